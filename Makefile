@@ -1,0 +1,92 @@
+# Builds and tests cudasep itself. Users' projects include mk/cudasep.mk instead.
+#
+#   make         the three programs, in $(BUILD)/bin
+#   make demo    the fault with plain nvcc, and its cure
+#   make test    every test; TESTS=tests/scenarios.bats picks files or folders
+#   make unit    the unit tests and seeded fuzzers under ASan and UBSan, in $(BUILD)/unit
+#   make fuzz    the fuzzers with libFuzzer, in $(BUILD)/fuzz
+#   make lint    formatters and linters
+#   make dist    a source archive of the last commit
+
+BUILD   := build
+CFLAGS  ?= -O2 -g
+LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1
+FUZZ_CC ?= clang
+
+version  := $(shell cat VERSION)
+language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall -Wextra -Wconversion
+sanitize := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# Where libelf cannot be installed for the system, scripts/setup puts it in .deps, and install.sh
+# copies it to PREFIX/lib/cudasep.
+local_libelf = $(shell test -d .deps/libelf && echo .deps/libelf)
+libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
+libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
+
+common  := $(wildcard src/base/*.c src/format/*.c src/model/*.c)
+linker  := $(filter-out %main.c,$(wildcard src/link/*.c))
+audit   := $(wildcard src/audit/*.c)
+library := $(common) $(linker) $(filter-out %main.c,$(audit))
+tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
+units   := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
+fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+
+# $(call objects,FLAVOUR,SOURCES)
+objects = $(2:%.c=$(BUILD)/obj/$1/%.o)
+# $(call compile,COMPILER AND FLAGS) and $(call link,COMPILER AND FLAGS)
+compile = mkdir -p $(@D) && $1 $(language) $(libelf_cflags) $(CPPFLAGS) -MMD -MP -c $< -o $@
+link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $^ $(LDLIBS) -o $@
+# $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
+step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
+
+.PHONY: tools demo test unit fuzz lint dist clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+
+tools: $(tools)
+unit: $(units) $(fuzzers:%=$(BUILD)/unit/%)
+fuzz: $(fuzzers:%=$(BUILD)/fuzz/%)
+
+demo: tools
+	@scripts/setup nvcc
+	@CUDASEP_BIN="$$(realpath $(BUILD)/bin)" examples/run two-libraries
+
+test: tools
+	@scripts/setup nvcc bats
+	@CUDASEP_BIN="$$(realpath $(BUILD)/bin)" tests/run $(TESTS)
+
+lint: | $(BUILD)/obj/have-libelf
+	@scripts/lint $(language) $(libelf_cflags)
+
+dist:
+	git archive --prefix=cudasep-$(version)/ -o cudasep-$(version).tar.gz HEAD
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/bin/cudasep: $(call objects,release,$(audit))
+$(BUILD)/bin/cudasep-cc: $(call objects,release,src/link/cc_main.c $(linker))
+$(BUILD)/bin/cudasep-link: $(call objects,release,src/link/link_main.c $(linker))
+$(tools): $(call objects,release,$(common))
+	$(call step,LINK)$(call link,$(CC) $(CFLAGS))
+
+$(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
+	$(call step,LINK)$(call link,$(CC) $(sanitize))
+$(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.c $(library))
+	$(call step,LINK)$(call link,$(CC) $(sanitize))
+$(BUILD)/fuzz/%_fuzz: $(call objects,fuzz,tests/fuzz/%_fuzz.c $(library))
+	$(call step,LINK)$(call link,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer)
+
+$(BUILD)/obj/release/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+	$(call step,CC)$(call compile,$(CC) $(CFLAGS))
+$(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+	$(call step,CC)$(call compile,$(CC) $(sanitize))
+$(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
+
+$(BUILD)/obj/have-libelf:
+	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf
+	@mkdir -p $(@D) && touch $@
+
+-include $(wildcard $(BUILD)/obj/*/*/*/*.d)

@@ -1,0 +1,260 @@
+// A stand-in for the CUDA runtime that shows, with no GPU, which device image each call reaches.
+// No kernel runs; memory and device variables are plain host memory. Single-threaded programs only.
+//
+// Each event is a line "EVENT IMAGE NAME", added to the file $RECORDER_LOG or else to standard error.
+//   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
+//   IMAGE  the name of the file that holds the image, or UNREGISTERED; the call then fails, as on a GPU
+//   NAME   the kernel or variable, mangled
+//
+// Preloaded, it replaces the shared runtime. With RECORDER_WRAPS it is linked into each library through
+// --wrap, where like the static runtime it has its own registrations and its own last error.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef RECORDER_WRAPS
+#define NAME(name) __wrap_##name
+#define API(name) __attribute__((visibility("hidden"))) NAME(name)
+#else
+#define NAME(name) name
+#define API(name) name
+#endif
+
+enum {
+  SUCCESS = 0,
+  INVALID_VALUE = 1,
+  INVALID_CONFIGURATION = 9,
+  INVALID_SYMBOL = 13,
+  INVALID_FUNCTION = 98
+};
+enum { MAX_BLOCK_THREADS = 1024 };
+
+typedef struct {
+  unsigned x, y, z;
+} Dim3;
+
+typedef struct Entity {
+  const void *host;    // the stub or shadow by which host code names it
+  void *image;         // the fat binary wrapper that it was registered with
+  const char *name;    // its name in the image
+  char *storage;       // a variable's contents
+  size_t size;         // of storage
+  int managed;         // storage is kept unreadable, so that host accesses are seen
+  struct Entity *next; // in order of registration
+} Entity;
+
+static Entity *entities, **entities_end = &entities;
+static int last_error;
+static Dim3 pushed_grid, pushed_block;
+
+static int fail(int error) { return last_error = error; }
+
+static void record(const char *event, const Entity *entity) {
+  Dl_info file = {.dli_fname = "UNREGISTERED"};
+  if (entity) dladdr(entity->image, &file);
+  const char *path = getenv("RECORDER_LOG");
+  int log = path ? open(path, O_WRONLY | O_APPEND | O_CREAT, 0666) : dup(STDERR_FILENO);
+  dprintf(log, "%s %s %s\n", event, basename(file.dli_fname), entity ? entity->name : "?");
+  close(log);
+}
+
+// As in the real runtime, the first registration of an address stands.
+static Entity *reach(const char *event, const void *host) {
+  Entity *entity = entities;
+  while (entity && entity->host != host) entity = entity->next;
+  record(event, entity);
+  return entity;
+}
+
+static Entity *add(void *image, const void *host, const char *name, size_t size) {
+  Entity *entity = malloc(sizeof *entity);
+  if (!entity) abort();
+  *entity = (Entity){.host = host, .image = image, .name = name, .size = size};
+  if (size) entity->storage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  *entities_end = entity;
+  entities_end = &entity->next;
+  return entity;
+}
+
+// Host code reaches a managed variable through a pointer, with no call: only a page fault shows it.
+
+static struct sigaction earlier_handler;
+static int watching;
+
+static void on_fault(int signal_number, siginfo_t *fault, void *context) {
+  const char *address = fault->si_addr;
+  for (Entity *entity = entities; entity; entity = entity->next)
+    if (entity->managed && address >= entity->storage && address < entity->storage + entity->size) {
+      mprotect(entity->storage, entity->size, PROT_READ | PROT_WRITE);
+      record("managed", entity);
+      return;
+    }
+  if (earlier_handler.sa_flags & SA_SIGINFO)
+    earlier_handler.sa_sigaction(signal_number, fault, context);
+  else
+    signal(SIGSEGV, SIG_DFL);
+}
+
+// The first access after each launch is recorded.
+static void watch_managed_variables(void) {
+  for (Entity *entity = entities; entity; entity = entity->next)
+    if (entity->managed) mprotect(entity->storage, entity->size, PROT_NONE);
+}
+
+__attribute__((destructor)) static void stop_watching(void) {
+  if (watching) sigaction(SIGSEGV, &earlier_handler, NULL);
+}
+
+// The entry points. Trailing parameters that the recorder has no use for are left out.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+
+void *API(__cudaRegisterFatBinary)(void *wrapper) { return wrapper; }
+void API(__cudaRegisterFatBinaryEnd)(void) {}
+char API(__cudaInitModule)(void) { return 1; }
+
+void API(__cudaUnregisterFatBinary)(void *image) {
+  for (entities_end = &entities; *entities_end;) {
+    Entity *entity = *entities_end;
+    if (entity->image == image) {
+      *entities_end = entity->next;
+      free(entity);
+    } else {
+      entities_end = &entity->next;
+    }
+  }
+}
+
+void API(__cudaRegisterFunction)(void *image, const void *stub, const char *name) {
+  add(image, stub, name, 0);
+}
+
+void API(__cudaRegisterVar)(void *image, const void *shadow, const char *address, const char *name,
+                            int external, size_t size) {
+  (void)address;
+  if (!external) add(image, shadow, name, size);
+}
+
+void API(__cudaRegisterManagedVar)(void *image, void **pointer, const char *address, const char *name,
+                                   int external, size_t size) {
+  (void)address;
+  if (external) return;
+  Entity *entity = add(image, NULL, name, size);
+  entity->host = *pointer = entity->storage;
+  entity->managed = 1;
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+  if (!watching++) sigaction(SIGSEGV, &action, &earlier_handler);
+  watch_managed_variables();
+}
+
+unsigned API(__cudaPushCallConfiguration)(Dim3 grid, Dim3 block) {
+  pushed_grid = grid;
+  pushed_block = block;
+  return SUCCESS;
+}
+
+int API(__cudaPopCallConfiguration)(Dim3 *grid, Dim3 *block) {
+  *grid = pushed_grid;
+  *block = pushed_block;
+  return SUCCESS;
+}
+
+int API(__cudaGetKernel)(const void **handle, const void *stub) {
+  *handle = stub;
+  return SUCCESS;
+}
+
+int API(cudaLaunchKernel)(const void *stub, Dim3 grid, Dim3 block) {
+  if (!reach("launch", stub)) return fail(INVALID_FUNCTION);
+  watch_managed_variables();
+  unsigned threads = block.x * block.y * block.z;
+  return grid.x && threads && threads <= MAX_BLOCK_THREADS ? SUCCESS : fail(INVALID_CONFIGURATION);
+}
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+static int locate(const char *event, const void *shadow, size_t offset, size_t size, void **bytes) {
+  const Entity *entity = reach(event, shadow);
+  if (!entity) return fail(INVALID_SYMBOL);
+  if (offset + size > entity->size) return fail(INVALID_VALUE);
+  *bytes = entity->storage + offset;
+  return SUCCESS;
+}
+
+int API(cudaGetSymbolAddress)(void **address, const void *shadow) {
+  return locate("symbol-address", shadow, 0, 0, address);
+}
+
+int API(cudaMemcpyToSymbol)(const void *shadow, const void *from, size_t size, size_t offset) {
+  void *to = NULL;
+  int error = locate("to-symbol", shadow, offset, size, &to);
+  if (to) memcpy(to, from, size);
+  return error;
+}
+
+int API(cudaMemcpyFromSymbol)(void *to, const void *shadow, size_t size, size_t offset) {
+  void *from = NULL;
+  int error = locate("from-symbol", shadow, offset, size, &from);
+  if (from) memcpy(to, from, size);
+  return error;
+}
+
+int API(cudaMalloc)(void **memory, size_t size) {
+  *memory = calloc(1, size);
+  return SUCCESS;
+}
+
+int API(cudaFree)(void *memory) {
+  free(memory);
+  return SUCCESS;
+}
+
+int API(cudaMemset)(void *memory, int value, size_t size) {
+  memset(memory, value, size);
+  return SUCCESS;
+}
+
+int API(cudaMemcpy)(void *to, const void *from, size_t size) {
+  memmove(to, from, size);
+  return SUCCESS;
+}
+
+int API(cudaDeviceSynchronize)(void) { return SUCCESS; }
+int API(cudaPeekAtLastError)(void) { return last_error; }
+
+int API(cudaGetLastError)(void) {
+  int error = last_error;
+  last_error = SUCCESS;
+  return error;
+}
+
+const char *API(cudaGetErrorString)(int error) {
+  switch (error) {
+  case SUCCESS:
+    return "no error";
+  case INVALID_CONFIGURATION:
+    return "invalid configuration argument";
+  case INVALID_SYMBOL:
+    return "invalid device symbol";
+  case INVALID_FUNCTION:
+    return "invalid device function";
+  default:
+    return "invalid argument";
+  }
+}
+
+// With no kernel running, these differ from the calls above only in parameters that are ignored.
+#define QUOTE_EXPANDED(name) QUOTE(name)
+#define QUOTE(name) #name
+#define ALIAS(name, target)                                                                                  \
+  __typeof__(NAME(target)) API(name) __attribute__((alias(QUOTE_EXPANDED(NAME(target)))))
+ALIAS(__cudaLaunchKernel, cudaLaunchKernel); // NOLINT(bugprone-reserved-identifier)
+ALIAS(cudaMallocManaged, cudaMalloc);
+ALIAS(cudaMemcpyAsync, cudaMemcpy);
+ALIAS(cudaMemcpyToSymbolAsync, cudaMemcpyToSymbol);
+ALIAS(cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbol);
+ALIAS(cudaStreamSynchronize, cudaDeviceSynchronize);
