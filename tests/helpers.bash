@@ -56,7 +56,7 @@ once() {
       cd "$folder"
       "${@:2}" >&2 9>&-
       status=$?
-      ((status == 0)) || exit $status # set -e has no effect where the caller tests our status
+      ((status == 0)) || exit "$status" # set -e has no effect where the caller tests our status
       touch "$folder.done"
     fi
     echo "$folder"
