@@ -1,0 +1,21 @@
+// A view of bytes that someone else owns.
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  const unsigned char *data;
+  size_t size;
+} Bytes;
+
+Bytes bytes_of(const void *data, size_t size);
+Bytes bytes_of_text(const char *text);
+bool bytes_hold(Bytes bytes, uint64_t offset, uint64_t size); // whether the range lies inside
+bool bytes_start_with(Bytes bytes, const char *magic);
+uint64_t bytes_hash(Bytes bytes); // quick, and the same in every release: it is stored in files
+
+// These three need a range that bytes_hold() accepts.
+Bytes bytes_slice(Bytes bytes, uint64_t offset, uint64_t size);
+uint64_t little_endian(Bytes bytes, uint64_t offset, size_t width);
+uint64_t big_endian(Bytes bytes, uint64_t offset, size_t width);

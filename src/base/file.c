@@ -1,0 +1,70 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TEXT_LIMIT = 64 << 20 };
+
+static _Noreturn void fail_to_read(const char *path) {
+  fail("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; check the name, or build it first" : "");
+}
+
+static void unmap(void *mapping) { munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size); }
+
+Bytes map_file(const char *path) {
+  struct stat status;
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not block the refusal
+  if (file < 0 || fstat(file, &status) != 0) fail_to_read(path);
+  size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+  void *data = size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0) : "";
+  close(file);
+  if (!S_ISREG(status.st_mode)) fail("%s: is not a regular file; name a file", path);
+  if (data == MAP_FAILED) fail_to_read(path);
+  Bytes *mapping = NEW(Bytes);
+  *mapping = bytes_of(data, size);
+  if (size) release_later(unmap, mapping);
+  return *mapping;
+}
+
+char *read_text(const char *path) {
+  FILE *stream = fopen(path, "re");
+  if (!stream) fail_to_read(path);
+  char *text = NULL;
+  size_t size = 0;
+  for (size_t room = 1 << 12; !feof(stream) && !ferror(stream) && size <= TEXT_LIMIT; room *= 2) {
+    text = reallocate(text, room + 1, 1);
+    size += fread(text + size, 1, room - size, stream);
+  }
+  bool unreadable = ferror(stream) || !text;
+  fclose(stream);
+  if (unreadable) fail_to_read(path);
+  if (size > TEXT_LIMIT) fail("%s: is larger than the limit of 64 MiB for text", path);
+  if (memchr(text, 0, size)) fail("%s: is binary or UTF-16, where text is expected; save it as UTF-8", path);
+  text[size] = 0;
+  return starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
+}
+
+void fail_to_write(const char *path) {
+  bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  fail("cannot write %s: %s; %s", path, strerror(errno),
+       full ? "make room there" : "check that its folder exists and is writable");
+}
+
+int create_file(const char *path) {
+  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (file < 0) fail_to_write(path);
+  return file;
+}
+
+void write_file(const char *path, Bytes bytes) {
+  FILE *stream = fdopen(create_file(path), "w");
+  if (!stream || (bytes.size && fwrite(bytes.data, bytes.size, 1, stream) != 1) || fclose(stream) != 0)
+    fail_to_write(path);
+}

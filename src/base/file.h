@@ -1,0 +1,13 @@
+// Whole files. Every function fails with the file's name and the cause.
+#pragma once
+#include "base/bytes.h"
+
+// Maps a regular file. Writes to the mapping never reach the file.
+Bytes map_file(const char *path);
+
+// Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.
+char *read_text(const char *path);
+
+int create_file(const char *path);
+void write_file(const char *path, Bytes bytes);
+_Noreturn void fail_to_write(const char *path); // for the current errno

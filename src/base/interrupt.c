@@ -1,0 +1,52 @@
+#include "base/interrupt.h"
+
+#include "base/message.h"
+#include "base/vector.h"
+#include <stdlib.h>
+#include <string.h>
+
+static volatile sig_atomic_t pending;
+static int final_signal;
+
+static void remember(int number) { pending = number; }
+
+// A handler, unlike SIG_IGN, is not inherited by children.
+static void let_the_write_fail(int number) { (void)number; }
+
+static void raise_final_signal(void) {
+  if (!final_signal) return;
+  sigset_t none;
+  sigemptyset(&none);
+  signal(final_signal, SIG_DFL);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  raise(final_signal);
+}
+
+static void handle_unless_ignored(int number, void (*handler)(int)) {
+  struct sigaction old, action = {.sa_handler = handler};
+  if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN) sigaction(number, &action, NULL);
+}
+
+void defer_interrupts(void) {
+  static bool done;
+  if (done) return;
+  done = true;
+  atexit(raise_final_signal); // registered before any clean-up, so it runs after them
+  static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
+  for (size_t i = 0; i < LENGTH(fatal); i++) handle_unless_ignored(fatal[i], remember);
+  handle_unless_ignored(SIGXFSZ, let_the_write_fail);
+}
+
+int pending_interrupt(void) { return pending; }
+
+void exit_by_signal(int signal) {
+  defer_interrupts();
+  final_signal = signal;
+  exit(128 + signal);
+}
+
+void exit_if_interrupted(void) {
+  if (!pending) return;
+  if (pending != SIGPIPE) note("stopped by a signal (%s); nothing was written", strsignal(pending));
+  exit_by_signal(pending);
+}

@@ -1,0 +1,16 @@
+// Memory that lasts as long as the run. The programs are short-lived, so nothing is freed singly.
+#pragma once
+#include <stddef.h>
+
+// Zeroed memory for `count` items. Never NULL.
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+#define NEW(type) ((type *)allocate(1, sizeof(type)))
+
+// Resizes a block from allocate(), or starts one from NULL. New bytes are not zeroed.
+void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+
+// Has release_memory() call `release(resource)`.
+void release_later(void (*release)(void *), void *resource);
+
+// Frees everything, for a process that handles input after input, as a fuzzer does.
+void release_memory(void);

@@ -1,0 +1,69 @@
+#include "base/path.h"
+
+#include "base/text.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *folder_of(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return !slash ? "." : slash == path ? "/" : copy_text(path, (size_t)(slash - path));
+}
+
+const char *without_suffix(const char *path) {
+  const char *dot = strrchr(base_name(path), '.');
+  return dot ? copy_text(path, (size_t)(dot - path)) : path;
+}
+
+const char *path_in(const char *folder, const char *path) {
+  return *path == '/' ? path : format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", path);
+}
+
+const char *as_operand(const char *path) { return *path == '-' || *path == '@' ? path_in(".", path) : path; }
+
+bool is_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_special(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool is_same_file(const char *a, const char *b) {
+  struct stat x, y;
+  return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+bool is_newer(const char *a, const char *b) {
+  struct stat x, y;
+  if (stat(a, &x) != 0 || stat(b, &y) != 0) return false;
+  if (x.st_mtim.tv_sec != y.st_mtim.tv_sec) return x.st_mtim.tv_sec > y.st_mtim.tv_sec;
+  return x.st_mtim.tv_nsec > y.st_mtim.tv_nsec;
+}
+
+const char *real_path(const char *path) {
+  char resolved[PATH_MAX];
+  return realpath(path, resolved) ? format("%s", resolved) : NULL;
+}
+
+const char *find_file(Strings folders, const char *name) {
+  EACH(folder, folders) {
+    const char *path = path_in(*folder, name);
+    if (is_file(path)) return path;
+  }
+  return NULL;
+}
+
+const char *own_path(void) {
+  const char *path = real_path("/proc/self/exe");
+  if (!path) fail("cannot find this program's own file: mount /proc");
+  return path;
+}

@@ -1,0 +1,18 @@
+// File names, and questions about the files they name.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+const char *base_name(const char *path);
+const char *folder_of(const char *path);
+const char *without_suffix(const char *path);
+const char *path_in(const char *folder, const char *path); // an absolute `path` stays as it is
+const char *as_operand(const char *path);                  // so that no program takes it for an option
+
+bool is_file(const char *path);    // a regular file, after links
+bool is_special(const char *path); // exists and is no regular file: /dev/null, a pipe, a folder
+bool is_same_file(const char *a, const char *b);
+bool is_newer(const char *a, const char *b);
+const char *real_path(const char *path);                  // NULL if there is no such file
+const char *find_file(Strings folders, const char *name); // in the first folder that has it, or NULL
+const char *own_path(void);                               // the running program

@@ -1,0 +1,132 @@
+#include "base/spawn.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { RUNNING_LIMIT = 256 };
+
+bool echoing_commands;
+static Command *running[RUNNING_LIMIT];
+static size_t running_count;
+
+static void stop_running_commands(void) {
+  int signal = pending_interrupt() ? pending_interrupt() : SIGTERM;
+  for (size_t i = 0; i < running_count; i++) kill(running[i]->process, signal);
+  while (running_count)
+    if (waitpid(running[running_count - 1]->process, NULL, 0) >= 0 || errno != EINTR) running_count--;
+}
+
+static void wake_up(int signal) { (void)signal; }
+
+static void prepare_for_children(void) {
+  static bool done;
+  if (done) return;
+  done = true;
+  scratch_folder(); // first, so that at exit the children stop before their files go
+  atexit(stop_running_commands);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up, .sa_flags = SA_RESTART}, NULL);
+}
+
+static Strings environment_of(const Command *command) {
+  Strings all = {0};
+  add_all(&all, command->environment);
+  for (char **own = environ; *own; own++) {
+    bool overridden = false;
+    EACH(setting, command->environment) overridden |= !strncmp(*setting, *own, strcspn(*own, "=") + 1);
+    if (!overridden) PUSH(all, *own);
+  }
+  return all;
+}
+
+static _Noreturn void fail_to_run(const char *program, int error) {
+  fail("cannot run %s: %s%s", program, strerror(error),
+       error == ENOENT ? "; install it, or put it on PATH" : "");
+}
+
+void start_command(Command *command) {
+  prepare_for_children();
+  exit_if_interrupted();
+  if (echoing_commands) note("running %s", join(command->argv, " "));
+  int output = command->output ? create_file(command->output) : -1;
+  int errors = command->errors && command->errors != command->output ? create_file(command->errors) : -1;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (command->input) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command->input, O_RDONLY, 0);
+  if (command->output) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  if (command->errors)
+    posix_spawn_file_actions_adddup2(&actions, errors < 0 ? output : errors, STDERR_FILENO);
+  int error = running_count == RUNNING_LIMIT
+                  ? EAGAIN
+                  : posix_spawnp(&command->process, command->argv.items[0], &actions, NULL,
+                                 (char **)command->argv.items, (char **)environment_of(command).items);
+  posix_spawn_file_actions_destroy(&actions);
+  if (output >= 0) close(output);
+  if (errors >= 0) close(errors);
+  if (error) fail_to_run(command->argv.items[0], error);
+  running[running_count++] = command;
+}
+
+// Collects `wanted`, or with NULL any command, if it has ended.
+static Command *reap(const Command *wanted) {
+  for (size_t i = 0; i < running_count; i++) {
+    Command *command = running[i];
+    if (wanted && command != wanted) continue;
+    if (waitpid(command->process, &command->status, WNOHANG) != command->process) continue;
+    running[i] = running[--running_count];
+    return command;
+  }
+  return NULL;
+}
+
+static Command *await(const Command *wanted, int descriptor) {
+  // Signals are let in only inside ppoll, so that none slips in between the look and the sleep.
+  sigset_t all, before, asleep;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &before);
+  asleep = before;
+  sigdelset(&asleep, SIGCHLD);
+  Command *ended = NULL;
+  while (!pending_interrupt() && !(ended = reap(wanted)))
+    if (ppoll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, NULL, &asleep) > 0) break;
+  sigprocmask(SIG_SETMASK, &before, NULL);
+  exit_if_interrupted();
+  return ended;
+}
+
+Command *await_command(int descriptor) { return await(NULL, descriptor); }
+
+bool run_command(Command *command) {
+  start_command(command);
+  await(command, -1);
+  return command->status == 0;
+}
+
+void exit_like(const Command *command) {
+  if (WIFSIGNALED(command->status)) exit_by_signal(WTERMSIG(command->status));
+  exit(WEXITSTATUS(command->status));
+}
+
+void run_or_exit(Command command) {
+  if (!run_command(&command)) exit_like(&command);
+}
+
+void replace_process(Strings argv) {
+  execvp(argv.items[0], (char **)argv.items);
+  fail_to_run(argv.items[0], errno);
+}
+
+char *capture_command(Command *command) {
+  command->output = command->errors = scratch_path("output");
+  run_command(command);
+  return text_of(map_file(command->output));
+}

@@ -1,0 +1,31 @@
+// Running other programs: always from an argv, never through a shell.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+  Strings argv;
+  Strings environment; // NAME=VALUE, laid over this process's own
+  const char *input;   // file for standard input; NULL inherits
+  const char *output;  // file for standard output; NULL inherits
+  const char *errors;  // file for standard error, which may be `output`; NULL inherits
+  pid_t process;       // while it runs
+  int status;          // as waitpid gives it, once it has ended
+} Command;
+
+extern bool echoing_commands; // print each command before it runs
+
+void start_command(Command *command);
+
+// Waits for a started command to end and returns it, or returns NULL once `descriptor` (-1: none) can be
+// read. An interrupt is passed on to the commands and ends the program.
+Command *await_command(int descriptor);
+
+bool run_command(Command *command); // whether it succeeded
+_Noreturn void exit_like(const Command *command);
+void run_or_exit(Command command);
+_Noreturn void replace_process(Strings argv);
+
+// What a command prints on both streams. Its status is left in the command.
+char *capture_command(Command *command);

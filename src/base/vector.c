@@ -1,0 +1,21 @@
+#include "base/vector.h"
+
+#include "base/memory.h"
+#include <string.h>
+
+void *vector_reserve(void *items, size_t count, size_t *capacity, size_t size) {
+  if (count + 2 > *capacity) {
+    *capacity = 2 * count + 4;
+    items = reallocate(items, *capacity, size);
+  }
+  memset((char *)items + (count + 1) * size, 0, size);
+  return items;
+}
+
+void add_list(Strings *strings, const char *const *list) {
+  for (; *list; list++) PUSH(*strings, *list);
+}
+
+void add_all(Strings *strings, Strings more) {
+  EACH(item, more) PUSH(*strings, *item);
+}

@@ -1,0 +1,115 @@
+#include "format/archive.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "format/elf_file.h"
+#include <ar.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  char *name;    // the name field, without its padding
+  uint64_t size; // of the contents
+} Header;
+
+static Header read_header(const char *path, Bytes bytes, uint64_t at) {
+  if (!bytes_hold(bytes, at, sizeof(struct ar_hdr))) fail_as_damaged(path, "a member's header is cut short");
+  const struct ar_hdr *raw = (const struct ar_hdr *)(bytes.data + at);
+  char *digits = copy_text(raw->ar_size, sizeof raw->ar_size), *end;
+  Header header = {copy_text(raw->ar_name, sizeof raw->ar_name), strtoull(digits, &end, 10)};
+  if (memcmp(raw->ar_fmag, ARFMAG, 2) != 0 || end == digits || *digits == '-')
+    fail_as_damaged(path, "a member's header is bad");
+  for (size_t length = strlen(header.name); length && header.name[length - 1] == ' ';)
+    header.name[--length] = 0;
+  return header;
+}
+
+static Bytes contents_after(const char *path, Bytes bytes, uint64_t header_at, uint64_t size) {
+  uint64_t start = header_at + sizeof(struct ar_hdr);
+  if (!bytes_hold(bytes, start, size)) fail_as_damaged(path, "a member lies past its end");
+  return bytes_slice(bytes, start, size);
+}
+
+// A name is "NAME/", or "/OFFSET" into the table of long names, then ":HEADER" for a nested member.
+static void read_name(const Archive *archive, Member *member, const char *field, Bytes long_names) {
+  size_t length = strlen(field);
+  if (*field == '/') {
+    char *rest;
+    uint64_t offset = strtoull(field + 1, &rest, 10);
+    const char *end =
+        offset < long_names.size ? memchr(long_names.data + offset, '\n', long_names.size - offset) : NULL;
+    if (!end) fail_as_damaged(archive->path, "a member's name lies outside the name table");
+    if (*rest == ':') member->nested_header = strtoull(rest + 1, NULL, 10);
+    field = (const char *)long_names.data + offset;
+    length = (size_t)(end - field);
+  }
+  member->name = copy_text(field, length - (length && field[length - 1] == '/'));
+  if (archive->thin) member->path = path_in(folder_of(archive->path), member->name);
+}
+
+static int compare_header(const void *key, const void *member) {
+  uint64_t a = *(const uint64_t *)key, b = ((const Member *)member)->header;
+  return (a > b) - (a < b);
+}
+
+// The index is a count, that many member offsets, and then the names.
+static void read_index(Archive *archive, Bytes index, size_t width) {
+  uint64_t count = index.size >= width ? big_endian(index, 0, width) : UINT64_MAX;
+  if (count >= index.size / width) fail_as_damaged(archive->path, "its symbol index is cut short");
+  uint64_t name = width * (count + 1);
+  for (uint64_t i = 1; i <= count; i++) {
+    uint64_t header = big_endian(index, width * i, width);
+    const Member *member =
+        archive->members.count
+            ? bsearch(&header, archive->members.items, archive->members.count, sizeof(Member), compare_header)
+            : NULL;
+    const unsigned char *end = memchr(index.data + name, 0, index.size - name);
+    if (!member || !end) fail_as_damaged(archive->path, "its symbol index names no member");
+    PUSH(archive->index,
+         (IndexEntry){(const char *)index.data + name, (size_t)(member - archive->members.items)});
+    name = (uint64_t)(end + 1 - index.data);
+  }
+  archive->indexed = true;
+}
+
+Archive *read_archive(const char *path, Bytes bytes) {
+  Archive *archive = NEW(Archive);
+  archive->path = path;
+  archive->thin = bytes_start_with(bytes, "!<thin>\n");
+  Bytes index = {0}, long_names = {0};
+  size_t index_width = 0;
+  for (uint64_t at = SARMAG; at < bytes.size;) {
+    Header header = read_header(path, bytes, at);
+    bool is_table = IS_ONE_OF(header.name, "/", "/SYM64/", "//");
+    Bytes contents = is_table || !archive->thin ? contents_after(path, bytes, at, header.size) : (Bytes){0};
+    if (same(header.name, "//")) {
+      long_names = contents;
+    } else if (is_table) {
+      index = contents;
+      index_width = same(header.name, "/") ? 4 : 8;
+    } else {
+      Member member = {.header = at, .bytes = contents};
+      read_name(archive, &member, header.name, long_names);
+      PUSH(archive->members, member);
+    }
+    at += sizeof(struct ar_hdr) + contents.size + contents.size % 2;
+  }
+  if (index_width) read_index(archive, index, index_width);
+  return archive;
+}
+
+Bytes member_bytes(Member *member) {
+  if (!member->path || member->bytes.data) return member->bytes;
+  Bytes file = map_file(member->path);
+  uint64_t nested = member->nested_header;
+  member->bytes =
+      nested ? contents_after(member->path, file, nested, read_header(member->path, file, nested).size)
+             : file;
+  return member->bytes;
+}
+
+const char *member_title(const Archive *archive, const Member *member) {
+  return format("%s(%s)", archive->path, member->name);
+}

@@ -1,0 +1,164 @@
+#include "format/elf_file.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+void fail_as_damaged(const char *name, const char *what) {
+  fail("%s: is truncated or damaged (%s); build it again", name, what);
+}
+
+uint16_t host_machine(void) {
+#ifdef __aarch64__
+  return EM_AARCH64;
+#else
+  return EM_X86_64;
+#endif
+}
+
+static bool is_little_elf64(Bytes bytes) {
+  return bytes.size >= EI_NIDENT && bytes.data[EI_CLASS] == ELFCLASS64 && bytes.data[EI_DATA] == ELFDATA2LSB;
+}
+
+bool is_elf_for_this_host(Bytes bytes) {
+  return bytes.size >= sizeof(Elf64_Ehdr) && is_little_elf64(bytes) &&
+         little_endian(bytes, offsetof(Elf64_Ehdr, e_machine), 2) == host_machine();
+}
+
+static void end_handle(void *handle) { elf_end(handle); }
+
+static const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
+  Bytes strings = table < file->sections.count ? file->sections.items[table].bytes : (Bytes){0};
+  if (offset >= strings.size || !memchr(strings.data + offset, 0, strings.size - offset))
+    fail_as_damaged(file->name, what);
+  return (const char *)strings.data + offset;
+}
+
+static void read_sections(ElfFile *file) {
+  size_t count;
+  if (elf_getshdrnum(file->handle, &count) != 0 || elf_getshdrstrndx(file->handle, &file->names_section) != 0)
+    fail_as_damaged(file->name, "its section table cannot be read");
+  // libelf reports a table that is cut short as no table at all.
+  if (file->header.e_shoff && !count) fail_as_damaged(file->name, "its section table lies past its end");
+  for (size_t i = 0; i < count; i++) {
+    Section section = {.name = ""};
+    const GElf_Shdr *header = gelf_getshdr(elf_getscn(file->handle, i), &section.header);
+    if (!header) fail_as_damaged(file->name, "its section table lies past its end");
+    // A cubin's own section types include ones that, like SHT_NOBITS, take no room in the file.
+    bool optional = file->header.e_machine == EM_CUDA && header->sh_type >= SHT_LOPROC;
+    if (i && header->sh_type != SHT_NOBITS && header->sh_type != SHT_NULL) {
+      if (bytes_hold(file->bytes, header->sh_offset, header->sh_size))
+        section.bytes = bytes_slice(file->bytes, header->sh_offset, header->sh_size);
+      else if (!optional)
+        fail_as_damaged(file->name, format("section %zu lies past its end", i));
+    }
+    PUSH(file->sections, section);
+  }
+  for (size_t i = 1; i < count; i++)
+    file->sections.items[i].name =
+        string_at(file, file->names_section, file->sections.items[i].header.sh_name,
+                  "a section's name lies outside the string table");
+}
+
+ElfFile *read_elf(const char *name, Bytes bytes) {
+  if (bytes.size < sizeof(Elf64_Ehdr)) fail_as_damaged(name, "it is shorter than an ELF header");
+  if (!is_little_elf64(bytes))
+    fail("%s: is not a 64-bit little-endian ELF file; build it for this machine", name);
+  ElfFile *file = NEW(ElfFile);
+  file->name = name;
+  file->bytes = bytes;
+  elf_version(EV_CURRENT);
+  file->handle = elf_memory((char *)bytes.data, bytes.size);
+  if (file->handle) release_later(end_handle, file->handle);
+  if (!file->handle || !gelf_getehdr(file->handle, &file->header))
+    fail_as_damaged(name, "its ELF header is bad");
+  read_sections(file);
+  return file;
+}
+
+const Section *section_named(const ElfFile *file, const char *name) {
+  EACH(section, file->sections)
+    if (same(section->name, name)) return section;
+  return NULL;
+}
+
+const Section *section_of_type(const ElfFile *file, uint32_t type) {
+  EACH(section, file->sections)
+    if (section->header.sh_type == type) return section;
+  return NULL;
+}
+
+size_t section_index(const ElfFile *file, const Section *section) {
+  return (size_t)(section - file->sections.items);
+}
+
+static Bytes contents_of_type(const ElfFile *file, uint32_t type) {
+  const Section *section = section_of_type(file, type);
+  return section ? section->bytes : (Bytes){0};
+}
+
+static size_t entry_count(const ElfFile *file, const Section *section, size_t entry_size) {
+  if (section->header.sh_entsize != entry_size || section->bytes.size % entry_size)
+    fail_as_damaged(file->name, format("the entries of %s have the wrong size", section->name));
+  return section->bytes.size / entry_size;
+}
+
+Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
+  const Section *table = section_of_type(file, table_type);
+  if (!table) return (Symbols){0};
+  Bytes wide_indices = contents_of_type(file, SHT_SYMTAB_SHNDX);
+  Bytes versions = table_type == SHT_DYNSYM ? contents_of_type(file, SHT_GNU_versym) : (Bytes){0};
+  size_t count = entry_count(file, table, sizeof(Elf64_Sym));
+  Symbols symbols = {allocate(count + 1, sizeof(Symbol)), count, count + 1};
+  for (size_t i = 0; i < count; i++) {
+    Elf64_Sym raw; // copied, since an archive aligns its members to two bytes only
+    memcpy(&raw, table->bytes.data + i * sizeof raw, sizeof raw);
+    uint64_t section = raw.st_shndx < SHN_LORESERVE ? raw.st_shndx : 0;
+    if (raw.st_shndx == SHN_XINDEX)
+      section = bytes_hold(wide_indices, 4 * i, 4) ? little_endian(wide_indices, 4 * i, 4) : UINT64_MAX;
+    if (section >= file->sections.count) fail_as_damaged(file->name, "a symbol lies in no section");
+    uint64_t version = bytes_hold(versions, 2 * i, 2) ? little_endian(versions, 2 * i, 2) : 0;
+    symbols.items[i] = (Symbol){
+        .name = string_at(file, table->header.sh_link, raw.st_name,
+                          "a symbol's name lies outside the string table"),
+        .value = raw.st_value,
+        .size = raw.st_size,
+        .section = (uint32_t)section,
+        .type = ELF64_ST_TYPE(raw.st_info),
+        .bind = ELF64_ST_BIND(raw.st_info),
+        .visibility = ELF64_ST_VISIBILITY(raw.st_other),
+        .defined = raw.st_shndx != SHN_UNDEF,
+        .common = raw.st_shndx == SHN_COMMON,
+        .versioned = version % VERSION_HIDDEN > VER_NDX_GLOBAL,
+        .other_version = version >= VERSION_HIDDEN,
+    };
+  }
+  return symbols;
+}
+
+Relocations read_relocations(const ElfFile *file, const Section *section) {
+  size_t count = entry_count(file, section, sizeof(Elf64_Rela)), table = section->header.sh_link;
+  size_t symbol_count =
+      table < file->sections.count ? file->sections.items[table].bytes.size / sizeof(Elf64_Sym) : 0;
+  Relocations relocations = {allocate(count + 1, sizeof(Relocation)), count, count + 1};
+  for (size_t i = 0; i < count; i++) {
+    Elf64_Rela raw;
+    memcpy(&raw, section->bytes.data + i * sizeof raw, sizeof raw);
+    uint32_t symbol = (uint32_t)ELF64_R_SYM(raw.r_info);
+    if (symbol && symbol >= symbol_count) fail_as_damaged(file->name, "a relocation names no symbol");
+    relocations.items[i] =
+        (Relocation){raw.r_offset, raw.r_addend, symbol, (uint32_t)ELF64_R_TYPE(raw.r_info)};
+  }
+  return relocations;
+}
+
+Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
+  EACH(section, file->sections) {
+    uint64_t offset = address - section->header.sh_addr;
+    if (section->header.sh_flags & SHF_ALLOC && offset < section->bytes.size)
+      return bytes_slice(section->bytes, offset, section->bytes.size - offset);
+  }
+  return (Bytes){0};
+}

@@ -1,0 +1,105 @@
+#include "format/fatbin.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "format/elf_file.h"
+#include "format/file_kind.h"
+
+// From libzstd.so.1 and liblz4.so.1. Declared here, so that building needs neither's headers.
+size_t ZSTD_decompress(void *to, size_t capacity, const void *from, size_t size);
+int LZ4_decompress_safe(const char *from, char *to, int size, int capacity);
+
+// Offsets in an entry's header.
+enum {
+  ENTRY_KIND = 0,
+  ENTRY_HEADER_SIZE = 4,
+  ENTRY_PADDED_SIZE = 8,
+  ENTRY_PACKED_SIZE = 16,
+  ENTRY_MINOR = 24,
+  ENTRY_MAJOR = 26,
+  ENTRY_ARCH = 28,
+  ENTRY_FLAGS = 40,
+  ENTRY_UNPACKED_SIZE = 56,
+  ENTRY_LEAST_SIZE = 64,
+};
+
+enum {
+  FLAG_DEBUG = 0x2,
+  FLAG_OLD_PACKING = 0x1000,
+  FLAG_LZ4 = 0x2000,
+  FLAG_ZSTD = 0x8000,
+  FLAG_SCRAMBLED = 0x10000,
+  FLAG_SUFFIX_A = 0x100000,
+  FLAG_SUFFIX_F = 0x200000,
+};
+
+Bytes fatbin_at(const char *name, Bytes bytes) {
+  if (bytes.size < FATBIN_HEADER_SIZE || file_kind(bytes) != KIND_FATBIN ||
+      little_endian(bytes, 6, 2) != FATBIN_HEADER_SIZE)
+    fail_as_damaged(name, "a fat binary's header is bad");
+  uint64_t size = little_endian(bytes, FATBIN_SIZE_FIELD, 8);
+  if (!bytes_hold(bytes, FATBIN_HEADER_SIZE, size)) fail_as_damaged(name, "a fat binary lies past its end");
+  return bytes_slice(bytes, 0, FATBIN_HEADER_SIZE + size);
+}
+
+static Code read_entry(const char *name, Bytes fatbin, uint64_t *at) {
+  if (!bytes_hold(fatbin, *at, ENTRY_LEAST_SIZE)) fail_as_damaged(name, "a fat binary's entry is cut short");
+  Bytes entry = bytes_slice(fatbin, *at, fatbin.size - *at);
+  uint64_t header = little_endian(entry, ENTRY_HEADER_SIZE, 4),
+           padded = little_endian(entry, ENTRY_PADDED_SIZE, 8);
+  uint64_t packed = little_endian(entry, ENTRY_PACKED_SIZE, 4), flags = little_endian(entry, ENTRY_FLAGS, 8);
+  if (header < ENTRY_LEAST_SIZE || !bytes_hold(entry, header, padded) || packed > padded)
+    fail_as_damaged(name, "a fat binary's entry lies past its end");
+  *at += header + padded;
+  Code code = {
+      .kind = (CodeKind)little_endian(entry, ENTRY_KIND, 2),
+      .arch.number = (unsigned)little_endian(entry, ENTRY_ARCH, 4),
+      .arch.suffix = (char)(flags & FLAG_SUFFIX_A   ? 'a'
+                            : flags & FLAG_SUFFIX_F ? 'f'
+                                                    : 0),
+      .major = (unsigned)little_endian(entry, ENTRY_MAJOR, 2),
+      .minor = (unsigned)little_endian(entry, ENTRY_MINOR, 2),
+      .debug = flags & FLAG_DEBUG,
+      .packing = flags & (FLAG_OLD_PACKING | FLAG_SCRAMBLED) ? PACKED_UNKNOWN
+                 : flags & FLAG_ZSTD                         ? PACKED_ZSTD
+                 : flags & FLAG_LZ4                          ? PACKED_LZ4
+                                                             : PACKED_NOT,
+  };
+  code.stored = bytes_slice(entry, header, code.packing && packed ? packed : padded);
+  code.size = code.packing ? little_endian(entry, ENTRY_UNPACKED_SIZE, 8) : padded;
+  return code;
+}
+
+Codes read_fatbin(const char *name, Bytes bytes) {
+  Codes codes = {0};
+  for (uint64_t start = 0; start < bytes.size;) {
+    if (!bytes.data[start]) { // padding between fat binaries
+      start++;
+      continue;
+    }
+    Bytes fatbin = fatbin_at(name, bytes_slice(bytes, start, bytes.size - start));
+    for (uint64_t at = FATBIN_HEADER_SIZE; at < fatbin.size;) PUSH(codes, read_entry(name, fatbin, &at));
+    start += fatbin.size;
+  }
+  return codes;
+}
+
+Bytes unpack_code(const char *name, const Code *code) {
+  if (code->packing == PACKED_UNKNOWN || (code->kind != CODE_PTX && code->kind != CODE_CUBIN))
+    return (Bytes){0};
+  if (code->packing == PACKED_NOT) return code->stored;
+  if (code->size > INT32_MAX || code->stored.size > INT32_MAX)
+    fail("%s: holds device code that unpacks to more than the limit of 2 GiB", name);
+  char *plain = reallocate(NULL, code->size, 1);
+  const char *stored = (const char *)code->stored.data;
+  size_t size = code->packing == PACKED_ZSTD
+                    ? ZSTD_decompress(plain, code->size, stored, code->stored.size)
+                    : (size_t)LZ4_decompress_safe(stored, plain, (int)code->stored.size, (int)code->size);
+  if (size > code->size) fail_as_damaged(name, "its compressed device code does not unpack");
+  return bytes_of(plain, size);
+}
+
+const char *code_name(CodeKind kind, Arch arch) {
+  const char *family = kind == CODE_PTX ? "compute" : kind == CODE_LTO ? "lto" : "sm";
+  return format("%s_%u%.1s", family, arch.number, &arch.suffix);
+}

@@ -1,0 +1,34 @@
+// Reads fat binaries: containers that hold one piece of device code in several forms.
+#pragma once
+#include "base/bytes.h"
+#include "base/vector.h"
+
+enum { FATBIN_HEADER_SIZE = 16, FATBIN_SIZE_FIELD = 8 };
+
+typedef enum { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8 } CodeKind;
+
+typedef struct {
+  unsigned number; // 90 for sm_90
+  char suffix;     // 'a', 'f' or 0
+} Arch;
+
+typedef struct {
+  CodeKind kind; // other values occur
+  Arch arch;
+  unsigned major, minor; // of the PTX language, or 1 and the cubin's ABI version
+  bool debug;            // compiled with -G
+  enum { PACKED_NOT, PACKED_LZ4, PACKED_ZSTD, PACKED_UNKNOWN } packing;
+  Bytes stored;
+  uint64_t size; // once unpacked
+} Code;
+
+typedef VECTOR(Code) Codes;
+
+// The one fat binary at the start of `bytes`, whose size its header gives.
+Bytes fatbin_at(const char *name, Bytes bytes);
+// The entries of every fat binary in `bytes`. Only their headers are read.
+Codes read_fatbin(const char *name, Bytes bytes);
+// The cubin or PTX, or nothing for a form that only NVIDIA's tools read. Refuses more than 2 GiB.
+Bytes unpack_code(const char *name, const Code *code);
+
+const char *code_name(CodeKind kind, Arch arch); // "sm_90a", "compute_90", "lto_90"
