@@ -18,10 +18,9 @@
 #include <unistd.h>
 
 #ifdef RECORDER_WRAPS
-#define NAME(name) __wrap_##name
-#define API(name) __attribute__((visibility("hidden"))) NAME(name)
+#pragma GCC visibility push(hidden)
+#define API(name) __wrap_##name
 #else
-#define NAME(name) name
 #define API(name) name
 #endif
 
@@ -251,7 +250,7 @@ const char *API(cudaGetErrorString)(int error) {
 #define QUOTE_EXPANDED(name) QUOTE(name)
 #define QUOTE(name) #name
 #define ALIAS(name, target)                                                                                  \
-  __typeof__(NAME(target)) API(name) __attribute__((alias(QUOTE_EXPANDED(NAME(target)))))
+  __typeof__(API(target)) API(name) __attribute__((alias(QUOTE_EXPANDED(API(target)))))
 ALIAS(__cudaLaunchKernel, cudaLaunchKernel); // NOLINT(bugprone-reserved-identifier)
 ALIAS(cudaMallocManaged, cudaMalloc);
 ALIAS(cudaMemcpyAsync, cudaMemcpy);
