@@ -1,0 +1,67 @@
+# Follows _USES. A node is a target or the path of a prebuilt library. For each node it works out:
+#   file       what a link line or a rule names
+#   linkable   set for libraries; other targets in _USES are only built first
+#   archive    set for archives; open, for those whose device code the next link takes
+#   libraries  everything that it links with, in link order
+#   held       those of them that are archives reached with no shared library or seal between
+#   whole      those of the held ones that are taken whole
+
+# $(call cudasep.file_of.KIND,TARGET)
+cudasep.file_of.SHARED   = $(cudasep.out)lib/lib$1.so
+cudasep.file_of.GROUPS   = $(cudasep.out)lib/lib$1.so
+cudasep.file_of.STATIC   = $(cudasep.out)lib/lib$1.a
+cudasep.file_of.PLUGINS  = $(cudasep.out)lib/$(or $(cudasep.FILENAME.$1),lib$1.so)
+cudasep.file_of.PROGRAMS = $(cudasep.out)bin/$(or $(cudasep.FILENAME.$1),$1)
+cudasep.file_of.IMAGES   = $(cudasep.out)lib/$(or $(cudasep.FILENAME.$1),$1.$(or $(cudasep.FORMAT.$1),fatbin))
+
+define cudasep.describe_target
+cudasep.file.$1 := $(call cudasep.file_of.$(cudasep.kind.$1),$1)
+$(call cudasep.refuse,$(cudasep.maker.$(cudasep.file.$1)),$1_FILENAME, \
+  '$1' and '$(cudasep.maker.$(cudasep.file.$1))' would both write $(cudasep.file.$1))
+cudasep.maker.$(cudasep.file.$1) := $1
+$1_OUTPUT := $(cudasep.file.$1)
+cudasep.linkable.$1 := $(filter SHARED STATIC GROUPS,$(cudasep.kind.$1))
+cudasep.archive.$1 := $(filter STATIC,$(cudasep.kind.$1))
+cudasep.open.$1 := $(if $(cudasep.sealed.$1),,$(cudasep.archive.$1))
+endef
+
+define cudasep.describe_prebuilt
+cudasep.file.$1 := $1
+cudasep.linkable.$1 := yes
+cudasep.archive.$1 := $(filter %.a,$1)
+cudasep.open.$1 := $(cudasep.archive.$1)
+cudasep.with_libraries.$1 := $1
+cudasep.with_held.$1 := $(cudasep.archive.$1)
+endef
+
+# $(call cudasep.nodes,WORD): a group stands for its members, and the path of a target's output for the target.
+cudasep.nodes = $(or $(cudasep.MEMBERS.$1),$(cudasep.maker.$1),$1)
+
+# $(call cudasep.visit,TARGET,TARGETS THAT LED HERE)
+cudasep.visit = $(if $(cudasep.visited.$1),,$(if $(filter $1,$2),$(call cudasep.fail,$(lastword $2)_USES,$(strip \
+  the targets form a cycle: $(subst $(cudasep.space), -> ,$(strip $2 $1)))),$(call cudasep.apply,cudasep.follow,$1,$2)))
+
+define cudasep.follow
+cudasep.uses.$2 := $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$2) $(cudasep.USES.$2) \
+  $(call cudasep.library_files,$(cudasep.SOURCES.$2)))
+$(call cudasep.map,cudasep.visit,$(call cudasep.having,kind,$(cudasep.uses.$2)),$3 $2)
+$(call cudasep.each,cudasep.describe_prebuilt,$(call cudasep.library_files,$(cudasep.uses.$2)))
+cudasep.visited.$2 := yes
+
+cudasep.linked := $(call cudasep.having,linkable,$(cudasep.uses.$2))
+cudasep.first.$2 := $(filter-out $(cudasep.linked),$(cudasep.uses.$2))
+cudasep.libraries.$2 := $(call cudasep.merge_two,$(call cudasep.merge,with_libraries,$(cudasep.linked)),$(cudasep.group.$2))
+cudasep.held.$2 := $(call cudasep.merge,with_held,$(cudasep.linked))
+cudasep.whole.$2 := $(sort $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$2)) \
+  $(call cudasep.gather,whole,$(call cudasep.having,open,$(cudasep.linked))))
+cudasep.with_libraries.$2 := $2 $(cudasep.libraries.$2)
+cudasep.with_held.$2 := $(if $(cudasep.archive.$2),$2 $(if $(cudasep.open.$2),$(cudasep.held.$2)))
+endef
+
+$(call cudasep.each,cudasep.describe_target,$(cudasep.targets))
+$(call cudasep.map,cudasep.visit,$(cudasep.targets))
+
+# $(call cudasep.files,NODES)
+cudasep.files = $(strip $(call cudasep.gather,file,$1))
+# $(call cudasep.device_archives,TARGET): the archives whose device code goes into TARGET's device link.
+cudasep.device_archives = $(call cudasep.having,open,$(cudasep.held.$1))
