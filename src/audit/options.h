@@ -1,0 +1,22 @@
+// The command line of cudasep.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+typedef enum { CHECK, INSPECT, GRAPH, REPAIR, NEW_PROJECT, MAKEFILE, VERSION, HELP } Verb;
+
+typedef struct {
+  Verb verb;
+  Strings operands;
+  bool json;            // --json
+  bool warn;            // --warn
+  bool local;           // --local: plugins are opened with RTLD_LOCAL
+  Strings gpus;         // --gpu
+  Strings library_path; // --library-path
+  Strings find;         // --find
+  Strings data;         // --data
+  Strings output;       // -o
+} Options;
+
+Options parse_options(char **arguments); // those after the program's name
+void print_help(void);
