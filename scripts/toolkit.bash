@@ -27,4 +27,5 @@ ARCH=${GPU_ARCH:-sm_90}
 
 NVCC=$("$ROOT/scripts/find-nvcc") || return
 use_toolkit "$NVCC"
-PATH=${CUDASEP_BIN:=$ROOT/build/bin}:$PATH
+export CUDASEP_BIN=${CUDASEP_BIN:-$ROOT/build/bin}
+PATH=$CUDASEP_BIN:$PATH

@@ -1,0 +1,1 @@
+extern "C" int hook() { return 50000; }
