@@ -16,7 +16,7 @@
 
 // EACH(item, vector) { *item }: the loop must not push to `vector`.
 #define EACH(item, vector)                                                                                   \
-  for (__typeof__((vector).items) item = (vector).items; /* NOLINT(bugprone-macro-parentheses): a name */    \
+  for (__typeof__(&*(vector).items) item = (vector).items; /* NOLINT(bugprone-macro-parentheses): a name */  \
        (item) && (item) < (vector).items + (vector).count; (item)++)
 
 #define LAST(vector) ((vector).items[(vector).count - 1])

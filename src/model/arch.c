@@ -23,7 +23,7 @@ bool code_runs_on(const Code *code, unsigned gpu) {
 
 bool code_links_for(const Code *code, Arch target) {
   bool linkable = code->kind == CODE_CUBIN || code->kind == CODE_PTX || code->kind == CODE_LTO;
-  return linkable && code_runs_on(code, target.number) && (code->arch.suffix != 'a' || target.suffix == 'a');
+  return linkable && code_runs_on(code, target.number);
 }
 
 const char *describe_codes(Codes codes) {
