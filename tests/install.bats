@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# Installing, packaging, and the set-up that `make` does by itself.
+load helpers
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+install_built() { "$ROOT/install.sh" --programs "$CUDASEP_BIN" "$@"; }
+
+need_checkout() {
+  git -C "$ROOT" rev-parse --verify -q HEAD &> /dev/null && [[ -e $ROOT/.git ]] || skip "needs a git checkout"
+}
+
+# only_tools_in FOLDER COMMAND...: the programs under test are off PATH.
+only_tools_in() { PATH=$1${PATH//"$CUDASEP_BIN:"/:} CUDASEP_BIN='' "${@:2}"; }
+
+# installs_from SOURCE-FOLDER: which is then removed.
+installs_from() {
+  CFLAGS=-O0 "$1/install.sh" --prefix "$PWD/prefix"
+  rm -rf "$1"
+  only_tools_in "$PWD/prefix/bin" cudasep new shared-libraries project
+  only_tools_in "$PWD/prefix/bin" make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
+}
+
+@test "installed from the source archive, cudasep builds a template" {
+  need_checkout
+  git clone -q "$ROOT" clone
+  make -C clone dist
+  tar -xf clone/cudasep-*.tar.gz
+  installs_from "cudasep-$(< clone/VERSION)"
+}
+
+@test "installed from a clone that is then removed, cudasep builds a template" {
+  need_checkout
+  git clone -q "file://$ROOT" "a clone"
+  installs_from "a clone"
+}
+
+@test "a vendored copy builds a template with no install" {
+  need_checkout
+  cp -r "$ROOT/templates/shared-libraries" project
+  mkdir project/cudasep
+  git -C "$ROOT" archive HEAD | tar -xC project/cudasep
+  # shellcheck disable=SC2016 # Make's syntax
+  sed -i 's|$(shell cudasep --makefile)|cudasep/mk/cudasep.mk|' project/Makefile
+  only_tools_in /nonexistent make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
+}
+
+@test "DESTDIR stages a tree that works where it lies, and --uninstall removes only cudasep's files" {
+  mkdir -p "the stage/opt/x/bin"
+  touch "the stage/opt/x/bin/other"
+  DESTDIR="$PWD/the stage" install_built --prefix=/opt/x
+  assert_equal "$("the stage/opt/x/bin/cudasep" --makefile)" "$(realpath "the stage/opt/x/include/cudasep.mk")"
+  assert_contains "$("the stage/opt/x/bin/cudasep" new)" shared-libraries
+  DESTDIR="$PWD/the stage" "$ROOT/install.sh" --prefix /opt/x --uninstall
+  assert_equal "$(find "the stage" ! -type d)" "the stage/opt/x/bin/other"
+}
+
+@test "installing again leaves no file of the older version" {
+  install_built --prefix prefix
+  touch prefix/include/cudasep/older.mk
+  install_built --prefix prefix
+  [[ -f prefix/include/cudasep.mk && ! -e prefix/include/cudasep/older.mk ]]
+}
+
+@test "install.sh refuses bad arguments before it writes anything" {
+  run -2 "$ROOT/install.sh" --prefix
+  assert_contains "$output" "--prefix needs a folder"
+  run -2 "$ROOT/install.sh" --prefx here
+  assert_contains "$output" "unknown option --prefx"
+  touch file
+  run -2 install_built --prefix file/below
+  assert_contains "$output" "cannot write to $PWD/file"
+  run -2 "$ROOT/install.sh" --programs . --prefix prefix
+  [[ ! -e prefix ]]
+}
+
+@test "the man pages are well formed, and name every option of the programs' help" {
+  need groff
+  for help in "cudasep --help" "cudasep-cc --cudasep-help" "cudasep-link --cudasep-help"; do
+    program=${help% *}
+    assert_equal "$(groff -man -ww -z "$ROOT/man/$program.1" 2>&1)" ""
+    page=$(groff -man -Tascii -P-cbou -rHY=0 -rLL=200n "$ROOT/man/$program.1")
+    for option in $($help | grep -oE -- '^ +--[a-z-]+'); do assert_contains "$page" "$option"; done
+  done
+}
+
+@test "bash completion offers commands, templates, options and values" {
+  # shellcheck source=integrations/completion.bash
+  source "$ROOT/integrations/completion.bash"
+  offered() {
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMPREPLY=()
+    "$(complete -p "$1" | awk '{ print $(NF - 1) }')" "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+  }
+  assert_equal "$(offered cudasep in)" inspect
+  assert_equal "$(offered cudasep new cm)" cmake
+  assert_equal "$(offered cudasep check --js)" --json
+  assert_equal "$(offered cudasep check ma)" ""
+  assert_equal "$(offered cudasep-cc --cudasep-bi)" --cudasep-bind=
+  assert_equal "$(offered cudasep-link --cudasep-bind = re)" registration
+}
+
+# A copy of scripts/ that sees only the basic commands, and whatever the test adds to ./bin.
+bare_machine() {
+  mkdir bin checkout
+  cp -r "$ROOT/scripts" checkout
+  for program in bash cc dirname realpath head rm mkdir cp; do ln -s "$(type -P $program)" bin; done
+}
+
+bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent checkout/scripts/setup "$@"; }
+
+@test "setup prints the one command when it has no way to install" {
+  bare_machine
+  run -1 bare_setup nvcc
+  assert_contains "${lines[0]}" "nvcc is missing"
+  assert_contains "${lines[1]}" "conda create -p $PWD/checkout/.deps/nvcc -c conda-forge cuda-nvcc-impl"
+}
+
+@test "setup fetches with a conda-style tool, and only once" {
+  bare_machine
+  # shellcheck disable=SC2016 # the mock's own arguments: create -y -q -p FOLDER
+  printf '#!/bin/sh\necho "$*" >> calls\nmkdir -p "$5/bin" && cp "$0" "$5/bin/bats"\n' > bin/mamba
+  chmod +x bin/mamba
+  bare_setup bats
+  bare_setup bats
+  assert_equal "$(< calls)" "create -y -q -p $PWD/checkout/.deps/bats --override-channels -c conda-forge bats-core"
+}

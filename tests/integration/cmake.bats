@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+load judge
+
+MODULE=-DCMAKE_PROJECT_INCLUDE=$ROOT/integrations/cudasep.cmake
+COMPILER=-DCMAKE_CUDA_COMPILER=cudasep-cc
+
+# cmake_build PROJECT OPTION...
+cmake_build() {
+  need cmake
+  cmake -S "$BATS_TEST_DIRNAME/$1" -B "the build" -DCMAKE_CUDA_ARCHITECTURES="${ARCH#sm_}" "${@:2}"
+  cmake --build "the build"
+}
+
+recent_cmake() {
+  from_deps cmake
+  need cmake
+  [[ $(cmake --version) != "cmake version 3."* ]] || skip "needs CMake 4 in .deps/cmake"
+}
+
+nothing_to_rebuild() {
+  run -0 cmake --build "the build"
+  refute_contains "$output" Linking
+}
+
+@test "CMake with plain nvcc builds libraries whose launches fail" {
+  cmake_build cmake
+  is_broken "the build/main"
+}
+
+@test "cudasep-cc as CMake's compiler, with Make" {
+  cmake_build cmake "$COMPILER"
+  works "the build/main"
+}
+
+@test "cudasep-cc as a recent CMake's compiler, with Ninja" {
+  need ninja
+  recent_cmake
+  cmake_build cmake -G Ninja "$COMPILER"
+  works "the build/main"
+  nothing_to_rebuild
+}
+
+@test "the module with Ninja keeps the project's own launcher, and takes options" {
+  need ninja
+  run -0 cmake_build cmake -G Ninja "$MODULE" "-DOWN_LAUNCHER=env CUDASEP_EXPLAIN=1" \
+    -DCUDASEP_LINK_OPTIONS=--cudasep-symbol-prefix=chosen
+  assert_contains "$output" "cudasep-link: "
+  assert_contains "$(nm "the build/liba.so")" chosen__cudaRegisterLinkedBinary
+  works "the build/main"
+  nothing_to_rebuild
+}
+
+@test "the module with a recent CMake and Make, whose links write dependency files" {
+  recent_cmake
+  cmake_build cmake "$MODULE"
+  works "the build/main"
+  nothing_to_rebuild
+  touch "the build/libcommon.a"
+  run -0 cmake --build "the build"
+  assert_contains "$output" "Linking CUDA shared library"
+}
+
+@test "the module and cudasep-cc leave a library's device link to the program when told to" {
+  cmake_build cmake-deferred "$MODULE" "$COMPILER"
+  assert_contains "$(nm -Du "the build/libboth.so")" __cudaRegisterLinkedBinary
+  expect "579 444 579" "0 0 0 via main main main"
+  works "the build/main"
+}
+
+@test "the cmake template builds and checks itself" {
+  need cmake
+  cudasep new cmake project
+  make -C project check ARCHS="${ARCH#sm_}"
+  expect $'area: 49 (right)\nvolume: 343 (right)' "via libsquare.so libcube.so"
+  assert_contains "$(outcome project/build/main)" "$EXPECTED"
+}

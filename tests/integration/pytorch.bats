@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+load judge
+
+# PyTorch always device-links with -dlto. A toolkit put together from wheels lacks the folder that this needs.
+complete_toolkit() {
+  local toolkit
+  toolkit=$(dirname "$(dirname "$(realpath "$NVCC")")")
+  [[ ! -d $toolkit/nvvm/lib64 && -e $CUDA_LIB/libnvvm.so ]] || return 0
+  export CUDA_HOME=$PWD/toolkit
+  cp -rs "$toolkit" "$CUDA_HOME"
+  cp --remove-destination "$NVCC" "$CUDA_HOME/bin/nvcc"
+  ln -s "$CUDA_LIB" "$CUDA_HOME/nvvm/lib64"
+  use_toolkit "$CUDA_HOME/bin/nvcc"
+}
+
+build_extensions() {
+  python3 -c 'import torch; assert torch.version.cuda' 2> /dev/null || skip "needs PyTorch built for CUDA"
+  need ninja
+  complete_toolkit
+  copy_example .
+  cp "$BATS_TEST_DIRNAME"/pytorch/*.{py,cpp} .
+  TORCH_CUDA_ARCH_LIST=$(sed -E 's/sm_(.*)(.)/\1.\2/' <<< "$ARCH") python3 setup.py -q build_ext --inplace
+}
+
+@test "with plain nvcc, the second of two PyTorch extensions fails" {
+  build_extensions
+  is_broken ./main.py
+}
+
+@test "two PyTorch extensions with common device code work in one process" {
+  PYTORCH_NVCC=cudasep-cc build_extensions
+  works ./main.py
+}
