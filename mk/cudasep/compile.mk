@@ -26,7 +26,7 @@ cudasep.escaped_commas = $(if $(call cudasep.found,' " \ `,$1),$1,$(foreach cuda
 cudasep.file_setting = $(call cudasep.setting,$(or $(cudasep.settings_name.$2.$(call cudasep.identity,$1)),$1)_$2)
 
 # The three flag sets take TARGET and SOURCE; SOURCE is empty for a file with no settings of its own.
-cudasep.flags = $(cudasep.$1) $(cudasep.$1.$2) $(if $3,$(call cudasep.file_setting,$3,$1))
+cudasep.flags = $(cudasep.$1) $(cudasep.$1.$2) $(if $3,$(call cudasep.protect,$(call cudasep.file_setting,$3,$1)))
 cudasep.preprocessor_flags = $(cudasep.include_flags.$1) $(call cudasep.flags,CPPFLAGS,$1,$2)
 cudasep.host_flags = -fPIC $(if $(cudasep.hidden.$1),-fvisibility=hidden) $(cudasep.host_mode) \
   $(call cudasep.preprocessor_flags,$1,$2) $(CUDASEP_CUDA_CPPFLAGS) $(call cudasep.optimized,$(call cudasep.flags,$3,$1,$2))
@@ -73,13 +73,13 @@ cudasep.random_seed = $(if $(cudasep.has_random_seed),-frandom-seed=$(patsubst $
 cudasep.compile_step = $(call cudasep.step,$4,$3,$2 $(if $(filter NVCC,$4),$(CUDASEP_TOOLS)) | $(cudasep.generated.$1),$(if \
   $(filter NVCC,$4),$(CUDASEP_CC) $(if $(filter -c,$(firstword $5)),$(call cudasep.reproducible,$3)) )$5 $(call cudasep.depfile_flags,$3) -o $3)
 
-# $(call cudasep.object,SOURCE,TARGET): its object.
+# $(call cudasep.object,SOURCE,TARGET): its object, or nothing if TARGET has listed SOURCE before.
+# A variable's name can hold any text, which makes it a key; $(value) does not take ":" in it for a substitution.
 cudasep.object = $(call cudasep.apply,cudasep.object_rules,$2,$1,$(call cudasep.identity,$1))$(cudasep.result)
 define cudasep.object_rules
 cudasep.own := $(if $(cudasep.has_settings.$4),$3)
 cudasep.compiler := $(call cudasep.language,$2,$3,$(cudasep.own))
-cudasep.options := $(if $(cudasep.own),$(call cudasep.flags.$(cudasep.compiler),$2,$3),$(cudasep.usual.$(cudasep.compiler)))
-# A variable's name can hold any text, which makes it a key. $(value) does not take ":" in it for a substitution.
+cudasep.options := $(strip $(if $(cudasep.own),$(call cudasep.flags.$(cudasep.compiler),$2,$3),$(cudasep.usual.$(cudasep.compiler))))
 cudasep.key := cudasep.object.$4 $(cudasep.options)
 cudasep.result := $(value $(cudasep.key))
 ifeq ($(cudasep.result),)
@@ -93,7 +93,6 @@ $(call cudasep.compile_step,$2,$3,$(cudasep.result),$(cudasep.compiler),$(cudase
 else
 $(cudasep.result): | $(cudasep.generated.$2)
 endif
-# A source that a target lists twice counts once.
 cudasep.result := $(if $(filter $2,$(lastword $(cudasep.listers.$4))),,$(cudasep.result))
 cudasep.listers.$4 += $(if $(cudasep.result),$2)
 endef

@@ -45,13 +45,12 @@ cudasep.verbose  := $(filter-out 0,$(V))
 cudasep.out := $(patsubst ./%,%,$(call cudasep.normal,$(patsubst %/,%,$(call cudasep.relative,$(CUDASEP_BUILD))))/)
 
 $(foreach cudasep.name,$(cudasep.kinds),$(call cudasep.set,cudasep.$(cudasep.name),$(sort $(CUDASEP_$(cudasep.name)))))
-$(foreach cudasep.name,$(cudasep.flag_variables),$(call cudasep.set,cudasep.$(cudasep.name),$($(cudasep.name))))
+$(foreach cudasep.name,$(cudasep.flag_variables),$(call cudasep.set,cudasep.$(cudasep.name),$(call cudasep.protect,$($(cudasep.name)))))
 cudasep.targets := $(strip $(foreach cudasep.name,$(cudasep.kinds),$(cudasep.$(cudasep.name))))
 
 # $(call cudasep.read,VARIABLE,TARGET): copies TARGET_VARIABLE to cudasep.VARIABLE.TARGET, if it is set.
 cudasep.read = $(if $(value $2_$1),$(call cudasep.set,cudasep.$1.$2,$(call cudasep.tidy,$1,$(call cudasep.setting,$2_$1))))
-# Flags are users' text and stay as written.
-cudasep.tidy = $(if $(filter $(cudasep.flag_variables),$1),$2,$(call cudasep.relative,$2))
+cudasep.tidy = $(if $(filter $(cudasep.flag_variables),$1),$(call cudasep.protect,$2),$(call cudasep.relative,$2))
 
 define cudasep.read_target
 $(call cudasep.map,cudasep.read,$(cudasep.target_variables),$1)

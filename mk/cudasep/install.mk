@@ -29,7 +29,7 @@ cudasep.package_lines = $(call cudasep.quote,prefix=$(subst $(cudasep.hash),\$(c
   'libdir=$${prefix}/$(CUDASEP_LIBDIR)' 'includedir=$${prefix}/include' '' \
   'Name: $1' 'Description: The $1 library' 'Version: $(or $(cudasep.VERSION.$1),0)' \
   $(call cudasep.quote,Cflags: -I$${includedir} $(addprefix -I,$(cudasep.toolkit_includes))) \
-  $(call cudasep.quote,Libs: -L$${libdir} $(strip $(call cudasep.package_libraries,$1)))
+  $(call cudasep.quote,Libs: -L$${libdir} $(call cudasep.restore,$(call cudasep.package_libraries,$1)))
 
 # $(call cudasep.install_line,PATH UNDER PREFIX,COMMAND THAT TAKES THE DESTINATION)
 define cudasep.install_line

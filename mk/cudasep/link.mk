@@ -36,13 +36,13 @@ cudasep.device_linker = $(CUDASEP_CC) $(call cudasep.link_archs,$1) -forward-unk
 # The shared libraries are on the line so that an undefined symbol is reported with the one that holds it.
 cudasep.device_step = $(call cudasep.apply,cudasep.device_rules,$1,$(strip $2),$3,$4,$5,$6,$(strip $7),$(strip $8))
 define cudasep.device_rules
-cudasep.list := $(call cudasep.argument_file,$4.device,$6)
+cudasep.list := $(call cudasep.arguments,$4.device,$6)
 cudasep.searched := $(call cudasep.searched_libraries,$7)
-cudasep.line := $(call cudasep.device_linker,$4) $5 -o $3 @$(cudasep.list) $9 $(cudasep.searched)
+cudasep.line := $(call cudasep.device_linker,$4) $5 -o $3 $(cudasep.list) $9 $(cudasep.searched)
 ifneq ($8,)
-cudasep.line := said=$$($(cudasep.line) 2>&1) && printf %s "$${said:+$$said}" >&2 || $(cudasep.line) $8
+cudasep.line := said=$$($(cudasep.line) 2>&1) && { [ -z "$$said" ] || printf '%s\n' "$$said" >&2; } || $(cudasep.line) $8
 endif
-$(call cudasep.step,$2,$3,$(cudasep.list) $6 $8 $(call cudasep.existing_files,$(cudasep.searched)) $(CUDASEP_TOOLS) | $9,$(cudasep.line))
+$(call cudasep.step,$2,$3,$(call cudasep.argument_file,$(cudasep.list)) $6 $8 $(call cudasep.existing_files,$(cudasep.searched)) $(CUDASEP_TOOLS) | $9,$(cudasep.line))
 endef
 
 cudasep.dlink_object = $(cudasep.out)obj/$1.dlink.o
@@ -73,13 +73,13 @@ cudasep.linker = $(or $(cudasep.LINKER.$1),$(CUDASEP_LINKER))
 # $(call cudasep.host_step,TARGET,OPTIONS OF cudasep-link,OBJECTS AND LIBRARIES,LDFLAGS,LDLIBS)
 cudasep.host_step = $(call cudasep.apply,cudasep.host_rules,$1,$2,$3,$4,$5)
 define cudasep.host_rules
-cudasep.list := $(call cudasep.argument_file,$2.host,$4)
+cudasep.list := $(call cudasep.arguments,$2.host,$4)
 # gcc, gfortran and mpicc leave out the C++ library, which nvcc's objects need.
 cudasep.line := $(CUDASEP_LINK) $3 $(call cudasep.linker,$2) $(call cudasep.kind_flags.$(cudasep.kind.$2),$2) $5 \
-  -o $(call cudasep.real_file,$2) @$(cudasep.list) $6 $(CUDASEP_CUDA_LDFLAGS) $(call cudasep.map,cudasep.rpath_flag,$(CUDASEP_RPATH)) \
+  -o $(call cudasep.real_file,$2) $(cudasep.list) $6 $(CUDASEP_CUDA_LDFLAGS) $(call cudasep.map,cudasep.rpath_flag,$(CUDASEP_RPATH)) \
   $(call cudasep.as_needed,$(if $(cudasep.group.$2),,-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$2)) \
   $(if $(call cudasep.same,$(call cudasep.linker,$2),$(CXX)),,-lstdc++ -lm))
-$(call cudasep.step,LINK,$(call cudasep.real_file,$2),$(cudasep.list) $(filter-out -%,$4) $(cudasep.DEPENDS.$2) \
+$(call cudasep.step,LINK,$(call cudasep.real_file,$2),$(call cudasep.argument_file,$(cudasep.list)) $(filter-out -%,$4) $(cudasep.DEPENDS.$2) \
   $(call cudasep.existing_files,$5 $6) $(CUDASEP_TOOLS) | $(call cudasep.files,$(cudasep.first.$2)),$(cudasep.line))
 $(call cudasep.symlink_steps,$(call cudasep.names,$2))
 endef
@@ -116,9 +116,9 @@ endef
 # "q" keeps two members of one name; "D" leaves out dates.
 define cudasep.archive_target
 ifeq ($(cudasep.sealed.$1),)
-cudasep.list := $(call cudasep.argument_file,$1.host,$(cudasep.objects.$1))
-$(call cudasep.step,AR,$(cudasep.file.$1),$(cudasep.list) $(cudasep.objects.$1), \
-  $(AR) qcsD $(cudasep.file.$1) $(if $(strip $(cudasep.objects.$1)),@$(cudasep.list)))
+cudasep.list := $(call cudasep.arguments,$1.host,$(cudasep.objects.$1))
+$(call cudasep.step,AR,$(cudasep.file.$1),$(call cudasep.argument_file,$(cudasep.list)) $(cudasep.objects.$1), \
+  $(AR) qcsD $(cudasep.file.$1) $(cudasep.list))
 else
 cudasep.archives := $(call cudasep.device_archives,$1)
 $(call cudasep.device_step,SEAL,$(cudasep.file.$1),$1,-lib --cudasep-seal --cudasep-symbol-prefix=$(call cudasep.prefix,$1), \

@@ -30,21 +30,22 @@ cudasep.contents = $(subst $(cudasep.newline),,$(file <$1))
 cudasep.record = $(cudasep.toolchain) $(cudasep.command.$1)
 
 # The record is emptied first and written last, so a step that was cut short runs again.
+cudasep.begin = mkdir -p $(@D) $(dir $(call cudasep.state_of,$@)) && : > $(call cudasep.state_of,$@).cmd && rm -f $@
+cudasep.finish = $(if $(cudasep.after.$(cudasep.label.$@)),$(cudasep.trim_headers) $(call cudasep.state_of,$@).d && )printf '%s\n' $(call cudasep.quote,$(call cudasep.record,$@)) > $(call cudasep.state_of,$@).cmd
 define cudasep.recipe
-@mkdir -p $(@D) $(dir $(call cudasep.state_of,$@)) && : > $(call cudasep.state_of,$@).cmd && rm -f $@ && \
-  $(call cudasep.announce,$(cudasep.label.$@),$@)
+$(if $(cudasep.dry_run),,@$(cudasep.begin) && $(call cudasep.announce,$(cudasep.label.$@),$@))
 $(cudasep.quiet)$(cudasep.before.$(cudasep.label.$@)) $(cudasep.command.$@) $(cudasep.after.$(cudasep.label.$@))
-@printf '%s\n' $(call cudasep.quote,$(call cudasep.record,$@)) > $(call cudasep.state_of,$@).cmd
+$(if $(cudasep.dry_run),,@$(cudasep.finish))
 endef
 
 # $(call cudasep.step,LABEL,OUTPUT,PREREQUISITES,COMMAND)
+# The list of headers is not read with `include`, which would have Make search for a rule to make each list.
 cudasep.step = $(call cudasep.apply,cudasep.step_rules,$(strip $1),$(strip $2),$3,$4)
 define cudasep.step_rules
 cudasep.label.$3 := $2
-cudasep.command.$3 := $5
+cudasep.command.$3 := $(call cudasep.restore,$5)
 $3: $4 ; $(cudasep.recipe)
 ifeq ($(call cudasep.contents,$(call cudasep.state_of,$3).cmd),$(call cudasep.record,$3))
-# Not `include`, which would have Make search for a rule for each of these files.
 $(if $(value cudasep.after.$2),$(eval $(file <$(call cudasep.state_of,$3).d)))
 else
 $3: cudasep-force
@@ -53,16 +54,22 @@ endef
 
 # $(call cudasep.depfile_flags,OUTPUT)
 cudasep.depfile_flags = -MD -MP -MT $1 -MF $(call cudasep.state_of,$1).d
+# A CUDA source includes about 300 headers of the toolkit and the system, and reading those lists would be most
+# of a build with nothing to do. -MMD drops too much: -isystem folders, and what a vendored CCCL includes.
+cudasep.trim_headers = sed -i $(foreach cudasep.folder,$(cudasep.system_includes),-e 's:\(^\| \)$(cudasep.folder)/[^ ]*::g') \
+  -e '/^ *\\$$/d'
 
 # $(call cudasep.write,FILE,TEXT): in a recipe. $(file) by itself would write under -n too.
 cudasep.write = $(if $(cudasep.dry_run),,$(file >$1,$2))
 
-# $(call cudasep.argument_file,NAME,WORDS): the path of a file that holds WORDS and changes only when they do.
-# A long list of objects would pass the system's limit on one command.
-cudasep.argument_file = $(call cudasep.apply,cudasep.argument_rules,$(cudasep.state)$1.args,$(strip $2))$(cudasep.state)$1.args
+# $(call cudasep.arguments,NAME,WORDS): WORDS, or @FILE for a list that could pass the system's limit on a command.
+# The file changes only when the words do; $(call cudasep.argument_file,ARGUMENTS) names it as a prerequisite.
+cudasep.arguments = $(if $(word 200,$2),$(call cudasep.apply,cudasep.argument_rules,$(cudasep.state)$1.args,$(strip \
+  $2))@$(cudasep.state)$1.args,$2)
+cudasep.argument_file = $(patsubst @%,%,$(filter @%,$1))
 define cudasep.argument_rules
-cudasep.arguments.$2 := $3
-$2: | $(cudasep.state) ; @$(call cudasep.write,$@,$(cudasep.arguments.$@))touch $@
+cudasep.words.$2 := $3
+$2: | $(cudasep.state) ; @$(call cudasep.write,$@,$(cudasep.words.$@))touch $@
 ifneq ($(call cudasep.contents,$2),$3)
 $2: cudasep-force
 endif

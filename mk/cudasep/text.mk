@@ -55,6 +55,13 @@ cudasep.quote = '$(subst ','\'',$1)'
 # $(call cudasep.shell_word,PATH): as quote, but only where it is needed, so that V=1 stays readable.
 cudasep.shell_word = $(if $(word 2,$1)$(call cudasep.found,$(cudasep.special),$1),$(call cudasep.quote,$1),$1)
 
+# Commands are put together with $(strip), which must not change the blanks inside users' quotes.
+# $(call cudasep.protect,FLAGS) marks those, and $(call cudasep.restore,COMMAND) brings them back.
+cudasep.two_spaces := $(subst ,,  )
+cudasep.protect = $(strip $(if $(call cudasep.found,' " \ `,$1),$(subst $(cudasep.tab),<tab>,$(subst \
+  $(cudasep.two_spaces), <space> ,$(subst $(cudasep.two_spaces), <space> ,$1))),$1))
+cudasep.restore = $(subst <space>,,$(subst <tab>,$(cudasep.tab),$(strip $1)))
+
 # What Make, the shell or nvcc would read as syntax in a file's name.
 cudasep.special := \ ' " ` $$ % : ; = * ? [ ] ( ) { } < > | & , $(cudasep.hash)
 cudasep.digits := 0 1 2 3 4 5 6 7 8 9

@@ -23,6 +23,7 @@ cudasep.toolkit_folders := $(realpath $(patsubst -L%,%,$(filter -L%,$(cudasep.pr
 cudasep.toolkit_libs := $(filter-out %/stubs,$(cudasep.toolkit_folders))
 cudasep.toolkit_includes := $(filter-out /usr/include,$(realpath $(patsubst -I%,%,$(filter -I%,$(cudasep.probe)))))
 cudasep.toolkit_includes += $(wildcard $(addsuffix /cccl,$(cudasep.toolkit_includes)))
+cudasep.system_includes := $(sort /usr/include /usr/lib/gcc $(cudasep.toolkit_includes) $(patsubst -I%,%,$(filter -I%,$(cudasep.probe))))
 # The stubs come last: they are there for -lcuda on a machine with no driver.
 CUDASEP_CUDA_LDFLAGS := $(addprefix -L,$(cudasep.toolkit_libs) $(filter %/stubs,$(cudasep.toolkit_folders)))
 CUDASEP_CUDA_CPPFLAGS := $(addprefix -isystem ,$(cudasep.toolkit_includes))

@@ -4,16 +4,20 @@
 cudasep.refuse = $(if $(strip $1),$(call cudasep.fail,$(strip $2),$(strip $3)))
 
 # $(call cudasep.one_of,VARIABLE,VALUE,CHOICES): an empty value passes.
-cudasep.one_of = $(call cudasep.refuse,$(filter-out $3,$2)$(word 2,$2),$1,'$2' is not one of: $3)
+cudasep.one_of = $(if $(filter-out $3,$2)$(word 2,$2),$(call cudasep.fail,$1,'$2' is not one of: $3))
 
 # $(call cudasep.plain_names,VARIABLE,FILES)
-cudasep.plain_names = $(call cudasep.refuse,$(call cudasep.found,$(cudasep.special),$2),$1, \
+cudasep.plain_names = $(if $(and $2,$(call cudasep.found,$(cudasep.special),$2)),$(call cudasep.fail,$1,$(strip \
   '$(firstword $(foreach cudasep.file,$2,$(if $(call cudasep.found,$(cudasep.special),$(cudasep.file)),$(cudasep.file))))' \
-  holds a character that Make or nvcc reads as syntax; a file's name cannot hold a space or any of $(cudasep.special))
+  holds a character that Make or nvcc reads as syntax; a file's name cannot hold a space or any of $(cudasep.special))))
 
 # $(call cudasep.only_for,VARIABLE,TARGET,KINDS)
-cudasep.only_for = $(call cudasep.refuse,$(and $(cudasep.$1.$2),$(filter-out $3,$(cudasep.kind.$2))),$2_$1, \
-  has no meaning for a target of CUDASEP_$(cudasep.kind.$2); it is for $(addprefix CUDASEP_,$3))
+cudasep.only_for = $(if $(and $(cudasep.$1.$2),$(filter-out $3,$(cudasep.kind.$2))),$(call cudasep.fail,$2_$1,$(strip \
+  has no meaning for a target of CUDASEP_$(cudasep.kind.$2); it is for $(addprefix CUDASEP_,$3))))
+
+# $(call cudasep.a_version,VARIABLE,VALUE)
+cudasep.a_version = $(if $(and $2,$(word 2,$2)$(call cudasep.found,$(cudasep.special) /,$2)), \
+  $(call cudasep.fail,$1,'$2' is not a version such as 1.2.3))
 
 cudasep.reserved_names := all check clean help install uninstall compile_commands.json
 
@@ -30,7 +34,7 @@ $(call cudasep.refuse,$(and $(cudasep.debug),$(cudasep.lto)),CUDASEP_LTO,nvcc ca
 define cudasep.validate_name
 $(call cudasep.refuse,$(word 2,$(cudasep.kind.$1)),CUDASEP_$(word 2,$(cudasep.kind.$1)), \
   '$1' is also in CUDASEP_$(firstword $(cudasep.kind.$1)); give each target its own name)
-$(call cudasep.refuse,$(call cudasep.without,$(cudasep.identifier_characters) - . +,$1)$(filter -% .%,$1), \
+$(call cudasep.refuse,$(call cudasep.found,$(cudasep.special) / ! @ ~ ^,$1)$(filter -% .%,$1), \
   CUDASEP_$(cudasep.kind.$1),'$1' is not a name; use letters and digits with _ - . +)
 $(call cudasep.refuse,$(filter $(cudasep.reserved_names),$1)$(call cudasep.library_files,$1),CUDASEP_$(cudasep.kind.$1), \
   '$1' is the name of a goal or of a file; a target's name has no prefix or suffix)
@@ -68,9 +72,8 @@ $(call cudasep.only_for,EXPORTS,$1,SHARED STATIC PLUGINS PROGRAMS GROUPS)
 $(foreach cudasep.name,SOURCES USES WHOLE INCLUDES,$(call cudasep.only_for,$(cudasep.name),$1,SHARED STATIC PLUGINS PROGRAMS IMAGES))
 $(call cudasep.refuse,$(findstring /,$(cudasep.FILENAME.$1))$(word 2,$(cudasep.FILENAME.$1)),$1_FILENAME, \
   '$(cudasep.FILENAME.$1)' must be a file's name with no folder or space)
-$(foreach cudasep.name,VERSION SOVERSION,$(call cudasep.refuse,$(call cudasep.found,$(cudasep.special) /, \
-  $(cudasep.$(cudasep.name).$1))$(word 2,$(cudasep.$(cudasep.name).$1)),$1_$(cudasep.name), \
-  '$(cudasep.$(cudasep.name).$1)' is not a version such as 1.2.3))
+$(call cudasep.a_version,$1_VERSION,$(cudasep.VERSION.$1))
+$(call cudasep.a_version,$1_SOVERSION,$(cudasep.SOVERSION.$1))
 ifneq ($(cudasep.SYMBOL_PREFIX.$1),)
 $(call cudasep.refuse,$(call cudasep.without,$(cudasep.identifier_characters),$(cudasep.SYMBOL_PREFIX.$1)) \
   $(word 2,$(cudasep.SYMBOL_PREFIX.$1)) $(filter $(addsuffix %,$(cudasep.digits)),$(cudasep.SYMBOL_PREFIX.$1)), \
