@@ -12,7 +12,8 @@ endif()
 if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
   message(FATAL_ERROR "cudasep: the ${CMAKE_GENERATOR} generator has no link launchers. Use Ninja or Unix Makefiles.")
 endif()
-cmake_policy(VERSION 3.19...4.0)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.19)
 
 # The installation that holds this file, then PATH, then the checkout that holds it.
 find_program(CUDASEP_LINK cudasep-link
@@ -24,12 +25,15 @@ if(NOT CUDASEP_LINK)
   message(FATAL_ERROR "cudasep: cudasep-link was not found. Run make in cudasep's checkout, or set CUDASEP_LINK.")
 endif()
 
-# The launcher is pasted as shell text into a rule, where Make and Ninja both read $$ as $.
+# The launcher is pasted as shell text into a rule, where <NAME> would be a placeholder.
 function(_cudasep_quote result)
   set(text "")
   foreach(word IN LISTS ARGN)
     string(REPLACE "'" "'\\''" word "${word}")
-    string(REPLACE "$" "$$" word "${word}")
+    string(REPLACE "<" "''<''" word "${word}")
+    if(CMAKE_GENERATOR MATCHES Ninja)
+      string(REPLACE "$" "$$" word "${word}")
+    endif()
     string(APPEND text " '${word}'")
   endforeach()
   string(STRIP "${text}" text)
@@ -88,3 +92,4 @@ endfunction()
 
 # Targets and their properties are complete only when the whole project has been read.
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _cudasep_visit "${CMAKE_SOURCE_DIR}")
+cmake_policy(POP)

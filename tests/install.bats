@@ -6,12 +6,10 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 install_built() { "$ROOT/install.sh" --programs "$CUDASEP_BIN" "$@"; }
 
-need_checkout() {
-  git -C "$ROOT" rev-parse --verify -q HEAD &> /dev/null && [[ -e $ROOT/.git ]] || skip "needs a git checkout"
-}
+need_checkout() { git --git-dir="$ROOT/.git" rev-parse HEAD &> /dev/null || skip "needs a git checkout"; }
 
 # only_tools_in FOLDER COMMAND...: the programs under test are off PATH.
-only_tools_in() { PATH=$1${PATH//"$CUDASEP_BIN:"/:} CUDASEP_BIN='' "${@:2}"; }
+only_tools_in() { env -u CUDASEP_BIN PATH="$1:${PATH//"$CUDASEP_BIN:"/}" "${@:2}"; }
 
 # installs_from SOURCE-FOLDER: which is then removed.
 installs_from() {

@@ -34,17 +34,17 @@ builds_twice_alike() {
 
 @test "ccache serves every compile of a second build" {
   need ccache
-  export CUDASEP_LAUNCHER=ccache CCACHE_DIR=$PWD/cache
-  builds_twice_alike ccache --zero-stats
+  export CCACHE_DIR=$PWD/cache
+  CUDASEP_LAUNCHER=ccache builds_twice_alike ccache --zero-stats
   assert_equal "$(ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { n += $2 } END { print n }')" 3
 }
 
 @test "sccache serves every compile of a second build" {
   from_deps sccache
   need sccache
-  export CUDASEP_LAUNCHER=sccache SCCACHE_DIR=$PWD/cache SCCACHE_SERVER_UDS=$PWD/socket
+  export SCCACHE_DIR=$PWD/cache SCCACHE_SERVER_UDS=$PWD/socket
   sccache --start-server 3>&- > /dev/null
-  builds_twice_alike sccache --zero-stats
+  CUDASEP_LAUNCHER=sccache builds_twice_alike sccache --zero-stats
   run -0 sccache --show-stats
   assert_equal "$(awk '/^Cache misses  / { print $3 }' <<< "$output")" 0
   (($(awk '/^Cache hits  / { print $3 }' <<< "$output") >= 3))

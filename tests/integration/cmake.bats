@@ -67,6 +67,21 @@ nothing_to_rebuild() {
   works "the build/main"
 }
 
+@test "the module passes paths and options on as they are written" {
+  need cmake ninja
+  mkdir project
+  echo 'int main(void) { return 0; }' > project/main.c
+  printf 'cmake_minimum_required(VERSION 3.19)\nproject(odd C)\nadd_executable(main main.c)\n' > project/CMakeLists.txt
+  launcher="$PWD/it's \$a <launcher>" option="--cudasep-export=fill<int>(*'\$x')"
+  # shellcheck disable=SC2016 # the mock's own arguments
+  printf '#!/bin/sh\necho "got $1"\nshift\nexec "$@"\n' > "$launcher"
+  chmod +x "$launcher"
+  for generator in Ninja "Unix Makefiles"; do
+    cmake -S project -B "$generator" -G "$generator" "$MODULE" -DCUDASEP_LINK="$launcher" -DCUDASEP_LINK_OPTIONS="$option"
+    assert_contains "$(cmake --build "$generator")" "got $option"
+  done
+}
+
 @test "the cmake template builds and checks itself" {
   need cmake
   cudasep new cmake project
