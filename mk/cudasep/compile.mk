@@ -94,7 +94,7 @@ else
 $(cudasep.result): | $(cudasep.generated.$2)
 endif
 cudasep.result := $(if $(filter $2,$(lastword $(cudasep.listers.$4))),,$(cudasep.result))
-cudasep.listers.$4 += $(if $(cudasep.result),$2)
+cudasep.listers.$4 := $(cudasep.listers.$4) $(if $(cudasep.result),$2)
 endef
 
 define cudasep.prebuilt_object

@@ -1,0 +1,3 @@
+#pragma once
+
+__global__ void child(int parent);
