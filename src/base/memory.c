@@ -37,11 +37,22 @@ void release_later(void (*release)(void *), void *resource) {
   resources = entry;
 }
 
-void release_memory(void) {
-  for (; resources; resources = resources->next) resources->release(resources->resource);
-  for (Header *header = blocks.next, *next; header != &blocks; header = next) {
+static void release_until(const Resource *last_kept, Header *first_kept) {
+  for (; resources != last_kept; resources = resources->next) resources->release(resources->resource);
+  for (Header *header = blocks.next, *next; header != first_kept; header = next) {
     next = header->next;
     free(header);
   }
-  blocks = (Header){&blocks, &blocks};
+  blocks.next = first_kept;
+  first_kept->previous = &blocks;
 }
+
+void *mark_memory(void) {
+  Resource *mark = NEW(Resource);
+  mark->next = resources;
+  return mark;
+}
+
+void release_since(void *mark) { release_until(((Resource *)mark)->next, (Header *)mark - 1); }
+
+void release_memory(void) { release_until(NULL, &blocks); }

@@ -12,5 +12,10 @@ void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_
 // Has release_memory() call `release(resource)`.
 void release_later(void (*release)(void *), void *resource);
 
+// For work on one large piece after another: release_since() frees what came after the mark, so nothing
+// that is first allocated in between may be kept.
+void *mark_memory(void);
+void release_since(void *mark);
+
 // Frees everything, for a process that handles input after input, as a fuzzer does.
 void release_memory(void);

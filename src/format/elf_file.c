@@ -29,7 +29,7 @@ bool is_elf_for_this_host(Bytes bytes) {
 
 static void end_handle(void *handle) { elf_end(handle); }
 
-static const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
+const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
   Bytes strings = table < file->sections.count ? file->sections.items[table].bytes : (Bytes){0};
   if (offset >= strings.size || !memchr(strings.data + offset, 0, strings.size - offset))
     fail_as_damaged(file->name, what);

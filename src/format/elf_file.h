@@ -48,6 +48,9 @@ const Section *section_named(const ElfFile *file, const char *name); // the firs
 const Section *section_of_type(const ElfFile *file, uint32_t type);  // the first, or NULL
 size_t section_index(const ElfFile *file, const Section *section);
 
+// A string in the section with index `table`. Fails with `what` if it lies outside.
+const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what);
+
 // All of SHT_SYMTAB or SHT_DYNSYM by index, or none if the file has no such table.
 Symbols read_symbols(const ElfFile *file, uint32_t table_type);
 Relocations read_relocations(const ElfFile *file, const Section *section); // of a SHT_RELA section
