@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/memory.h"
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -37,6 +38,12 @@ bool ends_with(const char *text, const char *suffix) {
 
 const char *after(const char *text, const char *prefix) {
   return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+bool is_identifier(const char *text) {
+  for (const char *c = text; *c; c++)
+    if (!isalnum((unsigned char)*c) && *c != '_') return false;
+  return *text && !isdigit((unsigned char)*text);
 }
 
 bool contains(Strings strings, const char *text) { return strings.count && is_listed(text, strings.items); }

@@ -12,6 +12,7 @@ bool same(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 const char *after(const char *text, const char *prefix); // the rest of `text`, or NULL without the prefix
+bool is_identifier(const char *text);                    // by the rules of C
 bool contains(Strings strings, const char *text);
 
 // IS_ONE_OF(text, "-c", "-S")

@@ -11,10 +11,6 @@ enum { WRAPPER_DATA_FIELD = 8 };
 
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
-bool is_device_link(const Object *object) {
-  return object->registered.count && !is_shared_library(object) && section_named(object->elf, IMAGE_SECTION);
-}
-
 static Module *new_module(Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
   *module = (Module){.id = id, .object = object, .fatbin = fatbin_at(object->name, from)};
@@ -60,8 +56,10 @@ Modules embedded_modules(Object *object) {
 
 static void find_modules(Object *object) {
   Table wrappers = {0}, registrars = {0};
+  bool has_other_code = false;
   EACH(symbol, object->symbols) {
     if (!symbol->defined || symbol->bind == STB_LOCAL) continue;
+    has_other_code |= symbol->bind == STB_GLOBAL && !starts_with(symbol->name, REGISTRAR);
     const char *id;
     if ((id = after(symbol->name, WRAPPER))) table_add(&wrappers, id, symbol);
     if ((id = after(symbol->name, REGISTRAR)) && table_add(&registrars, id, NULL))
@@ -73,6 +71,8 @@ static void find_modules(Object *object) {
       if (table_has(&wrappers, (*module)->id)) PUSH(object->modules, *module);
     return;
   }
+  object->only_a_device_link =
+      !has_other_code && (object->registered.count || section_named(object->elf, RECORD_SECTION));
   EACH(wrapper, wrappers.entries)
     if (!table_has(&registrars, wrapper->key))
       PUSH(object->modules, new_module(object, wrapper->key, wrapped_bytes(object, wrapper->value)));

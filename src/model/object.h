@@ -8,6 +8,8 @@
 #define MODULE_ID_SECTION "__nv_module_id"
 #define IMAGE_SECTION ".nv_fatbin"
 #define WRAPPER_SECTION ".nvFatBinSegment"
+// In a device link that cudasep made: where each module came from. The host linker drops it.
+#define RECORD_SECTION ".cudasep.modules"
 // A sealed archive renames the first two, so that no later device link takes its code.
 #define SEALED_CODE_SECTION ".cudasep.relfatbin"
 #define SEALED_ID_SECTION ".cudasep.module_id"
@@ -32,13 +34,13 @@ struct Object {
                     // object
   Strings registered; // ids of the modules whose registrars it defines, without those under a prefix
   bool has_device_code;
+  bool only_a_device_link; // as nvcc -dlink writes it, not merged with other code
   bool opaque; // compiled for host link-time optimization: its symbols and references cannot be read
 };
 
 // Fails for a file that is damaged or for another machine.
 Object *read_object(const char *name, Bytes bytes);
 
-bool is_device_link(const Object *object);
 bool is_shared_library(const Object *object);
 
 // Every module whose code a linked file carries, private ones too.

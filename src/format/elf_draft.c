@@ -1,0 +1,191 @@
+#include "format/elf_draft.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+  GElf_Shdr header;
+  VECTOR(Bytes) pieces;
+} DraftSection;
+
+struct ElfDraft {
+  GElf_Ehdr header;
+  VECTOR(DraftSection) sections;
+  size_t names;                  // the section that holds section names
+  size_t table;                  // the symbol table's section
+  size_t wide_table;             // the section of SHN_XINDEX indices, or 0
+  VECTOR(Elf64_Sym) symbols;     // the contents of `table`
+  VECTOR(uint32_t) wide_indices; // the contents of `wide_table`
+};
+
+void draft_append(ElfDraft *draft, size_t section, Bytes more) {
+  if (more.size) PUSH(draft->sections.items[section].pieces, more);
+  draft->sections.items[section].header.sh_size += more.size;
+}
+
+void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents) {
+  draft->sections.items[section].pieces.count = 0;
+  draft->sections.items[section].header.sh_size = 0;
+  draft_append(draft, section, contents);
+}
+
+static uint32_t add_string(ElfDraft *draft, size_t section, const char *text) {
+  uint32_t offset = (uint32_t)draft->sections.items[section].header.sh_size;
+  draft_append(draft, section, bytes_of(text, strlen(text) + 1));
+  return offset;
+}
+
+void draft_rename_section(ElfDraft *draft, size_t section, const char *name) {
+  draft->sections.items[section].header.sh_name = add_string(draft, draft->names, name);
+}
+
+size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents) {
+  size_t section = draft->sections.count;
+  PUSH(draft->sections, (DraftSection){.header = header});
+  draft_set_contents(draft, section, contents);
+  draft_rename_section(draft, section, name);
+  return section;
+}
+
+ElfDraft *draft_copy(const ElfFile *file) {
+  const Section *table = section_of_type(file, SHT_SYMTAB), *wide = section_of_type(file, SHT_SYMTAB_SHNDX);
+  if (!table || table->header.sh_link >= file->sections.count)
+    fail_as_damaged(file->name, "it has no symbol table");
+  ElfDraft *draft = NEW(ElfDraft);
+  *draft =
+      (ElfDraft){.header = file->header, .names = file->names_section, .table = section_index(file, table)};
+  EACH(section, file->sections) {
+    PUSH(draft->sections, (DraftSection){.header = section->header});
+    if (section->bytes.size) draft_set_contents(draft, draft->sections.count - 1, section->bytes);
+  }
+  if (wide) draft->wide_table = section_index(file, wide);
+  for (size_t i = 0; i < table->bytes.size / sizeof(Elf64_Sym); i++) {
+    Elf64_Sym symbol;
+    memcpy(&symbol, table->bytes.data + i * sizeof symbol, sizeof symbol);
+    PUSH(draft->symbols, symbol);
+    PUSH(draft->wide_indices,
+         wide && bytes_hold(wide->bytes, 4 * i, 4) ? (uint32_t)little_endian(wide->bytes, 4 * i, 4) : 0);
+  }
+  return draft;
+}
+
+static void add_symbol(ElfDraft *draft, Elf64_Sym symbol, uint32_t wide_index, const char *name) {
+  PUSH(draft->symbols, symbol);
+  PUSH(draft->wide_indices, wide_index);
+  draft_rename_symbol(draft, draft->symbols.count - 1, name);
+}
+
+ElfDraft *draft_new(void) {
+  ElfDraft *draft = NEW(ElfDraft);
+  draft->header =
+      (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                  .e_type = ET_REL,
+                  .e_machine = host_machine(),
+                  .e_version = EV_CURRENT};
+  PUSH(draft->sections, (DraftSection){0});
+  draft->names = 1;
+  draft_add_section(draft, ".shstrtab", (GElf_Shdr){.sh_type = SHT_STRTAB}, bytes_of("", 1));
+  size_t strings = draft_add_section(draft, ".strtab", (GElf_Shdr){.sh_type = SHT_STRTAB}, (Bytes){0});
+  GElf_Shdr table = {.sh_type = SHT_SYMTAB,
+                     .sh_link = (uint32_t)strings,
+                     .sh_info = 1,
+                     .sh_addralign = 8,
+                     .sh_entsize = sizeof(Elf64_Sym)};
+  draft->table = draft_add_section(draft, ".symtab", table, (Bytes){0});
+  add_symbol(draft, (Elf64_Sym){0}, 0, "");
+  // Without this section the linker would make the stack executable.
+  draft_add_section(draft, ".note.GNU-stack", (GElf_Shdr){.sh_type = SHT_PROGBITS}, (Bytes){0});
+  return draft;
+}
+
+void draft_rename_symbol(ElfDraft *draft, size_t symbol, const char *name) {
+  draft->symbols.items[symbol].st_name =
+      add_string(draft, draft->sections.items[draft->table].header.sh_link, name);
+}
+
+void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility) {
+  unsigned char *other = &draft->symbols.items[symbol].st_other;
+  *other = (unsigned char)(*other - ELF64_ST_VISIBILITY(*other) + visibility);
+}
+
+static unsigned char symbol_info(uint8_t bind, uint8_t type) {
+  return (unsigned char)ELF64_ST_INFO(bind, type);
+}
+
+void draft_weaken(ElfDraft *draft, size_t symbol) {
+  unsigned char *info = &draft->symbols.items[symbol].st_info;
+  *info = symbol_info(STB_WEAK, ELF64_ST_TYPE(*info));
+}
+
+void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind) {
+  Elf64_Sym alias = draft->symbols.items[symbol];
+  alias.st_info = symbol_info(bind, ELF64_ST_TYPE(alias.st_info));
+  add_symbol(draft, alias, draft->wide_indices.items[symbol], name);
+}
+
+void draft_mention(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility) {
+  // Linkers insist that a mention of thread-local data says so, and care about no other type.
+  Elf64_Sym mention = {.st_info = symbol_info(STB_GLOBAL, type == STT_TLS ? STT_TLS : STT_NOTYPE),
+                       .st_other = visibility};
+  add_symbol(draft, mention, 0, name);
+}
+
+// libelf writes each piece by itself, so the many short ones of a string table are joined first.
+static Bytes joined(const DraftSection *section) {
+  unsigned char *all = allocate(section->header.sh_size, 1), *end = all;
+  EACH(piece, section->pieces) end = mempcpy(end, piece->data, piece->size);
+  return bytes_of(all, section->header.sh_size);
+}
+
+static bool put_section(Elf *elf, DraftSection *section) {
+  Elf_Scn *place = elf_newscn(elf);
+  uint64_t offset = 0;
+  EACH(piece, section->pieces) {
+    Elf_Data *data = elf_newdata(place);
+    if (!data) return false;
+    *data = (Elf_Data){(void *)piece->data, ELF_T_BYTE, EV_CURRENT, piece->size, (int64_t)offset, 1};
+    offset += piece->size;
+  }
+  return gelf_update_shdr(place, &section->header);
+}
+
+static uint64_t aligned(uint64_t offset, uint64_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+static bool put_all(Elf *elf, ElfDraft *draft) {
+  if (!gelf_newehdr(elf, ELFCLASS64)) return false;
+  uint64_t offset = sizeof(Elf64_Ehdr);
+  for (size_t i = 1; i < draft->sections.count; i++) {
+    DraftSection *section = &draft->sections.items[i];
+    if (section->header.sh_type == SHT_STRTAB) draft_set_contents(draft, i, joined(section));
+    section->header.sh_offset = offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
+    if (section->pieces.count) offset += section->header.sh_size;
+    if (!put_section(elf, section)) return false;
+  }
+  GElf_Shdr first = {.sh_link = draft->names < SHN_LORESERVE ? 0 : (uint32_t)draft->names,
+                     .sh_size = draft->sections.count < SHN_LORESERVE ? 0 : draft->sections.count};
+  draft->header.e_shstrndx = first.sh_link ? SHN_XINDEX : (uint16_t)draft->names;
+  draft->header.e_shoff = aligned(offset, 8);
+  elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT | ELF_F_PERMISSIVE);
+  return gelf_update_shdr(elf_getscn(elf, 0), &first) && gelf_update_ehdr(elf, &draft->header);
+}
+
+void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
+  size_t count = draft->symbols.count;
+  draft_set_contents(draft, draft->table, bytes_of(draft->symbols.items, count * sizeof(Elf64_Sym)));
+  if (draft->wide_table)
+    draft_set_contents(draft, draft->wide_table, bytes_of(draft->wide_indices.items, count * 4));
+  int file = create_file(path);
+  elf_version(EV_CURRENT);
+  Elf *elf = elf_begin(file, ELF_C_WRITE, NULL);
+  errno = 0;
+  bool written = elf && put_all(elf, draft) && elf_update(elf, ELF_C_WRITE) >= 0;
+  if (!written && !errno) fail("cannot write %s: %s; build its inputs again", blamed, elf_errmsg(-1));
+  if (!written || close(file) != 0) fail_to_write(blamed);
+  elf_end(elf);
+}

@@ -1,0 +1,26 @@
+// Writes relocatable objects: a changed copy of one that was read, or a new one. Contents are never copied.
+#pragma once
+#include "format/elf_file.h"
+
+typedef struct ElfDraft ElfDraft;
+
+ElfDraft *draft_copy(const ElfFile *file);
+ElfDraft *draft_new(void);
+
+// Returns the new section's index. Of `header`, the name, offset and size are filled in here.
+size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents);
+void draft_rename_section(ElfDraft *draft, size_t section, const char *name);
+void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents);
+void draft_append(ElfDraft *draft, size_t section, Bytes more);
+
+// Symbols keep their indices, and new ones follow.
+void draft_rename_symbol(ElfDraft *draft, size_t symbol, const char *name);
+void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility);
+void draft_weaken(ElfDraft *draft, size_t symbol);
+void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind);
+
+// Adds an undefined symbol. The linker gives a symbol the strictest visibility of any mention.
+void draft_mention(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility);
+
+// `blamed` is the name that a failure to write speaks of.
+void write_draft(ElfDraft *draft, const char *path, const char *blamed);

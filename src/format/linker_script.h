@@ -1,0 +1,23 @@
+// Reads what a linker script adds to a link's inputs, and passes over everything else in it.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+typedef struct {
+  const char *name; // a path, or -lNAME
+  unsigned group;   // which GROUP holds it, from 1; 0 for none
+  bool as_needed;
+} ScriptInput;
+
+typedef struct {
+  VECTOR(ScriptInput) inputs; // INPUT, GROUP and INCLUDE
+  Strings folders;            // SEARCH_DIR
+  Strings undefined;          // EXTERN
+} LinkerScript;
+
+LinkerScript read_linker_script(const char *text);
+
+// A version script with `names` added to the globals of its first node.
+const char *with_global_symbols(const char *version_script, Strings names);
+// The text of a --dynamic-list file.
+const char *dynamic_list(Strings names);

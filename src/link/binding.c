@@ -1,0 +1,157 @@
+#include "link/binding.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "format/demangle.h"
+#include "format/linker_script.h"
+#include "link/old_link.h"
+#include "link/settings.h"
+#include "model/names.h"
+#include <string.h>
+
+void analyse(void *context) {
+  Analysis *analysis = context;
+  Parts parts = analysis->plan->selection.objects;
+  if (analysis->analysed.items == parts.items) return;
+  Table private_files = {0};
+  EACH(path, settings.private_files) {
+    const InputFile *file = open_input(analysis->plan->inputs, *path);
+    if (!file) fail("--cudasep-private: %s is no object or archive; name one of the link's inputs", *path);
+    table_add(&private_files, file->path, NULL);
+  }
+  Objects objects = {0}, private_objects = {0};
+  EACH(part, parts) {
+    if ((*part)->object->only_a_device_link) continue;
+    PUSH(objects, (*part)->object);
+    if (table_has(&private_files, (*part)->file->path)) PUSH(private_objects, (*part)->object);
+  }
+  analysis->reach = find_reach(objects, private_objects);
+  analysis->analysed = parts;
+  if (settings.bind != BIND_AUTO) analysis->reach.bound = (Table){0};
+  if (settings.bind == BIND_NONE) analysis->reach.initializer_reaches = false;
+}
+
+const Reach *reach_of(Analysis *analysis) {
+  analyse(analysis);
+  return &analysis->reach;
+}
+
+static void explain_binding(const Reach *reach) {
+  static const char *const reasons[] = {
+      [BOUND_FUNCTION] = "it reaches ",
+      [BOUND_TABLE] = "it points to code that reaches ",
+      [BOUND_SHADOW] = "it stands for a device variable",
+      [BOUND_STATIC] = "it is a static of a function that reaches the device",
+      [BOUND_DATA] = "its object's data is private",
+  };
+  if (!explaining) return;
+  if (settings.bind != BIND_NONE && settings.role == ROLE_PRIVATE)
+    explain("hiding the registration symbols, so that no other library's modules call in here");
+  Strings names = {0};
+  EACH(entry, reach->bound.entries)
+    ADD(&names, entry->key, ((Bound *)entry->value)->cause ? ((Bound *)entry->value)->cause : "");
+  const char **readable = demangle_all(names).items;
+  EACH(entry, reach->bound.entries) {
+    const Bound *bound = entry->value;
+    const char *reason = reasons[bound->kind];
+    if (bound->exported)
+      explain("binding %s locally: %s%s", readable[0], reason, ends_with(reason, " ") ? readable[1] : "");
+    readable += 2;
+  }
+}
+
+// A function's statics are hidden: linkers do not bind a unique symbol locally on any weaker ground.
+static void mention(ElfDraft *draft, const Bound *bound) {
+  if (bound->exported && !strchr(bound->symbol->name, '@'))
+    draft_mention(draft, bound->symbol->name, bound->symbol->type,
+                  bound->kind == BOUND_STATIC ? STV_HIDDEN : STV_PROTECTED);
+}
+
+void bind_by_mention(const Reach *reach, ElfDraft *link) {
+  explain_binding(reach);
+  EACH(entry, reach->bound.entries) mention(link, entry->value);
+}
+
+static const char *without_version(const char *name) {
+  return strchr(name, '@') ? copy_text(name, strcspn(name, "@")) : name;
+}
+
+LibraryBinding library_binding(const Plan *plan, const Reach *reach) {
+  explain_binding(reach);
+  LibraryBinding binding = {.reach = reach};
+  EACH(part, plan->selection.objects)
+    EACH(symbol, (*part)->object->symbols)
+      if (symbol->defined && symbol->bind != STB_LOCAL)
+        table_add(&binding.known, without_version(symbol->name), symbol);
+  return binding;
+}
+
+// A program that took a copy of writable data would silently stop sharing it. Protected, it fails to link.
+static bool can_be_listed(const Bound *bound) {
+  return bound->kind == BOUND_FUNCTION || bound->kind == BOUND_TABLE;
+}
+
+static bool needs_list(const LibraryBinding *binding) {
+  EACH(entry, binding->reach->bound.entries)
+    if (((Bound *)entry->value)->exported && can_be_listed(entry->value) && !binding->by_mention) return true;
+  return binding->has_unhidden_functions;
+}
+
+void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments) {
+  // These bind at least every function already, and a list would undo that.
+  bool binds_functions = find_item(line, "Bsymbolic") || find_item(line, "Bsymbolic-functions") ||
+                         find_item(line, "dynamic-list");
+  EACH(entry, binding->reach->bound.entries)
+    if (binding->by_mention || !can_be_listed(entry->value)) mention(head, entry->value);
+  if (binds_functions || !needs_list(binding)) return;
+  Strings preemptible = {0};
+  EACH(entry, binding->known.entries)
+    if (((Symbol *)entry->value)->visibility == STV_DEFAULT &&
+        !table_has(&binding->reach->bound, entry->key) && !is_registration_symbol(entry->key))
+      PUSH(preemptible, entry->key);
+  const char *path = scratch_path("preemptible.list");
+  write_file(path, bytes_of_text(dynamic_list(preemptible)));
+  // gold alone binds what a list leaves out only when it is told to.
+  const Item *linker = find_item(line, "fuse-ld");
+  if (ends_with(linker && linker->value ? linker->value : LAST(line->driver), "gold"))
+    add_linker_word(line, arguments, "-Bsymbolic");
+  add_linker_word(line, arguments, format("--dynamic-list=%s", path));
+}
+
+static bool is_made_by_linker(const Symbol *symbol) {
+  return !symbol->section || symbol->type == STT_NOTYPE || IS_ONE_OF(symbol->name, "_init", "_fini");
+}
+
+// What link-time optimization compiled cannot be analysed, so its ordinary functions count as reaching the
+// device.
+static bool may_reach_unseen(const Plan *plan, const Symbol *symbol) {
+  if (symbol->type != STT_FUNC || symbol->bind != STB_GLOBAL || is_allocator(symbol->name)) return false;
+  EACH(part, plan->selection.objects)
+    if ((*part)->object->opaque) return true;
+  return false;
+}
+
+bool revise_binding(LibraryBinding *binding, const Plan *plan, const Object *library) {
+  bool revised = false, listed = needs_list(binding);
+  Table looked_up = dynamically_bound(library);
+  EACH(symbol, library->symbols) {
+    if (!symbol->defined || symbol->bind == STB_LOCAL || symbol->visibility != STV_DEFAULT) continue;
+    if (table_has(&binding->reach->bound, symbol->name) && table_has(&looked_up, symbol->name) &&
+        !binding->by_mention) {
+      explain("linking again with protected symbols: the linker left %s preemptible", symbol->name);
+      revised = binding->by_mention = true;
+    }
+    bool is_own = *settings.prefix && starts_with(symbol->name, format("%s__", settings.prefix));
+    if (!listed || is_own || is_made_by_linker(symbol) || is_registration_symbol(symbol->name) ||
+        table_has(&binding->known, symbol->name) || may_reach_unseen(plan, symbol))
+      continue;
+    if (!revised)
+      explain("linking again: %s comes from an input that could not be seen, and must stay preemptible",
+              symbol->name);
+    table_add(&binding->known, symbol->name, symbol);
+    revised = true;
+  }
+  return revised;
+}

@@ -1,0 +1,34 @@
+// Makes what reaches the device bind inside its own library.
+#pragma once
+#include "link/plan.h"
+#include "model/reach.h"
+
+// The analysis of a plan. It can be made while nvlink runs, and is made again if the plan has changed since.
+typedef struct {
+  const Plan *plan;
+  Parts analysed;
+  Reach reach;
+} Analysis;
+
+void analyse(void *analysis);
+const Reach *reach_of(Analysis *analysis);
+
+// Where only -dlink is seen, the device-link object must do it: it mentions each symbol as protected.
+void bind_by_mention(const Reach *reach, ElfDraft *link);
+
+// Where the whole link is seen, a dynamic list names what stays preemptible. Programs that are not
+// position-independent can then still take the address of a bound function.
+typedef struct {
+  const Reach *reach;
+  Table known;                 // name -> Symbol: every global that the library is known to define
+  bool has_unhidden_functions; // their code was compiled on the promise that they bind locally
+  bool by_mention;             // the linker did not honour the list
+} LibraryBinding;
+
+LibraryBinding library_binding(const Plan *plan, const Reach *reach);
+
+// Adds the mentions to `head`, and the linker's options to `arguments`.
+void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments);
+
+// Learns from the linked library, and says whether it must be linked again.
+bool revise_binding(LibraryBinding *binding, const Plan *plan, const Object *library);

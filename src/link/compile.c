@@ -1,0 +1,101 @@
+#include "link/compile.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "format/file_kind.h"
+#include "link/toolkit.h"
+#include "model/constructors.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST_RELEASE_WITH_SEED = 1209 };
+
+// nvcc writes the object in place, because dependency files and compiler caches go by that name.
+static const char *unfinished_object;
+
+static void remove_unfinished_object(void) {
+  if (unfinished_object && is_file(unfinished_object)) remove(unfinished_object);
+}
+
+// Two objects of one source must not share a module id, so the seed covers what can set them apart.
+static const char *seed_for(const NvccLine *line, const char *identity) {
+  Strings parts = {0};
+  PUSH(parts, identity);
+  EACH(argument, line->arguments)
+    if (argument->option && same(argument->option->name, "--define-macro")) PUSH(parts, argument->value);
+  return format("-frandom-seed=%u", (unsigned)(bytes_hash(bytes_of_text(join(parts, "\n"))) >> 33));
+}
+
+static bool asks_for_host_lto(Strings flags) {
+  EACH(flag, flags)
+    if (MATCHES_ONE_OF(*flag, "*-flto*")) return true;
+  return false;
+}
+
+// `identity` is the same in every build of this object, and differs between objects.
+static void compile(const NvccLine *line, const char *source, const char *object, const char *identity) {
+  Command command = {.argv = nvcc_compile_command()};
+  Strings flags = nvcc_flags(line, FOR_LINK);
+  // Ahead of the user's flags, which may say otherwise.
+  ADD(&command.argv, "-Xcompiler", "-ffunction-sections,-fdata-sections");
+  add_all(&command.argv, flags);
+  if (is_cuda_source(line, source)) {
+    if (asks_for_host_lto(flags))
+      ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
+    if (!has_option(line, "--frandom-seed") && toolkit_release() >= FIRST_RELEASE_WITH_SEED)
+      ADD(&command.argv, seed_for(line, identity));
+    // Otherwise the process id gets into the object, by way of temporary files' names.
+    if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
+        !has_option(line, "--objdir-as-tempdir"))
+      ADD(&command.argv, "-objtemp");
+  }
+  ADD(&command.argv, has_option(line, "--device-c") ? "-dc" : "-c", source, "-o", object);
+  explain("compiling %s with a section for each function, so that binding is exact", source);
+  start_command(&command);
+  unfinished_object = object;
+  await_command(-1);
+  if (command.status) exit_like(&command);
+}
+
+static void register_early(const char *path) {
+  Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
+  if (!is_elf_for_this_host(bytes)) return;
+  const Object *object = read_object(path, bytes);
+  if (!registers_late(object)) return;
+  explain("%s: moving registration ahead of static initializers", path);
+  ElfDraft *draft = draft_copy(object->elf);
+  hoist_registration(object, draft);
+  const char *staged = stage_output(path);
+  write_draft(draft, staged, path);
+  publish_output(staged, path);
+}
+
+void compile_sources(const NvccLine *line) {
+  atexit(remove_unfinished_object); // before any child starts, so that it runs once they have all stopped
+  Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
+  EACH(source, sources) {
+    const char *object = output_path(line, format("%s.o", without_suffix(base_name(*source))));
+    if (is_same_file(*source, object))
+      fail("%s: is both the source and the output; name another output", object);
+    compile(line, *source, object, object);
+    register_early(object);
+    unfinished_object = NULL;
+  }
+}
+
+void compile_sources_for_link(NvccLine *line, const char *link_output) {
+  EACH(argument, line->arguments) {
+    if (argument->kind != ARGUMENT_SOURCE) continue;
+    const char *source = argument->value,
+               *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
+    if (is_same_file(source, link_output))
+      fail("%s: is both a source and the output; name another output", source);
+    compile(line, source, object, format("%s:%s", link_output, source));
+    register_early(object);
+    argument->kind = ARGUMENT_FILE;
+    argument->value = object;
+  }
+}

@@ -1,0 +1,70 @@
+#include "link/exports.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "format/demangle.h"
+#include "format/linker_script.h"
+#include "link/edits.h"
+#include "link/settings.h"
+#include "model/names.h"
+#include <fnmatch.h>
+#include <string.h>
+
+// Not the compiler's or the runtime's own, which a pattern such as * would otherwise catch.
+static bool may_be_exported(const Symbol *symbol) {
+  return symbol->defined && symbol->bind != STB_LOCAL && !is_runtime_call(symbol->name) &&
+         !is_registration_symbol(symbol->name) &&
+         !MATCHES_ONE_OF(symbol->name, "__*", "DW.ref.*", "libcudart*", "hostRef*");
+}
+
+static bool pattern_matches(const char *pattern, const char *name, const char *readable) {
+  return !fnmatch(pattern, name, 0) || !fnmatch(pattern, readable, 0) ||
+         !fnmatch(pattern, copy_text(readable, strcspn(readable, "([")), 0);
+}
+
+Table symbols_to_export(const Plan *plan) {
+  Table chosen = {0};
+  Strings names = {0};
+  if (!settings.exports.count) return chosen;
+  EACH(part, plan->selection.objects)
+    EACH(symbol, (*part)->object->symbols)
+      if (may_be_exported(symbol)) PUSH(names, symbol->name);
+  Strings readable = demangle_all(names);
+  EACH(pattern, settings.exports) {
+    bool matched = false;
+    for (size_t i = 0; i < names.count; i++) {
+      if (!pattern_matches(*pattern, names.items[i], readable.items[i])) continue;
+      table_add(&chosen, names.items[i], NULL);
+      matched = true;
+    }
+    if (!matched) warn("--cudasep-export=%s matches no symbol of this link", *pattern);
+  }
+  return chosen;
+}
+
+bool unhide(const Plan *plan, const Table *symbols) {
+  bool any_function = false;
+  if (!symbols->entries.count) return false;
+  EACH(part, plan->selection.objects)
+    EACH(symbol, (*part)->object->symbols) {
+      if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
+        continue;
+      // The code reaches hidden data directly, so a program's copy of it must be refused.
+      bool is_data = symbol->defined && symbol->type != STT_FUNC;
+      draft_set_visibility(draft_of(*part), (size_t)(symbol - (*part)->object->symbols.items),
+                           is_data ? STV_PROTECTED : STV_DEFAULT);
+      any_function |= symbol->type == STT_FUNC;
+    }
+  return any_function;
+}
+
+void export_through_version_script(HostLine *line, Strings names) {
+  Item *script = find_item(line, "version-script");
+  if (!script || !names.count) return;
+  const char *copy = scratch_path("exports.map");
+  write_file(copy, bytes_of_text(with_global_symbols(read_text(script->value), names)));
+  script->for_linker = true;
+  script->words = (Strings){0};
+  PUSH(script->words, format("--version-script=%s", copy));
+}

@@ -1,0 +1,30 @@
+// A host link's command line, as a list of options and files that can be edited and written out again.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+typedef struct {
+  const char *name;  // an option without its dashes, by its short name if it has one; NULL for a file
+  const char *value; // the option's value, or the file's name
+  bool for_linker;   // came through -Wl, or -Xlinker
+  Strings words;     // as written; empty once removed
+  Strings before;    // files to put ahead of it
+} Item;
+
+typedef struct {
+  Strings driver; // g++, or ccache g++
+  bool is_ld;     // the linker is called with no compiler before it
+  VECTOR(Item) items;
+} HostLine;
+
+HostLine read_host_line(Strings driver, Strings words);
+
+// The last use of an option, for the driver or for the linker; NULL for none.
+Item *find_item(const HostLine *line, const char *name);
+bool makes_shared_library(const HostLine *line);
+
+// Adds a linker option or a file to arguments for this line's driver.
+void add_linker_word(const HostLine *line, Strings *arguments, const char *word);
+
+// The arguments, without the driver.
+Strings host_arguments(const HostLine *line);

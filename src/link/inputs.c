@@ -1,0 +1,274 @@
+#include "link/inputs.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "format/file_kind.h"
+#include "format/linker_script.h"
+#include "link/recipe.h"
+#include "model/names.h"
+#include <string.h>
+#include <sys/stat.h>
+
+enum { SCRIPT_NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
+
+// What the options so far say about the next file.
+typedef struct {
+  Input input;
+  bool archives_only; // -Bstatic
+  bool raw;           // -b binary: the files are data
+} State;
+
+typedef struct {
+  Inputs *inputs;
+  HostLine *line;
+  MoreFolders more;
+  Strings folders;     // all that are searched so far
+  const char *sysroot; // "" for none
+  State state;
+  VECTOR(State) saved; // by --push-state
+  unsigned open_group, group_depth, group_count, script_count;
+} Reader;
+
+Part *part_of(InputFile *file, size_t index) {
+  if (file->parts[index]) return file->parts[index];
+  Member *member = &file->archive->members.items[index];
+  Bytes bytes = member_bytes(member);
+  if (file_kind(bytes) != KIND_ELF && file_kind(bytes) != KIND_BITCODE) return NULL;
+  Part *part = file->parts[index] = NEW(Part);
+  *part = (Part){
+      .object = read_object(member_title(file->archive, member), bytes), .file = file, .member = member};
+  return part;
+}
+
+Parts parts_with_modules(InputFile *file) {
+  Parts parts = {0};
+  if (!file->archive) {
+    PUSH(parts, file->parts[0]);
+    return parts;
+  }
+  EACH(entry, file->archive->index) {
+    Part *part = starts_with(entry->symbol, WRAPPER) ? part_of(file, entry->member) : NULL;
+    if (part && !(parts.count && LAST(parts) == part)) PUSH(parts, part);
+  }
+  return parts;
+}
+
+// nvlink and lld take an archive that has no index.
+static void make_index(InputFile *file) {
+  for (size_t i = 0; i < file->archive->members.count; i++) {
+    const Part *part = part_of(file, i);
+    if (!part) continue;
+    EACH(symbol, part->object->symbols)
+      if (symbol->defined && symbol->bind != STB_LOCAL)
+        PUSH(file->archive->index, (IndexEntry){symbol->name, i});
+  }
+}
+
+static bool is_foreign(Bytes bytes) {
+  return file_kind(bytes) == KIND_ELF && bytes.size >= sizeof(Elf64_Ehdr) && !is_elf_for_this_host(bytes);
+}
+
+InputFile *open_input(Inputs *inputs, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+  const char *identity = format("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+  if (table_has(&inputs->files, identity)) return table_get(&inputs->files, identity);
+  Bytes bytes = map_file(path);
+  FileKind kind = file_kind(bytes);
+  if ((kind != KIND_ARCHIVE && kind != KIND_ELF && kind != KIND_BITCODE) || is_foreign(bytes)) return NULL;
+  InputFile *file = NEW(InputFile);
+  file->path = path;
+  table_add(&inputs->files, identity, file);
+  if (kind == KIND_ARCHIVE) {
+    file->archive = read_archive(path, bytes);
+    file->parts = allocate(file->archive->members.count, sizeof(Part *));
+    if (!file->archive->indexed) make_index(file);
+  } else {
+    file->parts = NEW(Part *);
+    file->parts[0] = NEW(Part);
+    *file->parts[0] = (Part){.object = read_object(path, bytes), .file = file};
+  }
+  return file;
+}
+
+static Strings driver_folders(const HostLine *line) {
+  Command query = {0};
+  add_all(&query.argv, line->driver);
+  ADD(&query.argv, "-print-search-dirs");
+  query.environment = split("LC_ALL=C", ' ');
+  const char *label = "libraries: =", *list = line->is_ld ? NULL : strstr(capture_command(&query), label);
+  Strings folders =
+      list ? split(copy_text(list + strlen(label), strcspn(list, "\n") - strlen(label)), ':') : (Strings){0};
+  ADD(&folders, "/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"); // ld's own
+  return folders;
+}
+
+static void report(Reader *reader, const char *problem) {
+  if (!reader->inputs->problem) reader->inputs->problem = problem;
+}
+
+static const char *under_sysroot(const Reader *reader, const char *path) {
+  const char *rest = *path == '=' ? path + 1 : after(path, "$SYSROOT");
+  return rest ? format("%s%s", reader->sysroot, rest) : path;
+}
+
+// The first of `names` in the first folder that has one. ld passes over libraries for other processors.
+static const char *search(Reader *reader, Strings names) {
+  for (size_t i = 0;; i++) {
+    if (i == reader->folders.count && reader->more.toolkit) {
+      add_all(&reader->folders, toolkit_folders(reader->more.toolkit));
+      reader->more.toolkit = NULL;
+    }
+    if (i == reader->folders.count && reader->more.driver) {
+      add_all(&reader->folders, driver_folders(reader->line));
+      reader->more.driver = false;
+    }
+    if (i == reader->folders.count) return NULL;
+    EACH(name, names) {
+      const char *path = path_in(reader->folders.items[i], *name);
+      if (is_file(path) && !is_foreign(map_file(path))) return path;
+    }
+  }
+}
+
+static void add_file(Reader *reader, Input input, const char *path, unsigned depth);
+
+static void add_library(Reader *reader, Input input, const char *name, unsigned depth) {
+  const char *archive = *name == ':' ? name + 1 : format("lib%s.a", name);
+  Strings names = {0};
+  if (*name != ':' && !reader->state.archives_only) PUSH(names, format("lib%s.so", name));
+  PUSH(names, archive);
+  const char *path = search(reader, names);
+  if (!path) return; // the linker may know more folders, and complains if it does not
+  const char *beside =
+      ends_with(path, ".so") && *name != ':' ? find_file(reader->inputs->folders, archive) : NULL;
+  if (beside) input.beside = open_input(reader->inputs, beside);
+  add_file(reader, input, path, depth);
+}
+
+static const char *find_script_input(Reader *reader, const char *script, const char *name) {
+  name = under_sysroot(reader, name);
+  const char *nearby =
+      *name == '/' ? format("%s%s", reader->sysroot, name) : path_in(folder_of(script), name);
+  if (is_file(nearby)) return nearby;
+  if (is_file(name)) return name;
+  Strings names = {0};
+  PUSH(names, name);
+  return search(reader, names);
+}
+
+static void add_script(Reader *reader, Input input, const char *path, unsigned depth) {
+  if (depth >= SCRIPT_NESTING_LIMIT || ++reader->script_count > SCRIPT_LIMIT)
+    fail("%s: linker scripts nest more than %d deep, or number more than %d; look for one that names itself",
+         path, SCRIPT_NESTING_LIMIT, SCRIPT_LIMIT);
+  LinkerScript script = read_linker_script(read_text(path));
+  add_all(&reader->folders, script.folders);
+  add_all(&reader->inputs->undefined, script.undefined);
+  unsigned first_group = reader->group_count;
+  reader->group_count += (unsigned)script.inputs.count;
+  EACH(entry, script.inputs) {
+    Input inner = input;
+    inner.from_script = true;
+    inner.as_needed |= entry->as_needed;
+    if (entry->group && !inner.group) inner.group = first_group + entry->group;
+    const char *found;
+    if (starts_with(entry->name, "-l"))
+      add_library(reader, inner, entry->name + 2, depth + 1);
+    else if ((found = find_script_input(reader, path, entry->name)))
+      add_file(reader, inner, found, depth + 1);
+  }
+}
+
+// Every command of a script has a bracket or a semicolon.
+static bool looks_like_script(Bytes bytes) {
+  return file_kind(bytes) == KIND_TEXT &&
+         (strpbrk(text_of(bytes), "({;*") || strstr(text_of(bytes), "INCLUDE"));
+}
+
+static void add_file(Reader *reader, Input input, const char *path, unsigned depth) {
+  if ((input.file = open_input(reader->inputs, path))) {
+    PUSH(reader->inputs->list, input);
+    return;
+  }
+  Bytes bytes = map_file(path);
+  if (is_foreign(bytes))
+    report(reader, format("%s: is built for another processor; build it for this one", path));
+  else if (looks_like_script(bytes))
+    add_script(reader, input, path, depth);
+  else
+    report(reader, format("%s: is %s; build it again, or take it off the line", path,
+                          bytes.size ? "no object, archive, shared library or linker script" : "empty"));
+}
+
+static void add_operand(Reader *reader, Item *item) {
+  if (is_file(item->value)) {
+    add_file(reader, reader->state.input, item->value, 0);
+  } else if (!item->for_linker) { // for the linker it may be the value of an option not known here
+    report(reader, format("%s: %s; check the name, or build it first", item->value,
+                          is_special(item->value) ? "is not a regular file" : "No such file or directory"));
+  }
+}
+
+static void apply_option(Reader *reader, const char *name, const char *value) {
+  State *state = &reader->state;
+  if (IS_ONE_OF(name, "whole-archive", "no-whole-archive"))
+    state->input.whole = !starts_with(name, "no-");
+  else if (IS_ONE_OF(name, "as-needed", "no-as-needed"))
+    state->input.as_needed = !starts_with(name, "no-");
+  else if (IS_ONE_OF(name, "start-lib", "end-lib"))
+    state->input.lazy = same(name, "start-lib");
+  else if (IS_ONE_OF(name, "Bstatic", "static", "Bdynamic"))
+    state->archives_only = !same(name, "Bdynamic");
+  else if (same(name, "b") && value)
+    state->raw = same(value, "binary");
+  else if (same(name, "push-state"))
+    PUSH(reader->saved, *state);
+  else if (same(name, "pop-state") && reader->saved.count)
+    *state = reader->saved.items[--reader->saved.count];
+  else if (IS_ONE_OF(name, "u", "e") && value)
+    PUSH(reader->inputs->undefined, value);
+  else if (same(name, "wrap") && value)
+    PUSH(reader->inputs->wrapped, value);
+  if (IS_ONE_OF(name, "start-group", "start-lib") && !reader->group_depth++)
+    reader->open_group = ++reader->group_count;
+  if (IS_ONE_OF(name, "end-group", "end-lib") && reader->group_depth && !--reader->group_depth)
+    reader->open_group = 0;
+}
+
+// -L and -static hold for the whole line, wherever they stand. The driver puts its own -L first.
+static void read_global_options(Reader *reader) {
+  const Item *sysroot = find_item(reader->line, "sysroot"), *linker = find_item(reader->line, "fuse-ld");
+  reader->sysroot = sysroot ? sysroot->value : "";
+  const char *linker_name = linker && linker->value ? linker->value : LAST(reader->line->driver);
+  reader->inputs->resolves_backwards = MATCHES_ONE_OF(linker_name, "*lld", "*mold");
+  for (int for_linker = 0; for_linker < 2; for_linker++)
+    EACH(item, reader->line->items) {
+      if (!item->name || item->for_linker != for_linker) continue;
+      if (same(item->name, "L")) PUSH(reader->inputs->folders, under_sysroot(reader, item->value));
+      reader->state.archives_only |= !for_linker && IS_ONE_OF(item->name, "static", "static-pie");
+    }
+  add_all(&reader->folders, reader->inputs->folders);
+}
+
+Inputs *read_inputs(HostLine *line, MoreFolders more) {
+  Reader reader = {.inputs = NEW(Inputs), .line = line, .more = more};
+  read_global_options(&reader);
+  if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
+  EACH(item, line->items) {
+    reader.state.input.item = item;
+    reader.state.input.group = reader.open_group;
+    if (!item->name) {
+      if (!reader.state.raw) add_operand(&reader, item);
+    } else if (same(item->name, "l")) {
+      add_library(&reader, reader.state.input, item->value, 0);
+    } else if (same(item->name, "T") && is_file(item->value)) {
+      add_script(&reader, reader.state.input, item->value, 0);
+    } else {
+      apply_option(&reader, item->name, item->value);
+    }
+  }
+  return reader.inputs;
+}

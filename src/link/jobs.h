@@ -1,0 +1,21 @@
+// Runs commands side by side, within make's jobserver where there is one.
+#pragma once
+#include "base/spawn.h"
+
+typedef struct Job {
+  Command command;
+  const struct Job *after; // starts only once that one has succeeded
+  enum { JOB_WAITING, JOB_RUNNING, JOB_DONE } state;
+} Job;
+
+typedef VECTOR(Job *) Jobs;
+
+// Work for this process to do while the first jobs run.
+typedef struct {
+  void (*run)(void *context);
+  void *context;
+} Meanwhile;
+
+// Starts the jobs in their order, `limit` at a time (0: one for each processor). After a failure no more
+// start.
+void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile);

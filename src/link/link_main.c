@@ -1,0 +1,152 @@
+// cudasep-link: goes before a host link.
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "link/host_link.h"
+#include "link/nvcc_driver.h"
+#include "link/settings.h"
+#include "link/toolkit.h"
+#include "link/words.h"
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: cudasep-link [OPTION]... LINKER ARGUMENT...\n"
+    "Runs a host link, after adding the device link that is missing or correcting the one that is there.\n"
+    "A link with no device code runs unchanged.\n"
+    "\nExamples:\n"
+    "  cudasep-link g++ -shared a.o libcommon.a -lcudart -o liba.so\n"
+    "  cudasep-link mpicxx main.o main.dlink.o -L. -la -lcudart -o main\n";
+
+static bool is_launcher(const char *word) {
+  return IS_ONE_OF(base_name(word), "ccache", "sccache", "distcc", "icecc");
+}
+
+// CMake puts a link launcher before every command of a link rule.
+static bool is_no_linker(const char *program) {
+  return MATCHES_ONE_OF(base_name(program), "ar", "*-ar", "*-ar-*", "*ranlib*", "cmake", "rm", "*strip",
+                        "*objcopy", "true");
+}
+
+static bool does_not_link(const HostLine *line) {
+  EACH(item, line->items)
+    if (item->name &&
+        (same(item->name, "r") ||
+         (!item->for_linker && IS_ONE_OF(item->name, "c", "S", "E", "M", "MM", "###", "fsyntax-only"))))
+      return true;
+  return false;
+}
+
+static bool is_source(const Item *item, const char *language) {
+  if (item->name || item->for_linker) return false;
+  return !same(language, "none") || MATCHES_ONE_OF(item->value, "*.[cCsSfFi]", "*.cc", "*.cpp", "*.cxx",
+                                                   "*.c++", "*.ii", "*.[fF][09][0358]");
+}
+
+// The line's words, with each source turned by `convert` into what takes its place, or into nothing.
+static Strings with_sources_replaced(const HostLine *line,
+                                     const char *(*convert)(const HostLine *, const char *, const char *),
+                                     bool *found) {
+  HostLine copy = {line->driver, line->is_ld, {0}};
+  const char *language = "none";
+  EACH(item, line->items) {
+    if (item->name && !item->for_linker && same(item->name, "x")) {
+      language = item->value;
+      continue;
+    }
+    PUSH(copy.items, *item);
+    if (!is_source(item, language)) continue;
+    *found = true;
+    LAST(copy.items).words = (Strings){0};
+    if (convert) PUSH(LAST(copy.items).words, convert(line, item->value, language));
+  }
+  return host_arguments(&copy);
+}
+
+// What a source defines and refers to is known only once it is compiled.
+static const char *compile_source(const HostLine *line, const char *source, const char *language) {
+  const char *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
+  Command compile = {0};
+  add_all(&compile.argv, line->driver);
+  EACH(item, line->items)
+    if (item->name && !item->for_linker &&
+        !IS_ONE_OF(item->name, "o", "x", "l", "L", "shared", "rdynamic", "pie", "no-pie", "fuse-ld"))
+      add_all(&compile.argv, item->words);
+  ADD(&compile.argv, "-ffunction-sections", "-fdata-sections", "-x", language, "-c", source, "-o", object);
+  run_or_exit(compile);
+  return object;
+}
+
+// Whether device code is on the line at all, used or not.
+static bool offers_device_code(const Survey *survey) {
+  EACH(input, survey->plan.inputs->list)
+    if (input->file->archive && parts_with_modules(input->file).count) return true;
+  return false;
+}
+
+// The flags of an added device link: NVCC_*_FLAGS, and the line's own compiler for the stub.
+static NvccLine nvcc_line_for(const char *driver) {
+  Strings words = {0};
+  PUSH(words, "-Wno-deprecated-gpu-targets");
+  NvccLine line = read_nvcc_line(words);
+  if (has_option(&line, "--compiler-bindir") || environment("NVCC_CCBIN") ||
+      starts_with(base_name(driver), "mpi") ||
+      !MATCHES_ONE_OF(base_name(driver), "*g++*", "*gcc*", "*clang*"))
+    return line;
+  ADD(&words, "-ccbin", driver, "-allow-unsupported-compiler");
+  return read_nvcc_line(words);
+}
+
+static _Noreturn void link_with(Strings driver, Strings words, Strings unchanged) {
+  HostLine line = read_host_line(driver, words);
+  if (does_not_link(&line) || settings.role == ROLE_DEFERRED) replace_process(unchanged);
+  const Item *output = find_item(&line, "o");
+  NvccLine nvcc_line = nvcc_line_for(LAST(driver));
+  bool has_sources = false;
+  HostLink link = {driver,
+                   with_sources_replaced(&line, NULL, &has_sources),
+                   output ? output->value : "a.out",
+                   &nvcc_line,
+                   false,
+                   true};
+  Survey *survey = survey_link(&link);
+  if (has_sources && (has_device_code(&survey->plan) || offers_device_code(survey))) {
+    link.words = with_sources_replaced(&line, compile_source, &has_sources);
+    survey = survey_link(&link);
+  } else if (!has_device_code(&survey->plan) && !survey->group_holders.count) {
+    explain("this link has no device code, and runs unchanged");
+    run_unchanged(unchanged, survey, link.output);
+  }
+  forget_flag_variables();
+  run_host_link(&link, survey);
+  exit(0);
+}
+
+int main(int argc, char **argv) {
+  program_name = "cudasep-link";
+  Strings given = {0};
+  for (int i = 1; i < argc; i++) PUSH(given, argv[i]);
+  Strings expanded = expand_response_files(given), words = take_settings(expanded, usage), driver = {0};
+  if (!words.count) fail("no linker is named; put one first, as in: cudasep-link g++ -shared a.o -o liba.so");
+  if (IS_ONE_OF(words.items[0], "--help", "-h")) print_help(usage);
+  if (same(words.items[0], "--version")) print_version();
+  if (*words.items[0] == '-')
+    fail("%s is no linker; put one first, as in: cudasep-link g++ -shared a.o -o liba.so", words.items[0]);
+
+  // A response file stays one where it can: the line may be too long for anything else.
+  Strings unchanged = {0};
+  EACH(word, given)
+    if (!starts_with(*word, "--cudasep-")) PUSH(unchanged, *word);
+  if (expanded.count - words.count != given.count - unchanged.count || *unchanged.items[0] == '@')
+    unchanged = words;
+
+  do PUSH(driver, *words.items++);
+  while (--words.count && is_launcher(LAST(driver)));
+  if (is_no_linker(LAST(driver))) replace_process(unchanged);
+  if (IS_ONE_OF(base_name(LAST(driver)), "nvcc", "cudasep-cc")) {
+    if (!settings.nvcc && strchr(LAST(driver), '/') && !leads_back_here(LAST(driver)))
+      settings.nvcc = LAST(driver);
+    act_as_nvcc(words);
+  }
+  link_with(driver, words, unchanged);
+}

@@ -1,0 +1,61 @@
+#include "link/linker_run.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "link/toolkit.h"
+#include "link/words.h"
+#include <ar.h>
+#include <string.h>
+
+enum { LONGEST_DIRECT_COMMAND = 100000 };
+
+// nvcc reorders its arguments and passes them through a shell. Inside a response file they are safe from
+// both.
+static Strings command_through_nvcc(const HostLink *link, const HostLine *line, Strings arguments,
+                                    const char *staged) {
+  add_linker_word(line, &arguments, "-o"); // after nvcc's own, and the last one counts
+  add_linker_word(line, &arguments, staged);
+  const char *no_input = scratch_path("empty.a");
+  write_file(no_input, bytes_of_text(ARMAG));
+  Strings argv = nvcc_command();
+  add_all(&argv, nvcc_flags(link->nvcc_line, FOR_COMPILE | FOR_HOST));
+  ADD(&argv, "-nodlink", "-Wno-deprecated-gpu-targets", no_input, "-o", scratch_alias("unused"), "-Xcompiler",
+      format("\"%s\"", response_file(arguments)));
+  return argv;
+}
+
+void run_linker(const HostLink *link, const HostLine *line, Strings arguments, const char *staged) {
+  Command linker = {0};
+  PUSH(linker.environment, format("TMPDIR=%s", scratch_folder()));
+  if (link->through_nvcc) {
+    linker.argv = command_through_nvcc(link, line, arguments, staged);
+  } else {
+    ADD(&arguments, "-o", staged);
+    add_all(&linker.argv, line->driver);
+    if (strlen(join(arguments, " ")) > LONGEST_DIRECT_COMMAND)
+      PUSH(linker.argv, response_file(arguments));
+    else
+      add_all(&linker.argv, arguments);
+  }
+  run_or_exit(linker);
+}
+
+void correct_dependency_file(const HostLine *line, const char *staged, const char *output) {
+  const Item *option = find_item(line, "dependency-file");
+  if (!option || !is_file(option->value)) return;
+  const char *text = replace_all(read_text(option->value), staged, output);
+  text = replace_all(text, format("%s/", base_name(folder_of(staged))),
+                     ""); // where the linker respelled the path
+  // The temporary files were made by this program, so the link depends on it in their place.
+  const char *maker = replace_all(own_path(), " ", "\\ "), *scratch = base_name(scratch_folder());
+  Strings lines = split(text, '\n'), corrected = {0};
+  EACH(row, lines) {
+    if (!strstr(*row, scratch))
+      PUSH(corrected, *row);
+    else if (!ends_with(*row, ":"))
+      PUSH(corrected, format("  %s%s", maker, ends_with(*row, "\\") ? " \\" : ""));
+  }
+  write_file(option->value, bytes_of_text(format("%s\n", join(corrected, "\n"))));
+}

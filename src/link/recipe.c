@@ -1,0 +1,135 @@
+#include "link/recipe.h"
+
+#include "base/path.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "link/toolkit.h"
+#include "link/words.h"
+#include <string.h>
+
+static const char *word_with_prefix(Strings words, const char *prefix) {
+  EACH(word, words)
+    if (starts_with(*word, prefix)) return *word + strlen(prefix);
+  return NULL;
+}
+
+static void read_setting(Recipe *recipe, const char *line) {
+  PUSH(recipe->environment, line);
+  const char *libraries = after(line, "LIBRARIES=");
+  Strings words = libraries ? split_words(libraries, WORDS_SHELL, NULL) : (Strings){0};
+  EACH(word, words)
+    if (starts_with(*word, "-L")) PUSH(recipe->folders, *word + 2);
+}
+
+static bool read_nvlink(Recipe *recipe, Strings words) {
+  NvlinkStep step = {.argv = words, .arch = word_with_prefix(words, "--arch=")};
+  EACH(word, words)
+    if (same(*word, "-o")) step.output = word[1];
+  PUSH(recipe->nvlinks, step);
+  return !recipe->fatbinary.count && step.arch && contains(words, INPUTS_PLACEHOLDER) &&
+         word_with_prefix(words, REGISTER_OPTION);
+}
+
+// The images must be the nvlinks' outputs, one each and in their order.
+static bool read_fatbinary(Recipe *recipe, Strings words) {
+  if (recipe->fatbinary.count || !recipe->nvlinks.count) return false;
+  NvlinkStep *step = recipe->nvlinks.items, *end = step + recipe->nvlinks.count;
+  EACH(word, words) {
+    if (!MATCHES_ONE_OF(*word, "--image*", "-image*")) {
+      PUSH(recipe->fatbinary, *word);
+      continue;
+    }
+    while (step < end && !step->output) step++;
+    if (step == end || !ends_with(*word, format(",file=%s", step->output))) return false;
+    (step++)->image = *word;
+    recipe->images_at = recipe->fatbinary.count;
+  }
+  while (step < end && !step->output) step++;
+  return step == end && word_with_prefix(words, EMBED_OPTION);
+}
+
+static bool read_stub(Recipe *recipe, Strings words) {
+  bool is_stub = false;
+  EACH(word, words) is_stub |= ends_with(*word, "/link.stub");
+  recipe->stub = words;
+  return is_stub && recipe->fatbinary.count && contains(words, OUTPUT_PLACEHOLDER) &&
+         word_with_prefix(words, "-DFATBINFILE=") && word_with_prefix(words, "-DREGISTERLINKBINARYFILE=");
+}
+
+// Says whether the step is one that is known, in its known place.
+static bool read_step(Recipe *recipe, const char *line) {
+  Strings words = split_words(line, WORDS_SHELL, NULL);
+  if (!words.count || strpbrk(line, "`$|;&<>")) return false; // it needs a shell
+  const char *tool = base_name(words.items[0]);
+  if (same(tool, "rm")) return true;
+  if (recipe->stub.count) return false;
+  if (same(tool, "nvlink")) return read_nvlink(recipe, words);
+  return same(tool, "fatbinary") ? read_fatbinary(recipe, words) : read_stub(recipe, words);
+}
+
+Recipe read_recipe(const char *text) {
+  Recipe recipe = {.understood = true};
+  Strings lines = split(text, '\n'), warnings = {0};
+  EACH(line, lines) {
+    const char *step = after(*line, "#$ ");
+    if (!step)
+      ADD(&warnings, *line, "\n");
+    else if (step[strcspn(step, " \"=")] == '=')
+      read_setting(&recipe, step);
+    else
+      recipe.understood &= read_step(&recipe, step);
+  }
+  recipe.understood &= recipe.stub.count > 0;
+  recipe.warnings = join(warnings, "");
+  return recipe;
+}
+
+// The shell would look the tool up on nvcc's PATH, which has the toolkit first.
+static void locate_tool(const Recipe *recipe, Strings argv) {
+  const char *path = word_with_prefix(recipe->environment, "PATH=");
+  const char *tool = path && !strchr(argv.items[0], '/') ? find_file(split(path, ':'), argv.items[0]) : NULL;
+  if (tool) argv.items[0] = tool;
+}
+
+// nvcc sets some variables twice; the last value holds.
+static Strings latest_settings(Strings settings) {
+  Strings latest = {0};
+  for (size_t i = settings.count; i--;) {
+    const char *setting = settings.items[i];
+    if (!word_with_prefix(latest, copy_text(setting, strcspn(setting, "=") + 1))) PUSH(latest, setting);
+  }
+  return latest;
+}
+
+const Recipe *recipe_for(Strings flags) {
+  static Recipe recipe;
+  static const char *latest_flags;
+  if (latest_flags && same(latest_flags, join(flags, "\n"))) return &recipe;
+  latest_flags = join(flags, "\n");
+  Command dryrun = {.argv = nvcc_command()};
+  ADD(&dryrun.environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`
+  ADD(&dryrun.argv, "--dryrun", "-dlink", INPUTS_PLACEHOLDER, "-o", OUTPUT_PLACEHOLDER,
+      "-L" FOLDERS_PLACEHOLDER, "-l" LIBRARIES_PLACEHOLDER);
+  add_all(&dryrun.argv, flags);
+  recipe = read_recipe(capture_command(&dryrun));
+  recipe.understood &= dryrun.status == 0;
+  recipe.environment = latest_settings(recipe.environment);
+  if (!recipe.folders.count) {
+    const char *toolkit = folder_of(folder_of(real_path(nvcc_command().items[0])));
+    ADD(&recipe.folders, path_in(toolkit, "lib64"), path_in(toolkit, "lib"));
+  }
+  if (!recipe.understood) return &recipe;
+  EACH(step, recipe.nvlinks) locate_tool(&recipe, step->argv);
+  locate_tool(&recipe, recipe.fatbinary);
+  locate_tool(&recipe, recipe.stub);
+  return &recipe;
+}
+
+Strings device_link_flags(const NvccLine *line) {
+  Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN);
+  add_all(&flags, files_of_kind(line, ARGUMENT_DEVICE_FILE));
+  ADD(&flags, "-Xcompiler", "-fPIC,-fno-lto");
+  return flags;
+}
+
+Strings toolkit_folders(const NvccLine *line) { return recipe_for(device_link_flags(line))->folders; }

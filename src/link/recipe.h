@@ -1,0 +1,38 @@
+// The commands that nvcc would run for a device link, read from --dryrun.
+//
+// Its text is not escaped, so it is shown placeholders, and never the user's file names.
+#pragma once
+#include "link/nvcc_line.h"
+
+#define INPUTS_PLACEHOLDER "cudasep_inputs.o"
+#define OUTPUT_PLACEHOLDER "cudasep_output.o"
+#define FOLDERS_PLACEHOLDER "cudasep_folders"
+#define LIBRARIES_PLACEHOLDER "cudasep_libraries"
+
+#define REGISTER_OPTION "--register-link-binaries="
+#define EMBED_OPTION "--embedded-fatbin="
+
+typedef struct {
+  Strings argv;
+  const char *arch;   // "sm_90", "compute_90"
+  const char *output; // NULL where only PTX is kept
+  const char *image;  // the fatbinary argument that names `output`
+} NvlinkStep;
+
+typedef struct {
+  bool understood; // otherwise only `folders` holds anything, and nvcc itself must run
+  Strings environment;
+  Strings folders; // the toolkit's libraries
+  VECTOR(NvlinkStep) nvlinks;
+  Strings fatbinary;    // without the images
+  size_t images_at;     // where they stood
+  Strings stub;         // compiles link.stub
+  const char *warnings; // nvcc's own, about the flags
+} Recipe;
+
+Strings device_link_flags(const NvccLine *line);
+const Recipe *recipe_for(Strings flags);
+Strings toolkit_folders(const NvccLine *line);
+
+// Reads --dryrun's output.
+Recipe read_recipe(const char *text);
