@@ -1,6 +1,9 @@
 // cudasep: looks at built files, and never runs them.
+#include "audit/check.h"
+#include "audit/inspect.h"
 #include "audit/installation.h"
-#include "audit/options.h"
+#include "audit/pages.h"
+#include "audit/repair.h"
 #include "audit/templates.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -10,6 +13,14 @@
 // Returns whether all is well.
 static bool run(const Options *options) {
   switch (options->verb) {
+  case CHECK:
+    return run_check(options);
+  case INSPECT:
+    return run_inspect(options);
+  case GRAPH:
+    return run_graph(options);
+  case REPAIR:
+    return run_repair(options);
   case NEW_PROJECT:
     if (options->operands.count)
       copy_template(options->operands.items[0], options->operands.items[1]);
@@ -25,14 +36,13 @@ static bool run(const Options *options) {
   case HELP:
     print_help();
     break;
-  default:
-    fail("this command is not available yet");
   }
   return true;
 }
 
 int main(int count, char **arguments) {
   failure_status = 2;
+  inputs_are_mapped = true;
   Options options = parse_options(arguments + (count > 0));
   bool well = run(&options);
   bool written = fflush(stdout) == 0 && !ferror(stdout);

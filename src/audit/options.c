@@ -16,7 +16,7 @@ static const struct {
     [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--find NAME] FILE"},
     [GRAPH] = {"graph", 1, SIZE_MAX,
                "graph [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
-    [REPAIR] = {"repair", 1, 1, "repair [--data PATTERN] [--library-path DIR] FILE -o OUT"},
+    [REPAIR] = {"repair", 1, 1, "repair [--data] [--library-path DIR] FILE -o OUT"},
     [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
     [MAKEFILE] = {"--makefile", 0, 0, "--makefile"},
     [VERSION] = {"--version", 0, 0, "--version"},
@@ -41,7 +41,7 @@ void print_help(void) {
        "  --local             plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL\n"
        "  --library-path DIR  look for libraries there, ahead of LD_LIBRARY_PATH\n"
        "  --find NAME         say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not\n"
-       "  --data PATTERN      also make the exported data with such names private\n"
+       "  --data              also bind shadow variables, vtables and upload guards inside the library\n"
        "\n"
        "Exit status: 0 clean, 1 faults found or NAME not found, 2 could not do the job.\n"
        "\n"
@@ -72,7 +72,7 @@ static char **parse_option(Options *options, char **argument) {
     bool *flag;
     Strings *values;
   } known[] = {
-      {"--data", 1U << REPAIR, NULL, &options->data},
+      {"--data", 1U << REPAIR, &options->data, NULL},
       {"--find", 1U << INSPECT, NULL, &options->find},
       {"--gpu", loading, NULL, &options->gpus},
       {"--json", 1U << CHECK | 1U << INSPECT, &options->json, NULL},

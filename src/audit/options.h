@@ -14,7 +14,7 @@ typedef struct {
   Strings gpus;         // --gpu
   Strings library_path; // --library-path
   Strings find;         // --find
-  Strings data;         // --data
+  bool data;            // --data
   Strings output;       // -o
 } Options;
 

@@ -1,0 +1,8 @@
+// Keeps the memory in use small while a large file is read from end to end.
+#pragma once
+#include "base/bytes.h"
+
+extern bool inputs_are_mapped; // and not on the heap, as a fuzzer's are
+
+// Gives back the pages of an input. They stay readable.
+void forget_pages(Bytes input);

@@ -1,0 +1,24 @@
+// What a program or shared library tells the loader.
+#pragma once
+#include "format/elf_file.h"
+
+typedef struct {
+  Strings needed;
+  const char *soname, *rpath, *runpath; // NULL when absent
+  bool symbolic;                        // it looks into itself first
+  bool no_default_folders;              // -z nodefaultlib
+  bool program;
+} Dynamic;
+
+typedef VECTOR(uint64_t) Addresses;
+
+Dynamic read_dynamic(const ElfFile *file);
+
+// The version of each of the first `count` symbols of .dynsym, defined or required; NULL for none.
+const char **read_versions(const ElfFile *file, size_t count);
+
+// The places that -z pack-relative-relocs marks as pointers.
+Addresses read_packed_relocations(const ElfFile *file);
+
+// Where the functions that can be unwound start. Stripping keeps this table.
+Addresses read_function_starts(const ElfFile *file);

@@ -1,0 +1,7 @@
+// Reads ld.so.cache, where ldconfig lists the system's libraries.
+#pragma once
+#include "base/bytes.h"
+#include "base/vector.h"
+
+// The paths listed for a soname, for whichever processor. Like the loader, it ignores a damaged cache.
+Strings cached_libraries(Bytes cache, const char *soname);
