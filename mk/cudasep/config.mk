@@ -1,5 +1,10 @@
 # Reads the project's variables, once, and fills in their defaults.
 
+# For `make -R`.
+CC  ?= cc
+CXX ?= g++
+AR  ?= ar
+
 CUDASEP_BUILD   ?= build
 CUDASEP_RUNTIME ?= shared
 CUDASEP_LINKER  ?= $(CXX)

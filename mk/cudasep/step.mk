@@ -30,12 +30,13 @@ cudasep.contents = $(subst $(cudasep.newline),,$(file <$1))
 cudasep.record = $(cudasep.toolchain) $(cudasep.command.$1)
 
 # The record is emptied first and written last, so a step that was cut short runs again.
+# The test of $? is for projects that use .ONESHELL.
 cudasep.begin = mkdir -p $(@D) $(dir $(call cudasep.state_of,$@)) && : > $(call cudasep.state_of,$@).cmd && rm -f $@
 cudasep.finish = $(if $(cudasep.after.$(cudasep.label.$@)),$(cudasep.trim_headers) $(call cudasep.state_of,$@).d && )printf '%s\n' $(call cudasep.quote,$(call cudasep.record,$@)) > $(call cudasep.state_of,$@).cmd
 define cudasep.recipe
 $(if $(cudasep.dry_run),,@$(cudasep.begin) && $(call cudasep.announce,$(cudasep.label.$@),$@))
 $(cudasep.quiet)$(cudasep.before.$(cudasep.label.$@)) $(cudasep.command.$@) $(cudasep.after.$(cudasep.label.$@))
-$(if $(cudasep.dry_run),,@$(cudasep.finish))
+$(if $(cudasep.dry_run),,@test $$? = 0 && $(cudasep.finish))
 endef
 
 # $(call cudasep.step,LABEL,OUTPUT,PREREQUISITES,COMMAND)

@@ -106,14 +106,14 @@ $(foreach cudasep.name,name files references settings,$(call cudasep.each,cudase
 $(call cudasep.each,cudasep.validate_group,$(cudasep.GROUPS))
 
 # A variable that is set below the include would be ignored in silence. Make remakes included files
-# after it has read everything and before any goal, which is the moment to look.
+# after it has read everything and before any goal, which is the moment to look. This one is never made;
+# Make 4.4 would skip it if it were phony.
 cudasep.own_variables := $(addprefix CUDASEP_,$(cudasep.kinds) BUILD RUNTIME LINKER ARCHS GENCODE PTX DEBUG LINEINFO LTO COMPRESS) \
   $(foreach cudasep.name,$(cudasep.targets),$(addprefix $(cudasep.name)_,$(cudasep.target_variables)))
 cudasep.remember = $(if $(value $1),$(call cudasep.set,cudasep.was.$1,$(value $1)))
 cudasep.changed = $(if $(value $1)$(cudasep.was.$1),$(if $(call cudasep.same,$(value $1),$(cudasep.was.$1)),,$1))
 $(call cudasep.map,cudasep.remember,$(cudasep.own_variables) $(cudasep.flag_variables))
 
-.PHONY: cudasep-late-settings
 -include cudasep-late-settings
 cudasep-late-settings:
 	$(foreach cudasep.name,$(call cudasep.map,cudasep.changed,$(cudasep.own_variables)), \

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Make's own $
+# Several libraries with one device link.
+load project
+
+# Two groups of the same objects. In `left`, two members list table.cu; in `right` it is an archive.
+two_groups() {
+  prints_both count_seven peek
+  project << 'END'
+CUDASEP_GROUPS   := left right
+CUDASEP_SHARED   := counter counts peeks counter2 counts2 peeks2
+CUDASEP_STATIC   := table
+CUDASEP_PROGRAMS := main
+LDFLAGS := -Wl,-z,defs
+
+left_MEMBERS    := counter counts peeks
+counter_SOURCES := counter.cu
+counts_SOURCES  := counts.cu table.cu
+counts_VERSION  := 2.1
+peeks_SOURCES   := peeks.cu table.cu
+peeks_USES      := counter
+
+right_MEMBERS       := counter2 counts2 peeks2
+right_SYMBOL_PREFIX := other
+table_SOURCES    := table.cu
+counter2_SOURCES := counter.cu
+counts2_SOURCES  := counts.cu
+counts2_USES     := table
+peeks2_SOURCES   := peeks.cu
+peeks2_USES      := counter2 table
+
+main_SOURCES := main.c
+main_USES    := left
+END
+}
+
+COUNTS="to-symbol:libleft.so launch:libleft.so"
+PEEKS="launch:libleft.so from-symbol:libleft.so"
+
+@test "members call each other's device functions and name each other's kernels and variables" {
+  built groups two_groups
+  gives "7 107" "$COUNTS $PEEKS" build/bin/main
+  make -q
+  make -s check
+}
+
+@test "control: without the group the device link fails" {
+  copy_of_built groups two_groups
+  run -2 make CUDASEP_GROUPS= left_MEMBERS= main_USES=counts counts
+  assert_contains "$output" "count(int)"
+}
+
+@test "registration symbols carry the group's prefix" {
+  built groups two_groups
+  assert_contains "$(exports build/lib/libleft.so)" left__cudaRegisterLinkedBinary_
+  assert_contains "$(exports build/lib/libright.so)" other__cudaRegisterLinkedBinary_
+  refute_contains " $(exports build/lib/libleft.so) $(exports build/lib/libcounts.so)" " __cudaRegisterLinkedBinary_"
+}
+
+@test "dlopen of any one member, and again after closing it" {
+  built groups two_groups
+  gives "7 14" "$COUNTS launch:libleft.so" "$(calls_program)" build/lib/libcounts.so:count_seven{,}
+  gives 100 "to-symbol:libleft.so $PEEKS" "$(calls_program)" build/lib/libpeeks.so:peek
+  gives "7 7" "$COUNTS $COUNTS" "$(calls_program)" build/lib/libcounts.so:count_seven close build/lib/libcounts.so:count_seven
+}
+
+@test "two groups of the same objects keep apart in one process" {
+  built groups two_groups
+  gives "7 7 107 107" "$COUNTS ${COUNTS//left/right} ${PEEKS//left/right} $PEEKS" "$(calls_program)" \
+    build/lib/lib{counts,counts2}.so:count_seven build/lib/lib{peeks2,peeks}.so:peek
+}
+
+@test "a consumer links one installed member with plain g++" {
+  copy_of_built groups two_groups
+  make -s install PREFIX="$PWD/prefix" clean
+  prints consumer.c 'count_seven()'
+  g++ -x c consumer.c -Lprefix/lib -lcounts -Wl,-rpath,"$PWD/prefix/lib" -o consumer
+  gives 7 "$COUNTS" ./consumer
+}
+
+@test "new host code in one member leaves the device link alone" {
+  copy_of_built groups two_groups
+  returns extra.c extra 1
+  assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "extra.c.o libcounter.so libpeeks.so main"
+  gives "7 107" "$COUNTS $PEEKS" build/bin/main
+}

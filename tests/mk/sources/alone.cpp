@@ -1,0 +1,4 @@
+// CUDA in a .cpp file, which needs no other device code.
+#include "entry.cuh"
+
+ENTRY(alone, , 5)

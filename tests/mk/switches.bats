@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Make's own $
+# Architectures and switches, judged from the commands.
+load project
+
+kernel_project() {
+  touch k.cu
+  project <<< $'CUDASEP_SHARED := k\nk_SOURCES := k.cu'
+}
+
+# codes FILE [MAKE ARGUMENTS...]
+codes() { command_for "$@" | grep -oP ',code=\K\S+' | paste -sd ' '; }
+
+# A machine whose nvidia-smi prints these lines.
+with_gpus() {
+  mkdir -p bin && printf '#!/bin/sh\nprintf "%s"\n' "$1" > bin/nvidia-smi && chmod +x bin/nvidia-smi
+  PATH=$PWD/bin:$PATH
+}
+
+@test "one list of architectures serves the compile and the link, with PTX for the newest" {
+  kernel_project
+  local file
+  for file in k.cu.o k.dlink.o; do
+    assert_equal "$(codes $file CUDASEP_ARCHS='90 sm_75 8.6 90')" "sm_75 sm_86 sm_90 compute_90"
+    assert_equal "$(codes $file CUDASEP_ARCHS=90a CUDASEP_PTX=0)" sm_90a
+    assert_equal "$(codes $file k_ARCHS=80)" "sm_80 compute_80"
+    assert_equal "$(codes $file CUDASEP_GENCODE='-gencode arch=compute_80,code=sm_86')" sm_86
+  done
+}
+
+@test "120 is newer than 90" {
+  [[ $(nvcc --list-gpu-code) == *sm_120* ]] || skip "needs CUDA 12.8"
+  kernel_project
+  assert_equal "$(codes k.cu.o CUDASEP_ARCHS='120 90 100')" "sm_90 sm_100 sm_120 compute_120"
+}
+
+@test "native asks for the GPUs, and the default needs none" {
+  kernel_project
+  with_gpus '8.6\n7.5\n8.6\n'
+  assert_equal "$(codes k.cu.o CUDASEP_ARCHS='native 90')" "sm_75 sm_86 sm_90 compute_90"
+  with_gpus 'No devices were found\n'
+  refused CUDASEP_ARCHS "'native' found no GPU" CUDASEP_ARCHS=native
+  assert_contains "$(codes k.cu.o CUDASEP_ARCHS=)" "sm_75 sm_80 sm_90"
+}
+
+@test "debug, line information, LTO and compression reach the steps that need them" {
+  kernel_project
+  assert_contains "$(command_for k.cu.o)" " -O2 "
+  refute_contains "$(command_for k.cu.o NVCCFLAGS=-O3)" " -O2 "
+  refute_contains "$(command_for k.cu.o CUDASEP_DEBUG=1)" " -O2 "
+  local file
+  for file in k.cu.o k.dlink.o; do
+    assert_contains "$(command_for $file CUDASEP_DEBUG=1)" " -g -G "
+    assert_contains "$(command_for $file CUDASEP_LINEINFO=1)" " -lineinfo "
+  done
+  assert_equal "$(codes k.cu.o CUDASEP_ARCHS=80 CUDASEP_LTO=1)" "lto_80 compute_80"
+  assert_equal "$(codes k.cu.o CUDASEP_ARCHS=80 CUDASEP_LTO=1 k.cu_RDC=0)" "sm_80 compute_80"
+  assert_contains "$(command_for k.dlink.o CUDASEP_LTO=1)" " -dlto "
+  assert_contains "$(command_for k.dlink.o CUDASEP_COMPRESS=1)" " -Xfatbin -compress-all "
+  refute_contains "$(command_for k.dlink.o)" compress
+}
+
+@test "nvcc's host compiler follows CXX" {
+  kernel_project
+  refute_contains "$(command_for k.cu.o)" -ccbin
+  assert_contains "$(command_for k.cu.o CXX='ccache c++ -m64')" "-ccbin c++ "
+}
+
+@test "the jobserver reaches the device link, which does not run under -n" {
+  returns k.c k 1
+  project <<< $'CUDASEP_SHARED := k\nk_SOURCES := k.c'
+  mkdir bin && ln -s "$CUDASEP_BIN"/cudasep{,-link} bin
+  cat > bin/cudasep-cc << END
+#!/bin/bash
+[[ \$MAKEFLAGS =~ jobserver-auth=(fifo:)?([^ ,]+) ]] || exit
+[[ -p \${BASH_REMATCH[2]} || -p /dev/fd/\${BASH_REMATCH[2]} ]] && touch reached
+exec "$CUDASEP_BIN/cudasep-cc" "\$@"
+END
+  chmod +x bin/cudasep-cc
+  make -n -j2 CUDASEP_BIN=bin > /dev/null
+  [[ ! -e reached ]]
+  make -s -j2 CUDASEP_BIN=bin
+  [[ -e reached ]]
+}
