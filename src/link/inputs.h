@@ -33,7 +33,7 @@ typedef struct {
   InputFile *file;
   Item *item; // what names it, directly or through a script; NULL if it is not on the line
   InputFile
-      *beside;    // for a -l that found a shared library: the archive of that name, which nvlink would take
+      *beside;    // for a -l that found a shared library: the archive of that name
   unsigned group; // the outermost --start-group or GROUP; 0 for none
   bool whole, as_needed;
   bool lazy; // an object between --start-lib and --end-lib

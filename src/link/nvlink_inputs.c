@@ -51,8 +51,10 @@ static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, cons
     if (!path) path = find_file(toolkit_folders, name);
     InputFile *file = path ? open_input(plan->inputs, path) : NULL;
     if (path && !is_wholly_planned(file, plan, given)) continue;
-    PUSH(inputs->libraries, item->value);
     Parts parts = file ? parts_with_modules(file) : (Parts){0};
+    // nvlink may find a shared library of that name first, and then takes nothing.
+    if (parts.count && find_file(inputs->folders, format("lib%s.so", item->value))) continue;
+    PUSH(inputs->libraries, item->value);
     EACH(part, parts) table_add(given, (*part)->object->modules.items[0]->id, NULL);
   }
 }
