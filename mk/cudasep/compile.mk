@@ -18,9 +18,11 @@ cudasep.host_mode := $(if $(cudasep.debug),-g)
 cudasep.optimized = $(if $(cudasep.debug)$(filter -O% --optimize%,$1),,-O2) $1
 
 # $(call cudasep.for_nvcc,CPPFLAGS): nvcc would split -DPAIR=1,2 at the comma.
-cudasep.for_nvcc = $(if $(and $(findstring $(cudasep.comma),$1),$(findstring -D,$1)),$(cudasep.escaped_commas),$1)
-cudasep.escaped_commas = $(if $(call cudasep.found,' " \ `,$1),$1,$(foreach cudasep.flag,$1,$(if \
-  $(filter -D%,$(cudasep.flag)),$(subst $(cudasep.comma),\\$(cudasep.comma),$(cudasep.flag)),$(cudasep.flag))))
+# The backslash is doubled where the shell will take one away.
+cudasep.for_nvcc = $(foreach cudasep.flag,$1,$(if $(filter -D% '-D% "-D%,$(cudasep.flag)),$(call \
+  cudasep.escape_commas,$(cudasep.flag)),$(cudasep.flag)))
+cudasep.escape_commas = $(if $(findstring \$(cudasep.comma),$1),$1,$(subst $(cudasep.comma),$(if \
+  $(call cudasep.found,' ",$1),\,\\)$(cudasep.comma),$1))
 
 # $(call cudasep.file_setting,SOURCE,VARIABLE)
 cudasep.file_setting = $(call cudasep.setting,$(or $(cudasep.settings_name.$2.$(call cudasep.identity,$1)),$1)_$2)

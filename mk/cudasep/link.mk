@@ -93,10 +93,13 @@ cudasep.whole_input = -Wl,--whole-archive $(cudasep.file.$1) -Wl,--no-whole-arch
 cudasep.unexported = $(if $(cudasep.hidden.$1),$(addprefix -Wl$(cudasep.comma)--exclude-libs=,$(notdir $(call cudasep.files, \
   $(filter-out $(cudasep.whole.$1) $(call cudasep.having,hidden,$(cudasep.held.$1)),$(cudasep.held.$1))))))
 
+# $(call cudasep.exports,TARGET): a library exports what its archives list, too.
+cudasep.exports = $(call cudasep.gather,EXPORTS,$1 $(if $(filter PROGRAMS,$(cudasep.kind.$1)),,$(cudasep.held.$1)))
+
 # $(call cudasep.target_host_step,TARGET,OPTIONS OF cudasep-link,MORE OBJECTS,LIBRARIES,MORE LDFLAGS)
 # With no driver installed, a library's -lcuda can be resolved only by naming the stub again.
 cudasep.target_host_step = $(call cudasep.host_step,$1, \
-  $2 $(call cudasep.map,cudasep.export_option,$(call cudasep.gather,EXPORTS,$1 $(cudasep.held.$1))), \
+  $2 $(call cudasep.map,cudasep.export_option,$(call cudasep.exports,$1)), \
   $(cudasep.objects.$1) $3 $(call cudasep.map,cudasep.library_input,$4,$1) \
     $(addprefix --cudasep-private=,$(call cudasep.private_inputs,$1,$(call cudasep.having,archive,$4))), \
   $5 $(call cudasep.link_flags,$1) $(call cudasep.map,cudasep.prebuilt_rpath,$(call cudasep.shared_files,$4)), \

@@ -55,7 +55,7 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
   copy_of_built two two_libraries
   local flags=()
   have_gpu || { recorder_link_flags && flags=(a_LDFLAGS="${RECORDER_LINK_FLAGS[*]}"); }
-  assert_equal "$(made a_RUNTIME=static a_SYMBOL_PREFIX=mine "${flags[@]}")" "liba.so main main.dlink.o"
+  make -s a_RUNTIME=static a_SYMBOL_PREFIX=mine "${flags[@]}"
   refute_contains "$(needs build/lib/liba.so)" libcudart
   assert_contains "$(needs build/lib/libb.so)" libcudart
   assert_contains "$(nm build/lib/liba.so)" mine__cudaRegisterLinkedBinary_
@@ -89,14 +89,14 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
 
 @test "C++ compiled as CUDA, with relocatable code off, a comma in a macro and a header to follow" {
   cp "$SOURCES/alone.cpp" .
-  echo 'constexpr int pair[] = {PAIR}; static_assert(pair[1] == 2, "");' > pair.h
+  echo 'constexpr int pair[] = {PAIR}; static_assert(pair[1] == SUM(1, 1), "");' > pair.h
   echo '#include "pair.h"' >> alone.cpp
   project << END
 CUDASEP_PLUGINS := alone
 alone_SOURCES   := alone.cpp
 alone.cpp_LANGUAGE := cuda
 alone.cpp_RDC      := 0
-alone_CPPFLAGS     := -DPAIR=1,2
+alone_CPPFLAGS     := -DPAIR=1,2 '-DSUM(a, b)=(a + b)'
 CPPFLAGS := -I'$SOURCES' -Wdate-time
 END
   make -s

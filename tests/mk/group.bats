@@ -78,6 +78,12 @@ PEEKS="launch:libleft.so from-symbol:libleft.so"
   gives 7 "$COUNTS" ./consumer
 }
 
+@test "hidden members reach the common code that moved to the hub" {
+  copy_of_built groups two_groups
+  make -s main {counts,peeks}_VISIBILITY=hidden
+  gives "7 107" "$COUNTS $PEEKS" build/bin/main
+}
+
 @test "new host code in one member leaves the device link alone" {
   copy_of_built groups two_groups
   returns extra.c extra 1

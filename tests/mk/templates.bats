@@ -25,7 +25,7 @@ runs() {
 
 @test "shared-libraries" {
   start shared-libraries
-  runs "value 57, slope 85: ok" "libvalues.so libslopes.so libvalues.so libslopes.so"
+  runs "value 57, slope 85: ok" "libvalues.so.1 libslopes.so.1 libvalues.so.1 libslopes.so.1"
 }
 
 @test "plugin, with the shared and the static runtime" {

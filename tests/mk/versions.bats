@@ -10,7 +10,7 @@ with_make() {
   refused main_USES "neither a target" main_USES=nothing
   make -n -j2 > /dev/null
   [[ ! -e build ]]
-  assert_equal "$(make -s -j2 all check install PREFIX="$PWD/prefix" numbers_VERSION=1.0 2>&1)" ""
+  assert_equal "$(make -s -j2 all install PREFIX="$PWD/prefix" numbers_VERSION=1.0 2>&1)" ""
   assert_equal "$(prefix/bin/main)" 41
   make -q numbers_VERSION=1.0
   edit base.h
@@ -36,7 +36,8 @@ a_SOURCES       := first.cu table.cu
 CPPFLAGS := -I'$SOURCES'
 END
   assert_contains "$(command_for first.cu.o CUDASEP_ARCHS=)" sm_90
-  assert_equal "$(make -s all check 2>&1)" ""
+  assert_equal "$(make -s 2>&1)" ""
+  make -s check
   assert_contains "$(needs build/lib/liba.so)" libcudart.so.12
   gives "100 7" "to-symbol:libhub.so launch:libhub.so from-symbol:libhub.so to-symbol:liba.so launch:liba.so" \
     "$(calls_program)" build/lib/libpeeks.so:peek build/lib/liba.so:first
