@@ -5,7 +5,7 @@ load ../helpers
 SOURCES=$ROOT/tests/mk/sources
 export CUDASEP_ARCHS=${ARCH#sm_}
 # A developer's own settings would change the commands under test.
-unset CC CXX CFLAGS CXXFLAGS CPPFLAGS NVCCFLAGS LDFLAGS LDLIBS LD_LIBRARY_PATH PREFIX DESTDIR V
+unset CC CXX CFLAGS CXXFLAGS CPPFLAGS NVCCFLAGS LDFLAGS LDLIBS PREFIX DESTDIR V
 
 setup() { mkdir "$BATS_TEST_TMPDIR/project" && cd "$BATS_TEST_TMPDIR/project" || return; }
 
