@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { STT_CUDA_OBJECT = 13, STO_CUDA_ENTRY = 0x10 };
+enum { STT_CUDA_OBJECT = 13, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0, STO_CUDA_SHARED = 0x40 };
 
 static DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
   const ElfFile *file = read_elf(name, code);
@@ -21,7 +21,7 @@ static DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
     if (symbol->type == STT_FUNC)
       kind = other & STO_CUDA_ENTRY ? DEVICE_KERNEL : DEVICE_FUNCTION;
     else if ((symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT) &&
-             !starts_with(section, ".nv.shared"))
+             (other & STO_CUDA_SPACE) != STO_CUDA_SHARED && !starts_with(section, ".nv.shared"))
       kind = starts_with(section, ".nv.constant") ? DEVICE_CONSTANT : DEVICE_VARIABLE;
     else
       continue;
