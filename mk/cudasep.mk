@@ -41,6 +41,7 @@ cudasep.load = $(foreach cudasep.part,$1,$(call cudasep.escape_spaces,$(cudasep.
 include $(call cudasep.load,text config validate graph step)
 # Cleaning needs no toolkit.
 ifneq ($(MAKECMDGOALS),clean)
-include $(call cudasep.load,toolkit arch tools compile private link group image install database)
+include $(call cudasep.load,toolkit arch tools flags compile private device-link host-link link group image)
+include $(call cudasep.load,install database)
 endif
 include $(call cudasep.load,goals)

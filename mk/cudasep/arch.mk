@@ -4,7 +4,7 @@
 cudasep.default_archs := $(filter 75 80 90 100 120,$(cudasep.toolkit_archs))
 
 # Asked once, and only if a list says "native".
-cudasep.native = $(eval cudasep.native := $$(filter $(addsuffix %,$(cudasep.digits)),$$(shell \
+cudasep.native = $(eval cudasep.native := $$(filter $(cudasep.number_patterns),$$(shell \
   nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2> /dev/null || :)))$(cudasep.native)
 
 # $(call cudasep.parse_archs,VARIABLE,WORDS): 80, sm_80, 8.0 and native as numbers, oldest first.
@@ -16,7 +16,8 @@ cudasep.known_arch = $(if $(filter $(cudasep.toolkit_archs),$(patsubst %f,%,$(pa
 # Numbers that start with 1 have three digits.
 cudasep.sort_archs = $(strip $(sort $(filter-out 1%,$1)) $(sort $(filter 1%,$1)))
 
-cudasep.archs := $(if $(strip $(CUDASEP_GENCODE)),,$(call cudasep.parse_archs,CUDASEP_ARCHS,$(or $(strip $(CUDASEP_ARCHS)),$(cudasep.default_archs))))
+cudasep.archs := $(if $(strip $(CUDASEP_GENCODE)),, \
+  $(call cudasep.parse_archs,CUDASEP_ARCHS,$(or $(strip $(CUDASEP_ARCHS)),$(cudasep.default_archs))))
 
 # $(call cudasep.archs_of,TARGET): empty where CUDASEP_GENCODE decides.
 cudasep.archs_of = $(or $(cudasep.archs.$(or $(cudasep.group.$1),$1)),$(cudasep.archs))
@@ -25,16 +26,19 @@ $(call cudasep.map,cudasep.read_archs,$(call cudasep.having,ARCHS,$(cudasep.targ
 
 # $(call cudasep.gencode,ARCHS,sm or lto,WITH PTX)
 cudasep.gencode = $(if $1,$(foreach cudasep.arch,$1,-gencode=arch=compute_$(cudasep.arch),code=$2_$(cudasep.arch)) \
-  $(if $3,-gencode=arch=compute_$(lastword $1)$(cudasep.comma)code=compute_$(lastword $1)),$(CUDASEP_GENCODE) $(if $(filter lto,$2),-dlto))
+  $(if $(strip $3),-gencode=arch=compute_$(lastword $1)$(cudasep.comma)code=compute_$(lastword $1)), \
+  $(CUDASEP_GENCODE) $(if $(filter lto,$2),-dlto))
 
 # $(call cudasep.compile_archs,TARGET,RELOCATABLE)
-cudasep.compile_archs = $(call cudasep.gencode,$(call cudasep.archs_of,$1),$(if $(and $2,$(cudasep.lto)),lto,sm),$(cudasep.ptx))
+cudasep.compile_archs = \
+  $(call cudasep.gencode,$(call cudasep.archs_of,$1),$(if $(and $2,$(cudasep.lto)),lto,sm),$(cudasep.ptx))
 # $(call cudasep.link_archs,TARGET): a cubin is machine code alone.
-cudasep.link_archs = $(call cudasep.gencode,$(call cudasep.archs_of,$1),sm,$(if $(filter cubin,$(cudasep.FORMAT.$1)),,$(cudasep.ptx))) \
-  $(if $(cudasep.lto),-dlto)
+cudasep.link_archs = $(call cudasep.gencode,$(call cudasep.archs_of,$1),sm, \
+  $(if $(filter cubin,$(cudasep.FORMAT.$1)),,$(cudasep.ptx))) $(if $(cudasep.lto),-dlto)
 
 # $(call cudasep.no_arch_flags,VARIABLE,FLAGS): a second list would be added to the first, not replace it.
 cudasep.no_arch_flags = $(call cudasep.refuse,$(filter -arch -arch=% -gencode% -code% --gpu-architecture% --gpu-code% \
   --generate-code%,$2),$1,names an architecture; use CUDASEP_ARCHS or put nvcc's own flags in CUDASEP_GENCODE)
 $(call cudasep.no_arch_flags,NVCCFLAGS,$(cudasep.NVCCFLAGS))
-$(foreach cudasep.name,$(cudasep.targets),$(call cudasep.no_arch_flags,$(cudasep.name)_NVCCFLAGS,$(cudasep.NVCCFLAGS.$(cudasep.name))))
+$(foreach cudasep.name,$(cudasep.targets), \
+  $(call cudasep.no_arch_flags,$(cudasep.name)_NVCCFLAGS,$(cudasep.NVCCFLAGS.$(cudasep.name))))

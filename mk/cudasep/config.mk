@@ -21,7 +21,8 @@ cudasep.target_variables := $(cudasep.file_lists) $(cudasep.flag_variables) MEMB
 cudasep.source_patterns := %.cu %.c %.cc %.cpp %.cxx %.c++ %.C
 cudasep.header_patterns := %.h %.hh %.hpp %.hxx %.cuh %.inc %.inl
 # $(call cudasep.shared_files,WORDS) and $(call cudasep.library_files,WORDS): the prebuilt libraries among WORDS.
-cudasep.shared_files = $(strip $(foreach cudasep.file,$1,$(if $(findstring .so.,$(notdir $(cudasep.file)).),$(cudasep.file))))
+cudasep.shared_files = \
+  $(strip $(foreach cudasep.file,$1,$(if $(findstring .so.,$(notdir $(cudasep.file)).),$(cudasep.file))))
 cudasep.library_files = $(filter %.a $(if $(findstring .so,$1),$(call cudasep.shared_files,$1)),$1)
 
 # $(call cudasep.setting,VARIABLE): a target called CUDA must not pick up the environment's CUDA_VERSION.
@@ -50,11 +51,13 @@ cudasep.verbose  := $(filter-out 0,$(V))
 cudasep.out := $(patsubst ./%,%,$(call cudasep.normal,$(patsubst %/,%,$(call cudasep.relative,$(CUDASEP_BUILD))))/)
 
 $(foreach cudasep.name,$(cudasep.kinds),$(call cudasep.set,cudasep.$(cudasep.name),$(sort $(CUDASEP_$(cudasep.name)))))
-$(foreach cudasep.name,$(cudasep.flag_variables),$(call cudasep.set,cudasep.$(cudasep.name),$(call cudasep.protect,$($(cudasep.name)))))
+$(foreach cudasep.name,$(cudasep.flag_variables), \
+  $(call cudasep.set,cudasep.$(cudasep.name),$(call cudasep.protect,$($(cudasep.name)))))
 cudasep.targets := $(strip $(foreach cudasep.name,$(cudasep.kinds),$(cudasep.$(cudasep.name))))
 
 # $(call cudasep.read,VARIABLE,TARGET): copies TARGET_VARIABLE to cudasep.VARIABLE.TARGET, if it is set.
-cudasep.read = $(if $(value $2_$1),$(call cudasep.set,cudasep.$1.$2,$(call cudasep.tidy,$1,$(call cudasep.setting,$2_$1))))
+cudasep.read = $(if $(value $2_$1), \
+  $(call cudasep.set,cudasep.$1.$2,$(call cudasep.tidy,$1,$(call cudasep.setting,$2_$1))))
 cudasep.tidy = $(if $(filter $(cudasep.flag_variables),$1),$(call cudasep.protect,$2),$(call cudasep.relative,$2))
 
 define cudasep.read_target
@@ -66,4 +69,5 @@ endef
 $(call cudasep.each,cudasep.read_target,$(cudasep.targets))
 
 cudasep.note_kind = $(call cudasep.add,cudasep.kind.$1,$2)
-$(foreach cudasep.name,$(cudasep.kinds),$(call cudasep.map,cudasep.note_kind,$(cudasep.$(cudasep.name)),$(cudasep.name)))
+$(foreach cudasep.name,$(cudasep.kinds), \
+  $(call cudasep.map,cudasep.note_kind,$(cudasep.$(cudasep.name)),$(cudasep.name)))

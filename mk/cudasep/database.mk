@@ -4,7 +4,8 @@
 cudasep.json = "$(subst $(cudasep.tab),\t,$(subst $(cudasep.newline),\n,$(subst ",\",$(subst \,\\,$1))))"
 
 # $(call cudasep.database_entry,OBJECT)
-cudasep.database_entry = {"directory": $(call cudasep.json,$(CURDIR)), "file": $(call cudasep.json,$(cudasep.source.$1)), \
+cudasep.database_entry = {"directory": $(call cudasep.json,$(CURDIR)), \
+  "file": $(call cudasep.json,$(cudasep.source.$1)), \
   "output": $(call cudasep.json,$1), "command": $(call cudasep.json,$(if $(filter NVCC,$(cudasep.label.$1)),$(call \
   cudasep.shell_word,$(cudasep.nvcc)) )$(call cudasep.restore,$(cudasep.flags_of.$1)) -o $1 $(cudasep.source.$1))}
 

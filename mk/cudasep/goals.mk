@@ -20,7 +20,7 @@ endif
 
 # $(call cudasep.check_line,TARGETS THAT SHARE A PROCESS)
 define cudasep.check_line
-@$(call cudasep.announce,CHECK,$(cudasep.file.$(firstword $1))$(if $(word 2,$1), and $(words $(wordlist 2,$(words $1),$1)) more))
+@$(call cudasep.announce,CHECK,$(cudasep.file.$(firstword $1))$(if $(word 2,$1), and others))
 $(cudasep.quiet)$(CUDASEP_AUDIT) check $(CUDASEP_CHECKFLAGS) $(call cudasep.files,$1)
 
 endef
@@ -38,13 +38,15 @@ cudasep-clean:
 	$(cudasep.quiet)if [ -d $(cudasep.state) ]; then \
 	  find $(cudasep.state) -name '*.cmd' -printf '$(cudasep.out)%P\n' | sed 's/\.cmd$$//' | xargs rm -f && \
 	  find $(cudasep.state) -mindepth 1 -depth -type d -printf '$(cudasep.out)%P\n' | xargs -r rmdir 2> /dev/null; \
-	  rm -rf $(cudasep.state); $(if $(cudasep.out),find $(cudasep.out) -maxdepth 0 -empty -exec rmdir {} + 2> /dev/null;) :; fi
+	  rm -rf $(cudasep.state); \
+	  $(if $(cudasep.out),find $(cudasep.out) -maxdepth 0 -empty -exec rmdir {} + 2> /dev/null;) :; fi
 
 # Under -j, `make clean all` would do both at once.
 ifneq ($(and $(filter clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
 .NOTPARALLEL:
 endif
 
+cudasep.help_line = $(cudasep.newline)  $1: $(cudasep.file.$1)
 define cudasep.help
 Goals
   all                    build every target (the default)
@@ -53,7 +55,7 @@ Goals
   install, uninstall     under PREFIX ($(PREFIX)) and DESTDIR
   compile_commands.json  for editors
   clean                  remove what was built
-Targets$(foreach cudasep.target,$(cudasep.targets),$(cudasep.newline)  $(cudasep.target): $(cudasep.file.$(cudasep.target)))
+Targets$(foreach cudasep.target,$(cudasep.targets),$(call cudasep.help_line,$(cudasep.target)))
 Switches
   V=1                    print each command
   CUDASEP_ARCHS=LIST     architectures, or native (now: $(or $(cudasep.archs),$(CUDASEP_GENCODE)))

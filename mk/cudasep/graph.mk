@@ -38,24 +38,25 @@ endef
 cudasep.nodes = $(or $(cudasep.MEMBERS.$1),$(cudasep.maker.$1),$1)
 
 # $(call cudasep.visit,TARGET,TARGETS THAT LED HERE)
-cudasep.visit = $(if $(cudasep.visited.$1),,$(if $(filter $1,$2),$(call cudasep.fail,$(lastword $2)_USES,$(strip \
-  the targets form a cycle: $(subst $(cudasep.space), -> ,$(strip $2 $1)))),$(call cudasep.apply,cudasep.follow,$1,$2)))
-
+cudasep.visit = $(if $(cudasep.visited.$1),,$(eval $(value cudasep.follow)))
 define cudasep.follow
-cudasep.uses.$2 := $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$2) $(cudasep.USES.$2) \
-  $(call cudasep.library_files,$(cudasep.SOURCES.$2)))
-$(call cudasep.map,cudasep.visit,$(call cudasep.having,kind,$(cudasep.uses.$2)),$3 $2)
-$(call cudasep.each,cudasep.describe_prebuilt,$(call cudasep.library_files,$(cudasep.uses.$2)))
-cudasep.visited.$2 := yes
+$(call cudasep.refuse,$(filter $1,$2),$(lastword $2)_USES, \
+  the targets form a cycle: $(subst $(cudasep.space), -> ,$(strip $2 $1)))
+cudasep.uses.$1 := $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$1) $(cudasep.USES.$1) \
+  $(call cudasep.library_files,$(cudasep.SOURCES.$1)))
+$(call cudasep.map,cudasep.visit,$(call cudasep.having,kind,$(cudasep.uses.$1)),$2 $1)
+$(call cudasep.each,cudasep.describe_prebuilt,$(call cudasep.library_files,$(cudasep.uses.$1)))
+cudasep.visited.$1 := yes
 
-cudasep.linked := $(call cudasep.having,linkable,$(cudasep.uses.$2))
-cudasep.first.$2 := $(filter-out $(cudasep.linked),$(cudasep.uses.$2))
-cudasep.libraries.$2 := $(call cudasep.merge_two,$(call cudasep.merge,with_libraries,$(cudasep.linked)),$(cudasep.group.$2))
-cudasep.held.$2 := $(call cudasep.merge,with_held,$(cudasep.linked))
-cudasep.whole.$2 := $(sort $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$2)) \
+cudasep.linked := $(call cudasep.having,linkable,$(cudasep.uses.$1))
+cudasep.first.$1 := $(filter-out $(cudasep.linked),$(cudasep.uses.$1))
+cudasep.libraries.$1 := \
+  $(call cudasep.merge_two,$(call cudasep.merge,with_libraries,$(cudasep.linked)),$(cudasep.group.$1))
+cudasep.held.$1 := $(call cudasep.merge,with_held,$(cudasep.linked))
+cudasep.whole.$1 := $(sort $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$1)) \
   $(call cudasep.gather,whole,$(call cudasep.having,open,$(cudasep.linked))))
-cudasep.with_libraries.$2 := $2 $(cudasep.libraries.$2)
-cudasep.with_held.$2 := $(if $(cudasep.archive.$2),$2 $(if $(cudasep.open.$2),$(cudasep.held.$2)))
+cudasep.with_libraries.$1 := $1 $(cudasep.libraries.$1)
+cudasep.with_held.$1 := $(if $(cudasep.archive.$1),$1 $(if $(cudasep.open.$1),$(cudasep.held.$1)))
 endef
 
 $(call cudasep.each,cudasep.describe_target,$(cudasep.targets))
@@ -65,3 +66,9 @@ $(call cudasep.map,cudasep.visit,$(cudasep.targets))
 cudasep.files = $(strip $(call cudasep.gather,file,$1))
 # $(call cudasep.device_archives,TARGET): the archives whose device code goes into TARGET's device link.
 cudasep.device_archives = $(call cudasep.having,open,$(cudasep.held.$1))
+# $(call cudasep.spare_archives,TARGET): those that it reaches only through a shared library or a seal.
+cudasep.spare_archives = $(filter-out $(cudasep.held.$1),$(call cudasep.having,open,$(cudasep.libraries.$1)))
+# $(call cudasep.shared_libraries,TARGET)
+cudasep.shared_libraries = $(filter-out $(call cudasep.having,archive,$(cudasep.libraries.$1)),$(cudasep.libraries.$1))
+
+cudasep.members := $(call cudasep.gather,MEMBERS,$(cudasep.GROUPS))

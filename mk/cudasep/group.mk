@@ -2,60 +2,61 @@
 # keep their host code. The image registers once every member has called in, so the hub and the members
 # name each other as dependencies: loading any one of them loads all.
 
-# $(call cudasep.member_libraries,MEMBER): archives inside other libraries stay there.
-cudasep.member_libraries = $(filter-out $(call cudasep.spare_archives,$1),$(cudasep.libraries.$1))
+# $(call cudasep.role,ROLE,GROUP)
 cudasep.role = --cudasep-role=$1 --cudasep-symbol-prefix=$(call cudasep.prefix,$2)
 
 # The hub is linked before its members, against empty libraries that carry their sonames.
 cudasep.placeholder = $(cudasep.out)obj/$(cudasep.group.$1)/$(call cudasep.soname,$1)
 
-# A module must call in once, so what a second member lists is common, and moves to the hub.
+# A module must call in once, so an object or archive that a second member has is common, and moves to the hub.
 define cudasep.add_member
-cudasep.member_inputs := $(cudasep.modules.$1) $(call cudasep.files,$(call cudasep.device_archives,$1))
-cudasep.common := $(call cudasep.merge_two,$(cudasep.common),$(filter $(cudasep.inputs),$(cudasep.member_inputs)))
-cudasep.inputs := $(call cudasep.merge_two,$(cudasep.inputs),$(cudasep.member_inputs))
-cudasep.private := $(sort $(cudasep.private) $(call cudasep.private_inputs,$1,$(call cudasep.device_archives,$1)))
+cudasep.its := $(cudasep.modules.$1) $(call cudasep.device_archives,$1)
+cudasep.common := $(call cudasep.merge_two,$(cudasep.common),$(filter $(cudasep.parts),$(cudasep.its)))
+cudasep.parts := $(call cudasep.merge_two,$(cudasep.parts),$(cudasep.its))
+cudasep.private += $(call cudasep.private_inputs,$1,$(call cudasep.device_archives,$1))
 endef
 
+# Archives that are inside other libraries stay there.
 define cudasep.link_member
 $(call cudasep.step,STUB,$(call cudasep.placeholder,$1),,$(CXX) -shared -nostdlib -x c /dev/null \
   -Wl$(cudasep.comma)-soname=$(call cudasep.soname,$1) -o $(call cudasep.placeholder,$1))
-$(call cudasep.target_host_step,$1,$(call cudasep.role,member,$(cudasep.group.$1)),,$(call cudasep.member_libraries,$1))
+$(call cudasep.target_host_step,$1,$(call cudasep.role,member,$(cudasep.group.$1)), \
+  $(call cudasep.gather,EXPORTS,$1 $(filter-out $(cudasep.common),$(cudasep.held.$1))),, \
+  $(filter-out $(call cudasep.spare_archives,$1),$(cudasep.libraries.$1)))
 endef
 
 # The hub's references to its members cannot be resolved yet, whatever LDFLAGS says of undefined symbols.
 cudasep.hub_flags := -Wl,--unresolved-symbols=ignore-all
 # $(call cudasep.hub_exports,GROUP): hidden members must still reach the host code that moved out of them.
-cudasep.hub_exports = $(or $(cudasep.EXPORTS.$1),$(and $(cudasep.common), \
-  $(call cudasep.having,hidden,$(cudasep.group_members) $(cudasep.archives)),*))
+cudasep.hub_exports = $(or $(cudasep.EXPORTS.$1), \
+  $(and $(cudasep.common),$(call cudasep.having,hidden,$(cudasep.its_members) $(cudasep.archives)),*))
 
 define cudasep.link_group
-cudasep.inputs :=
+cudasep.parts :=
 cudasep.common :=
 cudasep.private :=
-cudasep.group_members := $(call cudasep.unique,$(cudasep.MEMBERS.$1))
-cudasep.archives := $(call cudasep.unique,$(call cudasep.map,cudasep.device_archives,$(cudasep.group_members)))
-$(call cudasep.each,cudasep.add_member,$(cudasep.group_members))
-$(call cudasep.device_step,DLINK,$(call cudasep.dlink_object,$1),$1,-dlink -Xcompiler -fPIC, \
-  $(or $(filter-out %.a,$(cudasep.inputs)),$(firstword $(call cudasep.gather,objects,$(cudasep.group_members)))) \
-  $(filter %.a,$(cudasep.inputs)),$1 $(cudasep.group_members) $(cudasep.archives))
-$(call cudasep.host_step,$1,$(call cudasep.role,hub,$1) $(call cudasep.map,cudasep.export_option,$(call cudasep.hub_exports,$1)), \
-  $(call cudasep.dlink_object,$1) $(filter-out %.a,$(cudasep.common)) $(filter %.a,$(cudasep.common)) \
-    $(call cudasep.always_needed,$(call cudasep.map,cudasep.placeholder,$(cudasep.group_members))) \
-    $(addprefix --cudasep-private=,$(filter $(cudasep.common),$(cudasep.private))), \
-  $(call cudasep.link_flags,$1) $(cudasep.hub_flags), \
-  $(call cudasep.link_libraries,$1) \
-    $(call cudasep.as_needed,$(call cudasep.searched_libraries,$(cudasep.group_members) $(cudasep.archives))))
-$(call cudasep.each,cudasep.link_member,$(cudasep.group_members))
+cudasep.its_members := $(call cudasep.unique,$(cudasep.MEMBERS.$1))
+$(call cudasep.each,cudasep.add_member,$(cudasep.its_members))
+cudasep.archives := $(call cudasep.having,archive,$(cudasep.parts))
+cudasep.moved := $(call cudasep.having,module,$(cudasep.common)) $(call cudasep.files,$(cudasep.common))
+
+$(call cudasep.dlink_step,$1,$(cudasep.its_members),$(call cudasep.having,module,$(cudasep.parts)),$(cudasep.archives))
+$(call cudasep.host_step,$1,$(call cudasep.role,hub,$1),$(call cudasep.hub_exports,$1), \
+  $(call cudasep.dlink_object,$1) $(cudasep.moved) \
+    $(call cudasep.always_needed,$(call cudasep.map,cudasep.placeholder,$(cudasep.its_members))) \
+    $(addprefix --cudasep-private=,$(filter $(cudasep.private),$(cudasep.moved))), \
+  $(cudasep.hub_flags), \
+  $(call cudasep.as_needed,$(call cudasep.searched_libraries,$(cudasep.its_members) $(cudasep.archives))))
+$(call cudasep.each,cudasep.link_member,$(cudasep.its_members))
 endef
 
 $(call cudasep.each,cudasep.link_group,$(cudasep.GROUPS))
 
 # $(call cudasep.with_group,NODES): the nodes, and the members that load with them.
-cudasep.with_group = $(sort $1 $(call cudasep.gather,MEMBERS,$1 $(call cudasep.gather,group,$1)))
+cudasep.with_group = $(sort $1 $(call cudasep.gather,MEMBERS,$1))
 
 # ld follows the hub to every member when it links a program.
 define cudasep.wait_for_members
 $(cudasep.file.$1): | $(call cudasep.files,$(call cudasep.with_group,$(cudasep.libraries.$1)))
 endef
-$(if $(cudasep.GROUPS),$(call cudasep.each,cudasep.wait_for_members,$(cudasep.PROGRAMS)))
+$(call cudasep.each,cudasep.wait_for_members,$(cudasep.PROGRAMS))

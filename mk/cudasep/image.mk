@@ -14,10 +14,11 @@ endef
 # PTX for the oldest architecture runs on all of them.
 define cudasep.ptx_image
 cudasep.text := $(filter-out $(cudasep.header_patterns),$(cudasep.SOURCES.$1))
-$(call cudasep.refuse,$(word 2,$(cudasep.text)) $(filter-out $(cudasep.source_patterns),$(cudasep.text)) $(cudasep.WHOLE.$1), \
+cudasep.odd := $(word 2,$(cudasep.text)) $(filter-out $(cudasep.source_patterns),$(cudasep.text)) $(cudasep.WHOLE.$1)
+$(call cudasep.refuse,$(cudasep.odd), \
   $1_SOURCES,PTX is not linked and so comes from one source; build a fatbin or a cubin from several)
-$(call cudasep.step,NVCC,$(cudasep.file.$1),$(cudasep.text) $(CUDASEP_TOOLS) | $(cudasep.generated.$1),$(CUDASEP_CC) -ptx \
-  $(or $(addprefix -arch=compute_,$(firstword $(call cudasep.archs_of,$1))),$(CUDASEP_GENCODE)) \
+$(call cudasep.step,NVCC,$(cudasep.file.$1),$(cudasep.text) $(CUDASEP_TOOLS) | $(cudasep.generated.$1), \
+  $(CUDASEP_CC) -ptx $(or $(addprefix -arch=compute_,$(firstword $(call cudasep.archs_of,$1))),$(CUDASEP_GENCODE)) \
   $(if $(call cudasep.relocatable,$1,$(cudasep.text)),-rdc=true) $(call cudasep.cuda_flags,$1,$(cudasep.text)) \
   $(call cudasep.random_seed,$(cudasep.file.$1)) $(call cudasep.depfile_flags,$(cudasep.file.$1)) -o $(cudasep.file.$1))
 endef

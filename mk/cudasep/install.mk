@@ -16,16 +16,18 @@ cudasep.has_package = $(filter SHARED STATIC,$(cudasep.kind.$1))
 cudasep.below = $(if $(findstring |$(abspath $1)/,|$(abspath $2)),$(subst |$(abspath $1)/,,|$(abspath $2)))
 
 # $(call cudasep.package_library,NODE,TARGET)
-cudasep.package_library = $(if $(cudasep.kind.$1),$(if $(filter $1,$(cudasep.whole.$2)),-Wl$(cudasep.comma)--whole-archive \
-  -l$1 -Wl$(cudasep.comma)--no-whole-archive,-l$1),$(call cudasep.escape_spaces,$(abspath $1)))
-# An archive's users need all that it uses, and the runtime; a shared library has its archives inside.
-cudasep.package_libraries = $(call cudasep.map,cudasep.package_library,$1 $(if $(cudasep.archive.$1), \
-    $(filter-out $(if $(cudasep.sealed.$1),$(call cudasep.device_archives,$1)) $(call cudasep.spare_archives,$1),$(cudasep.libraries.$1)), \
-    $(call cudasep.shared_libraries,$1)),$1) \
+cudasep.package_library = $(if $(cudasep.kind.$1),$(if $(filter $1,$(cudasep.whole.$2)), \
+  $(call cudasep.whole_archive,-l$1),-l$1),$(call cudasep.escape_spaces,$(abspath $1)))
+# $(call cudasep.package_nodes,TARGET): a shared library or a sealed archive has its archives inside.
+cudasep.package_nodes = $1 $(filter-out $(call cudasep.spare_archives,$1) \
+  $(if $(cudasep.open.$1),,$(call cudasep.device_archives,$1)) \
+  $(if $(cudasep.archive.$1),,$(call cudasep.having,archive,$(cudasep.libraries.$1))),$(cudasep.libraries.$1))
+cudasep.package_libraries = $(call cudasep.map,cudasep.package_library,$(call cudasep.package_nodes,$1),$1) \
   $(if $(cudasep.archive.$1),$(call cudasep.inherited,LDLIBS,$1) $(addprefix -L,$(cudasep.toolkit_libs)) \
     $(if $(cudasep.open.$1),-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) -lstdc++)
 
-cudasep.package_lines = $(call cudasep.quote,prefix=$(subst $(cudasep.hash),\$(cudasep.hash),$(call cudasep.escape_spaces,$(PREFIX)))) \
+cudasep.package_prefix = $(subst $(cudasep.hash),\$(cudasep.hash),$(call cudasep.escape_spaces,$(PREFIX)))
+cudasep.package_lines = $(call cudasep.quote,prefix=$(cudasep.package_prefix)) \
   'libdir=$${prefix}/$(CUDASEP_LIBDIR)' 'includedir=$${prefix}/include' '' \
   'Name: $1' 'Description: The $1 library' 'Version: $(or $(cudasep.VERSION.$1),0)' \
   $(call cudasep.quote,Cflags: -I$${includedir} $(addprefix -I,$(cudasep.toolkit_includes))) \
@@ -42,20 +44,23 @@ $(cudasep.quiet)$(call cudasep.announce,RM,$(DESTDIR)$(PREFIX)/$1) && rm -f $(ca
 
 endef
 
-# $(call cudasep.install_lines,TARGET,install_line or uninstall_line)
+# $(call cudasep.copier,FILE,TARGET)
+cudasep.copier = $(if $(filter LN,$(cudasep.label.$1)),cp -P --remove-destination, \
+  install -m $(if $(filter STATIC IMAGES,$(cudasep.kind.$2)),644,755)) $1
+
+# $(call cudasep.install_lines,TARGET,cudasep.install_line or cudasep.uninstall_line)
 cudasep.install_lines = \
-  $(foreach cudasep.path,$(call cudasep.names,$1),$(call cudasep.$2,$(call cudasep.installed_output,$(cudasep.path),$1),$(if \
-    $(filter LN,$(cudasep.label.$(cudasep.path))),cp -Pf --remove-destination,install -m \
-    $(if $(filter STATIC IMAGES,$(cudasep.kind.$1)),644,755)) $(cudasep.path))) \
-  $(foreach cudasep.path,$(cudasep.HEADERS.$1),$(call cudasep.$2,$(call cudasep.installed_header,$(cudasep.path),$1),install \
-    -m 644 $(cudasep.path))) \
-  $(if $(call cudasep.has_package,$1),$(call cudasep.$2,$(call cudasep.installed_package,$1),printf '%s\n' \
-    $(call cudasep.package_lines,$1) | install -m 644 /dev/stdin))
+  $(foreach cudasep.path,$(call cudasep.names,$1), \
+    $(call $2,$(call cudasep.installed_output,$(cudasep.path),$1),$(call cudasep.copier,$(cudasep.path),$1))) \
+  $(foreach cudasep.path,$(cudasep.HEADERS.$1), \
+    $(call $2,$(call cudasep.installed_header,$(cudasep.path),$1),install -m 644 $(cudasep.path))) \
+  $(if $(call cudasep.has_package,$1),$(call $2,$(call cudasep.installed_package,$1), \
+    printf '%s\n' $(call cudasep.package_lines,$1) | install -m 644 /dev/stdin))
 
 .PHONY: install uninstall cudasep-install cudasep-uninstall
 install: cudasep-install
 uninstall: cudasep-uninstall
 cudasep-install: $(call cudasep.files,$(cudasep.installed)) $(call cudasep.gather,HEADERS,$(cudasep.installed))
-	$(foreach cudasep.target,$(cudasep.installed),$(call cudasep.install_lines,$(cudasep.target),install_line))
+	$(foreach cudasep.target,$(cudasep.installed),$(call cudasep.install_lines,$(cudasep.target),cudasep.install_line))
 cudasep-uninstall:
-	$(foreach cudasep.target,$(cudasep.installed),$(call cudasep.install_lines,$(cudasep.target),uninstall_line))
+	$(foreach cudasep.target,$(cudasep.installed),$(call cudasep.install_lines,$(cudasep.target),cudasep.uninstall_line))

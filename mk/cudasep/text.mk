@@ -15,14 +15,13 @@ cudasep.fail = $(error cudasep.mk: $1: $2)
 cudasep.set = $(eval $$1 := $$2)
 cudasep.add = $(eval $$1 := $$(if $$($$1),$$($$1) )$$2)
 
-# $(call cudasep.apply,MACRO,ARGUMENT...): reads MACRO as a Makefile in which $2, $3... are the arguments.
+# Throughout, $(eval $(value MACRO)) reads MACRO as a Makefile in which $1, $2... are the caller's arguments.
 # Its text is expanded only once, so it needs no $$ and users' text is never parsed.
-cudasep.apply = $(eval $(value $1))
 
 # $(call cudasep.map,FUNCTION,WORDS[,ARGUMENT]): calls FUNCTION with each word, and ARGUMENT.
 cudasep.map = $(strip $(foreach cudasep.word,$2,$(call $1,$(cudasep.word),$3)))
 
-# $(call cudasep.each,MACRO,WORDS): applies MACRO to each word, which it sees as $1.
+# $(call cudasep.each,MACRO,WORDS): reads MACRO so for each word, which it sees as $1.
 cudasep.each = $(if $(foreach cudasep.word,$2,$(call cudasep.each_one,$(cudasep.word),$1)),)
 cudasep.each_one = $(eval $(value $2))
 
@@ -62,8 +61,13 @@ cudasep.protect = $(strip $(if $(call cudasep.found,' " \ `,$1),$(subst $(cudase
   $(cudasep.two_spaces), <space> ,$(subst $(cudasep.two_spaces), <space> ,$1))),$1))
 cudasep.restore = $(subst <space>,,$(subst <tab>,$(cudasep.tab),$(strip $1)))
 
+# $(call cudasep.plain_words,WORDS): those that mean the same when taken out of their line.
+cudasep.plain_words = \
+  $(foreach cudasep.word,$1,$(if $(call cudasep.found,$(cudasep.special),$(cudasep.word)),,$(cudasep.word)))
+
 # What Make, the shell or nvcc would read as syntax in a file's name.
 cudasep.special := \ ' " ` $$ % : ; = * ? [ ] ( ) { } < > | & , $(cudasep.hash)
 cudasep.digits := 0 1 2 3 4 5 6 7 8 9
+cudasep.number_patterns := $(addsuffix %,$(cudasep.digits))
 cudasep.identifier_characters := _ $(cudasep.digits) a b c d e f g h i j k l m n o p q r s t u v w x y z \
   A B C D E F G H I J K L M N O P Q R S T U V W X Y Z

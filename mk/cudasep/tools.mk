@@ -1,11 +1,13 @@
 # Finds cudasep's three programs, or builds them from the checkout that this file is in.
 
 # $(call cudasep.with_tools,FOLDER): FOLDER, if the programs are in it.
-cudasep.with_tools = $(if $(and $(call cudasep.exists,$1/cudasep-cc),$(call cudasep.exists,$1/cudasep-link),$(call cudasep.exists,$1/cudasep)),$1)
+cudasep.with_tools = $(if $(and $(call cudasep.exists,$1/cudasep-cc),$(call cudasep.exists,$1/cudasep-link), \
+  $(call cudasep.exists,$1/cudasep)),$1)
 
 # Programs on PATH count only if they belong with this file; a vendored copy may be of another version.
 cudasep.tools_on_path = $(shell if program=$$(command -v cudasep) && \
-  [ "$$(cudasep --makefile | sed 's/\\ / /g')" -ef $(call cudasep.quote,$(cudasep.self)) ]; then dirname "$$program"; fi)
+  [ "$$(cudasep --makefile | sed 's/\\ / /g')" -ef $(call cudasep.quote,$(cudasep.self)) ]; \
+  then dirname "$$program"; fi)
 
 ifneq ($(strip $(CUDASEP_BIN)),)
 cudasep.bin := $(or $(call cudasep.with_tools,$(CUDASEP_BIN)),$(call cudasep.fail,CUDASEP_BIN,$(strip \
@@ -34,7 +36,8 @@ cudasep.tool_objects = $(foreach cudasep.folder,$1,$(patsubst %.c,$(cudasep.out)
 cudasep.tool_source = src/$(patsubst $(cudasep.out)tools/%.o,%.c,$1)
 cudasep.tool_flags := -std=c11 -D_GNU_SOURCE -I$(call cudasep.shell_word,$(cudasep.root)/src) \
   -DCUDASEP_VERSION='"$(call cudasep.contents,$(cudasep.root)/VERSION)"' \
-  $(if $(cudasep.libelf),-idirafter $(call cudasep.quote,$(cudasep.libelf)/include)) $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD)
+  $(if $(cudasep.libelf),-idirafter $(call cudasep.quote,$(cudasep.libelf)/include)) \
+  $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD)
 cudasep.tool_libraries := $(if $(cudasep.libelf),-L$(call cudasep.quote,$(cudasep.libelf)/lib) \
   -Xlinker -rpath=$(call cudasep.quote,$(cudasep.libelf)/lib)) $(LDFLAGS_FOR_BUILD) -lelf -l:libzstd.so.1 -l:liblz4.so.1
 
@@ -51,7 +54,8 @@ $(call cudasep.link_tool,cudasep-link,$(filter-out %/cc_main.o,$(call cudasep.to
 endif
 
 # Prerequisites of whatever runs them, and the commands, for hand-written rules too.
-CUDASEP_TOOLS := $(foreach cudasep.name,cudasep cudasep-cc cudasep-link,$(call cudasep.escape_spaces,$(cudasep.bin))/$(cudasep.name))
+CUDASEP_TOOLS := $(foreach cudasep.name,cudasep cudasep-cc cudasep-link, \
+  $(call cudasep.escape_spaces,$(cudasep.bin))/$(cudasep.name))
 cudasep.nvcc_option := $(if $(strip $(CUDASEP_NVCC)),--cudasep-nvcc=$(call cudasep.shell_word,$(cudasep.nvcc)))
 CUDASEP_AUDIT := $(call cudasep.shell_word,$(cudasep.bin)/cudasep)
 CUDASEP_CC    := $(call cudasep.shell_word,$(cudasep.bin)/cudasep-cc) $(cudasep.nvcc_option)

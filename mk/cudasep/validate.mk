@@ -8,7 +8,7 @@ cudasep.one_of = $(if $(filter-out $3,$2)$(word 2,$2),$(call cudasep.fail,$1,'$2
 
 # $(call cudasep.plain_names,VARIABLE,FILES)
 cudasep.plain_names = $(if $(and $2,$(call cudasep.found,$(cudasep.special),$2)),$(call cudasep.fail,$1,$(strip \
-  '$(firstword $(foreach cudasep.file,$2,$(if $(call cudasep.found,$(cudasep.special),$(cudasep.file)),$(cudasep.file))))' \
+  '$(firstword $(filter-out $(call cudasep.plain_words,$2),$2))' \
   holds a character that Make or nvcc reads as syntax; a file's name cannot hold a space or any of $(cudasep.special))))
 
 # $(call cudasep.only_for,VARIABLE,TARGET,KINDS)
@@ -22,26 +22,30 @@ cudasep.a_version = $(if $(and $2,$(word 2,$2)$(call cudasep.found,$(cudasep.spe
 cudasep.reserved_names := all check clean help install uninstall compile_commands.json
 
 $(call cudasep.refuse,$(if $(cudasep.targets),,none),CUDASEP_SHARED, \
-  no target is listed here or in $(addprefix CUDASEP_,$(filter-out SHARED,$(cudasep.kinds))); set them before the include)
+  no target is listed here or in $(addprefix CUDASEP_,$(filter-out SHARED,$(cudasep.kinds))); \
+  set them before the include)
 $(call cudasep.refuse,$(filter-out 1,$(words $(call cudasep.relative,$(CUDASEP_BUILD)))),CUDASEP_BUILD, \
   '$(CUDASEP_BUILD)' must name one folder with no space in its path; a relative path may do)
 $(call cudasep.plain_names,CUDASEP_BUILD,$(cudasep.out))
 $(call cudasep.plain_names,CUDASEP_LIBDIR,$(CUDASEP_LIBDIR))
-$(call cudasep.refuse,$(filter /%,$(CUDASEP_LIBDIR)),CUDASEP_LIBDIR,give the folder relative to PREFIX: lib64 for example)
+$(call cudasep.refuse,$(filter /%,$(CUDASEP_LIBDIR)),CUDASEP_LIBDIR, \
+  give the folder relative to PREFIX: lib64 for example)
 $(call cudasep.one_of,CUDASEP_RUNTIME,$(or $(strip $(CUDASEP_RUNTIME)),(empty)),shared static)
-$(call cudasep.refuse,$(and $(cudasep.debug),$(cudasep.lto)),CUDASEP_LTO,nvcc cannot combine device LTO with CUDASEP_DEBUG)
+$(call cudasep.refuse,$(and $(cudasep.debug),$(cudasep.lto)),CUDASEP_LTO, \
+  nvcc cannot combine device LTO with CUDASEP_DEBUG)
 
 define cudasep.validate_name
 $(call cudasep.refuse,$(word 2,$(cudasep.kind.$1)),CUDASEP_$(word 2,$(cudasep.kind.$1)), \
   '$1' is also in CUDASEP_$(firstword $(cudasep.kind.$1)); give each target its own name)
 $(call cudasep.refuse,$(call cudasep.found,$(cudasep.special) / ! @ ~ ^,$1)$(filter -% .%,$1), \
   CUDASEP_$(cudasep.kind.$1),'$1' is not a name; use letters and digits with _ - . +)
-$(call cudasep.refuse,$(filter $(cudasep.reserved_names),$1)$(call cudasep.library_files,$1),CUDASEP_$(cudasep.kind.$1), \
-  '$1' is the name of a goal or of a file; a target's name has no prefix or suffix)
+$(call cudasep.refuse,$(filter $(cudasep.reserved_names),$1)$(call cudasep.library_files,$1), \
+  CUDASEP_$(cudasep.kind.$1),'$1' is the name of a goal or of a file; a target's name has no prefix or suffix)
 endef
 
 define cudasep.validate_files
-$(foreach cudasep.name,$(cudasep.file_lists) FILENAME,$(call cudasep.plain_names,$1_$(cudasep.name),$(cudasep.$(cudasep.name).$1)))
+$(foreach cudasep.name,$(cudasep.file_lists) FILENAME, \
+  $(call cudasep.plain_names,$1_$(cudasep.name),$(cudasep.$(cudasep.name).$1)))
 cudasep.odd := $(filter-out $(cudasep.source_patterns) $(cudasep.header_patterns) %.o,$(cudasep.SOURCES.$1))
 cudasep.odd := $(filter-out $(call cudasep.library_files,$(cudasep.odd)),$(cudasep.odd))
 $(call cudasep.refuse,$(cudasep.odd),$1_SOURCES,'$(firstword $(cudasep.odd))' has none of the suffixes \
@@ -69,14 +73,15 @@ $(call cudasep.only_for,SEALED,$1,STATIC)
 $(call cudasep.only_for,FORMAT,$1,IMAGES)
 $(call cudasep.only_for,FILENAME,$1,PLUGINS PROGRAMS IMAGES)
 $(call cudasep.only_for,EXPORTS,$1,SHARED STATIC PLUGINS PROGRAMS GROUPS)
-$(foreach cudasep.name,SOURCES USES WHOLE INCLUDES,$(call cudasep.only_for,$(cudasep.name),$1,SHARED STATIC PLUGINS PROGRAMS IMAGES))
+$(foreach cudasep.name,SOURCES USES WHOLE INCLUDES, \
+  $(call cudasep.only_for,$(cudasep.name),$1,SHARED STATIC PLUGINS PROGRAMS IMAGES))
 $(call cudasep.refuse,$(findstring /,$(cudasep.FILENAME.$1))$(word 2,$(cudasep.FILENAME.$1)),$1_FILENAME, \
   '$(cudasep.FILENAME.$1)' must be a file's name with no folder or space)
 $(call cudasep.a_version,$1_VERSION,$(cudasep.VERSION.$1))
 $(call cudasep.a_version,$1_SOVERSION,$(cudasep.SOVERSION.$1))
 ifneq ($(cudasep.SYMBOL_PREFIX.$1),)
 $(call cudasep.refuse,$(call cudasep.without,$(cudasep.identifier_characters),$(cudasep.SYMBOL_PREFIX.$1)) \
-  $(word 2,$(cudasep.SYMBOL_PREFIX.$1)) $(filter $(addsuffix %,$(cudasep.digits)),$(cudasep.SYMBOL_PREFIX.$1)), \
+  $(word 2,$(cudasep.SYMBOL_PREFIX.$1)) $(filter $(cudasep.number_patterns),$(cudasep.SYMBOL_PREFIX.$1)), \
   $1_SYMBOL_PREFIX,'$(cudasep.SYMBOL_PREFIX.$1)' is not a C identifier)
 $(call cudasep.refuse,$(if $(cudasep.sealed.$1),,$(filter STATIC IMAGES,$(cudasep.kind.$1))),$1_SYMBOL_PREFIX, \
   '$1' registers no device link of its own; an archive does with $1_SEALED := 1)
@@ -97,18 +102,22 @@ endef
 cudasep.validate_group_runtime = $(call cudasep.refuse,$(filter static,$(cudasep.runtime.$1)), \
   $(if $(cudasep.RUNTIME.$1),$1_RUNTIME,CUDASEP_RUNTIME),$(cudasep.static_group); set $1_RUNTIME := shared)
 cudasep.validate_member = \
-  $(call cudasep.refuse,$(cudasep.group.$1),$2_MEMBERS,'$1' is also in $(cudasep.group.$1)_MEMBERS; a library has one device link) \
-  $(call cudasep.refuse,$(cudasep.SYMBOL_PREFIX.$1),$1_SYMBOL_PREFIX,a member takes the prefix of its group; set $2_SYMBOL_PREFIX) \
+  $(call cudasep.refuse,$(cudasep.group.$1),$2_MEMBERS, \
+  '$1' is also in $(cudasep.group.$1)_MEMBERS; a library has one device link) \
+  $(call cudasep.refuse,$(cudasep.SYMBOL_PREFIX.$1),$1_SYMBOL_PREFIX, \
+  a member takes the prefix of its group; set $2_SYMBOL_PREFIX) \
   $(call cudasep.refuse,$(cudasep.ARCHS.$1),$1_ARCHS,a member takes the architectures of its group; set $2_ARCHS) \
   $(call cudasep.set,cudasep.group.$1,$2)
 
-$(foreach cudasep.name,name files references settings,$(call cudasep.each,cudasep.validate_$(cudasep.name),$(cudasep.targets)))
+$(foreach cudasep.name,name files references settings, \
+  $(call cudasep.each,cudasep.validate_$(cudasep.name),$(cudasep.targets)))
 $(call cudasep.each,cudasep.validate_group,$(cudasep.GROUPS))
 
 # A variable that is set below the include would be ignored in silence. Make remakes included files
 # after it has read everything and before any goal, which is the moment to look. This one is never made;
 # Make 4.4 would skip it if it were phony.
-cudasep.own_variables := $(addprefix CUDASEP_,$(cudasep.kinds) BUILD RUNTIME LINKER ARCHS GENCODE PTX DEBUG LINEINFO LTO COMPRESS) \
+cudasep.own_variables := $(addprefix CUDASEP_,$(cudasep.kinds) BUILD RUNTIME LINKER \
+  ARCHS GENCODE PTX DEBUG LINEINFO LTO COMPRESS) \
   $(foreach cudasep.name,$(cudasep.targets),$(addprefix $(cudasep.name)_,$(cudasep.target_variables)))
 cudasep.remember = $(if $(value $1),$(call cudasep.set,cudasep.was.$1,$(value $1)))
 cudasep.changed = $(if $(value $1)$(cudasep.was.$1),$(if $(call cudasep.same,$(value $1),$(cudasep.was.$1)),,$1))

@@ -126,6 +126,9 @@ END
   make -q numbers_VERSION=1.2.3
   make -s numbers_VERSION=1.2.3 numbers_SOVERSION=1.2
   assert_contains "$(needs build/bin/main)" "libnumbers.so.1.2 "
+  make -s numbers_VERSION=2
+  make -s numbers_VERSION=1.2.3 numbers_SOVERSION=1.2
+  assert_contains "$(needs build/bin/main)" "libnumbers.so.1.2 "
   make -s
   [[ ! -L build/lib/libnumbers.so ]]
   assert_equal "$(build/bin/main)" 41
