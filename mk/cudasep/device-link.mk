@@ -29,10 +29,12 @@ $(call cudasep.step,$1,$2, \
 endef
 
 # $(call cudasep.dlink_step,TARGET,TARGETS THAT GIVE OBJECTS,MODULES,ARCHIVES[,SPARE ARCHIVES,SHARED LIBRARIES])
-# With no module, any object serves as the input.
 cudasep.dlink_step = $(call cudasep.device_step,DLINK,$(call cudasep.dlink_object,$1),$1,-dlink -Xcompiler -fPIC, \
-  $(or $(strip $3),$(firstword $(call cudasep.gather,objects,$2))) $(call cudasep.files,$4), \
+  $(or $(strip $3),$(call cudasep.any_input,$2,$4)) $(call cudasep.files,$4), \
   $(call cudasep.unique,$1 $2 $4),$(call cudasep.files,$5),$(call cudasep.files,$6))
+# With no device code, any object or sealed archive serves as the input.
+cudasep.any_input = $(if $(strip $2),,$(firstword \
+  $(call cudasep.gather,objects,$1) $(call cudasep.files,$(call cudasep.gather,held,$1))))
 
 # $(call cudasep.prefix,TARGET): groups and sealed archives must have one, by default their name as an identifier.
 cudasep.prefix = $(or $(cudasep.SYMBOL_PREFIX.$1), \

@@ -58,7 +58,8 @@ endef
 cudasep.depfile_flags = -MD -MP -MT $1 -MF $(call cudasep.state_of,$1).d
 # A CUDA source includes about 300 headers of the toolkit and the system, and reading those lists would be most
 # of a build with nothing to do. -MMD drops too much: -isystem folders, and what a vendored CCCL includes.
-cudasep.trim_headers = sed -i \
+# nvcc, unlike gcc, writes # and $ in a path unescaped.
+cudasep.trim_headers = sed -i $(if $(filter NVCC,$(cudasep.label.$@)),-e 's/[$(cudasep.hash)]/\\&/g; s/[$$]/&&/g') \
   $(foreach cudasep.folder,$(cudasep.system_includes),-e 's:\(^\| \)$(cudasep.folder)/[^ ]*::g') -e '/^ *\\$$/d'
 
 # $(call cudasep.write,FILE,TEXT): in a recipe. $(file) by itself would write under -n too.

@@ -6,8 +6,7 @@ cudasep.with_tools = $(if $(and $(call cudasep.exists,$1/cudasep-cc),$(call cuda
 
 # Programs on PATH count only if they belong with this file; a vendored copy may be of another version.
 cudasep.tools_on_path = $(shell if program=$$(command -v cudasep) && \
-  [ "$$(cudasep --makefile | sed 's/\\ / /g')" -ef $(call cudasep.quote,$(cudasep.self)) ]; \
-  then dirname "$$program"; fi)
+  [ "$$(cudasep --makefile)" -ef $(call cudasep.quote,$(cudasep.self)) ]; then dirname "$$program"; fi)
 
 ifneq ($(strip $(CUDASEP_BIN)),)
 cudasep.bin := $(or $(call cudasep.with_tools,$(CUDASEP_BIN)),$(call cudasep.fail,CUDASEP_BIN,$(strip \

@@ -50,7 +50,7 @@ cudasep.odd := $(filter-out $(cudasep.source_patterns) $(cudasep.header_patterns
 cudasep.odd := $(filter-out $(call cudasep.library_files,$(cudasep.odd)),$(cudasep.odd))
 $(call cudasep.refuse,$(cudasep.odd),$1_SOURCES,'$(firstword $(cudasep.odd))' has none of the suffixes \
   $(subst %,,$(cudasep.source_patterns)) .o .a .so; if it is part of a name with a space then rename that file)
-cudasep.odd := $(filter-out $(cudasep.header_patterns),$(cudasep.SOURCES.$1)) $(cudasep.WHOLE.$1)
+cudasep.odd := $(filter %.o %.a $(cudasep.source_patterns),$(cudasep.SOURCES.$1)) $(cudasep.WHOLE.$1)
 $(call cudasep.refuse,$(if $(strip $(cudasep.odd)),,$(filter-out GROUPS,$(cudasep.kind.$1))),$1_SOURCES, \
   the target '$1' has no sources; set this variable before the include)
 endef

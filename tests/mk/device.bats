@@ -89,7 +89,8 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
 
 @test "C++ compiled as CUDA, with relocatable code off, a comma in a macro and a header to follow" {
   cp "$SOURCES/alone.cpp" .
-  echo 'constexpr int pair[] = {PAIR}; static_assert(pair[1] == SUM(1, 1), "");' > pair.h
+  mkdir 'my c#$'
+  echo 'constexpr int pair[] = {PAIR}; static_assert(pair[1] == SUM(1, 1), "");' > 'my c#$/pair.h'
   echo '#include "pair.h"' >> alone.cpp
   project << END
 CUDASEP_PLUGINS := alone
@@ -97,13 +98,13 @@ alone_SOURCES   := alone.cpp
 alone.cpp_LANGUAGE := cuda
 alone.cpp_RDC      := 0
 alone_CPPFLAGS     := -DPAIR=1,2 '-DSUM(a, b)=(a + b)'
-CPPFLAGS := -I'$SOURCES' -Wdate-time
+CPPFLAGS := -I'$SOURCES' -I'my c\\#\$\$' -Wdate-time
 END
   make -s
   refute_contains "$(readelf -SW build/obj/alone/alone.cpp.o)" __nv_relfatbin
   gives 5 launch:libalone.so "$(calls_program)" build/lib/libalone.so:alone
   make -q
-  edit pair.h
+  edit 'my c#$/pair.h'
   run -1 make -q
 }
 

@@ -39,6 +39,13 @@ BOTH_UPLOAD="to-symbol:main launch:main to-symbol:main launch:main"
   gives "7 14" "$BOTH_UPLOAD" ./main
 }
 
+@test "two shared libraries are each made of the same sealed archive" {
+  copy_of_built sealed two_archives
+  make -s CUDASEP_SHARED='x y' x_WHOLE=a y_WHOLE=a x y
+  gives "7 7" "to-symbol:libx.so launch:libx.so to-symbol:liby.so launch:liby.so" \
+    "$(calls_program)" build/lib/lib{x,y}.so:first
+}
+
 @test "control: plain gcc cannot link an archive that is not sealed" {
   copy_of_built sealed two_archives
   make -s a_SEALED=0 a b
