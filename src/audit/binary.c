@@ -7,15 +7,17 @@
 #include "model/object.h"
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { WRAPPED_FIELD = 8, MADE_UP_SPACING = 24, LONGEST_NAME = 1 << 16 };
+enum { WINDOW = 2 << 20, OVERLAP = 64 }; // strings are searched a window at a time
 #define MADE_UP (UINT64_C(1) << 62)
 
 bool is_linked(const ElfFile *file) {
   return file->header.e_type == ET_DYN || file->header.e_type == ET_EXEC;
 }
 
-bool has_device_code(const Binary *binary) { return binary->code.units.count || binary->code.linked.count; }
+bool holds_device_code(const Binary *binary) { return binary->code.units.count || binary->code.linked.count; }
 
 bool has_fixed_position(const Binary *binary) { return binary->elf->header.e_type == ET_EXEC; }
 
@@ -25,6 +27,27 @@ bool is_from_nvidia(const char *path) {
                         "libcusolver*.so*", "libcusparse*.so*", "libcutensor*.so*", "libnccl.so*",
                         "libnpp*.so*", "libnvidia-*.so*", "libnvJitLink.so*", "libnvjpeg.so*",
                         "libnvrtc*.so*", "libnvshmem*.so*");
+}
+
+size_t import_named(const Binary *binary, const char *name) {
+  for (size_t i = 1; i < binary->symbols.count; i++)
+    if (!binary->symbols.items[i].defined && same(binary->symbols.items[i].name, name)) return i;
+  return 0;
+}
+
+void visit_strings(const Binary *binary, const char *start, void (*visit)(const char *, void *),
+                   void *context) {
+  const Section *section = section_named(binary->elf, ".rodata");
+  Bytes all = section ? section->bytes : (Bytes){0};
+  for (size_t at = 0; at < all.size; at += WINDOW) {
+    const unsigned char *end =
+        all.data + (all.size - at < WINDOW + OVERLAP ? all.size : at + WINDOW + OVERLAP);
+    if (at) forget_pages(all);
+    for (const unsigned char *found = all.data + at;
+         (found = memmem(found, (size_t)(end - found), start, strlen(start))); found++)
+      if (memchr(found, 0, end - found < OVERLAP ? (size_t)(end - found) : OVERLAP))
+        visit((const char *)found, context);
+  }
 }
 
 uint64_t address_of_symbol(const Binary *binary, size_t index) {
@@ -135,7 +158,8 @@ Binary *read_binary(ElfFile *file) {
   binary->versions = read_versions(file, binary->symbols.count);
   binary->referenced = allocate(binary->symbols.count, sizeof(bool));
   binary->copied = allocate(binary->symbols.count, sizeof(bool));
-  if (has_device_code(binary) || binary->dynamic.program) read_all_relocations(binary);
+  if (holds_device_code(binary) || binary->dynamic.program || import_named(binary, "dlsym"))
+    read_all_relocations(binary);
   mark_images(binary);
   forget_pages(file->bytes);
   return binary;

@@ -13,15 +13,22 @@ typedef struct {
   const char **versions;   // of each symbol; NULL for none
   bool *referenced;        // for each symbol: the loader looks it up for this file
   bool *copied;            // for each symbol: it is a program's copy of a library's variable
-  Relocations relocations; // by address; of a library only if it has device code
+  Relocations relocations; // by address; left unread in a library with no device code and no dlsym
   DeviceCode code;
 } Binary;
 
 bool is_linked(const ElfFile *file);
 Binary *read_binary(ElfFile *file);
-bool has_device_code(const Binary *binary);
+bool holds_device_code(const Binary *binary);
 bool has_fixed_position(const Binary *binary);
 bool is_from_nvidia(const char *path); // a library of the toolkit or the driver, by its name
+
+size_t import_named(const Binary *binary, const char *name); // the undefined symbol's index, or 0
+
+// Calls `visit` for each short string constant that contains `start`, with the string from there on. A linker
+// may store one string as the tail of another.
+void visit_strings(const Binary *binary, const char *start, void (*visit)(const char *text, void *context),
+                   void *context);
 
 // What the file means by a symbol: its own definition, or else a made-up address beyond all others.
 uint64_t address_of_symbol(const Binary *binary, size_t symbol);

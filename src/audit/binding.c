@@ -7,7 +7,7 @@
 
 typedef VECTOR(Definition) Definitions;
 
-static bool uses_cuda(const Loaded *file) { return has_device_code(file->binary) || file->runtime; }
+static bool uses_cuda(const Loaded *file) { return holds_device_code(file->binary) || file->runtime; }
 
 // A program's copy of a library's variable stands for that variable.
 static bool is_own(const Binary *binary, size_t symbol) {

@@ -88,7 +88,8 @@ static Audit run_audit(const Options *options) {
     request.program = *program;
     PUSH(audit.processes, load_process(&request));
     judge_process(&audit.findings, &LAST(audit.processes), &criteria);
-    EACH(file, LAST(audit.processes).files) add_file(&audit, (*file)->name, has_device_code((*file)->binary));
+    EACH(file, LAST(audit.processes).files)
+      add_file(&audit, (*file)->name, holds_device_code((*file)->binary));
   }
   demangle_findings(&audit.findings);
   return audit;

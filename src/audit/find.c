@@ -17,8 +17,8 @@ static const struct {
                  "the driver returns 500, because the name is mangled; ask for the mangled name, or "
                  "declare it extern \"C\""},
     [STATIC] = {"static",
-                "the driver returns 500, because it is static or in an unnamed namespace, which changes "
-                "its name; take `static` away and declare it extern \"C\""},
+                "the driver returns 500, because it is static or in an unnamed namespace, and so has a name "
+                "that can change with each build; give it external linkage and declare it extern \"C\""},
     [DROPPED] = {"dropped",
                  "the driver returns 500, because the device link left it out; use it from a kernel or "
                  "from host code, or mark it __attribute__((used))"},
@@ -28,7 +28,7 @@ static const struct {
                    "it is only declared here; device-link this code with the module that defines it"},
     [ABSENT] = {"absent",
                 "the driver returns 500, because no kernel or variable has this name; check the spelling, "
-                "and that something uses it: a static variable or a template that nothing uses is left out"},
+                "and that it is used: the compiler and the device link leave out what is not"},
 };
 
 typedef struct {

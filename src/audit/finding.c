@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 #define RELINK "link the library with cudasep-cc or cudasep-link"
-#define LAUNCHES_FAIL "launches fail with \"invalid device function\" or a like error"
+#define LAUNCHES_FAIL "launches fail with \"invalid device function\" or \"invalid resource handle\""
 
 static const Explanation explanations[] = {
     [INTERPOSED_REGISTRATION] = {"interposed-registration",
@@ -26,10 +26,6 @@ static const Explanation explanations[] = {
         {"stale-device-link",
          "the GPU runs the old code, launches fail, or loading stops at an undefined symbol",
          "run the device link again, and make it depend on every object; cudasep-link does that"},
-    [EMPTY_DEVICE_LINK] =
-        {"empty-device-link",
-         "the image lacks these kernels; they run only if the driver can link them at start-up",
-         "give the device link the -arch or -gencode flags of the compile, or use cudasep-cc"},
     [INTERPOSED_LAUNCHER] = {"interposed-launcher",
                              "with no error, the first file's calls launch the second's kernels or touch its "
                              "device variables",
@@ -49,12 +45,13 @@ static const Explanation explanations[] = {
         {"shared-guard",
          "whichever file comes first sets up its own device state, and the others skip theirs",
          "make the variable static or hidden, build with cudasep.mk, or run cudasep repair --data"},
-    [SPLIT_RUNTIME] =
-        {"split-runtime",
-         "a runtime knows only its own kernels, variables and launch settings, so the call fails "
-         "or the program crashes",
-         "link both files with one shared runtime: -cudart shared"},
-    [NO_CODE_FOR_GPU] = {"no-code-for-gpu", "launches fail with error 209, \"no kernel image is available\"",
+    [SPLIT_RUNTIME] = {"split-runtime",
+                       "a runtime knows only its own kernels, variables and launch settings, so the call "
+                       "fails, as with error 52, \"missing configuration\"",
+                       "link both files with one shared runtime: -cudart shared"},
+    [NO_CODE_FOR_GPU] = {"no-code-for-gpu",
+                         "launches fail with error 209, \"no kernel image is available\"; with relocatable "
+                         "code, also 300 or 500",
                          "compile and device-link with -gencode for that GPU, or add PTX for an older one"},
     [SEVERAL_RUNTIMES] = {"several-runtimes",
                           "each has its own last error: a failed launch in one file is invisible to "
@@ -66,6 +63,10 @@ static const Explanation explanations[] = {
                            "these keep 32-bit sizes and old context rules: after cuCtxCreate without _v2, "
                            "cuModuleLoad of PTX that calls printf fails with error 200",
                            "add _v2 to the name, or get it from cuda.h or cuGetProcAddress"},
+    [EMPTY_DEVICE_LINK] =
+        {"empty-device-link",
+         "the image lacks their kernels, so the driver has to link them when the program starts",
+         "give the device link the -arch or -gencode flags of the compile, or use cudasep-cc"},
     [UNUSED_IMAGE] = {"unused-image", "none, since no kernel or variable depends on it",
                       "leave that device link out, or " RELINK},
     [IDENTICAL_KERNELS] = {"identical-kernels",

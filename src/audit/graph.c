@@ -104,7 +104,7 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
   for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++) {
     const Loaded *source = file->bindings[i].file;
     const char *name = file->binary->symbols.items[i].name;
-    if (source && source != file && has_device_code(source->binary) && !is_registration_symbol(name) &&
+    if (source && source != file && holds_device_code(source->binary) && !is_registration_symbol(name) &&
         !is_blamed(findings, file, name))
       PUSH(imports[source->order], name);
   }

@@ -32,7 +32,7 @@ static void print_unit(const Inventory *inventory) {
   for (DeviceSymbolKind kind = DEVICE_KERNEL; kind <= DEVICE_CONSTANT; kind++)
     EACH(item, inventory->items) {
       const DeviceSymbol *symbol = &item->symbol;
-      if (symbol->kind == kind && is_users_symbol(symbol))
+      if (symbol->kind == kind && item->listed)
         printf("    %-12s %s%s\n", kind_of(symbol), printable(item->readable),
                same(item->readable, symbol->name) ? "" : format("  [%s]", printable(symbol->name)));
     }
@@ -70,7 +70,7 @@ static void print_unit_as_json(const Inventory *inventory) {
                        quoted(packing_names[code->packing])));
   EACH(item, inventory->items) {
     Strings *list = item->symbol.kind == DEVICE_KERNEL ? &kernels : &variables;
-    if (is_users_symbol(&item->symbol)) PUSH(*list, format("{%s}", item_as_json(item)));
+    if (item->listed) PUSH(*list, format("{%s}", item_as_json(item)));
   }
   printf("    {\n      \"kind\": \"%s\",\n      \"file\": %s,\n      \"id\": %s,\n      \"sealed\": %s,\n",
          kinds[unit->kind], quoted(unit->file), quoted(*unit->id ? unit->id : NULL),
@@ -98,7 +98,7 @@ bool run_inspect(const Options *options) {
   Inventories inventories = {0};
   EACH(part, input.parts)
     EACH(unit, part->code.units) PUSH(inventories, take_inventory(unit));
-  demangle_inventories(inventories);
+  complete_inventories(inventories);
   if (options->find.count) return find_name(path, inventories, options->find.items[0], options->json);
   (options->json ? print_json : print_text)(path, &input, inventories);
   return true;

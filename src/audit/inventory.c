@@ -50,7 +50,7 @@ Inventory take_inventory(const Unit *unit) {
   for (const char *at = buffer->text; at < buffer->text + buffer->size; at += strlen(at) + 1)
     if (table_add(&seen, at + 3, NULL))
       PUSH(inventory.items,
-           (Item){{at + 3, (DeviceSymbolKind)(at[0] - '0'), at[1] == '1', at[2] == '1'}, at + 3});
+           (Item){{at + 3, (DeviceSymbolKind)(at[0] - '0'), at[1] == '1', at[2] == '1'}, at + 3, false});
   return inventory;
 }
 
@@ -62,14 +62,21 @@ static const char *without_static_prefix(const char *name) {
   return length && length < strlen(id) && length + 2 < strlen(id) ? id + length + 2 : name;
 }
 
-void demangle_inventories(Inventories inventories) {
+void complete_inventories(Inventories inventories) {
   Strings names = {0};
+  Table device_runtime = {0};
   EACH(inventory, inventories)
-    EACH(item, inventory->items) PUSH(names, without_static_prefix(item->symbol.name));
+    EACH(item, inventory->items) {
+      PUSH(names, without_static_prefix(item->symbol.name));
+      if (is_device_runtime(inventory->unit->id)) table_add(&device_runtime, item->symbol.name, NULL);
+    }
   names = demangle_all(names);
   size_t next = 0;
   EACH(inventory, inventories)
-    EACH(item, inventory->items) item->readable = names.items[next++];
+    EACH(item, inventory->items) {
+      item->readable = names.items[next++];
+      item->listed = is_users_symbol(&item->symbol) && !table_has(&device_runtime, item->symbol.name);
+    }
 }
 
 const char *kind_of(const DeviceSymbol *symbol) {

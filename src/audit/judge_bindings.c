@@ -103,7 +103,7 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
 // Host code reads a managed variable through a pointer, without the runtime.
 static void judge_import(Judge *judge, const Loaded *file, const Symbol *symbol, Definition source) {
   const Binary *binary = source.file->binary;
-  if (!have_other_runtimes(file, source.file) || !has_device_code(binary) || is_from_nvidia(binary->path))
+  if (!have_other_runtimes(file, source.file) || !holds_device_code(binary) || is_from_nvidia(binary->path))
     return;
   const Symbol *theirs = &binary->symbols.items[source.symbol];
   if (entity_at(entities_of(source.file), theirs->value) &&

@@ -12,7 +12,7 @@ static Table users_of_variables(const Process *process) {
   Table variables = {0};
   EACH(each, process->files) {
     Loaded *file = *each;
-    if (!has_device_code(file->binary) || is_from_nvidia(file->name)) continue;
+    if (!holds_device_code(file->binary) || is_from_nvidia(file->name)) continue;
     for (size_t i = 1; i < file->binary->symbols.count; i++) {
       Definition found = file->bindings[i];
       if (!found.file || !is_host_state(found.file->binary, found.symbol)) continue;

@@ -1,6 +1,7 @@
 // What may surprise, and is no fault.
 #include "audit/judge.h"
 
+#include "audit/legacy_driver.h"
 #include "audit/pages.h"
 #include "base/memory.h"
 #include "base/text.h"

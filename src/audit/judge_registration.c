@@ -126,15 +126,9 @@ static bool is_reported(const Findings *findings, const Call *call) {
   return false;
 }
 
-static void judge_call(Findings *findings, const Call *call, bool open_ended) {
-  const Loaded *file = call->caller, *receiver = call->receiver;
-  if (receiver && !file->binary->code.linked.count && have_other_runtimes(file, receiver) &&
-      !holds_nothing(call->module))
-    add_finding(findings, SPLIT_RUNTIME,
-                format("%s registers its kernels with one CUDA runtime, and %s their image with another",
-                       file->name, receiver->name),
-                file->name, receiver->name, registrar_of(call->module->id));
-  if (receiver || open_ended || is_reported(findings, call)) return;
+static void judge_unanswered(Findings *findings, const Call *call) {
+  const Loaded *file = call->caller;
+  if (call->receiver || is_reported(findings, call)) return;
   if (file->home == file)
     report_outdated(findings, file, call);
   else
@@ -154,6 +148,7 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
     }
     judge_shortfall(findings, process, *file, own, open_ended);
   }
+  if (open_ended) return;
   EACH(file, process->files)
-    EACH(call, (*file)->made) judge_call(findings, call, open_ended);
+    EACH(call, (*file)->made) judge_unanswered(findings, call);
 }

@@ -34,7 +34,7 @@ static bool run(const Options *options) {
     puts("cudasep " CUDASEP_VERSION);
     break;
   case HELP:
-    print_help();
+    print_usage();
     break;
   }
   return true;

@@ -23,7 +23,7 @@ static const struct {
     [HELP] = {"--help", 0, SIZE_MAX, "--help"},
 };
 
-void print_help(void) {
+void print_usage(void) {
   puts("Finds and cures the faults of CUDA separate compilation in built files. It never runs them.\n");
   for (size_t i = 0; i < LENGTH(verbs); i++)
     printf("%s cudasep %s\n", i ? "      " : "usage:", verbs[i].usage);

@@ -19,4 +19,4 @@ typedef struct {
 } Options;
 
 Options parse_options(char **arguments); // those after the program's name
-void print_help(void);
+void print_usage(void);

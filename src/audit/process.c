@@ -23,7 +23,8 @@ bool is_guard_in(Loaded *file, size_t symbol) {
 }
 
 bool have_other_images(const Loaded *a, const Loaded *b) {
-  return has_device_code(a->binary) && has_device_code(b->binary) && a->home && b->home && a->home != b->home;
+  return holds_device_code(a->binary) && holds_device_code(b->binary) && a->home && b->home &&
+         a->home != b->home;
 }
 
 bool have_other_runtimes(const Loaded *a, const Loaded *b) {

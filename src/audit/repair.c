@@ -60,7 +60,7 @@ bool run_repair(const Options *options) {
   const Change *changes = plan_repair(&(Loaded){.binary = library});
   size_t counts[CHANGE_DATA + 1] = {0};
   Strings left = {0};
-  for (size_t i = 1; has_device_code(library) && i < library->symbols.count; i++) {
+  for (size_t i = 1; holds_device_code(library) && i < library->symbols.count; i++) {
     if (changes[i] == CHANGE_DATA && !options->data) {
       PUSH(left, library->symbols.items[i].name);
     } else if (changes[i]) {
@@ -75,7 +75,7 @@ bool run_repair(const Options *options) {
   printf("%s: wrote %s: hid %s, and bound %s and %s inside it%s\n", program_name, printable(output),
          counted(counts[CHANGE_REGISTRATION], "registration symbol"),
          counted(counts[CHANGE_FUNCTION], "function"), counted(counts[CHANGE_DATA], "variable"),
-         has_device_code(library) ? "" : "; it has no device code");
+         holds_device_code(library) ? "" : "; it has no device code");
   fflush(stdout);
   if (left.count)
     warn("not cured: data that stands for device state can still bind to another library (%s); add --data",

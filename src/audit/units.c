@@ -84,7 +84,7 @@ bool is_empty_tag(const char *name) {
 
 bool is_users_symbol(const DeviceSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
-  return !MATCHES_ONE_OF(symbol->name, "", "*$*", ".*", "__nv_reservedSMEM*", "__U[DF]T*", "__unnamed_*",
+  return !MATCHES_ONE_OF(symbol->name, "", "*[$.]*", "__nv_reservedSMEM*", "__U[DF]T*", "__unnamed_*",
                          "_param", "__cudart_*", "__cuda_*");
 }
 

@@ -92,8 +92,15 @@ static Instruction decode(Bytes code, uint64_t address) {
   return it;
 }
 
+static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last) {
+  for (size_t at = 0; at + 4 <= code.size; at += 4)
+    if (address + at + 4 * sign_extend(little_endian(code, at, 4), 26) - first <= last - first) return true;
+  return false;
+}
+
 const Processor aarch64_processor = {
     .decode = decode,
+    .may_call = may_call,
     .arguments = {0, 1, 2, 3},
     .returned = 0,
     .preserved = UINT64_C(0x3ff) << 19,

@@ -31,7 +31,9 @@ typedef struct {
 
 typedef struct {
   Instruction (*decode)(Bytes code, uint64_t address); // `code` is not empty; nonsense decodes as a no-op
-  int arguments[4];                                    // the registers of a call's first arguments
+  // A quick look, without decoding: false if `code` surely calls nothing from `first` to `last`.
+  bool (*may_call)(Bytes code, uint64_t address, uint64_t first, uint64_t last);
+  int arguments[4]; // the registers of a call's first arguments
   int returned;
   uint64_t preserved; // a bit for each register that survives a call
   uint64_t frame;     // a bit for each register that points to the stack

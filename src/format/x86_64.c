@@ -265,8 +265,18 @@ static Instruction decode(Bytes code, uint64_t address) {
   return it;
 }
 
+static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last) {
+  for (size_t end = sizeof(int32_t); end <= code.size; end++) {
+    int32_t distance;
+    memcpy(&distance, code.data + end - sizeof distance, sizeof distance);
+    if (address + end + (uint64_t)distance - first <= last - first) return true;
+  }
+  return false;
+}
+
 const Processor x86_64_processor = {
     .decode = decode,
+    .may_call = may_call,
     .arguments = {RDI, RSI, RDX, RCX},
     .returned = RAX,
     .preserved = 1 << RBX | 1 << RBP | 0xf << 12,
