@@ -27,6 +27,8 @@ const char *path_in(const char *folder, const char *path) {
 
 const char *as_operand(const char *path) { return *path == '-' || *path == '@' ? path_in(".", path) : path; }
 
+bool is_plain_name(const char *name) { return *name != '-' && !strpbrk(name, "$`\"'\\,\n"); }
+
 bool is_file(const char *path) {
   struct stat status;
   return stat(path, &status) == 0 && S_ISREG(status.st_mode);

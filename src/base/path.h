@@ -9,6 +9,9 @@ const char *without_suffix(const char *path);
 const char *path_in(const char *folder, const char *path); // an absolute `path` stays as it is
 const char *as_operand(const char *path);                  // so that no program takes it for an option
 
+// Whether NVIDIA's tools can take it: they split at commas, and nvcc runs them through a shell.
+bool is_plain_name(const char *name);
+
 bool is_file(const char *path);    // a regular file, after links
 bool is_special(const char *path); // exists and is no regular file: /dev/null, a pipe, a folder
 bool is_same_file(const char *a, const char *b);

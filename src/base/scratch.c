@@ -44,7 +44,7 @@ static const char *temporary_folder(const char *parent, const char *blamed) {
 const char *scratch_folder(void) {
   static char folder[PATH_MAX];
   if (!*folder) {
-    const char *parent = environment("TMPDIR") ? environment("TMPDIR") : "/tmp";
+    const char *chosen = environment("TMPDIR"), *parent = chosen && is_plain_name(chosen) ? chosen : "/tmp";
     snprintf(folder, sizeof folder, "%s", temporary_folder(parent, format("in %s (TMPDIR)", parent)));
   }
   return folder;

@@ -88,5 +88,5 @@ const char *with_global_symbols(const char *version_script, Strings names) {
 }
 
 const char *dynamic_list(Strings names) {
-  return format("{\n  cudasep_no_such_symbol; /* a list may not be empty */\n%s};\n", quoted_lines(names));
+  return format("{\n%s};\n", names.count ? quoted_lines(names) : "  a_list_may_not_be_empty;\n");
 }

@@ -78,9 +78,10 @@ static const char *without_version(const char *name) {
   return strchr(name, '@') ? copy_text(name, strcspn(name, "@")) : name;
 }
 
-LibraryBinding library_binding(const Plan *plan, const Reach *reach) {
+// mold takes a dynamic list for a list of exports, and binds those too.
+LibraryBinding library_binding(const Plan *plan, const HostLine *line, const Reach *reach) {
   explain_binding(reach);
-  LibraryBinding binding = {.reach = reach};
+  LibraryBinding binding = {.reach = reach, .by_mention = ends_with(linker_name(line), "mold")};
   EACH(part, plan->selection.objects)
     EACH(symbol, (*part)->object->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL)
@@ -94,9 +95,10 @@ static bool can_be_listed(const Bound *bound) {
 }
 
 static bool needs_list(const LibraryBinding *binding) {
+  if (binding->by_mention) return false;
   EACH(entry, binding->reach->bound.entries)
-    if (((Bound *)entry->value)->exported && can_be_listed(entry->value) && !binding->by_mention) return true;
-  return binding->has_unhidden_functions;
+    if (((Bound *)entry->value)->exported && can_be_listed(entry->value)) return true;
+  return binding->unhidden_functions.count;
 }
 
 void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments) {
@@ -105,6 +107,8 @@ void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft 
                          find_item(line, "dynamic-list");
   EACH(entry, binding->reach->bound.entries)
     if (binding->by_mention || !can_be_listed(entry->value)) mention(head, entry->value);
+  if (binding->by_mention)
+    EACH(name, binding->unhidden_functions) draft_mention(head, *name, STT_FUNC, STV_PROTECTED);
   if (binds_functions || !needs_list(binding)) return;
   Strings preemptible = {0};
   EACH(entry, binding->known.entries)
@@ -114,9 +118,7 @@ void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft 
   const char *path = scratch_path("preemptible.list");
   write_file(path, bytes_of_text(dynamic_list(preemptible)));
   // gold alone binds what a list leaves out only when it is told to.
-  const Item *linker = find_item(line, "fuse-ld");
-  if (ends_with(linker && linker->value ? linker->value : LAST(line->driver), "gold"))
-    add_linker_word(line, arguments, "-Bsymbolic");
+  if (ends_with(linker_name(line), "gold")) add_linker_word(line, arguments, "-Bsymbolic");
   add_linker_word(line, arguments, format("--dynamic-list=%s", path));
 }
 
@@ -127,14 +129,17 @@ static bool is_made_by_linker(const Symbol *symbol) {
 // What link-time optimization compiled cannot be analysed, so its ordinary functions count as reaching the
 // device.
 static bool may_reach_unseen(const Plan *plan, const Symbol *symbol) {
-  if (symbol->type != STT_FUNC || symbol->bind != STB_GLOBAL || is_allocator(symbol->name)) return false;
-  EACH(part, plan->selection.objects)
-    if ((*part)->object->opaque) return true;
-  return false;
+  return symbol->type == STT_FUNC && symbol->bind == STB_GLOBAL && !is_allocator(symbol->name) &&
+         has_opaque_object(plan);
 }
 
 bool revise_binding(LibraryBinding *binding, const Plan *plan, const Object *library) {
   bool revised = false, listed = needs_list(binding);
+  const Section *comment = section_named(library->elf, ".comment");
+  if (listed && comment && memmem(comment->bytes.data, comment->bytes.size, "mold ", strlen("mold "))) {
+    explain("linking again with protected symbols: the linker is mold");
+    return binding->by_mention = true;
+  }
   Table looked_up = dynamically_bound(library);
   EACH(symbol, library->symbols) {
     if (!symbol->defined || symbol->bind == STB_LOCAL || symbol->visibility != STV_DEFAULT) continue;

@@ -20,12 +20,12 @@ void bind_by_mention(const Reach *reach, ElfDraft *link);
 // position-independent can then still take the address of a bound function.
 typedef struct {
   const Reach *reach;
-  Table known;                 // name -> Symbol: every global that the library is known to define
-  bool has_unhidden_functions; // their code was compiled on the promise that they bind locally
-  bool by_mention;             // the linker did not honour the list
+  Table known;                // name -> Symbol: every global that the library is known to define
+  Strings unhidden_functions; // their code was compiled on the promise that they bind locally
+  bool by_mention;            // the linker does not honour a list
 } LibraryBinding;
 
-LibraryBinding library_binding(const Plan *plan, const Reach *reach);
+LibraryBinding library_binding(const Plan *plan, const HostLine *line, const Reach *reach);
 
 // Adds the mentions to `head`, and the linker's options to `arguments`.
 void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments);

@@ -1,6 +1,7 @@
 #include "link/compile.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
@@ -35,7 +36,8 @@ static bool asks_for_host_lto(Strings flags) {
   return false;
 }
 
-// `identity` is the same in every build of this object, and differs between objects.
+// `identity` is the same in every build of this object, and differs between objects. A temporary `object` is
+// not.
 static void compile(const NvccLine *line, const char *source, const char *object, const char *identity) {
   Command command = {.argv = nvcc_compile_command()};
   Strings flags = nvcc_flags(line, FOR_LINK);
@@ -49,9 +51,11 @@ static void compile(const NvccLine *line, const char *source, const char *object
       ADD(&command.argv, seed_for(line, identity));
     // Otherwise the process id gets into the object, by way of temporary files' names.
     if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
-        !has_option(line, "--objdir-as-tempdir"))
+        is_plain_name(object) && !has_option(line, "--objdir-as-tempdir"))
       ADD(&command.argv, "-objtemp");
   }
+  if (object != identity)
+    ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
   ADD(&command.argv, has_option(line, "--device-c") ? "-dc" : "-c", source, "-o", object);
   explain("compiling %s with a section for each function, so that binding is exact", source);
   start_command(&command);
@@ -74,7 +78,9 @@ static void register_early(const char *path) {
 }
 
 void compile_sources(const NvccLine *line) {
-  atexit(remove_unfinished_object); // before any child starts, so that it runs once they have all stopped
+  // In this order, it runs at exit once the children have stopped, and before a signal is raised again.
+  defer_interrupts();
+  atexit(remove_unfinished_object);
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
   EACH(source, sources) {
     const char *object = output_path(line, format("%s.o", without_suffix(base_name(*source))));

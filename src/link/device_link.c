@@ -83,12 +83,12 @@ static LinkOutcome run_tools(const Plan *plan, const DeviceLink *link, Strings f
   FastLink fast = {.recipe = recipe_for(flags),
                    .inputs = inputs,
                    .ident = ident_of(link, plan),
+                   .stem = is_plain_name(link->stem) ? link->stem : "device_link",
                    .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
                    .allows_large_image =
                        has_option(line, "--host-linker-script") || strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};
-  bool usable =
-      fast.recipe->understood && !wants_intermediate_files(line) && !strpbrk(scratch_folder(), ",\"\n");
+  bool usable = fast.recipe->understood && !wants_intermediate_files(line);
   EACH(module, plan->modules) {
     PUSH(fast.expected_ids, (*module)->id);
     usable &= is_identifier((*module)->id);
@@ -132,7 +132,7 @@ static Attempt attempt_link(const Plan *plan, const DeviceLink *link) {
     if (!attempt.problem && step->arch) attempt.problem = missing_architecture(plan->modules, step->arch);
   if (attempt.problem) return attempt;
 
-  NvlinkInputs inputs = nvlink_inputs(plan, link->host_line, recipe->folders);
+  NvlinkInputs inputs = nvlink_inputs(plan, link->host_line);
   if (!inputs.files.count) PUSH(inputs.files, empty_object());
   EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);
   attempt.outcome = run_tools(plan, link, flags, inputs);

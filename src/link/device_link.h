@@ -8,6 +8,7 @@
 typedef struct {
   const NvccLine *nvcc_line; // its flags, cubins and fat binaries go into the device link
   const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
+  const char *stem;          // the object's name without folder and suffix
   Meanwhile meanwhile;
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
 } DeviceLink;

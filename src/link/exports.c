@@ -43,9 +43,9 @@ Table symbols_to_export(const Plan *plan) {
   return chosen;
 }
 
-bool unhide(const Plan *plan, const Table *symbols) {
-  bool any_function = false;
-  if (!symbols->entries.count) return false;
+Strings unhide(const Plan *plan, const Table *symbols) {
+  Strings functions = {0};
+  if (!symbols->entries.count) return functions;
   EACH(part, plan->selection.objects)
     EACH(symbol, (*part)->object->symbols) {
       if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
@@ -54,9 +54,9 @@ bool unhide(const Plan *plan, const Table *symbols) {
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
       draft_set_visibility(draft_of(*part), (size_t)(symbol - (*part)->object->symbols.items),
                            is_data ? STV_PROTECTED : STV_DEFAULT);
-      any_function |= symbol->type == STT_FUNC;
+      if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
-  return any_function;
+  return functions;
 }
 
 void export_through_version_script(HostLine *line, Strings names) {

@@ -155,16 +155,20 @@ static LinkOutcome gather_messages(const FastLink *link, Jobs jobs) {
   return outcome;
 }
 
+// With -G nvlink writes these names into the image. They are those of nvcc --keep, which hold no process id.
+static const char *intermediate_file(const FastLink *link, const char *in_recipe) {
+  const char *stem = strstr(in_recipe, OUTPUT_STEM);
+  return scratch_alias(format("%s%s", link->stem, stem ? stem + strlen(OUTPUT_STEM) : ".cubin"));
+}
+
 static Lanes make_lanes(const FastLink *link) {
   Lanes lanes = {0};
   bool has_image = false;
   EACH(step, link->recipe->nvlinks) {
-    Lane lane = {step,
-                 scratch_path("listing.c"),
-                 scratch_path(step->output ? base_name(step->output) : "none"),
-                 scratch_path("image.fatbin"),
-                 NULL,
-                 NULL};
+    Lane lane = {.step = step,
+                 .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
+                 .cubin = intermediate_file(link, step->output ? step->output : ""),
+                 .fatbin = scratch_path("image.fatbin")};
     lane.nvlink = nvlink_job(link, &lane);
     if (step->image) lane.fatbinary = fatbinary_job(link, &lane);
     has_image |= step->image != NULL;

@@ -12,6 +12,7 @@ typedef struct {
   NvlinkInputs inputs;
   Strings expected_ids; // the modules that nvlink should list
   const char *ident;    // the inputs' names, which nvcc writes into an image with debug information
+  const char *stem;     // what the intermediate files are named after
   size_t job_limit;
   bool allows_large_image;
   Meanwhile meanwhile;

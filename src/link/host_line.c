@@ -123,6 +123,11 @@ Item *find_item(const HostLine *line, const char *name) {
 
 bool makes_shared_library(const HostLine *line) { return find_item(line, "shared"); }
 
+const char *linker_name(const HostLine *line) {
+  const Item *choice = find_item(line, "ld-path") ? find_item(line, "ld-path") : find_item(line, "fuse-ld");
+  return choice && choice->value ? choice->value : LAST(line->driver);
+}
+
 void add_linker_word(const HostLine *line, Strings *arguments, const char *word) {
   if (line->is_ld)
     PUSH(*arguments, word);

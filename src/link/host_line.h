@@ -22,6 +22,7 @@ HostLine read_host_line(Strings driver, Strings words);
 // The last use of an option, for the driver or for the linker; NULL for none.
 Item *find_item(const HostLine *line, const char *name);
 bool makes_shared_library(const HostLine *line);
+const char *linker_name(const HostLine *line); // as far as the line tells: "lld", "/usr/bin/ld.gold", "g++"
 
 // Adds a linker option or a file to arguments for this line's driver.
 void add_linker_word(const HostLine *line, Strings *arguments, const char *word);

@@ -14,26 +14,17 @@
 #include "model/names.h"
 #include <stdlib.h>
 
-static bool has_opaque_object(const Inputs *inputs) {
-  EACH(input, inputs->list)
-    if (!input->file->archive && input->file->parts[0]->object->opaque) return true;
-  return false;
-}
-
 static Survey *survey_with(const HostLink *link, Strings missed_ids) {
   Survey *survey = NEW(Survey);
   survey->line = read_host_line(link->driver, link->words);
   EACH(item, survey->line.items)
     if (item->name && same(item->name, "o")) item->words = (Strings){0};
-  Inputs *inputs =
-      read_inputs(&survey->line, (MoreFolders){link->through_nvcc ? link->nvcc_line : NULL, true});
+  Inputs *inputs = read_inputs(&survey->line, link->through_nvcc ? link->nvcc_line : NULL);
   if (settings.role == ROLE_MEMBER) survey->group_holders = drop_modules_held_by_group(inputs);
-  // What an object compiled for link-time optimization refers to is unknown, so any member may be needed.
-  survey->plan =
-      (Plan){.inputs = inputs,
-             .takes_all = link->through_nvcc || settings.role == ROLE_MEMBER || has_opaque_object(inputs),
-             .sees_host_link = true,
-             .is_program = !makes_shared_library(&survey->line)};
+  survey->plan = (Plan){.inputs = inputs,
+                        .takes_all = link->through_nvcc || settings.role == ROLE_MEMBER,
+                        .sees_host_link = true,
+                        .is_program = !makes_shared_library(&survey->line)};
   EACH(id, missed_ids) want_module(&survey->plan, *id);
   make_plan(&survey->plan);
   return survey;
@@ -61,7 +52,7 @@ static ElfDraft *new_mention_object(const Plan *plan) {
 }
 
 // The objects for the head of the line, once every object has been edited and the line with them.
-static Strings edit_objects(const HostLink *link, Survey *survey, Analysis *analysis, bool *unhid_functions) {
+static Strings edit_objects(const HostLink *link, Survey *survey, Analysis *analysis, Strings *unhidden) {
   Plan *plan = &survey->plan;
   Part *device_link = NULL;
   if (plan->modules.count && settings.role == ROLE_HUB)
@@ -69,8 +60,10 @@ static Strings edit_objects(const HostLink *link, Survey *survey, Analysis *anal
          "hub's line",
          plan->modules.items[0]->object->name);
   if (plan->modules.count && settings.role == ROLE_PRIVATE) {
-    DeviceLink request = {
-        link->nvcc_line, link->through_nvcc ? &survey->line : NULL, {analyse, analysis}, NULL};
+    DeviceLink request = {.nvcc_line = link->nvcc_line,
+                          .host_line = link->through_nvcc ? &survey->line : NULL,
+                          .stem = format("%s_dlink", without_suffix(base_name(link->output))),
+                          .meanwhile = {analyse, analysis}};
     device_link = link_device_code(plan, &request);
   }
   add_device_runtime(plan, link->nvcc_line, plan->missing_runtime);
@@ -86,7 +79,7 @@ static Strings edit_objects(const HostLink *link, Survey *survey, Analysis *anal
   }
   if (settings.role != ROLE_PRIVATE) keep_references_in_group(plan, reach, &exports);
   Table asked = symbols_to_export(plan);
-  *unhid_functions = unhide(plan, &asked);
+  *unhidden = unhide(plan, &asked);
   EACH(entry, asked.entries) PUSH(exports, entry->key);
   export_through_version_script(&survey->line, exports);
   apply_edits(plan, &head);
@@ -130,14 +123,14 @@ static Strings unregistered_modules(const Object *library) {
 // Returns the modules that the plan missed.
 static Strings link_as_planned(const HostLink *link, Survey *survey, const char *staged) {
   Analysis analysis = {.plan = &survey->plan};
-  bool unhid_functions;
-  Strings head = edit_objects(link, survey, &analysis, &unhid_functions);
+  Strings unhidden;
+  Strings head = edit_objects(link, survey, &analysis, &unhidden);
   if (survey->plan.is_program) { // a program's own definitions always win
     run_linker(link, &survey->line, link_arguments(survey, head, NULL), staged);
     return (Strings){0};
   }
-  LibraryBinding binding = library_binding(&survey->plan, reach_of(&analysis));
-  binding.has_unhidden_functions = unhid_functions;
+  LibraryBinding binding = library_binding(&survey->plan, &survey->line, reach_of(&analysis));
+  binding.unhidden_functions = unhidden;
   for (;;) {
     run_linker(link, &survey->line, link_arguments(survey, head, &binding), staged);
     const Object *library = read_object(link->output, map_file(staged));
@@ -179,7 +172,7 @@ void run_host_link(const HostLink *link, Survey *survey) {
   refuse_to_overwrite_input(survey->plan.inputs, link->output);
   const char *staged = stage_output(link->output);
   bool defers = settings.role == ROLE_DEFERRED || (!link->adds_device_link && !survey->plan.leading.count);
-  if (defers || !has_device_code(&survey->plan)) {
+  if (defers || !involves_device_code(&survey->plan)) {
     run_linker(link, &survey->line, host_arguments(&survey->line), staged);
   } else {
     Strings missed = link_as_planned(link, survey, staged);

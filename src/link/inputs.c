@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { SCRIPT_NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
+enum { NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
 
 // What the options so far say about the next file.
 typedef struct {
@@ -24,12 +24,14 @@ typedef struct {
 typedef struct {
   Inputs *inputs;
   HostLine *line;
-  MoreFolders more;
+  const NvccLine *toolkit_unasked;
+  bool driver_asked;
   Strings folders;     // all that are searched so far
   const char *sysroot; // "" for none
   State state;
-  VECTOR(State) saved; // by --push-state
-  unsigned open_group, group_depth, group_count, script_count;
+  VECTOR(State) saved;        // by --push-state
+  VECTOR(size_t) open_groups; // where each began
+  unsigned script_count;
 } Reader;
 
 Part *part_of(InputFile *file, size_t index) {
@@ -118,13 +120,13 @@ static const char *under_sysroot(const Reader *reader, const char *path) {
 // The first of `names` in the first folder that has one. ld passes over libraries for other processors.
 static const char *search(Reader *reader, Strings names) {
   for (size_t i = 0;; i++) {
-    if (i == reader->folders.count && reader->more.toolkit) {
-      add_all(&reader->folders, toolkit_folders(reader->more.toolkit));
-      reader->more.toolkit = NULL;
+    if (i == reader->folders.count && reader->toolkit_unasked) {
+      add_all(&reader->folders, toolkit_folders(reader->toolkit_unasked));
+      reader->toolkit_unasked = NULL;
     }
-    if (i == reader->folders.count && reader->more.driver) {
+    if (i == reader->folders.count && !reader->driver_asked) {
       add_all(&reader->folders, driver_folders(reader->line));
-      reader->more.driver = false;
+      reader->driver_asked = true;
     }
     if (i == reader->folders.count) return NULL;
     EACH(name, names) {
@@ -160,25 +162,36 @@ static const char *find_script_input(Reader *reader, const char *script, const c
   return search(reader, names);
 }
 
+static void open_group(Reader *reader) {
+  if (reader->open_groups.count == NESTING_LIMIT)
+    fail("groups of archives nest more than %d deep; one group is enough", NESTING_LIMIT);
+  PUSH(reader->open_groups, reader->inputs->list.count);
+}
+
+static void close_group(Reader *reader) {
+  if (!reader->open_groups.count) return;
+  Group group = {reader->open_groups.items[--reader->open_groups.count], reader->inputs->list.count};
+  if (group.end > group.first) PUSH(reader->inputs->groups, group);
+}
+
 static void add_script(Reader *reader, Input input, const char *path, unsigned depth) {
-  if (depth >= SCRIPT_NESTING_LIMIT || ++reader->script_count > SCRIPT_LIMIT)
+  if (depth >= NESTING_LIMIT || ++reader->script_count > SCRIPT_LIMIT)
     fail("%s: linker scripts nest more than %d deep, or number more than %d; look for one that names itself",
-         path, SCRIPT_NESTING_LIMIT, SCRIPT_LIMIT);
+         path, NESTING_LIMIT, SCRIPT_LIMIT);
   LinkerScript script = read_linker_script(read_text(path));
   add_all(&reader->folders, script.folders);
   add_all(&reader->inputs->undefined, script.undefined);
-  unsigned first_group = reader->group_count;
-  reader->group_count += (unsigned)script.inputs.count;
   EACH(entry, script.inputs) {
     Input inner = input;
     inner.from_script = true;
     inner.as_needed |= entry->as_needed;
-    if (entry->group && !inner.group) inner.group = first_group + entry->group;
+    if (entry->group && (entry == script.inputs.items || entry[-1].group != entry->group)) open_group(reader);
     const char *found;
     if (starts_with(entry->name, "-l"))
       add_library(reader, inner, entry->name + 2, depth + 1);
     else if ((found = find_script_input(reader, path, entry->name)))
       add_file(reader, inner, found, depth + 1);
+    if (entry->group && entry[1].group != entry->group) close_group(reader);
   }
 }
 
@@ -232,18 +245,15 @@ static void apply_option(Reader *reader, const char *name, const char *value) {
     PUSH(reader->inputs->undefined, value);
   else if (same(name, "wrap") && value)
     PUSH(reader->inputs->wrapped, value);
-  if (IS_ONE_OF(name, "start-group", "start-lib") && !reader->group_depth++)
-    reader->open_group = ++reader->group_count;
-  if (IS_ONE_OF(name, "end-group", "end-lib") && reader->group_depth && !--reader->group_depth)
-    reader->open_group = 0;
+  if (IS_ONE_OF(name, "start-group", "start-lib")) open_group(reader);
+  if (IS_ONE_OF(name, "end-group", "end-lib")) close_group(reader);
 }
 
 // -L and -static hold for the whole line, wherever they stand. The driver puts its own -L first.
 static void read_global_options(Reader *reader) {
-  const Item *sysroot = find_item(reader->line, "sysroot"), *linker = find_item(reader->line, "fuse-ld");
+  const Item *sysroot = find_item(reader->line, "sysroot");
   reader->sysroot = sysroot ? sysroot->value : "";
-  const char *linker_name = linker && linker->value ? linker->value : LAST(reader->line->driver);
-  reader->inputs->resolves_backwards = MATCHES_ONE_OF(linker_name, "*lld", "*mold");
+  reader->inputs->resolves_backwards = MATCHES_ONE_OF(linker_name(reader->line), "*lld", "*mold");
   for (int for_linker = 0; for_linker < 2; for_linker++)
     EACH(item, reader->line->items) {
       if (!item->name || item->for_linker != for_linker) continue;
@@ -253,13 +263,13 @@ static void read_global_options(Reader *reader) {
   add_all(&reader->folders, reader->inputs->folders);
 }
 
-Inputs *read_inputs(HostLine *line, MoreFolders more) {
-  Reader reader = {.inputs = NEW(Inputs), .line = line, .more = more};
+Inputs *read_inputs(HostLine *line, const NvccLine *nvcc_line) {
+  Reader reader = {.inputs = NEW(Inputs), .line = line, .toolkit_unasked = nvcc_line};
   read_global_options(&reader);
   if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
   EACH(item, line->items) {
     reader.state.input.item = item;
-    reader.state.input.group = reader.open_group;
+
     if (!item->name) {
       if (!reader.state.raw) add_operand(&reader, item);
     } else if (same(item->name, "l")) {
@@ -270,5 +280,6 @@ Inputs *read_inputs(HostLine *line, MoreFolders more) {
       apply_option(&reader, item->name, item->value);
     }
   }
+  while (reader.open_groups.count) close_group(&reader);
   return reader.inputs;
 }

@@ -31,17 +31,22 @@ struct InputFile {
 // One mention of a file. A file can be mentioned many times.
 typedef struct {
   InputFile *file;
-  Item *item; // what names it, directly or through a script; NULL if it is not on the line
-  InputFile
-      *beside;    // for a -l that found a shared library: the archive of that name
-  unsigned group; // the outermost --start-group or GROUP; 0 for none
+  Item *item;        // what names it, directly or through a script; NULL if it is not on the line
+  InputFile *beside; // for a -l that found a shared library: the archive of that name
+
   bool whole, as_needed;
   bool lazy; // an object between --start-lib and --end-lib
   bool from_script;
 } Input;
 
+// Inputs that ld searches again and again: --start-group, or a script's GROUP.
+typedef struct {
+  size_t first, end;
+} Group;
+
 typedef struct Inputs {
   VECTOR(Input) list;
+  VECTOR(Group) groups;    // in the order of their ends, so inner ones first
   Strings folders;         // -L, in order
   Strings undefined;       // -u and its kin
   Strings wrapped;         // --wrap
@@ -50,13 +55,9 @@ typedef struct Inputs {
   Table files;             // identity -> InputFile
 } Inputs;
 
-// Where libraries are looked for after the -L folders. Each is asked only at need, since it runs a program.
-typedef struct {
-  const NvccLine *toolkit; // the toolkit's folders, by these flags; NULL for none
-  bool driver;             // those that the line's compiler knows
-} MoreFolders;
-
-Inputs *read_inputs(HostLine *line, MoreFolders more);
+// After the -L folders, libraries are looked for in the toolkit's (for a line that was nvcc's; else NULL) and
+// in the compiler's own. Each is asked for only at need, since that runs a program.
+Inputs *read_inputs(HostLine *line, const NvccLine *nvcc_line);
 
 InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
 Part *part_of(InputFile *file, size_t member);           // NULL for a member that is no object

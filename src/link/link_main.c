@@ -110,10 +110,10 @@ static _Noreturn void link_with(Strings driver, Strings words, Strings unchanged
                    false,
                    true};
   Survey *survey = survey_link(&link);
-  if (has_sources && (has_device_code(&survey->plan) || offers_device_code(survey))) {
+  if (has_sources && (involves_device_code(&survey->plan) || offers_device_code(survey))) {
     link.words = with_sources_replaced(&line, compile_source, &has_sources);
     survey = survey_link(&link);
-  } else if (!has_device_code(&survey->plan) && !survey->group_holders.count) {
+  } else if (!involves_device_code(&survey->plan) && !survey->group_holders.count) {
     explain("this link has no device code, and runs unchanged");
     run_unchanged(unchanged, survey, link.output);
   }
@@ -128,7 +128,7 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) PUSH(given, argv[i]);
   Strings expanded = expand_response_files(given), words = take_settings(expanded, usage), driver = {0};
   if (!words.count) fail("no linker is named; put one first, as in: cudasep-link g++ -shared a.o -o liba.so");
-  if (IS_ONE_OF(words.items[0], "--help", "-h")) print_help(usage);
+  if (IS_ONE_OF(words.items[0], "--help", "-h")) print_settings_help(usage);
   if (same(words.items[0], "--version")) print_version();
   if (*words.items[0] == '-')
     fail("%s is no linker; put one first, as in: cudasep-link g++ -shared a.o -o liba.so", words.items[0]);

@@ -53,7 +53,7 @@ static Plan plan_without_host_link(HostLine *host_line, const NvccLine *line, co
   Strings words = host_words(line);
   PUSH(words, "-shared");
   *host_line = read_host_line(host_compiler(line), words);
-  Plan plan = {.inputs = read_inputs(host_line, (MoreFolders){line, false}), .takes_all = true};
+  Plan plan = {.inputs = read_inputs(host_line, line), .takes_all = true};
   if (plan.inputs->problem) fail("%s", plan.inputs->problem);
   refuse_to_overwrite_input(plan.inputs, output);
   make_plan(&plan);
@@ -80,7 +80,7 @@ static void device_link(NvccLine *line, Step step) {
   compile_sources_for_link(line, output);
   HostLine host_line;
   Plan plan = plan_without_host_link(&host_line, line, output);
-  DeviceLink link = {.nvcc_line = line, .host_line = &host_line};
+  DeviceLink link = {.nvcc_line = line, .host_line = &host_line, .stem = without_suffix(base_name(output))};
   const char *staged = stage_output(output);
   if (step == STEP_SEAL) {
     write_sealed_archive(&plan, &link, staged);
@@ -114,7 +114,7 @@ static bool concerns_cudasep(const NvccLine *line, const Survey *survey) {
     if (!MATCHES_ONE_OF(*file, "*.o", "*.a", "*.so")) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || plan->inputs->problem || plan->modules.count ||
          plan->covered.entries.count || (has_cuda_source && compiles_relocatable(line)) ||
-         (!plan->is_program && (has_cuda_source || has_device_code(plan)));
+         (!plan->is_program && (has_cuda_source || involves_device_code(plan)));
 }
 
 static _Noreturn void run_program(const NvccLine *line, const char *program) {

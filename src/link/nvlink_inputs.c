@@ -6,9 +6,6 @@
 #include "model/names.h"
 #include <string.h>
 
-// Safe from nvlink's commas, and from the shell through which nvcc would run it.
-static bool is_plain_name(const char *name) { return *name != '-' && !strpbrk(name, "$`\"'\\,\n"); }
-
 static const char *write_slice(const Module *module) {
   ElfDraft *slice = draft_new();
   GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
@@ -25,7 +22,7 @@ static const char *write_slice(const Module *module) {
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.
 static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *given) {
-  if (!file || !file->archive || file->archive->thin) return false;
+
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   Parts parts = parts_with_modules(file);
@@ -39,30 +36,40 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *gi
   return true;
 }
 
-static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, const HostLine *line,
-                                    Strings toolkit_folders, Table *given) {
-  EACH(folder, plan->inputs->folders)
-    if (is_plain_name(*folder)) PUSH(inputs->folders, *folder);
-  EACH(item, line->items) {
-    if (!item->name || !same(item->name, "l") || item->for_linker || !is_plain_name(item->value) ||
-        *item->value == ':')
-      continue;
-    const char *name = format("lib%s.a", item->value), *path = find_file(inputs->folders, name);
-    if (!path) path = find_file(toolkit_folders, name);
-    InputFile *file = path ? open_input(plan->inputs, path) : NULL;
-    if (path && !is_wholly_planned(file, plan, given)) continue;
-    Parts parts = file ? parts_with_modules(file) : (Parts){0};
-    // nvlink may find a shared library of that name first, and then takes nothing.
-    if (parts.count && find_file(inputs->folders, format("lib%s.so", item->value))) continue;
-    PUSH(inputs->libraries, item->value);
-    EACH(part, parts) table_add(given, (*part)->object->modules.items[0]->id, NULL);
-  }
+static bool offers_modules(InputFile *file) {
+  return file && file->archive && parts_with_modules(file).count;
 }
 
-NvlinkInputs nvlink_inputs(const Plan *plan, const HostLine *line, Strings toolkit_folders) {
+// Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
+static bool is_harmless(const Item *library, const Plan *plan, Table *given) {
+  if (library->for_linker || !is_plain_name(library->value) || *library->value == ':') return false;
+  EACH(input, plan->inputs->list) {
+    if (input->item != library) continue;
+    if (offers_modules(input->beside) || (input->file->archive && input->file->archive->thin)) return false;
+    if (!offers_modules(input->file)) continue;
+    // nvlink knows no scripts and no -Bstatic, and takes nothing from a shared library that it finds first.
+    if (input->from_script || find_file(plan->inputs->folders, format("lib%s.so", library->value)) ||
+        !is_plain_name(input->file->path) || !is_wholly_planned(input->file, plan, given))
+      return false;
+    Parts parts = parts_with_modules(input->file);
+    EACH(part, parts) table_add(given, (*part)->object->modules.items[0]->id, NULL);
+  }
+  return true;
+}
+
+static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, const HostLine *line,
+                                    Table *given) {
+  EACH(folder, plan->inputs->folders)
+    if (is_plain_name(*folder)) PUSH(inputs->folders, *folder);
+  EACH(item, line->items)
+    if (item->name && same(item->name, "l") && is_harmless(item, plan, given))
+      PUSH(inputs->libraries, item->value);
+}
+
+NvlinkInputs nvlink_inputs(const Plan *plan, const HostLine *line) {
   NvlinkInputs inputs = {0};
   Table given = {0};
-  if (line) keep_harmless_libraries(&inputs, plan, line, toolkit_folders, &given);
+  if (line) keep_harmless_libraries(&inputs, plan, line, &given);
   EACH(module, plan->modules) {
     if (table_has(&given, (*module)->id)) continue;
     const Part *host = table_get(&plan->hosts, (*module)->id);

@@ -12,4 +12,4 @@ typedef struct {
 } NvlinkInputs;
 
 // With no `line`, there are no -L and -l.
-NvlinkInputs nvlink_inputs(const Plan *plan, const HostLine *line, Strings toolkit_folders);
+NvlinkInputs nvlink_inputs(const Plan *plan, const HostLine *line);

@@ -72,6 +72,7 @@ static const char *flaw_with_module(const Part *link, Codes image, const Recorde
 // Why the link cannot stay, or NULL.
 static const char *flaw_of(Plan *plan, const Part *link) {
   if (settings.role == ROLE_MEMBER) return "the group's hub holds the device link";
+  if (!link->member && !link->object->registered.count) return "it holds no module";
   if (!link->member && !plan->sees_host_link) return "this is a new device link";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->is_program && has_absolute_addresses(link->object)) return "it is not position-independent";
@@ -111,7 +112,8 @@ static void add_spares(Plan *plan, const char *id, const Recorded *recorded) {
 }
 
 static void drop_link(Plan *plan, Part *link, const char *flaw) {
-  if (settings.role == ROLE_HUB) fail("%s: %s; run the group's device link again", link->object->name, flaw);
+  if (settings.role == ROLE_HUB && link->object->registered.count)
+    fail("%s: %s; run the group's device link again", link->object->name, flaw);
   explain("setting %s aside: %s", link->object->name, flaw);
   link->dropped = true;
   plan->missing_runtime = NULL;

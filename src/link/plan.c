@@ -20,10 +20,10 @@ bool is_lent(const Plan *plan, const char *id) {
   return table_has(&plan->lendable, id) && !table_has(&plan->hosts, id);
 }
 
-bool has_device_code(const Plan *plan) {
+bool involves_device_code(const Plan *plan) {
   EACH(part, plan->selection.objects)
     if ((*part)->object->has_device_code) return true;
-  return plan->modules.count;
+  return plan->modules.count || plan->leading.count;
 }
 
 static void refuse_if_unreadable(const Object *object) {
@@ -108,6 +108,13 @@ static void accept_offer(Plan *plan, const Offer *offer) {
   }
 }
 
+// What an object for link-time optimization refers to is unknown, so any member may be needed.
+bool has_opaque_object(const Plan *plan) {
+  EACH(part, plan->selection.objects)
+    if ((*part)->object->opaque) return true;
+  return false;
+}
+
 static bool has_loose_device_link(const Plan *plan) {
   EACH(part, plan->leading)
     if ((*part)->object->only_a_device_link && !(*part)->dropped) return true;
@@ -166,7 +173,7 @@ static bool plan_round(Plan *plan) {
   if (drop_unfit_links(plan)) return true;
   EACH(host, plan->hosts.entries)
     if (!table_has(&plan->covered, host->key)) want_module(plan, host->key);
-  if (plan->takes_all && !has_loose_device_link(plan)) want_unused_members(plan);
+  if ((plan->takes_all || has_opaque_object(plan)) && !has_loose_device_link(plan)) want_unused_members(plan);
   if (plan->wanted.entries.count != wanted_before) return true;
   list_modules(plan);
   if (!plan->modules.count || settings.role == ROLE_MEMBER) return false;

@@ -43,5 +43,7 @@ void adopt_part(Plan *plan, Part *part);      // puts an object into the link th
 // Whether the module's host object lives in a shared library, and not in this link.
 bool is_lent(const Plan *plan, const char *id);
 
+bool has_opaque_object(const Plan *plan);
+
 // Whether there is anything for cudasep to do.
-bool has_device_code(const Plan *plan);
+bool involves_device_code(const Plan *plan);

@@ -5,7 +5,8 @@
 #include "link/nvcc_line.h"
 
 #define INPUTS_PLACEHOLDER "cudasep_inputs.o"
-#define OUTPUT_PLACEHOLDER "cudasep_output.o"
+#define OUTPUT_STEM "cudasep_output"
+#define OUTPUT_PLACEHOLDER OUTPUT_STEM ".o"
 #define FOLDERS_PLACEHOLDER "cudasep_folders"
 #define LIBRARIES_PLACEHOLDER "cudasep_libraries"
 

@@ -10,13 +10,14 @@ typedef struct {
   bool in_object; // defined by one
   bool strong;    // and not weakly
   bool common;    // only tentatively defined
-  bool in_library;
+  bool in_library, strong_in_library;
 } Resolution;
 
 typedef struct {
   Inputs *inputs;
-  bool resolving; // false where no archive makes the symbols matter
-  Table symbols;  // name -> Resolution
+  bool resolving;     // false where no archive makes the symbols matter
+  Table symbols;      // name -> Resolution
+  size_t *settled_at; // by group: the progress when it last gave nothing more
   Selection result;
 } Selector;
 
@@ -74,29 +75,43 @@ static bool is_exported(const Symbol *symbol) {
   return symbol->defined && symbol->bind != STB_LOCAL && !symbol->other_version;
 }
 
+// Only a real definition of data can complete a tentative one.
+static bool is_real_data(const Symbol *symbol) {
+  return symbol->section && symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
+}
+
+static bool is_tentative(const Selector *selector, const char *name) {
+  const Resolution *state = table_get(&selector->symbols, name);
+  return state && state->common && !state->strong && !state->strong_in_library;
+}
+
+static bool supplies_missing(const Selector *selector, const Object *object) {
+  EACH(symbol, object->symbols)
+    if (is_exported(symbol) && (is_missing(selector, symbol->name) ||
+                                (is_real_data(symbol) && is_tentative(selector, symbol->name))))
+      return true;
+  return false;
+}
+
 static void take_library(Selector *selector, Part *part, bool as_needed) {
-  if (part->taken || !selector->resolving) return;
-  bool needed = !as_needed;
-  EACH(symbol, part->object->symbols)
-    needed = needed || (is_exported(symbol) && is_missing(selector, symbol->name));
-  if (!needed) return;
+  if (part->taken || !selector->resolving || (as_needed && !supplies_missing(selector, part->object))) return;
   part->taken = true;
   EACH(symbol, part->object->symbols) {
-    if (is_exported(symbol))
-      resolution_of(selector, symbol->name)->in_library = true;
-    else if (!symbol->defined && symbol->bind == STB_GLOBAL && !symbol->versioned)
+    if (is_exported(symbol)) {
+      Resolution *state = resolution_of(selector, symbol->name);
+      state->in_library = true;
+      state->strong_in_library |= is_real_data(symbol);
+    } else if (!symbol->defined && symbol->bind == STB_GLOBAL && !symbol->versioned) {
       resolution_of(selector, symbol->name)->wanted = true;
+    }
   }
 }
 
-// A tentative definition takes a member only for a real definition of data.
-static bool completes_common(const Selector *selector, InputFile *file, const IndexEntry *entry) {
-  const Resolution *state = table_get(&selector->symbols, entry->symbol);
-  const Part *part = state && state->common && !state->in_object ? part_of(file, entry->member) : NULL;
+static bool completes_tentative(const Selector *selector, InputFile *file, const IndexEntry *entry) {
+  const Part *part = is_tentative(selector, entry->symbol) ? part_of(file, entry->member) : NULL;
   if (!part) return false;
   EACH(symbol, part->object->symbols)
-    if (same(symbol->name, entry->symbol))
-      return symbol->section && symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
+    if (same(symbol->name, entry->symbol)) return is_real_data(symbol);
   return false;
 }
 
@@ -104,15 +119,9 @@ static void search_archive(Selector *selector, InputFile *file, size_t input) {
   for (size_t before = SIZE_MAX; before != selector->result.objects.count;) {
     before = selector->result.objects.count;
     EACH(entry, file->archive->index)
-      if (is_missing(selector, entry->symbol) || completes_common(selector, file, entry))
+      if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
         take_object(selector, part_of(file, entry->member), input);
   }
-}
-
-static bool supplies_missing(const Selector *selector, const Object *object) {
-  EACH(symbol, object->symbols)
-    if (is_exported(symbol) && is_missing(selector, symbol->name)) return true;
-  return false;
 }
 
 static void visit(Selector *selector, size_t index) {
@@ -129,12 +138,26 @@ static void visit(Selector *selector, size_t index) {
   }
 }
 
-static void revisit_until_settled(Selector *selector, size_t first, size_t last) {
-  for (size_t before = SIZE_MAX;
-       before != selector->result.objects.count + selector->symbols.entries.count;) {
-    before = selector->result.objects.count + selector->symbols.entries.count;
-    for (size_t i = first; i <= last; i++) visit(selector, i);
-  }
+static size_t progress(const Selector *selector) {
+  return selector->result.objects.count + selector->symbols.entries.count;
+}
+
+// Visits a run of inputs. Of the groups, the first `group_count` can lie inside it.
+static void visit_run(Selector *selector, Group run, size_t group_count, bool until_settled) {
+  size_t before;
+  do {
+    before = progress(selector);
+    for (size_t i = run.first; i < run.end; i++) {
+      visit(selector, i);
+      for (size_t inner = 0; inner < group_count; inner++) {
+        Group group = selector->inputs->groups.items[inner];
+        bool may_gain = selector->resolving && progress(selector) != selector->settled_at[inner];
+        if (group.end != i + 1 || group.first < run.first || !may_gain) continue;
+        visit_run(selector, group, inner, true);
+        selector->settled_at[inner] = progress(selector);
+      }
+    }
+  } while (until_settled && before != progress(selector));
 }
 
 static void reset(Selector *selector) {
@@ -151,7 +174,7 @@ static void reset(Selector *selector) {
 }
 
 Selection select_parts(Inputs *inputs, Seeds seeds, Parts leading) {
-  Selector selector = {.inputs = inputs};
+  Selector selector = {.inputs = inputs, .settled_at = allocate(inputs->groups.count, sizeof(size_t))};
   reset(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, *name)->wanted = true;
   EACH(seed, seeds)
@@ -159,15 +182,6 @@ Selection select_parts(Inputs *inputs, Seeds seeds, Parts leading) {
                                                          .hidden = seed->state == SEED_UNDEFINED_HIDDEN,
                                                          .in_object = seed->state == SEED_DEFINED};
   EACH(part, leading) take_object(&selector, *part, 0);
-  size_t group_start = 0;
-  for (size_t i = 0; i < inputs->list.count; i++) {
-    const Input *input = &inputs->list.items[i];
-    if (i && input[-1].group != input->group) group_start = i;
-    visit(&selector, i);
-    // The zeroed item after the last one ends a group too.
-    if (input->group && input[1].group != input->group) revisit_until_settled(&selector, group_start, i);
-  }
-  if (inputs->resolves_backwards && inputs->list.count)
-    revisit_until_settled(&selector, 0, inputs->list.count - 1);
+  visit_run(&selector, (Group){0, inputs->list.count}, inputs->groups.count, inputs->resolves_backwards);
   return selector.result;
 }

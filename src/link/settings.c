@@ -18,7 +18,7 @@ static const char options_help[] =
     "  --cudasep-export=PATTERN      export these symbols, although they were compiled hidden\n"
     "  --cudasep-help, --cudasep-version\n";
 
-void print_help(const char *usage) {
+void print_settings_help(const char *usage) {
   printf("%s%s", usage, options_help);
   exit(0);
 }
@@ -82,7 +82,7 @@ Strings take_settings(Strings words, const char *usage) {
     if (!starts_with(*word, "--cudasep-")) {
       PUSH(rest, *word);
     } else if (same(*word, "--cudasep-help")) {
-      print_help(usage);
+      print_settings_help(usage);
     } else if (same(*word, "--cudasep-version")) {
       print_version();
     } else if (same(*word, "--cudasep-explain")) {

@@ -26,5 +26,5 @@ extern Settings settings;
 
 // Reads the environment, then takes the --cudasep-* options out of `words`. `usage` is for --cudasep-help.
 Strings take_settings(Strings words, const char *usage);
-_Noreturn void print_help(const char *usage);
+_Noreturn void print_settings_help(const char *usage);
 _Noreturn void print_version(void);

@@ -71,11 +71,15 @@ Strings expand_response_files(Strings words) {
   return all;
 }
 
-const char *response_file(Strings words) {
+const char *quoted_words(Strings words) {
   Strings lines = {0};
   EACH(word, words) ADD(&lines, "\"", replace_all(replace_all(*word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
+  return join(lines, "");
+}
+
+const char *response_file(Strings words) {
   const char *path = scratch_path("arguments");
-  write_file(path, bytes_of_text(join(lines, "")));
+  write_file(path, bytes_of_text(quoted_words(words)));
   return format("@%s", path);
 }
 

@@ -18,6 +18,7 @@ Strings read_words(const char *path, WordRules rules, unsigned depth);
 // Replaces each @file by its words, as gcc and ld do: a name that is no file stays.
 Strings expand_response_files(Strings words);
 
+const char *quoted_words(Strings words); // the text of a response file
 // Writes a temporary response file, and returns "@path".
 const char *response_file(Strings words);
 

@@ -1,0 +1,145 @@
+#!/usr/bin/env bats
+# What binds inside a library, and what keeps its ordinary meaning.
+load fixture
+
+mixed_object() {
+  module mixed.o "$@" << 'END'
+#include <cstdlib>
+#include <mutex>
+__constant__ int table;
+template <class T> __global__ void kernel(T) {}
+struct Task { virtual void launch() { kernel<<<1, 1>>>(0); } virtual ~Task() {} };
+inline int &singleton() { static int count; return count; }
+inline void upload(int value) { cudaMemcpyToSymbol(table, &value, sizeof value); }
+inline void flag_once() { static bool done; if (!done) upload(1); done = true; }
+inline void std_once() { static std::once_flag flag; std::call_once(flag, [] { upload(2); }); }
+#ifndef __CUDA_ARCH__
+void *operator new(size_t size) { void *block; cudaMallocHost(&block, size); return block; }
+#endif
+extern "C" {
+int shared_counter;
+__attribute__((weak)) void hook() { cudaDeviceSynchronize(); }
+int host_only() { return ++singleton() + shared_counter; }
+void launcher() { flag_once(); std_once(); ++singleton(); kernel<<<1, 1>>>(0); }
+extern void (*const operations[])() = {launcher};
+void *everything[] = {(void *)hook, (void *)host_only, (void *)launcher, (void *)operations, &shared_counter};
+void *make() { throw new Task; }
+}
+END
+}
+
+assert_binding() {
+  local names && names=$(preemptible "$1")
+  for name in hook host_only shared_counter _Znwm _ZTI4Task _ZZ9singletonvE5count; do assert_contains "$names" $name; done
+  for name in launcher operations _ZTV4Task _ZN4Task6launchEv _ZZ9flag_oncevE4done _ZZ8std_oncevE4flag; do
+    refute_contains "$names" $name
+  done
+  assert_contains "$(exports "$1")" launcher
+  refute_contains "$(exports "$1")" __cudaRegisterLinkedBinary
+  refute_contains "$(exports "$1")" __fatbinwrap
+  refute_contains "$(readelf -d "$1")" SYMBOLIC
+}
+
+@test "exactly what reaches the device binds, with every linker, optimized or not" {
+  for level in -O0 -O2; do
+    mixed_object $level
+    "$NVCC" -arch="$ARCH" -shared mixed.o -o control.so
+    assert_contains "$(preemptible control.so)" launcher
+    cudasep-cc -dlink mixed.o -o mixed.dlink.o
+    for linker in bfd gold lld mold; do
+      command -v ld.$linker > /dev/null || continue
+      echo "$level with $linker"
+      cudasep-link g++ -fuse-ld=$linker -shared mixed.o mixed.dlink.o -o whole.so
+      assert_binding whole.so
+      g++ -fuse-ld=$linker -shared mixed.o mixed.dlink.o -o bare.so
+      # A linker may keep a relocation for protected data; the loader then binds it locally.
+      assert_equal "$(readelf -W --dyn-syms bare.so | awk '$6 == "PROTECTED" && $8 ~ /^(launcher|operations|_ZTV4Task|hook|host_only)$/ { print $8 }' | sort | xargs)" \
+        "$(printf '%s\n' launcher operations _ZTV4Task | sort | xargs)"
+    done
+  done
+}
+
+@test "a program that is not position-independent takes a bound function's address" {
+  echo 'int run_a(void); void *entry(void) { return (void *)run_a; }' | cc -fno-pie -x c -c - -o table.o
+  for_both cudasep-cc -dlink %.o common.o -o %.dlink.o
+  host_linked cudasep-link g++ %.o common.o %.dlink.o
+  g++ -no-pie main.o table.o -L. -la -lb -o main
+  launches_from liba.so libb.so
+}
+
+@test "host code in a plain archive member binds too, when it leads to a launch" {
+  echo 'int run_a(void); int relay(void) { return run_a(); }' | cc -fPIC -x c -c - -o relay.o
+  echo 'int relay(void); int entry(void) { return relay(); }' | cc -fPIC -x c -c - -o entry.o
+  ar rcs librelay.a relay.o
+  cudasep-cc -dlink entry.o a.o common.o librelay.a -o a.dlink.o
+  g++ -shared entry.o a.o common.o a.dlink.o librelay.a -o bare.so
+  cudasep-cc -shared entry.o a.o common.o librelay.a -o whole.so
+  "$NVCC" -arch="$ARCH" -shared entry.o a.o common.o librelay.a -o control.so
+  assert_contains "$(preemptible control.so)" relay
+  refute_contains "$(preemptible bare.so) $(preemptible whole.so)" relay
+}
+
+@test "symbols of libraries that the driver adds stay preemptible" {
+  mixed_object -O0
+  cudasep-link g++ -shared -static-libstdc++ mixed.o -o whole.so
+  assert_binding whole.so
+  assert_contains "$(preemptible whole.so)" __cxa_throw
+}
+
+@test "a user's version script and -Bsymbolic-functions keep their effect" {
+  mixed_object -O0
+  echo 'V1 { global: launcher; host_only; operations; local: *; };' > exports.map
+  cudasep-link g++ -shared mixed.o -Wl,--version-script,exports.map -o versioned.so
+  assert_equal "$(exports versioned.so | sort | xargs)" "$(printf '%s\n' V1 {host_only,launcher,operations}@@V1 | sort | xargs)"
+  cudasep-link g++ -shared mixed.o -Wl,-Bsymbolic-functions -o symbolic.so
+  refute_contains "$(preemptible symbolic.so)" host_only
+  assert_contains "$(readelf -W --dyn-syms symbolic.so | grep _ZTV4Task)" PROTECTED
+}
+
+@test "--cudasep-bind chooses how much is private" {
+  mixed_object -O0
+  cudasep-cc --cudasep-bind=registration -shared mixed.o -o registration.so
+  assert_contains "$(preemptible registration.so)" launcher
+  refute_contains "$(exports registration.so)" __cudaRegisterLinkedBinary
+  CUDASEP_BIND=none cudasep-cc -shared mixed.o -o none.so
+  assert_contains "$(exports none.so)" __cudaRegisterLinkedBinary
+  refused "auto|registration|none" -- cudasep-cc --cudasep-bind=all -shared mixed.o -o out.so
+}
+
+@test "--cudasep-private makes an object's data private, and the code that uses it" {
+  mixed_object -O0
+  cudasep-link --cudasep-private=mixed.o g++ -shared mixed.o -o private.so
+  refute_contains "$(preemptible private.so)" host_only
+  assert_contains "$(readelf -W --dyn-syms private.so | grep shared_counter)" PROTECTED
+  assert_contains "$(preemptible private.so)" _ZZ9singletonvE5count
+}
+
+@test "--cudasep-symbol-prefix renames on copies, in archives too" {
+  local before && before=$(cat ./*.o libcommon.a | sha256sum)
+  shared cudasep-cc --cudasep-bind=none --cudasep-symbol-prefix=lib% libcommon.a
+  assert_equal "$(exports liba.so | grep -c '^liba__\(cudaRegisterLinkedBinary\|fatbinwrap\)_')" 4
+  both_work
+  assert_equal "$(cat ./*.o libcommon.a | sha256sum)" "$before"
+  refused "bare -dlink" -- cudasep-cc --cudasep-symbol-prefix=x -dlink a.o common.o -o out.o
+  refused "no C identifier" -- cudasep-cc --cudasep-symbol-prefix='a b' -shared a.o common.o -o out.so
+}
+
+@test "--cudasep-explain says what changed, and why" {
+  run -0 cudasep-cc --cudasep-explain -shared a.o libcommon.a -o liba.so
+  assert_contains "$output" "cudasep-cc: device link: libcommon.a(common.o)"
+  assert_contains "$output" "cudasep-cc: binding run_a locally: it reaches "
+  run -0 cudasep-cc -shared a.o libcommon.a -o liba.so
+  assert_equal "$output" ""
+}
+
+@test "registration comes first, even in an archive of nvcc's objects stripped of local symbols" {
+  compile early.o "$NVCC" -arch="$ARCH" -dc <<< '__global__ void early() {}
+struct Launch { Launch() { early<<<1, 1>>>(); } } launch __attribute__((init_priority(101)));'
+  strip --strip-unneeded early.o
+  ar rcs libearly.a early.o
+  echo 'int main() {}' | g++ -x c++ -c - -o empty.o
+  "$NVCC" -arch="$ARCH" -cudart shared empty.o libearly.a -o control
+  assert_equal "$(reached ./control)" UNREGISTERED
+  cudasep-cc -cudart shared empty.o libearly.a -o main
+  assert_equal "$(reached ./main)" main
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# Builds in which one device link serves objects of several files. Those that work with nvcc go on working.
+load fixture
+
+deferring_libraries() {
+  for name in a b common; do "$@" -shared $name.o "${CUDART_SHARED[@]}" -o lib$name.so; done
+  rm libcommon.a
+}
+
+link_main() { "$@" -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}" -o main; }
+
+@test "the program does the device link for its libraries" {
+  deferring_libraries g++
+  for compiler in "$NVCC" cudasep-cc; do
+    "$compiler" -arch="$ARCH" -dlink a.o b.o common.o -o all.dlink.o
+    link_main cudasep-link g++ main.o all.dlink.o
+    launches_from main main
+  done
+}
+
+@test "without cudasep-link that fails at link time, and --cudasep-bind=none is the switch" {
+  deferring_libraries g++
+  cudasep-cc -dlink a.o b.o common.o -o all.dlink.o
+  run ! link_main g++ main.o all.dlink.o
+  assert_contains "$output" __fatbinwrap
+  cudasep-cc --cudasep-bind=none -dlink a.o b.o common.o -o all.dlink.o
+  link_main g++ main.o all.dlink.o
+  launches_from main main
+}
+
+@test "a program with no device link gets one for the libraries that deferred theirs" {
+  deferring_libraries cudasep-link --cudasep-role=deferred g++
+  run ! link_main g++ main.o
+  link_main cudasep-link g++ main.o
+  launches_from main main
+}
+
+@test "-nodlink defers too, and another library can hold the device link" {
+  for name in a b common; do cudasep-cc -nodlink -cudart shared -shared $name.o -o lib$name.so; done
+  cudasep-cc -dlink a.o b.o common.o -o all.dlink.o
+  cudasep-link g++ -shared all.dlink.o -L. -la -lb -lcommon "${CUDART_SHARED[@]}" -o libfinal.so
+  link_main cudasep-link g++ main.o -Wl,--no-as-needed -lfinal
+  launches_from libfinal.so libfinal.so
+}
+
+@test "a program takes over all the modules of a library that nvcc linked" {
+  "$NVCC" -arch="$ARCH" -cudart shared -shared a.o common.o -o liba.so
+  "$NVCC" -arch="$ARCH" -dlink a.o b.o common.o -o all.dlink.o
+  for linker in g++ "cudasep-link g++"; do
+    $linker main.o b.o all.dlink.o -L. -la "${CUDART_SHARED[@]}" -o main
+    launches_from main main
+  done
+}
+
+@test "a dependent's device link borrows a module from a library" {
+  cudasep-cc -cudart shared -shared a.o common.o -o liba.so
+  for compiler in cudasep-cc "$NVCC"; do
+    "$compiler" -arch="$ARCH" -dlink -Xcompiler -fPIC b.o common.o -o b.dlink.o
+    cudasep-link g++ -shared b.o b.dlink.o -L. -la "${CUDART_SHARED[@]}" -o libb.so
+    both_work
+  done
+}
+
+@test "a module with device variables cannot be borrowed without its object" {
+  module common.o <<< '__constant__ int offset = 123; __device__ int add_offset(int value) { return value + offset; }'
+  cudasep-cc -shared a.o common.o -o liba.so
+  "$NVCC" -arch="$ARCH" -dlink -Xcompiler -fPIC b.o common.o -o b.dlink.o
+  refused liba.so "device variable offset" "add that object" -- cudasep-link g++ -shared b.o b.dlink.o -L. -la -o libb.so
+}
+
+@test "a program's link warns of a fault among its libraries" {
+  shared "$NVCC" common.o
+  run -0 cudasep-link g++ main.o -L. -la -lb -o main
+  assert_contains "$output" "warning"
+  assert_contains "$output" libb.so
+  shared cudasep-cc common.o
+  run -0 cudasep-link g++ main.o -L. -la -lb -o main
+  assert_equal "$output" ""
+}
