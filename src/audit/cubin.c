@@ -4,12 +4,7 @@
 #include "base/text.h"
 #include <string.h>
 
-enum { INSTRUCTION_SIZE = 16, COMPARING_LIMIT = 64 << 20 };
-
-typedef struct {
-  Table names;
-  Table forms; // architecture, hash and name -> name
-} Kernels;
+enum { INSTRUCTION_SIZE = 16 };
 
 static Bytes contents_of(const Cubin *cubin, const Symbol *symbol) {
   Bytes section = cubin->elf->sections.items[symbol->section].bytes;
@@ -54,38 +49,4 @@ bool was_linked_from(const Cubin *image, const Cubin *module, const char *name) 
   unsigned char *copy = (unsigned char *)text_of(compiled);
   take_relocated(copy, linked, module, symbol);
   return memcmp(copy, linked.data, linked.size) == 0;
-}
-
-static void add_kernels(Kernels *kernels, const Unit *unit, const Code *code) {
-  const ElfFile *cubin = read_elf(unit->file, unpack_code(unit->file, code));
-  EACH(section, cubin->sections) {
-    const char *name = after(section->name, ".text.");
-    if (!name) continue;
-    table_add(&kernels->forms,
-              format("%u %jx %s", code->arch.number, (uintmax_t)bytes_hash(section->bytes), name), name);
-    table_add(&kernels->names, name, NULL);
-  }
-}
-
-// Only a whole program's kernel is all in one section.
-static Kernels read_kernels(Units units) {
-  Kernels kernels = {0};
-  uint64_t room = COMPARING_LIMIT;
-  EACH(unit, units)
-    EACH(code, unit->codes) {
-      if (unit->kind == UNIT_MODULE || code->size > room) return (Kernels){0};
-      room -= code->size;
-      if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN) add_kernels(&kernels, unit, code);
-    }
-  return kernels;
-}
-
-Table identical_kernels(Units first, Units second) {
-  Kernels ours = read_kernels(first), theirs = read_kernels(second);
-  Table differing = {0}, identical = {0};
-  EACH(form, ours.forms.entries)
-    if (!table_has(&theirs.forms, form->key)) table_add(&differing, form->value, NULL);
-  EACH(name, ours.names.entries)
-    if (!table_has(&differing, name->key)) table_add(&identical, name->key, NULL);
-  return identical;
 }

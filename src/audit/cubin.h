@@ -1,4 +1,4 @@
-// Compares device code, between a module and the image linked from it, or between two files.
+// Compares a module's machine code with the image that was linked from it.
 #pragma once
 #include "audit/units.h"
 #include "base/table.h"
@@ -12,7 +12,3 @@ Cubin *read_cubin(const char *file, const Code *code);
 
 // Whether the symbol has the same bytes in both, but for those that the device link fills in.
 bool was_linked_from(const Cubin *image, const Cubin *module, const char *symbol);
-
-// The names of the first file's kernels whose machine code the second has too, for every architecture.
-// None if either has relocatable code, or more than 64 MiB of code.
-Table identical_kernels(Units first, Units second);

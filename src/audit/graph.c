@@ -104,7 +104,8 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
   for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++) {
     const Loaded *source = file->bindings[i].file;
     const char *name = file->binary->symbols.items[i].name;
-    if (source && source != file && holds_device_code(source->binary) && !is_registration_symbol(name) &&
+    bool imported = source && !file->binary->symbols.items[i].defined;
+    if (imported && holds_device_code(source->binary) && !is_registration_symbol(name) &&
         !is_blamed(findings, file, name))
       PUSH(imports[source->order], name);
   }
@@ -116,8 +117,11 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
 }
 
 static void print_fault(const Process *process, const Finding *finding, size_t number) {
+  Strings subjects = {0};
+  EACH(name, finding->readable)
+    PUSH(subjects, registrar_id(*name) ? format("module %s", module_source(registrar_id(*name))) : *name);
   printf("  fault%zu [label=%s, shape=note, " FAULTY "];\n", number,
-         label_with_symbols(explanation_of(finding)->id, finding->readable));
+         label_with_symbols(explanation_of(finding)->id, subjects));
   EACH(file, process->files) {
     if (!table_has(&finding->files, (*file)->name)) continue;
     bool suffers = same(finding->files.entries.items[0].key, (*file)->name);

@@ -1,7 +1,7 @@
 // Host code that stands for one image, and that the loader binds to a file with another.
 #include "audit/judge.h"
 
-#include "audit/cubin.h"
+#include "audit/twin_kernels.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/names.h"
@@ -36,21 +36,13 @@ static const Ways *ways_of(Judge *judge, Loaded *file) {
   return ways;
 }
 
-// Kernels that are the same in both files, in images without state, may as well run from either.
 static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64_t address) {
   Reaching *differing = &judge->differing[other->order];
   if (!differing->graph) {
-    bool stateless = true;
-    Loaded *both[] = {file, other};
-    for (size_t i = 0; i < LENGTH(both); i++) {
-      Entities entities = entities_of(both[i]);
-      EACH(entity, entities) stateless &= entity->kernel || is_empty_tag(entity->name);
-    }
-    Table identical =
-        stateless ? identical_kernels(file->binary->code.units, other->binary->code.units) : (Table){0};
+    const bool *twin = find_twin_kernels(file->binary, entities_of(file), other->binary);
     Addresses goals = {0};
     EACH(entity, file->entities)
-      if (!is_empty_tag(entity->name) && !table_has(&identical, entity->name)) PUSH(goals, entity->address);
+      if (!*twin++ && !is_empty_tag(entity->name)) PUSH(goals, entity->address);
     *differing = reaching(graph_of(file), goals);
   }
   return !reaches(*differing, address);

@@ -19,6 +19,7 @@ typedef struct {
   const Loaded *file;
   Arch arch;
   const Cubin *image;
+  bool reported;
   bool whole; // no module was left out of the comparison
 } Comparison;
 
@@ -39,6 +40,7 @@ static bool is_copied_by_linker(const Unit *module) {
 
 static void report_stale(Comparison *comparison, const char *symbol) {
   const char *name = comparison->file->name;
+  comparison->reported = true;
   add_finding(comparison->findings, STALE_DEVICE_LINK,
               format("the image of %s differs from the objects that register with it", name), name, NULL,
               symbol);
@@ -88,8 +90,11 @@ static void compare_modules(Comparison *comparison) {
     if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
       continue;
     const Code *code = is_copied_by_linker(call->module) ? cubin_for(call->module, &comparison->arch) : NULL;
-    if (code && code->size > UNPACKING_LIMIT)
-      report_too_large(comparison->findings, call->caller), code = NULL;
+    if (code && code->size > UNPACKING_LIMIT) {
+      report_too_large(comparison->findings, call->caller);
+      comparison->reported = true;
+      code = NULL;
+    }
     comparison->whole &= code != NULL;
     if (!code) continue;
     void *mark = mark_memory();
@@ -137,9 +142,17 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
                   file->name, call->caller->name, format(REGISTRAR "%s", call->module->id));
   }
   const Code *code = cubin_for(image, NULL);
-  if (code && code->packing && code->size > UNPACKING_LIMIT)
+  if (!code) return;
+  if (code->packing && code->size > UNPACKING_LIMIT) {
     report_too_large(findings, file);
-  else if (code)
-    compare_modules(&(Comparison){findings, file, code->arch, read_cubin(file->name, code),
-                                  file->received.count == file->binary->code.linked.count});
+    return;
+  }
+  void *mark = mark_memory();
+  Comparison comparison = {.findings = findings,
+                           .file = file,
+                           .arch = code->arch,
+                           .image = read_cubin(file->name, code),
+                           .whole = file->received.count == file->binary->code.linked.count};
+  compare_modules(&comparison);
+  if (!comparison.reported) release_since(mark);
 }

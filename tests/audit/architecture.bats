@@ -18,8 +18,8 @@ built_for() {
 
 # linked FLAGS-OF-THE-COMPILE FLAGS-OF-THE-LINK: liba.so and ./main
 linked() {
-  DRIVER=(nvcc -Xcompiler -fPIC "$1") && object a.o "$EXAMPLE/a.cu" && object common.o "$EXAMPLE/common.cu"
-  DRIVER=(nvcc -Xcompiler -fPIC "$2") && device_link a.dlink.o a.o common.o 2> /dev/null
+  compile_for "$1" && object a.o "$EXAMPLE/a.cu" && object common.o "$EXAMPLE/common.cu"
+  compile_for "$2" && device_link a.dlink.o a.o common.o 2> /dev/null
   shared liba.so a.o common.o a.dlink.o
   caller_of_a
 }
@@ -59,7 +59,7 @@ linked() {
 }
 
 @test "one object without code is a fault; one made for particular GPUs alone is a note" {
-  DRIVER=(nvcc -Xcompiler -fPIC)
+  compile_for
   whole wide.o "$FIXTURES/header-launcher.cu" -DRUN=run_a -DFILL=1 -arch=sm_80
   whole narrow.o "$FIXTURES/names.cu" -arch=sm_90
   whole special.o "$FIXTURES/names.cu" -gencode=arch=compute_90a,code=sm_90a

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # for the tests and the recipes
 # What the tests of `cudasep` share. Each test starts in an empty folder.
 load ../helpers
 load ../scenarios/recipes
@@ -26,6 +26,9 @@ symbols_of() {
   cudasep check --json "${@:2}" | jq -r --arg id "$1" '.findings[] | select(.id == $id) | .symbols[]' | LC_ALL=C sort -u
 }
 
+# compile_for FLAG...: in place of this machine's architecture.
+compile_for() { DRIVER=(nvcc -Xcompiler -fPIC "$@"); }
+
 # whole OUT SOURCE [FLAGS...]: an object compiled without -dc.
 whole() { compile_once "$1" "${DRIVER[@]}" -c "${@:2}"; }
 
@@ -38,8 +41,8 @@ shared_static() { g++ -shared "${@:2}" "${CUDART_STATIC[@]}" -o "$1"; }
 
 # caller_of_a: ./main, which prints what run_a of liba.so returns.
 caller_of_a() {
-  echo 'int run_a(void), printf(const char *, ...); int main(void) { printf("%d\n", run_a()); }' |
-    cc -x c - -x none -L. -la "$@" -o main
+  cc -x c - -x none -L. -la "$@" -o main <<< '#include <stdio.h>
+    int run_a(void); int main(void) { printf("%d\n", run_a()); }'
 }
 
 # on_gpu_prints TEXT: with a GPU, ./main must print just that. It shows that a verdict is true.

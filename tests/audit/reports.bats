@@ -14,7 +14,7 @@ load audit
 
 @test "a writable device variable in two images is a note; a constant is none" {
   need jq
-  build device_variable relink
+  build device_variable dlink
   assert_equal "$(faults main)/$(symbols_of private-variable main)" /tally
 }
 
@@ -96,7 +96,7 @@ load audit
   assert_contains "$output" 'interposed-launcher\nupload_factor(int)'
   assert_contains "$output" '3 of 2 calls'
   assert_contains "$(dot -Tplain <<< "$output" | grep '^edge module2_. image1')" red
-  build constant_setter relink
+  build constant_setter dlink
   run -0 cudasep graph main
   assert_contains "$output" 'label="state_cu"'
   refute_contains "$(dot -Tplain <<< "$output")" " red"

@@ -15,13 +15,11 @@ judged() {
 # Replaces the recipes' own, to add LIBRARY_FLAGS.
 library() { _link "lib$1.so" "${@:2}" -- -shared "${LIBRARY_FLAGS[@]}"; }
 
-# agrees SCENARIO FAULTS: FAULTS are those of the plain nvcc build.
+# agrees SCENARIO FAULT: that is among the faults of the plain nvcc build.
 agrees() {
   LIBRARY_FLAGS=()
   build "$1" nvcc
   assert_contains "$(faults main ./*.so)" "$2"
-  judged
-  build "$1" relink
   judged
   # This linker option takes a program's hook away, which is no device fault.
   [[ $1 != program_overrides_hook ]] || return 0
@@ -43,6 +41,14 @@ agrees() {
 @test "verdict: dynamic parallelism" { agrees dynamic_parallelism interposed-registration; }
 @test "verdict: a host singleton" { agrees host_singleton interposed-registration; }
 @test "verdict: a program's hook" { agrees program_overrides_hook interposed-registration; }
+
+@test "builds of cudasep's have no fault" {
+  for scenario in virtual_launcher inline_upload_guard host_singleton program_overrides_hook; do
+    build $scenario dlink
+    assert_equal "$(faults main)" ""
+    judged
+  done
+}
 
 @test "verdicts hold with gold, lld and mold, and with packed relocations" {
   need ld.gold ld.lld mold

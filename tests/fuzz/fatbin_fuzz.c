@@ -1,11 +1,8 @@
 // The input is a fat binary, or PTX.
-#include "audit/cubin.h"
 #include "built_file.h"
 #include "format/file_kind.h"
 #include "target.h"
 
 static void try_input(Bytes input) {
-  if (file_kind(input) != KIND_FATBIN && file_kind(input) != KIND_TEXT) return;
-  Units units = inspect_bytes(input).parts.items[0].code.units;
-  identical_kernels(units, units);
+  if (file_kind(input) == KIND_FATBIN || file_kind(input) == KIND_TEXT) inspect_bytes(input);
 }
