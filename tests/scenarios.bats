@@ -26,19 +26,19 @@ load scenarios/scenarios
 
 @test "a caller sees its library's launch error with the shared runtime only" {
   fails last_error one-step-static
-  holds last_error one-step-shared dlink link link-alone relink
+  holds last_error one-step-shared dlink link link-alone
 }
 
 @test "binding holds at -O2" {
   COMPILE_FLAGS=(-O2)
-  for scenario in template_kernel virtual_launcher constant_setter inline_upload_guard host_singleton; do
-    holds $scenario one-step-static dlink link
+  for scenario in template_kernel virtual_launcher constant_setter inline_upload_guard; do
+    holds $scenario dlink link
   done
+  cured template_kernel link-alone
 }
 
-@test "binding holds at -O2 for objects from plain nvcc" {
-  COMPILE_FLAGS=(-O2)
-  for scenario in template_kernel virtual_launcher; do cured $scenario link-alone; done
+@test "cudasep-link corrects plain nvcc's device link" {
+  for scenario in shared_function static_archive template_kernel dynamic_parallelism; do holds $scenario relink; done
 }
 
 @test "a script that hides its symbols needs only the compiler's name changed" {

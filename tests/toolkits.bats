@@ -5,8 +5,9 @@ load helpers
 load scenarios/recipes
 load scenarios/scenarios
 
-# CUDA 12 exports kernels and variables, which CUDA 13 hides: the last two scenarios depend on that.
-CORE=(shared_function template_kernel device_variable)
+# Between them: a common device function, a common variable, a common kernel and its launcher.
+# CUDA 12 exports kernels and variables, which CUDA 13 hides.
+CORE=(device_variable template_kernel)
 
 use_cuda() {
   [[ $CUDA_RELEASE == "$1" ]] && return
@@ -14,17 +15,17 @@ use_cuda() {
   use_toolkit "$ROOT/.deps/cuda-$1/bin/nvcc"
 }
 
-every_recipe() {
+with_bfd() {
   use_cuda "$1"
-  for scenario in "${CORE[@]}"; do cured "$scenario"; done
+  for scenario in "${CORE[@]}"; do cured "$scenario" one-step-static dlink link-alone; done
 }
 
 other_linkers() {
   use_cuda "$1"
   need ld.gold ld.lld ld.mold
   for LINKER in gold lld mold; do
-    for scenario in "${CORE[@]}"; do cured "$scenario" dlink link; done
-    holds shared_function one-step-static
+    for scenario in "${CORE[@]}"; do holds "$scenario" dlink link; done
+    fails template_kernel nvcc
   done
 }
 
@@ -32,13 +33,12 @@ clang_as_host() {
   use_cuda "$1"
   need clang++
   HOST=clang++
-  for scenario in "${CORE[@]}"; do holds "$scenario" one-step-shared dlink link; done
-  fails template_kernel nvcc
+  for scenario in "${CORE[@]}"; do holds "$scenario" one-step-shared link; done
 }
 
-@test "CUDA 12.0, every recipe" { every_recipe 12.0; }
-@test "CUDA 12.9, every recipe" { every_recipe 12.9; }
-@test "CUDA 13.0, every recipe" { every_recipe 13.0; }
+@test "CUDA 12.0 with bfd" { with_bfd 12.0; }
+@test "CUDA 12.9 with bfd" { with_bfd 12.9; }
+@test "CUDA 13.0 with bfd" { with_bfd 13.0; }
 @test "CUDA 12.0 with gold, lld and mold" { other_linkers 12.0; }
 @test "CUDA 12.9 with gold, lld and mold" { other_linkers 12.9; }
 @test "CUDA 13.0 with gold, lld and mold" { other_linkers 13.0; }

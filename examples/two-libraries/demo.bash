@@ -10,6 +10,7 @@ plain() {
 }
 
 cured() {
+  rm liba.so libb.so
   step make --no-print-directory -C "$HERE" CUDASEP_ARCHS="${ARCH#sm_}" CUDASEP_BUILD="$PWD/build"
   launches build/bin/main
 }

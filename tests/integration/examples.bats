@@ -60,6 +60,6 @@ both_libraries_launch() {
 @test "example: legacy-context" {
   show legacy-context
   assert_contains "$PLAIN" "$(either "cuModuleLoad returns 200" "needs a GPU")"
-  assert_contains "${CURED%%\$ cc *}" cuCtxCreate_v2
+  assert_contains "${CURED%%\$ cc *}" legacy-driver-api
   assert_contains "$CURED" "$(either "cuModuleLoad returns 0" "needs a GPU")"
 }
