@@ -5,17 +5,18 @@ cudasep.state := $(cudasep.out).cudasep/
 # $(call cudasep.state_of,OUTPUT): OUTPUT's record is this with .cmd, its list of headers this with .d.
 cudasep.state_of = $(patsubst $(cudasep.out)%,$(cudasep.state)%,$1)
 
-cudasep.make_options := $(firstword -$(MAKEFLAGS))
-cudasep.dry_run := $(call cudasep.found,n q t,$(cudasep.make_options))
-cudasep.short := $(if $(cudasep.verbose)$(call cudasep.found,n s,$(cudasep.make_options)),,yes)
+# For recipes only: while Makefiles are read, a project's own additions leave MAKEFLAGS in another form.
+cudasep.make_options = $(firstword -$(MAKEFLAGS))
+cudasep.dry_run = $(call cudasep.found,n q t,$(cudasep.make_options))
+cudasep.short = $(if $(cudasep.verbose)$(call cudasep.found,n s,$(cudasep.make_options)),,yes)
 
 # What goes before a step's command, by label, and is no reason to run it again. "+" hands over the
 # jobserver, but Make would also run such a line under -n.
-cudasep.before.DLINK := $(if $(cudasep.dry_run),,+)
-cudasep.before.LINK  := $(cudasep.before.DLINK)
-cudasep.before.SEAL  := $(cudasep.before.DLINK)
-cudasep.before.CC     = $(CUDASEP_LAUNCHER)
-cudasep.before.CXX    = $(CUDASEP_LAUNCHER)
+cudasep.before.DLINK = $(if $(cudasep.dry_run),,+)
+cudasep.before.LINK  = $(cudasep.before.DLINK)
+cudasep.before.SEAL  = $(cudasep.before.DLINK)
+cudasep.before.CC    = $(CUDASEP_LAUNCHER)
+cudasep.before.CXX   = $(CUDASEP_LAUNCHER)
 
 # $(call cudasep.compiles,LABEL): such a step lists its headers, and gets its source from Make, which knows VPATH.
 cudasep.compiles = $(filter CC CXX NVCC,$1)

@@ -88,8 +88,10 @@ load project
 
 @test "a project's own Make settings change nothing" {
   small_project
-  sed -i '1i .ONESHELL:\n.SECONDEXPANSION:\n.DELETE_ON_ERROR:\nSHELL := bash\nMAKEFLAGS += -rR\nexport' Makefile
-  make -s -j2
+  sed -i '1i .ONESHELL:\n.SECONDEXPANSION:\n.DELETE_ON_ERROR:\nSHELL := bash\nMAKEFLAGS += --no-print-directory -rR\nexport' Makefile
+  make -n > /dev/null
+  [[ ! -e build ]]
+  assert_contains "$(made)" libnumbers.so
   assert_equal "$(build/bin/main)" 41
   make -q
   run -2 make two.c_CFLAGS=--nonsense
