@@ -4,11 +4,11 @@ load judge
 # PyTorch always device-links with -dlto. A toolkit put together from wheels lacks the folder that this needs.
 complete_toolkit() {
   local toolkit
-  toolkit=$(dirname "$(dirname "$(realpath "$NVCC")")")
-  [[ ! -d $toolkit/nvvm/lib64 && -e $CUDA_LIB/libnvvm.so ]] || return 0
+  toolkit=$(realpath "$CUDA_LIB/..")
+  [[ ! -d $toolkit/nvvm/lib64 && -e $toolkit/lib/libnvvm.so ]] || return 0
   export CUDA_HOME=$PWD/toolkit
   cp -rs "$toolkit" "$CUDA_HOME"
-  cp --remove-destination "$NVCC" "$CUDA_HOME/bin/nvcc"
+  cp --remove-destination "$toolkit/bin/nvcc" "$CUDA_HOME/bin/nvcc"
   ln -s "$CUDA_LIB" "$CUDA_HOME/nvvm/lib64"
   use_toolkit "$CUDA_HOME/bin/nvcc"
 }
