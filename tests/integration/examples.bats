@@ -45,7 +45,7 @@ both_libraries_launch() {
 
 @test "example: wrong-architecture" {
   show wrong-architecture
-  assert_contains "$PLAIN" "$(either "no kernel image is available" "needs a GPU")"
+  assert_contains "$PLAIN" "$(either "the plugin returns -1" "needs a GPU")"
   assert_contains "$CURED" "(exit status 1)"
   assert_contains "$CURED" "$(either "the plugin returns 579" "needs a GPU")"
 }

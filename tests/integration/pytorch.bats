@@ -13,6 +13,9 @@ complete_toolkit() {
   use_toolkit "$CUDA_HOME/bin/nvcc"
 }
 
+# Some builds of Python link extensions with -Bsymbolic-functions, which would hide this fault.
+export LDSHARED="gcc -shared" LDCXXSHARED="g++ -shared"
+
 build_extensions() {
   python3 -c 'import torch; assert torch.version.cuda' 2> /dev/null || skip "needs PyTorch built for CUDA"
   need ninja
