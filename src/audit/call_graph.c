@@ -125,6 +125,7 @@ CallGraph *build_call_graph(const HostCode *host, Entities entities) {
   sort_addresses(&graph->nodes);
   join_parts(&builder);
   index_users(&builder);
+  forget_pages(binary->elf->bytes);
   return graph;
 }
 

@@ -12,8 +12,9 @@ static void add_registered(Entities *entities, const HostCode *host, uint64_t fu
     uint64_t address = address_argument(&trace, 1);
     const char *name = identifier_at(host->binary, address_argument(&trace, 3));
     const Section *section = section_at(host->binary, address);
-    if (name && section && address_argument(&trace, 2))
-      PUSH(*entities, (Entity){address, name, section->header.sh_flags & SHF_EXECINSTR, step.named});
+    if (!name || !section || !address_argument(&trace, 2)) continue;
+    bool kernel = section->header.sh_flags & SHF_EXECINSTR;
+    if (kernel || !is_empty_tag(name)) PUSH(*entities, (Entity){address, name, kernel, step.named});
   }
 }
 
@@ -38,10 +39,10 @@ static int compare_entities(const void *a, const void *b) {
 
 Entities find_entities(const HostCode *host) {
   const Section *wrappers = section_named(host->binary->elf, WRAPPER_SECTION);
+  if (!wrappers) return (Entities){0};
   Addresses constructors = {0}, functions = {0};
   EACH(section, host->binary->elf->sections)
-    for (size_t at = 0; wrappers && section->header.sh_type == SHT_INIT_ARRAY && at < section->bytes.size;
-         at += 8)
+    for (size_t at = 0; section->header.sh_type == SHT_INIT_ARRAY && at < section->bytes.size; at += 8)
       PUSH(constructors, pointer_at(host->binary, section->header.sh_addr + at));
   sort_addresses(&constructors);
   EACH(constructor, constructors) add_registering_functions(&functions, host, *constructor, wrappers);

@@ -47,7 +47,7 @@ static const Explanation explanations[] = {
          "make the variable static or hidden, build with cudasep.mk, or run cudasep repair --data"},
     [SPLIT_RUNTIME] = {"split-runtime",
                        "a runtime knows only its own kernels, variables and launch settings, so the call "
-                       "fails, as with error 52, \"missing configuration\"",
+                       "fails with error 52, \"missing configuration\", or the kernel silently does not run",
                        "link both files with one shared runtime: -cudart shared"},
     [NO_CODE_FOR_GPU] = {"no-code-for-gpu",
                          "launches fail with error 209, \"no kernel image is available\"; with relocatable "

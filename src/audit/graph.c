@@ -43,7 +43,7 @@ static bool *files_to_show(const Process *process) {
   bool *shown = allocate(process->files.count, sizeof *shown);
   shown[0] = true;
   EACH(file, process->files)
-    for (const Loaded *user = *file; user && (*file)->bindings; user = user->loader)
+    for (const Loaded *user = (*file)->bindings ? *file : NULL; user; user = user->loader)
       shown[user->order] = true;
   return shown;
 }

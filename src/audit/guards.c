@@ -183,7 +183,7 @@ static Effect effect_of(Search *search, uint64_t function, uint64_t argument, in
 static Addresses state_addresses(const CallGraph *graph) {
   Addresses addresses = {0};
   EACH(entity, graph->entities)
-    if (!entity->kernel && !is_empty_tag(entity->name)) PUSH(addresses, entity->address);
+    if (!entity->kernel) PUSH(addresses, entity->address);
   EACH(entity, graph->entities)
     if (addresses.count && entity->kernel && !strstr(entity->name, "11EmptyKernel"))
       PUSH(addresses, entity->address);

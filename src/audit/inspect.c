@@ -44,13 +44,14 @@ static void print_text(const char *path, const Input *input, Inventories invento
     printf(", runtime: %s",
            printable(input->parts.items[0].runtime ? input->parts.items[0].runtime : "none"));
   puts(inventories.count ? "" : ", no device code");
-  const Inventory *next = inventories.items;
+  size_t next = 0;
   EACH(part, input->parts) {
     if (part->code.units.count && !same(part->name, path)) printf("%s\n", printable(part->name));
     Strings sources = {0};
     EACH(id, part->code.linked) PUSH(sources, module_source(*id));
     if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
-    for (size_t i = 0; i < part->code.units.count; i++) print_unit(next++);
+    for (size_t i = 0; i < part->code.units.count && next < inventories.count; i++)
+      print_unit(&inventories.items[next++]);
   }
 }
 

@@ -42,7 +42,7 @@ static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64
     const bool *twin = find_twin_kernels(file->binary, entities_of(file), other->binary);
     Addresses goals = {0};
     EACH(entity, file->entities)
-      if (!*twin++ && !is_empty_tag(entity->name)) PUSH(goals, entity->address);
+      if (!*twin++) PUSH(goals, entity->address);
     *differing = reaching(graph_of(file), goals);
   }
   return !reaches(*differing, address);
@@ -61,24 +61,37 @@ static void report_split(Judge *judge, const Loaded *file, const Loaded *other, 
               file->name, other->name, symbol->name);
 }
 
+static bool leads_to_device(Judge *judge, Loaded *file, const Symbol *symbol) {
+  // A program at a fixed position has no relocations to show where its tables lead.
+  if (symbol->type != STT_FUNC && has_fixed_position(file->binary)) return true;
+  const Ways *ways = ways_of(judge, file);
+  return reaches(ways->image, symbol->value) || reaches(ways->runtime, symbol->value);
+}
+
+// A table holds pointers; other data is judged as a guard.
+static bool may_be_table(const Binary *binary, const Symbol *symbol) {
+  return symbol->size >= 8 && !is_type_information(symbol->name) &&
+         binary->elf->sections.items[symbol->section].header.sh_flags & SHF_WRITE &&
+         binary->elf->sections.items[symbol->section].bytes.size;
+}
+
 static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, Definition winner) {
   Loaded *other = winner.file;
   const Symbol *theirs = &other->binary->symbols.items[winner.symbol];
   const Entity *entity = entity_at(entities_of(file), symbol->value);
   bool function = symbol->type == STT_FUNC,
        overridden = symbol->bind == STB_WEAK && theirs->bind == STB_GLOBAL;
-  if (!entity && (overridden || is_allocator(symbol->name) || is_type_information(symbol->name))) return;
-  if (!entity && !function && !is_vtable(symbol->name) && !symbol->size) return;
-  const Ways *ways = ways_of(judge, file);
-  if (!reaches(ways->image, symbol->value)) {
-    if (function && have_other_runtimes(file, other) && reaches(ways->runtime, symbol->value))
-      report_split(judge, file, other, symbol);
+  if (!entity &&
+      (overridden || is_allocator(symbol->name) || !(function || may_be_table(file->binary, symbol))))
+    return;
+  // Both definitions must lead to the device. One file often wins against many, so it is asked first.
+  if (tracing_cost(other) <= 4 * tracing_cost(file) && !leads_to_device(judge, other, theirs)) return;
+  if (!leads_to_device(judge, file, symbol)) return;
+  if (!reaches(ways_of(judge, file)->image, symbol->value)) {
+    if (function && have_other_runtimes(file, other)) report_split(judge, file, other, symbol);
     return;
   }
-  // A program at a fixed position has no relocations to show where its tables lead.
-  if ((function || !has_fixed_position(other->binary)) &&
-      !reaches(ways_of(judge, other)->image, theirs->value))
-    return;
+  if (!leads_to_device(judge, other, theirs)) return;
   if (entity && !entity->kernel)
     report(judge, INTERPOSED_VARIABLE, "device variables", file, other, symbol);
   else if (!(entity && have_other_runtimes(file, other)) &&

@@ -37,13 +37,27 @@ static bool has_state(Loaded *file) {
   return false;
 }
 
+static bool is_guarded(Definition user) {
+  return has_state(user.file) && is_guard_in(user.file, user.symbol);
+}
+
+// It takes two, so the largest file is traced only if another has the guard.
+static Users guarded_users(Users users) {
+  const Definition *largest = users.items;
+  EACH(user, users)
+    if (tracing_cost(user->file) > tracing_cost(largest->file)) largest = user;
+  bool worthwhile = false;
+  EACH(user, users) worthwhile |= user != largest && is_guarded(*user);
+  Users guarded = {0};
+  EACH(user, users)
+    if (worthwhile && is_guarded(*user)) PUSH(guarded, *user);
+  return guarded;
+}
+
 void judge_guards(Findings *findings, const Process *process) {
   Table variables = users_of_variables(process);
   EACH(entry, variables.entries) {
-    Users users = *(Users *)entry->value, guarded = {0};
-    if (!span_images(users)) continue;
-    EACH(user, users)
-      if (has_state(user->file) && is_guard_in(user->file, user->symbol)) PUSH(guarded, *user);
+    Users users = *(Users *)entry->value, guarded = span_images(users) ? guarded_users(users) : (Users){0};
     if (!span_images(guarded)) continue;
     Strings names = {0};
     EACH(user, guarded) PUSH(names, user->file->name);

@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { DIFFERS = 1, MATCHES = 2 };
+enum { FIRST_RESCHEDULED_ARCH = 100 }; // from here on, the device link rewrites the instructions
 
 typedef struct {
   Findings *findings;
@@ -23,12 +24,15 @@ typedef struct {
   bool whole; // no module was left out of the comparison
 } Comparison;
 
+// With no `arch`, the oldest.
 static const Code *cubin_for(const Unit *unit, const Arch *arch) {
+  const Code *best = NULL;
   EACH(code, unit->codes)
     if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN &&
+        (!best || code->arch.number < best->arch.number) &&
         (!arch || (code->arch.number == arch->number && code->arch.suffix == arch->suffix)))
-      return code;
-  return NULL;
+      best = code;
+  return best;
 }
 
 // With -dlto the device link compiles anew.
@@ -74,7 +78,9 @@ static char *compare_module(const Comparison *comparison, const Call *call, cons
   EACH(symbol, symbols) {
     if (!table_has(&module->symbols, symbol->name)) continue;
     unsigned *verdict = table_get(verdicts, symbol->name);
-    if (verdict && (symbol->external || symbol->kind == DEVICE_KERNEL))
+    bool is_code = symbol->kind == DEVICE_KERNEL || symbol->kind == DEVICE_FUNCTION;
+    bool copied = !is_code || code->arch.number < FIRST_RESCHEDULED_ARCH;
+    if (verdict && copied && (symbol->external || symbol->kind == DEVICE_KERNEL))
       *verdict |= was_linked_from(comparison->image, module, symbol->name) ? MATCHES : DIFFERS;
     else if (!verdict && !lost && symbol->kind == DEVICE_KERNEL && is_launched(call->caller, symbol->name))
       lost = strdup(symbol->name);

@@ -58,11 +58,14 @@ Strings legacy_driver_calls(const Binary *binary) {
   size_t dlsym = import_named(binary, "dlsym");
   Table strings = {0};
   if (dlsym && !is_from_nvidia(binary->path)) visit_strings(binary, "cu", add_driver_name, &strings);
+  if (!strings.entries.count) return names;
   // cuGetProcAddress takes the plain names and picks the version itself; every static runtime does so.
   bool ambiguous = table_has(&strings, "cuGetProcAddress") || table_has(&strings, "cuGetProcAddress_v2");
+  EACH(symbol, binary->symbols)
+    ambiguous |= MATCHES_ONE_OF(symbol->name, "cuGetProcAddress*", "cudaGetDriverEntryPoint*");
   bool doubtful = false;
   EACH(string, strings.entries) {
-    if (!is_legacy(string->key)) continue;
+    if ((ambiguous && doubtful) || !is_legacy(string->key)) continue;
     const char *current = format("%s_v2", string->key);
     if (ambiguous || table_has(&strings, current) || import_named(binary, current))
       doubtful = true;
@@ -70,5 +73,6 @@ Strings legacy_driver_calls(const Binary *binary) {
       add_if_legacy(&names, string->key);
   }
   if (doubtful) add_dlsym_arguments(&names, binary, dlsym);
+  forget_pages(binary->elf->bytes);
   return names;
 }

@@ -1,12 +1,14 @@
 #include "audit/process.h"
 
 #include "audit/guards.h"
+#include "audit/pages.h"
 #include "base/text.h"
 
 Entities entities_of(Loaded *file) {
   if (!file->host) {
     file->host = read_host_code(file->binary);
     file->entities = find_entities(file->host);
+    forget_pages(file->binary->elf->bytes);
   }
   return file->entities;
 }
@@ -15,6 +17,11 @@ const CallGraph *graph_of(Loaded *file) {
   Entities entities = entities_of(file);
   if (!file->graph) file->graph = build_call_graph(file->host, entities);
   return file->graph;
+}
+
+size_t tracing_cost(const Loaded *file) {
+  const Section *text = section_named(file->binary->elf, ".text");
+  return text && !file->graph ? text->bytes.size : 0;
 }
 
 bool is_guard_in(Loaded *file, size_t symbol) {

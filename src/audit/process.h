@@ -52,6 +52,7 @@ typedef struct {
 
 Entities entities_of(Loaded *file);
 const CallGraph *graph_of(Loaded *file);
+size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to decode
 bool is_guard_in(Loaded *file, size_t symbol);
 
 bool have_other_images(const Loaded *a, const Loaded *b);

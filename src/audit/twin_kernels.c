@@ -33,8 +33,7 @@ static void visit_cubin(const Unit *unit, const Code *code, const Table *kernels
   const ElfFile *cubin = read_elf(unit->file, unpack_code(unit->file, code));
   DeviceSymbols symbols = read_device_symbols(unit->file, cubin->bytes);
   bool stateless = true;
-  EACH(symbol, symbols)
-    stateless &= symbol->kind == DEVICE_KERNEL || !is_users_symbol(symbol) || is_empty_tag(symbol->name);
+  EACH(symbol, symbols) stateless &= symbol->kind == DEVICE_KERNEL || !is_users_symbol(symbol);
   EACH(section, cubin->sections) {
     Kernel *kernel =
         starts_with(section->name, ".text.") ? table_get(kernels, after(section->name, ".text.")) : NULL;

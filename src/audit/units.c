@@ -79,11 +79,13 @@ bool read_unit_symbols(const Unit *unit, uint64_t limit, DeviceSymbols *symbols)
 }
 
 bool is_empty_tag(const char *name) {
-  return MATCHES_ONE_OF(name, "*_INTERNAL_*6thrust*", "*_INTERNAL_*4cuda3*");
+  return MATCHES_ONE_OF(name, "_ZN6thrust*", "_ZN4cuda3std*", "*_INTERNAL_*6thrust*",
+                        "*_INTERNAL_*4cuda3std*", "*_INTERNAL_*4cuda3__*");
 }
 
 bool is_users_symbol(const DeviceSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
+  if (symbol->kind != DEVICE_KERNEL && is_empty_tag(symbol->name)) return false;
   return !MATCHES_ONE_OF(symbol->name, "", "*[$.]*", "__nv_reservedSMEM*", "__U[DF]T*", "__unnamed_*",
                          "_param", "__cudart_*", "__cuda_*");
 }
@@ -92,7 +94,7 @@ bool holds_nothing(const Unit *unit) {
   void *mark = mark_memory();
   DeviceSymbols symbols = {0};
   bool empty = read_unit_symbols(unit, UNPACKING_LIMIT, &symbols);
-  EACH(symbol, symbols) empty &= !is_users_symbol(symbol) || is_empty_tag(symbol->name);
+  EACH(symbol, symbols) empty &= !is_users_symbol(symbol);
   release_since(mark);
   return empty;
 }

@@ -41,7 +41,17 @@ twin_libraries() {
   on_gpu_prints 5
   shared_static libowner.so owner.o && shared_static liba.so a.o -L. -lowner
   assert_equal "$(faults main)" split-runtime
-  on_gpu_prints -1
+  on_gpu_prints 0
+}
+
+@test "Thrust's tag objects are no device state" {
+  cat > tags.cu << 'END'
+#include <thrust/execution_policy.h>
+const void *policy() { return &thrust::device; }
+END
+  whole tags.o tags.cu
+  shared liba.so tags.o && cp liba.so libb.so
+  assert_equal "$(faults liba.so libb.so)" ""
 }
 
 # guards_at FLAG...: one object in two libraries, whose functions bind locally and whose data is shared.

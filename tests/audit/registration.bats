@@ -73,6 +73,7 @@ load audit
 
 @test "a stale image is found by its code, its initial values and its kernels" {
   need jq
+  compile_for -arch=sm_90
   object old.o "$FIXTURES/names.cu"
   device_link old.dlink.o old.o
   shared fresh.so old.o old.dlink.o
@@ -80,6 +81,14 @@ load audit
   object new.o "$FIXTURES/names.cu" -DSTEP=3 -DEXTRA
   shared stale.so new.o old.dlink.o
   assert_equal "$(symbols_of stale-device-link stale.so)" $'added_later(int*)\nadvance_count\nplain\nvoid fill<int>(int*)'
+}
+
+@test "instructions that the device link reschedules are not stale" {
+  nvcc --list-gpu-arch | grep -q compute_100 || skip "needs CUDA 12.8"
+  compile_for -arch=sm_100
+  object names.o "$FIXTURES/names.cu"
+  library names names.o
+  assert_equal "$(faults libnames.so)" ""
 }
 
 @test "a device link that lacks an object, or has an old one's id, is stale" {
