@@ -5,7 +5,8 @@
 #include "model/names.h"
 
 typedef struct {
-  bool wanted;    // an object or a library refers to it, and not weakly
+  bool referred;  // by an object or a library, and not weakly
+  bool wanted;    // that, or by -u
   bool hidden;    // then no shared library can supply it
   bool in_object; // defined by one
   bool strong;    // and not weakly
@@ -15,9 +16,10 @@ typedef struct {
 
 typedef struct {
   Inputs *inputs;
-  bool resolving;     // false where no archive makes the symbols matter
-  Table symbols;      // name -> Resolution
-  size_t *settled_at; // by group: the progress when it last gave nothing more
+  bool resolving; // false where no archive makes the symbols matter
+  Table symbols;  // name -> Resolution
+  size_t needs;   // how many symbols have been missed so far; ld searches again only when that has grown
+  size_t *needs_before; // by group: that count when its latest pass began
   Selection result;
 } Selector;
 
@@ -38,13 +40,25 @@ static const char *after_wrapping(const Selector *selector, const char *name) {
   return real && contains(selector->inputs->wrapped, real) ? real : name;
 }
 
+static void note_need(Selector *selector, Resolution *state) {
+  selector->needs +=
+      !state->wanted && !state->in_object && !state->common && (state->hidden || !state->in_library);
+}
+
+static void refer_to(Selector *selector, Resolution *state) {
+  note_need(selector, state);
+  state->wanted = state->referred = true;
+}
+
 static void resolve_object_symbol(Selector *selector, const Symbol *symbol) {
   Resolution *state =
       resolution_of(selector, symbol->defined ? symbol->name : after_wrapping(selector, symbol->name));
   state->hidden |= symbol->visibility != STV_DEFAULT;
   if (!symbol->defined) {
-    state->wanted |= symbol->bind != STB_WEAK;
+    if (symbol->bind != STB_WEAK) refer_to(selector, state);
   } else if (symbol->common) {
+    note_need(selector, state);
+
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
@@ -85,11 +99,14 @@ static bool is_tentative(const Selector *selector, const char *name) {
   return state && state->common && !state->strong && !state->strong_in_library;
 }
 
+// -u alone takes members from archives, but makes no shared library needed.
 static bool supplies_missing(const Selector *selector, const Object *object) {
-  EACH(symbol, object->symbols)
-    if (is_exported(symbol) && (is_missing(selector, symbol->name) ||
-                                (is_real_data(symbol) && is_tentative(selector, symbol->name))))
-      return true;
+  EACH(symbol, object->symbols) {
+    const Resolution *state = is_exported(symbol) ? table_get(&selector->symbols, symbol->name) : NULL;
+    if (!state) continue;
+    if (is_missing(selector, symbol->name) && (state->referred || !is_shared_library(object))) return true;
+    if (is_real_data(symbol) && is_tentative(selector, symbol->name)) return true;
+  }
   return false;
 }
 
@@ -102,7 +119,7 @@ static void take_library(Selector *selector, Part *part, bool as_needed) {
       state->in_library = true;
       state->strong_in_library |= is_real_data(symbol);
     } else if (!symbol->defined && symbol->bind == STB_GLOBAL && !symbol->versioned) {
-      resolution_of(selector, symbol->name)->wanted = true;
+      refer_to(selector, resolution_of(selector, symbol->name));
     }
   }
 }
@@ -116,8 +133,8 @@ static bool completes_tentative(const Selector *selector, InputFile *file, const
 }
 
 static void search_archive(Selector *selector, InputFile *file, size_t input) {
-  for (size_t before = SIZE_MAX; before != selector->result.objects.count;) {
-    before = selector->result.objects.count;
+  for (size_t before = SIZE_MAX; before != selector->needs;) {
+    before = selector->needs;
     EACH(entry, file->archive->index)
       if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
         take_object(selector, part_of(file, entry->member), input);
@@ -138,26 +155,20 @@ static void visit(Selector *selector, size_t index) {
   }
 }
 
-static size_t progress(const Selector *selector) {
-  return selector->result.objects.count + selector->symbols.entries.count;
-}
-
 // Visits a run of inputs. Of the groups, the first `group_count` can lie inside it.
-static void visit_run(Selector *selector, Group run, size_t group_count, bool until_settled) {
-  size_t before;
-  do {
-    before = progress(selector);
-    for (size_t i = run.first; i < run.end; i++) {
-      visit(selector, i);
-      for (size_t inner = 0; inner < group_count; inner++) {
-        Group group = selector->inputs->groups.items[inner];
-        bool may_gain = selector->resolving && progress(selector) != selector->settled_at[inner];
-        if (group.end != i + 1 || group.first < run.first || !may_gain) continue;
-        visit_run(selector, group, inner, true);
-        selector->settled_at[inner] = progress(selector);
+static void visit_run(Selector *selector, Group run, size_t group_count) {
+  const Group *groups = selector->inputs->groups.items;
+  for (size_t i = run.first; i < run.end; i++) {
+    for (size_t inner = 0; inner < group_count; inner++)
+      if (groups[inner].first == i) selector->needs_before[inner] = selector->needs;
+    visit(selector, i);
+    for (size_t inner = 0; inner < group_count; inner++)
+      while (groups[inner].end == i + 1 && groups[inner].first >= run.first &&
+             selector->needs_before[inner] != selector->needs) {
+        selector->needs_before[inner] = selector->needs;
+        visit_run(selector, groups[inner], inner);
       }
-    }
-  } while (until_settled && before != progress(selector));
+  }
 }
 
 static void reset(Selector *selector) {
@@ -174,14 +185,19 @@ static void reset(Selector *selector) {
 }
 
 Selection select_parts(Inputs *inputs, Seeds seeds, Parts leading) {
-  Selector selector = {.inputs = inputs, .settled_at = allocate(inputs->groups.count, sizeof(size_t))};
+  Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
   reset(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, *name)->wanted = true;
   EACH(seed, seeds)
-    *resolution_of(&selector, seed->name) = (Resolution){.wanted = true,
+    *resolution_of(&selector, seed->name) = (Resolution){.referred = true,
+                                                         .wanted = true,
                                                          .hidden = seed->state == SEED_UNDEFINED_HIDDEN,
                                                          .in_object = seed->state == SEED_DEFINED};
   EACH(part, leading) take_object(&selector, *part, 0);
-  visit_run(&selector, (Group){0, inputs->list.count}, inputs->groups.count, inputs->resolves_backwards);
+  size_t before;
+  do {
+    before = selector.needs;
+    visit_run(&selector, (Group){0, inputs->list.count}, inputs->groups.count);
+  } while (inputs->resolves_backwards && before != selector.needs);
   return selector.result;
 }

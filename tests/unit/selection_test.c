@@ -17,19 +17,16 @@ static unsigned below(unsigned limit) {
 
 static void run(const char *command) { run_or_exit((Command){.argv = split(command, ' ')}); }
 
-// Each object defines and refers to a few symbols: strongly, weakly or tentatively.
+// Each object defines and refers to a few symbols. Every fourth symbol may be tentative, and the others weak:
+// for one that is both, ld's choice hangs on the order of an archive's index.
 static void make_object(const char *name, bool for_library) {
-  static const char *const uses[] = {".globl @\n@: .quad 0\n",
-                                     ".globl @\n@: .quad 0\n",
-                                     ".weak @\n@: .quad 0\n",
-                                     ".quad @\n",
-                                     ".quad @\n",
-                                     ".quad @\n",
-                                     ".weak @\n.quad @\n",
-                                     ".comm @,8\n"};
+  static const char *const strong[] = {".globl @\n@: .quad 0\n", ".quad @\n"};
+  static const char *const weak[] = {".weak @\n@: .quad 0\n", ".weak @\n.quad @\n"};
   Strings lines = split(".section .note.GNU-stack,\"\"\n.data\n", 0);
-  for (unsigned symbol = below(6); symbol < SYMBOLS; symbol += 1 + below(12))
-    PUSH(lines, replace_all(uses[below(LENGTH(uses) - for_library)], "@", format("s%u", symbol)));
+  for (unsigned symbol = below(6); symbol < SYMBOLS; symbol += 1 + below(12)) {
+    const char *rare = symbol % 4 ? weak[below(2)] : for_library ? strong[0] : ".comm @,8\n";
+    PUSH(lines, replace_all(below(4) ? strong[below(2)] : rare, "@", format("s%u", symbol)));
+  }
   write_file("object.s", bytes_of_text(join(lines, "")));
   run(format("as object.s -o %s", name));
 }
