@@ -38,9 +38,8 @@ installs_from() {
   cp -r "$ROOT/templates/shared-libraries" project
   mkdir project/cudasep
   git -C "$ROOT" archive HEAD | tar -xC project/cudasep
-  # shellcheck disable=SC2016 # Make's syntax
-  sed -i 's|$(shell cudasep --makefile)|cudasep/mk/cudasep.mk|' project/Makefile
-  only_tools_in /nonexistent make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
+  only_tools_in /nonexistent make -C project CUDASEP_MK=cudasep/mk/cudasep.mk CFLAGS_FOR_BUILD=-O0 \
+    CUDASEP_ARCHS="${ARCH#sm_}" check
 }
 
 @test "DESTDIR stages a tree that works where it lies, and --uninstall removes only cudasep's files" {
