@@ -63,11 +63,11 @@ Strings legacy_driver_calls(const Binary *binary) {
   bool ambiguous = table_has(&strings, "cuGetProcAddress") || table_has(&strings, "cuGetProcAddress_v2");
   EACH(symbol, binary->symbols)
     ambiguous |= MATCHES_ONE_OF(symbol->name, "cuGetProcAddress*", "cudaGetDriverEntryPoint*");
-  bool doubtful = false;
+  bool doubtful = ambiguous;
   EACH(string, strings.entries) {
-    if ((ambiguous && doubtful) || !is_legacy(string->key)) continue;
+    if (ambiguous || !is_legacy(string->key)) continue;
     const char *current = format("%s_v2", string->key);
-    if (ambiguous || table_has(&strings, current) || import_named(binary, current))
+    if (table_has(&strings, current) || import_named(binary, current))
       doubtful = true;
     else
       add_if_legacy(&names, string->key);

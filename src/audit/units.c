@@ -87,7 +87,7 @@ bool is_users_symbol(const DeviceSymbol *symbol) {
   if (!symbol->defined || symbol->kind == DEVICE_FUNCTION) return false;
   if (symbol->kind != DEVICE_KERNEL && is_empty_tag(symbol->name)) return false;
   return !MATCHES_ONE_OF(symbol->name, "", "*[$.]*", "__nv_reservedSMEM*", "__U[DF]T*", "__unnamed_*",
-                         "_param", "__cudart_*", "__cuda_*");
+                         "_param", "_SREG", "__cudart_*", "__cuda_*");
 }
 
 bool holds_nothing(const Unit *unit) {

@@ -44,13 +44,15 @@ twin_libraries() {
   on_gpu_prints 0
 }
 
-@test "Thrust's tag objects are no device state" {
+@test "the tag objects of libcu++ are no device state" {
+  ((CUDA_MAJOR >= 13)) || skip "needs CUDA 13"
   cat > tags.cu << 'END'
-#include <thrust/execution_policy.h>
-const void *policy() { return &thrust::device; }
+#include <cuda/std/utility>
+const void *tag() { return &cuda::std::in_place; }
 END
   whole tags.o tags.cu
   shared liba.so tags.o && cp liba.so libb.so
+  assert_contains "$(nm -D --defined-only liba.so)" in_place
   assert_equal "$(faults liba.so libb.so)" ""
 }
 
