@@ -146,6 +146,9 @@ int main(int argc, char **argv) {
   if (IS_ONE_OF(base_name(LAST(driver)), "nvcc", "cudasep-cc")) {
     if (!settings.nvcc && strchr(LAST(driver), '/') && !leads_back_here(LAST(driver)))
       settings.nvcc = LAST(driver);
+    // The host link that follows gets the same options, and carries these out.
+    if (contains(words, "-dlink"))
+      settings = (Settings){.nvcc = settings.nvcc, .prefix = "", .bind = settings.bind};
     act_as_nvcc(words);
   }
   link_with(driver, words, unchanged);

@@ -16,6 +16,15 @@
 
 typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, STEP_SEAL, STEP_LINK } Step;
 
+static bool has_linker_suffix(const char *path) { return MATCHES_ONE_OF(path, "*.o", "*.a", "*.so"); }
+
+// CMake names a file that is not there, to read nvcc's answer. Meson has nvcc run a finished program.
+static bool is_no_link_at_all(const NvccLine *line) {
+  Strings files = files_of_kind(line, ARGUMENT_FILE);
+  return files.count == 1 && !has_linker_suffix(files.items[0]) &&
+         (!is_file(files.items[0]) || has_option(line, "--run"));
+}
+
 static Step classify(const NvccLine *line) {
   size_t sources = files_of_kind(line, ARGUMENT_SOURCE).count,
          files = files_of_kind(line, ARGUMENT_FILE).count;
@@ -30,6 +39,7 @@ static Step classify(const NvccLine *line) {
   if (!sources && !files && !has_option(line, "--library") && !has_option(line, "--linker-options") &&
       !has_host_syntax(line))
     return STEP_NVCC;
+  if (!sources && is_no_link_at_all(line)) return STEP_NVCC;
   if (settings.seal) return STEP_SEAL;
   if (has_option(line, "--device-link")) return STEP_DEVICE_LINK;
   return has_option(line, "--lib") || has_property(line, IMAGE_PHASE) ? STEP_NVCC : STEP_LINK;
@@ -111,7 +121,7 @@ static bool concerns_cudasep(const NvccLine *line, const Survey *survey) {
   EACH(source, sources) has_cuda_source |= is_cuda_source(line, *source);
   Strings files = files_of_kind(line, ARGUMENT_FILE);
   EACH(file, files)
-    if (!MATCHES_ONE_OF(*file, "*.o", "*.a", "*.so")) return true; // nvcc would refuse the suffix
+    if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || plan->inputs->problem || plan->modules.count ||
          plan->covered.entries.count || (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->is_program && (has_cuda_source || involves_device_code(plan)));

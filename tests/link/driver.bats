@@ -5,7 +5,7 @@ load fixture
 @test "steps that need no change reach nvcc as they are" {
   fake_nvcc <<< 'printf "[%s]" "$@"; echo to-stderr >&2; exit 7'
   for line in "--version" "-c x.cu -o x.o -O2" "-E x.cu" "-dc -M x.cu" "-ptx x.cu" "-lib a.o -o x.a" "-v x.cu" "main.o" \
-    "--future-option value -c x.cu"; do
+    "-v no_such_file" "--run program" "--future-option value -c x.cu"; do
     read -ra words <<< "$line"
     run -7 --separate-stderr cudasep-cc --cudasep-bind=auto "${words[@]}"
     assert_equal "$output" "$(printf '[%s]' "${words[@]}")"
