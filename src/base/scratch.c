@@ -24,14 +24,14 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void remove_folder(const char *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
 
-static void remove_folders(void) {
+void remove_temporary_files(void) {
   while (folder_count) remove_folder(folders[--folder_count]);
 }
 
 static const char *temporary_folder(const char *parent, const char *blamed) {
   static bool registered;
   defer_interrupts();
-  if (!registered) registered = atexit(remove_folders) == 0;
+  if (!registered) registered = atexit(remove_temporary_files) == 0;
   errno = EMFILE;
   if (folder_count == LENGTH(folders)) fail_to_write(blamed);
   char *folder = folders[folder_count];

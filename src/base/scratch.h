@@ -6,6 +6,8 @@ const char *scratch_path(const char *name); // a fresh path that ends in `name`
 const char *
 scratch_alias(const char *name); // a fresh path, in a folder of its own, whose base name is `name`
 
+void remove_temporary_files(void); // for a process that ends without exit()
+
 // Where to write `output` first: the same base name, in a temporary folder beside it.
 const char *stage_output(const char *output);
 // Moves the staged file into place, with whatever a tool wrote beside it.

@@ -121,6 +121,8 @@ void run_or_exit(Command command) {
 }
 
 void replace_process(Strings argv) {
+  exit_if_interrupted();
+  remove_temporary_files();
   execvp(argv.items[0], (char **)argv.items);
   fail_to_run(argv.items[0], errno);
 }

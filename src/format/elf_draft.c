@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -183,8 +184,11 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   int file = create_file(path);
   elf_version(EV_CURRENT);
   Elf *elf = elf_begin(file, ELF_C_WRITE, NULL);
+  bool ready = elf && put_all(elf, draft);
+  // Where the blocks are there already, ext4 does not flush the file when it is renamed into place.
+  if (ready) fallocate(file, 0, 0, (off_t)draft->header.e_shoff);
   errno = 0;
-  bool written = elf && put_all(elf, draft) && elf_update(elf, ELF_C_WRITE) >= 0;
+  bool written = ready && elf_update(elf, ELF_C_WRITE) >= 0;
   if (!written && !errno) fail("cannot write %s: %s; build its inputs again", blamed, elf_errmsg(-1));
   if (!written || close(file) != 0) fail_to_write(blamed);
   elf_end(elf);

@@ -1,6 +1,7 @@
 #include "link/architectures.h"
 
 #include "base/text.h"
+#include "link/settings.h"
 #include "model/arch.h"
 #include "model/names.h"
 #include <stdlib.h>
@@ -20,11 +21,11 @@ static const Module *first_without(Modules modules, Arch target) {
 const char *missing_architecture(Modules modules, const char *target) {
   Arch arch;
   const Module *module = parse_arch(target, &arch) ? first_without(modules, arch) : NULL;
-  if (!module) return NULL;
-  return format("%s: has no device code for %s (it has %s), so its kernels would be left out; compile it for "
-                "%s too, or "
-                "link only for what it has",
-                module->object->name, target, describe_codes(module->codes), target);
+  if (!module || settings.allows_missing_arch) return NULL;
+  return format(
+      "%s: has no device code for %s (it has %s), so its kernels would be left out; compile it for %s too, "
+      "link only for what it has, or add --cudasep-allow-missing-arch if it is never used on that GPU",
+      module->object->name, target, describe_codes(module->codes), target);
 }
 
 bool needs_device_lto(Modules modules) {
@@ -53,22 +54,36 @@ static Codes distinct(Codes codes, bool ptx) {
   return found;
 }
 
-static Strings flags_for(Modules modules, Codes candidates, bool debug) {
-  Strings flags = {0}, left_out = {0};
-  EACH(code, candidates) {
-    const char *name = code_name(code->kind == CODE_PTX ? CODE_PTX : CODE_CUBIN, code->arch);
-    const Module *lacking = first_without(modules, code->arch);
-    if (lacking)
-      PUSH(left_out, format("%s is left out of the device link: %s has only %s", name, lacking->object->name,
-                            describe_codes(lacking->codes)));
-    else
-      PUSH(flags, format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), name));
-  }
-  if (!flags.count) return flags;
-  EACH(message, left_out) warn("%s", *message);
-  explain("no architecture is named, so the objects' own are used: %s", join(flags, " "));
+static const char *target_name(const Code *code) {
+  return code_name(code->kind == CODE_PTX ? CODE_PTX : CODE_CUBIN, code->arch);
+}
+
+static bool any_suits(Modules modules, Codes candidates) {
+  EACH(code, candidates)
+    if (!first_without(modules, code->arch)) return true;
+  return false;
+}
+
+static Strings flags_for(Codes codes, bool debug) {
+  Strings flags = {0};
+  EACH(code, codes)
+    PUSH(flags, format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), target_name(code)));
+  explain("no architecture is named, so the inputs' own are used: %s", join(flags, " "));
   if (debug) PUSH(flags, "-G");
   return flags;
+}
+
+static Codes those_that_suit(Modules modules, Codes candidates) {
+  Codes suiting = {0};
+  EACH(code, candidates) {
+    const Module *lacking = settings.allows_missing_arch ? NULL : first_without(modules, code->arch);
+    if (lacking)
+      warn("%s is left out of the device link: %s has only %s", target_name(code), lacking->object->name,
+           describe_codes(lacking->codes));
+    else
+      PUSH(suiting, *code);
+  }
+  return suiting;
 }
 
 // A vendor's archive has code for every GPU; the user's own objects say which are wanted.
@@ -82,18 +97,17 @@ static Codes codes_of_own_modules(Modules modules) {
   return loose.count ? loose : all;
 }
 
-Strings infer_architectures(Modules modules, Codes preferred, const char **problem) {
+Strings infer_architectures(Modules modules, Codes earlier, const char **problem) {
   Codes own = codes_of_own_modules(modules), all = {0};
   EACH(module, modules)
     EACH(code, (*module)->codes) PUSH(all, *code);
   bool debug = false;
   EACH(code, own) debug |= code->debug;
-  const Codes choices[] = {distinct(preferred, false), distinct(own, false), distinct(own, true),
-                           distinct(all, false), distinct(all, true)};
-  for (size_t i = 0; i < LENGTH(choices); i++) {
-    Strings flags = flags_for(modules, choices[i], debug);
-    if (flags.count) return flags;
-  }
+  if (any_suits(modules, distinct(earlier, false))) return flags_for(distinct(earlier, false), debug);
+  const Codes choices[] = {distinct(own, false), distinct(own, true), distinct(all, false),
+                           distinct(all, true)};
+  for (size_t i = 0; i < LENGTH(choices); i++)
+    if (any_suits(modules, choices[i])) return flags_for(those_that_suit(modules, choices[i]), debug);
   const Module *first = modules.items[0],
                *other = first->codes.count ? first_without(modules, first->codes.items[0].arch) : NULL;
   *problem = format(

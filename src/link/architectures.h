@@ -4,9 +4,9 @@
 
 bool module_links_for(const Module *module, Arch target);
 
-// nvcc flags for the architectures that every module has, those of `preferred` if it has any of them.
-// With none in common, gives no flags and sets `*problem`.
-Strings infer_architectures(Modules modules, Codes preferred, const char **problem);
+// nvcc flags for the architectures of an earlier device link, unless none of them suits; else for those that
+// every module has. With none in common, gives no flags and sets `*problem`.
+Strings infer_architectures(Modules modules, Codes earlier, const char **problem);
 
 // Why a link for `target` ("sm_90") would leave a module's code out, or NULL.
 const char *missing_architecture(Modules modules, const char *target);

@@ -11,14 +11,21 @@
 #include "model/constructors.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { FIRST_RELEASE_WITH_SEED = 1209 };
 
 // nvcc writes the object in place, because dependency files and compiler caches go by that name.
 static const char *unfinished_object;
+static struct stat object_before;
 
+// An earlier build's object stays, if nvcc did not get as far as to touch it.
 static void remove_unfinished_object(void) {
-  if (unfinished_object && is_file(unfinished_object)) remove(unfinished_object);
+  struct stat now;
+  if (!unfinished_object || stat(unfinished_object, &now) != 0 || !S_ISREG(now.st_mode)) return;
+  if (now.st_ctim.tv_sec != object_before.st_ctim.tv_sec ||
+      now.st_ctim.tv_nsec != object_before.st_ctim.tv_nsec)
+    remove(unfinished_object);
 }
 
 // Two objects of one source must not share a module id, so the seed covers what can set them apart.
@@ -58,10 +65,9 @@ static void compile(const NvccLine *line, const char *source, const char *object
     ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
   ADD(&command.argv, has_option(line, "--device-c") ? "-dc" : "-c", source, "-o", object);
   explain("compiling %s with a section for each function, so that binding is exact", source);
-  start_command(&command);
+  if (stat(object, &object_before) != 0) object_before = (struct stat){0};
   unfinished_object = object;
-  await_command(-1);
-  if (command.status) exit_like(&command);
+  run_or_exit(command);
 }
 
 static void register_early(const char *path) {

@@ -7,6 +7,7 @@
 #include "link/architectures.h"
 #include "link/diagnosis.h"
 #include "link/fast_link.h"
+#include "link/settings.h"
 #include "link/toolkit.h"
 #include "model/names.h"
 #include <stdio.h>
@@ -89,7 +90,9 @@ static LinkOutcome run_tools(const Plan *plan, const DeviceLink *link, Strings f
                        has_option(line, "--host-linker-script") || strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};
   bool usable = fast.recipe->understood && !wants_intermediate_files(line);
+  size_t code_size = 0;
   EACH(module, plan->modules) {
+    fast.is_large = (code_size += (*module)->fatbin.size) >= 1 << 20;
     PUSH(fast.expected_ids, (*module)->id);
     usable &= is_identifier((*module)->id);
   }
@@ -107,7 +110,7 @@ static const char *empty_object(void) {
 }
 
 static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
-  if (strstr(outcome.messages, "SM Arch ("))
+  if (strstr(outcome.messages, "SM Arch (") && !settings.allows_missing_arch)
     return "nvlink found an object without code for the architecture, and left its kernels out; compile "
            "every object for the architectures of the link";
   Table listed = {0};

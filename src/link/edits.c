@@ -1,13 +1,7 @@
 #include "link/edits.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/scratch.h"
-#include "base/spawn.h"
 #include "base/text.h"
 #include "link/settings.h"
-#include "link/words.h"
 #include "model/constructors.h"
 #include "model/names.h"
 
@@ -66,76 +60,5 @@ void edit_for_host_link(Part *part, const Reach *reach) {
   if (reach->initializer_reaches && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
     hoist_registration(object, draft_of(part));
-  }
-}
-
-const char *file_for(const Part *part) {
-  if (!part->draft && !part->member) return as_operand(part->file->path);
-  // The base name stays, for the linker's messages and for --exclude-libs.
-  const char *name = part->member ? part->member->name : part->file ? part->file->path : "device_link.o";
-  const char *path = scratch_alias(*base_name(name) ? base_name(name) : "member.o");
-  if (part->draft)
-    write_draft(part->draft, path, path);
-  else
-    write_file(path, part->member->bytes);
-  return path;
-}
-
-void write_archive(const char *path, Parts parts) {
-  Strings files = {0};
-  EACH(part, parts) PUSH(files, file_for(*part));
-  Command ar = {0};
-  ADD(&ar.argv, "ar", "qcsD", path, response_file(files));
-  run_or_exit(ar);
-}
-
-static bool is_leading(const Plan *plan, const Part *part) {
-  EACH(leading, plan->leading)
-    if (*leading == part) return true;
-  return false;
-}
-
-static void remove_from_line(const Input *input) {
-  if (input->from_script)
-    fail("%s: must be changed for this link, but the linker script %s names it; put it on the command line "
-         "instead",
-         input->file->path, input->item->value);
-  input->item->words = (Strings){0};
-}
-
-// The archive stays behind its stand-in, unless it is taken whole: it then gives nothing that is still
-// missing.
-static void replace_archive(const Plan *plan, const Input *input) {
-  const InputFile *file = input->file;
-  size_t position = (size_t)(input - plan->inputs->list.items);
-  Parts taken = {0};
-  bool changed = false;
-  for (size_t i = 0; i < file->archive->members.count; i++) {
-    Part *part = file->parts[i];
-    if (!part) continue;
-    bool elsewhere = part->dropped || (part->taken && (part->input != position || is_leading(plan, part)));
-    if (part->taken && !elsewhere) PUSH(taken, part);
-    changed |= elsewhere ? input->whole : part->taken && part->draft;
-  }
-  if (!changed) return;
-  const char *copy = scratch_alias(base_name(file->path));
-  if (taken.count) write_archive(copy, taken);
-  if (taken.count) PUSH(input->item->before, copy);
-  if (input->whole) remove_from_line(input);
-}
-
-void apply_edits(const Plan *plan, Strings *head) {
-  EACH(part, plan->leading)
-    if (!(*part)->dropped) PUSH(*head, file_for(*part));
-  EACH(input, plan->inputs->list) {
-    if (input->file->archive) {
-      replace_archive(plan, input);
-      continue;
-    }
-    const Part *part = input->file->parts[0];
-    bool stays_here = !part->dropped && !is_leading(plan, part);
-    if (stays_here && !(part->taken && part->draft)) continue;
-    remove_from_line(input);
-    if (stays_here) PUSH(input->item->before, file_for(part));
   }
 }

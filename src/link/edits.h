@@ -12,12 +12,3 @@ void edit_registration(Part *part, const Plan *plan, Strings *exports);
 
 // Readies a planned object for the host link: it registers in time, and has no stale mentions.
 void edit_for_host_link(Part *part, const Reach *reach);
-
-// The object as a file: its own, or a temporary one with the draft or the member in it.
-const char *file_for(const Part *part);
-
-// Makes an archive of the objects.
-void write_archive(const char *path, Parts parts);
-
-// Puts the copies into the line, and takes out what the plan dropped. `head` gains the leading objects.
-void apply_edits(const Plan *plan, Strings *head);

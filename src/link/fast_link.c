@@ -26,12 +26,19 @@ typedef struct {
 
 typedef VECTOR(Lane) Lanes;
 
+// nvlink and fatbinary spend a third of their time on page faults. These settings have glibc's malloc take
+// memory in huge pages, and keep it.
+static const char malloc_settings[] =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:"
+    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
+
 static Job *new_job(const FastLink *link, const Job *after) {
   Job *job = NEW(Job);
   job->after = after;
   job->command.errors = scratch_path("messages");
   add_all(&job->command.environment, link->recipe->environment);
   PUSH(job->command.environment, format("TMPDIR=%s", scratch_folder()));
+  if (link->is_large && !environment("GLIBC_TUNABLES")) PUSH(job->command.environment, malloc_settings);
   return job;
 }
 

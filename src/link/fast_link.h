@@ -14,6 +14,7 @@ typedef struct {
   const char *ident;    // the inputs' names, which nvcc writes into an image with debug information
   const char *stem;     // what the intermediate files are named after
   size_t job_limit;
+  bool is_large; // has a megabyte or more of device code
   bool allows_large_image;
   Meanwhile meanwhile;
 } FastLink;

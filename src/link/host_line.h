@@ -8,7 +8,7 @@ typedef struct {
   const char *value; // the option's value, or the file's name
   bool for_linker;   // came through -Wl, or -Xlinker
   Strings words;     // as written; empty once removed
-  Strings before;    // files to put ahead of it
+  Strings before;    // words for the linker, to put ahead of it
 } Item;
 
 typedef struct {

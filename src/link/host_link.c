@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "link/binding.h"
+#include "link/copies.h"
 #include "link/edits.h"
 #include "link/exports.h"
 #include "link/group.h"
@@ -82,7 +83,7 @@ static Strings edit_objects(const HostLink *link, Survey *survey, Analysis *anal
   *unhidden = unhide(plan, &asked);
   EACH(entry, asked.entries) PUSH(exports, entry->key);
   export_through_version_script(&survey->line, exports);
-  apply_edits(plan, &head);
+  put_copies_on_line(plan, &head);
   return head;
 }
 
@@ -162,6 +163,7 @@ static void warn_of_faults(const Survey *survey, const char *output) {
 }
 
 void run_unchanged(Strings command, const Survey *survey, const char *output) {
+  if (!has_cuda_libraries(survey)) replace_process(command);
   run_or_exit((Command){.argv = command});
   warn_of_faults(survey, output);
   exit(0);

@@ -73,6 +73,14 @@ static bool is_foreign(Bytes bytes) {
   return file_kind(bytes) == KIND_ELF && bytes.size >= sizeof(Elf64_Ehdr) && !is_elf_for_this_host(bytes);
 }
 
+// An archive goes by its first member.
+static bool is_foreign_library(const char *path) {
+  Bytes bytes = map_file(path);
+  if (file_kind(bytes) != KIND_ARCHIVE) return is_foreign(bytes);
+  Archive *archive = read_archive(path, bytes);
+  return archive->members.count && is_foreign(member_bytes(archive->members.items));
+}
+
 InputFile *open_input(Inputs *inputs, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
@@ -131,7 +139,7 @@ static const char *search(Reader *reader, Strings names) {
     if (i == reader->folders.count) return NULL;
     EACH(name, names) {
       const char *path = path_in(reader->folders.items[i], *name);
-      if (is_file(path) && !is_foreign(map_file(path))) return path;
+      if (is_file(path) && !is_foreign_library(path)) return path;
     }
   }
 }
@@ -269,6 +277,7 @@ Inputs *read_inputs(HostLine *line, const NvccLine *nvcc_line) {
   if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
   EACH(item, line->items) {
     reader.state.input.item = item;
+    reader.state.input.in_group = reader.open_groups.count;
 
     if (!item->name) {
       if (!reader.state.raw) add_operand(&reader, item);

@@ -31,12 +31,13 @@ struct InputFile {
 // One mention of a file. A file can be mentioned many times.
 typedef struct {
   InputFile *file;
-  Item *item;        // what names it, directly or through a script; NULL if it is not on the line
+  Item *item;        // what names it, directly or through a script
   InputFile *beside; // for a -l that found a shared library: the archive of that name
 
   bool whole, as_needed;
   bool lazy; // an object between --start-lib and --end-lib
   bool from_script;
+  bool in_group; // its item stands between --start-group and --end-group
 } Input;
 
 // Inputs that ld searches again and again: --start-group, or a script's GROUP.

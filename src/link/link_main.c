@@ -113,7 +113,7 @@ static _Noreturn void link_with(Strings driver, Strings words, Strings unchanged
   if (has_sources && (involves_device_code(&survey->plan) || offers_device_code(survey))) {
     link.words = with_sources_replaced(&line, compile_source, &has_sources);
     survey = survey_link(&link);
-  } else if (!involves_device_code(&survey->plan) && !survey->group_holders.count) {
+  } else if (!involves_device_code(&survey->plan)) {
     explain("this link has no device code, and runs unchanged");
     run_unchanged(unchanged, survey, link.output);
   }
@@ -147,8 +147,11 @@ int main(int argc, char **argv) {
     if (!settings.nvcc && strchr(LAST(driver), '/') && !leads_back_here(LAST(driver)))
       settings.nvcc = LAST(driver);
     // The host link that follows gets the same options, and carries these out.
-    if (contains(words, "-dlink"))
-      settings = (Settings){.nvcc = settings.nvcc, .prefix = "", .bind = settings.bind};
+    if (contains(words, "-dlink")) {
+      settings.prefix = "";
+      settings.role = ROLE_PRIVATE;
+      settings.private_files = settings.exports = (Strings){0};
+    }
     act_as_nvcc(words);
   }
   link_with(driver, words, unchanged);

@@ -12,6 +12,7 @@
 #include "link/seal.h"
 #include "link/settings.h"
 #include "link/toolkit.h"
+#include "model/constructors.h"
 #include <stdlib.h>
 
 typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, STEP_SEAL, STEP_LINK } Step;
@@ -76,6 +77,11 @@ static void write_device_link(Plan *plan, DeviceLink *link, const char *staged, 
   Part *object = link_device_code(plan, link);
   edit_registration(object, plan, &(Strings){0});
   bind_by_mention(reach_of(&analysis), object->draft);
+  if (reach_of(&analysis)->initializer_reaches)
+    EACH(part, plan->selection.objects)
+      if (registers_late((*part)->object))
+        explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
+                (*part)->object->name);
   write_record(object->draft, plan->selection.objects);
   write_draft(object->draft, staged, output);
 }

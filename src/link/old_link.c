@@ -63,7 +63,7 @@ static const char *flaw_with_module(const Part *link, Codes image, const Recorde
                : !link->member && !host->member && is_newer(host->file->path, link->file->path))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
-    if (code->kind == CODE_CUBIN && !module_links_for(module, code->arch))
+    if (code->kind == CODE_CUBIN && !settings.allows_missing_arch && !module_links_for(module, code->arch))
       return format("it is for %s, for which %s has no code", code_name(CODE_CUBIN, code->arch),
                     host->object->name);
   return NULL;

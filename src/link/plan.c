@@ -23,7 +23,8 @@ bool is_lent(const Plan *plan, const char *id) {
 bool involves_device_code(const Plan *plan) {
   EACH(part, plan->selection.objects)
     if ((*part)->object->has_device_code) return true;
-  return plan->modules.count || plan->leading.count;
+  bool was_asked = settings.exports.count || settings.private_files.count || settings.role == ROLE_MEMBER;
+  return plan->modules.count || plan->leading.count || was_asked;
 }
 
 static void refuse_if_unreadable(const Object *object) {

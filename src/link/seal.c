@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "link/binding.h"
+#include "link/copies.h"
 #include "link/edits.h"
 #include "link/exports.h"
 #include "link/settings.h"

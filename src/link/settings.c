@@ -16,6 +16,8 @@ static const char options_help[] =
     "  --cudasep-role=ROLE           private, deferred, member or hub (CUDASEP_ROLE)\n"
     "  --cudasep-private=FILE        make the host data of this object or archive private\n"
     "  --cudasep-export=PATTERN      export these symbols, although they were compiled hidden\n"
+    "  --cudasep-allow-missing-arch  let an object lack one of the link's architectures "
+    "(CUDASEP_ALLOW_MISSING_ARCH=1)\n"
     "  --cudasep-help, --cudasep-version\n";
 
 void print_settings_help(const char *usage) {
@@ -66,12 +68,17 @@ static void apply(const char *option, const char *value) {
     fail("%s is not known, or takes no value; --cudasep-help lists the options", option);
 }
 
+static bool is_switched_on(const char *variable) {
+  return environment(variable) && !IS_ONE_OF(environment(variable), "0", "no", "false", "off");
+}
+
 static void read_environment(void) {
   const char *value;
   settings.nvcc = environment("CUDASEP_NVCC");
   if ((value = environment("CUDASEP_BIND"))) set_bind("CUDASEP_BIND", value);
   if ((value = environment("CUDASEP_ROLE"))) set_role("CUDASEP_ROLE", value);
-  if ((value = environment("CUDASEP_EXPLAIN"))) explaining = !IS_ONE_OF(value, "0", "no", "false", "off");
+  explaining = is_switched_on("CUDASEP_EXPLAIN");
+  settings.allows_missing_arch = is_switched_on("CUDASEP_ALLOW_MISSING_ARCH");
 }
 
 Strings take_settings(Strings words, const char *usage) {
@@ -87,6 +94,8 @@ Strings take_settings(Strings words, const char *usage) {
       print_version();
     } else if (same(*word, "--cudasep-explain")) {
       explaining = true;
+    } else if (same(*word, "--cudasep-allow-missing-arch")) {
+      settings.allows_missing_arch = true;
     } else if (same(*word, "--cudasep-seal")) {
       settings.seal = true;
     } else if (equals && equals[1]) {

@@ -18,8 +18,9 @@ typedef struct {
   BindMode bind;
   Role role;
   bool seal;
-  Strings private_files; // objects and archives whose host data is private
-  Strings exports;       // patterns of symbols to export, although they were compiled hidden
+  bool allows_missing_arch; // an object may lack an architecture of the link
+  Strings private_files;    // objects and archives whose host data is private
+  Strings exports;          // patterns of symbols to export, although they were compiled hidden
 } Settings;
 
 extern Settings settings;

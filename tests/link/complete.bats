@@ -12,6 +12,17 @@ common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE
   refused a.o "no device code for $other" -- cudasep-cc -arch="$other" -w -Xnvlink -suppress-arch-warning -shared a.o common.o -o out.so
 }
 
+@test "an object for one of two architectures is refused, unless that is allowed" {
+  local two=(-arch="$ARCH" -gencode "arch=compute_75,code=sm_75")
+  common_for both.o "${two[@]}"
+  for_both "$NVCC" "${two[@]}" -dlink -Xcompiler -fPIC %.o both.o -o %.dlink.o 2> /dev/null
+  refused a.o "no device code for sm_75" --cudasep-allow-missing-arch -- cudasep-link g++ -shared a.o both.o a.dlink.o -o liba.so
+  CUDASEP_ALLOW_MISSING_ARCH=1 host_linked cudasep-link g++ %.o both.o %.dlink.o
+  both_work
+  cudasep-cc --cudasep-allow-missing-arch "${two[@]}" -dlink a.o both.o -o ours.o
+  assert_equal "$(image_of ours.o)" "$(image_of a.dlink.o)"
+}
+
 @test "with none named, the architectures are those that every object has" {
   common_for both.o -arch="$ARCH" -gencode arch=compute_75,code=sm_75
   run -0 cudasep-cc -dlink a.o both.o -o ours.o

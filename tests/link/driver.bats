@@ -106,6 +106,12 @@ load fixture
   done
 }
 
+@test "a failed compile leaves the old object" {
+  echo "syntax error" > common.cu
+  refused common.cu -- cudasep-cc -dc common.cu
+  cmp common.o <(ar p libcommon.a common.o)
+}
+
 @test "an interrupted compile leaves no object" {
   # shellcheck disable=SC2016 # for the script
   fake_nvcc <<< '[[ $1 == --version ]] || { echo half > half.o; kill $PPID; exec sleep 60; }'

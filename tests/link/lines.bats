@@ -65,6 +65,24 @@ load fixture
   cured -L. -lcommon
 }
 
+@test "a linker script that names objects which must be changed" {
+  plain_objects
+  for_both cudasep-cc -dlink %.o common.o -o %.dlink.o
+  for name in a b; do echo "GROUP($name.o $name.dlink.o libcommon.a AS_NEEDED(-lm))" > $name.ld; done
+  ar rcs libcommon.a common.o
+  host_linked cudasep-link --cudasep-symbol-prefix=renamed g++ %.ld
+  assert_contains "$(nm liba.so)" renamed__fatbinwrap
+  both_work
+}
+
+@test "-l passes over an archive for another processor" {
+  mkdir other && cp common.o other
+  printf '\x15\x00' | dd of=other/common.o bs=1 seek=18 conv=notrunc status=none
+  ar rcs other/libcommon.a other/common.o
+  shared cudasep-cc -Lother -L. -lcommon
+  both_work
+}
+
 @test "response files: nested, quoted, CRLF, with a byte-order mark" {
   mkdir 'my objects' && mv common.o 'my objects/it'"'"'s.o'
   echo 'int helper;' | cc -shared -fPIC -x c - -o libhelper.so.1
