@@ -14,7 +14,7 @@ works() { assert_equal "$(outcome "$1")" "$EXPECTED"; }
 
 # The program was built, and a launch fails.
 is_broken() {
-  [[ -x $1 ]]
+  [[ -x $1 ]] || return
   run outcome "$1"
   # shellcheck disable=SC2154 # set by run
   [[ $output == *"CUDA error"* || $output == *"status 1"[0-9][0-9]* ]] || assert_equal "$output" "a failed launch"

@@ -8,16 +8,16 @@ meson_build() {
   ninja -C build
 }
 
-@test "Meson with plain nvcc cannot device-link a static library" {
+@test "Meson with plain nvcc fails: at the link if it is old, or else at the launch" {
   need meson ninja
-  run ! meson_build
-  assert_contains "$output" "Undefined reference to '_Z10add_offseti'"
+  run meson_build
+  [[ $output == *"Undefined reference to '_Z10add_offseti'"* ]] || is_broken build/main
 }
 
 @test "Meson with the native file" {
   need meson ninja
-  meson_build --native-file "$ROOT/integrations/cudasep.ini"
+  run -0 meson_build --native-file "$ROOT/integrations/cudasep.ini"
+  assert_contains "$output" "cudasep-cc (nvcc $CUDA_RELEASE."
   works build/main
-  assert_contains "$(meson introspect --compilers build)" "\"version\": \"$CUDA_RELEASE."
   assert_contains "$(ninja -C build)" "no work to do"
 }
