@@ -48,7 +48,7 @@ load project
   local settings=(DESTDIR="$stage" PREFIX=/opt/n CUDASEP_LIBDIR=lib64 numbers_VERSION=1.2 numbers_INCLUDES=include
     numbers_HEADERS='include/numbers/one.h base.h' CUDASEP_STATIC=inner inner_SOURCES=two.c inner_INSTALL=0)
   make -s install "${settings[@]}"
-  assert_equal "$(cd "$stage/opt/n" && find . ! -type d -printf '%P %y\n' | LC_ALL=C sort)" "bin/main f
+  assert_equal "$(cd "$stage/opt/n" && find . ! -type d -printf '%P %y\n' | sort)" "bin/main f
 include/base.h f
 include/numbers/one.h f
 lib64/libnumbers.so l

@@ -3,7 +3,7 @@
 load ../helpers
 
 SOURCES=$ROOT/tests/mk/sources
-export CUDASEP_ARCHS=${ARCH#sm_}
+export CUDASEP_ARCHS=${ARCH#sm_} LC_ALL=C
 # A developer's own settings would change the commands under test.
 unset CC CXX CFLAGS CXXFLAGS CPPFLAGS NVCCFLAGS LDFLAGS LDLIBS PREFIX DESTDIR V
 
@@ -50,7 +50,7 @@ END
 made() {
   local log
   log=$(make "$@") || return
-  awk '/^  [A-Z]+ / { sub(/.*\//, ""); print }' <<< "$log" | LC_ALL=C sort | paste -sd ' '
+  awk '/^  [A-Z]+ / { sub(/.*\//, ""); print }' <<< "$log" | sort | paste -sd ' '
 }
 
 # command_for FILE [MAKE ARGUMENTS...]: the command that would make a file of that name.
@@ -74,7 +74,7 @@ edit() {
   until [[ $1 -nt $BATS_TEST_TMPDIR/now ]]; do touch "$1"; done
 }
 
-exports() { nm -D --defined-only "$1" | awk '{ print $3 }' | LC_ALL=C sort | paste -sd ' '; }
+exports() { nm -D --defined-only "$1" | awk '{ print $3 }' | sort | paste -sd ' '; }
 needs() { readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | paste -sd ' '; }
 
 # gives VALUES EVENTS COMMAND...: on a GPU the command prints VALUES. With none, the recording runtime
