@@ -63,7 +63,9 @@ static void compile(const NvccLine *line, const char *source, const char *object
   }
   if (object != identity)
     ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
-  ADD(&command.argv, has_option(line, "--device-c") ? "-dc" : "-c", source, "-o", object);
+  if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
+  ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source, "-o",
+      object);
   explain("compiling %s with a section for each function, so that binding is exact", source);
   if (stat(object, &object_before) != 0) object_before = (struct stat){0};
   unfinished_object = object;

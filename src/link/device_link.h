@@ -6,7 +6,7 @@
 #include "link/plan.h"
 
 typedef struct {
-  const NvccLine *nvcc_line; // its flags, cubins and fat binaries go into the device link
+  const NvccLine *nvcc_line; // its flags go into the device link
   const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
   const char *stem;          // the object's name without folder and suffix
   Meanwhile meanwhile;

@@ -11,10 +11,22 @@
 
 enum { LONGEST_DIRECT_COMMAND = 100000 };
 
+// For -hls, which nvcc does not take together with -nodlink.
+static const char *script_for_large_images(const NvccLine *line) {
+  const char *script = scratch_path("large.ld");
+  Command generate = {.argv = nvcc_command()};
+  add_all(&generate.argv, nvcc_flags(line, FOR_COMPILE | FOR_HOST));
+  ADD(&generate.argv, "-hls", "gen-lcs", "-o", script);
+  run_or_exit(generate);
+  return script;
+}
+
 // nvcc reorders its arguments and passes them through a shell. Inside a response file they are safe from
 // both.
 static Strings command_through_nvcc(const HostLink *link, const HostLine *line, Strings arguments,
                                     const char *staged) {
+  if (has_option(link->nvcc_line, "--host-linker-script"))
+    ADD(&arguments, "-T", script_for_large_images(link->nvcc_line));
   add_linker_word(line, &arguments, "-o"); // after nvcc's own, and the last one counts
   add_linker_word(line, &arguments, staged);
   const char *no_input = scratch_path("empty.a");

@@ -29,11 +29,11 @@ static bool is_no_link_at_all(const NvccLine *line) {
 static Step classify(const NvccLine *line) {
   size_t sources = files_of_kind(line, ARGUMENT_SOURCE).count,
          files = files_of_kind(line, ARGUMENT_FILE).count;
-  if (has_property(line, OTHER_PHASE)) return STEP_NVCC;
+  const char *script = option_value(line, "--host-linker-script");
+  if (has_property(line, OTHER_PHASE) || (script && same(script, "gen-lcs"))) return STEP_NVCC;
   if (has_option(line, "--device-c") || has_option(line, "--device-w") || has_option(line, "--compile")) {
     // nvcc has its own message for a line that makes no sense.
-    bool is_sound = sources && !files && !files_of_kind(line, ARGUMENT_DEVICE_FILE).count &&
-                    (sources == 1 || !has_option(line, "--output-file"));
+    bool is_sound = sources && !files && (sources == 1 || !has_option(line, "--output-file"));
     return is_sound && compiles_relocatable(line) && !has_option(line, "--device-w") ? STEP_COMPILE
                                                                                      : STEP_PLAIN_COMPILE;
   }
@@ -124,7 +124,10 @@ static bool concerns_cudasep(const NvccLine *line, const Survey *survey) {
   const Plan *plan = &survey->plan;
   bool has_cuda_source = false;
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
-  EACH(source, sources) has_cuda_source |= is_cuda_source(line, *source);
+  EACH(source, sources) {
+    if (is_device_file(*source)) return true;
+    has_cuda_source |= is_cuda_source(line, *source);
+  }
   Strings files = files_of_kind(line, ARGUMENT_FILE);
   EACH(file, files)
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix

@@ -18,20 +18,20 @@ static bool is_host_flag(const char *word) {
                         "--sysroot=*");
 }
 
-static bool has_source_suffix(const char *path) {
-  return MATCHES_ONE_OF(path, "*.cu", "*.c", "*.cc", "*.cpp", "*.cxx", "*.cup", "*.i", "*.ii");
+bool is_device_file(const char *source) {
+  return MATCHES_ONE_OF(source, "*.cubin", "*.fatbin", "*.ptx", "*.ltoir");
 }
 
-static ArgumentKind kind_of_file(const char *path) {
-  if (MATCHES_ONE_OF(path, "*.cubin", "*.fatbin", "*.ptx", "*.ltoir")) return ARGUMENT_DEVICE_FILE;
-  return has_source_suffix(path) ? ARGUMENT_SOURCE : ARGUMENT_FILE;
+static bool has_source_suffix(const char *path) {
+  return is_device_file(path) ||
+         MATCHES_ONE_OF(path, "*.cu", "*.c", "*.cc", "*.cpp", "*.cxx", "*.cup", "*.i", "*.ii");
 }
 
 // Reads the argument at `at`, and says how many words it has.
 static size_t read_argument(const char **at, Argument *argument) {
   const char *word = *at, *next = at[1];
   if (*word != '-' || !word[1]) {
-    *argument = (Argument){.kind = kind_of_file(word), .value = word};
+    *argument = (Argument){.kind = has_source_suffix(word) ? ARGUMENT_SOURCE : ARGUMENT_FILE, .value = word};
     return 1;
   }
   if ((argument->option = find_nvcc_option(word, &argument->value))) {

@@ -9,8 +9,8 @@ typedef enum {
   ARGUMENT_HOST_FLAG,   // a host compiler's, which nvcc does not take: -fPIC
   ARGUMENT_LINKER_FLAG, // a host link's, which nvcc does not take: -Wl,-z,defs
   ARGUMENT_SOURCE,
-  ARGUMENT_DEVICE_FILE, // a cubin, fat binary or PTX
-  ARGUMENT_FILE,        // anything else for the linkers
+
+  ARGUMENT_FILE, // anything else for the linkers
 } ArgumentKind;
 
 typedef struct {
@@ -31,6 +31,7 @@ bool has_property(const NvccLine *line, unsigned property);
 const char *option_value(const NvccLine *line, const char *name); // the last one, or NULL
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind);
 
+bool is_device_file(const char *source); // a cubin, fat binary or PTX: nvcc wraps it in an object
 bool is_cuda_source(const NvccLine *line, const char *source);
 bool compiles_relocatable(const NvccLine *line);
 const char *output_path(const NvccLine *line, const char *by_default);

@@ -6,14 +6,26 @@
 #include "model/names.h"
 #include <string.h>
 
-static const char *write_slice(const Module *module) {
+// After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
+static bool is_partly_linked(const Object *object) {
+  if (object->modules.count < 2) return false;
+  EACH(symbol, object->symbols)
+    if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
+  return false;
+}
+
+static const char *write_slice(const Module *module, bool whole_object) {
+  const ElfFile *file = module->object->elf;
+  const Section *ids = whole_object ? section_named(file, MODULE_ID_SECTION) : NULL;
+  const Section *code = whole_object ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
   ElfDraft *slice = draft_new();
   GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
-  draft_add_section(slice, MODULE_ID_SECTION, header, bytes_of(module->id, strlen(module->id) + 1));
-  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, module->fatbin);
+  draft_add_section(slice, MODULE_ID_SECTION, header,
+                    ids ? ids->bytes : bytes_of(module->id, strlen(module->id) + 1));
+  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : module->fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
   // These list the kernels and variables that host code names; nvlink may drop others.
-  EACH(section, module->object->elf->sections)
+  EACH(section, file->sections)
     if (starts_with(section->name, ".nvHR")) draft_add_section(slice, section->name, header, section->bytes);
   const char *path = scratch_path("module.o");
   write_draft(slice, path, path);
@@ -72,9 +84,12 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const HostLine *line) {
   if (line) keep_harmless_libraries(&inputs, plan, line, &given);
   EACH(module, plan->modules) {
     if (table_has(&given, (*module)->id)) continue;
+    bool partly_linked = is_partly_linked((*module)->object);
     const Part *host = table_get(&plan->hosts, (*module)->id);
     const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
-    if (!ends_with(path, ".o") || !is_plain_name(path)) path = write_slice(*module);
+    if (!ends_with(path, ".o") || !is_plain_name(path)) path = write_slice(*module, partly_linked);
+    if (partly_linked)
+      EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);
     if (!same(path, (*module)->object->name)) table_add(&inputs.titles, path, (*module)->object->name);
     PUSH(inputs.files, path);
   }

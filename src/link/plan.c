@@ -191,8 +191,19 @@ static void lead_with_device_links(Plan *plan) {
   }
 }
 
+// gold and mold would take a library's wrapper for the module's, and leave the archive's member out.
+static bool adopt_shadowed_members(Plan *plan) {
+  size_t before = plan->leading.count;
+  EACH(library, plan->selection.libraries)
+    EACH(module, (*library)->object->modules) {
+      Part *host = table_get(&plan->hosts, (*module)->id);
+      if (host && host->member) adopt_part(plan, host);
+    }
+  return plan->leading.count != before;
+}
+
 void make_plan(Plan *plan) {
   lead_with_device_links(plan);
-  while (plan_round(plan)) {
+  while (plan_round(plan) || adopt_shadowed_members(plan)) {
   }
 }

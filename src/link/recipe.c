@@ -127,7 +127,7 @@ const Recipe *recipe_for(Strings flags) {
 
 Strings device_link_flags(const NvccLine *line) {
   Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN);
-  add_all(&flags, files_of_kind(line, ARGUMENT_DEVICE_FILE));
+
   ADD(&flags, "-Xcompiler", "-fPIC,-fno-lto");
   return flags;
 }

@@ -51,6 +51,12 @@ common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE
   cured
 }
 
+@test "objects that nvcc -r has partly linked" {
+  for_both "$NVCC" -arch="$ARCH" -Xcompiler -fPIC -r %.o common.o -o partly-%.o
+  for_both mv partly-%.o %.o
+  cured
+}
+
 @test "host link-time optimization: cured at -dc, cured for a fat object, refused for a slim one" {
   common_for slim.o -arch="$ARCH" -Xcompiler -flto
   common_for fat.o -arch="$ARCH" -Xcompiler -flto,-ffat-lto-objects

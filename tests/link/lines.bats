@@ -136,6 +136,27 @@ load fixture
   launches_from liba.so main
 }
 
+@test "a cubin or PTX among the inputs" {
+  for form in cubin ptx; do
+    "$NVCC" -arch="$ARCH" -rdc=true -$form "$EXAMPLE/common.cu"
+    shared cudasep-cc common.$form
+    both_work
+  done
+}
+
+@test "nvcc's linker script for large images" {
+  cured common.o -hls use-lcs
+}
+
+@test "a library that nvcc linked comes before the archive with the same module, for every linker" {
+  "$NVCC" -arch="$ARCH" -cudart shared -shared common.o -o libplain.so
+  for linker in bfd gold lld mold; do
+    command -v ld.$linker > /dev/null || continue
+    host_linked cudasep-link g++ -fuse-ld=$linker %.o ./libplain.so libcommon.a
+    both_work
+  done
+}
+
 @test "a bare -dlink needs neither -fPIC nor an architecture" {
   for_both "$NVCC" -dlink %.o common.o -o %.dlink.o 2> /dev/null
   run ! grep -q compute_b b.dlink.o
