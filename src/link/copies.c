@@ -39,22 +39,36 @@ typedef struct {
   bool removed;
 } Change;
 
-// The copy holds the members that ld takes here. The archive stays behind it, unless it is taken whole.
+// Whether an object at the head of the line asks for it, so that ld takes it from the first archive that has
+// it.
+static bool is_asked_for_early(const Plan *plan, const Part *part) {
+  if (!part->object->modules.count) return false;
+  const Part *link = table_get(&plan->covered, part->object->modules.items[0]->id);
+  return !link || is_leading(plan, link);
+}
+
+// The copy holds the members that ld takes here, or only the edited ones where that is sure to work: a
+// vendor's archive can be hundreds of megabytes. The archive stays behind the copy, unless it is taken whole.
 static Change change_to_archive(const Plan *plan, const Input *input) {
   const InputFile *file = input->file;
   size_t position = (size_t)(input - plan->inputs->list.items);
-  Parts taken = {0};
-  bool changed = false;
+  Parts taken = {0}, edited = {0};
+  bool loses_member = false, edited_suffice = !input->whole;
   for (size_t i = 0; i < file->archive->members.count; i++) {
     Part *part = file->parts[i];
-    if (!part) continue;
-    bool elsewhere = part->dropped || (part->taken && (part->input != position || is_leading(plan, part)));
-    if (part->taken && !elsewhere) PUSH(taken, part);
-    changed |= elsewhere ? input->whole : part->taken && part->draft;
+    if (!part || !(part->taken || part->dropped)) continue;
+    if (part->dropped || part->input != position || is_leading(plan, part)) {
+      loses_member = true;
+      continue;
+    }
+    PUSH(taken, part);
+    if (part->draft) PUSH(edited, part);
+    if (part->draft) edited_suffice &= is_asked_for_early(plan, part);
   }
+  bool changed = edited.count || (loses_member && input->whole);
   Change change = {changed && taken.count ? scratch_alias(base_name(file->path)) : NULL,
                    changed && input->whole};
-  if (change.copy) write_archive(change.copy, taken);
+  if (change.copy) write_archive(change.copy, edited_suffice ? edited : taken);
   return change;
 }
 
