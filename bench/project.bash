@@ -24,6 +24,12 @@ quietly() {
   }
 }
 
+# timed LABEL COMMAND...
+timed() {
+  local TIMEFORMAT="$1: %2R s (user %2U s, system %2S s)"
+  time quietly "${@:2}"
+}
+
 describe_machine() {
   echo "$(nproc) cores,$(sed -n '/^model name/{s/.*://p;q}' /proc/cpuinfo), -j$JOBS"
   make --version | sed -n 1p
