@@ -163,18 +163,21 @@ static void spread(Graph *graph) {
 static void gather_evidence(const Unit *unit, Relocations code, Table *in_initializer, Table *beside_upload) {
   const Symbol *symbols = unit->object->symbols.items;
   const char *latest_guard = NULL, *held_guard = NULL;
-  bool names_shadow = false, calls_runtime = false;
+  bool reaches = false, names_shadow = false, calls_runtime = false;
   EACH(relocation, code) {
     const char *name = symbols[relocation->symbol].name;
     const Node *target = unit->targets[relocation->symbol];
-    if (is_guard(name))
+    if (is_guard(name)) {
       latest_guard = name;
-    else if (same(name, "__cxa_guard_acquire"))
+    } else if (same(name, "__cxa_guard_acquire")) {
       held_guard = latest_guard;
-    else if (same(name, "__cxa_guard_release"))
+      reaches = false;
+    } else if (same(name, "__cxa_guard_release")) {
+      if (held_guard && reaches) table_add(in_initializer, held_guard, NULL);
       held_guard = NULL;
-    else if (held_guard && target->cause)
-      table_add(in_initializer, held_guard, NULL);
+    } else {
+      reaches |= target->cause != NULL;
+    }
     names_shadow |= target->shadow;
     calls_runtime |= strstr(name, "cudaMemcpyToSymbol") || strstr(name, "cudaGetSymbolAddress");
   }
