@@ -30,7 +30,7 @@ static void explain_undefined(Strings lines, const Plan *plan) {
   Strings names = {0};
   EACH(line, lines) PUSH(names, quoted(*line, 0));
   Strings readable = demangle_all(names);
-  for (size_t i = 0; i < lines.count; i++) {
+  for (size_t i = 0; i < names.count; i++) {
     const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);
     if (holder)
       note("%s needs the device symbol %s, which is in %s. Device code cannot reach into a shared library: "

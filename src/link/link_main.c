@@ -122,6 +122,16 @@ static _Noreturn void link_with(Strings driver, Strings words, Strings unchanged
   exit(0);
 }
 
+// A response file stays one, since the line may be too long for anything else; unless it holds the linker's
+// name or some of the `own_options` of cudasep.
+static Strings command_as_given(Strings given, size_t own_options, Strings expanded) {
+  Strings command = {0};
+  EACH(word, given)
+    if (!starts_with(*word, "--cudasep-")) PUSH(command, *word);
+  return command.count && *command.items[0] != '@' && given.count - command.count == own_options ? command
+                                                                                                 : expanded;
+}
+
 int main(int argc, char **argv) {
   program_name = "cudasep-link";
   Strings given = {0};
@@ -133,13 +143,7 @@ int main(int argc, char **argv) {
   if (*words.items[0] == '-')
     fail("%s is no linker; put one first, as in: cudasep-link g++ -shared a.o -o liba.so", words.items[0]);
 
-  // A response file stays one where it can: the line may be too long for anything else.
-  Strings unchanged = {0};
-  EACH(word, given)
-    if (!starts_with(*word, "--cudasep-")) PUSH(unchanged, *word);
-  if (expanded.count - words.count != given.count - unchanged.count || *unchanged.items[0] == '@')
-    unchanged = words;
-
+  Strings unchanged = command_as_given(given, expanded.count - words.count, words);
   do PUSH(driver, *words.items++);
   while (--words.count && is_launcher(LAST(driver)));
   if (is_no_linker(LAST(driver))) replace_process(unchanged);

@@ -71,10 +71,10 @@ static Plan plan_without_host_link(HostLine *host_line, const NvccLine *line, co
   return plan;
 }
 
-static void write_device_link(Plan *plan, DeviceLink *link, const char *staged, const char *output) {
+static void write_device_link(Plan *plan, DeviceLink link, const char *staged, const char *output) {
   Analysis analysis = {.plan = plan};
-  link->meanwhile = (Meanwhile){analyse, &analysis};
-  Part *object = link_device_code(plan, link);
+  link.meanwhile = (Meanwhile){analyse, &analysis};
+  Part *object = link_device_code(plan, &link);
   edit_registration(object, plan, &(Strings){0});
   bind_by_mention(reach_of(&analysis), object->draft);
   if (reach_of(&analysis)->initializer_reaches)
@@ -104,7 +104,7 @@ static void device_link(NvccLine *line, Step step) {
     link.image = staged;
     link_device_code(&plan, &link);
   } else {
-    write_device_link(&plan, &link, staged, output);
+    write_device_link(&plan, link, staged, output);
   }
   publish_output(staged, output);
 }

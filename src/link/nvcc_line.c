@@ -27,9 +27,8 @@ static bool has_source_suffix(const char *path) {
          MATCHES_ONE_OF(path, "*.cu", "*.c", "*.cc", "*.cpp", "*.cxx", "*.cup", "*.i", "*.ii");
 }
 
-// Reads the argument at `at`, and says how many words it has.
-static size_t read_argument(const char **at, Argument *argument) {
-  const char *word = *at, *next = at[1];
+// Reads the argument that starts with `word`, and says how many words it has.
+static size_t read_argument(const char *word, const char *next, Argument *argument) {
   if (*word != '-' || !word[1]) {
     *argument = (Argument){.kind = has_source_suffix(word) ? ARGUMENT_SOURCE : ARGUMENT_FILE, .value = word};
     return 1;
@@ -54,7 +53,7 @@ static size_t read_argument(const char **at, Argument *argument) {
 static void add_words(NvccLine *line, Strings words, unsigned depth) {
   for (size_t i = 0; i < words.count;) {
     Argument argument = {0};
-    for (size_t length = read_argument(&words.items[i], &argument); length--;)
+    for (size_t length = read_argument(words.items[i], words.items[i + 1], &argument); length--;)
       PUSH(argument.words, words.items[i++]);
     if (argument.option && argument.option->properties & TAKES_VALUE && !argument.value)
       fail("%s needs a value after it", argument.words.items[0]);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # cudasep-cc and cudasep-link as programs: what passes through, and what bad input does.
+# shellcheck disable=SC2016 # the fake tools' scripts are in single quotes
 load fixture
 
 @test "steps that need no change reach nvcc as they are" {
@@ -97,7 +98,6 @@ load fixture
 }
 
 @test "Ctrl-C and SIGTERM stop the tools, and leave nothing" {
-  # shellcheck disable=SC2016 # for the script
   fake_nvlink <<< 'echo $$ > "$FAKE_TOOLS/pid"; kill -$SIGNAL $PPID; exec sleep 60'
   for signal in INT TERM; do
     SIGNAL=$signal refused "cudasep-cc: note: stopped by a signal" -- env --default-signal cudasep-cc -shared a.o common.o -o liba.so
@@ -113,7 +113,6 @@ load fixture
 }
 
 @test "an interrupted compile leaves no object" {
-  # shellcheck disable=SC2016 # for the script
   fake_nvcc <<< '[[ $1 == --version ]] || { echo half > half.o; kill $PPID; exec sleep 60; }'
   refused "stopped by a signal" -- cudasep-cc -dc "$EXAMPLE/a.cu" -o half.o
 }
