@@ -105,10 +105,11 @@ static Command *await(const Command *wanted, int descriptor) {
 
 Command *await_command(int descriptor) { return await(NULL, descriptor); }
 
+bool finish_command(Command *command) { return await(command, -1)->status == 0; }
+
 bool run_command(Command *command) {
   start_command(command);
-  await(command, -1);
-  return command->status == 0;
+  return finish_command(command);
 }
 
 void exit_like(const Command *command) {

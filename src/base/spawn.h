@@ -22,7 +22,8 @@ void start_command(Command *command);
 // read. An interrupt is passed on to the commands and ends the program.
 Command *await_command(int descriptor);
 
-bool run_command(Command *command); // whether it succeeded
+bool finish_command(Command *command); // waits for this one, and says whether it succeeded
+bool run_command(Command *command);
 _Noreturn void exit_like(const Command *command);
 void run_or_exit(Command command);
 _Noreturn void replace_process(Strings argv);

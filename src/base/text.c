@@ -29,7 +29,10 @@ char *text_of(Bytes bytes) { return copy_text((const char *)bytes.data, bytes.si
 
 bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+// The first character settles nearly every call, and there is one for each relocation.
+bool starts_with(const char *text, const char *prefix) {
+  return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
+}
 
 bool ends_with(const char *text, const char *suffix) {
   size_t length = strlen(text), tail = strlen(suffix);

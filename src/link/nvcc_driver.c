@@ -8,6 +8,7 @@
 #include "link/edits.h"
 #include "link/host_link.h"
 #include "link/nvcc_to_host.h"
+#include "link/recipe.h"
 #include "link/record.h"
 #include "link/seal.h"
 #include "link/settings.h"
@@ -94,6 +95,7 @@ static void device_link(NvccLine *line, Step step) {
   const char *suffix = has_option(line, "--cubin") ? "cubin" : has_option(line, "--fatbin") ? "fatbin" : "o";
   const char *output = output_path(line, step == STEP_SEAL ? "a.a" : format("a_dlink.%s", suffix));
   compile_sources_for_link(line, output);
+  if (has_property(line, NAMES_ARCH)) ask_for_recipe(device_link_flags(line));
   HostLine host_line;
   Plan plan = plan_without_host_link(&host_line, line, output);
   DeviceLink link = {.nvcc_line = line, .host_line = &host_line, .stem = without_suffix(base_name(output))};

@@ -1,6 +1,8 @@
 #include "link/recipe.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "link/toolkit.h"
@@ -101,28 +103,43 @@ static Strings latest_settings(Strings settings) {
   return latest;
 }
 
-const Recipe *recipe_for(Strings flags) {
-  static Recipe recipe;
-  static const char *latest_flags;
-  if (latest_flags && same(latest_flags, join(flags, "\n"))) return &recipe;
-  latest_flags = join(flags, "\n");
-  Command dryrun = {.argv = nvcc_command()};
+static Command dryrun;
+static const char *dryrun_flags;
+static Recipe answer;
+static bool has_recipe;
+
+void ask_for_recipe(Strings flags) {
+  if (dryrun_flags && same(dryrun_flags, join(flags, "\n"))) return;
+  if (dryrun_flags && !has_recipe) finish_command(&dryrun);
+  dryrun_flags = join(flags, "\n");
+  has_recipe = false;
+  dryrun = (Command){.argv = nvcc_command()};
+  dryrun.output = dryrun.errors = scratch_path("dryrun");
   ADD(&dryrun.environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`
+  PUSH(dryrun.environment, format("TMPDIR=%s", scratch_folder()));
   ADD(&dryrun.argv, "--dryrun", "-dlink", INPUTS_PLACEHOLDER, "-o", OUTPUT_PLACEHOLDER,
       "-L" FOLDERS_PLACEHOLDER, "-l" LIBRARIES_PLACEHOLDER);
   add_all(&dryrun.argv, flags);
-  recipe = read_recipe(capture_command(&dryrun));
-  recipe.understood &= dryrun.status == 0;
-  recipe.environment = latest_settings(recipe.environment);
-  if (!recipe.folders.count) {
+  start_command(&dryrun);
+}
+
+const Recipe *recipe_for(Strings flags) {
+  ask_for_recipe(flags);
+  if (has_recipe) return &answer;
+  has_recipe = true;
+  bool succeeded = finish_command(&dryrun);
+  answer = read_recipe(text_of(map_file(dryrun.output)));
+  answer.understood &= succeeded;
+  answer.environment = latest_settings(answer.environment);
+  if (!answer.folders.count) {
     const char *toolkit = folder_of(folder_of(real_path(nvcc_command().items[0])));
-    ADD(&recipe.folders, path_in(toolkit, "lib64"), path_in(toolkit, "lib"));
+    ADD(&answer.folders, path_in(toolkit, "lib64"), path_in(toolkit, "lib"));
   }
-  if (!recipe.understood) return &recipe;
-  EACH(step, recipe.nvlinks) locate_tool(&recipe, step->argv);
-  locate_tool(&recipe, recipe.fatbinary);
-  locate_tool(&recipe, recipe.stub);
-  return &recipe;
+  if (!answer.understood) return &answer;
+  EACH(step, answer.nvlinks) locate_tool(&answer, step->argv);
+  locate_tool(&answer, answer.fatbinary);
+  locate_tool(&answer, answer.stub);
+  return &answer;
 }
 
 Strings device_link_flags(const NvccLine *line) {

@@ -32,6 +32,7 @@ typedef struct {
 } Recipe;
 
 Strings device_link_flags(const NvccLine *line);
+void ask_for_recipe(Strings flags); // starts nvcc, so that other work can go on before recipe_for()
 const Recipe *recipe_for(Strings flags);
 Strings toolkit_folders(const NvccLine *line);
 

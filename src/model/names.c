@@ -58,7 +58,9 @@ bool is_vtable(const char *name) {
 }
 
 const char *local_static_scope(const char *name) {
-  return starts_with(name, "_ZGVZ") || starts_with(name, "_ZGRZ") ? name + 5 : after(name, "_ZZ");
+  if (name[0] != '_' || name[1] != 'Z') return NULL;
+  if (name[2] == 'Z') return name + 3;
+  return name[2] == 'G' && (name[3] == 'V' || name[3] == 'R') && name[4] == 'Z' ? name + 5 : NULL;
 }
 
 bool is_guard(const char *name) { return starts_with(name, "_ZGV"); }

@@ -12,7 +12,7 @@ typedef struct Node {
   const char *cause;    // set once the node is known to reach the device
   const Symbol *symbol; // a global symbol's first definition
   const Object *object; // where that is
-  bool hidden, shadow, private_data;
+  bool hidden, shadow, private_data, registers_variable;
 } Node;
 
 typedef struct {
@@ -71,8 +71,9 @@ static void add_edge(Graph *graph, Node *user, Node *target) {
 static Node *global_node(Graph *graph, const char *name) {
   void **place = table_place(&graph->globals, name);
   if (!*place) {
-    *place = NEW(Node);
-    if (is_runtime_call(name) && !is_registration_symbol(name)) mark(graph, *place, name);
+    Node *node = *place = NEW(Node);
+    if (is_runtime_call(name) && !is_registration_symbol(name)) mark(graph, node, name);
+    node->registers_variable = node->cause && is_variable_registrar(name);
   }
   return *place;
 }
@@ -117,8 +118,7 @@ static void add_relocations(Graph *graph, Unit *unit, size_t index, Relocations 
     if (section->header.sh_type == SHT_INIT_ARRAY && !is_registration_entry(object, &relocations.items[i]))
       PUSH(graph->initializers, unit->targets[symbol]);
     add_edge(graph, &unit->sections[index], unit->targets[symbol]);
-    if (starts_with(name, "__cudaRegister") && is_variable_registrar(name))
-      find_shadows(graph, unit, relocations, i);
+    if (unit->targets[symbol]->registers_variable) find_shadows(graph, unit, relocations, i);
     guarded |= object->symbols.items[symbol].bind != STB_LOCAL && local_static_scope(name);
   }
   if (guarded) PUSH(unit->guarded_code, relocations);
