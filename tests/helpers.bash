@@ -11,11 +11,13 @@
 #   ARCH                          the GPU's architecture, or sm_90 where there is none
 # Conditions
 #   have_gpu                      true with a GPU
-#   need_gpu, need PROGRAM...     skip the test, saying what is absent
+#   need_gpu, need_libelf,        skip the test, saying what is absent
+#   need PROGRAM...
 #   use_toolkit NVCC              change the toolkit for the rest of this test
 # Once per run, shared by all test files, also in parallel
 #   compile_once OUT COMMAND...   `COMMAND... -o FILE`, copied to OUT. The key is the toolkit, the words
 #                                 and the contents of those that are files (not of included headers).
+#   sanitized NAME ARGUMENT...    runs a program of `make unit`; call need_libelf first
 #   once NAME COMMAND...          runs COMMAND, or a function, in an empty folder and prints the folder
 # The recording runtime (tests/recorder/recorder.c describes the events)
 #   recorded COMMAND...           runs COMMAND with no GPU and prints its events, such as
@@ -38,6 +40,10 @@ RUN_CACHE=${CUDASEP_TEST_CACHE:-$BATS_RUN_TMPDIR/cache}
 RECORDED_OUTPUT=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/recorded-output
 
 need_gpu() { have_gpu || skip "needs a GPU"; }
+
+need_libelf() {
+  cc -E -include libelf.h -x c /dev/null &> /dev/null || [[ -d $ROOT/.deps/libelf ]] || skip "needs libelf's headers"
+}
 
 need() {
   local program
@@ -77,6 +83,9 @@ _compile_from() {
   local object=$PWD/output.o
   cd "$1" && "${@:2}" -o "$object"
 }
+
+sanitized() { "$(once unit _build_units)/unit/$1" "${@:2}"; }
+_build_units() { make -s -C "$ROOT" unit BUILD="$PWD"; }
 
 _recorder() { once recorder "$ROOT/tests/recorder/build" .; }
 

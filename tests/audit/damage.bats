@@ -76,16 +76,13 @@ offset_of() { readelf -SW "$1" | sed -n "s/.* $2  *[A-Z_a-z]*  *[0-9a-f]* \([0-9
   refused liba.so "has no section table"
 }
 
-build_units() { make -s -C "$ROOT" unit BUILD="$PWD"; }
-
 @test "seeded mutations crash no reader, under ASan and UBSan" {
-  cc -E -include libelf.h -x c /dev/null &> /dev/null || [[ -d $ROOT/.deps/libelf ]] || skip "needs libelf's headers"
+  need_libelf
   samples
-  fuzzers=$(once unit build_units)/unit
-  run -0 "$fuzzers/elf_fuzz" 1 3000 liba.so main a.o names.cubin
+  run -0 sanitized elf_fuzz 1 3000 liba.so main a.o names.cubin
   assert_contains "$output" inputs
-  run -0 "$fuzzers/archive_fuzz" 1 3000 libparts.a
+  run -0 sanitized archive_fuzz 1 3000 libparts.a
   assert_contains "$output" inputs
-  run -0 "$fuzzers/fatbin_fuzz" 1 3000 names.fatbin names.ptx
+  run -0 sanitized fatbin_fuzz 1 3000 names.fatbin names.ptx
   assert_contains "$output" inputs
 }

@@ -15,6 +15,7 @@ with_include() {
 copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
 
 @test "a read-only vendored copy builds its programs, with the build machine's compiler and flags" {
+  need_libelf
   with_include 'third\\ party/cudasep/mk/cudasep.mk'
   copy_checkout 'third party/cudasep'
   [[ ! -d $ROOT/.deps/libelf ]] || { mkdir 'third party/cudasep/.deps' && ln -s "$ROOT/.deps/libelf" "$_"; }

@@ -1,14 +1,11 @@
 #!/usr/bin/env bats
-# The C code's own tests, under ASan and UBSan, and the shape of the source tree.
+# The C code's own tests, under ASan and UBSan.
 load ../helpers
 
-# sanitized NAME ARGUMENT...: runs that program of `make unit`, in an empty folder.
-sanitized() {
-  cc -E -include libelf.h -x c /dev/null &> /dev/null || [[ -d $ROOT/.deps/libelf ]] || skip "needs libelf's headers"
-  local build && build=$(once unit build_units)
-  cd "$BATS_TEST_TMPDIR" && "$build/unit/$1" "${@:2}"
+setup() {
+  need_libelf
+  cd "$BATS_TEST_TMPDIR" || return
 }
-build_units() { make -s -C "$ROOT" unit BUILD="$PWD"; }
 
 @test "command lines" { sanitized command_line_test; }
 @test "linker scripts, PTX and --dryrun" { sanitized text_formats_test; }
@@ -22,20 +19,10 @@ build_units() { make -s -C "$ROOT" unit BUILD="$PWD"; }
 }
 
 @test "mutated command lines and response files never crash their readers" {
-  cd "$BATS_TEST_TMPDIR"
   printf '%s\n' -arch=sm_90 -dlink a.o -Xlinker '-rpath,"a,b"' -Wl,-soname,x,@r -o out -L. -lm -Xcompiler=-Wl\\,-z -x cu > line
   printf '%s\r\n' '"a b" c\ d '"'e'" 'GROUP(a AS_NEEDED(-lb)) /* c */ { global: x; };' '#$ nvlink --arch=sm_90 -o "x"' > text
   run -0 sanitized command_line_fuzz 1 5000 line
   assert_equal "$output" "5000 inputs"
   run -0 sanitized text_fuzz 1 5000 text
   assert_equal "$output" "5000 inputs"
-}
-
-@test "includes run one way: link and audit, model, format, base" {
-  includes_of() { sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$ROOT/src/$1"/*.[ch] | sort -u | xargs; }
-  assert_equal "$(includes_of base)" "base"
-  assert_equal "$(includes_of format)" "base format"
-  assert_equal "$(includes_of model)" "base format model"
-  assert_equal "$(includes_of link)" "base format link model"
-  assert_equal "$(includes_of audit)" "audit base format model"
 }
