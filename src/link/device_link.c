@@ -159,7 +159,7 @@ static bool leave_out_unused_members(Plan *plan) {
 }
 
 Part *link_device_code(Plan *plan, const DeviceLink *link) {
-  bool narrowed = plan->selection.conflict && leave_out_unused_members(plan);
+  bool narrowed = plan->selection.has_conflict && leave_out_unused_members(plan);
   Attempt attempt = attempt_link(plan, link);
   if (has_failed(attempt) && leave_out_unused_members(plan)) {
     narrowed = true;

@@ -34,13 +34,11 @@ static void explain_undefined(Strings lines, const Plan *plan) {
     const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);
     if (holder)
       note("%s needs the device symbol %s, which is in %s. Device code cannot reach into a shared library: "
-           "add the object "
-           "or archive that defines it to this link, or make the libraries one group",
+           "add the object or archive that defines it to this link, or make the libraries one group",
            user, readable.items[i], holder);
     else
       note("%s needs the device symbol %s, which no input defines: add its object or archive, compiled with "
-           "-dc. If a later "
-           "link does the device link for this library, use --cudasep-role=deferred",
+           "-dc. If a later link does the device link for this library, use --cudasep-role=deferred",
            user, readable.items[i]);
   }
   EACH(orphan, plan->orphans) note("%s; add that object", *orphan);
@@ -49,8 +47,7 @@ static void explain_undefined(Strings lines, const Plan *plan) {
 static void explain_line(const char *line) {
   if (strstr(line, "max regcount"))
     note("kernel %s is limited to fewer registers than %s, which it calls, was compiled to use: compile that "
-         "function with "
-         "-maxrregcount no higher, loosen the kernel's __launch_bounds__, or use -dlto",
+         "function with -maxrregcount no higher, loosen the kernel's __launch_bounds__, or use -dlto",
          demangle(quoted(line, 0)), demangle(quoted(line, 1)));
   else if (strstr(line, "Multiple definition"))
     note("the device symbol %s is defined in both %s and %s: keep one, or make it inline or static",

@@ -185,8 +185,7 @@ void run_host_link(const HostLink *link, Survey *survey) {
     }
     if (missed.count)
       fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
-           "never register; "
-           "name its object or archive on the command line",
+           "never register; name its object or archive on the command line",
            link->output, module_source(missed.items[0]));
   }
   correct_dependency_file(&survey->line, staged, link->output);

@@ -1,8 +1,8 @@
 // cudasep-link: goes before a host link.
 #include "base/path.h"
-#include "base/scratch.h"
 #include "base/text.h"
 #include "link/host_link.h"
+#include "link/host_sources.h"
 #include "link/nvcc_driver.h"
 #include "link/settings.h"
 #include "link/toolkit.h"
@@ -37,46 +37,6 @@ static bool does_not_link(const HostLine *line) {
   return false;
 }
 
-static bool is_source(const Item *item, const char *language) {
-  if (item->name || item->for_linker) return false;
-  return !same(language, "none") || MATCHES_ONE_OF(item->value, "*.[cCsSfFi]", "*.cc", "*.cpp", "*.cxx",
-                                                   "*.c++", "*.ii", "*.[fF][09][0358]");
-}
-
-// The line's words, with each source turned by `convert` into what takes its place, or into nothing.
-static Strings with_sources_replaced(const HostLine *line,
-                                     const char *(*convert)(const HostLine *, const char *, const char *),
-                                     bool *found) {
-  HostLine copy = {line->driver, line->is_ld, {0}};
-  const char *language = "none";
-  EACH(item, line->items) {
-    if (item->name && !item->for_linker && same(item->name, "x")) {
-      language = item->value;
-      continue;
-    }
-    PUSH(copy.items, *item);
-    if (!is_source(item, language)) continue;
-    *found = true;
-    LAST(copy.items).words = (Strings){0};
-    if (convert) PUSH(LAST(copy.items).words, convert(line, item->value, language));
-  }
-  return host_arguments(&copy);
-}
-
-// What a source defines and refers to is known only once it is compiled.
-static const char *compile_source(const HostLine *line, const char *source, const char *language) {
-  const char *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
-  Command compile = {0};
-  add_all(&compile.argv, line->driver);
-  EACH(item, line->items)
-    if (item->name && !item->for_linker &&
-        !IS_ONE_OF(item->name, "o", "x", "l", "L", "shared", "rdynamic", "pie", "no-pie", "fuse-ld"))
-      add_all(&compile.argv, item->words);
-  ADD(&compile.argv, "-ffunction-sections", "-fdata-sections", "-x", language, "-c", source, "-o", object);
-  run_or_exit(compile);
-  return object;
-}
-
 // Whether device code is on the line at all, used or not.
 static bool offers_device_code(const Survey *survey) {
   EACH(input, survey->plan.inputs->list)
@@ -102,16 +62,14 @@ static _Noreturn void link_with(Strings driver, Strings words, Strings unchanged
   if (does_not_link(&line) || settings.role == ROLE_DEFERRED) replace_process(unchanged);
   const Item *output = find_item(&line, "o");
   NvccLine nvcc_line = nvcc_line_for(LAST(driver));
-  bool has_sources = false;
-  HostLink link = {driver,
-                   with_sources_replaced(&line, NULL, &has_sources),
-                   output ? output->value : "a.out",
-                   &nvcc_line,
-                   false,
-                   true};
+  HostLink link = {.driver = driver,
+                   .words = without_sources(&line),
+                   .output = output ? output->value : "a.out",
+                   .nvcc_line = &nvcc_line,
+                   .adds_device_link = true};
   Survey *survey = survey_link(&link);
-  if (has_sources && (involves_device_code(&survey->plan) || offers_device_code(survey))) {
-    link.words = with_sources_replaced(&line, compile_source, &has_sources);
+  if (has_sources(&line) && (involves_device_code(&survey->plan) || offers_device_code(survey))) {
+    link.words = with_sources_compiled(&line);
     survey = survey_link(&link);
   } else if (!involves_device_code(&survey->plan)) {
     explain("this link has no device code, and runs unchanged");
@@ -128,8 +86,9 @@ static Strings command_as_given(Strings given, size_t own_options, Strings expan
   Strings command = {0};
   EACH(word, given)
     if (!starts_with(*word, "--cudasep-")) PUSH(command, *word);
-  return command.count && *command.items[0] != '@' && given.count - command.count == own_options ? command
-                                                                                                 : expanded;
+  bool files_can_stay =
+      command.count && *command.items[0] != '@' && given.count - command.count == own_options;
+  return files_can_stay ? command : expanded;
 }
 
 int main(int argc, char **argv) {

@@ -90,8 +90,7 @@ static void write_device_link(Plan *plan, DeviceLink link, const char *staged, c
 static void device_link(NvccLine *line, Step step) {
   if (*settings.prefix && step != STEP_SEAL)
     fail("--cudasep-symbol-prefix renames symbols in copies of the objects, which a bare -dlink cannot hand "
-         "to the host "
-         "link; give the option to cudasep-link or to cudasep-cc -shared");
+         "to the host link; give the option to cudasep-link or to cudasep-cc -shared");
   const char *suffix = has_option(line, "--cubin") ? "cubin" : has_option(line, "--fatbin") ? "fatbin" : "o";
   const char *output = output_path(line, step == STEP_SEAL ? "a.a" : format("a_dlink.%s", suffix));
   compile_sources_for_link(line, output);

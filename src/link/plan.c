@@ -30,8 +30,7 @@ bool involves_device_code(const Plan *plan) {
 static void refuse_if_unreadable(const Object *object) {
   if (object->opaque && object->has_device_code)
     fail("%s: was compiled with -flto, which hides its device code from nvlink; compile it with cudasep-cc "
-         "-dc, "
-         "or add -Xcompiler -fno-lto",
+         "-dc, or add -Xcompiler -fno-lto",
          object->name);
 }
 

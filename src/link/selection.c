@@ -50,7 +50,7 @@ static void refer_to(Selector *selector, Resolution *state) {
   state->wanted = state->referred = true;
 }
 
-static void resolve_object_symbol(Selector *selector, const Symbol *symbol) {
+static void resolve_object_symbol(Selector *selector, const Part *part, const Symbol *symbol) {
   Resolution *state =
       resolution_of(selector, symbol->defined ? symbol->name : after_wrapping(selector, symbol->name));
   state->hidden |= symbol->visibility != STV_DEFAULT;
@@ -62,7 +62,9 @@ static void resolve_object_symbol(Selector *selector, const Symbol *symbol) {
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
-    if (strong && state->strong) selector->result.conflict = symbol->name;
+    bool may_repeat = part->object->elf->sections.items[symbol->section].header.sh_flags & SHF_GROUP;
+    selector->result.has_conflict |=
+        strong && state->strong && !may_repeat && part->member && part->object->modules.count;
     state->in_object = true;
     state->strong |= strong;
   }
@@ -81,7 +83,7 @@ static void take_object(Selector *selector, Part *part, size_t input) {
     if (symbol->bind == STB_LOCAL || (is_mention && !starts_with(symbol->name, WRAPPER))) continue;
     Symbol plain = *symbol;
     if (is_mention) plain.visibility = STV_DEFAULT;
-    resolve_object_symbol(selector, &plain);
+    resolve_object_symbol(selector, part, &plain);
   }
 }
 

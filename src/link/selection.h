@@ -11,9 +11,9 @@ typedef struct {
 typedef VECTOR(Seed) Seeds;
 
 typedef struct {
-  Parts objects;        // in the order taken
-  Parts libraries;      // every shared library on the line
-  const char *conflict; // a symbol that two of the objects define, or NULL
+  Parts objects;     // in the order taken
+  Parts libraries;   // every shared library on the line
+  bool has_conflict; // a module from an archive defines a symbol a second time
 } Selection;
 
 // `leading` objects go ahead of all inputs. Dropped parts are never taken. Sets each part's `taken`.

@@ -31,8 +31,7 @@ static void refuse_state(const Module *module) {
       variable = demangle(symbol->name);
   if (variable || !is_identifier(module->id))
     fail("the device link holds the module of %s, but its object is only in %s, which has its own copy of "
-         "the device "
-         "variable %s; add that object to this link, or make both part of one group",
+         "the device variable %s; add that object to this link, or make both part of one group",
          module_source(module->id), module->object->name, variable ? variable : module->id);
 }
 

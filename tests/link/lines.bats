@@ -213,6 +213,12 @@ void launch_unused() { unused<<<1, 1>>>(nullptr); }'
   both_work
 }
 
+@test "an unused member that repeats a host symbol is left out" {
+  module twin.o <<< 'extern "C" int run_a() { return 0; } extern "C" int run_b() { return 0; }'
+  ar rs libcommon.a twin.o
+  cured libcommon.a
+}
+
 @test "a module that the linker takes unforeseen is found, and linked after all" {
   ar rcs extra.a b.o
   printf '#!/bin/sh\nexec g++ -u run_b "$@"\n' > wrapper && chmod +x wrapper
