@@ -13,6 +13,7 @@
 #   have_gpu                      true with a GPU
 #   need_gpu, need_libelf,        skip the test, saying what is absent
 #   need PROGRAM...
+#   need_device_lto               change to a toolkit that can link -dlto, or skip
 #   use_toolkit NVCC              change the toolkit for the rest of this test
 # Once per run, shared by all test files, also in parallel
 #   compile_once OUT COMMAND...   `COMMAND... -o FILE`, copied to OUT. The key is the toolkit, the words
@@ -43,6 +44,14 @@ need_gpu() { have_gpu || skip "needs a GPU"; }
 
 need_libelf() {
   cc -E -include libelf.h -x c /dev/null &> /dev/null || [[ -d $ROOT/.deps/libelf ]] || skip "needs libelf's headers"
+}
+
+need_device_lto() {
+  local nvcc
+  for nvcc in "$NVCC" "$ROOT/.deps/cuda-12.9/bin/nvcc"; do
+    [[ ! -d ${nvcc%/*}/../nvvm/lib64 ]] || { use_toolkit "$nvcc" && return; }
+  done
+  skip "needs a toolkit with nvvm/lib64"
 }
 
 need() {

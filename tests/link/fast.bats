@@ -42,8 +42,7 @@ same_image_as_nvcc() {
 }
 
 @test "the same image: -dlto" {
-  [[ -d ${NVCC%/*}/../nvvm/lib64 || ! -x $ROOT/.deps/cuda-12.9/bin/nvcc ]] || use_toolkit "$ROOT/.deps/cuda-12.9/bin/nvcc"
-  [[ -d ${NVCC%/*}/../nvvm/lib64 ]] || skip "needs a toolkit with nvvm/lib64"
+  need_device_lto
   objects_for -gencode arch=compute_90,code=lto_90
   same_image_as_nvcc -arch=sm_90 -dlto a.o common.o
   # With nothing named, the objects say that -dlto is needed.

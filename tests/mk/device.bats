@@ -133,8 +133,8 @@ END
 }
 
 @test "device LTO" {
-  [[ -d ${CUDA_LIB%/targets/*}/nvvm/lib64 || -d $CUDA_LIB/../nvvm/lib64 ]] || skip "needs a toolkit with nvvm/lib64"
   copy_of_built two two_libraries
+  need_device_lto
   make -s CUDASEP_LTO=1
   gives "7 14" "$EACH_UPLOADS" build/bin/main
 }

@@ -34,7 +34,7 @@ static void nvcc_lines(void) {
   CHECK_TEXT(option_value(&line, "--library"), "m");
   CHECK_TEXT(output_path(&line, "a.out"), "out");
   CHECK(compiles_relocatable(&line));
-  CHECK_WORDS(files_of_kind(&line, ARGUMENT_SOURCE), "[x.cu]");
+  CHECK_WORDS(files_of_kind(&line, ARGUMENT_SOURCE), "[x.cu][z.cubin]");
   CHECK_WORDS(files_of_kind(&line, ARGUMENT_FILE), "[y.o]");
   CHECK_WORDS(nvcc_flags(&line, 0),
               "[-lineinfo][-ldir][d][-rdc][true][-I][inc][-Xcompiler][-fPIC][--new][v]");
