@@ -29,7 +29,7 @@ typedef VECTOR(Lane) Lanes;
 // nvlink and fatbinary spend a third of their time on page faults. These settings have glibc's malloc take
 // memory in huge pages, and keep it.
 static const char malloc_settings[] =
-    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:"
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
     "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
 
 static Job *new_job(const FastLink *link, const Job *after) {
