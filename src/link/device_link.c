@@ -22,8 +22,7 @@ typedef struct {
 static Part *device_runtime_in(InputFile *file, const char *id) {
   Parts parts = file ? parts_with_modules(file) : (Parts){0};
   EACH(part, parts)
-    EACH(module, (*part)->object->modules)
-      if (same((*module)->id, id)) return *part;
+    if (find_module((*part)->object->modules, id)) return *part;
   return NULL;
 }
 

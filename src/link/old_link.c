@@ -49,15 +49,9 @@ static Codes image_codes(const Object *link) {
   return image ? read_fatbin(link->name, image->bytes) : (Codes){0};
 }
 
-static const Module *module_in(const Object *object, const char *id) {
-  EACH(module, object->modules)
-    if (same((*module)->id, id)) return *module;
-  return NULL;
-}
-
 static const char *flaw_with_module(const Part *link, Codes image, const Recorded *recorded, const Part *host,
                                     const char *id) {
-  const Module *module = module_in(host->object, id);
+  const Module *module = find_module(host->object->modules, id);
   // nvcc's objects carry no record. Members of an archive have no times of their own.
   if (recorded ? !same(recorded->hash, module_hash(module))
                : !link->member && !host->member && is_newer(host->file->path, link->file->path))
@@ -101,13 +95,13 @@ static const char *flaw_of(Plan *plan, const Part *link) {
 static void add_spares(Plan *plan, const char *id, const Recorded *recorded) {
   InputFile *file = recorded ? open_input(plan->inputs, recorded->path) : NULL;
   Parts parts = file ? parts_with_modules(file) : (Parts){0};
-  EACH(part, parts)
-    EACH(module, (*part)->object->modules)
-      if (same((*module)->id, id)) PUSH(plan->spares, (Offer){*module, *part, true});
+  EACH(part, parts) {
+    Module *module = find_module((*part)->object->modules, id);
+    if (module) PUSH(plan->spares, (Offer){module, *part, true});
+  }
   EACH(library, plan->selection.libraries) {
-    Modules modules = embedded_modules((*library)->object);
-    EACH(module, modules)
-      if (same((*module)->id, id)) PUSH(plan->spares, (Offer){*module, NULL, true});
+    Module *module = find_module(embedded_modules((*library)->object), id);
+    if (module) PUSH(plan->spares, (Offer){module, NULL, true});
   }
 }
 
@@ -116,7 +110,6 @@ static void drop_link(Plan *plan, Part *link, const char *flaw) {
     fail("%s: %s; run the group's device link again", link->object->name, flaw);
   explain("setting %s aside: %s", link->object->name, flaw);
   link->dropped = true;
-  plan->missing_runtime = NULL;
   Codes image = image_codes(link->object);
   if (plan->sees_host_link)
     EACH(code, image) PUSH(plan->former_codes, *code);

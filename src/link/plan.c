@@ -37,13 +37,11 @@ static void refuse_if_unreadable(const Object *object) {
 static void note_host(Plan *plan, Part *part, const Module *module) {
   if (table_add(&plan->hosts, module->id, part)) return;
   const Object *first = ((Part *)table_get(&plan->hosts, module->id))->object;
-  EACH(twin, first->modules) {
-    Bytes a = (*twin)->fatbin, b = module->fatbin;
-    if (same((*twin)->id, module->id) && (a.size != b.size || memcmp(a.data, b.data, a.size) != 0))
-      fail("%s and %s are two builds of one source (module %s), and a link can hold only one; take one off "
-           "the line",
-           first->name, part->object->name, module->id);
-  }
+  Bytes a = find_module(first->modules, module->id)->fatbin, b = module->fatbin;
+  if (a.size != b.size || memcmp(a.data, b.data, a.size) != 0)
+    fail("%s and %s are two builds of one source (module %s), and a link can hold only one; take one off the "
+         "line",
+         first->name, part->object->name, module->id);
 }
 
 // The new device link stands first on the line: it refers to each module and defines its registrar.

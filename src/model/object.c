@@ -11,6 +11,12 @@ enum { WRAPPER_DATA_FIELD = 8 };
 
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
+Module *find_module(Modules modules, const char *id) {
+  EACH(module, modules)
+    if (same((*module)->id, id)) return *module;
+  return NULL;
+}
+
 static Module *new_module(Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
   *module = (Module){.id = id, .object = object, .fatbin = fatbin_at(object->name, from)};

@@ -42,6 +42,7 @@ struct Object {
 Object *read_object(const char *name, Bytes bytes);
 
 bool is_shared_library(const Object *object);
+Module *find_module(Modules modules, const char *id); // the first, or NULL
 
 // Every module whose code a linked file carries, private ones too.
 Modules embedded_modules(Object *object);
