@@ -13,6 +13,7 @@ CFLAGS  ?= -O2 -g
 LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1
 FUZZ_CC ?= clang
 
+demangler ?= -l:libstdc++.so.6
 version  := $(shell cat VERSION)
 language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall -Wextra -Wconversion
 sanitize := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -23,10 +24,9 @@ local_libelf = $(shell test -d .deps/libelf && echo .deps/libelf)
 libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
 libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
-common  := $(wildcard src/base/*.c src/format/*.c src/model/*.c)
-linker  := $(filter-out %main.c,$(wildcard src/link/*.c))
-audit   := $(wildcard src/audit/*.c)
-library := $(common) $(linker) $(filter-out %main.c,$(audit))
+sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
+library := $(call sources_in,base format device policy link audit)
+commands := $(filter-out %_main.c,$(call sources_in,cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 units   := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
 fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
@@ -35,7 +35,7 @@ fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 objects = $(2:%.c=$(BUILD)/obj/$1/%.o)
 # $(call compile,COMPILER AND FLAGS) and $(call link,COMPILER AND FLAGS)
 compile = mkdir -p $(@D) && $1 $(language) $(libelf_cflags) $(CPPFLAGS) -MMD -MP -c $< -o $@
-link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $^ $(LDLIBS) -o $@
+link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -o $@
 # $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
 step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
 
@@ -65,11 +65,13 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/bin/cudasep: $(call objects,release,$(audit))
-$(BUILD)/bin/cudasep-cc: $(call objects,release,src/link/cc_main.c $(linker))
-$(BUILD)/bin/cudasep-link: $(call objects,release,src/link/link_main.c $(linker))
-$(tools): $(call objects,release,$(common))
+$(BUILD)/bin/cudasep: $(call objects,release,src/cmd/cudasep_main.c)
+$(BUILD)/bin/cudasep-cc: $(call objects,release,src/cmd/cc_main.c)
+$(BUILD)/bin/cudasep-link: $(call objects,release,src/cmd/link_main.c)
+$(tools): $(BUILD)/obj/libcudasep.a
 	$(call step,LINK)$(call link,$(CC) $(CFLAGS))
+$(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
+	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
 $(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
 	$(call step,LINK)$(call link,$(CC) $(sanitize))
@@ -89,4 +91,4 @@ $(BUILD)/obj/have-libelf:
 	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf
 	@mkdir -p $(@D) && touch $@
 
--include $(wildcard $(BUILD)/obj/*/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*/*/*.d $(BUILD)/obj/*/*/*/*/*.d)

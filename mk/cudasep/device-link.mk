@@ -10,25 +10,21 @@ cudasep.searched_libraries = $(call cudasep.plain_words,$(filter -L% -l% %.a,$(s
 cudasep.device_linker = $(CUDASEP_CC) $(call cudasep.link_archs,$1) $(cudasep.nvcc_basics) \
   $(if $(cudasep.compress),-Xfatbin -compress-all) $(cudasep.NVCCFLAGS) $(cudasep.NVCCFLAGS.$1)
 
-# $(call cudasep.or_else,COMMAND,MORE ARGUMENTS): if COMMAND fails, says nothing and runs it with more.
-cudasep.or_else = said=$$($1 2>&1) && { [ -z "$$said" ] || printf '%s\n' "$$said" >&2; } || $1 $2
-
-# $(call cudasep.device_step,LABEL,OUTPUT,TARGET,OPTIONS,INPUTS,TARGETS THAT GIVE -l[,SPARE ARCHIVES,SHARED LIBRARIES])
-# Spare archives are inside a shared library that TARGET uses. They are linked only if device code is missing
+# $(call cudasep.device_step,LABEL,OUTPUT,TARGET,OPTIONS,INPUTS,TARGETS THAT GIVE -l[,FALLBACKS,SHARED LIBRARIES])
+# Fallbacks are archives inside a shared library that TARGET uses. They are linked only if device code is missing
 # without them; otherwise a call of their host functions would move from that library to a second copy.
 # The shared libraries are on the line so that an undefined symbol is reported with the one that holds it.
 cudasep.device_step = $(eval $(value cudasep.device_rules))
 define cudasep.device_rules
 cudasep.list := $(call cudasep.arguments,$3.device,$5)
 cudasep.searched := $(call cudasep.searched_libraries,$6)
-cudasep.line := $(call cudasep.device_linker,$3) $4 -o $2 $(cudasep.list) $8 $(cudasep.searched)
 $(call cudasep.step,$1,$2, \
   $5 $7 $(call cudasep.argument_file,$(cudasep.list)) $(call cudasep.named_files,$(cudasep.searched)) \
   $(CUDASEP_TOOLS) | $8, \
-  $(if $(strip $7),$(call cudasep.or_else,$(cudasep.line),$7),$(cudasep.line)))
+  $(call cudasep.device_linker,$3) $4 -o $2 $(cudasep.list) $(addprefix --cudasep-fallback=,$7) $8 $(cudasep.searched))
 endef
 
-# $(call cudasep.dlink_step,TARGET,TARGETS THAT GIVE OBJECTS,MODULES,ARCHIVES[,SPARE ARCHIVES,SHARED LIBRARIES])
+# $(call cudasep.dlink_step,TARGET,TARGETS THAT GIVE OBJECTS,MODULES,ARCHIVES[,FALLBACKS,SHARED LIBRARIES])
 cudasep.dlink_step = $(call cudasep.device_step,DLINK,$(call cudasep.dlink_object,$1),$1,-dlink -Xcompiler -fPIC, \
   $(or $(strip $3),$(call cudasep.any_input,$2,$4)) $(call cudasep.files,$4), \
   $(call cudasep.unique,$1 $2 $4),$(call cudasep.files,$5),$(call cudasep.files,$6))

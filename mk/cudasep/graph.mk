@@ -66,8 +66,8 @@ $(call cudasep.map,cudasep.visit,$(cudasep.targets))
 cudasep.files = $(strip $(call cudasep.gather,file,$1))
 # $(call cudasep.device_archives,TARGET): the archives whose device code goes into TARGET's device link.
 cudasep.device_archives = $(call cudasep.having,open,$(cudasep.held.$1))
-# $(call cudasep.spare_archives,TARGET): those that it reaches only through a shared library or a seal.
-cudasep.spare_archives = $(filter-out $(cudasep.held.$1),$(call cudasep.having,open,$(cudasep.libraries.$1)))
+# $(call cudasep.fallback_archives,TARGET): those that it reaches only through a shared library or a seal.
+cudasep.fallback_archives = $(filter-out $(cudasep.held.$1),$(call cudasep.having,open,$(cudasep.libraries.$1)))
 # $(call cudasep.shared_libraries,TARGET)
 cudasep.shared_libraries = $(filter-out $(call cudasep.having,archive,$(cudasep.libraries.$1)),$(cudasep.libraries.$1))
 

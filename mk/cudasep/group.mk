@@ -5,46 +5,33 @@
 # $(call cudasep.role,ROLE,GROUP)
 cudasep.role = --cudasep-role=$1 --cudasep-symbol-prefix=$(call cudasep.prefix,$2)
 
-# The hub is linked before its members, against empty libraries that carry their sonames.
-cudasep.placeholder = $(cudasep.out)obj/$(cudasep.group.$1)/$(call cudasep.soname,$1)
-
-# A module must call in once, so an object or archive that a second member has is common, and moves to the hub.
-define cudasep.add_member
-cudasep.its := $(cudasep.modules.$1) $(call cudasep.device_archives,$1)
-cudasep.common := $(call cudasep.merge_two,$(cudasep.common),$(filter $(cudasep.parts),$(cudasep.its)))
-cudasep.parts := $(call cudasep.merge_two,$(cudasep.parts),$(cudasep.its))
-cudasep.private += $(call cudasep.private_inputs,$1,$(call cudasep.device_archives,$1))
-endef
+# $(call cudasep.device_inputs,MEMBER): from these, cudasep-link decides what moves to the hub.
+cudasep.device_inputs = $(cudasep.modules.$1) $(call cudasep.files,$(call cudasep.device_archives,$1))
+cudasep.member_options = --cudasep-member=$(call cudasep.soname,$1) \
+  $(addprefix --cudasep-member-input=,$(call cudasep.device_inputs,$1)) \
+  $(addprefix --cudasep-private=,$(call cudasep.private_inputs,$1,$(call cudasep.device_archives,$1)))
 
 # Archives that are inside other libraries stay there.
 define cudasep.link_member
-$(call cudasep.step,STUB,$(call cudasep.placeholder,$1),,$(CXX) -shared -nostdlib -x c /dev/null \
-  -Wl$(cudasep.comma)-soname=$(call cudasep.soname,$1) -o $(call cudasep.placeholder,$1))
 $(call cudasep.target_host_step,$1,$(call cudasep.role,member,$(cudasep.group.$1)), \
-  $(call cudasep.gather,EXPORTS,$1 $(filter-out $(cudasep.common),$(cudasep.held.$1))),, \
-  $(filter-out $(call cudasep.spare_archives,$1),$(cudasep.libraries.$1)))
+  $(call cudasep.gather,EXPORTS,$1 $(cudasep.held.$1)),, \
+  $(filter-out $(call cudasep.fallback_archives,$1),$(cudasep.libraries.$1)))
 endef
 
 # The hub's references to its members cannot be resolved yet, whatever LDFLAGS says of undefined symbols.
 cudasep.hub_flags := -Wl,--unresolved-symbols=ignore-all
 # $(call cudasep.hub_exports,GROUP): hidden members must still reach the host code that moved out of them.
-cudasep.hub_exports = $(or $(cudasep.EXPORTS.$1), \
-  $(and $(cudasep.common),$(call cudasep.having,hidden,$(cudasep.its_members) $(cudasep.archives)),*))
+cudasep.hub_exports = $(or $(cudasep.EXPORTS.$1),$(if $(call cudasep.having,hidden,$(cudasep.its_members) $(cudasep.archives)),*))
 
 define cudasep.link_group
-cudasep.parts :=
-cudasep.common :=
-cudasep.private :=
 cudasep.its_members := $(call cudasep.unique,$(cudasep.MEMBERS.$1))
-$(call cudasep.each,cudasep.add_member,$(cudasep.its_members))
-cudasep.archives := $(call cudasep.having,archive,$(cudasep.parts))
-cudasep.moved := $(call cudasep.having,module,$(cudasep.common)) $(call cudasep.files,$(cudasep.common))
+cudasep.its_modules := $(call cudasep.merge,modules,$(cudasep.its_members))
+cudasep.archives := $(call cudasep.having,open,$(call cudasep.merge,held,$(cudasep.its_members)))
 
-$(call cudasep.dlink_step,$1,$(cudasep.its_members),$(call cudasep.having,module,$(cudasep.parts)),$(cudasep.archives))
+$(call cudasep.dlink_step,$1,$(cudasep.its_members),$(cudasep.its_modules),$(cudasep.archives))
+$(call cudasep.real_file,$1): $(cudasep.its_modules) $(call cudasep.files,$(cudasep.archives))
 $(call cudasep.host_step,$1,$(call cudasep.role,hub,$1),$(call cudasep.hub_exports,$1), \
-  $(call cudasep.dlink_object,$1) $(cudasep.moved) \
-    $(call cudasep.always_needed,$(call cudasep.map,cudasep.placeholder,$(cudasep.its_members))) \
-    $(addprefix --cudasep-private=,$(filter $(cudasep.private),$(cudasep.moved))), \
+  $(call cudasep.dlink_object,$1) $(call cudasep.map,cudasep.member_options,$(cudasep.its_members)), \
   $(cudasep.hub_flags), \
   $(call cudasep.as_needed,$(call cudasep.searched_libraries,$(cudasep.its_members) $(cudasep.archives))))
 $(call cudasep.each,cudasep.link_member,$(cudasep.its_members))

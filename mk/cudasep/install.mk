@@ -19,7 +19,7 @@ cudasep.below = $(if $(findstring |$(abspath $1)/,|$(abspath $2)),$(subst |$(abs
 cudasep.package_library = $(if $(cudasep.kind.$1),$(if $(filter $1,$(cudasep.whole.$2)), \
   $(call cudasep.whole_archive,-l$1),-l$1),$(call cudasep.escape_spaces,$(abspath $1)))
 # $(call cudasep.package_nodes,TARGET): a shared library or a sealed archive has its archives inside.
-cudasep.package_nodes = $1 $(filter-out $(call cudasep.spare_archives,$1) \
+cudasep.package_nodes = $1 $(filter-out $(call cudasep.fallback_archives,$1) \
   $(if $(cudasep.open.$1),,$(call cudasep.device_archives,$1)) \
   $(if $(cudasep.archive.$1),,$(call cudasep.having,archive,$(cudasep.libraries.$1))),$(cudasep.libraries.$1))
 cudasep.package_libraries = $(call cudasep.map,cudasep.package_library,$(call cudasep.package_nodes,$1),$1) \

@@ -14,7 +14,7 @@ ifeq ($(cudasep.modules.$1)$(cudasep.archives),)
 $(call cudasep.dlink_step,$1,$1)
 else
 $(call cudasep.dlink_step,$1,$1,$(cudasep.modules.$1),$(cudasep.archives), \
-  $(call cudasep.spare_archives,$1),$(call cudasep.shared_libraries,$1))
+  $(call cudasep.fallback_archives,$1),$(call cudasep.shared_libraries,$1))
 endif
 $(call cudasep.target_host_step,$1,$(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)), \
   $(call cudasep.exports,$1),$(call cudasep.dlink_object,$1),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))

@@ -29,27 +29,32 @@ cudasep.rule_root := $(call cudasep.escape_spaces,$(cudasep.root))
 cudasep.libelf := $(if $(call cudasep.exists,$(cudasep.root)/.deps/libelf),$(if $(filter /%,$(firstword \
   $(cudasep.root))),,$(CURDIR)/)$(cudasep.root)/.deps/libelf)
 
-# $(call cudasep.tool_objects,FOLDERS OF src)
-cudasep.tool_objects = $(foreach cudasep.folder,$1,$(patsubst %.c,$(cudasep.out)tools/$(cudasep.folder)/%.o, \
-  $(filter %.c,$(notdir $(wildcard $(cudasep.rule_root)/src/$(cudasep.folder)/*.c)))))
+# $(call cudasep.names_in,FOLDER OF src,PATTERN): the checkout's own path may hold spaces.
+cudasep.names_in = $(addprefix $1/,$(filter $2,$(notdir $(wildcard $(cudasep.rule_root)/src/$1/*))))
+cudasep.tool_folders := base format device policy link audit cmd \
+  $(addprefix link/,cmdline resolve plan nvidia rewrite host) $(addprefix audit/,code load checks report)
+cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,$(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
 cudasep.tool_source = src/$(patsubst $(cudasep.out)tools/%.o,%.c,$1)
 cudasep.tool_flags := -std=c11 -D_GNU_SOURCE -I$(call cudasep.shell_word,$(cudasep.root)/src) \
   -DCUDASEP_VERSION='"$(call cudasep.contents,$(cudasep.root)/VERSION)"' \
   $(if $(cudasep.libelf),-idirafter $(call cudasep.quote,$(cudasep.libelf)/include)) \
   $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD)
 cudasep.tool_libraries := $(if $(cudasep.libelf),-L$(call cudasep.quote,$(cudasep.libelf)/lib) \
-  -Xlinker -rpath=$(call cudasep.quote,$(cudasep.libelf)/lib)) $(LDFLAGS_FOR_BUILD) -lelf -l:libzstd.so.1 -l:liblz4.so.1
+  -Xlinker -rpath=$(call cudasep.quote,$(cudasep.libelf)/lib)) $(LDFLAGS_FOR_BUILD) \
+  -lelf -l:libzstd.so.1 -l:liblz4.so.1 -l:libstdc++.so.6
 
 cudasep.compile_tool = $(call cudasep.step,HOSTCC,$1,$(cudasep.rule_root)/$(call cudasep.tool_source,$1) \
-  $(cudasep.rule_root)/src/*/*.h,$(CC_FOR_BUILD) $(cudasep.tool_flags) -c \
+  $(cudasep.rule_root)/src/*/*.h $(cudasep.rule_root)/src/*/*/*.h, \
+  $(CC_FOR_BUILD) $(cudasep.tool_flags) -c \
   $(call cudasep.shell_word,$(cudasep.root)/$(call cudasep.tool_source,$1)) -o $1)
 cudasep.link_tool = $(call cudasep.step,HOSTLD,$(cudasep.bin)/$1,$2,$(CC_FOR_BUILD) $(CFLAGS_FOR_BUILD) $2 \
   $(cudasep.tool_libraries) -o $(cudasep.bin)/$1)
 
-$(call cudasep.map,cudasep.compile_tool,$(call cudasep.tool_objects,base format model link audit))
-$(call cudasep.link_tool,cudasep,$(call cudasep.tool_objects,base format model audit))
-$(call cudasep.link_tool,cudasep-cc,$(filter-out %/link_main.o,$(call cudasep.tool_objects,base format model link)))
-$(call cudasep.link_tool,cudasep-link,$(filter-out %/cc_main.o,$(call cudasep.tool_objects,base format model link)))
+$(call cudasep.map,cudasep.compile_tool,$(cudasep.tool_objects))
+cudasep.tool_library := $(filter-out %_main.o,$(cudasep.tool_objects))
+$(call cudasep.link_tool,cudasep,$(cudasep.out)tools/cmd/cudasep_main.o $(cudasep.tool_library))
+$(call cudasep.link_tool,cudasep-cc,$(cudasep.out)tools/cmd/cc_main.o $(cudasep.tool_library))
+$(call cudasep.link_tool,cudasep-link,$(cudasep.out)tools/cmd/link_main.o $(cudasep.tool_library))
 endif
 
 # Prerequisites of whatever runs them, and the commands, for hand-written rules too.

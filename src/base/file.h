@@ -1,4 +1,4 @@
-// Whole files. Every function fails with the file's name and the cause.
+// Reads and writes whole files. Every function fails with the file's name and the cause.
 #pragma once
 #include "base/bytes.h"
 

@@ -44,13 +44,6 @@ bool is_same_file(const char *a, const char *b) {
   return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-bool is_newer(const char *a, const char *b) {
-  struct stat x, y;
-  if (stat(a, &x) != 0 || stat(b, &y) != 0) return false;
-  if (x.st_mtim.tv_sec != y.st_mtim.tv_sec) return x.st_mtim.tv_sec > y.st_mtim.tv_sec;
-  return x.st_mtim.tv_nsec > y.st_mtim.tv_nsec;
-}
-
 const char *real_path(const char *path) {
   char resolved[PATH_MAX];
   return realpath(path, resolved) ? format("%s", resolved) : NULL;

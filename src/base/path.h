@@ -15,7 +15,6 @@ bool is_plain_name(const char *name);
 bool is_file(const char *path);    // a regular file, after links
 bool is_special(const char *path); // exists and is no regular file: /dev/null, a pipe, a folder
 bool is_same_file(const char *a, const char *b);
-bool is_newer(const char *a, const char *b);
 const char *real_path(const char *path);                  // NULL if there is no such file
 const char *find_file(Strings folders, const char *name); // in the first folder that has it, or NULL
 const char *own_path(void);                               // the running program

@@ -22,7 +22,11 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return 0;
 }
 
-static void remove_folder(const char *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+// A stopped compiler's own children may still be writing there.
+static void remove_folder(const char *folder) {
+  for (int tries = 0; tries < 20 && is_special(folder); tries++)
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
 
 void remove_temporary_files(void) {
   while (folder_count) remove_folder(folders[--folder_count]);

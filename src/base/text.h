@@ -1,4 +1,5 @@
-// Strings.
+// Strings: formatting, comparing, splitting and joining. Results come from allocate(), and are never freed
+// singly.
 #pragma once
 #include "base/bytes.h"
 #include "base/message.h"

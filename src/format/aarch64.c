@@ -1,3 +1,4 @@
+// Decodes AArch64 machine code into the form that instruction.h describes. Every instruction has four bytes.
 #include "format/instruction.h"
 
 #include <elf.h>

@@ -1,7 +1,6 @@
-// C++ names as people read them.
+// Turns C++ symbol names, such as _Z4fillPi, into what people read: fill(int*).
 #pragma once
 #include "base/vector.h"
 
-// One c++filt run for all of `names`; the result is in the same order.
+const char *demangle(const char *name); // any other name comes back as it is
 Strings demangle_all(Strings names);
-const char *demangle(const char *name);

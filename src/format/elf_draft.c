@@ -128,11 +128,11 @@ void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t b
   add_symbol(draft, alias, draft->wide_indices.items[symbol], name);
 }
 
-void draft_mention(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility) {
-  // Linkers insist that a mention of thread-local data says so, and care about no other type.
-  Elf64_Sym mention = {.st_info = symbol_info(STB_GLOBAL, type == STT_TLS ? STT_TLS : STT_NOTYPE),
-                       .st_other = visibility};
-  add_symbol(draft, mention, 0, name);
+void draft_add_reference(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility) {
+  // Linkers insist that a reference to thread-local data says so, and care about no other type.
+  Elf64_Sym reference = {.st_info = symbol_info(STB_GLOBAL, type == STT_TLS ? STT_TLS : STT_NOTYPE),
+                         .st_other = visibility};
+  add_symbol(draft, reference, 0, name);
 }
 
 // libelf writes each piece by itself, so the many short ones of a string table are joined first.

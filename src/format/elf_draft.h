@@ -19,8 +19,8 @@ void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility);
 void draft_weaken(ElfDraft *draft, size_t symbol);
 void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind);
 
-// Adds an undefined symbol. The linker gives a symbol the strictest visibility of any mention.
-void draft_mention(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility);
+// Adds an undefined symbol. The linker gives a symbol the strictest visibility of any reference to it.
+void draft_add_reference(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility);
 
 // `blamed` is the name that a failure to write speaks of.
 void write_draft(ElfDraft *draft, const char *path, const char *blamed);

@@ -1,3 +1,5 @@
+// Decodes x86-64 machine code into the form that instruction.h describes. The length of every instruction is
+// exact; what it does is described only for the moves, comparisons and jumps that a trace follows.
 #include "format/instruction.h"
 
 #include <elf.h>

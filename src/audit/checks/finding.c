@@ -1,0 +1,116 @@
+#include "audit/checks/finding.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define RELINK "link the library with cudasep-cc or cudasep-link"
+#define LAUNCHES_FAIL "launches fail with \"invalid device function\" or \"invalid resource handle\""
+
+static const Explanation explanations[] = {
+    [INTERPOSED_REGISTRATION] = {"interposed-registration",
+                                 "the first file's image never registers, so its " LAUNCHES_FAIL
+                                 "; the second's registration is overrun, which can crash the program",
+                                 RELINK ", or run cudasep repair on it"},
+    [DUPLICATE_MODULE] =
+        {"duplicate-module",
+         "the device link counts each call, so it registers before all modules are there and "
+         "is then overrun: launches fail, or the program crashes",
+         "keep the object in one library, or give each library its own device link"},
+    [MISSING_MODULE] =
+        {"missing-module", "the image never registers, so its " LAUNCHES_FAIL,
+         "give the device link and the host link the same objects, or link through cudasep-link"},
+    [NO_DEVICE_LINK] = {"no-device-link",
+                        "loading stops with \"undefined symbol: __cudaRegisterLinkedBinary_...\"",
+                        RELINK "; if a program does the device link for it, check that program"},
+    [STALE_DEVICE_LINK] =
+        {"stale-device-link",
+         "the GPU runs the old code, launches fail, or loading stops at an undefined symbol",
+         "run the device link again, and make it depend on every object; cudasep-link does that"},
+    [INTERPOSED_LAUNCHER] = {"interposed-launcher",
+                             "with no error, the first file's calls launch the second's kernels or touch its "
+                             "device variables",
+                             RELINK ", or run cudasep repair on it"},
+    [INTERPOSED_KERNEL] =
+        {"interposed-kernel",
+         "both images register one stub, so one file's launches run the other's kernel, or fail",
+         RELINK ", or run cudasep repair on it"},
+    [INTERPOSED_VARIABLE] = {"interposed-variable",
+                             "both images register one host shadow, so one file reads and writes the other's "
+                             "device variable",
+                             RELINK ", or run cudasep repair --data on it"},
+    [INTERPOSED_VTABLE] = {"interposed-vtable",
+                           "with no error, calls through the table launch the second file's kernels",
+                           RELINK ", or run cudasep repair --data on it"},
+    [SHARED_GUARD] =
+        {"shared-guard",
+         "whichever file comes first sets up its own device state, and the others skip theirs",
+         "make the variable static or hidden, build with cudasep.mk, or run cudasep repair --data"},
+    [SPLIT_RUNTIME] = {"split-runtime",
+                       "a runtime knows only its own kernels, variables and launch settings, so the call "
+                       "fails with error 52, \"missing configuration\", or the kernel silently does not run",
+                       "link both files with one shared runtime: -cudart shared"},
+    [NO_CODE_FOR_GPU] = {"no-code-for-gpu",
+                         "launches fail with error 209, \"no kernel image is available\"; with relocatable "
+                         "code, also 300 or 500",
+                         "compile and device-link with -gencode for that GPU, or add PTX for an older one"},
+    [SEVERAL_RUNTIMES] = {"several-runtimes",
+                          "each has its own last error: a failed launch in one file is invisible to "
+                          "cudaPeekAtLastError and cudaGetLastError in another",
+                          "link them all with -cudart shared, or have each library return its errors"},
+    [PRIVATE_VARIABLE] = {"private-variable", "what one file's kernels write, the others' do not see",
+                          "if they are to share it, make them a group (CUDASEP_GROUPS in cudasep.mk)"},
+    [LEGACY_DRIVER_API] = {"legacy-driver-api",
+                           "these keep 32-bit sizes and old context rules: after cuCtxCreate without _v2, "
+                           "cuModuleLoad of PTX that calls printf fails with error 200",
+                           "add _v2 to the name, or get it from cuda.h or cuGetProcAddress"},
+    [EMPTY_DEVICE_LINK] =
+        {"empty-device-link",
+         "the image lacks their kernels, so the driver has to link them when the program starts",
+         "give the device link the -arch or -gencode flags of the compile, or use cudasep-cc"},
+    [UNUSED_IMAGE] = {"unused-image", "none, since no kernel or variable depends on it",
+                      "leave that device link out, or " RELINK},
+    [IDENTICAL_KERNELS] = {"identical-kernels",
+                           "none, until one of the files is built differently or unloaded",
+                           RELINK ", or run cudasep repair on it"},
+    [PARTIAL_CODE_FOR_GPU] =
+        {"partial-code-for-gpu",
+         "none, if the file picks its kernels by the GPU; else error 209 at their launch",
+         "if those kernels are needed, compile them for that GPU"},
+    [LIBRARY_NOT_FOUND] = {"library-not-found",
+                           "it was not checked, and loading fails unless it is found then",
+                           "name its folder with --library-path or LD_LIBRARY_PATH"},
+    [NOT_CHECKED] = {"not-checked", "a fault of that kind would go unreported",
+                     "see the limits in docs/cudasep.md"},
+};
+
+Finding *add_finding(Findings *findings, FindingKind kind, const char *message, const char *file,
+                     const char *other, const char *symbol) {
+  Finding **place = (Finding **)table_place(findings, format("%d %s", kind, message));
+  if (!*place) {
+    *place = NEW(Finding);
+    **place = (Finding){.kind = kind, .message = message};
+  }
+  table_add(&(*place)->files, file, NULL);
+  if (other) table_add(&(*place)->files, other, NULL);
+  if (symbol) table_add(&(*place)->symbols, symbol, NULL);
+  return *place;
+}
+
+const Explanation *explanation_of(const Finding *finding) { return &explanations[finding->kind]; }
+
+bool is_fault(const Finding *finding) { return finding->kind < FIRST_NOTE; }
+
+size_t count_faults(const Findings *findings) {
+  size_t count = 0;
+  EACH(entry, findings->entries) count += is_fault(entry->value);
+  return count;
+}
+
+const char *list_briefly(Strings names) {
+  enum { MOST = 4 };
+  if (names.count < 2) return join(names, "");
+  bool all = names.count <= MOST;
+  Strings first = {names.items, all ? names.count - 1 : MOST - 1, 0};
+  return format("%s and %s", join(first, ", "),
+                all ? LAST(names) : format("%zu more", names.count - first.count));
+}

@@ -1,0 +1,54 @@
+// What check has to say. A finding is a fault, which gives wrong results or fails at run time, or a note,
+// which may only surprise. Each kind has an id, an effect and a cure.
+#pragma once
+#include "base/table.h"
+
+typedef enum {
+  INTERPOSED_REGISTRATION,
+  DUPLICATE_MODULE,
+  MISSING_MODULE,
+  NO_DEVICE_LINK,
+  STALE_DEVICE_LINK,
+  INTERPOSED_LAUNCHER,
+  INTERPOSED_KERNEL,
+  INTERPOSED_VARIABLE,
+  INTERPOSED_VTABLE,
+  SHARED_GUARD,
+  SPLIT_RUNTIME,
+  NO_CODE_FOR_GPU,
+  FIRST_NOTE,
+  SEVERAL_RUNTIMES = FIRST_NOTE,
+  PRIVATE_VARIABLE,
+  LEGACY_DRIVER_API,
+  EMPTY_DEVICE_LINK,
+  UNUSED_IMAGE,
+  IDENTICAL_KERNELS,
+  PARTIAL_CODE_FOR_GPU,
+  LIBRARY_NOT_FOUND,
+  NOT_CHECKED,
+} FindingKind;
+
+typedef struct {
+  const char *id; // stable from release to release
+  const char *effect, *cure;
+} Explanation;
+
+typedef struct {
+  FindingKind kind;
+  const char *message;
+  Table files;      // by name; the one that suffers comes first
+  Table symbols;    // by mangled name
+  Strings readable; // the symbols, after demangle_findings()
+} Finding;
+
+typedef Table Findings; // of Finding
+
+// Findings of one kind with one message are one finding. `other` and `symbol` may be NULL.
+Finding *add_finding(Findings *findings, FindingKind kind, const char *message, const char *file,
+                     const char *other, const char *symbol);
+
+const Explanation *explanation_of(const Finding *finding);
+bool is_fault(const Finding *finding);
+size_t count_faults(const Findings *findings);
+
+const char *list_briefly(Strings names); // "a and b", "a, b, c and 7 more"

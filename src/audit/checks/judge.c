@@ -1,0 +1,16 @@
+#include "audit/checks/judge.h"
+
+#include "audit/load/lookup.h"
+
+void judge_process(Findings *findings, Process *process, const Criteria *criteria) {
+  bool open_ended = criteria->open_ended || !is_complete_process(process);
+  bind_symbols(process);
+  judge_registration(findings, process, open_ended);
+  EACH(file, process->files) judge_image(findings, *file, criteria->open_ended);
+  judge_bindings(findings, process);
+  judge_guards(findings, process);
+  EACH(gpu, criteria->gpus)
+    EACH(file, process->files)
+      judge_architecture(findings, (*file)->name, (*file)->binary->code.units, (*file)->received, *gpu);
+  if (!criteria->faults_only) add_notes(findings, process);
+}

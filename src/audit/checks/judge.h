@@ -1,0 +1,22 @@
+// Turns a loaded process into findings. Nothing here reads or writes a file.
+#pragma once
+#include "audit/checks/finding.h"
+#include "audit/load/process.h"
+
+typedef VECTOR(unsigned) Gpus; // 90 for sm_90
+
+typedef struct {
+  Gpus gpus;
+  bool open_ended;  // a later link may add device links and modules
+  bool faults_only; // spend no time on notes
+} Criteria;
+
+void judge_process(Findings *findings, Process *process, const Criteria *criteria);
+
+// The parts, each in a file of its own.
+void judge_registration(Findings *findings, const Process *process, bool open_ended);
+void judge_image(Findings *findings, const Loaded *file, bool open_ended);
+void judge_bindings(Findings *findings, const Process *process);
+void judge_guards(Findings *findings, const Process *process);
+void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu);
+void add_notes(Findings *findings, const Process *process);

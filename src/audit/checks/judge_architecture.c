@@ -1,0 +1,68 @@
+// Whether a file's device code runs on a given GPU.
+#include "audit/checks/judge.h"
+
+#include "audit/code/binary.h"
+#include "base/text.h"
+#include "device/arch.h"
+#include "device/names.h"
+
+typedef struct {
+  unsigned gpu;
+  bool some_runs;
+  Codes lacking;    // what the units that cannot run do have
+  Strings modules;  // their registrars
+  bool specialized; // each of them is for particular GPUs alone
+} Tally;
+
+static bool has_code(const Unit *unit, unsigned gpu, CodeKind kind) {
+  EACH(code, unit->codes)
+    if (code->kind == kind && code_runs_on(code, gpu)) return true;
+  return false;
+}
+
+static bool runs(const Unit *unit, unsigned gpu) {
+  return has_code(unit, gpu, CODE_CUBIN) || has_code(unit, gpu, CODE_PTX);
+}
+
+// Code that is never used is never loaded. One example is enough in a large library.
+static void count_as_lacking(Tally *tally, const Unit *unit) {
+  bool specialized = true;
+  EACH(code, unit->codes) specialized &= code->arch.suffix != 0;
+  if (!unit->codes.count || ((!tally->lacking.count || tally->specialized) && holds_nothing(unit))) return;
+  EACH(code, unit->codes) PUSH(tally->lacking, *code);
+  tally->specialized &= specialized;
+  if (unit->kind == UNIT_MODULE) PUSH(tally->modules, format(REGISTRAR "%s", unit->id));
+}
+
+// Where the image has no code for the GPU, the driver links the modules itself.
+static void tally_image(Tally *tally, const Unit *image, Calls received) {
+  bool linked = runs(image, tally->gpu), usable = true;
+  EACH(call, received) {
+    const Unit *module = call->module;
+    if (runs(module, tally->gpu) || (linked && has_code(module, tally->gpu, CODE_LTO))) continue;
+    usable = false;
+    if (!is_device_runtime(module->id)) count_as_lacking(tally, module);
+  }
+  if (!linked && !usable) count_as_lacking(tally, image);
+  tally->some_runs |= received.count && linked;
+}
+
+void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu) {
+  Tally tally = {.gpu = gpu, .specialized = true};
+  EACH(unit, units) {
+    if (unit->kind == UNIT_IMAGE)
+      tally_image(&tally, unit, received);
+    else if (unit->kind == UNIT_WHOLE && runs(unit, gpu))
+      tally.some_runs = true;
+    else if (unit->kind == UNIT_WHOLE)
+      count_as_lacking(&tally, unit);
+  }
+  if (!tally.lacking.count) return;
+  bool by_design = tally.some_runs && (tally.specialized || is_from_nvidia(name));
+  Finding *finding =
+      add_finding(findings, by_design ? PARTIAL_CODE_FOR_GPU : NO_CODE_FOR_GPU,
+                  format("%s%s has no code that runs on sm_%u, only %s", tally.some_runs ? "part of " : "",
+                         name, gpu, describe_codes(tally.lacking)),
+                  name, NULL, NULL);
+  EACH(module, tally.modules) table_add(&finding->symbols, *module, NULL);
+}

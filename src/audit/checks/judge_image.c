@@ -1,0 +1,164 @@
+// A module keeps its id through most edits, so a stale image links and registers. Its code gives it away.
+#include "audit/checks/judge.h"
+
+#include "audit/code/cubin.h"
+#include "audit/code/pages.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/arch.h"
+#include "device/names.h"
+#include "device/object.h"
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIFFERS = 1, MATCHES = 2 };
+enum { FIRST_RESCHEDULED_ARCH = 100 }; // from here on, the device link rewrites the instructions
+
+typedef struct {
+  Findings *findings;
+  const Loaded *file;
+  Arch arch;
+  const Cubin *image;
+  bool reported;
+  bool whole; // no module was left out of the comparison
+} Comparison;
+
+// With no `arch`, the oldest.
+static const Code *cubin_for(const Unit *unit, const Arch *arch) {
+  const Code *best = NULL;
+  EACH(code, unit->codes)
+    if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN &&
+        (!best || code->arch.number < best->arch.number) &&
+        (!arch || (code->arch.number == arch->number && code->arch.suffix == arch->suffix)))
+      best = code;
+  return best;
+}
+
+// With -dlto the device link compiles anew.
+static bool is_copied_by_linker(const Unit *module) {
+  EACH(code, module->codes)
+    if (code->kind == CODE_LTO) return false;
+  return true;
+}
+
+static void report_stale(Comparison *comparison, const char *symbol) {
+  const char *name = comparison->file->name;
+  comparison->reported = true;
+  add_finding(comparison->findings, STALE_DEVICE_LINK,
+              format("the image of %s differs from the objects that register with it", name), name, NULL,
+              symbol);
+}
+
+static void report_too_large(Findings *findings, const Loaded *file) {
+  add_finding(
+      findings, NOT_CHECKED,
+      format("%s has a piece of device code over 16 MiB, which was not checked for a stale link", file->name),
+      file->name, NULL, NULL);
+}
+
+// The compiler lists the kernels that host code launches, and the device link drops only others.
+static bool is_launched(const Loaded *file, const char *kernel) {
+  EACH(section, file->binary->elf->sections) {
+    if (!IS_ONE_OF(section->name, ".nvHRKE", ".nvHRKI")) continue;
+    const char *text = text_of(section->bytes);
+    for (const char *pattern = text; pattern < text + section->bytes.size; pattern += strlen(pattern) + 1)
+      if (fnmatch(pattern, kernel, 0) == 0) return true;
+  }
+  return false;
+}
+
+// Marks the image's symbols in `verdicts`. Returns, from malloc, a kernel that the image should have and has
+// not.
+static char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
+                            const Table *verdicts) {
+  const Cubin *module = read_cubin(call->module->file, code);
+  DeviceSymbols symbols = read_device_symbols(call->module->file, module->elf->bytes);
+  char *lost = NULL;
+  EACH(symbol, symbols) {
+    if (!table_has(&module->symbols, symbol->name)) continue;
+    unsigned *verdict = table_get(verdicts, symbol->name);
+    bool is_code = symbol->kind == DEVICE_KERNEL || symbol->kind == DEVICE_FUNCTION;
+    bool copied = !is_code || code->arch.number < FIRST_RESCHEDULED_ARCH;
+    if (verdict && copied && (symbol->external || symbol->kind == DEVICE_KERNEL))
+      *verdict |= was_linked_from(comparison->image, module, symbol->name) ? MATCHES : DIFFERS;
+    else if (!verdict && !lost && symbol->kind == DEVICE_KERNEL && is_launched(call->caller, symbol->name))
+      lost = strdup(symbol->name);
+  }
+  return lost;
+}
+
+static void compare_modules(Comparison *comparison) {
+  Table verdicts = {0};
+  EACH(entry, comparison->image->symbols.entries) table_add(&verdicts, entry->key, NEW(unsigned));
+  EACH(call, comparison->file->received) {
+    if (call->module->sealed || is_device_runtime(call->module->id)) continue;
+    if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
+      continue;
+    const Code *code = is_copied_by_linker(call->module) ? cubin_for(call->module, &comparison->arch) : NULL;
+    if (code && code->size > UNPACKING_LIMIT) {
+      report_too_large(comparison->findings, call->caller);
+      comparison->reported = true;
+      code = NULL;
+    }
+    comparison->whole &= code != NULL;
+    if (!code) continue;
+    void *mark = mark_memory();
+    char *lost = compare_module(comparison, call, code, &verdicts);
+    release_since(mark);
+    forget_pages(call->caller->binary->elf->bytes);
+    forget_pages(comparison->file->binary->elf->bytes);
+    if (lost) report_stale(comparison, format("%s", lost));
+    free(lost);
+  }
+  // The link keeps any one copy of a weak symbol, so it is stale only if it matches none.
+  EACH(entry, verdicts.entries) {
+    const Symbol *symbol = table_get(&comparison->image->symbols, entry->key);
+    if (*(unsigned *)entry->value == DIFFERS && (comparison->whole || symbol->bind != STB_WEAK))
+      report_stale(comparison, format("%s", entry->key));
+  }
+}
+
+static bool links_into(const Unit *module, const Unit *image) {
+  EACH(target, image->codes)
+    EACH(code, module->codes)
+      if (code_links_for(code, target->arch)) return true;
+  return !module->codes.count;
+}
+
+// The one image that the unsealed modules belong to. A sealed archive's images cannot be told from it.
+static const Unit *sole_image(const Loaded *file) {
+  const Unit *image = NULL;
+  EACH(unit, file->binary->code.units) {
+    if (unit->sealed || (image && unit->kind == UNIT_IMAGE)) return NULL;
+    if (unit->kind == UNIT_IMAGE) image = unit;
+  }
+  return image;
+}
+
+void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
+  const Unit *image = sole_image(file);
+  if (!image || !file->received.count || is_from_nvidia(file->name)) return;
+  EACH(call, file->received) {
+    if (open_ended && call->caller != file) return; // the build may be about to relink the caller
+    if (!links_into(call->module, image) && !holds_nothing(call->module))
+      add_finding(findings, EMPTY_DEVICE_LINK,
+                  format("the device link of %s is for %s, and modules in it have only %s", file->name,
+                         describe_codes(image->codes), describe_codes(call->module->codes)),
+                  file->name, call->caller->name, format(REGISTRAR "%s", call->module->id));
+  }
+  const Code *code = cubin_for(image, NULL);
+  if (!code) return;
+  if (code->packing && code->size > UNPACKING_LIMIT) {
+    report_too_large(findings, file);
+    return;
+  }
+  void *mark = mark_memory();
+  Comparison comparison = {.findings = findings,
+                           .file = file,
+                           .arch = code->arch,
+                           .image = read_cubin(file->name, code),
+                           .whole = file->received.count == file->binary->code.linked.count};
+  compare_modules(&comparison);
+  if (!comparison.reported) release_since(mark);
+}

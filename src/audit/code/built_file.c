@@ -1,0 +1,103 @@
+#include "audit/code/built_file.h"
+
+#include "audit/code/runtime.h"
+#include "base/text.h"
+#include "device/arch.h"
+#include "device/object.h"
+#include "format/archive.h"
+#include "format/file_kind.h"
+#include <string.h>
+
+enum { CUBIN_OLD_ABI = 0x33, CUBIN_OLD_SUFFIX_A = 0x800 };
+
+static Piece bare_code(const char *path, Code code) {
+  Unit unit = {.file = path, .id = ""};
+  code.size = code.stored.size;
+  PUSH(unit.codes, code);
+  Piece piece = {.name = path};
+  PUSH(piece.code.units, unit);
+  return piece;
+}
+
+// The header's flags hold the number. Only the compiler's own note, in newer files, has the suffix.
+static Arch cubin_arch(const char *path, Bytes bytes) {
+  const ElfFile *file = read_elf(path, bytes);
+  unsigned flags = file->header.e_flags;
+  if (file->header.e_ident[EI_OSABI] == CUBIN_OLD_ABI)
+    return (Arch){flags & 0xff, flags & CUBIN_OLD_SUFFIX_A ? 'a' : 0};
+  Arch arch = {flags >> 8 & 0xff, 0};
+  const Section *note = section_named(file, ".note.nv.tkinfo");
+  for (const char *suffix = "af"; note && note->bytes.size && *suffix; suffix++) {
+    const char *name = format("sm_%u%c", arch.number, *suffix);
+    if (memmem(note->bytes.data, note->bytes.size, name, strlen(name))) arch.suffix = *suffix;
+  }
+  return arch;
+}
+
+static bool find_ptx_target(Bytes bytes, Arch *arch) {
+  const char *text = text_of(bytes_slice(bytes, 0, bytes.size < 1 << 16 ? bytes.size : 1 << 16));
+  for (const char *line = text; *line; line = strchrnul(line, '\n')) {
+    const char *target = after(line += strspn(line, " \t\r\n"), ".target");
+    if (!target) continue;
+    target += strspn(target, " \t");
+    return parse_arch(copy_text(target, strcspn(target, " ,\t\r\n")), arch);
+  }
+  return false;
+}
+
+static Piece object_piece(const char *name, Bytes bytes) {
+  if (file_kind(bytes) == KIND_CUBIN)
+    return bare_code(name, (Code){.kind = CODE_CUBIN, .arch = cubin_arch(name, bytes), .stored = bytes});
+  const ElfFile *file = file_kind(bytes) == KIND_ELF ? read_elf(name, bytes) : NULL;
+  if (file && !file->sections.count) fail_as_damaged(name, "it has no sections");
+  Piece piece = {.name = name};
+  if (file) piece.code = read_device_code(file);
+  bool for_this_host = !file || is_elf_for_this_host(bytes);
+  if (!piece.code.units.count && for_this_host && (file || file_kind(bytes) == KIND_BITCODE)) {
+    const Object *object = read_object(name, bytes);
+    if (object->opaque && object->has_device_code)
+      fail("%s: is compiled with -flto, which hides its device code; look at the linked file", name);
+  }
+  return piece;
+}
+
+static BuiltFile linked_file(ElfFile *file) {
+  const Binary *binary = read_binary(file);
+  RuntimeKind runtime = runtime_of(binary);
+  const char *shared = shared_runtime_name(binary) ? shared_runtime_name(binary) : "shared";
+  BuiltFile input = {.kind = binary->dynamic.program ? "program" : "library", .binary = binary};
+  PUSH(input.pieces, (Piece){file->name, binary->code,
+                             runtime == RUNTIME_STATIC ? "static"
+                             : runtime                 ? shared
+                                                       : NULL});
+  return input;
+}
+
+BuiltFile read_built_file(const char *path, Bytes bytes) {
+  FileKind kind = file_kind(bytes);
+  ElfFile *file = kind == KIND_ELF ? read_elf(path, bytes) : NULL;
+  if (file && is_linked(file)) return linked_file(file);
+  BuiltFile input = {0};
+  Arch arch;
+  if (kind == KIND_CUBIN || kind == KIND_BITCODE || (file && file->header.e_type == ET_REL)) {
+    input.kind = kind == KIND_CUBIN ? "cubin" : "object";
+    PUSH(input.pieces, object_piece(path, bytes));
+  } else if (kind == KIND_ARCHIVE) {
+    input.kind = "archive";
+    Archive *archive = read_archive(path, bytes);
+    EACH(member, archive->members)
+      PUSH(input.pieces, object_piece(member_title(archive, member), member_bytes(member)));
+  } else if (kind == KIND_FATBIN) {
+    input.kind = "fatbin";
+    PUSH(input.pieces, (Piece){.name = path, .code.units = units_in_fatbins(path, bytes, bytes)});
+  } else if (kind == KIND_TEXT && find_ptx_target(bytes, &arch)) {
+    input.kind = "ptx";
+    PUSH(input.pieces, bare_code(path, (Code){.kind = CODE_PTX, .arch = arch, .stored = bytes}));
+  } else {
+    fail("%s: is %s; name a program, library, object, archive, cubin, fatbin or PTX file", path,
+         !bytes.size         ? "empty"
+         : kind == KIND_TEXT ? "text, such as a script or a source"
+                             : "of no known kind");
+  }
+  return input;
+}

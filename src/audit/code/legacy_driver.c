@@ -1,0 +1,78 @@
+#include "audit/code/legacy_driver.h"
+
+#include "audit/code/pages.h"
+#include "audit/code/trace.h"
+#include "base/table.h"
+#include "base/text.h"
+#include <ctype.h>
+
+enum { LONGEST_STUB = 32, SWEEP_SIZE = 4 << 20 };
+
+static bool is_legacy(const char *name) {
+  if (!starts_with(name, "cu")) return false;
+  return MATCHES_ONE_OF(
+      name, "cuCtxCreate", "cuCtxDestroy", "cuCtxPopCurrent", "cuCtxPushCurrent", "cuDeviceTotalMem",
+      "cuEventDestroy", "cuStreamDestroy", "cuModuleGetGlobal", "cuMemAlloc", "cuMemAllocHost",
+      "cuMemAllocPitch", "cuMemFree", "cuMemGetAddressRange", "cuMemGetInfo", "cuMemHostGetDevicePointer",
+      "cuMemcpy[ADH]to[ADH]", "cuMemcpy[ADH]to[ADH]Async", "cuMemcpy[23]D", "cuMemcpy[23]DAsync",
+      "cuMemcpy2DUnaligned", "cuMemsetD8", "cuMemsetD[13][62]", "cuMemsetD2D8", "cuMemsetD2D[13][62]",
+      "cuArrayCreate", "cuArray3DCreate", "cuArrayGetDescriptor", "cuArray3DGetDescriptor",
+      "cuGraphicsResourceGetMappedPointer");
+}
+
+static void add_if_legacy(Strings *names, const char *name) {
+  if (name && is_legacy(name) && !contains(*names, name)) PUSH(*names, name);
+}
+
+static void add_driver_name(const char *text, void *table) {
+  if (isupper((unsigned char)text[2])) table_add(table, text, NULL);
+}
+
+// A call goes to the function's PLT entry, or with -fno-plt straight through its GOT slot.
+static void find_way_to(const HostCode *host, size_t symbol, uint64_t *first, uint64_t *last) {
+  EACH(relocation, host->binary->relocations)
+    if (relocation->symbol == symbol) *first = *last = relocation->offset;
+  for (size_t i = 0; i < host->stub_starts.count; i++)
+    if (host->stub_targets.items[i] == address_of_symbol(host->binary, symbol))
+      *last = (*first = host->stub_starts.items[i]) + LONGEST_STUB;
+}
+
+static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dlsym) {
+  const HostCode *host = read_host_code(binary);
+  uint64_t first = 0, last = 0, swept = 0;
+  find_way_to(host, dlsym, &first, &last);
+  EACH(function, host->starts) {
+    if (*function - swept > SWEEP_SIZE) forget_pages(binary->elf->bytes), swept = *function;
+    if (!binary->processor->may_call(function_at(host, *function), *function, first, last)) continue;
+    Trace trace = start_trace(host, *function);
+    for (Step step; take_step(&trace, &step);)
+      if (step.flow != FLOW_NEXT && step.named == address_of_symbol(binary, dlsym))
+        add_if_legacy(names, identifier_at(binary, address_argument(&trace, 1)));
+  }
+}
+
+Strings legacy_driver_calls(const Binary *binary) {
+  Strings names = {0};
+  EACH(symbol, binary->symbols)
+    if (!symbol->defined) add_if_legacy(&names, symbol->name);
+  size_t dlsym = import_named(binary, "dlsym");
+  Table strings = {0};
+  if (dlsym && !is_from_nvidia(binary->path)) visit_strings(binary, "cu", add_driver_name, &strings);
+  if (!strings.entries.count) return names;
+  // cuGetProcAddress takes the plain names and picks the version itself; every static runtime does so.
+  bool ambiguous = table_has(&strings, "cuGetProcAddress") || table_has(&strings, "cuGetProcAddress_v2");
+  EACH(symbol, binary->symbols)
+    ambiguous |= MATCHES_ONE_OF(symbol->name, "cuGetProcAddress*", "cudaGetDriverEntryPoint*");
+  bool doubtful = ambiguous;
+  EACH(string, strings.entries) {
+    if (ambiguous || !is_legacy(string->key)) continue;
+    const char *current = format("%s_v2", string->key);
+    if (table_has(&strings, current) || import_named(binary, current))
+      doubtful = true;
+    else
+      add_if_legacy(&names, string->key);
+  }
+  if (doubtful) add_dlsym_arguments(&names, binary, dlsym);
+  forget_pages(binary->elf->bytes);
+  return names;
+}

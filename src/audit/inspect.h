@@ -1,5 +1,0 @@
-// cudasep inspect. Returns false if --find does not find its name.
-#pragma once
-#include "audit/options.h"
-
-bool run_inspect(const Options *options);

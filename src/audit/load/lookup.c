@@ -1,0 +1,116 @@
+#include "audit/load/lookup.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "device/names.h"
+
+typedef VECTOR(Definition) Definitions;
+
+static bool uses_cuda(const Loaded *file) { return holds_device_code(file->binary) || file->runtime; }
+
+// A program's copy of a library's variable stands for that variable.
+static bool is_own(const Binary *binary, size_t symbol) {
+  return binary->symbols.items[symbol].defined && !binary->copied[symbol];
+}
+
+bool is_preemptible(const Binary *binary, size_t index) {
+  const Symbol *symbol = &binary->symbols.items[index];
+  return binary->referenced[index] && symbol->visibility == STV_DEFAULT && symbol->bind != STB_LOCAL &&
+         (!binary->dynamic.symbolic || symbol->bind == STB_GNU_UNIQUE);
+}
+
+static bool is_looked_up(const Binary *binary, size_t symbol) {
+  return !is_own(binary, symbol) || is_preemptible(binary, symbol);
+}
+
+static bool is_exported(const Binary *binary, size_t index) {
+  const Symbol *symbol = &binary->symbols.items[index];
+  return is_own(binary, index) && symbol->bind != STB_LOCAL &&
+         (symbol->visibility == STV_DEFAULT || symbol->visibility == STV_PROTECTED);
+}
+
+// Name -> Definitions in the order of loading, for the names that CUDA files look up.
+static Table collect_definitions(const Process *process) {
+  Table table = {0};
+  EACH(file, process->files) {
+    const Binary *binary = (*file)->binary;
+    for (size_t i = 1; uses_cuda(*file) && i < binary->symbols.count; i++) {
+      void **place = is_looked_up(binary, i) ? table_place(&table, binary->symbols.items[i].name) : NULL;
+      if (place && !*place) *place = NEW(Definitions);
+    }
+  }
+  EACH(file, process->files) {
+    const Binary *binary = (*file)->binary;
+    for (size_t i = 1; i < binary->symbols.count; i++) {
+      Definitions *all = is_exported(binary, i) ? table_get(&table, binary->symbols.items[i].name) : NULL;
+      if (all) PUSH(*all, (Definition){*file, i});
+    }
+  }
+  return table;
+}
+
+static const Symbol *symbol_of(Definition definition) {
+  return &definition.file->binary->symbols.items[definition.symbol];
+}
+
+static bool has_version(Definition definition, const char *wanted) {
+  const char *version = definition.file->binary->versions[definition.symbol];
+  return wanted && version ? same(wanted, version) : !symbol_of(definition)->other_version;
+}
+
+// `places` has each file's place in the scope, counted from 1.
+static Definition look_up(const Definitions *all, const char *version, const size_t *places) {
+  Definition best = {0};
+  EACH(candidate, *all) {
+    size_t place = places[candidate->file->order];
+    if (place && has_version(*candidate, version) && (!best.file || place < places[best.file->order]))
+      best = *candidate;
+  }
+  // A unique symbol is one object in the process, whatever the scope.
+  if (best.file && symbol_of(best)->bind == STB_GNU_UNIQUE)
+    EACH(candidate, *all)
+      if (symbol_of(*candidate)->bind == STB_GNU_UNIQUE) return *candidate;
+  return best;
+}
+
+static void bind_file(const Process *process, Loaded *file, const Table *definitions) {
+  const Binary *binary = file->binary;
+  size_t *places = allocate(process->files.count, sizeof *places), place = 0;
+  EACH(member, *file->scope) places[(*member)->order] = ++place;
+  file->bindings = allocate(binary->symbols.count, sizeof(Definition));
+  for (size_t i = 1; i < binary->symbols.count; i++)
+    file->bindings[i] =
+        is_looked_up(binary, i)
+            ? look_up(table_get(definitions, binary->symbols.items[i].name), binary->versions[i], places)
+            : (Definition){file, i};
+}
+
+// A registrar that has no dynamic relocation was bound by the linker, to the file's own.
+static void route_calls(Loaded *file) {
+  const Binary *binary = file->binary;
+  Table registrars = {0};
+  for (size_t i = 1; i < binary->symbols.count; i++) {
+    const char *id = binary->referenced[i] ? registrar_id(binary->symbols.items[i].name) : NULL;
+    if (id) table_add(&registrars, id, &file->bindings[i]);
+  }
+  file->home = file;
+  EACH(unit, binary->code.units) {
+    if (unit->kind != UNIT_MODULE) continue;
+    void **registrar = table_place(&registrars, unit->id);
+    Call call = {unit, file, *registrar ? ((Definition *)*registrar)->file : file};
+    *registrar = NULL; // a sealed copy of the same module has a registrar of its own
+    if (!unit->sealed && (!file->made.count || call.receiver == file)) file->home = call.receiver;
+    PUSH(file->made, call);
+    if (call.receiver) PUSH(call.receiver->received, call);
+  }
+}
+
+void bind_symbols(Process *process) {
+  Table definitions = collect_definitions(process);
+  EACH(file, process->files)
+    if (uses_cuda(*file)) {
+      bind_file(process, *file, &definitions);
+      route_calls(*file);
+    }
+}

@@ -1,0 +1,61 @@
+// The files of one process, in the order in which the loader would load them. What takes time to learn about
+// a file, such as its call graph, is worked out when a check first asks for it.
+#pragma once
+#include "audit/code/call_graph.h"
+#include "audit/code/runtime.h"
+
+typedef struct Loaded Loaded;
+typedef VECTOR(Loaded *) Files;
+
+typedef struct {
+  Loaded *file; // NULL if nothing defines the symbol
+  size_t symbol;
+} Definition;
+
+// One -dc module's call to a registrar.
+typedef struct {
+  const Unit *module;
+  Loaded *caller, *receiver; // the receiver is NULL if nothing defines the registrar
+} Call;
+
+typedef VECTOR(Call) Calls;
+
+struct Loaded {
+  const Binary *binary;
+  const char *name; // its path, for people
+  size_t order;     // its index in the process
+  Loaded *loader;   // the file that first needed it, or the program that opens it; else NULL
+  Files needs;
+  Files *scope; // where its symbols are looked up, in order
+  RuntimeKind runtime;
+
+  // From bind_symbols().
+  Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
+  Calls made, received;
+  Loaded *home; // the file whose image holds its device code; NULL while a later link is to say
+
+  // Worked out when first asked for.
+  const HostCode *host;
+  Entities entities;
+  const CallGraph *graph;
+  const bool *guards;
+};
+
+typedef struct {
+  const char *name;
+  const Loaded *needed_by;
+} MissingLibrary;
+
+typedef struct {
+  Files files;
+  VECTOR(MissingLibrary) missing;
+} Process;
+
+Entities entities_of(Loaded *file);
+const CallGraph *graph_of(Loaded *file);
+size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to decode
+bool is_guard_in(Loaded *file, size_t symbol);
+
+bool have_other_images(const Loaded *a, const Loaded *b);
+bool have_other_runtimes(const Loaded *a, const Loaded *b);
+bool is_complete_process(const Process *process); // only NVIDIA's libraries are missing, if any

@@ -1,0 +1,147 @@
+#include "audit/report/graph.h"
+
+#include "audit/report/output.h"
+#include "audit/report/report.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "device/arch.h"
+#include "device/names.h"
+#include "format/demangle.h"
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_SYMBOLS = 3, LONGEST_SYMBOL = 60 };
+
+#define FAULTY "color=red, fontcolor=red, penwidth=2"
+
+// Graphviz reads entities such as &lt; even in a plain label.
+static const char *label(Strings lines) {
+  Strings clean = {0};
+  EACH(line, lines) PUSH(clean, replace_all(printable(*line), "&", "&amp;"));
+  return quoted(join(clean, "\n"));
+}
+
+static const char *label_of(const char *title, const char *detail) {
+  Strings lines = {0};
+  ADD(&lines, title, detail);
+  return label(lines);
+}
+
+static const char *label_with_symbols(const char *title, Strings symbols) {
+  Strings lines = {0};
+  PUSH(lines, title);
+  for (size_t i = 0; i < symbols.count && i < MOST_SYMBOLS; i++)
+    PUSH(lines, format("%.*s%s", LONGEST_SYMBOL, symbols.items[i],
+                       strlen(symbols.items[i]) > LONGEST_SYMBOL ? "..." : ""));
+  if (symbols.count > MOST_SYMBOLS) PUSH(lines, format("and %zu more", symbols.count - MOST_SYMBOLS));
+  return label(lines);
+}
+
+// The files that use CUDA, and those through which they are loaded.
+static bool *files_to_show(const Process *process) {
+  bool *shown = allocate(process->files.count, sizeof *shown);
+  shown[0] = true;
+  EACH(file, process->files)
+    for (const Loaded *user = (*file)->bindings ? *file : NULL; user; user = user->loader)
+      shown[user->order] = true;
+  return shown;
+}
+
+static bool is_blamed(const Findings *findings, const Loaded *file, const char *symbol) {
+  EACH(entry, findings->entries) {
+    const Finding *finding = entry->value;
+    if (is_fault(finding) && same(finding->files.entries.items[0].key, file->name) &&
+        (!symbol || table_has(&finding->symbols, symbol)))
+      return true;
+  }
+  return false;
+}
+
+static void print_file(const Loaded *file, const Findings *findings) {
+  size_t n = file->order, whole = 0;
+  Codes linked = {0}, unlinked = {0};
+  EACH(unit, file->binary->code.units) {
+    whole += unit->kind == UNIT_WHOLE;
+    EACH(code, unit->codes) {
+      if (unit->kind == UNIT_IMAGE) PUSH(linked, *code);
+      if (unit->kind == UNIT_WHOLE) PUSH(unlinked, *code);
+    }
+  }
+  printf("  subgraph cluster_%zu {\n", n);
+  printf("    file%zu [label=%s, shape=box, style=\"filled,bold\", fillcolor=%s];\n", n,
+         label_of(base_name(file->name), file->runtime == RUNTIME_STATIC ? "static runtime" : NULL),
+         is_blamed(findings, file, NULL) ? "mistyrose, color=red" : "white");
+  for (size_t i = 0; i < file->made.count; i++)
+    printf("    module%zu_%zu [label=%s];\n    file%zu -> module%zu_%zu [style=invis];\n", n, i,
+           label_of(module_source(file->made.items[i].module->id), NULL), n, n, i);
+  if (file->binary->code.linked.count)
+    printf("    image%zu [label=%s, shape=box3d];\n", n,
+           label_of(
+               format("image for %s", describe_codes(linked)),
+               format("%zu of %s", file->received.count, counted(file->binary->code.linked.count, "call"))));
+  if (whole)
+    printf("    whole%zu [label=%s, shape=box3d];\n", n,
+           label_of(counted(whole, "whole-program unit"), describe_codes(unlinked)));
+  puts("  }");
+}
+
+static void print_edges(const Process *process, const Loaded *file, const bool *shown,
+                        const Findings *findings) {
+  size_t n = file->order;
+  EACH(library, file->needs)
+    if (shown[(*library)->order]) printf("  file%zu -> file%zu [color=gray50];\n", n, (*library)->order);
+  for (size_t i = 0; i < file->made.count; i++) {
+    const Call *call = &file->made.items[i];
+    bool faulty = is_blamed(findings, file, format(REGISTRAR "%s", call->module->id));
+    if (call->receiver && call->receiver->binary->code.linked.count)
+      printf("  module%zu_%zu -> image%zu [%s];\n", n, i, call->receiver->order,
+             faulty ? FAULTY : "color=black");
+    else if (faulty)
+      printf("  module%zu_%zu [" FAULTY "];\n", n, i);
+  }
+  Strings *imports = allocate(process->files.count, sizeof *imports);
+  for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++) {
+    const Loaded *source = file->bindings[i].file;
+    const char *name = file->binary->symbols.items[i].name;
+    bool imported = source && !file->binary->symbols.items[i].defined;
+    if (imported && holds_device_code(source->binary) && !is_registration_symbol(name) &&
+        !is_blamed(findings, file, name))
+      PUSH(imports[source->order], name);
+  }
+  for (size_t i = 0; i < process->files.count; i++)
+    if (imports[i].count)
+      printf("  file%zu -> file%zu [label=%s, style=dashed, color=gray50, fontcolor=gray30, "
+             "constraint=false];\n",
+             n, i, label_with_symbols("binds", demangle_all(imports[i])));
+}
+
+static void print_fault(const Process *process, const Finding *finding, size_t number) {
+  Strings subjects = {0};
+  EACH(name, finding->readable)
+    PUSH(subjects, registrar_id(*name) ? format("module %s", module_source(registrar_id(*name))) : *name);
+  printf("  fault%zu [label=%s, shape=note, " FAULTY "];\n", number,
+         label_with_symbols(explanation_of(finding)->id, subjects));
+  EACH(file, process->files) {
+    if (!table_has(&finding->files, (*file)->name)) continue;
+    bool suffers = same(finding->files.entries.items[0].key, (*file)->name);
+    printf("  fault%zu -> file%zu [color=red, dir=%s];\n", number, (*file)->order,
+           suffers ? "back" : "forward");
+  }
+}
+
+void print_graph(const Process *process, const Findings *findings) {
+  const bool *shown = files_to_show(process);
+  puts("digraph cudasep {\n"
+       "  graph [fontname=Helvetica, style=\"filled,rounded\", color=gray80, fillcolor=gray96];\n"
+       "  node [fontname=Helvetica, fontsize=11];\n"
+       "  edge [fontname=Helvetica, fontsize=9];");
+  EACH(file, process->files)
+    if (shown[(*file)->order]) print_file(*file, findings);
+  EACH(file, process->files)
+    if (shown[(*file)->order]) print_edges(process, *file, shown, findings);
+  size_t number = 0;
+  EACH(entry, findings->entries)
+    if (is_fault(entry->value)) print_fault(process, entry->value, number++);
+  puts("}");
+}

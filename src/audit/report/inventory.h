@@ -1,0 +1,23 @@
+// The kernels and variables of a unit, over all its architectures.
+#pragma once
+#include "audit/code/units.h"
+
+typedef struct {
+  DeviceSymbol symbol;
+  const char *readable; // after complete_inventories()
+  bool listed;          // likewise: a kernel or variable, and not the toolchain's or the device runtime's
+} Item;
+
+typedef struct {
+  const Unit *unit;
+  VECTOR(Item) items; // device functions and undefined symbols too
+  bool readable;      // some of its code could be read
+} Inventory;
+
+typedef VECTOR(Inventory) Inventories;
+
+Inventory take_inventory(const Unit *unit);
+void complete_inventories(Inventories inventories);
+const char *kind_of(const DeviceSymbol *symbol); // "kernel", "function", "variable" or "constant"
+const char *title_of(const Unit *unit);          // "module a_cu", "linked image" or "code"
+const char *item_as_json(const Item *item);      // its fields, without the braces

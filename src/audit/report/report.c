@@ -1,0 +1,90 @@
+#include "audit/report/report.h"
+
+#include "audit/report/output.h"
+#include "base/text.h"
+#include "format/demangle.h"
+#include <stdio.h>
+
+enum { MOST_LISTED = 8, MOST_WARNINGS = 5 };
+
+Strings keys_of(const Table *table) {
+  Strings keys = {0};
+  EACH(entry, table->entries) PUSH(keys, entry->key);
+  return keys;
+}
+
+void demangle_findings(Findings *findings) {
+  Strings all = {0};
+  EACH(entry, findings->entries) add_all(&all, keys_of(&((Finding *)entry->value)->symbols));
+  all = demangle_all(all);
+  size_t next = 0;
+  EACH(entry, findings->entries) {
+    Finding *finding = entry->value;
+    while (finding->readable.count < finding->symbols.entries.count)
+      PUSH(finding->readable, all.items[next++]);
+  }
+}
+
+static const char *severity_of(const Finding *finding) { return is_fault(finding) ? "fault" : "note"; }
+
+static void print_list(const char *label, Strings items) {
+  for (size_t i = 0; i < items.count && i <= MOST_LISTED; i++)
+    printf("  %-9s%s\n", i ? "" : label,
+           i < MOST_LISTED ? printable(items.items[i])
+                           : format("and %zu more; --json lists all", items.count - i));
+}
+
+static void print_finding(const Finding *finding) {
+  const Explanation *explanation = explanation_of(finding);
+  printf("%s: %s: %s [%s]\n", program_name, severity_of(finding), printable(finding->message),
+         explanation->id);
+  print_list("files:", keys_of(&finding->files));
+  print_list("symbols:", finding->readable);
+  printf("  effect:  %s\n  cure:    %s\n", explanation->effect, explanation->cure);
+}
+
+void print_findings(const Findings *findings, Strings files, Strings device_files) {
+  EACH(entry, findings->entries)
+    if (is_fault(entry->value)) print_finding(entry->value);
+  EACH(entry, findings->entries)
+    if (!is_fault(entry->value)) print_finding(entry->value);
+  size_t faults = count_faults(findings);
+  printf("%s: %s and %s in %s, %zu with device code\n", program_name, counted(faults, "fault"),
+         counted(findings->entries.count - faults, "note"), counted(files.count, "file"), device_files.count);
+}
+
+void print_findings_as_json(const Findings *findings, Strings files, Strings device_files) {
+  size_t faults = count_faults(findings);
+  printf("{\n  \"version\": %d,\n  \"files\": %s,\n  \"device_files\": %s,\n", JSON_VERSION,
+         quoted_list(files), quoted_list(device_files));
+  printf("  \"faults\": %zu,\n  \"notes\": %zu,\n  \"findings\": [", faults,
+         findings->entries.count - faults);
+  EACH(entry, findings->entries) {
+    const Finding *finding = entry->value;
+    const Explanation *explanation = explanation_of(finding);
+    printf("%s\n    {\n      \"id\": \"%s\",\n      \"severity\": \"%s\",\n      \"message\": %s,\n",
+           entry == findings->entries.items ? "" : ",", explanation->id, severity_of(finding),
+           quoted(finding->message));
+    printf("      \"files\": %s,\n      \"symbols\": %s,\n      \"mangled\": %s,\n",
+           quoted_list(keys_of(&finding->files)), quoted_list(finding->readable),
+           quoted_list(keys_of(&finding->symbols)));
+    printf("      \"effect\": %s,\n      \"cure\": %s\n    }", quoted(explanation->effect),
+           quoted(explanation->cure));
+  }
+  printf("%s]\n}\n", findings->entries.count ? "\n  " : "");
+}
+
+void warn_of_faults(const Findings *findings) {
+  size_t count = 0;
+  EACH(entry, findings->entries) {
+    const Finding *finding = entry->value;
+    if (!is_fault(finding) || ++count > MOST_WARNINGS) continue;
+    size_t symbols = finding->readable.count;
+    const char *example =
+        symbols ? format(" (%.120s%s)", finding->readable.items[0], symbols > 1 ? ", ..." : "") : "";
+    warn("%s [%s]; %s", printable(format("%s%s", finding->message, example)), explanation_of(finding)->id,
+         explanation_of(finding)->cure);
+  }
+  if (count > MOST_WARNINGS)
+    warn("%s more; cudasep check lists them", counted(count - MOST_WARNINGS, "fault"));
+}

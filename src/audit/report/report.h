@@ -1,0 +1,12 @@
+// Prints findings: as text for people, as JSON, or as the one-line warnings that follow a link.
+#pragma once
+#include "audit/checks/finding.h"
+
+enum { JSON_VERSION = 1 };
+
+void demangle_findings(Findings *findings); // before any of the others
+Strings keys_of(const Table *table);
+
+void print_findings(const Findings *findings, Strings files, Strings device_files);
+void print_findings_as_json(const Findings *findings, Strings files, Strings device_files);
+void warn_of_faults(const Findings *findings); // one line each

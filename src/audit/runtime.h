@@ -1,9 +1,0 @@
-// Which CUDA runtime a linked file uses.
-#pragma once
-#include "audit/binary.h"
-
-typedef enum { RUNTIME_NONE, RUNTIME_SHARED, RUNTIME_STATIC } RuntimeKind;
-
-RuntimeKind runtime_of(const Binary *binary);
-const char *
-shared_runtime_name(const Binary *binary); // "libcudart.so.13"; NULL if it takes whichever is there

@@ -1,0 +1,91 @@
+#include "base/jobs.h"
+
+#include "base/text.h"
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { JOB_LIMIT = 64 };
+
+// This process has one slot of its own; each further job needs a token from make's pipe.
+static int token_pipe = -1;
+static char tokens[JOB_LIMIT];
+static size_t token_count;
+
+static void keep_tokens(size_t count) {
+  while (token_count > count)
+    if (write(token_pipe, &tokens[--token_count], 1) != 1) warn("cannot give a job slot back to make");
+}
+
+static void return_tokens(void) { keep_tokens(0); }
+
+static bool take_token(void) {
+  if (read(token_pipe, &tokens[token_count], 1) != 1) return false;
+  token_count++;
+  return true;
+}
+
+// The pipe is opened anew, since making make's own descriptor non-blocking would disturb make.
+static void open_jobserver(const char *address) {
+  const char *path = after(address, "fifo:");
+  char *comma;
+  long reader = strtol(address, &comma, 10);
+  struct stat one, other;
+  if (!path && *comma == ',') {
+    // make closes both ends for a command that it does not take for a sub-make, and still names them.
+    int writer = (int)strtol(comma + 1, NULL, 10);
+    if (fstat((int)reader, &one) != 0 || fstat(writer, &other) != 0 || one.st_ino != other.st_ino) return;
+    path = format("/proc/self/fd/%ld", reader);
+  }
+  if (!path || stat(path, &one) != 0 || !S_ISFIFO(one.st_mode)) return;
+  token_pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+  atexit(return_tokens);
+}
+
+static size_t slots_allowed(size_t limit) {
+  cpu_set_t processors;
+  if (!limit)
+    limit = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors)
+                                                                      : JOB_LIMIT;
+  Strings flags = split(environment("MAKEFLAGS") ? environment("MAKEFLAGS") : "", ' ');
+  EACH(flag, flags) {
+    const char *address = after(*flag, "--jobserver-auth=");
+    size_t make_jobs = starts_with(*flag, "-j") ? strtoul(*flag + 2, NULL, 10) : 0;
+    if (address && token_pipe < 0) open_jobserver(address);
+    if (make_jobs && make_jobs < limit) limit = make_jobs;
+  }
+  return limit < JOB_LIMIT ? limit : JOB_LIMIT;
+}
+
+static Job *next_ready(Jobs jobs) {
+  EACH(job, jobs)
+    if ((*job)->state == JOB_DONE && (*job)->command.status) return NULL;
+  EACH(job, jobs)
+    if ((*job)->state == JOB_WAITING && (!(*job)->after || (*job)->after->state == JOB_DONE)) return *job;
+  return NULL;
+}
+
+void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
+  limit = slots_allowed(limit);
+  for (size_t running = 0;;) {
+    Job *ready;
+    while ((ready = next_ready(jobs)) && running < limit &&
+           (token_pipe < 0 || running <= token_count || take_token())) {
+      start_command(&ready->command);
+      ready->state = JOB_RUNNING;
+      running++;
+    }
+    keep_tokens(running ? running - 1 : 0);
+    if (meanwhile.run) meanwhile.run(meanwhile.context);
+    meanwhile.run = NULL;
+    if (!running) return;
+    const Command *ended = await_command(ready && running < limit ? token_pipe : -1);
+    EACH(job, jobs) {
+      if (&(*job)->command != ended) continue;
+      (*job)->state = JOB_DONE;
+      running--;
+    }
+  }
+}

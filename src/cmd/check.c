@@ -1,0 +1,134 @@
+#include "cmd/check.h"
+
+#include "audit/checks/judge.h"
+#include "audit/code/built_file.h"
+#include "audit/load/loader.h"
+#include "audit/report/graph.h"
+#include "audit/report/output.h"
+#include "audit/report/report.h"
+#include "base/file.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "device/arch.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+  Findings findings;
+  VECTOR(Process) processes; // one for each program
+  Table files, device_files; // by name
+} Audit;
+
+static void add_local_gpus(Gpus *gpus) {
+  Command query = {0};
+  ADD(&query.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
+  Strings lines = split(capture_command(&query), '\n');
+  size_t before = gpus->count;
+  Arch arch;
+  EACH(line, lines)
+    if (parse_arch(replace_all(*line, ".", ""), &arch)) PUSH(*gpus, arch.number);
+  if (gpus->count == before) fail("nvidia-smi finds no GPU; name one, as in --gpu sm_90");
+}
+
+static Gpus gpus_named(Strings values) {
+  Strings names = split(join(values, ","), ',');
+  Gpus gpus = {0};
+  Arch arch;
+  EACH(name, names) {
+    if (IS_ONE_OF(*name, "native", "local"))
+      add_local_gpus(&gpus);
+    else if (parse_arch(replace_all(*name, ".", ""), &arch))
+      PUSH(gpus, arch.number);
+    else
+      fail("--gpu %s: that is no architecture; write sm_90, say, or native", *name);
+  }
+  return gpus;
+}
+
+static void add_file(Audit *audit, const char *name, bool has_code) {
+  table_add(&audit->files, name, NULL);
+  if (has_code) table_add(&audit->device_files, name, NULL);
+}
+
+// Each piece must run by itself, since no link says which belong together.
+static void judge_unlinked(Audit *audit, const char *path, const BuiltFile *input, Gpus gpus) {
+  add_finding(
+      &audit->findings, NOT_CHECKED,
+      format("%s is no program or shared library, so only its format and architectures were checked", path),
+      path, NULL, NULL);
+  add_file(audit, path, false);
+  EACH(piece, input->pieces) {
+    add_file(audit, path, piece->code.units.count);
+    Units pieces = {0};
+    EACH(unit, piece->code.units) {
+      PUSH(pieces, *unit);
+      LAST(pieces).kind = UNIT_WHOLE;
+    }
+    EACH(gpu, gpus) judge_architecture(&audit->findings, piece->name, pieces, (Calls){0}, *gpu);
+  }
+}
+
+static Audit run_audit(const Options *options) {
+  Audit audit = {0};
+  Criteria criteria = {.gpus = gpus_named(options->gpus), .faults_only = options->warn};
+  LoadRequest request = {.local = options->local, .library_path = options->library_path};
+  Binaries programs = {0};
+  EACH(path, options->operands) {
+    BuiltFile input = read_built_file(*path, map_file(*path));
+    if (!input.binary)
+      judge_unlinked(&audit, *path, &input, criteria.gpus);
+    else if (input.binary->dynamic.program)
+      PUSH(programs, input.binary);
+    else
+      PUSH(request.plugins, input.binary);
+  }
+  criteria.open_ended = options->warn && !programs.count;
+  if (!programs.count) PUSH(programs, NULL);
+  EACH(program, programs) {
+    request.program = *program;
+    PUSH(audit.processes, load_process(&request));
+    judge_process(&audit.findings, &LAST(audit.processes), &criteria);
+    EACH(file, LAST(audit.processes).files)
+      add_file(&audit, (*file)->name, holds_device_code((*file)->binary));
+  }
+  demangle_findings(&audit.findings);
+  return audit;
+}
+
+// With a library of the user's missing, finding no fault proves nothing.
+static bool conclude(const Audit *audit) {
+  if (count_faults(&audit->findings)) return false;
+  fflush(stdout);
+  EACH(process, audit->processes)
+    EACH(library, process->missing)
+      if (!is_from_nvidia(library->name))
+        fail("cannot find %s, which %s needs; name its folder with --library-path", printable(library->name),
+             printable(library->needed_by->name));
+  return true;
+}
+
+static void leave_quietly(const char *error) {
+  (void)error;
+  exit(0);
+}
+
+bool run_check(const Options *options) {
+  if (options->warn) on_failure = leave_quietly; // the link that asks has succeeded
+  Audit audit = run_audit(options);
+  if (options->warn) {
+    warn_of_faults(&audit.findings);
+    return true;
+  }
+  (options->json ? print_findings_as_json : print_findings)(&audit.findings, keys_of(&audit.files),
+                                                            keys_of(&audit.device_files));
+  return conclude(&audit);
+}
+
+bool run_graph(const Options *options) {
+  Audit audit = run_audit(options);
+  if (audit.processes.count > 1) fail("a graph shows one process; name one program, and its plugins");
+  if (!audit.processes.items[0].files.count)
+    fail("a graph shows linked files; name a program or shared library");
+  print_graph(&audit.processes.items[0], &audit.findings);
+  return conclude(&audit);
+}

@@ -1,0 +1,106 @@
+#include "cmd/inspect.h"
+
+#include "audit/code/built_file.h"
+#include "audit/report/find.h"
+#include "audit/report/output.h"
+#include "audit/report/report.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "device/names.h"
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *const packing_names[] = {
+    [PACKED_NOT] = NULL, [PACKED_LZ4] = "lz4", [PACKED_ZSTD] = "zstd", [PACKED_UNKNOWN] = "unknown"};
+
+static const char *form_of(const Code *code) {
+  return code->kind == CODE_CUBIN ? "cubin"
+         : code->kind == CODE_PTX ? "ptx"
+         : code->kind == CODE_LTO ? "lto"
+                                  : "other";
+}
+
+static void print_unit(const Inventory *inventory) {
+  const Unit *unit = inventory->unit;
+  printf("  %s%s\n", printable(title_of(unit)), *unit->id ? format(", id %s", printable(unit->id)) : "");
+  EACH(code, unit->codes)
+    printf("    %-12s %-5s %10" PRIu64 " bytes%s%s\n", code_name(code->kind, code->arch), form_of(code),
+           code->size,
+           code->packing ? format(", %zu with %s", code->stored.size, packing_names[code->packing]) : "",
+           code->debug ? ", debug" : "");
+  if (!inventory->readable) puts("    its symbols are in a form that only NVIDIA's tools read");
+  for (DeviceSymbolKind kind = DEVICE_KERNEL; kind <= DEVICE_CONSTANT; kind++)
+    EACH(item, inventory->items) {
+      const DeviceSymbol *symbol = &item->symbol;
+      if (symbol->kind == kind && item->listed)
+        printf("    %-12s %s%s\n", kind_of(symbol), printable(item->readable),
+               same(item->readable, symbol->name) ? "" : format("  [%s]", printable(symbol->name)));
+    }
+}
+
+static void print_text(const char *path, const BuiltFile *input, Inventories inventories) {
+  printf("%s: %s", printable(path), input->kind);
+  if (input->binary)
+    printf(", runtime: %s",
+           printable(input->pieces.items[0].runtime ? input->pieces.items[0].runtime : "none"));
+  puts(inventories.count ? "" : ", no device code");
+  size_t next = 0;
+  EACH(piece, input->pieces) {
+    if (piece->code.units.count && !same(piece->name, path)) printf("%s\n", printable(piece->name));
+    Strings sources = {0};
+    EACH(id, piece->code.linked) PUSH(sources, module_source(*id));
+    if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
+    for (size_t i = 0; i < piece->code.units.count && next < inventories.count; i++)
+      print_unit(&inventories.items[next++]);
+  }
+}
+
+static const char *json_array(Strings items) {
+  return items.count ? format("[\n        %s\n      ]", join(items, ",\n        ")) : "[]";
+}
+
+static void print_unit_as_json(const Inventory *inventory) {
+  static const char *const kinds[] = {
+      [UNIT_WHOLE] = "code", [UNIT_MODULE] = "module", [UNIT_IMAGE] = "image"};
+  const Unit *unit = inventory->unit;
+  Strings codes = {0}, kernels = {0}, variables = {0};
+  EACH(code, unit->codes)
+    PUSH(codes, format("{\"arch\": \"%s\", \"form\": \"%s\", \"size\": %" PRIu64
+                       ", \"stored_size\": %zu, \"compression\": %s}",
+                       code_name(code->kind, code->arch), form_of(code), code->size, code->stored.size,
+                       quoted(packing_names[code->packing])));
+  EACH(item, inventory->items) {
+    Strings *list = item->symbol.kind == DEVICE_KERNEL ? &kernels : &variables;
+    if (item->listed) PUSH(*list, format("{%s}", item_as_json(item)));
+  }
+  printf("    {\n      \"kind\": \"%s\",\n      \"file\": %s,\n      \"id\": %s,\n      \"sealed\": %s,\n",
+         kinds[unit->kind], quoted(unit->file), quoted(*unit->id ? unit->id : NULL),
+         unit->sealed ? "true" : "false");
+  printf("      \"architectures\": %s,\n      \"kernels\": %s,\n      \"variables\": %s\n    }",
+         json_array(codes), json_array(kernels), json_array(variables));
+}
+
+static void print_json(const char *path, const BuiltFile *input, Inventories inventories) {
+  Strings linked = {0};
+  EACH(piece, input->pieces) add_all(&linked, piece->code.linked);
+  printf("{\n  \"version\": %d,\n  \"file\": %s,\n  \"kind\": \"%s\",\n  \"runtime\": %s,\n", JSON_VERSION,
+         quoted(path), input->kind, quoted(input->binary ? input->pieces.items[0].runtime : NULL));
+  printf("  \"linked_modules\": %s,\n  \"units\": [", quoted_list(linked));
+  EACH(inventory, inventories) {
+    puts(inventory == inventories.items ? "" : ",");
+    print_unit_as_json(inventory);
+  }
+  printf("%s]\n}\n", inventories.count ? "\n  " : "");
+}
+
+bool run_inspect(const Options *options) {
+  const char *path = options->operands.items[0];
+  BuiltFile input = read_built_file(path, map_file(path));
+  Inventories inventories = {0};
+  EACH(piece, input.pieces)
+    EACH(unit, piece->code.units) PUSH(inventories, take_inventory(unit));
+  complete_inventories(inventories);
+  if (options->find.count) return find_name(path, inventories, options->find.items[0], options->json);
+  (options->json ? print_json : print_text)(path, &input, inventories);
+  return true;
+}

@@ -1,0 +1,86 @@
+#include "cmd/repair.h"
+
+#include "audit/checks/judge.h"
+#include "audit/checks/repair_plan.h"
+#include "audit/code/built_file.h"
+#include "audit/code/pages.h"
+#include "audit/load/loader.h"
+#include "audit/report/output.h"
+#include "audit/report/report.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "format/demangle.h"
+#include <stdio.h>
+#include <sys/stat.h>
+
+// The loader treats a unique symbol as one for the whole process, so that must go too.
+static void change_symbol(const Binary *library, size_t index, Change change) {
+  const Symbol *symbol = &library->symbols.items[index];
+  unsigned char *entry =
+      (unsigned char *)section_of_type(library->elf, SHT_DYNSYM)->bytes.data + index * sizeof(Elf64_Sym);
+  unsigned char *other = entry + offsetof(Elf64_Sym, st_other);
+  *other = (unsigned char)((*other & ~3) | (change == CHANGE_REGISTRATION ? STV_HIDDEN : STV_PROTECTED));
+  if (symbol->bind == STB_GNU_UNIQUE)
+    entry[offsetof(Elf64_Sym, st_info)] = (unsigned char)ELF64_ST_INFO(STB_WEAK, symbol->type);
+}
+
+static void write_copy(const char *input, Bytes bytes, const char *output) {
+  const char *staged = stage_output(output);
+  struct stat status;
+  write_file(staged, bytes);
+  if (stat(input, &status) != 0 || chmod(staged, status.st_mode & 0777) != 0) fail_to_write(output);
+  publish_output(staged, output);
+}
+
+// Judges the copy in the input's place, where its $ORIGIN finds its libraries.
+static Findings remaining_faults(const Options *options, const char *path, Bytes bytes) {
+  LoadRequest request = {.library_path = options->library_path};
+  PUSH(request.plugins, read_binary(read_elf(path, bytes)));
+  Process process = load_process(&request);
+  Findings findings = {0};
+  judge_process(&findings, &process, &(Criteria){.faults_only = true});
+  demangle_findings(&findings);
+  return findings;
+}
+
+bool run_repair(const Options *options) {
+  const char *path = options->operands.items[0], *output = options->output.items[0];
+  if (is_same_file(path, output))
+    fail("%s: is the input, which is never changed; name another output", output);
+  inputs_are_mapped = false; // the changes live in the mapping's pages
+  Bytes bytes = map_file(path);
+  BuiltFile input = read_built_file(path, bytes);
+  if (!same(input.kind, "library"))
+    fail("%s: is no shared library; %s", path,
+         input.binary ? "a program's symbols already bind inside it, so repair its libraries"
+                      : "link it with cudasep-cc");
+  const Binary *library = input.binary;
+  const Change *changes = plan_repair(&(Loaded){.binary = library});
+  size_t counts[CHANGE_DATA + 1] = {0};
+  Strings left = {0};
+  for (size_t i = 1; holds_device_code(library) && i < library->symbols.count; i++) {
+    if (changes[i] == CHANGE_DATA && !options->data) {
+      PUSH(left, library->symbols.items[i].name);
+    } else if (changes[i]) {
+      change_symbol(library, i, changes[i]);
+      counts[changes[i]]++;
+    }
+  }
+  Findings findings = remaining_faults(options, path, bytes);
+  left = demangle_all(left);
+  write_copy(path, bytes, output);
+
+  printf("%s: wrote %s: hid %s, and bound %s and %s inside it%s\n", program_name, printable(output),
+         counted(counts[CHANGE_REGISTRATION], "registration symbol"),
+         counted(counts[CHANGE_FUNCTION], "function"), counted(counts[CHANGE_DATA], "variable"),
+         holds_device_code(library) ? "" : "; it has no device code");
+  fflush(stdout);
+  if (left.count)
+    warn("not cured: data that stands for device state can still bind to another library (%s); add --data",
+         printable(list_briefly(left)));
+  if (count_faults(&findings)) warn("not cured: %s", counted(count_faults(&findings), "fault"));
+  warn_of_faults(&findings);
+  return !count_faults(&findings);
+}

@@ -1,0 +1,83 @@
+#include "device/constructors.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/names.h"
+#include <string.h>
+
+// Just ahead of 101, the first priority that programs may use.
+#define EARLY_SECTION ".init_array.00100"
+
+enum { ENTRY_SIZE = 8 };
+
+// Where in `section` the first call of a registrar at or after `from` is; UINT64_MAX for nowhere.
+static uint64_t next_registrar_call(const Object *object, uint32_t section, uint64_t from) {
+  uint64_t nearest = UINT64_MAX;
+  EACH(table, object->elf->sections) {
+    if (table->header.sh_type != SHT_RELA || table->header.sh_info != section) continue;
+    Relocations relocations = read_relocations(object->elf, table);
+    EACH(call, relocations)
+      if (call->offset >= from && call->offset < nearest && call->symbol < object->symbols.count &&
+          registrar_id(object->symbols.items[call->symbol].name))
+        nearest = call->offset;
+  }
+  return nearest;
+}
+
+bool is_registration_entry(const Object *object, const Relocation *entry) {
+  if (!object->has_device_code || entry->symbol >= object->symbols.count) return false;
+  const Symbol *target = &object->symbols.items[entry->symbol];
+  uint64_t start = target->value + (uint64_t)entry->addend;
+  EACH(function, object->symbols)
+    if (function->type == STT_FUNC && function->section == target->section && function->value == start)
+      return strstr(function->name, "__sti____cudaRegisterAll");
+  // Local symbols were stripped. The constructor is a few instructions that end in the call.
+  return next_registrar_call(object, target->section, start) - start < 96;
+}
+
+// The relocations of the plain .init_array, whose entries run in link order.
+static const Section *late_entries(const Object *object) {
+  const ElfFile *file = object->elf;
+  EACH(section, file->sections)
+    if (section->header.sh_type == SHT_RELA && section->header.sh_info < file->sections.count &&
+        same(file->sections.items[section->header.sh_info].name, ".init_array"))
+      return section;
+  return NULL;
+}
+
+bool registers_late(const Object *object) {
+  const Section *table = object->has_device_code ? late_entries(object) : NULL;
+  Relocations entries = table ? read_relocations(object->elf, table) : (Relocations){0};
+  EACH(entry, entries)
+    if (is_registration_entry(object, entry)) return true;
+  return false;
+}
+
+typedef VECTOR(Elf64_Rela) Entries;
+
+static Bytes slots_for(Entries entries) {
+  return bytes_of(allocate(entries.count, ENTRY_SIZE), entries.count * ENTRY_SIZE);
+}
+
+static Bytes table_for(Entries entries) {
+  return bytes_of(entries.items, entries.count * sizeof(Elf64_Rela));
+}
+
+void hoist_registration(const Object *object, ElfDraft *draft) {
+  const Section *table = late_entries(object);
+  if (!table) return;
+  Entries early = {0}, late = {0};
+  Relocations entries = read_relocations(object->elf, table);
+  EACH(entry, entries) {
+    Entries *list = is_registration_entry(object, entry) ? &early : &late;
+    PUSH(*list,
+         (Elf64_Rela){list->count * ENTRY_SIZE, ELF64_R_INFO(entry->symbol, entry->type), entry->addend});
+  }
+  size_t array = table->header.sh_info;
+  draft_set_contents(draft, array, slots_for(late));
+  draft_set_contents(draft, section_index(object->elf, table), table_for(late));
+  GElf_Shdr early_table = table->header;
+  early_table.sh_info = (uint32_t)draft_add_section(
+      draft, EARLY_SECTION, object->elf->sections.items[array].header, slots_for(early));
+  draft_add_section(draft, ".rela" EARLY_SECTION, early_table, table_for(early));
+}

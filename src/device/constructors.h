@@ -1,0 +1,16 @@
+// Each module has a constructor that calls in to its device link, and the image registers with the CUDA
+// runtime after the last call. nvcc gives these constructors the priority of any static initializer, so an
+// initializer that launches a kernel can run too early. This file finds the constructors, and moves them
+// ahead.
+#pragma once
+#include "device/object.h"
+#include "format/elf_draft.h"
+
+// Whether this relocation of an .init_array section points to such a constructor.
+bool is_registration_entry(const Object *object, const Relocation *entry);
+
+// Whether static initializers can run before one of the object's modules has called in.
+bool registers_late(const Object *object);
+
+// In `draft`, a copy of `object`, moves these constructors ahead of every static initializer.
+void hoist_registration(const Object *object, ElfDraft *draft);

@@ -1,0 +1,149 @@
+#include "device/object.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/file_kind.h"
+#include <string.h>
+
+enum { WRAPPER_DATA_FIELD = 8 };
+
+bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
+
+Module *find_module(Modules modules, const char *id) {
+  EACH(module, modules)
+    if (same((*module)->id, id)) return *module;
+  return NULL;
+}
+
+static Module *new_module(Object *object, const char *id, Bytes from) {
+  Module *module = NEW(Module);
+  *module = (Module){.id = id, .object = object, .fatbin = fatbin_at(object->name, from)};
+  module->codes = read_fatbin(object->name, module->fatbin);
+  return module;
+}
+
+// A wrapper points to its module's fat binary, which in an object takes a relocation.
+static Bytes wrapped_bytes(const Object *object, const Symbol *wrapper) {
+  EACH(section, object->elf->sections) {
+    if (section->header.sh_type != SHT_RELA || section->header.sh_info != wrapper->section) continue;
+    Relocations relocations = read_relocations(object->elf, section);
+    EACH(relocation, relocations) {
+      if (relocation->offset != wrapper->value + WRAPPER_DATA_FIELD ||
+          relocation->symbol >= object->symbols.count)
+        continue;
+      const Symbol *target = &object->symbols.items[relocation->symbol];
+      Bytes code = object->elf->sections.items[target->section].bytes;
+      uint64_t offset = target->value + (uint64_t)relocation->addend;
+      if (offset < code.size) return bytes_slice(code, offset, code.size - offset);
+    }
+  }
+  fail_as_damaged(object->name, "a module's wrapper points to no device code");
+}
+
+// The linker lays out ids and fat binaries in the same order. A device link adds ids that start with "def ".
+Modules embedded_modules(Object *object) {
+  const Section *ids = section_named(object->elf, MODULE_ID_SECTION);
+  const Section *code = section_named(object->elf, RELOCATABLE_CODE_SECTION);
+  Modules modules = {0};
+  if (!ids || !code) return modules;
+  const char *text = text_of(ids->bytes);
+  Bytes rest = code->bytes;
+  for (const char *id = text; id < text + ids->bytes.size; id += strlen(id) + 1) {
+    if (!*id || starts_with(id, "def ")) continue;
+    while (rest.size && !*rest.data) rest = bytes_slice(rest, 1, rest.size - 1);
+    if (!rest.size) return (Modules){0};
+    PUSH(modules, new_module(object, id, rest));
+    rest = bytes_slice(rest, LAST(modules)->fatbin.size, rest.size - LAST(modules)->fatbin.size);
+  }
+  return modules;
+}
+
+static void find_modules(Object *object) {
+  Table wrappers = {0}, registrars = {0};
+  bool has_other_code = false;
+  EACH(symbol, object->symbols) {
+    if (!symbol->defined || symbol->bind == STB_LOCAL) continue;
+    has_other_code |= symbol->bind == STB_GLOBAL && !starts_with(symbol->name, REGISTRAR);
+    const char *id;
+    if ((id = after(symbol->name, WRAPPER))) table_add(&wrappers, id, symbol);
+    if ((id = after(symbol->name, REGISTRAR)) && table_add(&registrars, id, NULL))
+      PUSH(object->registered, id);
+  }
+  if (is_shared_library(object)) {
+    Modules all = wrappers.entries.count ? embedded_modules(object) : (Modules){0};
+    EACH(module, all)
+      if (table_has(&wrappers, (*module)->id)) PUSH(object->modules, *module);
+    return;
+  }
+  object->only_a_device_link =
+      !has_other_code && (object->registered.count || section_named(object->elf, RECORD_SECTION));
+  EACH(wrapper, wrappers.entries)
+    if (!table_has(&registrars, wrapper->key))
+      PUSH(object->modules, new_module(object, wrapper->key, wrapped_bytes(object, wrapper->value)));
+}
+
+static bool names_a_wrapper(Bytes bytes) {
+  return bytes.size && memmem(bytes.data, bytes.size, WRAPPER, strlen(WRAPPER));
+}
+
+// GCC keeps the real symbols of a slim LTO object in a section of their own.
+static void look_into_slim_lto(Object *object) {
+  EACH(symbol, object->symbols) object->opaque |= same(symbol->name, "__gnu_lto_slim");
+  if (!object->opaque) return;
+  EACH(section, object->elf->sections)
+    object->has_device_code |=
+        starts_with(section->name, ".gnu.lto_.symtab") && names_a_wrapper(section->bytes);
+}
+
+Object *read_object(const char *name, Bytes bytes) {
+  Object *object = NEW(Object);
+  object->name = name;
+  if (file_kind(bytes) == KIND_BITCODE) {
+    object->opaque = true;
+    object->has_device_code = names_a_wrapper(bytes);
+    return object;
+  }
+  object->elf = read_elf(name, bytes);
+  const GElf_Ehdr *header = &object->elf->header;
+  if (header->e_machine != host_machine())
+    fail("%s: is built for another processor (ELF machine %u); build it for this one", name,
+         header->e_machine);
+  if (header->e_type == ET_REL && !object->elf->sections.count) fail_as_damaged(name, "it has no sections");
+  object->symbols = read_symbols(object->elf, is_shared_library(object) ? SHT_DYNSYM : SHT_SYMTAB);
+  object->has_device_code = section_named(object->elf, WRAPPER_SECTION);
+  if (object->has_device_code)
+    find_modules(object);
+  else if (!is_shared_library(object))
+    look_into_slim_lto(object);
+  return object;
+}
+
+bool read_module_symbols(const Module *module, DeviceSymbols *symbols) {
+  bool readable = false;
+  EACH(code, module->codes) {
+    bool repeats_a_cubin = false;
+    EACH(other, module->codes)
+      repeats_a_cubin |=
+          code->kind == CODE_PTX && other->kind == CODE_CUBIN && other->arch.number == code->arch.number;
+    Bytes plain = repeats_a_cubin ? (Bytes){0} : unpack_code(module->object->name, code);
+    if (!plain.size) continue;
+    readable = true;
+    DeviceSymbols found = read_device_symbols(module->object->name, plain);
+    EACH(symbol, found) PUSH(*symbols, *symbol);
+  }
+  return readable;
+}
+
+Table dynamically_bound(const Object *library) {
+  Table names = {0};
+  EACH(section, library->elf->sections) {
+    if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC)) continue;
+    Relocations relocations = read_relocations(library->elf, section);
+    EACH(relocation, relocations)
+      if (relocation->symbol && relocation->symbol < library->symbols.count)
+        table_add(&names, library->symbols.items[relocation->symbol].name, NULL);
+  }
+  return names;
+}

@@ -1,0 +1,58 @@
+// A host object or shared library, and the device code in it. A module is the relocatable device code of one
+// source that was compiled with -dc. It comes with a wrapper, a small record that points to its fat binary,
+// and a constructor that calls its registrar. A device link joins modules into an image and defines their
+// registrars.
+#pragma once
+#include "base/table.h"
+#include "format/device_symbols.h"
+#include "format/elf_file.h"
+#include "format/fatbin.h"
+
+#define RELOCATABLE_CODE_SECTION "__nv_relfatbin"
+#define MODULE_ID_SECTION "__nv_module_id"
+#define IMAGE_SECTION ".nv_fatbin"
+#define WRAPPER_SECTION ".nvFatBinSegment"
+// In a device link that cudasep made: where each module came from. The host linker drops it.
+#define RECORD_SECTION ".cudasep.modules"
+// A sealed archive renames the first two, so that no later device link takes its code.
+#define SEALED_CODE_SECTION ".cudasep.relfatbin"
+#define SEALED_ID_SECTION ".cudasep.module_id"
+
+typedef struct Object Object;
+
+// One -dc compile's device code. Its constructor calls the registrar of the device link that holds it.
+typedef struct {
+  const char *id;
+  Object *object; // where it was found
+  Bytes fatbin;
+  Codes codes;
+} Module;
+
+typedef VECTOR(Module *) Modules;
+
+struct Object {
+  const char *name; // for messages: "a.o", "libx.a(a.o)"
+  ElfFile *elf;     // NULL for LLVM bitcode
+  Symbols symbols;  // .symtab of an object, .dynsym of a shared library
+  Modules modules;  // those that another device link may take: no prefix, and no registrar beside them in an
+                    // object
+  Strings registered; // ids of the modules whose registrars it defines, without those under a prefix
+  bool has_device_code;
+  bool only_a_device_link; // as nvcc -dlink writes it, not merged with other code
+  bool opaque; // compiled for host link-time optimization: its symbols and references cannot be read
+};
+
+// Fails for a file that is damaged or for another machine.
+Object *read_object(const char *name, Bytes bytes);
+
+bool is_shared_library(const Object *object);
+Module *find_module(Modules modules, const char *id); // the first, or NULL
+
+// Every module whose code a linked file carries, private ones too.
+Modules embedded_modules(Object *object);
+
+// The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
+bool read_module_symbols(const Module *module, DeviceSymbols *symbols);
+
+// The names of the symbols that the loader looks up for a linked file.
+Table dynamically_bound(const Object *library);

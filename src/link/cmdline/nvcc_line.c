@@ -1,0 +1,149 @@
+#include "link/cmdline/nvcc_line.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "link/cmdline/words.h"
+#include <unistd.h>
+
+static bool is_linker_flag(const char *word) {
+  return MATCHES_ONE_OF(word, "-Wl,*", "-z", "-u", "-rdynamic", "-pie", "-no-pie", "-s", "-static*",
+                        "-nostdlib*", "-nostartfiles", "-nodefaultlibs", "-fuse-ld=*", "--whole-archive",
+                        "--no-whole-archive", "--start-group", "--end-group", "--as-needed",
+                        "--no-as-needed");
+}
+
+static bool is_host_flag(const char *word) {
+  return !starts_with(word, "-forward-") &&
+         MATCHES_ONE_OF(word, "-f?*", "-W?*", "-m?*", "-g?*", "-pthread", "-pipe", "-pedantic*", "--coverage",
+                        "--sysroot=*");
+}
+
+bool is_device_file(const char *source) {
+  return MATCHES_ONE_OF(source, "*.cubin", "*.fatbin", "*.ptx", "*.ltoir");
+}
+
+static bool has_source_suffix(const char *path) {
+  return is_device_file(path) ||
+         MATCHES_ONE_OF(path, "*.cu", "*.c", "*.cc", "*.cpp", "*.cxx", "*.cup", "*.i", "*.ii");
+}
+
+// Reads the argument that starts with `word`, and says how many words it has.
+static size_t read_argument(const char *word, const char *next, Argument *argument) {
+  if (*word != '-' || !word[1]) {
+    *argument = (Argument){.kind = has_source_suffix(word) ? ARGUMENT_SOURCE : ARGUMENT_FILE, .value = word};
+    return 1;
+  }
+  if ((argument->option = find_nvcc_option(word, &argument->value))) {
+    if (argument->value || !(argument->option->properties & TAKES_VALUE) || !next) return 1;
+    argument->value = next;
+    return 2;
+  }
+  if (is_linker_flag(word)) {
+    argument->kind = ARGUMENT_LINKER_FLAG;
+    return IS_ONE_OF(word, "-z", "-u") && next ? 2 : 1;
+  }
+  if (is_host_flag(word)) {
+    argument->kind = ARGUMENT_HOST_FLAG;
+    return 1;
+  }
+  // An option of another toolkit: a word after it that is no file must be its value.
+  return next && *next != '-' && access(next, F_OK) != 0 && !has_source_suffix(next) ? 2 : 1;
+}
+
+static void add_words(NvccLine *line, Strings words, unsigned depth) {
+  for (size_t i = 0; i < words.count;) {
+    Argument argument = {0};
+    for (size_t length = read_argument(words.items[i], words.items[i + 1], &argument); length--;)
+      PUSH(argument.words, words.items[i++]);
+    if (argument.option && argument.option->properties & TAKES_VALUE && !argument.value)
+      fail("%s needs a value after it", argument.words.items[0]);
+    if (argument.option && same(argument.option->name, "--options-file")) {
+      Strings files = split(argument.value, ',');
+      EACH(file, files) add_words(line, read_words(*file, WORDS_NVCC, depth), depth + 1);
+    } else {
+      PUSH(line->arguments, argument);
+    }
+  }
+}
+
+static void add_variable(NvccLine *line, const char *name) {
+  if (environment(name)) add_words(line, split_words(environment(name), WORDS_ENVIRONMENT, name), 0);
+}
+
+NvccLine read_nvcc_line(Strings words) {
+  NvccLine line = {0};
+  add_variable(&line, "NVCC_PREPEND_FLAGS");
+  add_words(&line, words, 0);
+  add_variable(&line, "NVCC_APPEND_FLAGS");
+  // -x makes every file a source, whatever its suffix.
+  if (has_option(&line, "--x"))
+    EACH(argument, line.arguments)
+      if (argument->kind == ARGUMENT_FILE && !MATCHES_ONE_OF(argument->value, "*.o", "*.a", "*.so", "*.so.*"))
+        argument->kind = ARGUMENT_SOURCE;
+  return line;
+}
+
+static const Argument *last_use(const NvccLine *line, const char *name) {
+  const Argument *last = NULL;
+  EACH(argument, line->arguments)
+    if (argument->option && same(argument->option->name, name)) last = argument;
+  return last;
+}
+
+bool has_option(const NvccLine *line, const char *name) { return last_use(line, name); }
+
+const char *option_value(const NvccLine *line, const char *name) {
+  const Argument *argument = last_use(line, name);
+  return argument ? argument->value : NULL;
+}
+
+bool has_property(const NvccLine *line, unsigned property) {
+  EACH(argument, line->arguments)
+    if (argument->option && argument->option->properties & property) return true;
+  return false;
+}
+
+Strings files_of_kind(const NvccLine *line, ArgumentKind kind) {
+  Strings files = {0};
+  EACH(argument, line->arguments)
+    if (argument->kind == kind) PUSH(files, argument->value);
+  return files;
+}
+
+bool is_cuda_source(const NvccLine *line, const char *source) {
+  const char *language = option_value(line, "--x");
+  return language ? same(language, "cu") : MATCHES_ONE_OF(source, "*.cu", "*.cup");
+}
+
+bool compiles_relocatable(const NvccLine *line) {
+  const char *choice = option_value(line, "--relocatable-device-code");
+  return has_option(line, "--device-c") || (choice && same(choice, "true"));
+}
+
+const char *output_path(const NvccLine *line, const char *by_default) {
+  const char *name = option_value(line, "--output-file"), *folder = option_value(line, "--output-directory");
+  return name ? name : folder ? path_in(folder, by_default) : by_default;
+}
+
+Strings nvcc_flags(const NvccLine *line, unsigned without) {
+  Strings flags = {0};
+  EACH(argument, line->arguments) {
+    if (argument->kind == ARGUMENT_HOST_FLAG && !(without & FOR_HOST))
+      ADD(&flags, "-Xcompiler", replace_all(argument->words.items[0], ",", "\\,"));
+    if (argument->kind == ARGUMENT_OPTION &&
+        !(argument->option && argument->option->properties & (without | INTERPRETED)))
+      add_all(&flags, argument->words);
+  }
+  return flags;
+}
+
+Strings forwarded_words(const char *value) {
+  Strings items = split_nvcc_list(value), words = {0};
+  // Makefiles pile backslashes before $ORIGIN, to get it through one or two shells.
+  EACH(item, items) {
+    Strings pieces = split_words(*item, WORDS_SHELL, NULL);
+    if (!pieces.count) PUSH(words, *item);
+    EACH(piece, pieces) PUSH(words, replace_all(*piece, "\\$", "$"));
+  }
+  return words;
+}

@@ -1,0 +1,44 @@
+// An nvcc command line, with its files of options and the NVCC_*_FLAGS variables read in.
+#pragma once
+#include "base/vector.h"
+#include "link/cmdline/nvcc_options.h"
+#include <stdbool.h>
+
+typedef enum {
+  ARGUMENT_OPTION,      // nvcc's, known or not
+  ARGUMENT_HOST_FLAG,   // a host compiler's, which nvcc does not take: -fPIC
+  ARGUMENT_LINKER_FLAG, // a host link's, which nvcc does not take: -Wl,-z,defs
+  ARGUMENT_SOURCE,
+
+  ARGUMENT_FILE, // anything else for the linkers
+} ArgumentKind;
+
+typedef struct {
+  ArgumentKind kind;
+  const NvccOption *option; // NULL unless known
+  const char *value;        // the option's value, or the file's name
+  Strings words;            // as written
+} Argument;
+
+typedef struct {
+  VECTOR(Argument) arguments;
+} NvccLine;
+
+NvccLine read_nvcc_line(Strings words);
+
+bool has_option(const NvccLine *line, const char *name);
+bool has_property(const NvccLine *line, unsigned property);
+const char *option_value(const NvccLine *line, const char *name); // the last one, or NULL
+Strings files_of_kind(const NvccLine *line, ArgumentKind kind);
+
+bool is_device_file(const char *source); // a cubin, fat binary or PTX: nvcc wraps it in an object
+bool is_cuda_source(const NvccLine *line, const char *source);
+bool compiles_relocatable(const NvccLine *line);
+const char *output_path(const NvccLine *line, const char *by_default);
+
+// The options for a command that cudasep runs: all but the interpreted ones and those with a property in
+// `without`.
+Strings nvcc_flags(const NvccLine *line, unsigned without);
+
+// The words that an -Xcompiler or -Xlinker value becomes on the host tool's command line.
+Strings forwarded_words(const char *value);

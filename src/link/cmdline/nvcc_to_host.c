@@ -1,0 +1,86 @@
+#include "link/cmdline/nvcc_to_host.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "link/cmdline/words.h"
+
+Strings host_compiler(const NvccLine *line) {
+  const char *named = option_value(line, "--compiler-bindir");
+  if (!named) named = environment("NVCC_CCBIN");
+  Strings compiler = {0};
+  PUSH(compiler, !named ? "g++" : is_special(named) ? path_in(named, "g++") : named);
+  return compiler;
+}
+
+bool has_host_syntax(const NvccLine *line) {
+  EACH(argument, line->arguments)
+    if (argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG) return true;
+  return false;
+}
+
+typedef struct {
+  Strings driver;  // -Xcompiler and its kin
+  Strings files;   // nvcc puts them first
+  Strings ordered; // linker options and libraries
+  bool in_place;   // an option has been seen that holds for the files after it
+} Pieces;
+
+static void add_linker_words(Pieces *pieces, Strings words) {
+  words = expand_response_files(words);
+  EACH(word, words) {
+    // nvcc makes one group of everything, and groups do not nest.
+    if (MATCHES_ONE_OF(*word, "*-start-group", "*-end-group", "-(", "-)")) continue;
+    pieces->in_place |=
+        MATCHES_ONE_OF(*word, "-*whole-archive", "-*as-needed", "-*start-lib", "-b", "--format*");
+    ADD(&pieces->ordered, "-Xlinker", *word);
+  }
+}
+
+// A list of names; the quotes that nvcc leaves to the shell come off.
+static void add_each(Strings *words, const char *option, const char *list) {
+  Strings items = split_nvcc_list(list);
+  EACH(item, items) PUSH(*words, format("%s%s", option, replace_all(*item, "\"", "")));
+}
+
+static void add_host_word(Pieces *pieces, const char *word) {
+  if (starts_with(word, "-Wl,"))
+    add_linker_words(pieces, split(word + 4, ','));
+  else if (MATCHES_ONE_OF(word, "--*-archive", "--*-group", "--*as-needed"))
+    add_linker_words(pieces, split(word, ','));
+  else
+    PUSH(pieces->driver, word);
+}
+
+static void add_option(Pieces *pieces, const char *name, const char *value) {
+  if (same(name, "--library")) {
+    add_each(&pieces->ordered, "-l", value);
+  } else if (same(name, "--library-path")) {
+    add_each(&pieces->ordered, "-L", value);
+  } else if (same(name, "--linker-options")) {
+    add_linker_words(pieces, forwarded_words(value));
+  } else if (same(name, "--shared")) {
+    PUSH(pieces->driver, "-shared");
+  } else if (same(name, "--compiler-options")) {
+    Strings words = forwarded_words(value);
+    EACH(word, words) add_host_word(pieces, *word);
+  }
+}
+
+Strings host_words(const NvccLine *line) {
+  Pieces pieces = {0};
+  EACH(argument, line->arguments) {
+    if (argument->kind == ARGUMENT_FILE)
+      ADD(pieces.in_place && !ends_with(argument->value, ".o") ? &pieces.ordered : &pieces.files,
+          argument->value);
+    else if (argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG)
+      EACH(word, argument->words) add_host_word(&pieces, *word);
+    else if (argument->option)
+      add_option(&pieces, argument->option->name, argument->value);
+  }
+  Strings words = pieces.driver;
+  PUSH(words, "-Wl,--start-group");
+  add_all(&words, pieces.files);
+  add_all(&words, pieces.ordered);
+  PUSH(words, "-Wl,--end-group");
+  return words;
+}

@@ -1,0 +1,51 @@
+// The --cudasep-* options and their environment variables, which cudasep-cc and cudasep-link share.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+typedef enum { BIND_AUTO, BIND_REGISTRATION, BIND_NONE } BindMode;
+
+// Where the device code of a link's objects is linked.
+typedef enum {
+  IMAGE_HERE,     // by this link, unless a device-link object on its line fits
+  IMAGE_LATER,    // by the link of a program or of another library
+  IMAGE_IN_HUB,   // by the hub of the group that this library is a member of
+  IMAGE_OF_GROUP, // this library is a hub, and its image is for all the members
+} ImagePlace;
+
+// What --cudasep-role means for a link.
+typedef struct {
+  const char *name;
+  ImagePlace image;
+  bool in_group; // registration symbols are exported, under the group's prefix
+} Role;
+
+// A library of the group whose hub is being linked.
+typedef struct {
+  const char *soname;
+  Strings files; // its objects and archives that may hold device code
+} GroupMember;
+
+typedef VECTOR(GroupMember) GroupMembers;
+
+typedef struct {
+  const char *nvcc;   // NULL: search for it
+  const char *prefix; // for registration symbols; "" for none
+  BindMode bind;
+  const Role *role;
+  bool seal;
+  bool allows_missing_arch; // an object may lack an architecture of the link
+  Strings private_files;    // objects and archives whose host data is private
+  Strings exports;          // patterns of symbols to export, although they were compiled hidden
+  Strings fallback_files;   // archives that a device link takes from only what it cannot do without
+  GroupMembers members;
+} Settings;
+
+// Reads the environment, then takes the --cudasep-* options out of `words`. `usage` is for --cudasep-help.
+Settings take_settings(Strings *words, const char *usage);
+
+// The same settings for a device link whose host link follows, and carries out the rest.
+Settings settings_for_device_link(Settings settings);
+
+_Noreturn void print_settings_help(const char *usage);
+_Noreturn void print_version(void);

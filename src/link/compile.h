@@ -1,9 +1,0 @@
-// Compiles a source into an object that is good to link: exact to analyse, reproducible, registered early.
-#pragma once
-#include "link/nvcc_line.h"
-
-// -dc: every source, to the objects that the line names.
-void compile_sources(const NvccLine *line);
-
-// For a link in one step: compiles the sources to temporary objects, which take their places in the line.
-void compile_sources_for_link(NvccLine *line, const char *link_output);

@@ -1,0 +1,138 @@
+#include "link/device_passes.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "device/constructors.h"
+#include "device/names.h"
+#include "link/nvidia/device_link.h"
+#include "link/nvidia/stand_in.h"
+#include "link/plan/planner.h"
+#include "link/plan/record.h"
+#include "link/rewrite/edits.h"
+#include "link/rewrite/seal.h"
+
+void decide_bindings(Link *link) {
+  if (link->analysed) return;
+  Table private_files = {0};
+  EACH(path, link->settings.private_files) {
+    const InputFile *file = open_input(link->inputs, *path);
+    if (!file) fail("--cudasep-private: %s is no object or archive; name one of the link's inputs", *path);
+    table_add(&private_files, file->path, NULL);
+  }
+  Objects objects = {0}, private_objects = {0};
+  EACH(input, link->plan.selection.objects) {
+    if ((*input)->object->only_a_device_link) continue;
+    PUSH(objects, (*input)->object);
+    if (table_has(&private_files, (*input)->file->path)) PUSH(private_objects, (*input)->object);
+  }
+  link->reach = find_reach(objects, private_objects);
+  link->analysed = true;
+  if (link->settings.bind != BIND_AUTO) link->reach.bound = (Table){0};
+  if (link->settings.bind == BIND_NONE) link->reach.initializer_reaches = false;
+}
+
+static void decide_bindings_meanwhile(void *link) { decide_bindings(link); }
+
+static DeviceLink device_link_of(Link *link) {
+  const char *stem = without_suffix(base_name(link->output));
+  return (DeviceLink){.toolkit = &link->toolkit,
+                      .nvcc_line = &link->nvcc_line,
+                      .host_line = link->through_nvcc ? &link->line : NULL,
+                      .stem = link->product == PRODUCT_LINKED_FILE ? format("%s_dlink", stem) : stem,
+                      .meanwhile = {decide_bindings_meanwhile, link},
+                      .image = link->product == PRODUCT_DEVICE_IMAGE ? link->staged : NULL};
+}
+
+// Says whether the new plan has other modules.
+static bool change_plan(Link *link, PlanRequest request) {
+  size_t before = link->plan.modules.count;
+  abandon_plan(&link->plan);
+  link->plan = make_plan(request);
+  link->analysed = false;
+  return link->plan.modules.count != before;
+}
+
+// nvcc takes every member of an archive. Where those that nothing uses spoil the link, ld's choice is tried.
+static bool leave_out_unused_members(Link *link) {
+  PlanRequest request = link->plan.request;
+  request.takes_all = false;
+  return link->plan.request.takes_all && change_plan(link, request);
+}
+
+static bool take_withheld_fallbacks(Link *link) {
+  PlanRequest request = link->plan.request;
+  request.takes_fallbacks = true;
+  return link->plan.withheld && change_plan(link, request);
+}
+
+static bool has_failed(DeviceLinkResult result) { return result.problem || result.failed; }
+
+static bool needs_new_device_link(const Link *link) {
+  const Plan *plan = &link->plan;
+  if (link->product != PRODUCT_LINKED_FILE) return true;
+  if (plan->modules.count && link->settings.role->image == IMAGE_OF_GROUP)
+    fail("%s: is not in the group's device link; run that with all of the group's objects, and put it on the "
+         "hub's line",
+         plan->modules.items[0]->object->name);
+  return plan->modules.count && link->settings.role->image == IMAGE_HERE;
+}
+
+void link_device_code(Link *link) {
+  link->device_link = NULL;
+  if (!needs_new_device_link(link)) return;
+  DeviceLink request = device_link_of(link);
+  bool narrowed = link->plan.selection.has_conflict && leave_out_unused_members(link);
+  DeviceLinkResult result = try_device_link(&link->plan, &request);
+  if (has_failed(result) && take_withheld_fallbacks(link)) result = try_device_link(&link->plan, &request);
+  if (has_failed(result) && leave_out_unused_members(link)) {
+    narrowed = true;
+    result = try_device_link(&link->plan, &request);
+  }
+  report_device_link(&result, &link->plan);
+  if (narrowed)
+    warn("archive members that nothing uses were left out, because the link fails with them; "
+         "--cudasep-explain lists what was taken");
+  link->device_link = result.object;
+}
+
+// These objects refer to nothing but the runtime, so they change neither ld's choice nor what is bound.
+static void add_object(Plan *plan, InputObject *input) {
+  add_leading_object(plan, input);
+  input->taken = true;
+  PUSH(plan->selection.objects, input);
+  EACH(module, input->object->modules) table_add(&plan->hosts, (*module)->id, input);
+}
+
+void add_stand_ins(Link *link) {
+  EACH(copy, link->plan.copied.entries)
+    add_object(&link->plan, make_stand_in(&link->toolkit, link->inputs, copy->value));
+}
+
+void add_device_runtime(Link *link) {
+  const char *id = link->plan.missing_runtime;
+  if (link->device_link) // only nvlink knows whether the image needs it
+    EACH(linked, link->device_link->object->registered)
+      if (is_device_runtime(*linked)) id = *linked;
+  if (!id || table_has(&link->plan.hosts, id)) return;
+  DeviceLink request = device_link_of(link);
+  InputObject *runtime = find_device_runtime(link->inputs, &request, id);
+  explain("adding %s: the device image holds the device runtime", runtime->object->name);
+  add_object(&link->plan, runtime);
+}
+
+void write_device_link_object(Link *link) {
+  ElfDraft *draft = link->device_link->draft;
+  edit_registration(link->device_link, &link->plan, &link->exports);
+  bind_by_visibility(&link->settings, &link->reach, draft);
+  if (link->reach.initializer_reaches)
+    EACH(input, link->plan.selection.objects)
+      if (registers_late((*input)->object))
+        explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
+                (*input)->object->name);
+  write_record(draft, link->plan.selection.objects);
+  write_draft(draft, link->staged, link->output);
+}
+
+void seal_archive(Link *link) {
+  write_sealed_archive(&link->plan, link->device_link, link->reach, link->staged);
+}

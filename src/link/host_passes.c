@@ -1,0 +1,148 @@
+#include "link/host_passes.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "link/host/linker_run.h"
+#include "link/rewrite/copies.h"
+#include "link/rewrite/edits.h"
+#include "link/rewrite/exports.h"
+#include "link/rewrite/group.h"
+
+bool needs_changes(const Link *link) {
+  bool defers =
+      link->settings.role->image == IMAGE_LATER || (link->skips_device_link && !link->plan.leading.count);
+  return !defers && involves_device_code(&link->plan);
+}
+
+static Linker linker_of(Link *link) {
+  return (Linker){&link->line, &link->toolkit, link->through_nvcc ? &link->nvcc_line : NULL};
+}
+
+void link_host_code_as_given(Link *link) {
+  run_linker(linker_of(link), host_arguments(&link->line), link->staged);
+}
+
+void rewrite_registration(Link *link) {
+  link->exports = (Strings){0};
+  if (link->device_link) edit_registration(link->device_link, &link->plan, &link->exports);
+  EACH(input, link->plan.selection.objects) {
+    edit_registration(*input, &link->plan, &link->exports);
+    edit_for_host_link(*input, &link->reach);
+  }
+}
+
+void rewrite_group_references(Link *link) {
+  if (link->settings.role->in_group) keep_references_in_group(&link->plan, &link->reach, &link->exports);
+  // The hub is linked before its members, and loading any library of the group must load all.
+  if (link->settings.members.count) link->always_needed = (Strings){0};
+  EACH(member, link->settings.members)
+    PUSH(link->always_needed, placeholder_library(&link->line, member->soname));
+}
+
+void rewrite_exports(Link *link) {
+  Table asked = symbols_to_export(&link->plan);
+  Strings unhidden = unhide(&link->plan, &asked);
+  EACH(entry, asked.entries) PUSH(link->exports, entry->key);
+  export_through_version_script(&link->line, link->exports);
+  if (link->plan.request.is_program) return; // a program's own definitions always win
+  link->binding = library_binding(&link->plan, &link->line, &link->reach);
+  link->binding.unhidden_functions = unhidden;
+}
+
+void write_copies(Link *link) {
+  link->head = (Strings){0};
+  if (link->device_link) PUSH(link->head, file_for(link->device_link));
+  put_copies_on_line(&link->plan, &link->head);
+}
+
+// Without the note, the linker would take the library for one that lacks control-flow protection.
+static ElfDraft *new_reference_object(const Plan *plan) {
+  ElfDraft *draft = draft_new();
+  EACH(input, plan->selection.objects) {
+    const Section *note =
+        (*input)->object->elf ? section_named((*input)->object->elf, ".note.gnu.property") : NULL;
+    if (!note) continue;
+    draft_add_section(draft, note->name, note->header, note->bytes);
+    break;
+  }
+  return draft;
+}
+
+static void add_binding_arguments(const Link *link, Strings *arguments) {
+  ElfDraft *references = new_reference_object(&link->plan);
+  bind_library(&link->binding, &link->line, references, arguments);
+  // A member has no device link to pull its modules from their archives.
+  if (link->settings.role->image == IMAGE_IN_HUB)
+    EACH(module, link->plan.modules)
+      draft_add_reference(references, prefixed(&link->settings, format(WRAPPER "%s", (*module)->id)),
+                          STT_NOTYPE, STV_DEFAULT);
+  const char *path = scratch_path("references.o");
+  write_draft(references, path, path);
+  add_linker_word(&link->line, arguments, path);
+}
+
+void link_host_code(Link *link) {
+  Strings arguments = {0};
+  if (!link->plan.request.is_program) add_binding_arguments(link, &arguments);
+  EACH(file, link->head) add_linker_word(&link->line, &arguments, *file);
+  EACH(library, link->always_needed) {
+    const char *const words[] = {"--push-state", "--no-as-needed", as_operand(*library), "--pop-state"};
+    for (size_t i = 0; i < LENGTH(words); i++) add_linker_word(&link->line, &arguments, words[i]);
+  }
+  add_all(&arguments, host_arguments(&link->line));
+  run_linker(linker_of(link), arguments, link->staged);
+}
+
+bool must_bind_again(Link *link) {
+  link->missed_ids = (Strings){0};
+  if (link->plan.request.is_program) return false;
+  const Object *library = read_object(link->output, map_file(link->staged));
+  // A library links with such modules, and fails when it is loaded.
+  EACH(symbol, library->symbols)
+    if (!symbol->defined && symbol->bind == STB_GLOBAL && starts_with(symbol->name, REGISTRAR))
+      PUSH(link->missed_ids, registrar_id(symbol->name));
+  return !link->missed_ids.count && revise_binding(&link->binding, &link->plan, library);
+}
+
+void explain_missed_module(const Link *link) {
+  explain("linking again: the linker took the module of %s, which the plan did not foresee",
+          module_source(link->missed_ids.items[0]));
+}
+
+void refuse_missed_module(const Link *link) {
+  if (link->missed_ids.count)
+    fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
+         "never register; name its object or archive on the command line",
+         link->output, module_source(link->missed_ids.items[0]));
+}
+
+void correct_side_files(const Link *link) {
+  correct_dependency_file(&link->line, link->staged, link->output);
+}
+
+bool has_cuda_libraries(const Link *link) {
+  EACH(library, link->plan.selection.libraries)
+    if (section_named((*library)->object->elf, MODULE_ID_SECTION)) return true;
+  return false;
+}
+
+void warn_of_faults_in_output(const Link *link) {
+  const char *checker = path_in(folder_of(own_path()), "cudasep");
+  // A group is whole only once its last member is linked.
+  if (link->product != PRODUCT_LINKED_FILE || link->settings.role->image != IMAGE_HERE ||
+      !has_cuda_libraries(link) || !is_file(checker) || !is_file(link->output))
+    return;
+  Strings folders = {0};
+  EACH(library, link->plan.selection.libraries)
+    if (!contains(folders, folder_of((*library)->file->path)))
+      PUSH(folders, folder_of((*library)->file->path));
+  Command check = {0};
+  ADD(&check.argv, checker, "check", "--warn");
+  EACH(folder, folders) ADD(&check.argv, "--library-path", *folder);
+  PUSH(check.argv, as_operand(link->output));
+  run_command(&check);
+}

@@ -1,0 +1,23 @@
+// The passes that rewrite a link's objects in temporary copies, run the host linker, and look at what it
+// made. passes.c gives their order.
+#pragma once
+#include "link/link.h"
+
+bool needs_changes(const Link *link);
+void link_host_code_as_given(Link *link);
+
+void rewrite_registration(Link *link);
+void rewrite_group_references(Link *link);
+void rewrite_exports(Link *link);
+void write_copies(Link *link);
+void link_host_code(Link *link);
+
+// Reads the output. Notes the modules that the plan missed, and says whether the binding has been revised.
+bool must_bind_again(Link *link);
+void explain_missed_module(const Link *link);
+void refuse_missed_module(const Link *link);
+
+void correct_side_files(const Link *link);
+
+bool has_cuda_libraries(const Link *link);
+void warn_of_faults_in_output(const Link *link);

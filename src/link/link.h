@@ -1,0 +1,42 @@
+// The context of one link. A program's main fills in what was asked, and each pass reads what earlier passes
+// found and adds its own.
+#pragma once
+#include "link/cmdline/nvcc_line.h"
+#include "link/nvidia/toolkit.h"
+#include "link/plan/plan.h"
+#include "link/rewrite/binding.h"
+
+typedef enum {
+  PRODUCT_LINKED_FILE,  // a program or shared library
+  PRODUCT_DEVICE_LINK,  // the object of a bare -dlink
+  PRODUCT_DEVICE_IMAGE, // a cubin or fat binary
+  PRODUCT_SEALED_ARCHIVE,
+} Product;
+
+typedef struct {
+  // What was asked.
+  Settings settings;
+  Toolkit toolkit;
+  Product product;
+  const char *output;
+  Strings driver, words; // the host link's command, or the one that an nvcc line stands for
+  NvccLine nvcc_line;    // its flags go into the device link
+  bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
+  bool skips_device_link;
+
+  // The inputs, and the plan.
+  HostLine line;
+  Inputs *inputs;
+  Strings always_needed; // shared libraries to depend on, although the host code names nothing in them
+  Strings missed_ids;    // modules that ld took although the plan did not expect it to
+  Plan plan;
+
+  // The work.
+  const char *staged;       // where the output is written first
+  InputObject *device_link; // the new one, if there is one
+  Reach reach;
+  bool analysed;
+  Strings exports; // symbols that a version script must not hide
+  Strings head;    // files for the head of the line
+  LibraryBinding binding;
+} Link;

@@ -1,0 +1,115 @@
+#include "link/nvidia/compile.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "device/constructors.h"
+#include "format/file_kind.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { FIRST_RELEASE_WITH_SEED = 1209 };
+
+// nvcc writes the object in place, because dependency files and compiler caches go by that name.
+static const char *unfinished_object;
+static struct stat object_before;
+
+// An earlier build's object stays, if nvcc did not get as far as to touch it.
+static void remove_unfinished_object(void) {
+  struct stat now;
+  if (!unfinished_object || stat(unfinished_object, &now) != 0 || !S_ISREG(now.st_mode)) return;
+  if (now.st_ctim.tv_sec != object_before.st_ctim.tv_sec ||
+      now.st_ctim.tv_nsec != object_before.st_ctim.tv_nsec)
+    remove(unfinished_object);
+}
+
+// Two objects of one source must not share a module id, so the seed covers what can set them apart.
+static const char *seed_for(const NvccLine *line, const char *identity) {
+  Strings pieces = {0};
+  PUSH(pieces, identity);
+  EACH(argument, line->arguments)
+    if (argument->option && same(argument->option->name, "--define-macro")) PUSH(pieces, argument->value);
+  return format("-frandom-seed=%u", (unsigned)(bytes_hash(bytes_of_text(join(pieces, "\n"))) >> 33));
+}
+
+static bool asks_for_host_lto(Strings flags) {
+  EACH(flag, flags)
+    if (MATCHES_ONE_OF(*flag, "*-flto*")) return true;
+  return false;
+}
+
+// `identity` is the same in every build of this object, and differs between objects. A temporary `object` is
+// not.
+static void compile(Toolkit *toolkit, const NvccLine *line, const char *source, const char *object,
+                    const char *identity) {
+  Command command = {.argv = nvcc_compile_command(toolkit)};
+  Strings flags = nvcc_flags(line, FOR_LINK);
+  // Ahead of the user's flags, which may say otherwise.
+  ADD(&command.argv, "-Xcompiler", "-ffunction-sections,-fdata-sections");
+  add_all(&command.argv, flags);
+  if (is_cuda_source(line, source)) {
+    if (asks_for_host_lto(flags))
+      ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
+    if (!has_option(line, "--frandom-seed") && toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED)
+      ADD(&command.argv, seed_for(line, identity));
+    // Otherwise the process id gets into the object, by way of temporary files' names.
+    if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
+        is_plain_name(object) && !has_option(line, "--objdir-as-tempdir"))
+      ADD(&command.argv, "-objtemp");
+  }
+  if (object != identity)
+    ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
+  if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
+  ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source, "-o",
+      object);
+  explain("compiling %s with a section for each function, so that binding is exact", source);
+  if (stat(object, &object_before) != 0) object_before = (struct stat){0};
+  unfinished_object = object;
+  run_or_exit(command);
+}
+
+static void register_early(const char *path) {
+  Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
+  if (!is_elf_for_this_host(bytes)) return;
+  const Object *object = read_object(path, bytes);
+  if (!registers_late(object)) return;
+  explain("%s: moving registration ahead of static initializers", path);
+  ElfDraft *draft = draft_copy(object->elf);
+  hoist_registration(object, draft);
+  const char *staged = stage_output(path);
+  write_draft(draft, staged, path);
+  publish_output(staged, path);
+}
+
+void compile_sources(Toolkit *toolkit, const NvccLine *line) {
+  // In this order, it runs at exit once the children have stopped, and before a signal is raised again.
+  defer_interrupts();
+  atexit(remove_unfinished_object);
+  Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
+  EACH(source, sources) {
+    const char *object = output_path(line, format("%s.o", without_suffix(base_name(*source))));
+    if (is_same_file(*source, object))
+      fail("%s: is both the source and the output; name another output", object);
+    compile(toolkit, line, *source, object, object);
+    register_early(object);
+    unfinished_object = NULL;
+  }
+}
+
+void compile_sources_for_link(Toolkit *toolkit, NvccLine *line, const char *link_output) {
+  EACH(argument, line->arguments) {
+    if (argument->kind != ARGUMENT_SOURCE) continue;
+    const char *source = argument->value,
+               *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
+    if (is_same_file(source, link_output))
+      fail("%s: is both a source and the output; name another output", source);
+    compile(toolkit, line, source, object, format("%s:%s", link_output, source));
+    register_early(object);
+    argument->kind = ARGUMENT_FILE;
+    argument->value = object;
+  }
+}

@@ -1,0 +1,10 @@
+// Compiles a source into an object that is good to link: exact to analyse, reproducible, registered early.
+#pragma once
+#include "link/cmdline/nvcc_line.h"
+#include "link/nvidia/toolkit.h"
+
+// -dc: every source, to the objects that the line names.
+void compile_sources(Toolkit *toolkit, const NvccLine *line);
+
+// For a link in one step: compiles the sources to temporary objects, which take their places in the line.
+void compile_sources_for_link(Toolkit *toolkit, NvccLine *line, const char *link_output);

@@ -1,0 +1,149 @@
+#include "link/nvidia/device_link.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "link/nvidia/diagnosis.h"
+#include "link/nvidia/fast_link.h"
+#include "link/plan/architectures.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static InputObject *device_runtime_in(InputFile *file, const char *id) {
+  InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
+  EACH(input, objects)
+    if (find_module((*input)->object->modules, id)) return *input;
+  return NULL;
+}
+
+static InputObject *device_runtime_under(Inputs *inputs, Strings folders, const char *id) {
+  InputObject *found = NULL;
+  EACH(folder, folders)
+    if (!found) found = device_runtime_in(open_input(inputs, path_in(*folder, "libcudadevrt.a")), id);
+  return found;
+}
+
+InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id) {
+  InputObject *found = device_runtime_under(inputs, inputs->folders, id);
+  EACH(operand, inputs->operands)
+    if (!found && operand->file->archive) found = device_runtime_in(operand->file, id);
+  if (!found) found = device_runtime_under(inputs, toolkit_folders(link->toolkit, link->nvcc_line), id);
+  if (!found)
+    fail("the device link holds a libcudadevrt.a that is not this toolkit's; name the toolkit that made it "
+         "with --cudasep-nvcc=PATH");
+  return found;
+}
+
+static LinkOutcome link_by_nvcc(const DeviceLink *link, Strings flags, NvlinkInputs inputs) {
+  const char *output = scratch_alias(link->image ? "image" : "device_link.o");
+  Command nvcc = {.argv = nvcc_command(link->toolkit), .errors = scratch_path("messages")};
+  PUSH(nvcc.environment, format("TMPDIR=%s", scratch_folder()));
+  add_all(&nvcc.argv, flags);
+  add_all(&nvcc.argv, inputs.files);
+  EACH(folder, inputs.folders) PUSH(nvcc.argv, format("-L%s", *folder));
+  EACH(library, inputs.libraries) PUSH(nvcc.argv, format("-l%s", *library));
+  ADD(&nvcc.argv, "-dlink", "-o", output);
+  if (echoing_commands) PUSH(nvcc.argv, "-v");
+  bool succeeded = run_command(&nvcc);
+  LinkOutcome outcome = {.messages = text_of(map_file(nvcc.errors))};
+  if (!succeeded) outcome.failed = memcpy(NEW(Command), &nvcc, sizeof nvcc);
+  if (succeeded && link->image) write_file(link->image, map_file(output));
+  if (succeeded && !link->image) outcome.object = open_device_link(output);
+  return outcome;
+}
+
+// As nvcc would list them: the files of its line, temporary objects by their base names.
+static const char *ident_of(const DeviceLink *link, const Plan *plan) {
+  Strings names = link->host_line ? files_of_kind(link->nvcc_line, ARGUMENT_FILE) : (Strings){0},
+          pieces = {0};
+  if (!link->host_line)
+    EACH(module, plan->modules) PUSH(names, (*module)->object->name);
+  EACH(name, names) ADD(&pieces, starts_with(*name, scratch_folder()) ? base_name(*name) : *name, " ");
+  const char *ident = join(pieces, "");
+  return strlen(ident) < 100000 ? ident : ""; // one argument can be no longer
+}
+
+static bool wants_intermediate_files(const NvccLine *line) {
+  return has_option(line, "--keep") || has_option(line, "--save-temps") || has_option(line, "--time");
+}
+
+static LinkOutcome run_tools(const Plan *plan, const DeviceLink *link, Strings flags, NvlinkInputs inputs) {
+  const NvccLine *line = link->nvcc_line;
+  const char *threads = option_value(line, "--threads");
+  FastLink fast = {.recipe = recipe_for(link->toolkit, flags),
+                   .inputs = inputs,
+                   .ident = ident_of(link, plan),
+                   .stem = is_plain_name(link->stem) ? link->stem : "device_link",
+                   .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
+                   .allows_large_image =
+                       has_option(line, "--host-linker-script") || strstr(join(flags, " "), "-mcmodel="),
+                   .meanwhile = link->meanwhile};
+  bool usable = fast.recipe->understood && !wants_intermediate_files(line);
+  size_t code_size = 0;
+  EACH(module, plan->modules) {
+    fast.is_large = (code_size += (*module)->fatbin.size) >= 1 << 20;
+    PUSH(fast.expected_ids, (*module)->id);
+    usable &= is_identifier((*module)->id);
+  }
+  LinkOutcome outcome = usable ? fast_link(&fast) : (LinkOutcome){0};
+  if (outcome.object || outcome.failed) return outcome;
+  explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
+  return link_by_nvcc(link, flags, inputs);
+}
+
+// nvlink wants an input, even where there is nothing to link.
+static const char *empty_object(void) {
+  const char *path = scratch_path("empty.o");
+  write_draft(draft_new(), path, path);
+  return path;
+}
+
+static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
+  if (strstr(outcome.messages, "SM Arch (") && !plan->request.settings->allows_missing_arch)
+    return "nvlink found an object without code for the architecture, and left its kernels out; compile "
+           "every object for the architectures of the link";
+  Table listed = {0};
+  if (!outcome.object) return NULL;
+  EACH(id, outcome.object->object->registered) table_add(&listed, *id, NULL);
+  EACH(module, plan->modules)
+    if (!table_has(&listed, (*module)->id))
+      return format(
+          "%s: nvlink passed over its device code; compile it again, with the toolkit that links it",
+          (*module)->object->name);
+  return NULL;
+}
+
+DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
+  bool allows_missing = plan->request.settings->allows_missing_arch;
+  const char *problem = NULL;
+  Strings flags = device_link_flags(link->nvcc_line);
+  if (plan->modules.count && !has_property(link->nvcc_line, NAMES_ARCH))
+    add_all(&flags, infer_architectures(plan->modules, plan->former_codes, allows_missing, &problem));
+  if (needs_device_lto(plan->modules)) PUSH(flags, "-dlto");
+  const Recipe *recipe = recipe_for(link->toolkit, flags);
+  EACH(step, recipe->nvlinks)
+    if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
+  if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
+
+  NvlinkInputs inputs = nvlink_inputs(plan, plan->images.items, link->host_line);
+  if (!inputs.files.count) PUSH(inputs.files, empty_object());
+  EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);
+  LinkOutcome outcome = run_tools(plan, link, flags, inputs);
+  if (*outcome.messages)
+    EACH(title, inputs.titles.entries)
+      outcome.messages = replace_all(outcome.messages, title->key, title->value);
+  return (DeviceLinkResult){outcome.object, outcome.messages, outcome.failed,
+                            outcome.failed ? NULL : what_was_left_out(plan, outcome)};
+}
+
+void report_device_link(const DeviceLinkResult *result, const Plan *plan) {
+  fputs(result->messages, stderr);
+  if (result->problem) fail("%s", result->problem);
+  if (!result->failed) return;
+  explain_nvlink_errors(result->messages, plan);
+  exit_like(result->failed);
+}

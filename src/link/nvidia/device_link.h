@@ -1,0 +1,32 @@
+// Makes the device link that a plan asks for. It runs NVIDIA's tools directly where nvcc's commands have a
+// known form, and leaves the link to nvcc where they have not.
+#pragma once
+#include "base/jobs.h"
+#include "link/cmdline/nvcc_line.h"
+#include "link/nvidia/toolkit.h"
+#include "link/plan/plan.h"
+
+typedef struct {
+  Toolkit *toolkit;
+  const NvccLine *nvcc_line; // its flags go into the device link
+  const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
+  const char *stem;          // the object's name without folder and suffix
+  Meanwhile meanwhile;
+  const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
+} DeviceLink;
+
+typedef struct {
+  InputObject *object;   // with a draft; NULL for a cubin or fat binary, and after a failure
+  const char *messages;  // what the tools printed
+  const Command *failed; // the tool that failed
+  const char *problem;   // why no tool ran, or why their success does not count
+} DeviceLinkResult;
+
+// Prints nothing, so that after a failure another plan can be tried.
+DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link);
+
+// Prints the tools' messages. After a failure, adds the cause and the cure, and exits.
+void report_device_link(const DeviceLinkResult *result, const Plan *plan);
+
+// The host object of libcudadevrt.a with that module, which an image that launches kernels needs beside it.
+InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id);

@@ -1,0 +1,71 @@
+#include "link/nvidia/diagnosis.h"
+
+#include "base/text.h"
+#include "format/demangle.h"
+#include <string.h>
+
+// The text between the `index`th pair of single quotes, or "".
+static const char *quoted(const char *line, size_t index) {
+  for (const char *open = strchr(line, '\''), *close; open && (close = strchr(open + 1, '\''));
+       open = strchr(close + 1, '\''))
+    if (!index--) return copy_text(open + 1, (size_t)(close - open - 1));
+  return "";
+}
+
+// Device symbol -> the name of the shared library that defines it.
+static Table symbols_of_libraries(const Plan *plan) {
+  Table holders = {0};
+  EACH(library, plan->selection.libraries) {
+    Modules modules = embedded_modules((*library)->object);
+    DeviceSymbols symbols = {0};
+    EACH(module, modules) read_module_symbols(*module, &symbols);
+    EACH(symbol, symbols)
+      if (symbol->defined) table_add(&holders, symbol->name, (*library)->object->name);
+  }
+  return holders;
+}
+
+static void explain_undefined(Strings lines, const Plan *plan) {
+  Table holders = symbols_of_libraries(plan);
+  Strings names = {0};
+  EACH(line, lines) PUSH(names, quoted(*line, 0));
+  Strings readable = demangle_all(names);
+  for (size_t i = 0; i < names.count; i++) {
+    const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);
+    if (holder)
+      note("%s needs the device symbol %s, which is in %s. Device code cannot reach into a shared library: "
+           "add the object or archive that defines it to this link, or make the libraries one group",
+           user, readable.items[i], holder);
+    else
+      note("%s needs the device symbol %s, which no input defines: add its object or archive, compiled with "
+           "-dc. If a later link does the device link for this library, use --cudasep-role=deferred",
+           user, readable.items[i]);
+  }
+  EACH(orphan, plan->orphans) note("%s; add that object", *orphan);
+}
+
+static void explain_line(const char *line) {
+  if (strstr(line, "max regcount"))
+    note("kernel %s is limited to fewer registers than %s, which it calls, was compiled to use: compile that "
+         "function with -maxrregcount no higher, loosen the kernel's __launch_bounds__, or use -dlto",
+         demangle(quoted(line, 0)), demangle(quoted(line, 1)));
+  else if (strstr(line, "Multiple definition"))
+    note("the device symbol %s is defined in both %s and %s: keep one, or make it inline or static",
+         demangle(quoted(line, 0)), quoted(line, 2), quoted(line, 1));
+  else if (MATCHES_ONE_OF(line, "*newer than toolkit*", "*ABI version*", "*size does not match target*",
+                          "*Uncompress failed*", "*Unsupported .version*"))
+    note("%s comes from a newer CUDA toolkit than this nvcc: link with that toolkit (--cudasep-nvcc=PATH), "
+         "or compile it again with this one",
+         strstr(line, "Input file") ? quoted(line, 0) : "an input");
+}
+
+void explain_nvlink_errors(const char *messages, const Plan *plan) {
+  Strings lines = split(messages, '\n'), undefined = {0};
+  EACH(line, lines) {
+    if (strstr(*line, "Undefined reference"))
+      PUSH(undefined, *line);
+    else
+      explain_line(*line);
+  }
+  if (undefined.count) explain_undefined(undefined, plan);
+}

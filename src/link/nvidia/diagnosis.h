@@ -1,0 +1,6 @@
+// nvlink reports an error by a mangled name and a temporary file. This file reads those messages and adds a
+// note with the cause and the cure.
+#pragma once
+#include "link/plan/plan.h"
+
+void explain_nvlink_errors(const char *messages, const Plan *plan);

@@ -1,0 +1,97 @@
+#include "link/nvidia/nvlink_inputs.h"
+
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/names.h"
+#include <string.h>
+
+// After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
+static bool is_partly_linked(const Object *object) {
+  if (object->modules.count < 2) return false;
+  EACH(symbol, object->symbols)
+    if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
+  return false;
+}
+
+static const char *write_slice(const Module *module, bool whole_object) {
+  const ElfFile *file = module->object->elf;
+  const Section *ids = whole_object ? section_named(file, MODULE_ID_SECTION) : NULL;
+  const Section *code = whole_object ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
+  ElfDraft *slice = draft_new();
+  GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
+  draft_add_section(slice, MODULE_ID_SECTION, header,
+                    ids ? ids->bytes : bytes_of(module->id, strlen(module->id) + 1));
+  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : module->fatbin);
+  draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
+  // These list the kernels and variables that host code names; nvlink may drop others.
+  EACH(section, file->sections)
+    if (starts_with(section->name, ".nvHR")) draft_add_section(slice, section->name, header, section->bytes);
+  const char *path = scratch_path("module.o");
+  write_draft(slice, path, path);
+  return path;
+}
+
+// Whether nvlink, given the archive, would take planned modules and nothing else.
+static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *given) {
+
+  EACH(entry, file->archive->index)
+    if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
+  InputObjects objects = objects_with_modules(file);
+  EACH(input, objects) {
+    const Object *object = (*input)->object;
+    if (object->modules.count != 1) return false;
+    const char *id = object->modules.items[0]->id;
+    bool planned = table_has(&plan->wanted, id) && table_get(&plan->hosts, id) == *input;
+    if (is_device_runtime(id) ? planned : !planned || table_has(given, id)) return false;
+  }
+  return true;
+}
+
+static bool has_modules(InputFile *file) { return file && file->archive && objects_with_modules(file).count; }
+
+// Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
+static bool is_harmless(const Item *library, const Plan *plan, Table *given) {
+  if (library->for_linker || !is_plain_name(library->value) || *library->value == ':') return false;
+  EACH(operand, plan->request.inputs->operands) {
+    if (operand->item != library) continue;
+    if (has_modules(operand->beside) || (operand->file->archive && operand->file->archive->thin))
+      return false;
+    if (!has_modules(operand->file)) continue;
+    // nvlink knows no scripts and no -Bstatic, and takes nothing from a shared library that it finds first.
+    if (operand->from_script ||
+        find_file(plan->request.inputs->folders, format("lib%s.so", library->value)) ||
+        !is_plain_name(operand->file->path) || !is_wholly_planned(operand->file, plan, given))
+      return false;
+    InputObjects objects = objects_with_modules(operand->file);
+    EACH(input, objects) table_add(given, (*input)->object->modules.items[0]->id, NULL);
+  }
+  return true;
+}
+
+static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, const HostLine *line,
+                                    Table *given) {
+  EACH(folder, plan->request.inputs->folders)
+    if (is_plain_name(*folder)) PUSH(inputs->folders, *folder);
+  EACH(item, line->items)
+    if (item->name && same(item->name, "l") && is_harmless(item, plan, given))
+      PUSH(inputs->libraries, item->value);
+}
+
+NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine *line) {
+  NvlinkInputs inputs = {0};
+  Table given = {0};
+  if (line) keep_harmless_libraries(&inputs, plan, line, &given);
+  EACH(module, image->modules) {
+    if (table_has(&given, (*module)->id)) continue;
+    bool partly_linked = is_partly_linked((*module)->object);
+    const InputObject *host = table_get(&plan->hosts, (*module)->id);
+    const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
+    if (!ends_with(path, ".o") || !is_plain_name(path)) path = write_slice(*module, partly_linked);
+    if (partly_linked)
+      EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);
+    if (!same(path, (*module)->object->name)) table_add(&inputs.titles, path, (*module)->object->name);
+    PUSH(inputs.files, path);
+  }
+  return inputs;
+}

@@ -1,0 +1,83 @@
+#include "link/nvidia/toolkit.h"
+
+#include "base/path.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "link/cmdline/words.h"
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The nvccs that enclosing runs have called. One that leads back here is a wrapper around cudasep-cc.
+#define CALLERS "CUDASEP_CALLED_AS_NVCC"
+
+bool leads_back_here(const char *candidate) {
+  const char *real = real_path(candidate), *callers = environment(CALLERS);
+  if (!real || is_same_file(real, own_path()) || IS_ONE_OF(base_name(real), "cudasep-cc", "cudasep-link"))
+    return true;
+  return callers && contains(split(callers, '\n'), real);
+}
+
+static void add_from_path(Strings *candidates, const char *name) {
+  Strings folders = split(environment("PATH") ? environment("PATH") : "", ':');
+  EACH(folder, folders) PUSH(*candidates, path_in(*folder, name));
+}
+
+static Strings candidates_for_nvcc(const char *named) {
+  Strings candidates = {0};
+  if (named && strchr(named, '/'))
+    PUSH(candidates, named);
+  else
+    add_from_path(&candidates, named ? named : "nvcc");
+  if (named) return candidates;
+  if (environment("CUDA_HOME")) PUSH(candidates, path_in(environment("CUDA_HOME"), "bin/nvcc"));
+  PUSH(candidates, "/usr/local/cuda/bin/nvcc");
+  return candidates;
+}
+
+static const char *find_nvcc(const char *named) {
+  const char *wrapper = NULL, *cure = "name the toolkit's own with --cudasep-nvcc=PATH or CUDASEP_NVCC";
+  Strings candidates = candidates_for_nvcc(named);
+  EACH(candidate, candidates) {
+    if (!is_file(*candidate) || access(*candidate, X_OK) != 0) continue;
+    if (!leads_back_here(*candidate)) return *candidate;
+    wrapper = *candidate;
+  }
+  if (wrapper) fail("%s is cudasep-cc itself, or calls it, and no real nvcc was found; %s", wrapper, cure);
+  if (named) fail("%s: no such nvcc, or it cannot be run; %s", named, cure);
+  fail("no nvcc on PATH, under CUDA_HOME or in /usr/local/cuda; install the CUDA toolkit, or %s", cure);
+}
+
+Strings nvcc_command(Toolkit *toolkit) {
+  if (!toolkit->nvcc) {
+    toolkit->nvcc = find_nvcc(toolkit->named);
+    setenv(CALLERS,
+           format("%s\n%s", environment(CALLERS) ? environment(CALLERS) : "", real_path(toolkit->nvcc)), 1);
+  }
+  Strings command = {0};
+  PUSH(command, toolkit->nvcc);
+  return command;
+}
+
+Strings nvcc_compile_command(Toolkit *toolkit) {
+  const char *launcher = environment("CUDASEP_LAUNCHER");
+  Strings command = {0};
+  if (launcher && is_file(launcher))
+    PUSH(command, launcher);
+  else if (launcher)
+    command = split_words(launcher, WORDS_SHELL, "CUDASEP_LAUNCHER");
+  add_all(&command, nvcc_command(toolkit));
+  return command;
+}
+
+unsigned toolkit_release(Toolkit *toolkit) {
+  if (!toolkit->version) {
+    Command query = {.argv = nvcc_command(toolkit)};
+    ADD(&query.argv, "--version");
+    toolkit->version = capture_command(&query);
+  }
+  const char *release = strstr(toolkit->version, "release ");
+  char *dot = NULL;
+  unsigned long major = release ? strtoul(release + strlen("release "), &dot, 10) : 0;
+  return major && *dot == '.' ? (unsigned)(100 * major + strtoul(dot + 1, NULL, 10)) : 0;
+}

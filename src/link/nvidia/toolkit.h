@@ -1,0 +1,24 @@
+// Finds the real nvcc. That takes care, because users also install cudasep-cc under the name nvcc, or behind
+// a script of that name.
+#pragma once
+#include "base/vector.h"
+#include <stdbool.h>
+
+// What is known of the toolkit. Each fact is found when it is first needed.
+typedef struct {
+  const char *named;          // by the user; NULL: search for it
+  const char *nvcc, *version; // the program, and what its --version prints
+  struct DryRun *dry_run;     // the latest question put to nvcc --dryrun
+} Toolkit;
+
+// A command's first word. Fails when there is no nvcc, or when it is cudasep-cc under another name.
+Strings nvcc_command(Toolkit *toolkit);
+
+// Whether the program is cudasep-cc under another name, or has been seen to call it.
+bool leads_back_here(const char *candidate);
+
+// nvcc behind CUDASEP_LAUNCHER, for a compile.
+Strings nvcc_compile_command(Toolkit *toolkit);
+
+// The toolkit's release as 1209 for 12.9; 0 when nvcc does not say.
+unsigned toolkit_release(Toolkit *toolkit);

@@ -1,0 +1,78 @@
+#include "link/passes.h"
+
+#include "base/scratch.h"
+#include "base/spawn.h"
+#include "link/device_passes.h"
+#include "link/host_passes.h"
+#include "link/input_passes.h"
+#include <stdlib.h>
+
+void survey_link(Link *link) {
+  read_line(link);
+  add_common_files_to_hub(link);
+  open_inputs(link);
+  leave_modules_to_group(link);
+  plan_link(link);
+}
+
+static void make_device_code(Link *link) {
+  link_device_code(link); // it may settle for another plan
+  add_stand_ins(link);
+  add_device_runtime(link);
+  // The set of inputs is final from here on.
+  decide_bindings(link);
+}
+
+static void link_as_planned(Link *link) {
+  make_device_code(link);
+  rewrite_registration(link);
+  rewrite_group_references(link);
+  rewrite_exports(link);
+  write_copies(link);
+  do link_host_code(link);
+  while (must_bind_again(link));
+}
+
+static void make_linked_file(Link *link) {
+  if (!needs_changes(link)) {
+    link_host_code_as_given(link);
+    return;
+  }
+  link_as_planned(link);
+  if (!link->missed_ids.count) return;
+  explain_missed_module(link);
+  survey_link(link);
+  link_as_planned(link);
+  refuse_missed_module(link);
+}
+
+void run_link(Link *link) {
+  refuse_bad_inputs(link);
+  link->staged = stage_output(link->output);
+  switch (link->product) {
+  case PRODUCT_LINKED_FILE:
+    make_linked_file(link);
+    correct_side_files(link);
+    break;
+  case PRODUCT_DEVICE_LINK:
+    make_device_code(link);
+    write_device_link_object(link);
+    break;
+  case PRODUCT_DEVICE_IMAGE:
+    link_device_code(link);
+    break;
+  case PRODUCT_SEALED_ARCHIVE:
+    make_device_code(link);
+    seal_archive(link);
+    break;
+  }
+  publish_output(link->staged, link->output);
+  warn_of_faults_in_output(link);
+}
+
+void run_unchanged(const Link *link, Strings command) {
+  if (!has_cuda_libraries(link)) replace_process(command);
+  run_or_exit((Command){.argv = command});
+  warn_of_faults_in_output(link);
+  exit(0);
+}

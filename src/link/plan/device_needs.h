@@ -1,0 +1,8 @@
+// Which further modules a link's device code refers to. ld cannot tell: a kernel's calls leave no trace in
+// the host's symbols.
+#pragma once
+#include "link/plan/plan.h"
+
+// Finds the candidates that define what `modules` leave undefined, and what those do in turn. Earlier
+// candidates win. False if some of the code cannot be read.
+bool find_needed_candidates(Modules modules, Candidates candidates, Candidates *needed);

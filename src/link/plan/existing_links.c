@@ -1,0 +1,125 @@
+#include "link/plan/existing_links.h"
+
+#include "base/text.h"
+#include "device/names.h"
+#include "link/plan/architectures.h"
+#include "link/plan/record.h"
+
+// A program's registrars come before a library's. If it has all of them, it takes that library's modules
+// over.
+static void note_libraries_taken_over(Plan *plan, const InputObject *link) {
+  EACH(input, plan->selection.libraries) {
+    const Object *library = (*input)->object;
+    bool has_all = library->registered.count;
+    EACH(id, library->registered)
+      has_all &= table_get(&plan->covered, *id) == link && !table_has(&plan->hosts, *id);
+    Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
+    EACH(module, library->modules)
+      if (table_has(&looked_up, format(REGISTRAR "%s", (*module)->id)))
+        table_add(&plan->remote_modules, (*module)->id, *module);
+  }
+}
+
+static bool has_absolute_addresses(const Object *link) {
+  EACH(section, link->elf->sections) {
+    if (!starts_with(section->name, ".rela.text") || link->elf->header.e_machine != EM_X86_64) continue;
+    Relocations relocations = read_relocations(link->elf, section);
+    EACH(relocation, relocations)
+      if (relocation->type == R_X86_64_32 || relocation->type == R_X86_64_32S) return true;
+  }
+  return false;
+}
+
+static Codes image_codes(const Object *link) {
+  const Section *image = section_named(link->elf, IMAGE_SECTION);
+  return image ? read_fatbin(link->name, image->bytes) : (Codes){0};
+}
+
+static const char *flaw_with_module(const Plan *plan, const InputObject *link, Codes image,
+                                    const Recorded *recorded, const InputObject *host, const char *id) {
+  const Module *module = find_module(host->object->modules, id);
+  // nvcc's objects carry no record. Members of an archive have no times of their own.
+  if (recorded ? !same(recorded->hash, module_hash(module))
+               : !link->member && !host->member && is_newer(host->file, link->file))
+    return format("it is stale: %s has changed since", host->object->name);
+  EACH(code, image)
+    if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&
+        !module_links_for(module, code->arch))
+      return format("it is for %s, for which %s has no code", code_name(CODE_CUBIN, code->arch),
+                    host->object->name);
+  return NULL;
+}
+
+// Why the link cannot stay, or NULL.
+static const char *flaw_of(Plan *plan, const InputObject *link) {
+  ImagePlace place = plan->request.settings->role->image;
+  if (place == IMAGE_IN_HUB) return "the group's hub holds the device link";
+  if (!link->member && !link->object->registered.count) return "it holds no module";
+  if (!link->member && !plan->request.sees_host_link) return "this is a new device link";
+  if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
+  if (!plan->request.is_program && has_absolute_addresses(link->object))
+    return "it is not position-independent";
+  if (plan->request.is_program) note_libraries_taken_over(plan, link);
+  Table record = read_record(link->object);
+  Codes image = image_codes(link->object);
+  EACH(id, link->object->registered) {
+    const InputObject *host = table_get(&plan->hosts, *id);
+    const char *flaw;
+    if (table_get(&plan->covered, *id) != link || table_has(&plan->wanted, *id))
+      return format("the module of %s belongs to another device link", module_source(*id));
+    if (host && (flaw = flaw_with_module(plan, link, image, table_get(&record, *id), host, *id))) return flaw;
+    if (host || is_remote(plan, *id)) continue;
+    if (is_device_runtime(*id)) {
+      plan->missing_runtime = *id;
+    } else if (place != IMAGE_OF_GROUP) {
+      flaw = format("it holds the module of %s, whose object is not in this link", module_source(*id));
+      PUSH(plan->orphans, format("%s: %s", link->object->name, flaw));
+      return flaw;
+    }
+  }
+  return NULL;
+}
+
+// The object that the record names is best, since its host side comes along. A library's copy will do.
+static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded) {
+  InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
+  InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
+  EACH(input, objects) {
+    Module *module = find_module((*input)->object->modules, id);
+    if (module) PUSH(plan->elsewhere, (Candidate){module, *input, true});
+  }
+  EACH(library, plan->selection.libraries) {
+    Module *module = find_module(embedded_modules((*library)->object), id);
+    if (module) PUSH(plan->elsewhere, (Candidate){module, NULL, true});
+  }
+}
+
+static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
+  if (plan->request.settings->role->image == IMAGE_OF_GROUP && link->object->registered.count)
+    fail("%s: %s; run the group's device link again", link->object->name, flaw);
+  explain("setting %s aside: %s", link->object->name, flaw);
+  link->dropped = true;
+  PUSH(plan->set_aside, link);
+  Codes image = image_codes(link->object);
+  if (plan->request.sees_host_link)
+    EACH(code, image) PUSH(plan->former_codes, *code);
+  Table record = read_record(link->object);
+  EACH(id, link->object->registered) {
+    if (is_device_runtime(*id)) continue; // nvlink decides that anew
+    if (table_has(&plan->hosts, *id) || is_remote(plan, *id))
+      want_module(plan, *id);
+    else
+      look_elsewhere(plan, *id, table_get(&record, *id));
+  }
+}
+
+bool drop_unfit_links(Plan *plan) {
+  plan->missing_runtime = NULL;
+  EACH(input, plan->selection.objects) {
+    const char *flaw = (*input)->object->only_a_device_link ? flaw_of(plan, *input) : NULL;
+    if (!flaw) continue;
+    drop_link(plan, *input, flaw);
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,31 @@
+#include "link/plan/plan.h"
+
+bool want_module(Plan *plan, const char *id) { return table_add(&plan->wanted, id, NULL); }
+
+bool is_leading(const Plan *plan, const InputObject *input) {
+  EACH(leading, plan->leading)
+    if (*leading == input) return true;
+  return false;
+}
+
+void add_leading_object(Plan *plan, InputObject *input) {
+  if (!is_leading(plan, input)) PUSH(plan->leading, input);
+}
+
+bool is_remote(const Plan *plan, const char *id) {
+  return table_has(&plan->remote_modules, id) && !table_has(&plan->hosts, id);
+}
+
+bool has_opaque_object(const Plan *plan) {
+  EACH(input, plan->selection.objects)
+    if ((*input)->object->opaque) return true;
+  return false;
+}
+
+bool involves_device_code(const Plan *plan) {
+  EACH(input, plan->selection.objects)
+    if ((*input)->object->has_device_code) return true;
+  const Settings *settings = plan->request.settings;
+  bool was_asked = settings->exports.count || settings->private_files.count || settings->role->in_group;
+  return plan->modules.count || plan->leading.count || was_asked;
+}

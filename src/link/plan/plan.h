@@ -1,0 +1,71 @@
+// The plan of a link: which objects ld takes, which modules go into a new device link, and what must be added
+// to the line so that the two agree. The planner fills it in from inputs that are already open. It reads no
+// file and runs no program; the passes carry out what it asks for.
+#pragma once
+#include "link/cmdline/settings.h"
+#include "link/resolve/selection.h"
+
+// A module that the link takes only if its device code is needed.
+typedef struct {
+  Module *module;
+  InputObject *input; // NULL for a module inside a shared library
+  bool off_line;      // ld would not find it by itself
+} Candidate;
+
+typedef VECTOR(Candidate) Candidates;
+
+// The modules that one run of nvlink joins, for each architecture.
+typedef struct {
+  Modules modules;
+} Image;
+
+typedef VECTOR(Image) Images;
+
+typedef struct {
+  const Settings *settings;
+  Inputs *inputs;
+  Table recorded_files;   // path -> InputFile, for the paths in the records of device-link objects
+  InputObjects fallbacks; // the objects of --cudasep-fallback
+  Strings required_ids;   // modules that an earlier try showed ld to take
+  bool takes_all;         // every relocatable member of the archives, as nvcc; otherwise only what is needed
+  bool takes_fallbacks;   // all of them, where the device code cannot be read to see which are needed
+  bool sees_host_link;    // false for a bare -dlink
+  bool is_program;
+} PlanRequest;
+
+typedef struct {
+  PlanRequest request;
+
+  // What ld will take.
+  Selection selection;
+  Table hosts;          // id -> InputObject: the modules whose objects it takes
+  Table covered;        // id -> InputObject: the modules whose registrars it takes
+  Table remote_modules; // id -> Module: those in shared libraries that can call in to this link
+
+  // What the passes must do.
+  Modules modules;             // device-link these; none when no new device link is needed
+  Images images;               // the same modules, by image
+  InputObjects leading;        // put these at the head of the line: device links, and objects not on it
+  InputObjects set_aside;      // take these device-link objects off the line
+  Table copied;                // id -> Module: give these a stand-in, since their objects are in libraries
+  const char *missing_runtime; // add the device runtime's object, whose id this is
+
+  // The planner's own notes.
+  Table wanted;         // ids that the new device link will hold
+  Candidates elsewhere; // modules that a device link which was set aside had taken from off the line
+  Codes former_codes;   // the architectures of such device links
+  Strings orphans;      // why they were set aside, where that is a module with no object
+  bool withheld;        // takes_fallbacks would have added modules
+} Plan;
+
+bool want_module(Plan *plan, const char *id); // says whether that is news
+bool is_leading(const Plan *plan, const InputObject *input);
+void add_leading_object(Plan *plan, InputObject *input);
+
+// Whether the module's host object lives in a shared library that calls in to this link.
+bool is_remote(const Plan *plan, const char *id);
+
+bool has_opaque_object(const Plan *plan); // one that was compiled for host link-time optimization
+
+// Whether there is anything for cudasep to do.
+bool involves_device_code(const Plan *plan);

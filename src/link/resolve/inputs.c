@@ -1,0 +1,298 @@
+#include "link/resolve/inputs.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/file_kind.h"
+#include "format/linker_script.h"
+#include <string.h>
+#include <sys/stat.h>
+
+enum { NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
+
+// What the options so far say about the next file.
+typedef struct {
+  Operand operand;
+  bool archives_only; // -Bstatic
+  bool raw;           // -b binary: the files are data
+} State;
+
+typedef struct {
+  Inputs *inputs;
+  HostLine *line;
+  LaterFolders toolkit; // zeroed once asked
+  bool driver_asked;
+  Strings folders;     // all that are searched so far
+  const char *sysroot; // "" for none
+  State state;
+  VECTOR(State) saved;        // by --push-state
+  VECTOR(size_t) open_groups; // where each began
+  unsigned script_count;
+} Reader;
+
+InputObject *member_object(InputFile *file, size_t index) {
+  if (file->objects[index]) return file->objects[index];
+  Member *member = &file->archive->members.items[index];
+  Bytes bytes = member_bytes(member);
+  if (file_kind(bytes) != KIND_ELF && file_kind(bytes) != KIND_BITCODE) return NULL;
+  InputObject *input = file->objects[index] = NEW(InputObject);
+  *input = (InputObject){
+      .object = read_object(member_title(file->archive, member), bytes), .file = file, .member = member};
+  return input;
+}
+
+InputObjects objects_with_modules(InputFile *file) {
+  InputObjects objects = {0};
+  if (!file->archive) {
+    PUSH(objects, file->objects[0]);
+    return objects;
+  }
+  EACH(entry, file->archive->index) {
+    InputObject *input = starts_with(entry->symbol, WRAPPER) ? member_object(file, entry->member) : NULL;
+    if (input && !(objects.count && LAST(objects) == input)) PUSH(objects, input);
+  }
+  return objects;
+}
+
+// nvlink and lld take an archive that has no index.
+static void make_index(InputFile *file) {
+  for (size_t i = 0; i < file->archive->members.count; i++) {
+    const InputObject *input = member_object(file, i);
+    if (!input) continue;
+    EACH(symbol, input->object->symbols)
+      if (symbol->defined && symbol->bind != STB_LOCAL)
+        PUSH(file->archive->index, (IndexEntry){symbol->name, i});
+  }
+}
+
+static bool is_foreign(Bytes bytes) {
+  return file_kind(bytes) == KIND_ELF && bytes.size >= sizeof(Elf64_Ehdr) && !is_elf_for_this_host(bytes);
+}
+
+// An archive goes by its first member.
+static bool is_foreign_library(const char *path) {
+  Bytes bytes = map_file(path);
+  if (file_kind(bytes) != KIND_ARCHIVE) return is_foreign(bytes);
+  Archive *archive = read_archive(path, bytes);
+  return archive->members.count && is_foreign(member_bytes(archive->members.items));
+}
+
+InputFile *open_input(Inputs *inputs, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+  const char *identity = format("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+  if (table_has(&inputs->files, identity)) return table_get(&inputs->files, identity);
+  Bytes bytes = map_file(path);
+  FileKind kind = file_kind(bytes);
+  if ((kind != KIND_ARCHIVE && kind != KIND_ELF && kind != KIND_BITCODE) || is_foreign(bytes)) return NULL;
+  InputFile *file = NEW(InputFile);
+  *file = (InputFile){.path = path, .modified = status.st_mtim};
+  table_add(&inputs->files, identity, file);
+  if (kind == KIND_ARCHIVE) {
+    file->archive = read_archive(path, bytes);
+    file->objects = allocate(file->archive->members.count, sizeof(InputObject *));
+    if (!file->archive->indexed) make_index(file);
+  } else {
+    file->objects = NEW(InputObject *);
+    file->objects[0] = NEW(InputObject);
+    *file->objects[0] = (InputObject){.object = read_object(path, bytes), .file = file};
+  }
+  return file;
+}
+
+bool is_newer(const InputFile *a, const InputFile *b) {
+  struct timespec x = a->modified, y = b->modified;
+  return x.tv_sec != y.tv_sec ? x.tv_sec > y.tv_sec : x.tv_nsec > y.tv_nsec;
+}
+
+static Strings driver_folders(const HostLine *line) {
+  Command query = {0};
+  add_all(&query.argv, line->driver);
+  ADD(&query.argv, "-print-search-dirs");
+  query.environment = split("LC_ALL=C", ' ');
+  const char *label = "libraries: =", *list = line->is_ld ? NULL : strstr(capture_command(&query), label);
+  Strings folders =
+      list ? split(copy_text(list + strlen(label), strcspn(list, "\n") - strlen(label)), ':') : (Strings){0};
+  ADD(&folders, "/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"); // ld's own
+  return folders;
+}
+
+static void report(Reader *reader, const char *problem) {
+  if (!reader->inputs->problem) reader->inputs->problem = problem;
+}
+
+static const char *under_sysroot(const Reader *reader, const char *path) {
+  const char *rest = *path == '=' ? path + 1 : after(path, "$SYSROOT");
+  return rest ? format("%s%s", reader->sysroot, rest) : path;
+}
+
+// The first of `names` in the first folder that has one. ld passes over libraries for other processors.
+static const char *search(Reader *reader, Strings names) {
+  for (size_t i = 0;; i++) {
+    if (i == reader->folders.count && reader->toolkit.ask) {
+      add_all(&reader->folders, reader->toolkit.ask(reader->toolkit.context));
+      reader->toolkit.ask = NULL;
+    }
+    if (i == reader->folders.count && !reader->driver_asked) {
+      add_all(&reader->folders, driver_folders(reader->line));
+      reader->driver_asked = true;
+    }
+    if (i == reader->folders.count) return NULL;
+    EACH(name, names) {
+      const char *path = path_in(reader->folders.items[i], *name);
+      if (is_file(path) && !is_foreign_library(path)) return path;
+    }
+  }
+}
+
+static void add_file(Reader *reader, Operand operand, const char *path, unsigned depth);
+
+static void add_library(Reader *reader, Operand operand, const char *name, unsigned depth) {
+  const char *archive = *name == ':' ? name + 1 : format("lib%s.a", name);
+  Strings names = {0};
+  if (*name != ':' && !reader->state.archives_only) PUSH(names, format("lib%s.so", name));
+  PUSH(names, archive);
+  const char *path = search(reader, names);
+  if (!path) return; // the linker may know more folders, and complains if it does not
+  const char *beside =
+      ends_with(path, ".so") && *name != ':' ? find_file(reader->inputs->folders, archive) : NULL;
+  if (beside) operand.beside = open_input(reader->inputs, beside);
+  add_file(reader, operand, path, depth);
+}
+
+static const char *find_script_input(Reader *reader, const char *script, const char *name) {
+  name = under_sysroot(reader, name);
+  const char *nearby =
+      *name == '/' ? format("%s%s", reader->sysroot, name) : path_in(folder_of(script), name);
+  if (is_file(nearby)) return nearby;
+  if (is_file(name)) return name;
+  Strings names = {0};
+  PUSH(names, name);
+  return search(reader, names);
+}
+
+static void open_group(Reader *reader) {
+  if (reader->open_groups.count == NESTING_LIMIT)
+    fail("groups of archives nest more than %d deep; one group is enough", NESTING_LIMIT);
+  PUSH(reader->open_groups, reader->inputs->operands.count);
+}
+
+static void close_group(Reader *reader) {
+  if (!reader->open_groups.count) return;
+  Group group = {reader->open_groups.items[--reader->open_groups.count], reader->inputs->operands.count};
+  if (group.end > group.first) PUSH(reader->inputs->groups, group);
+}
+
+static void add_script(Reader *reader, Operand operand, const char *path, unsigned depth) {
+  if (depth >= NESTING_LIMIT || ++reader->script_count > SCRIPT_LIMIT)
+    fail("%s: linker scripts nest more than %d deep, or number more than %d; look for one that names itself",
+         path, NESTING_LIMIT, SCRIPT_LIMIT);
+  LinkerScript script = read_linker_script(read_text(path));
+  add_all(&reader->folders, script.folders);
+  add_all(&reader->inputs->undefined, script.undefined);
+  EACH(entry, script.inputs) {
+    Operand inner = operand;
+    inner.from_script = true;
+    inner.as_needed |= entry->as_needed;
+    if (entry->group && (entry == script.inputs.items || entry[-1].group != entry->group)) open_group(reader);
+    const char *found;
+    if (starts_with(entry->name, "-l"))
+      add_library(reader, inner, entry->name + 2, depth + 1);
+    else if ((found = find_script_input(reader, path, entry->name)))
+      add_file(reader, inner, found, depth + 1);
+    if (entry->group && entry[1].group != entry->group) close_group(reader);
+  }
+}
+
+// Every command of a script has a bracket or a semicolon.
+static bool looks_like_script(Bytes bytes) {
+  return file_kind(bytes) == KIND_TEXT &&
+         (strpbrk(text_of(bytes), "({;*") || strstr(text_of(bytes), "INCLUDE"));
+}
+
+static void add_file(Reader *reader, Operand operand, const char *path, unsigned depth) {
+  if ((operand.file = open_input(reader->inputs, path))) {
+    PUSH(reader->inputs->operands, operand);
+    return;
+  }
+  Bytes bytes = map_file(path);
+  if (is_foreign(bytes))
+    report(reader, format("%s: is built for another processor; build it for this one", path));
+  else if (looks_like_script(bytes))
+    add_script(reader, operand, path, depth);
+  else
+    report(reader, format("%s: is %s; build it again, or take it off the line", path,
+                          bytes.size ? "no object, archive, shared library or linker script" : "empty"));
+}
+
+static void add_operand(Reader *reader, Item *item) {
+  if (is_file(item->value)) {
+    add_file(reader, reader->state.operand, item->value, 0);
+  } else if (!item->for_linker) { // for the linker it may be the value of an option not known here
+    report(reader, format("%s: %s; check the name, or build it first", item->value,
+                          is_special(item->value) ? "is not a regular file" : "No such file or directory"));
+  }
+}
+
+static void apply_option(Reader *reader, const char *name, const char *value) {
+  State *state = &reader->state;
+  if (IS_ONE_OF(name, "whole-archive", "no-whole-archive"))
+    state->operand.whole = !starts_with(name, "no-");
+  else if (IS_ONE_OF(name, "as-needed", "no-as-needed"))
+    state->operand.as_needed = !starts_with(name, "no-");
+  else if (IS_ONE_OF(name, "start-lib", "end-lib"))
+    state->operand.lazy = same(name, "start-lib");
+  else if (IS_ONE_OF(name, "Bstatic", "static", "Bdynamic"))
+    state->archives_only = !same(name, "Bdynamic");
+  else if (same(name, "b") && value)
+    state->raw = same(value, "binary");
+  else if (same(name, "push-state"))
+    PUSH(reader->saved, *state);
+  else if (same(name, "pop-state") && reader->saved.count)
+    *state = reader->saved.items[--reader->saved.count];
+  else if (IS_ONE_OF(name, "u", "e") && value)
+    PUSH(reader->inputs->undefined, value);
+  else if (same(name, "wrap") && value)
+    PUSH(reader->inputs->wrapped, value);
+  if (IS_ONE_OF(name, "start-group", "start-lib")) open_group(reader);
+  if (IS_ONE_OF(name, "end-group", "end-lib")) close_group(reader);
+}
+
+// -L and -static hold for the whole line, wherever they stand. The driver puts its own -L first.
+static void read_global_options(Reader *reader) {
+  const Item *sysroot = find_item(reader->line, "sysroot");
+  reader->sysroot = sysroot ? sysroot->value : "";
+  reader->inputs->resolves_backwards = MATCHES_ONE_OF(linker_name(reader->line), "*lld", "*mold");
+  for (int for_linker = 0; for_linker < 2; for_linker++)
+    EACH(item, reader->line->items) {
+      if (!item->name || item->for_linker != for_linker) continue;
+      if (same(item->name, "L")) PUSH(reader->inputs->folders, under_sysroot(reader, item->value));
+      reader->state.archives_only |= !for_linker && IS_ONE_OF(item->name, "static", "static-pie");
+    }
+  add_all(&reader->folders, reader->inputs->folders);
+}
+
+Inputs *read_inputs(HostLine *line, LaterFolders toolkit) {
+  Reader reader = {.inputs = NEW(Inputs), .line = line, .toolkit = toolkit};
+  read_global_options(&reader);
+  if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
+  EACH(item, line->items) {
+    reader.state.operand.item = item;
+    reader.state.operand.in_group = reader.open_groups.count;
+
+    if (!item->name) {
+      if (!reader.state.raw) add_operand(&reader, item);
+    } else if (same(item->name, "l")) {
+      add_library(&reader, reader.state.operand, item->value, 0);
+    } else if (same(item->name, "T") && is_file(item->value)) {
+      add_script(&reader, reader.state.operand, item->value, 0);
+    } else {
+      apply_option(&reader, item->name, item->value);
+    }
+  }
+  while (reader.open_groups.count) close_group(&reader);
+  return reader.inputs;
+}

@@ -1,0 +1,75 @@
+// Finds and opens the files of a link line as ld would: by path, by -l, and through linker scripts. An input
+// file is an object, an archive or a shared library. An input object is an object, one member of an archive
+// or a shared library. An operand is one appearance of a file on the line, with the options in force there.
+#pragma once
+#include "base/table.h"
+#include "device/object.h"
+#include "format/archive.h"
+#include "format/elf_draft.h"
+#include "link/cmdline/host_line.h"
+#include <time.h>
+
+typedef struct InputFile InputFile;
+
+// An object, an archive's member or a shared library.
+typedef struct {
+  Object *object;
+  InputFile *file;
+  Member *member;  // NULL for a file of its own
+  size_t operand;  // the input at which ld takes it
+  bool taken;      // by the latest selection
+  bool dropped;    // to be kept out of the link
+  ElfDraft *draft; // the changed copy that stands in for it, or NULL
+} InputObject;
+
+typedef VECTOR(InputObject *) InputObjects;
+
+struct InputFile {
+  const char *path;
+  struct timespec modified;
+  Archive *archive;      // NULL for an object or a shared library
+  InputObject **objects; // one for each member, read on demand; or the file's only one
+};
+
+// One appearance of a file on the line. A file can appear many times.
+typedef struct {
+  InputFile *file;
+  Item *item;        // what names it, directly or through a script
+  InputFile *beside; // for a -l that found a shared library: the archive of that name
+
+  bool whole, as_needed;
+  bool lazy; // an object between --start-lib and --end-lib
+  bool from_script;
+  bool in_group; // its item stands between --start-group and --end-group
+} Operand;
+
+// Inputs that ld searches again and again: --start-group, or a script's GROUP.
+typedef struct {
+  size_t first, end;
+} Group;
+
+typedef struct Inputs {
+  VECTOR(Operand) operands;
+  VECTOR(Group) groups;    // in the order of their ends, so inner ones first
+  Strings folders;         // -L, in order
+  Strings undefined;       // -u and its kin
+  Strings wrapped;         // --wrap
+  bool resolves_backwards; // as lld and mold do: an archive serves what comes after it too
+  const char *problem;     // the first file that is missing or of no use; the host linker would say so too
+  Table files;             // identity -> InputFile
+} Inputs;
+
+// Where a driver looks for libraries after the line's own -L folders. Asking may run a program, so it is put
+// off until a library is not found.
+typedef struct {
+  Strings (*ask)(void *context);
+  void *context;
+} LaterFolders;
+
+// `toolkit` is for a line that was nvcc's, and else zeroed.
+Inputs *read_inputs(HostLine *line, LaterFolders toolkit);
+
+bool is_newer(const InputFile *a, const InputFile *b);
+InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
+InputObject *member_object(InputFile *file, size_t member); // NULL for a member that is no object
+InputObjects objects_with_modules(InputFile *file);

@@ -1,0 +1,209 @@
+#include "link/resolve/selection.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/names.h"
+
+typedef struct {
+  bool referred;  // by an object or a library, and not weakly
+  bool wanted;    // that, or by -u
+  bool hidden;    // then no shared library can supply it
+  bool in_object; // defined by one
+  bool strong;    // and not weakly
+  bool common;    // only tentatively defined
+  bool in_library, strong_in_library;
+} Resolution;
+
+typedef struct {
+  Inputs *inputs;
+  bool resolving; // false where no archive makes the symbols matter
+  Table symbols;  // name -> Resolution
+  size_t needs;   // how many symbols have been missed so far; ld searches again only when that has grown
+  size_t *needs_before; // by group: that count when its latest pass began
+  Selection result;
+} Selector;
+
+static Resolution *resolution_of(Selector *selector, const char *name) {
+  void **place = table_place(&selector->symbols, name);
+  return *place ? *place : (*place = NEW(Resolution));
+}
+
+static bool is_missing(const Selector *selector, const char *name) {
+  const Resolution *symbol = table_get(&selector->symbols, name);
+  return symbol && symbol->wanted && !symbol->in_object && !symbol->common &&
+         (symbol->hidden || !symbol->in_library);
+}
+
+static const char *after_wrapping(const Selector *selector, const char *name) {
+  if (contains(selector->inputs->wrapped, name)) return format("__wrap_%s", name);
+  const char *real = after(name, "__real_");
+  return real && contains(selector->inputs->wrapped, real) ? real : name;
+}
+
+static void note_need(Selector *selector, Resolution *state) {
+  selector->needs +=
+      !state->wanted && !state->in_object && !state->common && (state->hidden || !state->in_library);
+}
+
+static void refer_to(Selector *selector, Resolution *state) {
+  note_need(selector, state);
+  state->wanted = state->referred = true;
+}
+
+static void resolve_object_symbol(Selector *selector, const InputObject *input, const Symbol *symbol) {
+  Resolution *state =
+      resolution_of(selector, symbol->defined ? symbol->name : after_wrapping(selector, symbol->name));
+  state->hidden |= symbol->visibility != STV_DEFAULT;
+  if (!symbol->defined) {
+    if (symbol->bind != STB_WEAK) refer_to(selector, state);
+  } else if (symbol->common) {
+    note_need(selector, state);
+
+    state->common = true;
+  } else {
+    bool strong = symbol->bind == STB_GLOBAL;
+    bool may_repeat = input->object->elf->sections.items[symbol->section].header.sh_flags & SHF_GROUP;
+    selector->result.has_conflict |=
+        strong && state->strong && !may_repeat && input->member && input->object->modules.count;
+    state->in_object = true;
+    state->strong |= strong;
+  }
+}
+
+static void take_object(Selector *selector, InputObject *input, size_t operand) {
+  if (!input || input->taken || input->dropped) return;
+  input->taken = true;
+  input->operand = operand;
+  PUSH(selector->result.objects, input);
+  if (!selector->resolving) return;
+  // Of a device link only the modules count: the references by which cudasep sets visibility are made anew
+  // for each link.
+  bool is_link = input->object->only_a_device_link;
+  EACH(symbol, input->object->symbols) {
+    bool sets_visibility = is_link && !symbol->defined && symbol->visibility != STV_DEFAULT;
+    if (symbol->bind == STB_LOCAL || (sets_visibility && !starts_with(symbol->name, WRAPPER))) continue;
+    Symbol plain = *symbol;
+    if (sets_visibility) plain.visibility = STV_DEFAULT;
+    resolve_object_symbol(selector, input, &plain);
+  }
+}
+
+static bool is_exported(const Symbol *symbol) {
+  return symbol->defined && symbol->bind != STB_LOCAL && !symbol->other_version;
+}
+
+// Only a real definition of data can complete a tentative one.
+static bool is_real_data(const Symbol *symbol) {
+  return symbol->section && symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
+}
+
+static bool is_tentative(const Selector *selector, const char *name) {
+  const Resolution *state = table_get(&selector->symbols, name);
+  return state && state->common && !state->strong && !state->strong_in_library;
+}
+
+// -u alone takes members from archives, but makes no shared library needed.
+static bool supplies_missing(const Selector *selector, const Object *object) {
+  EACH(symbol, object->symbols) {
+    const Resolution *state = is_exported(symbol) ? table_get(&selector->symbols, symbol->name) : NULL;
+    if (!state) continue;
+    if (is_missing(selector, symbol->name) && (state->referred || !is_shared_library(object))) return true;
+    if (is_real_data(symbol) && is_tentative(selector, symbol->name)) return true;
+  }
+  return false;
+}
+
+static void take_library(Selector *selector, InputObject *input, bool as_needed) {
+  if (input->taken || !selector->resolving || (as_needed && !supplies_missing(selector, input->object)))
+    return;
+  input->taken = true;
+  EACH(symbol, input->object->symbols) {
+    if (is_exported(symbol)) {
+      Resolution *state = resolution_of(selector, symbol->name);
+      state->in_library = true;
+      state->strong_in_library |= is_real_data(symbol);
+    } else if (!symbol->defined && symbol->bind == STB_GLOBAL && !symbol->versioned) {
+      refer_to(selector, resolution_of(selector, symbol->name));
+    }
+  }
+}
+
+static bool completes_tentative(const Selector *selector, InputFile *file, const IndexEntry *entry) {
+  const InputObject *input =
+      is_tentative(selector, entry->symbol) ? member_object(file, entry->member) : NULL;
+  if (!input) return false;
+  EACH(symbol, input->object->symbols)
+    if (same(symbol->name, entry->symbol)) return is_real_data(symbol);
+  return false;
+}
+
+static void search_archive(Selector *selector, InputFile *file, size_t operand) {
+  for (size_t before = SIZE_MAX; before != selector->needs;) {
+    before = selector->needs;
+    EACH(entry, file->archive->index)
+      if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
+        take_object(selector, member_object(file, entry->member), operand);
+  }
+}
+
+static void visit(Selector *selector, size_t index) {
+  const Operand *operand = &selector->inputs->operands.items[index];
+  InputFile *file = operand->file;
+  if (file->archive && operand->whole) {
+    for (size_t i = 0; i < file->archive->members.count; i++)
+      take_object(selector, member_object(file, i), index);
+  } else if (file->archive) {
+    search_archive(selector, file, index);
+  } else if (is_shared_library(file->objects[0]->object)) {
+    take_library(selector, file->objects[0], operand->as_needed && !selector->inputs->resolves_backwards);
+  } else if (!operand->lazy || operand->whole || supplies_missing(selector, file->objects[0]->object)) {
+    take_object(selector, file->objects[0], index);
+  }
+}
+
+// Visits a run of inputs. Of the groups, the first `group_count` can lie inside it.
+static void visit_run(Selector *selector, Group run, size_t group_count) {
+  const Group *groups = selector->inputs->groups.items;
+  for (size_t i = run.first; i < run.end; i++) {
+    for (size_t inner = 0; inner < group_count; inner++)
+      if (groups[inner].first == i) selector->needs_before[inner] = selector->needs;
+    visit(selector, i);
+    for (size_t inner = 0; inner < group_count; inner++)
+      while (groups[inner].end == i + 1 && groups[inner].first >= run.first &&
+             selector->needs_before[inner] != selector->needs) {
+        selector->needs_before[inner] = selector->needs;
+        visit_run(selector, groups[inner], inner);
+      }
+  }
+}
+
+static void reset(Selector *selector) {
+  EACH(entry, selector->inputs->files.entries) {
+    const InputFile *file = entry->value;
+    for (size_t i = 0; i < (file->archive ? file->archive->members.count : 1); i++)
+      if (file->objects[i]) file->objects[i]->taken = false;
+  }
+  EACH(operand, selector->inputs->operands) {
+    selector->resolving |= operand->file->archive || operand->lazy;
+    if (!operand->file->archive && is_shared_library(operand->file->objects[0]->object))
+      PUSH(selector->result.libraries, operand->file->objects[0]);
+  }
+}
+
+Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading) {
+  Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
+  reset(&selector);
+  EACH(name, inputs->undefined) resolution_of(&selector, *name)->wanted = true;
+  EACH(seed, seeds)
+    *resolution_of(&selector, seed->name) = (Resolution){.referred = true,
+                                                         .wanted = true,
+                                                         .hidden = seed->state == SEED_UNDEFINED_HIDDEN,
+                                                         .in_object = seed->state == SEED_DEFINED};
+  EACH(input, leading) take_object(&selector, *input, 0);
+  size_t before;
+  do {
+    before = selector.needs;
+    visit_run(&selector, (Group){0, inputs->operands.count}, inputs->groups.count);
+  } while (inputs->resolves_backwards && before != selector.needs);
+  return selector.result;
+}

@@ -1,0 +1,12 @@
+// Writes edited objects to temporary files, and puts those in the originals' places on the line.
+#pragma once
+#include "link/plan/plan.h"
+
+// The object as a file: its own, or a temporary one with the draft or the member in it.
+const char *file_for(const InputObject *input);
+
+// Makes an archive of the objects.
+void write_archive(const char *path, InputObjects objects);
+
+// Puts the copies into the line, and takes out what the plan dropped. `head` gains the leading objects.
+void put_copies_on_line(const Plan *plan, Strings *head);

@@ -1,0 +1,66 @@
+#include "link/rewrite/edits.h"
+
+#include "base/text.h"
+#include "device/constructors.h"
+#include "device/names.h"
+
+ElfDraft *draft_of(InputObject *input) {
+  return input->draft ? input->draft : (input->draft = draft_copy(input->object->elf));
+}
+
+const char *prefixed(const Settings *settings, const char *name) {
+  return format("%s%s", settings->prefix, name);
+}
+
+void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
+  const Object *object = input->object;
+  const Settings *settings = plan->request.settings;
+  bool in_group = settings->role->in_group;
+  // A module's own symbols are hidden by its device link's reference to them.
+  if (!object->registered.count && !(object->modules.count && *settings->prefix)) return;
+  EACH(symbol, object->symbols) {
+    const char *id =
+        starts_with(symbol->name, WRAPPER) ? wrapper_id(symbol->name) : after(symbol->name, REGISTRAR);
+    if (!id || symbol->bind == STB_LOCAL) continue;
+    size_t index = (size_t)(symbol - object->symbols.items);
+    bool remote = is_remote(plan, id), shared = in_group || remote || settings->bind == BIND_NONE;
+    uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
+    // Code that was compiled for a hidden wrapper cannot have it preempted.
+    if (shared && symbol->defined && symbol->type == STT_OBJECT && symbol->visibility != STV_DEFAULT)
+      visibility = STV_PROTECTED;
+    if (visibility != symbol->visibility) draft_set_visibility(draft_of(input), index, visibility);
+    const char *name = remote ? symbol->name : prefixed(settings, symbol->name);
+    if (!same(name, symbol->name)) draft_rename_symbol(draft_of(input), index, name);
+    if (symbol->defined && (in_group || remote)) PUSH(*exports, name);
+  }
+}
+
+// A bare -dlink had to guess at the host link. Now that it is seen, its references would only get in the way.
+static void withdraw_references(InputObject *input) {
+  EACH(symbol, input->object->symbols) {
+    if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name))
+      continue;
+    size_t index = (size_t)(symbol - input->object->symbols.items);
+    draft_set_visibility(draft_of(input), index, STV_DEFAULT);
+    draft_weaken(input->draft, index);
+  }
+}
+
+// With -ffat-lto-objects the linker would compile the object again, and lose its device code.
+static void disable_host_lto(InputObject *input) {
+  const ElfFile *file = input->object->elf;
+  EACH(section, file->sections)
+    if (starts_with(section->name, ".gnu.lto_"))
+      draft_rename_section(draft_of(input), section_index(file, section), ".cudasep.unused");
+}
+
+void edit_for_host_link(InputObject *input, const Reach *reach) {
+  const Object *object = input->object;
+  if (!object->has_device_code) return;
+  if (object->only_a_device_link && section_named(object->elf, RECORD_SECTION)) withdraw_references(input);
+  if (object->modules.count) disable_host_lto(input);
+  if (reach->initializer_reaches && registers_late(object)) {
+    explain("%s: moving registration ahead of static initializers, in a copy", object->name);
+    hoist_registration(object, draft_of(input));
+  }
+}

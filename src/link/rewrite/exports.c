@@ -1,0 +1,71 @@
+#include "link/rewrite/exports.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/demangle.h"
+#include "format/linker_script.h"
+#include "link/rewrite/edits.h"
+#include <fnmatch.h>
+#include <string.h>
+
+// Not the compiler's or the runtime's own, which a pattern such as * would otherwise catch.
+static bool may_be_exported(const Symbol *symbol) {
+  return symbol->defined && symbol->bind != STB_LOCAL && !is_runtime_call(symbol->name) &&
+         !is_registration_symbol(symbol->name) &&
+         !MATCHES_ONE_OF(symbol->name, "__*", "DW.ref.*", "libcudart*", "hostRef*");
+}
+
+static bool pattern_matches(const char *pattern, const char *name, const char *readable) {
+  return !fnmatch(pattern, name, 0) || !fnmatch(pattern, readable, 0) ||
+         !fnmatch(pattern, copy_text(readable, strcspn(readable, "([")), 0);
+}
+
+Table symbols_to_export(const Plan *plan) {
+  Table chosen = {0};
+  Strings names = {0};
+  if (!plan->request.settings->exports.count) return chosen;
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (may_be_exported(symbol)) PUSH(names, symbol->name);
+  Strings readable = demangle_all(names);
+  EACH(pattern, plan->request.settings->exports) {
+    bool matched = false;
+    for (size_t i = 0; i < names.count; i++) {
+      if (!pattern_matches(*pattern, names.items[i], readable.items[i])) continue;
+      table_add(&chosen, names.items[i], NULL);
+      matched = true;
+    }
+    // What the pattern names may have moved to the hub.
+    if (!matched && !plan->request.settings->role->in_group)
+      warn("--cudasep-export=%s matches no symbol of this link", *pattern);
+  }
+  return chosen;
+}
+
+Strings unhide(const Plan *plan, const Table *symbols) {
+  Strings functions = {0};
+  if (!symbols->entries.count) return functions;
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols) {
+      if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
+        continue;
+      // The code reaches hidden data directly, so a program's copy of it must be refused.
+      bool is_data = symbol->defined && symbol->type != STT_FUNC;
+      draft_set_visibility(draft_of(*input), (size_t)(symbol - (*input)->object->symbols.items),
+                           is_data ? STV_PROTECTED : STV_DEFAULT);
+      if (symbol->defined && !is_data) PUSH(functions, symbol->name);
+    }
+  return functions;
+}
+
+void export_through_version_script(HostLine *line, Strings names) {
+  Item *script = find_item(line, "version-script");
+  if (!script || !names.count) return;
+  const char *copy = scratch_path("exports.map");
+  write_file(copy, bytes_of_text(with_global_symbols(read_text(script->value), names)));
+  script->for_linker = true;
+  script->words = (Strings){0};
+  PUSH(script->words, format("--version-script=%s", copy));
+}

@@ -1,0 +1,84 @@
+#include "link/rewrite/seal.h"
+
+#include "base/text.h"
+#include "device/names.h"
+#include "link/rewrite/copies.h"
+#include "link/rewrite/edits.h"
+#include "link/rewrite/exports.h"
+
+static const char *sealed_name(const char *prefix, const char *name) {
+  return format("%s__sealed_%s", prefix, name);
+}
+
+// Two archives may hold one object, so every strong definition gets a name of its own. So do the templates
+// and inline functions that reach the device, of which the linker would keep one copy.
+static Table names_to_seal(const Plan *plan, const Reach *reach) {
+  Table names = {0};
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (symbol->section && symbol->bind != STB_LOCAL && !is_registration_symbol(symbol->name) &&
+          !is_allocator(symbol->name) &&
+          (symbol->bind == STB_GLOBAL || table_has(&reach->bound, symbol->name)))
+        table_add(&names, symbol->name, NULL);
+  return names;
+}
+
+// The linker keeps one section group for each signature, so a group with a renamed symbol needs a new one.
+static void rename_signatures(InputObject *input, const char *prefix, const Table *sealed) {
+  const Object *object = input->object;
+  Table changed = {0};
+  EACH(symbol, object->symbols)
+    if (symbol->section && symbol->bind != STB_LOCAL && table_has(sealed, symbol->name))
+      table_add(&changed, format("%u", symbol->section), NULL);
+  EACH(group, object->elf->sections) {
+    size_t signature = group->header.sh_info;
+    if (group->header.sh_type != SHT_GROUP || signature >= object->symbols.count) continue;
+    for (size_t at = 4; bytes_hold(group->bytes, at, 4); at += 4)
+      if (table_has(&changed, format("%u", (unsigned)little_endian(group->bytes, at, 4))))
+        draft_rename_symbol(draft_of(input), signature,
+                            sealed_name(prefix, object->symbols.items[signature].name));
+  }
+}
+
+static void seal_symbols(InputObject *input, const char *prefix, const Table *sealed, const Table *exports) {
+  EACH(symbol, input->object->symbols) {
+    if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
+    size_t index = (size_t)(symbol - input->object->symbols.items);
+    // Callers go on using the old name. A template keeps none: it would pass for the caller's own instance.
+    if (symbol->defined &&
+        (symbol->bind == STB_GLOBAL || is_vtable(symbol->name) || table_has(exports, symbol->name)))
+      draft_add_alias(draft_of(input), index, symbol->name, STB_WEAK);
+    draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));
+    draft_set_visibility(input->draft, index, STV_HIDDEN);
+  }
+  rename_signatures(input, prefix, sealed);
+}
+
+static void hide_from_nvlink(InputObject *input) {
+  const ElfFile *file = input->object->elf;
+  EACH(section, file->sections) {
+    if (same(section->name, RELOCATABLE_CODE_SECTION))
+      draft_rename_section(draft_of(input), section_index(file, section), SEALED_CODE_SECTION);
+    if (same(section->name, MODULE_ID_SECTION))
+      draft_rename_section(draft_of(input), section_index(file, section), SEALED_ID_SECTION);
+  }
+}
+
+void write_sealed_archive(const Plan *plan, InputObject *device_link, Reach reach, const char *path) {
+  reach.initializer_reaches = true; // the program's own may call in here
+  Table sealed = names_to_seal(plan, &reach), exports = symbols_to_export(plan);
+  InputObjects objects = {0};
+  EACH(input, plan->selection.objects) PUSH(objects, *input);
+  if (plan->modules.count) PUSH(objects, device_link);
+  EACH(input, objects) {
+    if ((*input)->object->opaque)
+      fail("%s: was compiled with -flto, so its symbols cannot be renamed; compile a sealed archive without "
+           "it",
+           (*input)->object->name);
+    edit_registration(*input, plan, &(Strings){0});
+    edit_for_host_link(*input, &reach);
+    seal_symbols(*input, plan->request.settings->prefix, &sealed, &exports);
+    hide_from_nvlink(*input);
+  }
+  write_archive(path, objects);
+}
