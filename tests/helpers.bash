@@ -85,7 +85,8 @@ compile_once() {
     printf '%s\0' "$word"
     [[ ! -f $word || -x $word ]] || cat "$word"
   done | sha256sum)
-  folder=$(once "${key:0:24}" _compile_from "$PWD" "$@") && cp "$folder/output.o" "$output"
+  folder=$(once "${key:0:24}" _compile_from "$PWD" "$@")
+  cp "$folder/output.o" "$output"
 }
 
 _compile_from() {
@@ -124,4 +125,5 @@ _mismatch() {
 assert_equal() { [[ $1 == "$2" ]] || _mismatch "expected" "$@"; }
 assert_differs() { [[ $1 != "$2" ]] || _mismatch "expected anything but" "$@"; }
 assert_contains() { [[ $1 == *"$2"* ]] || _mismatch "expected to find" "$@"; }
-refute_contains() { [[ $1 != *"$2"* ]] || _mismatch "expected not to find" "$@"; }
+# A command that fails inside "$(...)" gives no text, which must not pass for text that lacks something.
+refute_contains() { [[ $1 && $1 != *"$2"* ]] || _mismatch "expected not to find" "$@"; }

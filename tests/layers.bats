@@ -2,11 +2,60 @@
 # The shape of the source tree.
 load helpers
 
-@test "includes run one way: link and audit, model, format, base" {
-  includes_of() { sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$ROOT/src/$1"/*.[ch] | sort -u | xargs; }
-  assert_equal "$(includes_of base)" "base"
-  assert_equal "$(includes_of format)" "base format"
-  assert_equal "$(includes_of model)" "base format model"
-  assert_equal "$(includes_of link)" "base format link model"
-  assert_equal "$(includes_of audit)" "audit base format model"
+# A folder may include only itself and those before it on its line.
+LINK_ORDER="base format device policy runtime link/cmdline link/resolve link/plan link/nvidia link/rewrite link/host link cmd"
+AUDIT_ORDER="base format device policy runtime audit/code audit/load audit/checks audit/report cmd"
+
+# includes TREE: lines of "module included-module", where a module is a source and its header.
+includes() {
+  (cd "$1" && grep -r --include='*.[ch]' '^#include "' .) | sed -E 's|^\./(.*)\.[ch]:#include "(.*)\.h".*|\1 \2|'
+}
+
+wrong_way_includes() {
+  local from to order allowed
+  while read -r from to; do
+    allowed=
+    for order in "$LINK_ORDER" "$AUDIT_ORDER"; do
+      [[ " $order " != *" ${to%/*} "*"${from%/*} "* && ${to%/*} != "${from%/*}" ]] || allowed=yes
+    done
+    [[ $allowed ]] || echo "$from includes $to"
+  done < <(includes "$1")
+}
+
+# tsort fails on a circle.
+has_no_circle() { includes "$1" | tsort > /dev/null; }
+
+planted() {
+  cp -r "$ROOT/src" "$BATS_TEST_TMPDIR/src"
+  echo "#include \"$2\"" >> "$BATS_TEST_TMPDIR/src/$1"
+}
+
+@test "includes run one way between folders" {
+  assert_equal "$(wrong_way_includes "$ROOT/src")" ""
+  planted link/plan/plan.c link/nvidia/toolkit.h
+  assert_equal "$(wrong_way_includes "$BATS_TEST_TMPDIR/src")" "link/plan/plan includes link/nvidia/toolkit"
+}
+
+@test "no modules include each other in a circle" {
+  has_no_circle "$ROOT/src"
+  planted link/plan/plan.c link/plan/planner.h
+  run ! has_no_circle "$BATS_TEST_TMPDIR/src"
+}
+
+@test "no folder has more than 15 sources" {
+  assert_equal "$(find "$ROOT/src" -name '*.c' -printf '%h\n' | sort | uniq -c | awk '$1 > 15')" ""
+}
+
+@test "planning and judging start no program, and open no file" {
+  cd "$ROOT/src"
+  run -1 grep -rE '#include "base/(file|jobs|scratch|spawn)\.h"|\b(open_input|is_file|is_special|real_path|stat|fopen)\(' \
+    link/plan policy audit/checks
+}
+
+@test "every module opens by saying what it is for" {
+  local file silent=()
+  while read -r file; do
+    [[ -f ${file%.c}.h || $(head -c 2 "$file") == // ]] || silent+=("$file")
+  done < <(find "$ROOT/src" -name '*.[ch]')
+  assert_equal "${silent[*]}" ""
 }

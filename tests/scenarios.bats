@@ -54,6 +54,7 @@ load scenarios/scenarios
   object state.o "$SCENARIOS/state.cu"
   library state state.o
   run ! nvcc -arch="$ARCH" -shared a.o -L. -lstate -o liba.so
+  assert_contains "$output" "Undefined reference"
   run ! cudasep-cc -arch="$ARCH" -shared a.o -L. -lstate -o liba.so
   assert_contains "$output" "add_to_tally(int)"
   assert_contains "$output" "libstate.so"

@@ -10,7 +10,7 @@ load scenarios/scenarios
 CORE=(device_variable template_kernel)
 
 use_cuda() {
-  [[ $CUDA_RELEASE == "$1" ]] && return
+  [[ $CUDA_RELEASE != "$1" ]] || return 0
   [[ -x $ROOT/.deps/cuda-$1/bin/nvcc ]] || skip "needs CUDA $1 in .deps/cuda-$1"
   use_toolkit "$ROOT/.deps/cuda-$1/bin/nvcc"
 }

@@ -45,5 +45,9 @@ caller_of_a() {
     int run_a(void); int main(void) { printf("%d\n", run_a()); }'
 }
 
-# on_gpu_prints TEXT: with a GPU, ./main must print just that. It shows that a verdict is true.
-on_gpu_prints() { ! have_gpu || assert_equal "$(./main 2> /dev/null)" "$1"; }
+# on_gpu FUNCTION: runs it with a judge of what ./main prints, which shows that its verdicts are true.
+on_gpu() {
+  need_gpu
+  "$1" main_prints
+}
+main_prints() { assert_equal "$(./main 2> /dev/null)" "$1"; }

@@ -11,38 +11,50 @@ twin_libraries() {
   calls_both
 }
 
-@test "a shared launcher is a fault if the kernels differ, and a note if they are the same" {
+# shared_launcher JUDGE: JUDGE is given what the program prints on a GPU.
+shared_launcher() {
   twin_libraries shared header-launcher.cu -DFILL=1 -DFILL=2
   run -1 cudasep check main
   assert_contains "$output" "void launch_fill<int>(int*)"
-  on_gpu_prints "1 1 1"
+  "$1" "1 1 1"
   twin_libraries shared header-launcher.cu -DFILL=1 -DFILL=1
   assert_equal "$(faults main)/$(notes main)" /identical-kernels
-  on_gpu_prints "1 1 1"
+  "$1" "1 1 1"
 }
+@test "a shared launcher is a fault if the kernels differ, and a note if they are the same" { shared_launcher true; }
+@test "on a GPU: a shared launcher is a fault if the kernels differ, and a note if they are the same" { on_gpu shared_launcher; }
 
-@test "a launcher that is given its kernel is a fault only across runtimes" {
+# generic_launcher JUDGE: JUDGE is given what the program prints on a GPU.
+generic_launcher() {
   twin_libraries shared generic-launcher.cu -O0 -O0
   assert_equal "$(faults main)" ""
-  on_gpu_prints "9 9 9"
+  "$1" "9 9 9"
   twin_libraries shared_static generic-launcher.cu -O0 -O0
   assert_equal "$(faults main)" split-runtime
-  on_gpu_prints "9 -1 9"
+  "$1" "9 -1 9"
   strip lib?.so
   assert_equal "$(faults main)" split-runtime
 }
+@test "a launcher that is given its kernel is a fault only across runtimes" { generic_launcher true; }
+@test "on a GPU: a launcher that is given its kernel is a fault only across runtimes" { on_gpu generic_launcher; }
 
-@test "launching another library's kernel is a fault only across runtimes" {
+# foreign_kernel JUDGE: JUDGE is given what the program prints on a GPU.
+foreign_kernel() {
   ((CUDA_MAJOR < 13)) || flags=(-device-entity-has-hidden-visibility=false)
   whole owner.o "$FIXTURES/exported-kernel.cu" -DOWNER "${flags[@]}"
   whole a.o "$FIXTURES/exported-kernel.cu" "${flags[@]}"
-  shared libowner.so owner.o && shared liba.so a.o -L. -lowner && caller_of_a
+  shared libowner.so owner.o
+  shared liba.so a.o -L. -lowner
+  caller_of_a
   assert_equal "$(faults main)" ""
-  on_gpu_prints 5
-  shared_static libowner.so owner.o && shared_static liba.so a.o -L. -lowner
+  "$1" 5
+  shared_static libowner.so owner.o
+  shared_static liba.so a.o -L. -lowner
   assert_equal "$(faults main)" split-runtime
-  on_gpu_prints 0
+  "$1" 0
 }
+@test "launching another library's kernel is a fault only across runtimes" { foreign_kernel true; }
+@test "on a GPU: launching another library's kernel is a fault only across runtimes" { on_gpu foreign_kernel; }
 
 @test "the tag objects of libcu++ are no device state" {
   ((CUDA_MAJOR >= 13)) || skip "needs CUDA 13"
@@ -51,7 +63,8 @@ twin_libraries() {
 const void *tag() { return &cuda::std::in_place; }
 END
   whole tags.o tags.cu
-  shared liba.so tags.o && cp liba.so libb.so
+  shared liba.so tags.o
+  cp liba.so libb.so
   assert_contains "$(nm -D --defined-only liba.so)" in_place
   assert_equal "$(faults liba.so libb.so)" ""
 }

@@ -70,7 +70,9 @@ END
 
 @test "new never overwrites, and leaves nothing when it fails" {
   small_installation
-  mkdir -p work/used && echo mine > work/used/README.md && echo mine > work/file
+  mkdir -p work/used
+  echo mine > work/used/README.md
+  echo mine > work/file
   run -2 prefix/bin/cudasep new small work/used
   run -2 prefix/bin/cudasep new small work/file
   run -2 prefix/bin/cudasep new ../templates/small work/new

@@ -28,7 +28,10 @@ spoil() { cp "$1" bad && printf '\xff\xff\xff\x7f' | dd of=bad bs=1 seek=$(($2))
 offset_of() { readelf -SW "$1" | sed -n "s/.* $2  *[A-Z_a-z]*  *[0-9a-f]* \([0-9a-f]*\) .*/0x\1/p"; }
 
 @test "what is no built file is refused with the cause" {
-  : > empty && echo 'INPUT(-lm)' > script.so && mkfifo pipe && head -c 100 /dev/zero > zeros
+  : > empty
+  echo 'INPUT(-lm)' > script.so
+  mkfifo pipe
+  head -c 100 /dev/zero > zeros
   refused absent "No such file"
   refused empty "is empty"
   refused script.so "is text"
@@ -50,14 +53,22 @@ offset_of() { readelf -SW "$1" | sed -n "s/.* $2  *[A-Z_a-z]*  *[0-9a-f]* \([0-9
 
 @test "each corrupt field has its own message" {
   samples
-  spoil liba.so 40 && refused bad "section table"
-  spoil liba.so "$(offset_of liba.so .dynsym) + 24" && refused bad "a symbol's name lies outside"
-  spoil liba.so "$(offset_of liba.so .dynamic) + 8" && refused bad "a name for the loader lies outside"
-  spoil liba.so "$(offset_of liba.so .rela.dyn) + 12" && refused bad "a relocation names no symbol"
-  spoil liba.so "$(offset_of liba.so .nv_fatbin)" && refused bad "a fat binary's header is bad"
-  spoil liba.so "$(offset_of liba.so .nv_fatbin) + 8" && refused bad "a fat binary lies past its end"
-  spoil liba.so "$(offset_of liba.so __nv_relfatbin) + 24" && refused bad "entry lies past its end"
-  spoil libparts.a 66 && refused bad "a member's header is bad"
+  spoil liba.so 40
+  refused bad "section table"
+  spoil liba.so "$(offset_of liba.so .dynsym) + 24"
+  refused bad "a symbol's name lies outside"
+  spoil liba.so "$(offset_of liba.so .dynamic) + 8"
+  refused bad "a name for the loader lies outside"
+  spoil liba.so "$(offset_of liba.so .rela.dyn) + 12"
+  refused bad "a relocation names no symbol"
+  spoil liba.so "$(offset_of liba.so .nv_fatbin)"
+  refused bad "a fat binary's header is bad"
+  spoil liba.so "$(offset_of liba.so .nv_fatbin) + 8"
+  refused bad "a fat binary lies past its end"
+  spoil liba.so "$(offset_of liba.so __nv_relfatbin) + 24"
+  refused bad "entry lies past its end"
+  spoil libparts.a 66
+  refused bad "a member's header is bad"
   run -2 cudasep repair bad -o out.so
   [[ ! -e out.so ]]
 }

@@ -14,11 +14,14 @@ NAMES="never_launched(int*) plain plain_kernel private_count settings::threshold
 
 @test "every kind of file lists the same kernels and variables" {
   need jq
-  names_as cubin && names_as ptx && names_as fatbin
+  names_as cubin
+  names_as ptx
+  names_as fatbin
   compile_for -arch=sm_90
   object names.o "$FIXTURES/names.cu"
   echo 'int host;' | cc -c -x c - -o host.o
-  ar rcs libnames.a host.o names.o && ar rcsT libthin.a names.o
+  ar rcs libnames.a host.o names.o
+  ar rcsT libthin.a names.o
   library names names.o
   echo 'int main() {}' | g++ -x c++ - -x none names.o libnames.so.dlink.o "${CUDART_STATIC[@]}" -s -o main
   sed 's/$/\r/' names.ptx > 'crlf.text'

@@ -44,27 +44,34 @@ two_copies() {
 @test "a program's origin is past its symbolic link" {
   two_copies
   host_program one/libleaf.so -Wl,-rpath,'$ORIGIN/one'
-  mkdir bin && ln -s ../main bin/link
+  mkdir bin
+  ln -s ../main bin/link
   as_the_loader bin/link
 }
 
 @test "cycles, paths as names, and libraries for another processor" {
-  host_library libfirst.so && host_library libsecond.so libfirst.so && host_library new/libfirst.so libsecond.so
+  host_library libfirst.so
+  host_library libsecond.so libfirst.so
+  host_library new/libfirst.so libsecond.so
   mv new/libfirst.so .
-  mkdir other && cp libfirst.so other && printf '\x28' | dd of=other/libfirst.so bs=1 seek=18 conv=notrunc status=none
+  mkdir other
+  cp libfirst.so other
+  printf '\x28' | dd of=other/libfirst.so bs=1 seek=18 conv=notrunc status=none
   cc -shared -x c /dev/null -o new/unnamed.so
   host_program libfirst.so new/unnamed.so
   LD_LIBRARY_PATH=other: as_the_loader ./main
 }
 
 @test "a library that is named needs no search path" {
-  host_library lib/libleaf.so && host_program lib/libleaf.so
+  host_library lib/libleaf.so
+  host_program lib/libleaf.so
   run -2 cudasep check main
   run -0 cudasep check main lib/libleaf.so
 }
 
 @test "a missing library of NVIDIA's is only a note" {
-  host_library gone/libcudnn.so.0 && host_program gone/libcudnn.so.0
+  host_library gone/libcudnn.so.0
+  host_program gone/libcudnn.so.0
   run -0 cudasep check main
   assert_contains "$output" "libcudnn.so.0 cannot be found [library-not-found]"
 }
@@ -72,7 +79,8 @@ two_copies() {
 @test "nothing is run" {
   echo '#include <stdio.h>
     __attribute__((constructor)) static void start(void) { fopen("ran", "w"); }' > start.c
-  host_library libstart.so -fPIC start.c && host_program libstart.so
+  host_library libstart.so -fPIC start.c
+  host_program libstart.so
   for command in check graph inspect; do cudasep $command main > /dev/null; done
   [[ ! -e ran ]]
   ./main

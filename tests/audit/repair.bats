@@ -48,7 +48,8 @@ needs_data() {
 @test "repair: a vtable, on request" { needs_data virtual_launcher "vtable for"; }
 @test "repair: an upload guard, on request" { needs_data inline_upload_guard "uploaded"; }
 
-@test "repair: a stripped launcher with the static runtime" {
+# stripped_launcher JUDGE: JUDGE is given what the program prints on a GPU.
+stripped_launcher() {
   for name in a b; do
     whole $name.o "$FIXTURES/generic-launcher.cu" -DRUN=run_$name -O0
     shared_static lib$name.so $name.o -s
@@ -56,8 +57,10 @@ needs_data() {
   calls_both
   repair_all
   assert_equal "$(faults main)" ""
-  on_gpu_prints "9 9 9"
+  "$1" "9 9 9"
 }
+@test "repair: a stripped launcher with the static runtime" { stripped_launcher true; }
+@test "on a GPU: repair: a stripped launcher with the static runtime" { on_gpu stripped_launcher; }
 
 @test "only bytes of .dynsym change, the mode stays, and a second repair changes nothing" {
   constant_setter
@@ -83,7 +86,8 @@ needs_data() {
 
 @test "repair refuses to overwrite its input, and writes nothing when it fails" {
   shared_function
-  ln -s liba.so link.so && ln liba.so hard.so
+  ln -s liba.so link.so
+  ln liba.so hard.so
   for name in liba.so link.so hard.so; do
     run -2 cudasep repair liba.so -o $name
     assert_contains "$output" "is the input"

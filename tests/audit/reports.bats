@@ -5,7 +5,8 @@ load audit
 @test "several runtimes are a note; one shared runtime is none" {
   whole a.o "$FIXTURES/header-launcher.cu" -DRUN=run_a -DFILL=1
   echo 'int cudaPeekAtLastError(void); int peek(void) { return cudaPeekAtLastError(); }' > peek.c
-  shared liba.so a.o && caller_of_a peek.c "${CUDART_SHARED[@]}"
+  shared liba.so a.o
+  caller_of_a peek.c "${CUDART_SHARED[@]}"
   assert_equal "$(notes main)" ""
   caller_of_a peek.c "${CUDART_STATIC[@]}" -s
   run -0 cudasep check main

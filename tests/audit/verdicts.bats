@@ -7,7 +7,7 @@ judged() {
   local verdict
   verdict=$(faults main ./*.so)
   if [[ $(outcome ./main) == "$EXPECTED" ]]; then assert_equal "$verdict" ""; else assert_differs "$verdict" ""; fi
-  refute_contains "$verdict" check-failed
+  refute_contains "faults: $verdict" check-failed
   strip main ./*.so
   assert_equal "$(faults main ./*.so)" "$verdict"
 }

@@ -1,7 +1,7 @@
 // The input is a command line, one argument on each line, for nvcc and for a host linker.
 #include "base/text.h"
-#include "link/host_line.h"
-#include "link/nvcc_to_host.h"
+#include "link/cmdline/host_line.h"
+#include "link/cmdline/nvcc_to_host.h"
 #include "target.h"
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 // The input is an object, a cubin or a linked file. A linked one is judged beside a twin, and repaired.
-#include "audit/judge.h"
-#include "audit/repair_plan.h"
+#include "audit/checks/judge.h"
+#include "audit/checks/repair_plan.h"
 #include "built_file.h"
+#include "device/object.h"
 #include "format/file_kind.h"
 #include "format/loader_cache.h"
-#include "model/object.h"
 #include "target.h"
 
 static void judge_with_twin(const Binary *binary) {
@@ -28,7 +28,8 @@ static void try_input(Bytes input) {
   cached_libraries(input, "libc.so.6");
   if (file_kind(input) != KIND_ELF && file_kind(input) != KIND_CUBIN) return;
   const ElfFile *file = read_elf("input", input);
-  if (file_kind(input) == KIND_ELF && is_linked(file)) judge_with_twin(read_input("input", input).binary);
+  if (file_kind(input) == KIND_ELF && is_linked(file))
+    judge_with_twin(read_built_file("input", input).binary);
   inspect_bytes(input);
   read_object("input", input);
 }

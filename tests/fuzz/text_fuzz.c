@@ -1,8 +1,8 @@
 // The input is a response file, a file of options, a linker script and --dryrun's output.
 #include "base/text.h"
 #include "format/linker_script.h"
-#include "link/recipe.h"
-#include "link/words.h"
+#include "link/cmdline/words.h"
+#include "link/nvidia/recipe.h"
 #include "target.h"
 #include <stdlib.h>
 

@@ -29,7 +29,8 @@ END
 }
 
 assert_binding() {
-  local names && names=$(preemptible "$1")
+  local names
+  names=$(preemptible "$1")
   for name in hook host_only shared_counter _Znwm _ZTI4Task _ZZ9singletonvE5count; do assert_contains "$names" $name; done
   for name in launcher operations _ZTV4Task _ZN4Task6launchEv _ZZ9flag_oncevE4done _ZZ8std_oncevE4flag; do
     refute_contains "$names" $name
@@ -115,7 +116,8 @@ assert_binding() {
 }
 
 @test "--cudasep-symbol-prefix renames on copies, in archives too" {
-  local before && before=$(cat ./*.o libcommon.a | sha256sum)
+  local before
+  before=$(cat ./*.o libcommon.a | sha256sum)
   shared cudasep-cc --cudasep-bind=none --cudasep-symbol-prefix=lib% libcommon.a
   assert_equal "$(exports liba.so | grep -c '^liba__\(cudaRegisterLinkedBinary\|fatbinwrap\)_')" 4
   both_work

@@ -6,7 +6,8 @@ other_arch() { if [[ $ARCH == sm_80 ]]; then echo sm_75; else echo sm_80; fi; }
 common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE/common.cu"; }
 
 @test "an object that lacks the architecture is refused" {
-  local other && other=$(other_arch)
+  local other
+  other=$(other_arch)
   run -0 "$NVCC" -arch="$other" -dlink a.o common.o -o nvcc.o
   refused a.o "no device code for $other" "it has $ARCH" -- cudasep-cc -arch="$other" -dlink a.o common.o -o out.o
   refused a.o "no device code for $other" -- cudasep-cc -arch="$other" -w -Xnvlink -suppress-arch-warning -shared a.o common.o -o out.so
@@ -48,13 +49,13 @@ common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE
 @test "objects merged by ld -r are read module by module" {
   for_both ld -r %.o common.o -o merged-%.o
   for_both mv merged-%.o %.o
-  cured
+  cured "Undefined reference"
 }
 
 @test "objects that nvcc -r has partly linked" {
   for_both "$NVCC" -arch="$ARCH" -Xcompiler -fPIC -r %.o common.o -o partly-%.o
   for_both mv partly-%.o %.o
-  cured
+  cured interposed
 }
 
 @test "host link-time optimization: cured at -dc, cured for a fat object, refused for a slim one" {

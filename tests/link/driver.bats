@@ -24,7 +24,8 @@ load fixture
 }
 
 @test "a link with no device code reaches the linker as it is" {
-  printf '#!/bin/sh\nprintf "[%%s]" "$@"; exit 5\n' > linker && chmod +x linker
+  printf '#!/bin/sh\nprintf "[%%s]" "$@"; exit 5\n' > linker
+  chmod +x linker
   echo "main.o -o 'my program'" > arguments
   run -5 cudasep-link ./linker @arguments -Wl,-z,now libcommon.a missing.o
   assert_equal "$output" "[@arguments][-Wl,-z,now][libcommon.a][missing.o]"
@@ -39,7 +40,8 @@ load fixture
 @test "a wrapper never finds itself" {
   mkdir link script
   ln -s "$CUDASEP_BIN/cudasep-cc" link/nvcc
-  printf '#!/bin/sh\nexec cudasep-cc "$@"\n' > script/nvcc && chmod +x script/nvcc
+  printf '#!/bin/sh\nexec cudasep-cc "$@"\n' > script/nvcc
+  chmod +x script/nvcc
   for folder in link script; do
     assert_equal "$(CUDASEP_NVCC='' PATH=$PWD/$folder:$PATH timeout 20 nvcc --version)" "$("$NVCC" --version)"
     CUDASEP_NVCC=$folder/nvcc refused "is cudasep-cc itself" -- timeout 20 cudasep-cc --version
@@ -77,7 +79,8 @@ load fixture
 }
 
 @test "an output that is an input, or has no folder" {
-  local before && before=$(sha256sum a.o)
+  local before
+  before=$(sha256sum a.o)
   refused "both an input and the output" -- cudasep-cc -dlink a.o common.o -o a.o
   refused "both an input and the output" -- cudasep-link g++ -shared a.o common.o -o ./a.o
   assert_equal "$(sha256sum a.o)" "$before"
@@ -87,7 +90,7 @@ load fixture
 @test "a full disk leaves the old output and no other file" {
   refused "cannot write /dev/full" "make room" -- cudasep-cc -dlink a.o common.o -o /dev/full
   echo old > liba.so
-  refused -- bash -c 'ulimit -f 64 && exec cudasep-cc -shared a.o common.o -o liba.so'
+  refused 'File size limit' -- bash -c 'ulimit -f 64 && exec cudasep-cc -shared a.o common.o -o liba.so'
   assert_equal "$(cat liba.so)" old
 }
 
@@ -124,14 +127,16 @@ load fixture
     pids+=($!)
   done
   for pid in "${pids[@]}"; do wait "$pid"; done
-  cmp out0.o out1.o && cmp out1.o out2.o
+  cmp out0.o out1.o
+  cmp out1.o out2.o
   assert_equal "$(ls -A "$TMPDIR"; find . -name '.cudasep*')" ""
 }
 
 @test "-dc gives the same bytes each time, and each output its own module id" {
   ((CUDA_MAJOR > 12)) || [[ $CUDA_RELEASE == 12.9 ]] || skip "needs -frandom-seed"
   echo 'static __global__ void only_static() {} static int launch = (only_static<<<1, 1>>>(), 0);' > static.cu
-  cudasep-cc -arch="$ARCH" -dc -fPIC -g static.cu -o one.o && mv one.o first.o
+  cudasep-cc -arch="$ARCH" -dc -fPIC -g static.cu -o one.o
+  mv one.o first.o
   for name in one two; do cudasep-cc -arch="$ARCH" -dc -fPIC -g static.cu -o $name.o; done
   cmp first.o one.o
   cudasep-cc -cudart shared main.o one.o two.o a.o b.o common.o -o main

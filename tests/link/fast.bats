@@ -8,7 +8,8 @@ objects_for() { for name in a common; do compile_once $name.o "$NVCC" -dc -Xcomp
 
 # With -G the image holds the names of intermediate files, which only --keep makes the same each time.
 same_image_as_nvcc() {
-  "$NVCC" -dlink --keep "$@" -o fast.o && mv fast.o nvcc.o
+  "$NVCC" -dlink --keep "$@" -o fast.o
+  mv fast.o nvcc.o
   run -0 cudasep-cc --cudasep-explain -dlink "$@" -o fast.o
   refute_contains "$output" "nvcc itself runs"
   assert_equal "$(image_of fast.o)" "$(image_of nvcc.o)"
@@ -46,7 +47,8 @@ same_image_as_nvcc() {
   objects_for -gencode arch=compute_90,code=lto_90
   same_image_as_nvcc -arch=sm_90 -dlto a.o common.o
   # With nothing named, the objects say that -dlto is needed.
-  rm libcommon.a && ar rcs libcommon.a common.o
+  rm libcommon.a
+  ar rcs libcommon.a common.o
   cudasep-link g++ -shared a.o libcommon.a -o liba.so
   image_of liba.so
   grep -q compute_a liba.so.image

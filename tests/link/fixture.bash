@@ -54,17 +54,28 @@ launches_from() {
 
 both_work() { g++ main.o -L. -la -lb -o main && launches_from liba.so libb.so; }
 
-# nvcc_fails ARGUMENT...: the control. With these arguments plain nvcc gives no two working libraries.
+# nvcc_fails REASON ARGUMENT...: the control. With these arguments plain nvcc's link fails, and says REASON. With
+# the reason "interposed" it links, and then a launch reaches no image.
 nvcc_fails() {
-  if shared "$NVCC" "$@" && both_work; then
-    echo "plain nvcc works here, so this test shows nothing"
-    return 1
+  if [[ $1 == interposed ]]; then
+    shared "$NVCC" "${@:2}"
+    g++ main.o -L. -la -lb -o main
+    run reached ./main
+    # shellcheck disable=SC2154 # run sets it
+    assert_contains "$output" UNREGISTERED
+  else
+    run ! shared "$NVCC" "${@:2}"
+    assert_contains "$output" "$1"
   fi
   rm -f liba.so libb.so main
 }
 
-# cured ARGUMENT...: what plain nvcc gets wrong, cudasep-cc gets right.
-cured() { nvcc_fails "$@" && shared cudasep-cc "$@" && both_work; }
+# cured REASON ARGUMENT...: what plain nvcc gets wrong for that reason, cudasep-cc gets right.
+cured() {
+  nvcc_fails "$@"
+  shared cudasep-cc "${@:2}"
+  both_work
+}
 
 # refused TEXT... -- COMMAND...: it fails, says each TEXT, and leaves no new file behind.
 refused() {
@@ -72,12 +83,11 @@ refused() {
   while [[ $1 != -- ]]; do texts+=("$1") && shift; done
   before=$(ls -A . "$TMPDIR")
   run ! "${@:2}"
-  # shellcheck disable=SC2154 # run sets it
   for text in "${texts[@]}"; do assert_contains "$output" "$text" || return; done
   assert_equal "$(ls -A . "$TMPDIR")" "$before"
 }
 
-image_of() { objcopy -O binary -j .nv_fatbin "$1" "$1.image" && sha256sum < "$1.image"; }
+image_of() { objcopy -O binary -j .nv_fatbin "$1" "$1.image" && [[ -s $1.image ]] && sha256sum < "$1.image"; }
 exports() { nm -D --defined-only "$1" | cut -d ' ' -f 3; }
 # The symbols that the loader looks up for a library, and so could find in another.
 preemptible() { readelf -rW "$1" | awk '$5 { print $5 }'; }

@@ -5,7 +5,7 @@ load fixture
 @test "an archive by -l, -l:, a linker option, or any suffix" {
   cp libcommon.a common.bundle
   cp common.o common.o.1
-  nvcc_fails -L. -lcommon
+  nvcc_fails interposed -L. -lcommon
   for spelling in "-L. -lcommon" "-L. -l:libcommon.a" "--library-path=. --library common" "-Wl,-L,.,--library=common" \
     "-Xlinker libcommon.a" common.bundle common.o.1 "-L nowhere,. -lm,common"; do
     # shellcheck disable=SC2086 # several words
@@ -15,20 +15,22 @@ load fixture
 }
 
 @test "a library that only LIBRARY_PATH leads to" {
-  mkdir elsewhere && mv libcommon.a elsewhere
+  mkdir elsewhere
+  mv libcommon.a elsewhere
   export LIBRARY_PATH=$PWD/elsewhere
-  cured -lcommon
+  cured interposed -lcommon
 }
 
 @test "archives that repeat, in nested groups" {
   cp libcommon.a libcopy.a
-  cured libcommon.a -Xlinker --start-group,--start-group libcopy.a libcommon.a -Xlinker --end-group,--end-group
+  cured "Multiple definition" libcommon.a -Xlinker --start-group,--start-group libcopy.a libcommon.a -Xlinker --end-group,--end-group
 }
 
 @test "a thin archive in another folder, and one that holds an ordinary archive" {
-  mkdir sub && mv common.o sub
+  mkdir sub
+  mv common.o sub
   (cd sub && ar rcsT libthin.a common.o && ar rcsT libnested.a ../libcommon.a)
-  cured -Xlinker sub/libthin.a
+  cured "Undefined reference" -Xlinker sub/libthin.a
   shared cudasep-cc sub/libnested.a
   both_work
 }
@@ -36,7 +38,7 @@ load fixture
 @test "an archive with a device link of its own, taken whole or not" {
   "$NVCC" -arch="$ARCH" -dlink -Xcompiler -fPIC common.o -o common.dlink.o
   ar rs libcommon.a common.dlink.o
-  cured libcommon.a
+  cured "Undefined reference" libcommon.a
   shared cudasep-cc --whole-archive libcommon.a --no-whole-archive
   both_work
 }
@@ -56,13 +58,13 @@ load fixture
 
 @test "-l finds a shared library, and the device code is in the archive beside it" {
   cudasep-cc -cudart shared -shared common.o -o libcommon.so
-  cured -L. -lcommon
+  cured "Undefined reference" -L. -lcommon
 }
 
 @test "a linker script that poses as a library" {
   mv libcommon.a 'real common.a'
   printf '/* GNU ld script */\r\nGROUP ( "real common.a" AS_NEEDED ( -lm ) )\r\n' > libcommon.so
-  cured -L. -lcommon
+  cured "Undefined reference" -L. -lcommon
 }
 
 @test "a linker script that names objects which must be changed" {
@@ -76,7 +78,8 @@ load fixture
 }
 
 @test "-l passes over an archive for another processor" {
-  mkdir other && cp common.o other
+  mkdir other
+  cp common.o other
   printf '\x15\x00' | dd of=other/common.o bs=1 seek=18 conv=notrunc status=none
   ar rcs other/libcommon.a other/common.o
   shared cudasep-cc -Lother -L. -lcommon
@@ -84,11 +87,12 @@ load fixture
 }
 
 @test "response files: nested, quoted, CRLF, with a byte-order mark" {
-  mkdir 'my objects' && mv common.o 'my objects/it'"'"'s.o'
+  mkdir 'my objects'
+  mv common.o 'my objects/it'"'"'s.o'
   echo 'int helper;' | cc -shared -fPIC -x c - -o libhelper.so.1
   printf '\xef\xbb\xbf@inner.rsp\r\n'"'libhelper.so.1'"'\r\n' > outer.rsp
   printf '"my objects/it'"'"'s.o"\r\n' > inner.rsp
-  cured @outer.rsp
+  cured "Don't know what to do" @outer.rsp
   printf -- '-optf inner.rsp\r\n' > options
   shared cudasep-cc --options-file options
   both_work
@@ -97,13 +101,13 @@ load fixture
 }
 
 @test "NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS count, once" {
-  NVCC_PREPEND_FLAGS="-L." NVCC_APPEND_FLAGS="-lcommon -Xlinker -rpath=/once" cured
+  NVCC_PREPEND_FLAGS="-L." NVCC_APPEND_FLAGS="-lcommon -Xlinker -rpath=/once" cured interposed
   assert_equal "$(readelf -d liba.so | grep -o '\[/once.*')" "[/once]"
 }
 
 @test "host flags, and nvcc's commas and backslashes" {
   # shellcheck disable=SC2016 # for the loader
-  cured common.o -fPIC -pthread -Wl,-z,defs '-Xcompiler=-Wl\,-soname\,lib%.so' -Xlinker '-rpath,$ORIGIN/x' -Xlinker '-rpath,\$ORIGIN/y'
+  cured "Unknown option" common.o -fPIC -pthread -Wl,-z,defs '-Xcompiler=-Wl\,-soname\,lib%.so' -Xlinker '-rpath,$ORIGIN/x' -Xlinker '-rpath,\$ORIGIN/y'
   # shellcheck disable=SC2016
   assert_contains "$(readelf -d liba.so)" '[$ORIGIN/x:$ORIGIN/y]'
   assert_contains "$(readelf -d liba.so)" "soname: [liba.so]"
@@ -112,7 +116,8 @@ load fixture
 @test "file names are never shell text" {
   # shellcheck disable=SC2016 # that is the point
   local odd='x $(touch hit) `touch hit`; "q", z'
-  mkdir "$odd" && mv common.o "$odd/$odd.o"
+  mkdir "$odd"
+  mv common.o "$odd/$odd.o"
   cudasep-cc -shared -cudart shared a.o "$odd/$odd.o" -o "$odd/$odd.so"
   cudasep-cc -dlink b.o "$odd/$odd.o" -o "$odd/$odd.dlink.o"
   cudasep-link g++ -shared b.o "$odd/$odd.o" "$odd/$odd.dlink.o" "${CUDART_SHARED[@]}" -o libb.so
@@ -131,7 +136,7 @@ load fixture
 
 @test "sources and objects in one step, and -run" {
   cudasep-cc -arch="$ARCH" -rdc=true -cudart shared -fPIC -shared a.o "$EXAMPLE/common.cu" -o liba.so
-  run recorded cudasep-cc -cudart shared "$ROOT/tests/scenarios/main.cpp" b.o common.o -L. -la -o main -run
+  run -0 recorded cudasep-cc -cudart shared "$ROOT/tests/scenarios/main.cpp" b.o common.o -L. -la -o main -run
   assert_contains "$output" "launch main"
   launches_from liba.so main
 }
@@ -145,7 +150,7 @@ load fixture
 }
 
 @test "nvcc's linker script for large images" {
-  cured common.o -hls use-lcs
+  cured interposed common.o -hls use-lcs
 }
 
 @test "a library that nvcc linked comes before the archive with the same module, for every linker" {
@@ -159,7 +164,7 @@ load fixture
 
 @test "a bare -dlink needs neither -fPIC nor an architecture" {
   for_both "$NVCC" -dlink %.o common.o -o %.dlink.o 2> /dev/null
-  run ! grep -q compute_b b.dlink.o
+  run -1 grep -q compute_b b.dlink.o
   for_both cudasep-cc -dlink %.o common.o -o %.dlink.o
   host_linked g++ %.o common.o %.dlink.o
   both_work
@@ -176,6 +181,7 @@ load fixture
 @test "cudasep-link adds the missing device link, for any driver" {
   host_linked gcc %.o libcommon.a
   run ! g++ main.o -L. -la -lb -o main
+  assert_contains "$output" "undefined reference to \`__cudaRegisterLinkedBinary"
   for driver in gcc g++ clang++ gfortran "ccache g++" ld; do
     command -v "${driver% *}" > /dev/null || continue
     # shellcheck disable=SC2086 # a launcher and a driver
@@ -207,7 +213,7 @@ load fixture
   module broken.o <<< '__device__ int nowhere(); __global__ void unused(int *out) { *out = nowhere(); }
 void launch_unused() { unused<<<1, 1>>>(nullptr); }'
   ar rs libcommon.a broken.o
-  run ! shared "$NVCC" libcommon.a
+  nvcc_fails "Undefined reference to '_Z7nowherev'" libcommon.a
   run -0 shared cudasep-cc libcommon.a
   assert_contains "$output" "archive members that nothing uses were left out"
   both_work
@@ -216,12 +222,13 @@ void launch_unused() { unused<<<1, 1>>>(nullptr); }'
 @test "an unused member that repeats a host symbol is left out" {
   module twin.o <<< 'extern "C" int run_a() { return 0; } extern "C" int run_b() { return 0; }'
   ar rs libcommon.a twin.o
-  cured libcommon.a
+  cured "multiple definition" libcommon.a
 }
 
 @test "a module that the linker takes unforeseen is found, and linked after all" {
   ar rcs extra.a b.o
-  printf '#!/bin/sh\nexec g++ -u run_b "$@"\n' > wrapper && chmod +x wrapper
+  printf '#!/bin/sh\nexec g++ -u run_b "$@"\n' > wrapper
+  chmod +x wrapper
   cudasep-link ./wrapper -shared a.o common.o extra.a "${CUDART_SHARED[@]}" -o liba.so
   g++ main.o -L. -la -o main
   launches_from liba.so liba.so

@@ -31,6 +31,7 @@ link_main() { "$@" -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}"
 @test "a program with no device link gets one for the libraries that deferred theirs" {
   deferring_libraries cudasep-link --cudasep-role=deferred g++
   run ! link_main g++ main.o
+  assert_contains "$output" __cudaRegisterLinkedBinary
   link_main cudasep-link g++ main.o
   launches_from main main
 }

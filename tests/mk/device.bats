@@ -54,7 +54,7 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
 @test "_RUNTIME and _SYMBOL_PREFIX are for one target" {
   copy_of_built two two_libraries
   local flags=()
-  have_gpu || { recorder_link_flags && flags=(a_LDFLAGS="${RECORDER_LINK_FLAGS[*]}"); }
+  have_gpu || { recorder_link_flags; flags=(a_LDFLAGS="${RECORDER_LINK_FLAGS[*]}"); }
   make -s a_RUNTIME=static a_SYMBOL_PREFIX=mine "${flags[@]}"
   refute_contains "$(needs build/lib/liba.so)" libcudart
   assert_contains "$(needs build/lib/libb.so)" libcudart
@@ -122,11 +122,14 @@ alone.cpp_RDC      := 0
 CPPFLAGS := -I'$SOURCES'
 END
   export CCACHE_DIR=$BATS_TEST_TMPDIR/ccache
-  make -s && cp -r build plain && make -s clean
+  make -s
+  cp -r build plain
+  make -s clean
   make -s CUDASEP_LAUNCHER=ccache
   diff -r plain/obj build/obj
   diff -r plain/lib build/lib
-  make -s clean && make -s CUDASEP_LAUNCHER=ccache
+  make -s clean
+  make -s CUDASEP_LAUNCHER=ccache
   assert_equal "$(ccache --print-stats | awk '/cache_hit/ { hits += $2 } END { print hits }')" 3
   diff -r plain/lib build/lib
   make -q

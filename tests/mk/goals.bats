@@ -16,13 +16,15 @@ load project
   make -s numbers_VERSION=1.0
   make -s clean CUDASEP_NVCC=/no/nvcc
   [[ ! -e build ]]
-  make -s -j4 && make -s -j4 clean all
+  make -s -j4
+  make -s -j4 clean all
   assert_equal "$(build/bin/main)" 41
 }
 
 @test "clean leaves alone what it did not make" {
   small_project
-  mkdir lib obj && touch lib/mine.c obj/mine.o
+  mkdir lib obj
+  touch lib/mine.c obj/mine.o
   local before
   before=$(find . | sort)
   make -s CUDASEP_BUILD=.
@@ -43,7 +45,8 @@ load project
 @test "install stages a tree that runs where it lands, and uninstall removes it" {
   need pkg-config
   small_project
-  mkdir -p include/numbers && echo 'int one(void);' > include/numbers/one.h
+  mkdir -p include/numbers
+  echo 'int one(void);' > include/numbers/one.h
   local stage="$PWD/my stage" flags
   local settings=(DESTDIR="$stage" PREFIX=/opt/n CUDASEP_LIBDIR=lib64 numbers_VERSION=1.2 numbers_INCLUDES=include
     numbers_HEADERS='include/numbers/one.h base.h' CUDASEP_STATIC=inner inner_SOURCES=two.c inner_INSTALL=0)

@@ -4,11 +4,13 @@
 load project
 
 @test "_USES carries include folders, link order and an archive's libraries, whatever the order written" {
-  mkdir include && echo '#define DEEP 100' > include/deep.h
+  mkdir include
+  echo '#define DEEP 100' > include/deep.h
   printf '#include <math.h>\nvolatile double x = 9;\nint low(void) { return (int)cbrt(3 * x); }\n' > low.c
   returns middle.c middle 'low() + 10'
   returns high.c high 'middle() + 1000'
-  prints main.c 'high() + DEEP' && sed -i '1i #include "deep.h"' main.c
+  prints main.c 'high() + DEEP'
+  sed -i '1i #include "deep.h"' main.c
   project << 'END'
 CUDASEP_STATIC   := low middle high
 CUDASEP_PROGRAMS := main backwards
@@ -67,7 +69,8 @@ END
 }
 
 @test "generated sources and headers, with the rules above the include" {
-  prints main.c 'made() + MADE' && sed -i '1i #include "made.h"' main.c
+  prints main.c 'made() + MADE'
+  sed -i '1i #include "made.h"' main.c
   project << 'END'
 gen/made.h: ; mkdir -p gen && sleep 0.2 && echo '#define MADE 2' > $@
 gen/made.c: ; mkdir -p gen && echo 'int made(void) { return 40; }' > $@
@@ -86,7 +89,9 @@ END
 }
 
 @test "objects and libraries from hand-written rules are inputs, and such rules can use the outputs" {
-  returns x.c x 1 && returns y.c y 20 && returns z.c z 300
+  returns x.c x 1
+  returns y.c y 20
+  returns z.c z 300
   prints main.c 'x() + y() + z()'
   project 'answer: $(main_OUTPUT) ; $< > $@' 'all: answer' 'own/liby.a: y.o ; mkdir -p own && ar rc $@ $<' \
     'own/libz.so.1: z.c ; mkdir -p own && $(CC) -shared -Wl,-soname,$(@F) $< -o $@' << 'END'
@@ -96,13 +101,16 @@ main_USES    := own/libz.so.1
 END
   make -s -j4
   assert_equal "$(cat answer) $(cd / && "$OLDPWD/build/bin/main")" "321 321"
-  returns y.c y 50 && edit y.c
+  returns y.c y 50
+  edit y.c
   make -s
   assert_equal "$(cat answer)" 351
 }
 
 @test "_WHOLE takes what nothing refers to, also through an archive" {
-  returns x.c x 1 && returns y.c y 2 && returns z.c z 3
+  returns x.c x 1
+  returns y.c y 2
+  returns z.c z 3
   project << 'END'
 CUDASEP_STATIC := x y z
 CUDASEP_SHARED := all-of-x
@@ -135,7 +143,9 @@ END
 }
 
 @test "a hidden library exports what is marked or listed, beside a version script and -z defs" {
-  returns x.c x 'inner()' && returns y.c listed 2 && returns inner.c inner 3
+  returns x.c x 'inner()'
+  returns y.c listed 2
+  returns inner.c inner 3
   echo '__attribute__((visibility("default"))) int marked(void) { return 4; }' >> x.c
   echo 'V1 { global: marked; local: *; };' > exports.map
   project << 'END'

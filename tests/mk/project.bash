@@ -97,7 +97,12 @@ calls_program() { echo "$(once mk-calls cc "$SOURCES/calls.c" -ldl -o calls)/cal
 # in a run. Tests only read there; `copy_of_built` gives one to change, with its objects still up to date.
 built() {
   local folder
-  folder=$(once "mk-$1" _write_and_build "$2") && cd "$folder" || return
+  folder=$(once "mk-$1" _write_and_build "$2")
+  cd "$folder" || return
 }
 _write_and_build() { cp "$SOURCES"/*.{cu,cpp} . && "$1" && sed -i "1i CPPFLAGS := -I'$SOURCES'" Makefile && make -s; }
-copy_of_built() { built "$@" && cp -a . "$BATS_TEST_TMPDIR/project" && cd "$BATS_TEST_TMPDIR/project" || return; }
+copy_of_built() {
+  built "$@"
+  cp -a . "$BATS_TEST_TMPDIR/project"
+  cd "$BATS_TEST_TMPDIR/project" || return
+}

@@ -27,17 +27,22 @@ load project
 @test "a changed header, a removed one, and one in an -isystem folder" {
   small_project
   make -s
-  echo '#define BASE 50' > base.h && edit base.h
+  echo '#define BASE 50' > base.h
+  edit base.h
   assert_equal "$(made)" "libnumbers.so main numbers.dlink.o one.c.o"
   assert_equal "$(build/bin/main)" 51
 
-  mkdir system && mv base.h system
+  mkdir system
+  mv base.h system
   make -s numbers_CPPFLAGS='-isystem system'
-  echo '#define BASE 60' > system/base.h && edit system/base.h
+  echo '#define BASE 60' > system/base.h
+  edit system/base.h
   make -s numbers_CPPFLAGS='-isystem system'
   assert_equal "$(build/bin/main)" 61
 
-  rm -r system && returns one.c one 70 && edit one.c
+  rm -r system
+  returns one.c one 70
+  edit one.c
   make -s numbers_CPPFLAGS='-isystem system'
   assert_equal "$(build/bin/main)" 70
 }
@@ -66,7 +71,8 @@ load project
   mkdir bin
   printf '#!/bin/sh\n[ "$1" != --version ] || cat "$0.version"\nexec %s "$@"\n' "$NVCC" > bin/nvcc
   printf '#!/bin/sh\n[ "$1" != --version ] || cat "$0.version"\nexec gcc "$@"\n' > bin/cc
-  chmod +x bin/* && touch bin/nvcc.version bin/cc.version
+  chmod +x bin/*
+  touch bin/nvcc.version bin/cc.version
   export CUDASEP_NVCC=$PWD/bin/nvcc CC=bin/cc
   local all
   all=$(made)
@@ -80,7 +86,8 @@ load project
 @test "a step that failed after writing its output runs again" {
   small_project
   make -s
-  printf '#!/bin/sh\n"$@"\nexit 1\n' > fails && chmod +x fails
+  printf '#!/bin/sh\n"$@"\nexit 1\n' > fails
+  chmod +x fails
   run -2 make CUDASEP_LAUNCHER=./fails two.c_CFLAGS=-Dtwo=other
   assert_equal "$(made)" "libnumbers.so main two.c.o"
   assert_equal "$(exports build/lib/libnumbers.so)" "one two"
@@ -102,7 +109,8 @@ load project
   echo '{ global: one; local: *; };' > exports.map
   make -s numbers_LDFLAGS=-Wl,--version-script=exports.map
   assert_equal "$(exports build/lib/libnumbers.so)" one
-  echo '{ global: one; two; local: *; };' > exports.map && edit exports.map
+  echo '{ global: one; two; local: *; };' > exports.map
+  edit exports.map
   assert_equal "$(made numbers_LDFLAGS=-Wl,--version-script=exports.map)" "libnumbers.so main"
   assert_equal "$(exports build/lib/libnumbers.so)" "one two"
 }
@@ -131,7 +139,8 @@ END
 }
 
 @test "a CRLF Makefile in a folder with a space and a quote, with absolute paths" {
-  mkdir "it's here" && cd "it's here"
+  mkdir "it's here"
+  cd "it's here"
   small_project
   sed -i 's|one.c|$(CURDIR)/one.c|; 1i CUDASEP_BUILD := $(CURDIR)/out\nnumbers_INCLUDES := $(CURDIR)' Makefile
   sed -i 's/$/\r/' Makefile
@@ -142,7 +151,8 @@ END
 
 @test "a build in another folder, through VPATH" {
   small_project
-  mkdir elsewhere && cd elsewhere
+  mkdir elsewhere
+  cd elsewhere
   make -s -f ../Makefile VPATH=..
   assert_equal "$(build/bin/main)" 41
   make -q -f ../Makefile VPATH=..

@@ -13,7 +13,9 @@ codes() { command_for "$@" | grep -oP ',code=\K\S+' | paste -sd ' '; }
 
 # A machine whose nvidia-smi prints these lines.
 with_gpus() {
-  mkdir -p bin && printf '#!/bin/sh\nprintf "%s"\n' "$1" > bin/nvidia-smi && chmod +x bin/nvidia-smi
+  mkdir -p bin
+  printf '#!/bin/sh\nprintf "%s"\n' "$1" > bin/nvidia-smi
+  chmod +x bin/nvidia-smi
   PATH=$PWD/bin:$PATH
 }
 
@@ -69,7 +71,8 @@ with_gpus() {
 @test "the jobserver reaches the device link, which does not run under -n" {
   returns k.c k 1
   project <<< $'CUDASEP_SHARED := k\nk_SOURCES := k.c'
-  mkdir bin && ln -s "$CUDASEP_BIN"/cudasep{,-link} bin
+  mkdir bin
+  ln -s "$CUDASEP_BIN"/cudasep{,-link} bin
   cat > bin/cudasep-cc << END
 #!/bin/bash
 [[ \$MAKEFLAGS =~ jobserver-auth=(fifo:)?([^ ,]+) ]] || exit

@@ -33,7 +33,7 @@ runs() {
   runs $'runtime sees\nok' "libtwice.so libtwice.so libsquare.so libsquare.so"
   have_gpu || assert_contains "$(cat "$RECORDED_OUTPUT")" "runtime sees"
   local static=(CUDASEP_RUNTIME=static)
-  have_gpu || { recorder_link_flags && static+=(LDFLAGS="${RECORDER_LINK_FLAGS[*]}"); }
+  have_gpu || { recorder_link_flags; static+=(LDFLAGS="${RECORDER_LINK_FLAGS[*]}"); }
   make -s "${static[@]}"
   runs $'does not see\nok' "libtwice.so libtwice.so libsquare.so libsquare.so" "${static[@]}"
   have_gpu || assert_contains "$(cat "$RECORDED_OUTPUT")" "does not see"

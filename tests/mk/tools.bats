@@ -18,7 +18,7 @@ copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
   need_libelf
   with_include 'third\\ party/cudasep/mk/cudasep.mk'
   copy_checkout 'third party/cudasep'
-  [[ ! -d $ROOT/.deps/libelf ]] || { mkdir 'third party/cudasep/.deps' && ln -s "$ROOT/.deps/libelf" "$_"; }
+  [[ ! -d $ROOT/.deps/libelf ]] || { mkdir 'third party/cudasep/.deps'; ln -s "$ROOT/.deps/libelf" "$_"; }
   chmod -R a-w 'third party'
   local before
   before=$(find 'third party' -printf '%p %T@\n')
@@ -30,14 +30,15 @@ copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
   assert_equal "$(find 'third party' -printf '%p %T@\n')" "$before"
   assert_equal "$(build/bin/main)" 41
   chmod -R u+w 'third party'
-  edit 'third party/cudasep/src/link/cc_main.c'
+  edit 'third party/cudasep/src/cmd/cc_main.c'
   assert_contains "$(made CFLAGS_FOR_BUILD=-O0)" "cc_main.o cudasep-cc libnumbers.so"
 }
 
 @test "an installed cudasep.mk uses the programs beside it" {
   with_include cudasep.mk
   mkdir -p 'my prefix'/{bin,include}
-  cp -r "$ROOT"/mk/* 'my prefix/include' && cp "$BIN"/cudasep* 'my prefix/bin'
+  cp -r "$ROOT"/mk/* 'my prefix/include'
+  cp "$BIN"/cudasep* 'my prefix/bin'
   assert_contains "$(make V=1 -I "$PWD/my prefix/include")" "my prefix/include/../bin/cudasep-link'"
   assert_equal "$(build/bin/main)" 41
 }
@@ -45,7 +46,8 @@ copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
 @test "the programs on PATH are used with their own cudasep.mk, and with no other" {
   with_include '$(shell cudasep --makefile)'
   copy_checkout checkout
-  mkdir -p checkout/build/bin && cp "$BIN"/cudasep* checkout/build/bin
+  mkdir -p checkout/build/bin
+  cp "$BIN"/cudasep* checkout/build/bin
   PATH=$PWD/checkout/build/bin:$PATH
   assert_contains "$(command_for main)" "$PWD/checkout/build/bin/cudasep-link"
   copy_checkout vendored

@@ -49,7 +49,7 @@ _link() {
   done
   if [[ $RECIPE == one-step-* ]]; then
     runtime=(-cudart "${RECIPE##*-}")
-    if [[ $RECIPE == *-static ]] && ! have_gpu; then recorder_link_flags && runtime+=("${RECORDER_LINK_FLAGS[@]}"); fi
+    if [[ $RECIPE == *-static ]] && ! have_gpu; then recorder_link_flags; runtime+=("${RECORDER_LINK_FLAGS[@]}"); fi
     "${DRIVER[@]}" -Xcompiler "-fuse-ld=$LINKER" "${host[@]}" "$@" "${runtime[@]}" -o "$output"
     return
   fi
@@ -105,6 +105,9 @@ holds() {
 fails() {
   build "$@"
   assert_differs "$(outcome ./main)" "$EXPECTED"
+  # 126 and 127 mean that it never started.
+  refute_contains "ran: $(outcome ./main)" "status 126"
+  refute_contains "ran: $(outcome ./main)" "status 127"
 }
 
 # cured SCENARIO [RECIPE...]

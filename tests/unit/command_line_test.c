@@ -1,9 +1,9 @@
 // Reading nvcc's and the host linker's command lines.
 #include "check.h"
-#include "link/host_line.h"
-#include "link/nvcc_line.h"
-#include "link/nvcc_to_host.h"
-#include "link/words.h"
+#include "link/cmdline/host_line.h"
+#include "link/cmdline/nvcc_line.h"
+#include "link/cmdline/nvcc_to_host.h"
+#include "link/cmdline/words.h"
 
 static Strings words(const char *text) { return split(text, ' '); }
 

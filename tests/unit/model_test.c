@@ -1,8 +1,8 @@
 // Names, architectures, and the table under everything.
 #include "base/table.h"
 #include "check.h"
-#include "model/arch.h"
-#include "model/names.h"
+#include "device/arch.h"
+#include "device/names.h"
 
 static void names(void) {
   CHECK_TEXT(registrar_id("lib__cudaRegisterLinkedBinary_1a_4_a_cu_f"), "_1a_4_a_cu_f");

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/spawn.h"
 #include "check.h"
-#include "link/selection.h"
+#include "link/resolve/selection.h"
 #include <stdlib.h>
 
 enum { SYMBOLS = 24, OBJECTS = 30, ARCHIVES = 6, LIBRARIES = 3 };
@@ -82,9 +82,10 @@ static uint32_t taken_by_ld(const char *line) {
 
 static uint32_t taken_by_cudasep(const char *text) {
   HostLine line = read_host_line(split("ld", ' '), split(text, ' '));
-  Parts parts = select_parts(read_inputs(&line, NULL), (Seeds){0}, (Parts){0}).objects;
+  InputObjects objects =
+      select_objects_as_ld(read_inputs(&line, (LaterFolders){0}), (Seeds){0}, (InputObjects){0}).objects;
   uint32_t taken = 0;
-  EACH(part, parts) taken |= bit_of((*part)->member ? (*part)->member->name : (*part)->file->path);
+  EACH(input, objects) taken |= bit_of((*input)->member ? (*input)->member->name : (*input)->file->path);
   return taken;
 }
 

@@ -2,7 +2,7 @@
 #include "check.h"
 #include "format/device_symbols.h"
 #include "format/linker_script.h"
-#include "link/recipe.h"
+#include "link/nvidia/recipe.h"
 
 static void linker_scripts(void) {
   LinkerScript script = read_linker_script("/* INPUT(no) */ OUTPUT_FORMAT(elf64) SEARCH_DIR(\"=/d\")\n"

@@ -11,6 +11,16 @@ setup() {
 @test "linker scripts, PTX and --dryrun" { sanitized text_formats_test; }
 @test "names, architectures and tables" { sanitized model_test; }
 
+@test "the x86-64 decoder finds the instructions that objdump finds" {
+  [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 system's libraries"
+  local library
+  for library in libc.so.6 libm.so.6 libstdc++.so.6; do
+    objdump -d -j .text --insn-width=15 "$(g++ -print-file-name=$library)" | cut -sf 2,3 > listing
+    run -0 sanitized decoder_test < listing
+    ((output > 50000))
+  done
+}
+
 @test "on random link lines, the chosen archive members are ld's own" {
   for seed in 1 2 3 4; do
     rm -rf "${BATS_TEST_TMPDIR:?}"/*
