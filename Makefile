@@ -25,7 +25,7 @@ libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
 libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format device policy link audit)
+library := $(call sources_in,base format device host policy runtime link audit)
 commands := $(filter-out %_main.c,$(call sources_in,cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 units   := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
@@ -86,6 +86,9 @@ $(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
 	$(call step,CC)$(call compile,$(CC) $(sanitize))
 $(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
+
+# It embeds them, which the compiler's list of headers does not show.
+$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/runtime/texts.c)): $(wildcard src/runtime/*.h)
 
 $(BUILD)/obj/have-libelf:
 	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf

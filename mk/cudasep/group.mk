@@ -9,7 +9,7 @@ cudasep.role = --cudasep-role=$1 --cudasep-symbol-prefix=$(call cudasep.prefix,$
 cudasep.device_inputs = $(cudasep.modules.$1) $(call cudasep.files,$(call cudasep.device_archives,$1))
 cudasep.member_options = --cudasep-member=$(call cudasep.soname,$1) \
   $(addprefix --cudasep-member-input=,$(call cudasep.device_inputs,$1)) \
-  $(addprefix --cudasep-private=,$(call cudasep.private_inputs,$1,$(call cudasep.device_archives,$1)))
+  $(call cudasep.data_options,$1,$(call cudasep.device_archives,$1))
 
 # Archives that are inside other libraries stay there.
 define cudasep.link_member

@@ -58,14 +58,18 @@ endef
 # $(call cudasep.library_input,NODE,TARGET): a member must name its hub even where it calls nothing in it.
 cudasep.library_input = $(or \
   $(if $(filter $1,$(cudasep.whole.$2)),$(call cudasep.whole_archive,$(cudasep.file.$1))), \
-  $(if $(filter $1,$(cudasep.group.$2)),$(call cudasep.always_needed,$(cudasep.file.$1))), \
+  $(if $(filter $1,$(cudasep.GROUPS)),$(call cudasep.always_needed,$(cudasep.file.$1))), \
   $(cudasep.file.$1))
 cudasep.whole_archive = -Wl,--whole-archive $1 -Wl,--no-whole-archive
+
+# $(call cudasep.hubs_first,NODES,TARGET): otherwise ld would take from an archive what has moved to its hub.
+cudasep.hubs_first = $(call cudasep.merge_two,$(filter-out $(cudasep.group.$2),$(filter $(cudasep.GROUPS),$1)), \
+  $(filter-out $(filter-out $(cudasep.group.$2),$(cudasep.GROUPS)),$1))
 
 # $(call cudasep.target_host_step,TARGET,OPTIONS OF cudasep-link,EXPORTS,MORE OBJECTS,LIBRARIES,MORE LDFLAGS)
 # With no driver installed, a library's -lcuda can be resolved only by naming the stub again.
 cudasep.target_host_step = $(call cudasep.host_step,$1,$2,$3, \
-  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$5,$1) \
-    $(addprefix --cudasep-private=,$(call cudasep.private_inputs,$1,$(call cudasep.having,archive,$5))), \
+  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$(call cudasep.hubs_first,$5,$1),$1) \
+    $(call cudasep.data_options,$1,$(call cudasep.having,archive,$5)), \
   $6 $(call cudasep.map,cudasep.prebuilt_rpath,$(call cudasep.shared_files,$5)), \
   $(sort $(filter -lcuda,$(call cudasep.gather,LDLIBS,$5))))

@@ -68,3 +68,10 @@ void write_file(const char *path, Bytes bytes) {
   if (!stream || (bytes.size && fwrite(bytes.data, bytes.size, 1, stream) != 1) || fclose(stream) != 0)
     fail_to_write(path);
 }
+
+void overwrite_file(const char *path, uint64_t offset, Bytes bytes) {
+  int file = open(path, O_WRONLY | O_CLOEXEC);
+  if (file < 0 || pwrite(file, bytes.data, bytes.size, (off_t)offset) != (ssize_t)bytes.size ||
+      close(file) != 0)
+    fail_to_write(path);
+}

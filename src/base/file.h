@@ -10,4 +10,5 @@ char *read_text(const char *path);
 
 int create_file(const char *path);
 void write_file(const char *path, Bytes bytes);
-_Noreturn void fail_to_write(const char *path); // for the current errno
+void overwrite_file(const char *path, uint64_t offset, Bytes bytes); // a piece of it, in place
+_Noreturn void fail_to_write(const char *path);                      // for the current errno

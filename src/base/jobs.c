@@ -50,42 +50,57 @@ static size_t slots_allowed(size_t limit) {
     limit = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors)
                                                                       : JOB_LIMIT;
   Strings flags = split(environment("MAKEFLAGS") ? environment("MAKEFLAGS") : "", ' ');
+  const char *address = NULL; // of several, the last counts
+  size_t make_jobs = 0;
   EACH(flag, flags) {
-    const char *address = after(*flag, "--jobserver-auth=");
-    size_t make_jobs = starts_with(*flag, "-j") ? strtoul(*flag + 2, NULL, 10) : 0;
-    if (address && token_pipe < 0) open_jobserver(address);
-    if (make_jobs && make_jobs < limit) limit = make_jobs;
+    if (same(*flag, "--")) break; // variables follow
+    if (after(*flag, "--jobserver-auth=")) address = after(*flag, "--jobserver-auth=");
+    if (starts_with(*flag, "-j")) make_jobs = strtoul(*flag + 2, NULL, 10);
   }
+  if (address && token_pipe < 0) open_jobserver(address);
+  if (make_jobs && make_jobs < limit) limit = make_jobs;
   return limit < JOB_LIMIT ? limit : JOB_LIMIT;
 }
 
-static Job *next_ready(Jobs jobs) {
-  EACH(job, jobs)
-    if ((*job)->state == JOB_DONE && (*job)->command.status) return NULL;
-  EACH(job, jobs)
-    if ((*job)->state == JOB_WAITING && (!(*job)->after || (*job)->after->state == JOB_DONE)) return *job;
+static bool is_ready(const Job *job) {
+  EACH(earlier, job->after)
+    if ((*earlier)->state != JOB_DONE) return false;
+  return job->state == JOB_WAITING;
+}
+
+// `rest` loses the jobs at its front that are done.
+static Job *next_ready(Jobs *rest) {
+  while (rest->count && rest->items[0]->state == JOB_DONE) rest->items++, rest->count--;
+  EACH(job, *rest)
+    if (is_ready(*job)) return *job;
   return NULL;
 }
 
 void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
   limit = slots_allowed(limit);
+  bool failed = false;
   for (size_t running = 0;;) {
     Job *ready;
-    while ((ready = next_ready(jobs)) && running < limit &&
+    while ((ready = failed ? NULL : next_ready(&jobs)) && running < limit &&
            (token_pipe < 0 || running <= token_count || take_token())) {
       start_command(&ready->command);
       ready->state = JOB_RUNNING;
       running++;
     }
     keep_tokens(running ? running - 1 : 0);
-    if (meanwhile.run) meanwhile.run(meanwhile.context);
-    meanwhile.run = NULL;
+    // While jobs wait for a slot, this process must be free to start them.
+    if (meanwhile.run && !ready) {
+      meanwhile.run(meanwhile.context);
+      meanwhile.run = NULL;
+    }
     if (!running) return;
     const Command *ended = await_command(ready && running < limit ? token_pipe : -1);
     EACH(job, jobs) {
       if (&(*job)->command != ended) continue;
       (*job)->state = JOB_DONE;
+      failed |= ended->status != 0;
       running--;
+      break;
     }
   }
 }

@@ -4,13 +4,13 @@
 
 typedef struct Job {
   Command command;
-  const struct Job *after; // starts only once that one has succeeded
+  VECTOR(const struct Job *) after; // it starts only once these have succeeded
   enum { JOB_WAITING, JOB_RUNNING, JOB_DONE } state;
 } Job;
 
 typedef VECTOR(Job *) Jobs;
 
-// Work for this process to do while the first jobs run.
+// Work for this process to do while the last jobs run.
 typedef struct {
   void (*run)(void *context);
   void *context;

@@ -55,4 +55,14 @@ void *mark_memory(void) {
 
 void release_since(void *mark) { release_until(((Resource *)mark)->next, (Header *)mark - 1); }
 
+void *release_since_but(void *mark, void *block) {
+  Header *header = (Header *)block - 1;
+  header->previous->next = header->next;
+  header->next->previous = header->previous;
+  release_since(mark);
+  *header = (Header){&blocks, blocks.next};
+  blocks.next = header->next->previous = header;
+  return block;
+}
+
 void release_memory(void) { release_until(NULL, &blocks); }

@@ -16,6 +16,7 @@ void release_later(void (*release)(void *), void *resource);
 // that is first allocated in between may be kept.
 void *mark_memory(void);
 void release_since(void *mark);
+void *release_since_but(void *mark, void *block); // keeps that one block, and returns it
 
 // Frees everything, for a process that handles input after input, as a fuzzer does.
 void release_memory(void);

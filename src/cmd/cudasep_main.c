@@ -1,8 +1,8 @@
 // cudasep: looks at built files, and never runs them.
-#include "audit/code/pages.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/message.h"
+#include "base/pages.h"
 #include "cmd/check.h"
 #include "cmd/inspect.h"
 #include "cmd/installation.h"

@@ -8,6 +8,7 @@
 #include "link/host/host_sources.h"
 #include "link/nvidia/toolkit.h"
 #include "link/passes.h"
+#include "policy/binding_record.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,13 @@ static bool has_archived_modules(const Link *link) {
   return false;
 }
 
+static bool offers_kernels(const Link *link) {
+  EACH(library, link->plan.request.libraries)
+    EACH(symbol, (*library)->object->symbols)
+      if (symbol->type == STT_FUNC && public_name(symbol->name) != symbol->name) return true;
+  return false;
+}
+
 // The flags of an added device link: NVCC_*_FLAGS, and the line's own compiler for the stub.
 static NvccLine nvcc_line_for(const char *driver) {
   Strings words = {0};
@@ -69,7 +77,8 @@ static _Noreturn void link_with(Settings settings, Strings driver, Strings words
                .words = without_sources(&line),
                .nvcc_line = nvcc_line_for(LAST(driver))};
   survey_link(&link);
-  if (has_sources(&line) && (involves_device_code(&link.plan) || has_archived_modules(&link))) {
+  if (has_sources(&line) &&
+      (involves_device_code(&link.plan) || has_archived_modules(&link) || offers_kernels(&link))) {
     link.words = with_sources_compiled(&line);
     survey_link(&link);
   } else if (!involves_device_code(&link.plan)) {

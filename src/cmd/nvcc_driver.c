@@ -92,7 +92,8 @@ static bool concerns_cudasep(const Link *link) {
   EACH(file, files)
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || link->inputs->problem || plan->modules.count ||
-         plan->covered.entries.count || (has_cuda_source && compiles_relocatable(line)) ||
+         plan->covered.entries.count || plan->names_kernels ||
+         (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
 

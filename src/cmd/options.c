@@ -16,7 +16,8 @@ static const struct {
     [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--find NAME] FILE"},
     [GRAPH] = {"graph", 1, SIZE_MAX,
                "graph [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
-    [REPAIR] = {"repair", 1, 1, "repair [--data] [--library-path DIR] FILE -o OUT"},
+    [REPAIR] = {"repair", 1, 1,
+                "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT"},
     [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
     [MAKEFILE] = {"--makefile", 0, 0, "--makefile"},
     [VERSION] = {"--version", 0, 0, "--version"},
@@ -42,6 +43,8 @@ void print_usage(void) {
        "  --library-path DIR  look for libraries there, ahead of LD_LIBRARY_PATH\n"
        "  --find NAME         say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not\n"
        "  --data              also bind shadow variables, vtables and upload guards inside the library\n"
+       "  --own PATTERN       also bind these symbols\n"
+       "  --share PATTERN     leave these symbols as they are\n"
        "\n"
        "Exit status: 0 clean, 1 faults found or NAME not found, 2 could not do the job.\n"
        "\n"
@@ -78,6 +81,8 @@ static char **parse_option(Options *options, char **argument) {
       {"--json", 1U << CHECK | 1U << INSPECT, &options->json, NULL},
       {"--library-path", loading | 1U << REPAIR, NULL, &options->library_path},
       {"--local", loading, &options->local, NULL},
+      {"--own", 1U << REPAIR, NULL, &options->own},
+      {"--share", 1U << REPAIR, NULL, &options->share},
       {"--warn", 1U << CHECK, &options->warn, NULL},
       {"-o", 1U << REPAIR, NULL, &options->output},
   };

@@ -15,6 +15,7 @@ typedef struct {
   Strings library_path; // --library-path
   Strings find;         // --find
   bool data;            // --data
+  Strings own, share;   // --own, --share
   Strings output;       // -o
 } Options;
 

@@ -3,11 +3,11 @@
 #include "audit/checks/judge.h"
 #include "audit/checks/repair_plan.h"
 #include "audit/code/built_file.h"
-#include "audit/code/pages.h"
 #include "audit/load/loader.h"
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
+#include "base/pages.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
@@ -57,8 +57,9 @@ bool run_repair(const Options *options) {
          input.binary ? "a program's symbols already bind inside it, so repair its libraries"
                       : "link it with cudasep-cc");
   const Binary *library = input.binary;
-  const Change *changes = plan_repair(&(Loaded){.binary = library});
-  size_t counts[CHANGE_DATA + 1] = {0};
+  RepairPlan plan = plan_repair(&(Loaded){.binary = library}, options->own, options->share);
+  const Change *changes = plan.changes;
+  size_t counts[CHANGE_ASKED_DATA + 1] = {0};
   Strings left = {0};
   for (size_t i = 1; holds_device_code(library) && i < library->symbols.count; i++) {
     if (changes[i] == CHANGE_DATA && !options->data) {
@@ -74,12 +75,21 @@ bool run_repair(const Options *options) {
 
   printf("%s: wrote %s: hid %s, and bound %s and %s inside it%s\n", program_name, printable(output),
          counted(counts[CHANGE_REGISTRATION], "registration symbol"),
-         counted(counts[CHANGE_FUNCTION], "function"), counted(counts[CHANGE_DATA], "variable"),
+         counted(counts[CHANGE_FUNCTION], "function"),
+         counted(counts[CHANGE_DATA] + counts[CHANGE_ASKED_DATA], "variable"),
          holds_device_code(library) ? "" : "; it has no device code");
   fflush(stdout);
   if (left.count)
-    warn("not cured: data that stands for device state can still bind to another library (%s); add --data",
+    warn("not cured: data that stands for device state can still bind to another library (%s). If this "
+         "library sets its own state up, add --data. If that is done once for the process, no repair helps: "
+         "build with CUDASEP_ROLE=joined",
          printable(list_briefly(left)));
+  if (plan.hooks.count)
+    warn("not cured: weak functions that reach this library's device code stay replaceable, since they may "
+         "be hooks (%s); if they are inline functions, name them with --own",
+         printable(list_briefly(demangle_all(plan.hooks))));
+  if (plan.gave_up)
+    warn("the search for guards gave up, at its limit of work or at code that it cannot decode");
   if (count_faults(&findings)) warn("not cured: %s", counted(count_faults(&findings), "fault"));
   warn_of_faults(&findings);
   return !count_faults(&findings);

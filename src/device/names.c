@@ -1,7 +1,9 @@
 #include "device/names.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,16 +31,30 @@ const char *module_source(const char *id) {
   return length && length < strlen(source) ? copy_text(source + 1, length) : id;
 }
 
+bool is_cudaseps(const char *name) { return starts_with(name, "__cudasep_"); }
+
+const char *takeover_prefix(Strings linked) {
+  uint64_t hash = 0;
+  EACH(id, linked)
+    if (!is_device_runtime(*id)) hash += bytes_hash(bytes_of_text(*id));
+  return format(TAKEOVER "%016" PRIx64, hash);
+}
+
+const char *takeover_id(const char *name) {
+  const char *key = after(name, TAKEOVER);
+  return key ? strchr(key, '_') : NULL;
+}
+
+// Unoptimized code that was compiled without -dc leaves a placeholder, with no fat binary to match.
+bool is_module_id(const char *text) {
+  return *text && !starts_with(text, "def ") && !same(text, "__NV_MODULE_ID");
+}
+
 bool is_device_runtime(const char *id) { return strstr(id, "_22_cuda_device_runtime_cu"); }
 
 bool is_runtime_call(const char *name) {
   const char *rest = after(name + (starts_with(name, "__") ? 2 : 0), "cuda");
   return rest && isupper((unsigned char)*rest);
-}
-
-bool is_variable_registrar(const char *name) {
-  return IS_ONE_OF(name, "__cudaRegisterVar", "__cudaRegisterManagedVar", "__cudaRegisterTexture",
-                   "__cudaRegisterSurface");
 }
 
 bool is_allocator(const char *name) {
@@ -63,4 +79,63 @@ const char *local_static_scope(const char *name) {
   return name[2] == 'G' && (name[3] == 'V' || name[3] == 'R') && name[4] == 'Z' ? name + 5 : NULL;
 }
 
+// A scope reads FUNCTION "E" VARIABLE, and FUNCTION has E's of its own, so each is tried.
+Strings possible_owners(const char *name) {
+  Strings owners = {0};
+  const char *scope = local_static_scope(name);
+  for (const char *end = scope ? strchr(scope, 'E') : NULL; end; end = strchr(end + 1, 'E')) {
+    const char *function = format("_Z%.*s", (int)(end - scope), scope);
+    // Every variant of a constructor shares the statics of a variant 4, which is never emitted.
+    ADD(&owners, function, replace_all(function, "C4E", "C2E"),
+        function + 2 + strspn(function + 2, "0123456789"));
+  }
+  return owners;
+}
+
+const char *guard_partner(const char *name) {
+  return is_guard(name)
+             ? format("_Z%s", name + 4)
+             : format("_ZGV%s", starts_with(name, "_Z") ? name + 2 : format("%zu%s", strlen(name), name));
+}
+
 bool is_guard(const char *name) { return starts_with(name, "_ZGV"); }
+
+// In relocatable code a static name gets a prefix: __nv_static_LENGTH_ID_NAME.
+const char *without_static_prefix(const char *name) {
+  const char *digits = after(name, "__nv_static_");
+  char *id = NULL;
+  size_t length = digits ? strtoul(digits, &id, 10) : 0;
+  return length && length < strlen(id) && length + 2 < strlen(id) ? id + length + 2 : name;
+}
+
+bool is_empty_tag(const char *name) {
+  return MATCHES_ONE_OF(name, "_ZN6thrust*", "_ZN4cuda3std*", "*_INTERNAL_*6thrust*",
+                        "*_INTERNAL_*4cuda3std*", "*_INTERNAL_*4cuda3__*");
+}
+
+bool is_toolchain_symbol(const char *name) {
+  return !*name || strpbrk(name, "$.") || IS_ONE_OF(name, "_param", "_SREG") ||
+         (starts_with(name, "__") &&
+          MATCHES_ONE_OF(name, "__nv_reservedSMEM*", "__U[DF]T*", "__unnamed_*", "__cudart_*", "__cuda_*"));
+}
+
+// cuRAND's tables are not declared const.
+bool is_fixed_device_data(const char *name) {
+  const char *plain = without_static_prefix(name);
+  return is_toolchain_symbol(plain) || is_vtable(plain) || is_empty_tag(name) || is_empty_tag(plain) ||
+         MATCHES_ONE_OF(plain, "__const_*", "precalc_xorwow_*", "mrg32k3aM*", "__cr_lgamma_table");
+}
+
+bool is_supplied_by_toolkit(const char *name) {
+  return is_toolchain_symbol(name) || (starts_with(name, "__") && !starts_with(name, "__nv_static_")) ||
+         is_runtime_call(name) || IS_ONE_OF(name, "vprintf", "vfprintf", "malloc", "free") ||
+         starts_with(name, "cnp");
+}
+
+bool is_from_nvidia(const char *path) {
+  return MATCHES_ONE_OF(base_name(path), "libcuda.so*", "libcudart.so*", "libcublas*.so*", "libcudnn*.so*",
+                        "libcufft*.so*", "libcufile*.so*", "libcupti.so*", "libcurand.so*",
+                        "libcusolver*.so*", "libcusparse*.so*", "libcutensor*.so*", "libnccl.so*",
+                        "libnpp*.so*", "libnvidia-*.so*", "libnvJitLink.so*", "libnvjpeg.so*",
+                        "libnvrtc*.so*", "libnvshmem*.so*");
+}

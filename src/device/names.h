@@ -2,6 +2,7 @@
 // construct such as a vtable or a function's static variable. The linker and the checker both judge by these
 // rules.
 #pragma once
+#include "base/vector.h"
 #include <stdbool.h>
 
 // A module with id "_1a2b_4_a_cu_3c4d" defines WRAPPER + id, and its constructor calls REGISTRAR + id.
@@ -14,15 +15,36 @@ const char *wrapper_id(const char *name);
 bool is_registration_symbol(const char *name);
 const char *symbol_prefix_of(const char *registration_symbol); // "" for none
 
+bool is_cudaseps(const char *name); // a symbol that cudasep makes
+
+// A library's registrar first calls the function of this name, if another file defines it. `linked` lists all
+// of the library's modules, so that only a file that holds them all can take the library over.
+#define TAKEOVER "__cudasep_takeover1_"
+const char *takeover_prefix(Strings linked); // a module's id follows it
+const char *takeover_id(const char *name);   // or NULL
+
+bool is_module_id(const char *text);       // of the strings in the section of ids
 const char *module_source(const char *id); // the source's name as the id spells it: "a_cu"
 bool is_device_runtime(const char *id);    // libcudadevrt's module
 
-bool is_runtime_call(const char *name);       // an entry point of the CUDA runtime
-bool is_variable_registrar(const char *name); // the call that ties a host shadow to a device variable
-bool is_allocator(const char *name);          // operator new and delete, and the malloc family
+bool is_runtime_call(const char *name); // an entry point of the CUDA runtime
+bool is_allocator(const char *name);    // operator new and delete, and the malloc family
 bool is_type_information(const char *name);
 bool is_vtable(const char *name);
 
 // For a function's static variable or its guard: the mangled text from the function's name on; else NULL.
 const char *local_static_scope(const char *name);
+Strings possible_owners(const char *name); // the names that such a variable's function may have
+
+// The compiler gives a variable with a run-time initializer a flag, which says that it has run.
 bool is_guard(const char *name);
+const char *guard_partner(const char *name); // the flag of a variable, or the variable of a flag
+
+// The rest are for the names of device symbols.
+const char *without_static_prefix(const char *name);
+bool is_toolchain_symbol(const char *name);    // the compiler or nvlink made it
+bool is_empty_tag(const char *name);           // a variable of Thrust or libcu++ that holds no state
+bool is_fixed_device_data(const char *name);   // either of those, a vtable, or a known table
+bool is_supplied_by_toolkit(const char *name); // if undefined: by nvlink, the driver or the device runtime
+
+bool is_from_nvidia(const char *path); // a library of the toolkit or the driver, by its name

@@ -1,9 +1,12 @@
 #include "device/object.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "device/names.h"
+#include "device/summary.h"
+#include "format/dynamic.h"
 #include "format/file_kind.h"
 #include <string.h>
 
@@ -43,7 +46,7 @@ static Bytes wrapped_bytes(const Object *object, const Symbol *wrapper) {
 }
 
 // The linker lays out ids and fat binaries in the same order. A device link adds ids that start with "def ".
-Modules embedded_modules(Object *object) {
+static Modules read_embedded_modules(Object *object) {
   const Section *ids = section_named(object->elf, MODULE_ID_SECTION);
   const Section *code = section_named(object->elf, RELOCATABLE_CODE_SECTION);
   Modules modules = {0};
@@ -51,7 +54,7 @@ Modules embedded_modules(Object *object) {
   const char *text = text_of(ids->bytes);
   Bytes rest = code->bytes;
   for (const char *id = text; id < text + ids->bytes.size; id += strlen(id) + 1) {
-    if (!*id || starts_with(id, "def ")) continue;
+    if (!is_module_id(id)) continue;
     while (rest.size && !*rest.data) rest = bytes_slice(rest, 1, rest.size - 1);
     if (!rest.size) return (Modules){0};
     PUSH(modules, new_module(object, id, rest));
@@ -60,12 +63,19 @@ Modules embedded_modules(Object *object) {
   return modules;
 }
 
+Modules embedded_modules(Object *object) {
+  if (!object->embedded.count) object->embedded = read_embedded_modules(object);
+  return object->embedded;
+}
+
 static void find_modules(Object *object) {
-  Table wrappers = {0}, registrars = {0};
+  Table wrappers = {0}, registrars = {0}, called = {0};
   bool has_other_code = false;
   EACH(symbol, object->symbols) {
+    if (!symbol->defined && registrar_id(symbol->name)) table_add(&called, registrar_id(symbol->name), NULL);
     if (!symbol->defined || symbol->bind == STB_LOCAL) continue;
-    has_other_code |= symbol->bind == STB_GLOBAL && !starts_with(symbol->name, REGISTRAR);
+    has_other_code |=
+        symbol->bind == STB_GLOBAL && !starts_with(symbol->name, REGISTRAR) && !is_cudaseps(symbol->name);
     const char *id;
     if ((id = after(symbol->name, WRAPPER))) table_add(&wrappers, id, symbol);
     if ((id = after(symbol->name, REGISTRAR)) && table_add(&registrars, id, NULL))
@@ -79,9 +89,11 @@ static void find_modules(Object *object) {
   }
   object->only_a_device_link =
       !has_other_code && (object->registered.count || section_named(object->elf, RECORD_SECTION));
-  EACH(wrapper, wrappers.entries)
-    if (!table_has(&registrars, wrapper->key))
-      PUSH(object->modules, new_module(object, wrapper->key, wrapped_bytes(object, wrapper->value)));
+  EACH(wrapper, wrappers.entries) {
+    if (table_has(&registrars, wrapper->key)) continue;
+    Modules *list = table_has(&called, wrapper->key) ? &object->modules : &object->detached;
+    PUSH(*list, new_module(object, wrapper->key, wrapped_bytes(object, wrapper->value)));
+  }
 }
 
 static bool names_a_wrapper(Bytes bytes) {
@@ -107,9 +119,6 @@ Object *read_object(const char *name, Bytes bytes) {
   }
   object->elf = read_elf(name, bytes);
   const GElf_Ehdr *header = &object->elf->header;
-  if (header->e_machine != host_machine())
-    fail("%s: is built for another processor (ELF machine %u); build it for this one", name,
-         header->e_machine);
   if (header->e_type == ET_REL && !object->elf->sections.count) fail_as_damaged(name, "it has no sections");
   object->symbols = read_symbols(object->elf, is_shared_library(object) ? SHT_DYNSYM : SHT_SYMTAB);
   object->has_device_code = section_named(object->elf, WRAPPER_SECTION);
@@ -120,20 +129,9 @@ Object *read_object(const char *name, Bytes bytes) {
   return object;
 }
 
-bool read_module_symbols(const Module *module, DeviceSymbols *symbols) {
-  bool readable = false;
-  EACH(code, module->codes) {
-    bool repeats_a_cubin = false;
-    EACH(other, module->codes)
-      repeats_a_cubin |=
-          code->kind == CODE_PTX && other->kind == CODE_CUBIN && other->arch.number == code->arch.number;
-    Bytes plain = repeats_a_cubin ? (Bytes){0} : unpack_code(module->object->name, code);
-    if (!plain.size) continue;
-    readable = true;
-    DeviceSymbols found = read_device_symbols(module->object->name, plain);
-    EACH(symbol, found) PUSH(*symbols, *symbol);
-  }
-  return readable;
+bool read_module_symbols(Module *module, DeviceSymbols *symbols) {
+  if (!module->summary.size) module->summary = summarize(module->object->name, module->codes, ALL_FORMS);
+  return read_summary(module->summary, symbols);
 }
 
 Table dynamically_bound(const Object *library) {
@@ -146,4 +144,35 @@ Table dynamically_bound(const Object *library) {
         table_add(&names, library->symbols.items[relocation->symbol].name, NULL);
   }
   return names;
+}
+
+static uint64_t hash_of_form(const char *file, const Code *code) {
+  Bytes plain = unpack_code(file, code);
+  if (!plain.size) return 0;
+  if (code->kind == CODE_PTX) return bytes_hash(plain);
+  uint64_t hash = 0;
+  const ElfFile *cubin = read_elf(file, plain);
+  EACH(section, cubin->sections)
+    if (section->header.sh_flags & SHF_ALLOC &&
+        (section->header.sh_flags & SHF_EXECINSTR ||
+         MATCHES_ONE_OF(section->name, ".nv.global.init", ".nv.constant[1-9]*")))
+      hash += bytes_hash(section->bytes);
+  return hash;
+}
+
+uint64_t code_hash(const char *file, Codes codes) {
+  bool has_cubin = false;
+  EACH(code, codes) has_cubin |= code->kind == CODE_CUBIN;
+  uint64_t hash = 0;
+  EACH(code, codes) {
+    void *mark = mark_memory();
+    if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);
+    release_since(mark);
+  }
+  return hash;
+}
+
+const char *library_name(const Object *library) {
+  const char *soname = read_dynamic(library->elf).soname;
+  return soname ? soname : base_name(library->name);
 }

@@ -18,6 +18,9 @@
 #define SEALED_CODE_SECTION ".cudasep.relfatbin"
 #define SEALED_ID_SECTION ".cudasep.module_id"
 
+// Copies of modules from other libraries, which an image holds and nothing registers.
+#define COPIES_SECTION ".cudasep.copies"
+
 typedef struct Object Object;
 
 // One -dc compile's device code. Its constructor calls the registrar of the device link that holds it.
@@ -26,6 +29,7 @@ typedef struct {
   Object *object; // where it was found
   Bytes fatbin;
   Codes codes;
+  Bytes summary; // of all its forms, once that has been asked for
 } Module;
 
 typedef VECTOR(Module *) Modules;
@@ -36,13 +40,18 @@ struct Object {
   Symbols symbols;  // .symtab of an object, .dynsym of a shared library
   Modules modules;  // those that another device link may take: no prefix, and no registrar beside them in an
                     // object
+  Modules detached; // those whose host code was cut out of the object, so that they never call in
+  Modules embedded; // use embedded_modules()
+  Table *constants; // use is_declared_const()
   Strings registered; // ids of the modules whose registrars it defines, without those under a prefix
   bool has_device_code;
   bool only_a_device_link; // as nvcc -dlink writes it, not merged with other code
   bool opaque; // compiled for host link-time optimization: its symbols and references cannot be read
 };
 
-// Fails for a file that is damaged or for another machine.
+typedef VECTOR(Object *) Objects;
+
+// Fails for a file that is damaged.
 Object *read_object(const char *name, Bytes bytes);
 
 bool is_shared_library(const Object *object);
@@ -52,7 +61,12 @@ Module *find_module(Modules modules, const char *id); // the first, or NULL
 Modules embedded_modules(Object *object);
 
 // The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
-bool read_module_symbols(const Module *module, DeviceSymbols *symbols);
+bool read_module_symbols(Module *module, DeviceSymbols *symbols);
 
 // The names of the symbols that the loader looks up for a linked file.
 Table dynamically_bound(const Object *library);
+
+// The same for two builds of the same device code, although their fat binaries may hold other file names.
+uint64_t code_hash(const char *file, Codes codes);
+
+const char *library_name(const Object *library); // its soname, or else its file's base name

@@ -1,8 +1,6 @@
 // Decodes AArch64 machine code into the form that instruction.h describes. Every instruction has four bytes.
 #include "format/instruction.h"
 
-#include <elf.h>
-
 enum { FRAME_POINTER = 29, STACK_POINTER = 31 };
 
 static uint64_t bits(uint64_t word, unsigned lowest, unsigned count) {
@@ -99,8 +97,28 @@ static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last
   return false;
 }
 
+static FixupKind fixup_kind(uint32_t type) {
+  switch (type) {
+  case R_AARCH64_ADR_PREL_PG_HI21:
+  case R_AARCH64_ADR_GOT_PAGE:
+  case R_AARCH64_TLSDESC_ADR_PAGE21:
+    return FIXUP_PAGE;
+  case R_AARCH64_LD64_GOT_LO12_NC:
+  case R_AARCH64_LD64_GOTPAGE_LO15:
+    return FIXUP_SLOT;
+  case R_AARCH64_ABS64:
+    return FIXUP_POINTER;
+  case R_AARCH64_NONE:
+  case R_AARCH64_TLSDESC_LD64_LO12:
+    return FIXUP_NONE;
+  default:
+    return FIXUP_ADDRESS;
+  }
+}
+
 const Processor aarch64_processor = {
     .decode = decode,
+    .fixup_kind = fixup_kind,
     .may_call = may_call,
     .arguments = {0, 1, 2, 3},
     .returned = 0,
@@ -108,4 +126,5 @@ const Processor aarch64_processor = {
     .frame = UINT64_C(1) << FRAME_POINTER | UINT64_C(1) << STACK_POINTER,
     .relative_relocation = R_AARCH64_RELATIVE,
     .copy_relocation = R_AARCH64_COPY,
+    .slot_relocation = R_AARCH64_GLOB_DAT,
 };

@@ -74,13 +74,13 @@ static void read_index(Archive *archive, Bytes index, size_t width) {
   archive->indexed = true;
 }
 
-Archive *read_archive(const char *path, Bytes bytes) {
+static Archive *read_members(const char *path, Bytes bytes, size_t most) {
   Archive *archive = NEW(Archive);
   archive->path = path;
   archive->thin = bytes_start_with(bytes, "!<thin>\n");
   Bytes index = {0}, long_names = {0};
   size_t index_width = 0;
-  for (uint64_t at = SARMAG; at < bytes.size;) {
+  for (uint64_t at = SARMAG; at < bytes.size && archive->members.count < most;) {
     Header header = read_header(path, bytes, at);
     bool is_table = IS_ONE_OF(header.name, "/", "/SYM64/", "//");
     Bytes contents = is_table || !archive->thin ? contents_after(path, bytes, at, header.size) : (Bytes){0};
@@ -96,8 +96,15 @@ Archive *read_archive(const char *path, Bytes bytes) {
     }
     at += sizeof(struct ar_hdr) + contents.size + contents.size % 2;
   }
-  if (index_width) read_index(archive, index, index_width);
+  if (index_width && most == SIZE_MAX) read_index(archive, index, index_width);
   return archive;
+}
+
+Archive *read_archive(const char *path, Bytes bytes) { return read_members(path, bytes, SIZE_MAX); }
+
+Bytes first_member_bytes(const char *path, Bytes bytes) {
+  Archive *archive = read_members(path, bytes, 1);
+  return archive->members.count ? member_bytes(archive->members.items) : (Bytes){0};
 }
 
 Bytes member_bytes(Member *member) {

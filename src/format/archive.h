@@ -26,3 +26,5 @@ typedef struct {
 Archive *read_archive(const char *path, Bytes bytes);
 Bytes member_bytes(Member *member);                                     // opens a thin archive's member
 const char *member_title(const Archive *archive, const Member *member); // "libx.a(a.o)"
+
+Bytes first_member_bytes(const char *path, Bytes archive); // without reading the rest; empty for none

@@ -1,7 +1,9 @@
 #include "format/demangle.h"
 
 #include "base/text.h"
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The C++ ABI's demangler, from libstdc++. Its header is for C++ only.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -18,4 +20,16 @@ Strings demangle_all(Strings names) {
   Strings readable = {0};
   EACH(name, names) PUSH(readable, demangle(*name));
   return readable;
+}
+
+// The demangler gives up on very long names, which only templates have.
+bool is_template(const char *name) {
+  if (!starts_with(name, "_Z") || !strchr(name, 'I')) return false;
+  const char *readable = demangle(name);
+  return readable == name || readable[strcspn(readable, "<(")] == '<';
+}
+
+bool matches_symbol(const char *pattern, const char *name, const char *demangled) {
+  return !fnmatch(pattern, name, 0) || !fnmatch(pattern, demangled, 0) || same(pattern, demangled) ||
+         !fnmatch(pattern, copy_text(demangled, strcspn(demangled, "([")), 0);
 }

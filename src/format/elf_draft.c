@@ -80,12 +80,12 @@ static void add_symbol(ElfDraft *draft, Elf64_Sym symbol, uint32_t wide_index, c
   draft_rename_symbol(draft, draft->symbols.count - 1, name);
 }
 
-ElfDraft *draft_new(void) {
+ElfDraft *draft_new(uint16_t machine) {
   ElfDraft *draft = NEW(ElfDraft);
   draft->header =
       (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                   .e_type = ET_REL,
-                  .e_machine = host_machine(),
+                  .e_machine = machine,
                   .e_version = EV_CURRENT};
   PUSH(draft->sections, (DraftSection){0});
   draft->names = 1;
@@ -128,14 +128,43 @@ void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t b
   add_symbol(draft, alias, draft->wide_indices.items[symbol], name);
 }
 
-void draft_add_reference(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility) {
+size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint8_t type,
+                           uint8_t visibility) {
   // Linkers insist that a reference to thread-local data says so, and care about no other type.
-  Elf64_Sym reference = {.st_info = symbol_info(STB_GLOBAL, type == STT_TLS ? STT_TLS : STT_NOTYPE),
+  Elf64_Sym reference = {.st_info = symbol_info(bind, type == STT_TLS ? STT_TLS : STT_NOTYPE),
                          .st_other = visibility};
   add_symbol(draft, reference, 0, name);
+  return draft->symbols.count - 1;
 }
 
-// libelf writes each piece by itself, so the many short ones of a string table are joined first.
+void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size) {
+  draft->symbols.items[symbol].st_value = value;
+  draft->symbols.items[symbol].st_size = size;
+}
+
+uint64_t draft_section_size(const ElfDraft *draft, size_t section) {
+  return draft->sections.items[section].header.sh_size;
+}
+
+void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation) {
+  size_t table = 0;
+  EACH(candidate, draft->sections)
+    if (candidate->header.sh_type == SHT_RELA && candidate->header.sh_info == section)
+      table = (size_t)(candidate - draft->sections.items);
+  GElf_Shdr header = {.sh_type = SHT_RELA,
+                      .sh_flags = SHF_INFO_LINK,
+                      .sh_link = (uint32_t)draft->table,
+                      .sh_info = (uint32_t)section,
+                      .sh_addralign = 8,
+                      .sh_entsize = sizeof(Elf64_Rela)};
+  if (!table) table = draft_add_section(draft, ".rela.cudasep", header, (Bytes){0});
+  Elf64_Rela *entry = NEW(Elf64_Rela);
+  *entry =
+      (Elf64_Rela){relocation.offset, ELF64_R_INFO(relocation.symbol, relocation.type), relocation.addend};
+  draft_append(draft, table, bytes_of(entry, sizeof *entry));
+}
+
+// libelf writes each piece by itself, so many short ones are joined first.
 static Bytes joined(const DraftSection *section) {
   unsigned char *all = allocate(section->header.sh_size, 1), *end = all;
   EACH(piece, section->pieces) end = mempcpy(end, piece->data, piece->size);
@@ -163,7 +192,8 @@ static bool put_all(Elf *elf, ElfDraft *draft) {
   uint64_t offset = sizeof(Elf64_Ehdr);
   for (size_t i = 1; i < draft->sections.count; i++) {
     DraftSection *section = &draft->sections.items[i];
-    if (section->header.sh_type == SHT_STRTAB) draft_set_contents(draft, i, joined(section));
+    if (section->pieces.count > 1 && section->header.sh_size / section->pieces.count < 4096)
+      draft_set_contents(draft, i, joined(section));
     section->header.sh_offset = offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
     if (section->pieces.count) offset += section->header.sh_size;
     if (!put_section(elf, section)) return false;

@@ -5,7 +5,7 @@
 typedef struct ElfDraft ElfDraft;
 
 ElfDraft *draft_copy(const ElfFile *file);
-ElfDraft *draft_new(void);
+ElfDraft *draft_new(uint16_t machine);
 
 // Returns the new section's index. Of `header`, the name, offset and size are filled in here.
 size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents);
@@ -19,8 +19,14 @@ void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility);
 void draft_weaken(ElfDraft *draft, size_t symbol);
 void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind);
 
-// Adds an undefined symbol. The linker gives a symbol the strictest visibility of any reference to it.
-void draft_add_reference(ElfDraft *draft, const char *name, uint8_t type, uint8_t visibility);
+void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size); // within its section
+
+// Adds an undefined symbol, and returns its index. The linker gives a symbol the strictest visibility of any
+// reference to it.
+size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint8_t type, uint8_t visibility);
+
+uint64_t draft_section_size(const ElfDraft *draft, size_t section);
+void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation);
 
 // `blamed` is the name that a failure to write speaks of.
 void write_draft(ElfDraft *draft, const char *path, const char *blamed);

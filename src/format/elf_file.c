@@ -10,21 +10,14 @@ void fail_as_damaged(const char *name, const char *what) {
   fail("%s: is truncated or damaged (%s); build it again", name, what);
 }
 
-uint16_t host_machine(void) {
-#ifdef __aarch64__
-  return EM_AARCH64;
-#else
-  return EM_X86_64;
-#endif
-}
-
 static bool is_little_elf64(Bytes bytes) {
   return bytes.size >= EI_NIDENT && bytes.data[EI_CLASS] == ELFCLASS64 && bytes.data[EI_DATA] == ELFDATA2LSB;
 }
 
-bool is_elf_for_this_host(Bytes bytes) {
-  return bytes.size >= sizeof(Elf64_Ehdr) && is_little_elf64(bytes) &&
-         little_endian(bytes, offsetof(Elf64_Ehdr, e_machine), 2) == host_machine();
+uint16_t elf_machine(Bytes bytes) {
+  if (bytes.size < sizeof(Elf64_Ehdr) || !bytes_start_with(bytes, ELFMAG)) return EM_NONE;
+  return is_little_elf64(bytes) ? (uint16_t)little_endian(bytes, offsetof(Elf64_Ehdr, e_machine), 2)
+                                : OTHER_MACHINE;
 }
 
 static void end_handle(void *handle) { elf_end(handle); }
@@ -129,6 +122,7 @@ Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
         .type = ELF64_ST_TYPE(raw.st_info),
         .bind = ELF64_ST_BIND(raw.st_info),
         .visibility = ELF64_ST_VISIBILITY(raw.st_other),
+        .other = raw.st_other,
         .defined = raw.st_shndx != SHN_UNDEF,
         .common = raw.st_shndx == SHN_COMMON,
         .versioned = version % VERSION_HIDDEN > VER_NDX_GLOBAL,

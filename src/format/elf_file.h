@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
   const char *name;
   uint64_t value, size;
-  uint32_t section; // a valid index; 0 when undefined, absolute or common
-  uint8_t type, bind, visibility;
+  uint32_t section;                      // a valid index; 0 when undefined, absolute or common
+  uint8_t type, bind, visibility, other; // `other` is st_other whole
   bool defined, common;
   bool versioned;     // in .dynsym: carries a version
   bool other_version; // in .dynsym: a version other than the default, which plain references do not see
@@ -41,8 +41,10 @@ typedef struct {
 } ElfFile;
 
 ElfFile *read_elf(const char *name, Bytes bytes);
-bool is_elf_for_this_host(Bytes bytes); // right class, byte order and machine
-uint16_t host_machine(void);
+
+enum { OTHER_MACHINE = 0xffff };
+uint16_t
+elf_machine(Bytes bytes); // EM_NONE for no ELF file, and OTHER_MACHINE for another class or byte order
 
 const Section *section_named(const ElfFile *file, const char *name); // the first, or NULL
 const Section *section_of_type(const ElfFile *file, uint32_t type);  // the first, or NULL

@@ -1,6 +1,7 @@
 // Decodes host machine code, far enough to follow addresses and what is loaded from them.
 #pragma once
 #include "base/bytes.h"
+#include <elf.h>
 
 enum { FLAGS_REGISTER = 32, NO_REGISTER = 33, REGISTER_COUNT = 34 };
 
@@ -15,7 +16,8 @@ typedef enum {
 
 // `result` is made from the operand and `other`. A call, jump or branch goes to its operand.
 typedef struct {
-  size_t size; // never 0
+  size_t size;  // never 0
+  bool invalid; // no instruction that the decoder knows, so what follows cannot be trusted
   Flow flow;
   OperandKind operand;
   int base, index; // registers
@@ -29,18 +31,33 @@ typedef struct {
   bool sets_flags;
 } Instruction;
 
+// What a relocation in an object makes of the instruction or the datum that it is in.
+typedef enum {
+  FIXUP_NONE,
+  FIXUP_RELATIVE, // an address, counted from the relocated field and not from the instruction's end
+  FIXUP_ADDRESS,
+  FIXUP_PAGE,    // the high part of an address
+  FIXUP_SLOT,    // a load from the GOT, which gives the symbol's address
+  FIXUP_POINTER, // a word that holds an address
+} FixupKind;
+
 typedef struct {
-  Instruction (*decode)(Bytes code, uint64_t address); // `code` is not empty; nonsense decodes as a no-op
+  Instruction (*decode)(Bytes code, uint64_t address); // `code` is not empty
+  FixupKind (*fixup_kind)(uint32_t relocation_type);
   // A quick look, without decoding: false if `code` surely calls nothing from `first` to `last`.
   bool (*may_call)(Bytes code, uint64_t address, uint64_t first, uint64_t last);
   int arguments[4]; // the registers of a call's first arguments
   int returned;
   uint64_t preserved; // a bit for each register that survives a call
   uint64_t frame;     // a bit for each register that points to the stack
-  uint32_t relative_relocation, copy_relocation;
+  uint32_t relative_relocation, copy_relocation, slot_relocation;
 } Processor;
 
 extern const Processor x86_64_processor, aarch64_processor;
+
+static inline const Processor *processor_for(unsigned machine) {
+  return machine == EM_X86_64 ? &x86_64_processor : machine == EM_AARCH64 ? &aarch64_processor : NULL;
+}
 
 #define BLANK_INSTRUCTION                                                                                    \
   ((Instruction){.base = NO_REGISTER, .index = NO_REGISTER, .other = NO_REGISTER, .result = NO_REGISTER})

@@ -87,6 +87,13 @@ const char *with_global_symbols(const char *version_script, Strings names) {
   return format("%.*s%s\n%s%s", (int)(at - version_script), version_script, label, quoted_lines(names), at);
 }
 
-const char *dynamic_list(Strings names) {
-  return format("{\n%s};\n", names.count ? quoted_lines(names) : "  a_list_may_not_be_empty;\n");
+Strings listed_symbols(const char *dynamic_list) {
+  Strings patterns = {0};
+  for (const char *at = skip_blanks(dynamic_list); *at; at = skip_blanks(at)) {
+    size_t length = *at == '"' ? 0 : strcspn(at, BLANKS "{};"); // a C++ name has colons in it
+    const char *token = length ? copy_text(at, length) : next_token(&at);
+    at += length;
+    if (!IS_ONE_OF(token, "{", "}", ";", "extern", "C", "C++", "global:")) PUSH(patterns, token);
+  }
+  return patterns;
 }

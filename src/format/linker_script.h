@@ -19,5 +19,5 @@ LinkerScript read_linker_script(const char *text);
 
 // A version script with `names` added to the globals of its first node.
 const char *with_global_symbols(const char *version_script, Strings names);
-// The text of a --dynamic-list file.
-const char *dynamic_list(Strings names);
+// The names and patterns in a --dynamic-list file.
+Strings listed_symbols(const char *dynamic_list);

@@ -3,5 +3,7 @@
 #include "base/bytes.h"
 #include "base/vector.h"
 
+#define LOADER_CACHE "/etc/ld.so.cache"
+
 // The paths listed for a soname, for whichever processor. Like the loader, it ignores a damaged cache.
 Strings cached_libraries(Bytes cache, const char *soname);

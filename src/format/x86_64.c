@@ -2,7 +2,6 @@
 // exact; what it does is described only for the moves, comparisons and jumps that a trace follows.
 #include "format/instruction.h"
 
-#include <elf.h>
 #include <string.h>
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
@@ -10,22 +9,22 @@ enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { LONGEST = 15, ESCAPED = 0x100, VECTOR_OPCODE = 0x200 };
 
 // What follows each opcode. m: ModRM. Immediates: b 1 byte, w 2, e 3, d 4, q 8, z 2 or 4, v 2, 4 or 8.
-// B and Z: ModRM, then b or z. t: ModRM, and an immediate if it is `test`. p: it is a prefix.
-static const char plain_shapes[] = "mmmmbz..mmmmbz.."
-                                   "mmmmbz..mmmmbz.."
-                                   "mmmmbzp.mmmmbzp."
-                                   "mmmmbzp.mmmmbzp."
+// B and Z: ModRM, then b or z. t: ModRM, and an immediate if it is `test`. p: it is a prefix. !: invalid.
+static const char plain_shapes[] = "mmmmbz!!mmmmbz!."
+                                   "mmmmbz!!mmmmbz!!"
+                                   "mmmmbzp!mmmmbzp!"
+                                   "mmmmbzp!mmmmbzp!"
                                    "pppppppppppppppp"
                                    "................"
-                                   "...mppppzZbB...."
+                                   "!!.mppppzZbB...."
                                    "bbbbbbbbbbbbbbbb"
-                                   "BZ.Bmmmmmmmmmmmm"
-                                   "................"
+                                   "BZ!Bmmmmmmmmmmmm"
+                                   "..........!....."
                                    "qqqq....bz......"
                                    "bbbbbbbbvvvvvvvv"
-                                   "BBw...BZe.w..b.."
-                                   "mmmm....mmmmmmmm"
-                                   "bbbbbbbbdd.b...."
+                                   "BBw...BZe.w..b!."
+                                   "mmmm!!!.mmmmmmmm"
+                                   "bbbbbbbbdd!b...."
                                    "p.pp..tt......mm";
 static const char escaped_shapes[] = "mmmm.........m.B"
                                      "mmmmmmmmmmmmmmmm"
@@ -263,6 +262,7 @@ static Instruction decode(Bytes code, uint64_t address) {
   reader.immediate = take_signed(&reader, immediate_size(&reader, shape));
   describe(&reader, &it);
   it.size = (size_t)(reader.at - start);
+  it.invalid = shape == '!' || it.size > LONGEST;
   if (reader.relative) it.offset += address + it.size;
   return it;
 }
@@ -276,8 +276,30 @@ static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last
   return false;
 }
 
+static FixupKind fixup_kind(uint32_t type) {
+  switch (type) {
+  case R_X86_64_PC32:
+  case R_X86_64_PLT32:
+    return FIXUP_RELATIVE;
+  case R_X86_64_GOTPCREL:
+  case R_X86_64_GOTPCRELX:
+  case R_X86_64_REX_GOTPCRELX:
+  case R_X86_64_TLSGD:
+  case R_X86_64_GOTTPOFF:
+    return FIXUP_SLOT;
+  case R_X86_64_64:
+    return FIXUP_POINTER;
+  case R_X86_64_NONE:
+  case R_X86_64_TLSLD:
+    return FIXUP_NONE;
+  default:
+    return FIXUP_ADDRESS;
+  }
+}
+
 const Processor x86_64_processor = {
     .decode = decode,
+    .fixup_kind = fixup_kind,
     .may_call = may_call,
     .arguments = {RDI, RSI, RDX, RCX},
     .returned = RAX,
@@ -285,4 +307,5 @@ const Processor x86_64_processor = {
     .frame = 1 << RSP | 1 << RBP,
     .relative_relocation = R_X86_64_RELATIVE,
     .copy_relocation = R_X86_64_COPY,
+    .slot_relocation = R_X86_64_GLOB_DAT,
 };

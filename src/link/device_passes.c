@@ -3,33 +3,15 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "device/constructors.h"
+#include "device/imports.h"
 #include "device/names.h"
+#include "link/binding_passes.h"
 #include "link/nvidia/device_link.h"
-#include "link/nvidia/stand_in.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
+#include "link/rewrite/binding.h"
 #include "link/rewrite/edits.h"
 #include "link/rewrite/seal.h"
-
-void decide_bindings(Link *link) {
-  if (link->analysed) return;
-  Table private_files = {0};
-  EACH(path, link->settings.private_files) {
-    const InputFile *file = open_input(link->inputs, *path);
-    if (!file) fail("--cudasep-private: %s is no object or archive; name one of the link's inputs", *path);
-    table_add(&private_files, file->path, NULL);
-  }
-  Objects objects = {0}, private_objects = {0};
-  EACH(input, link->plan.selection.objects) {
-    if ((*input)->object->only_a_device_link) continue;
-    PUSH(objects, (*input)->object);
-    if (table_has(&private_files, (*input)->file->path)) PUSH(private_objects, (*input)->object);
-  }
-  link->reach = find_reach(objects, private_objects);
-  link->analysed = true;
-  if (link->settings.bind != BIND_AUTO) link->reach.bound = (Table){0};
-  if (link->settings.bind == BIND_NONE) link->reach.initializer_reaches = false;
-}
 
 static void decide_bindings_meanwhile(void *link) { decide_bindings(link); }
 
@@ -95,17 +77,12 @@ void link_device_code(Link *link) {
   link->device_link = result.object;
 }
 
-// These objects refer to nothing but the runtime, so they change neither ld's choice nor what is bound.
-static void add_object(Plan *plan, InputObject *input) {
-  add_leading_object(plan, input);
-  input->taken = true;
-  PUSH(plan->selection.objects, input);
-  EACH(module, input->object->modules) table_add(&plan->hosts, (*module)->id, input);
-}
-
-void add_stand_ins(Link *link) {
-  EACH(copy, link->plan.copied.entries)
-    add_object(&link->plan, make_stand_in(&link->toolkit, link->inputs, copy->value));
+void record_imports(Link *link) {
+  Modules copies = {0};
+  EACH(copy, link->plan.copied.entries) PUSH(copies, copy->value);
+  if (!copies.count || !link->device_link) return;
+  draft_add_section(link->device_link->draft, IMPORTS_SECTION,
+                    (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1}, imports_record(copies));
 }
 
 void add_device_runtime(Link *link) {
@@ -117,14 +94,18 @@ void add_device_runtime(Link *link) {
   DeviceLink request = device_link_of(link);
   InputObject *runtime = find_device_runtime(link->inputs, &request, id);
   explain("adding %s: the device image holds the device runtime", runtime->object->name);
-  add_object(&link->plan, runtime);
+  // It refers to nothing but the CUDA runtime, so it changes neither ld's choice nor what is bound.
+  add_leading_object(&link->plan, runtime);
+  runtime->taken = true;
+  PUSH(link->plan.selection.objects, runtime);
+  table_add(&link->plan.hosts, id, runtime);
 }
 
 void write_device_link_object(Link *link) {
   ElfDraft *draft = link->device_link->draft;
   edit_registration(link->device_link, &link->plan, &link->exports);
-  bind_by_visibility(&link->settings, &link->reach, draft);
-  if (link->reach.initializer_reaches)
+  bind_by_visibility(&link->bindings, &(Table){0}, true, draft);
+  if (link->bindings.initializer_reaches)
     EACH(input, link->plan.selection.objects)
       if (registers_late((*input)->object))
         explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
@@ -134,5 +115,5 @@ void write_device_link_object(Link *link) {
 }
 
 void seal_archive(Link *link) {
-  write_sealed_archive(&link->plan, link->device_link, link->reach, link->staged);
+  write_sealed_archive(&link->plan, link->device_link, link->bindings, link->staged);
 }

@@ -4,9 +4,8 @@
 #include "link/link.h"
 
 void link_device_code(Link *link);
-void add_stand_ins(Link *link);
+void record_imports(Link *link);
 void add_device_runtime(Link *link);
-void decide_bindings(Link *link);
 
 void write_device_link_object(Link *link);
 void seal_archive(Link *link);

@@ -5,12 +5,15 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "device/imports.h"
 #include "device/names.h"
 #include "link/host/linker_run.h"
+#include "link/rewrite/binding.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
 #include "link/rewrite/exports.h"
 #include "link/rewrite/group.h"
+#include "policy/binding_record.h"
 
 bool needs_changes(const Link *link) {
   bool defers =
@@ -27,30 +30,43 @@ void link_host_code_as_given(Link *link) {
 }
 
 void rewrite_registration(Link *link) {
-  link->exports = (Strings){0};
   if (link->device_link) edit_registration(link->device_link, &link->plan, &link->exports);
   EACH(input, link->plan.selection.objects) {
     edit_registration(*input, &link->plan, &link->exports);
-    edit_for_host_link(*input, &link->reach);
+    edit_for_host_link(*input, &link->bindings);
   }
 }
 
 void rewrite_group_references(Link *link) {
-  if (link->settings.role->in_group) keep_references_in_group(&link->plan, &link->reach, &link->exports);
+  if (link->settings.role->in_group) keep_references_in_group(&link->plan, &link->bindings, &link->exports);
   // The hub is linked before its members, and loading any library of the group must load all.
   if (link->settings.members.count) link->always_needed = (Strings){0};
   EACH(member, link->settings.members)
-    PUSH(link->always_needed, placeholder_library(&link->line, member->soname));
+    PUSH(link->always_needed, placeholder_library(&link->line, link->inputs->machine, member->soname));
 }
 
 void rewrite_exports(Link *link) {
   Table asked = symbols_to_export(&link->plan);
-  Strings unhidden = unhide(&link->plan, &asked);
+  link->unhidden = unhide(&link->plan, &asked);
   EACH(entry, asked.entries) PUSH(link->exports, entry->key);
   export_through_version_script(&link->line, link->exports);
-  if (link->plan.request.is_program) return; // a program's own definitions always win
-  link->binding = library_binding(&link->plan, &link->line, &link->reach);
-  link->binding.unhidden_functions = unhidden;
+}
+
+// A copy of device code depends on its library as a call would. That is also how check finds the library.
+void keep_needed_libraries(Link *link) {
+  Table needed = {0};
+  EACH(module, link->plan.modules)
+    if (is_shared_library((*module)->object)) table_add(&needed, library_name((*module)->object), NULL);
+  EACH(input, link->plan.leading) {
+    Imports imports = (*input)->dropped ? (Imports){0} : read_imports((*input)->object->elf);
+    EACH(import, imports) table_add(&needed, import->library, NULL);
+  }
+  EACH(operand, link->inputs->operands) {
+    const Object *library =
+        needed.entries.count && !operand->file->archive ? operand->file->objects[0]->object : NULL;
+    if (library && is_shared_library(library) && table_has(&needed, library_name(library)))
+      operand->item->always_needed = true;
+  }
 }
 
 void write_copies(Link *link) {
@@ -61,7 +77,7 @@ void write_copies(Link *link) {
 
 // Without the note, the linker would take the library for one that lacks control-flow protection.
 static ElfDraft *new_reference_object(const Plan *plan) {
-  ElfDraft *draft = draft_new();
+  ElfDraft *draft = draft_new(plan->request.inputs->machine);
   EACH(input, plan->selection.objects) {
     const Section *note =
         (*input)->object->elf ? section_named((*input)->object->elf, ".note.gnu.property") : NULL;
@@ -74,12 +90,16 @@ static ElfDraft *new_reference_object(const Plan *plan) {
 
 static void add_binding_arguments(const Link *link, Strings *arguments) {
   ElfDraft *references = new_reference_object(&link->plan);
-  bind_library(&link->binding, &link->line, references, arguments);
+  if (link->plan.request.is_program)
+    draft_add_section(references, BINDINGS_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1},
+                      binding_record(&link->bindings));
+  else
+    bind_by_visibility(&link->bindings, &link->renamed, false, references);
   // A member has no device link to pull its modules from their archives.
   if (link->settings.role->image == IMAGE_IN_HUB)
     EACH(module, link->plan.modules)
       draft_add_reference(references, prefixed(&link->settings, format(WRAPPER "%s", (*module)->id)),
-                          STT_NOTYPE, STV_DEFAULT);
+                          STB_GLOBAL, STT_NOTYPE, STV_DEFAULT);
   const char *path = scratch_path("references.o");
   write_draft(references, path, path);
   add_linker_word(&link->line, arguments, path);
@@ -87,7 +107,7 @@ static void add_binding_arguments(const Link *link, Strings *arguments) {
 
 void link_host_code(Link *link) {
   Strings arguments = {0};
-  if (!link->plan.request.is_program) add_binding_arguments(link, &arguments);
+  if (link->bindings.applied || link->settings.role->in_group) add_binding_arguments(link, &arguments);
   EACH(file, link->head) add_linker_word(&link->line, &arguments, *file);
   EACH(library, link->always_needed) {
     const char *const words[] = {"--push-state", "--no-as-needed", as_operand(*library), "--pop-state"};
@@ -97,15 +117,14 @@ void link_host_code(Link *link) {
   run_linker(linker_of(link), arguments, link->staged);
 }
 
-bool must_bind_again(Link *link) {
+// A library links with such modules, and fails when it is loaded.
+void look_for_missed_modules(Link *link) {
   link->missed_ids = (Strings){0};
-  if (link->plan.request.is_program) return false;
-  const Object *library = read_object(link->output, map_file(link->staged));
-  // A library links with such modules, and fails when it is loaded.
-  EACH(symbol, library->symbols)
+  if (link->plan.request.is_program || !is_file(link->staged)) return;
+  Symbols symbols = read_symbols(read_elf(link->output, map_file(link->staged)), SHT_DYNSYM);
+  EACH(symbol, symbols)
     if (!symbol->defined && symbol->bind == STB_GLOBAL && starts_with(symbol->name, REGISTRAR))
       PUSH(link->missed_ids, registrar_id(symbol->name));
-  return !link->missed_ids.count && revise_binding(&link->binding, &link->plan, library);
 }
 
 void explain_missed_module(const Link *link) {

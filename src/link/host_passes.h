@@ -9,11 +9,11 @@ void link_host_code_as_given(Link *link);
 void rewrite_registration(Link *link);
 void rewrite_group_references(Link *link);
 void rewrite_exports(Link *link);
+void keep_needed_libraries(Link *link);
 void write_copies(Link *link);
 void link_host_code(Link *link);
 
-// Reads the output. Notes the modules that the plan missed, and says whether the binding has been revised.
-bool must_bind_again(Link *link);
+void look_for_missed_modules(Link *link);
 void explain_missed_module(const Link *link);
 void refuse_missed_module(const Link *link);
 

@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "device/names.h"
 #include "link/nvidia/recipe.h"
 #include "link/plan/hub.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
+#include "link/resolve/libraries.h"
 #include "link/rewrite/group.h"
 
 void read_line(Link *link) {
@@ -66,6 +68,15 @@ static Table open_recorded_files(Inputs *inputs) {
   return files;
 }
 
+static bool has_device_code_in_sight(const Link *link) {
+  EACH(operand, link->inputs->operands) {
+    InputObjects objects = objects_with_modules(operand->file);
+    EACH(input, objects)
+      if ((*input)->object->has_device_code && !is_from_nvidia(operand->file->path)) return true;
+  }
+  return false;
+}
+
 void plan_link(Link *link) {
   bool sees_host_link = link->product == PRODUCT_LINKED_FILE;
   PlanRequest request = {.settings = &link->settings,
@@ -75,12 +86,17 @@ void plan_link(Link *link) {
                          .takes_all = link->through_nvcc || link->settings.role->image == IMAGE_IN_HUB,
                          .sees_host_link = sees_host_link,
                          .is_program = sees_host_link && !makes_shared_library(&link->line)};
+  request.is_last_link = request.is_program;
+  if (has_device_code_in_sight(link))
+    request.libraries = libraries_with_dependencies(link->inputs, &link->line);
+  if (link->product == PRODUCT_DEVICE_LINK) request.neighbours = neighbouring_libraries(link->inputs);
   EACH(path, link->settings.fallback_files) {
     InputObjects objects = objects_with_modules(open_named_input(link->inputs, "--cudasep-fallback", *path));
     EACH(object, objects) PUSH(request.fallbacks, *object);
   }
   link->plan = make_plan(request);
-  link->analysed = false;
+  link->analysed = link->analysed_output = false;
+  link->exports = (Strings){0};
 }
 
 void refuse_bad_inputs(const Link *link) {

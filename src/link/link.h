@@ -3,8 +3,7 @@
 #pragma once
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/toolkit.h"
-#include "link/plan/plan.h"
-#include "link/rewrite/binding.h"
+#include "link/plan/bindings.h"
 
 typedef enum {
   PRODUCT_LINKED_FILE,  // a program or shared library
@@ -34,9 +33,13 @@ typedef struct {
   // The work.
   const char *staged;       // where the output is written first
   InputObject *device_link; // the new one, if there is one
-  Reach reach;
-  bool analysed;
-  Strings exports; // symbols that a version script must not hide
-  Strings head;    // files for the head of the line
-  LibraryBinding binding;
+  Bindings bindings;
+  bool analysed, analysed_output;
+  Strings exports;  // symbols that a version script must not hide
+  Strings head;     // files for the head of the line
+  Strings unhidden; // functions that were compiled hidden, and are exported
+  Table renamed;    // symbols that are bound by a private name
 } Link;
+
+// As far as the line tells, once its inputs are open.
+RuntimeKind runtime_of_link(const Link *link);

@@ -2,6 +2,7 @@
 
 #include "base/scratch.h"
 #include "base/spawn.h"
+#include "link/binding_passes.h"
 #include "link/device_passes.h"
 #include "link/host_passes.h"
 #include "link/input_passes.h"
@@ -17,7 +18,7 @@ void survey_link(Link *link) {
 
 static void make_device_code(Link *link) {
   link_device_code(link); // it may settle for another plan
-  add_stand_ins(link);
+  record_imports(link);
   add_device_runtime(link);
   // The set of inputs is final from here on.
   decide_bindings(link);
@@ -25,12 +26,18 @@ static void make_device_code(Link *link) {
 
 static void link_as_planned(Link *link) {
   make_device_code(link);
+  rewrite_takeovers(link);
   rewrite_registration(link);
   rewrite_group_references(link);
+  rewrite_bound_symbols(link);
   rewrite_exports(link);
-  write_copies(link);
-  do link_host_code(link);
-  while (must_bind_again(link));
+  keep_needed_libraries(link);
+  do {
+    write_copies(link);
+    link_host_code(link);
+    look_for_missed_modules(link);
+  } while (must_bind_again(link));
+  finish_binding(link);
 }
 
 static void make_linked_file(Link *link) {
@@ -56,6 +63,8 @@ void run_link(Link *link) {
     break;
   case PRODUCT_DEVICE_LINK:
     make_device_code(link);
+    rewrite_takeovers(link);
+    rewrite_bound_symbols(link);
     write_device_link_object(link);
     break;
   case PRODUCT_DEVICE_IMAGE:

@@ -13,10 +13,10 @@ load audit
   assert_contains "$output" "main and liba.so do not share one CUDA runtime [several-runtimes]"
 }
 
-@test "a writable device variable in two images is a note; a constant is none" {
+@test "a device variable or constant in two images is a note" {
   need jq
   build device_variable dlink
-  assert_equal "$(faults main)/$(symbols_of private-variable main)" /tally
+  assert_equal "$(faults main)/$(symbols_of private-variable main | xargs)" "/factor tally"
 }
 
 @test "a legacy driver entry point is a note, imported or named for dlsym" {

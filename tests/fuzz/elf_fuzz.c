@@ -21,7 +21,7 @@ static void judge_with_twin(const Binary *binary) {
   Criteria criteria = {0};
   PUSH(criteria.gpus, 75);
   judge_process(&(Findings){0}, &process, &criteria);
-  plan_repair(process.files.items[0]);
+  plan_repair(process.files.items[0], (Strings){0}, (Strings){0});
 }
 
 static void try_input(Bytes input) {

@@ -10,6 +10,7 @@ static void try_input(Bytes input) {
   const char *text = text_of(input);
   read_linker_script(text);
   with_global_symbols(text, split("name", ' '));
+  listed_symbols(text);
   read_recipe(text);
   forwarded_words(text);
   split_words(text, WORDS_NVCC, NULL);

@@ -6,7 +6,7 @@ mixed_object() {
   module mixed.o "$@" << 'END'
 #include <cstdlib>
 #include <mutex>
-__constant__ int table;
+static __constant__ int table;
 template <class T> __global__ void kernel(T) {}
 struct Task { virtual void launch() { kernel<<<1, 1>>>(0); } virtual ~Task() {} };
 inline int &singleton() { static int count; return count; }
@@ -94,7 +94,7 @@ assert_binding() {
   assert_equal "$(exports versioned.so | sort | xargs)" "$(printf '%s\n' V1 {host_only,launcher,operations}@@V1 | sort | xargs)"
   cudasep-link g++ -shared mixed.o -Wl,-Bsymbolic-functions -o symbolic.so
   refute_contains "$(preemptible symbolic.so)" host_only
-  assert_contains "$(readelf -W --dyn-syms symbolic.so | grep _ZTV4Task)" PROTECTED
+  refute_contains "$(preemptible symbolic.so)" _ZTV4Task
 }
 
 @test "--cudasep-bind chooses how much is private" {
@@ -111,7 +111,8 @@ assert_binding() {
   mixed_object -O0
   cudasep-link --cudasep-private=mixed.o g++ -shared mixed.o -o private.so
   refute_contains "$(preemptible private.so)" host_only
-  assert_contains "$(readelf -W --dyn-syms private.so | grep shared_counter)" PROTECTED
+  refute_contains "$(preemptible private.so | sed 's/^/ /')" " shared_counter"
+  assert_contains "$(exports private.so | sed 's/^/ /')" " shared_counter"
   assert_contains "$(preemptible private.so)" _ZZ9singletonvE5count
 }
 

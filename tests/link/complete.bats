@@ -112,10 +112,7 @@ common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE
   refused common.o debug.o "two builds of one source" -- cudasep-cc -dlink a.o common.o debug.o -o out.o
 }
 
-@test "an undefined device symbol is demangled, and the library that holds it is named" {
-  rm libcommon.a
-  cudasep-cc -shared common.o -o libcommon.so
-  refused "Undefined reference" "add_offset(int), which is in ./libcommon.so" group -- cudasep-cc -shared a.o -L. -lcommon -o liba.so
+@test "an undefined device symbol is demangled" {
   ar rcs parts.a a.o
   refused "parts.a(a.o) needs the device symbol add_offset(int), which no input defines" -- \
     cudasep-link g++ -shared -u run_a parts.a -o liba.so

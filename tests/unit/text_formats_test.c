@@ -1,7 +1,7 @@
 // Linker scripts, PTX and nvcc's --dryrun.
 #include "check.h"
-#include "format/device_symbols.h"
 #include "format/linker_script.h"
+#include "format/ptx.h"
 #include "link/nvidia/recipe.h"
 
 static void linker_scripts(void) {
@@ -20,11 +20,10 @@ static void linker_scripts(void) {
 }
 
 static void ptx_symbols(void) {
-  DeviceSymbols symbols =
-      read_device_symbols("t", bytes_of_text(".extern .func  (.param .b32 r) needed\n(\n);\n"
-                                             ".visible .entry kernel(\n"
-                                             ".visible .const .align 4 .b8 table[16];\n"
-                                             ".global .attribute(.managed) .align 4 .u32 own;\n"));
+  DeviceSymbols symbols = read_ptx_symbols(".extern .func  (.param .b32 r) needed\n(\n);\n"
+                                           ".visible .entry kernel(\n)\n{\n}\n"
+                                           ".visible .const .align 4 .b8 table[16];\n"
+                                           ".global .attribute(.managed) .align 4 .u32 own;\n");
   Strings found = {0};
   EACH(symbol, symbols)
     PUSH(found, format("%s %d%d%d", symbol->name, symbol->kind, symbol->defined, symbol->external));

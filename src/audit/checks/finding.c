@@ -4,6 +4,10 @@
 #include "base/text.h"
 
 #define RELINK "link the library with cudasep-cc or cudasep-link"
+#define JOIN "build all of them with CUDASEP_ROLE=joined, or make them a group"
+#define EITHER                                                                                               \
+  "if each file is to have its own, " RELINK                                                                 \
+  " and --cudasep-own=SYMBOL; if they are to share one device state, " JOIN
 #define LAUNCHES_FAIL "launches fail with \"invalid device function\" or \"invalid resource handle\""
 
 static const Explanation explanations[] = {
@@ -29,22 +33,19 @@ static const Explanation explanations[] = {
     [INTERPOSED_LAUNCHER] = {"interposed-launcher",
                              "with no error, the first file's calls launch the second's kernels or touch its "
                              "device variables",
-                             RELINK ", or run cudasep repair on it"},
+                             EITHER},
     [INTERPOSED_KERNEL] =
         {"interposed-kernel",
-         "both images register one stub, so one file's launches run the other's kernel, or fail",
-         RELINK ", or run cudasep repair on it"},
+         "both images register one stub, so one file's launches run the other's kernel, or fail", EITHER},
     [INTERPOSED_VARIABLE] = {"interposed-variable",
                              "both images register one host shadow, so one file reads and writes the other's "
                              "device variable",
-                             RELINK ", or run cudasep repair --data on it"},
+                             EITHER},
     [INTERPOSED_VTABLE] = {"interposed-vtable",
-                           "with no error, calls through the table launch the second file's kernels",
-                           RELINK ", or run cudasep repair --data on it"},
-    [SHARED_GUARD] =
-        {"shared-guard",
-         "whichever file comes first sets up its own device state, and the others skip theirs",
-         "make the variable static or hidden, build with cudasep.mk, or run cudasep repair --data"},
+                           "with no error, calls through the table launch the second file's kernels", EITHER},
+    [SHARED_GUARD] = {"shared-guard",
+                      "whichever file comes first sets up its own device state, and the others skip theirs",
+                      EITHER},
     [SPLIT_RUNTIME] = {"split-runtime",
                        "a runtime knows only its own kernels, variables and launch settings, so the call "
                        "fails with error 52, \"missing configuration\", or the kernel silently does not run",
@@ -53,12 +54,33 @@ static const Explanation explanations[] = {
                          "launches fail with error 209, \"no kernel image is available\"; with relocatable "
                          "code, also 300 or 500",
                          "compile and device-link with -gencode for that GPU, or add PTX for an older one"},
+    [UNSET_VARIABLE] = {"unset-variable",
+                        "with no error, the first file's kernels see the initial value; a null pointer there "
+                        "gives an illegal address",
+                        "if they are to share one device state, " JOIN
+                        "; if each is to have its own (CUDASEP_ROLE=private), set it in each"},
+    [SPLIT_SINGLETON] = {"split-singleton",
+                         "what one file's host code writes there, the other's does not see",
+                         "if there is to be one in the process, link the first file with "
+                         "--cudasep-share=SYMBOL; if it is to have its own, with --cudasep-own=SYMBOL"},
+    [IGNORED_OVERRIDE] = {"ignored-override",
+                          "calls inside the first file do not reach the second file's definition",
+                          "if the override is to win, link the first file with --cudasep-share=SYMBOL; if it "
+                          "is to call its own, with --cudasep-own=SYMBOL"},
+    [SPLIT_KERNEL_ADDRESS] =
+        {"split-kernel-address",
+         "a runtime call that is given that address fails with \"invalid device function\"",
+         "link the program with cudasep-link, or compile it with -fPIE; or link the library with "
+         "--cudasep-share=SYMBOL"},
+    [STALE_IMPORT] = {"stale-import", "the first file's kernels still run the old code",
+                      "link the first file again; to follow the library without that, build both with "
+                      "CUDASEP_ROLE=joined"},
     [SEVERAL_RUNTIMES] = {"several-runtimes",
                           "each has its own last error: a failed launch in one file is invisible to "
                           "cudaPeekAtLastError and cudaGetLastError in another",
                           "link them all with -cudart shared, or have each library return its errors"},
     [PRIVATE_VARIABLE] = {"private-variable", "what one file's kernels write, the others' do not see",
-                          "if they are to share it, make them a group (CUDASEP_GROUPS in cudasep.mk)"},
+                          "if they are to share it, " JOIN},
     [LEGACY_DRIVER_API] = {"legacy-driver-api",
                            "these keep 32-bit sizes and old context rules: after cuCtxCreate without _v2, "
                            "cuModuleLoad of PTX that calls printf fails with error 200",
@@ -71,7 +93,7 @@ static const Explanation explanations[] = {
                       "leave that device link out, or " RELINK},
     [IDENTICAL_KERNELS] = {"identical-kernels",
                            "none, until one of the files is built differently or unloaded",
-                           RELINK ", or run cudasep repair on it"},
+                           "none is needed; to keep them apart, link with --cudasep-own=SYMBOL"},
     [PARTIAL_CODE_FOR_GPU] =
         {"partial-code-for-gpu",
          "none, if the file picks its kernels by the GPU; else error 209 at their launch",

@@ -7,8 +7,12 @@ void judge_process(Findings *findings, Process *process, const Criteria *criteri
   bind_symbols(process);
   judge_registration(findings, process, open_ended);
   EACH(file, process->files) judge_image(findings, *file, criteria->open_ended);
-  judge_bindings(findings, process);
-  judge_guards(findings, process);
+  EACH(file, process->files) judge_imports(findings, process, *file);
+  Usages usages = {.process = process};
+  judge_bindings(findings, &usages);
+  judge_guards(findings, &usages);
+  judge_variables(findings, &usages, criteria);
+  judge_splits(findings, process);
   EACH(gpu, criteria->gpus)
     EACH(file, process->files)
       judge_architecture(findings, (*file)->name, (*file)->binary->code.units, (*file)->received, *gpu);

@@ -1,7 +1,7 @@
 // Turns a loaded process into findings. Nothing here reads or writes a file.
 #pragma once
 #include "audit/checks/finding.h"
-#include "audit/load/process.h"
+#include "audit/load/usage.h"
 
 typedef VECTOR(unsigned) Gpus; // 90 for sm_90
 
@@ -13,10 +13,13 @@ typedef struct {
 
 void judge_process(Findings *findings, Process *process, const Criteria *criteria);
 
-// The parts, each in a file of its own.
+// The checks, each in a file of its own.
 void judge_registration(Findings *findings, const Process *process, bool open_ended);
 void judge_image(Findings *findings, const Loaded *file, bool open_ended);
-void judge_bindings(Findings *findings, const Process *process);
-void judge_guards(Findings *findings, const Process *process);
+void judge_imports(Findings *findings, const Process *process, const Loaded *file);
+void judge_bindings(Findings *findings, Usages *usages);
+void judge_guards(Findings *findings, Usages *usages);
+void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria);
+void judge_splits(Findings *findings, const Process *process);
 void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu);
 void add_notes(Findings *findings, const Process *process);

@@ -1,10 +1,10 @@
 // Whether a file's device code runs on a given GPU.
 #include "audit/checks/judge.h"
 
-#include "audit/code/binary.h"
 #include "base/text.h"
 #include "device/arch.h"
 #include "device/names.h"
+#include "host/binary.h"
 
 typedef struct {
   unsigned gpu;

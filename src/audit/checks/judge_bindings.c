@@ -5,47 +5,79 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"
-
-// The runtime calls that take a stub or a shadow, or that must be in the same runtime as the launch.
-static const char *const naming_calls[] = {"*CallConfiguration",
-                                           "*LaunchKernel*",
-                                           "*LaunchCooperativeKernel*",
-                                           "cuda*Symbol*",
-                                           "cudaFunc*",
-                                           "cudaOccupancy*",
-                                           NULL};
+#include "policy/runtime_calls.h"
 
 // What in a file leads to the device, worked out when first needed.
 typedef struct {
-  Reaching image, runtime;
+  NodeSet image, runtime, preparing;
 } Ways;
+
+// What in a file would go wrong if it ran from another file, with that file's image.
+typedef struct {
+  NodeSet always;
+  NodeSet if_prepared; // the file launches such a kernel itself, and would miss the attributes set on it
+} Harm;
 
 typedef struct {
   Findings *findings;
-  Ways *ways;          // by order
-  Reaching *differing; // by the other file's order: what in the current file leads to code that it lacks
+  Usages *usages;
+  Ways *ways;  // by order
+  Harm *harms; // of the current file, by the other file's order
 } Judge;
 
 static const Ways *ways_of(Judge *judge, Loaded *file) {
   Ways *ways = &judge->ways[file->order];
   if (!ways->image.graph) {
     const CallGraph *graph = graph_of(file);
-    *ways = (Ways){reaching(graph, entity_addresses(graph)),
-                   reaching(graph, runtime_addresses(graph, naming_calls))};
+    Addresses per_launch = runtime_addresses(graph, TAKES_ENTITY);
+    EACH(call, graph->runtime_calls)
+      if (ends_with(call->name, "CallConfiguration")) PUSH(per_launch, call->address);
+    *ways = (Ways){reaching(graph, entity_addresses(graph), NULL), reaching(graph, per_launch, NULL),
+                   reaching(graph, runtime_addresses(graph, PREPARES_KERNEL), NULL)};
   }
   return ways;
 }
 
-static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64_t address) {
-  Reaching *differing = &judge->differing[other->order];
-  if (!differing->graph) {
-    const bool *twin = find_twin_kernels(file->binary, entities_of(file), other->binary);
-    Addresses goals = {0};
-    EACH(entity, file->entities)
-      if (!*twin++) PUSH(goals, entity->address);
-    *differing = reaching(graph_of(file), goals);
+// The device nodes that the other image cannot stand in for. Header-only code is taken to be the same until
+// it is seen to differ, and own code to differ until it is seen to be the same.
+static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Loaded *other) {
+  const Ownership *ownership = ownership_of(file);
+  const Usage *usage = usage_of(judge->usages, file);
+  const Likeness *likeness = compare_code(&ownership->graph, ownership->units, other->binary->code.units);
+  bool *nodes = no_nodes(&ownership->graph);
+  EACH(each, ownership->graph.nodes) {
+    const DeviceNode *node = *each;
+    bool is_strong_code =
+        is_device_code(&node->symbol) && node->symbol.defined && node->symbol.external && !node->symbol.weak;
+    nodes[node->number] = likeness[node->number] == CODE_DIFFERS ||
+                          (is_strong_code && likeness[node->number] != CODE_SAME) ||
+                          (is_state(node) && usage->device_live[node->number]);
   }
-  return !reaches(*differing, address);
+  for (size_t i = 0; i < entities_of(file).count; i++) {
+    EntityTraits traits = ownership->traits[i];
+    if (!traits.node) continue;
+    nodes[traits.node->number] |= entities_of(file).items[i].kernel
+                                      ? traits.own && likeness[traits.node->number] != CODE_SAME
+                                      : traits.stateful && needs_own_copy(traits, usage->in_use[i]);
+  }
+  return with_users(&ownership->graph, nodes);
+}
+
+static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64_t address) {
+  Harm *harm = &judge->harms[other->order];
+  if (!harm->always.graph) {
+    const bool *irreplaceable = irreplaceable_nodes(judge, file, other);
+    Addresses always = {0}, if_prepared = {0};
+    for (size_t i = 0; i < entities_of(file).count; i++) {
+      const Entity *entity = &entities_of(file).items[i];
+      EntityTraits traits = ownership_of(file)->traits[i];
+      if (traits.node ? irreplaceable[traits.node->number] : traits.own) PUSH(always, entity->address);
+      if (entity->kernel && usage_of(judge->usages, file)->in_use[i]) PUSH(if_prepared, entity->address);
+    }
+    *harm = (Harm){reaching(graph_of(file), always, NULL), reaching(graph_of(file), if_prepared, NULL)};
+  }
+  return !is_in(harm->always, address) &&
+         !(is_in(harm->if_prepared, address) && is_in(ways_of(judge, file)->preparing, address));
 }
 
 static void report(Judge *judge, FindingKind kind, const char *what, const Loaded *file, const Loaded *other,
@@ -65,7 +97,7 @@ static bool leads_to_device(Judge *judge, Loaded *file, const Symbol *symbol) {
   // A program at a fixed position has no relocations to show where its tables lead.
   if (symbol->type != STT_FUNC && has_fixed_position(file->binary)) return true;
   const Ways *ways = ways_of(judge, file);
-  return reaches(ways->image, symbol->value) || reaches(ways->runtime, symbol->value);
+  return is_in(ways->image, symbol->value) || is_in(ways->runtime, symbol->value);
 }
 
 // A table holds pointers; other data is judged as a guard.
@@ -87,16 +119,17 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
   // Both definitions must lead to the device. One file often wins against many, so it is asked first.
   if (tracing_cost(other) <= 4 * tracing_cost(file) && !leads_to_device(judge, other, theirs)) return;
   if (!leads_to_device(judge, file, symbol)) return;
-  if (!reaches(ways_of(judge, file)->image, symbol->value)) {
+  if (!is_in(ways_of(judge, file)->image, symbol->value)) {
     if (function && have_other_runtimes(file, other)) report_split(judge, file, other, symbol);
     return;
   }
   if (!leads_to_device(judge, other, theirs)) return;
-  if (entity && !entity->kernel)
-    report(judge, INTERPOSED_VARIABLE, "device variables", file, other, symbol);
-  else if (!(entity && have_other_runtimes(file, other)) &&
-           is_interchangeable(judge, file, other, symbol->value))
+  bool is_kernel = entity && entity->kernel;
+  if (!(is_kernel && have_other_runtimes(file, other)) &&
+      is_interchangeable(judge, file, other, symbol->value))
     report(judge, IDENTICAL_KERNELS, "launchers of identical kernels", file, other, symbol);
+  else if (entity && !is_kernel)
+    report(judge, INTERPOSED_VARIABLE, "device variables", file, other, symbol);
   else if (entity)
     report(judge, INTERPOSED_KERNEL, "kernel stubs", file, other, symbol);
   else if (function)
@@ -116,12 +149,13 @@ static void judge_import(Judge *judge, const Loaded *file, const Symbol *symbol,
     report_split(judge, file, source.file, symbol);
 }
 
-void judge_bindings(Findings *findings, const Process *process) {
-  Judge judge = {findings, allocate(process->files.count, sizeof(Ways)), NULL};
+void judge_bindings(Findings *findings, Usages *usages) {
+  const Process *process = usages->process;
+  Judge judge = {findings, usages, allocate(process->files.count, sizeof(Ways)), NULL};
   EACH(each, process->files) {
     Loaded *file = *each;
     if (!file->bindings) continue;
-    judge.differing = allocate(process->files.count, sizeof(Reaching));
+    judge.harms = allocate(process->files.count, sizeof(Harm));
     for (size_t i = 1; i < file->binary->symbols.count; i++) {
       const Symbol *symbol = &file->binary->symbols.items[i];
       Definition found = file->bindings[i];

@@ -1,13 +1,14 @@
 // A module keeps its id through most edits, so a stale image links and registers. Its code gives it away.
 #include "audit/checks/judge.h"
 
-#include "audit/code/cubin.h"
-#include "audit/code/pages.h"
+#include "audit/code/stale_code.h"
 #include "base/memory.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "device/arch.h"
 #include "device/names.h"
 #include "device/object.h"
+#include "format/cubin.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static bool is_launched(const Loaded *file, const char *kernel) {
 static char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
                             const Table *verdicts) {
   const Cubin *module = read_cubin(call->module->file, code);
-  DeviceSymbols symbols = read_device_symbols(call->module->file, module->elf->bytes);
+  DeviceSymbols symbols = read_cubin_symbols(call->module->file, module->elf->bytes);
   char *lost = NULL;
   EACH(symbol, symbols) {
     if (!table_has(&module->symbols, symbol->name)) continue;
@@ -158,7 +159,8 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
                            .file = file,
                            .arch = code->arch,
                            .image = read_cubin(file->name, code),
-                           .whole = file->received.count == file->binary->code.linked.count};
+                           .whole = file->received.count == file->binary->code.linked.count &&
+                                    !section_named(file->binary->elf, COPIES_SECTION)};
   compare_modules(&comparison);
   if (!comparison.reported) release_since(mark);
 }

@@ -146,7 +146,7 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
       const Slot *slot = entry->value;
       if (slot->arrived.count > slot->expected) judge_overrun(findings, *file, entry->key, slot, slots);
     }
-    judge_shortfall(findings, process, *file, own, open_ended);
+    if (!(*file)->taken_over) judge_shortfall(findings, process, *file, own, open_ended);
   }
   if (open_ended) return;
   EACH(file, process->files)

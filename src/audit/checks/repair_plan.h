@@ -7,6 +7,14 @@ typedef enum {
   CHANGE_REGISTRATION, // becomes hidden
   CHANGE_FUNCTION,     // becomes protected
   CHANGE_DATA,         // becomes protected, on request: a shadow, a table of functions, a guard
+  CHANGE_ASKED_DATA,   // becomes protected, since the user named it
 } Change;
 
-Change *plan_repair(Loaded *library); // for each symbol of .dynsym
+typedef struct {
+  Change *changes; // for each symbol of .dynsym
+  Strings hooks;   // weak functions that reach the library's image, and that may be meant to be replaced
+  bool gave_up;    // the search for guards did not cover all of the code
+} RepairPlan;
+
+// `own` and `share` are the user's patterns.
+RepairPlan plan_repair(Loaded *library, Strings own, Strings share);

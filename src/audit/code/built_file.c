@@ -52,8 +52,7 @@ static Piece object_piece(const char *name, Bytes bytes) {
   if (file && !file->sections.count) fail_as_damaged(name, "it has no sections");
   Piece piece = {.name = name};
   if (file) piece.code = read_device_code(file);
-  bool for_this_host = !file || is_elf_for_this_host(bytes);
-  if (!piece.code.units.count && for_this_host && (file || file_kind(bytes) == KIND_BITCODE)) {
+  if (!piece.code.units.count && (file || file_kind(bytes) == KIND_BITCODE)) {
     const Object *object = read_object(name, bytes);
     if (object->opaque && object->has_device_code)
       fail("%s: is compiled with -flto, which hides its device code; look at the linked file", name);

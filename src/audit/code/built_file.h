@@ -1,7 +1,7 @@
 // Opens any file that can hold device code, and takes it apart into pieces: the file itself, or the members
 // of an archive.
 #pragma once
-#include "audit/code/binary.h"
+#include "host/binary.h"
 
 // The file itself, or one member of an archive.
 typedef struct {

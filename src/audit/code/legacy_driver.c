@@ -1,9 +1,10 @@
 #include "audit/code/legacy_driver.h"
 
-#include "audit/code/pages.h"
-#include "audit/code/trace.h"
+#include "base/pages.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "host/linked_code.h"
+#include "host/trace.h"
 #include <ctype.h>
 
 enum { LONGEST_STUB = 32, SWEEP_SIZE = 4 << 20 };
@@ -38,7 +39,7 @@ static void find_way_to(const HostCode *host, size_t symbol, uint64_t *first, ui
 }
 
 static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dlsym) {
-  const HostCode *host = read_host_code(binary);
+  const HostCode *host = read_linked_code(binary);
   uint64_t first = 0, last = 0, swept = 0;
   find_way_to(host, dlsym, &first, &last);
   EACH(function, host->starts) {
@@ -47,7 +48,7 @@ static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dls
     Trace trace = start_trace(host, *function);
     for (Step step; take_step(&trace, &step);)
       if (step.flow != FLOW_NEXT && step.named == address_of_symbol(binary, dlsym))
-        add_if_legacy(names, identifier_at(binary, address_argument(&trace, 1)));
+        add_if_legacy(names, identifier_at(host, address_argument(&trace, 1)));
   }
 }
 

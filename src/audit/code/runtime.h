@@ -1,8 +1,7 @@
 // Which CUDA runtime a linked file uses.
 #pragma once
-#include "audit/code/binary.h"
-
-typedef enum { RUNTIME_NONE, RUNTIME_SHARED, RUNTIME_STATIC } RuntimeKind;
+#include "host/binary.h"
+#include "policy/rule.h"
 
 RuntimeKind runtime_of(const Binary *binary);
 const char *

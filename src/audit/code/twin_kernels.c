@@ -1,73 +1,74 @@
 #include "audit/code/twin_kernels.h"
 
-#include "audit/code/pages.h"
 #include "base/memory.h"
-#include "base/table.h"
+#include "base/pages.h"
 #include "base/text.h"
+#include "device/names.h"
 
 enum { MOST_FORMS = 24, READING_LIMIT = 256 << 20 };
 
+// One architecture's code for a function, with or without -G.
 typedef struct {
-  uint64_t forms[MOST_FORMS]; // hashes of the other file's code; 0 where free
-  bool matched, differs;
-} Kernel;
+  unsigned target;
+  uint64_t hash;
+} Form;
 
-// `form` is 0 for a kernel that may use a variable.
-typedef void Visit(Kernel *kernel, uint64_t form);
+typedef struct {
+  const DeviceGraph *graph;
+  Form *forms; // MOST_FORMS for each node: the other file's
+  Likeness *likeness;
+} Comparison;
 
-static void remember(Kernel *kernel, uint64_t form) {
+typedef void Visit(Comparison *comparison, size_t node, Form form);
+
+static void remember(Comparison *comparison, size_t node, Form form) {
+  Form *known = &comparison->forms[node * MOST_FORMS];
   size_t i = 0;
-  while (i < MOST_FORMS - 1 && kernel->forms[i] && kernel->forms[i] != form) i++;
-  kernel->forms[i] = form;
-  kernel->differs |= !form;
+  while (i < MOST_FORMS - 1 && known[i].target &&
+         (known[i].target != form.target || known[i].hash != form.hash))
+    i++;
+  known[i] = form;
 }
 
-static void compare(Kernel *kernel, uint64_t form) {
-  bool known = false;
-  for (size_t i = 0; i < MOST_FORMS; i++) known |= form && kernel->forms[i] == form;
-  *(known ? &kernel->matched : &kernel->differs) = true;
+static void compare(Comparison *comparison, size_t node, Form form) {
+  const Form *known = &comparison->forms[node * MOST_FORMS];
+  Likeness found = CODE_NOT_COMPARED;
+  for (size_t i = 0; i < MOST_FORMS && found != CODE_SAME; i++)
+    if (known[i].target == form.target) found = known[i].hash == form.hash ? CODE_SAME : CODE_DIFFERS;
+  if (found > comparison->likeness[node]) comparison->likeness[node] = found;
 }
 
-// Without -dc, a kernel's section holds all that it calls.
-static void visit_cubin(const Unit *unit, const Code *code, const Table *kernels, Visit *visit) {
+static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *code, Visit *visit) {
   const ElfFile *cubin = read_elf(unit->file, unpack_code(unit->file, code));
-  DeviceSymbols symbols = read_device_symbols(unit->file, cubin->bytes);
-  bool stateless = true;
-  EACH(symbol, symbols) stateless &= symbol->kind == DEVICE_KERNEL || !is_users_symbol(symbol);
+  unsigned target = 4 * code->arch.number + (unit->kind == UNIT_MODULE ? 2U : 0U) + code->debug;
   EACH(section, cubin->sections) {
-    Kernel *kernel =
-        starts_with(section->name, ".text.") ? table_get(kernels, after(section->name, ".text.")) : NULL;
-    if (kernel) visit(kernel, stateless ? bytes_hash(section->bytes) + code->arch.number : 0);
+    const char *name = after(section->name, ".text.");
+    const DeviceNode *node = name ? node_named(comparison->graph, name) : NULL;
+    if (node) visit(comparison, node->number, (Form){target, bytes_hash(section->bytes)});
   }
 }
 
-// False if there is too much to read.
-static bool visit_kernels(const Binary *binary, const Table *kernels, Visit *visit) {
+static bool is_compared(const Unit *unit, const Code *code) {
+  return unit->kind != UNIT_IMAGE && code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN &&
+         code->size <= UNPACKING_LIMIT && !is_device_runtime(unit->id);
+}
+
+static void visit_units(Comparison *comparison, Units units, Visit *visit) {
   uint64_t total = 0;
-  EACH(unit, binary->code.units)
-    EACH(code, unit->codes)
-      if (code->kind == CODE_CUBIN && unit->kind == UNIT_WHOLE &&
-          (code->size > UNPACKING_LIMIT || (total += code->size) > READING_LIMIT))
-        return false;
-  EACH(unit, binary->code.units)
+  EACH(unit, units)
     EACH(code, unit->codes) {
-      if (unit->kind != UNIT_WHOLE || code->kind != CODE_CUBIN || code->packing == PACKED_UNKNOWN) continue;
+      if (!is_compared(unit, code) || (total += code->size) > READING_LIMIT) continue;
       void *mark = mark_memory();
-      visit_cubin(unit, code, kernels, visit);
+      visit_cubin(comparison, unit, code, visit);
       release_since(mark);
-      forget_pages(binary->elf->bytes);
+      forget_pages(code->stored);
     }
-  return true;
 }
 
-bool *find_twin_kernels(const Binary *binary, Entities entities, const Binary *other) {
-  Table kernels = {0};
-  EACH(entity, entities) table_add(&kernels, entity->name, NEW(Kernel));
-  bool *twins = allocate(entities.count, sizeof *twins);
-  if (!visit_kernels(other, &kernels, remember) || !visit_kernels(binary, &kernels, compare)) return twins;
-  for (size_t i = 0; i < entities.count; i++) {
-    const Kernel *kernel = table_get(&kernels, entities.items[i].name);
-    twins[i] = kernel->matched && !kernel->differs;
-  }
-  return twins;
+Likeness *compare_code(const DeviceGraph *graph, Units units, Units others) {
+  Comparison comparison = {graph, allocate(graph->nodes.count * MOST_FORMS, sizeof(Form)),
+                           allocate(graph->nodes.count, sizeof(Likeness))};
+  visit_units(&comparison, others, remember);
+  visit_units(&comparison, units, compare);
+  return comparison.likeness;
 }

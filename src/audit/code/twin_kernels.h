@@ -1,7 +1,14 @@
-// Kernels that may as well run from another file's image as from their own.
+// Compares the machine code of two files' kernels and device functions, name by name. Where it is the same, a
+// launch may as well use the other file's image.
 #pragma once
-#include "audit/code/entities.h"
+#include "device/graph.h"
+#include "device/units.h"
 
-// For each of `entities`: whether it is a kernel compiled without -dc, beside no device variable, that
-// `other` holds with the same machine code for every architecture.
-bool *find_twin_kernels(const Binary *binary, Entities entities, const Binary *other);
+typedef enum {
+  CODE_NOT_COMPARED, // the other file lacks it, or has it for no architecture in common, or there is too much
+  CODE_SAME,
+  CODE_DIFFERS,
+} Likeness;
+
+// For each node of `graph`, which holds the code of `units`.
+Likeness *compare_code(const DeviceGraph *graph, Units units, Units others);

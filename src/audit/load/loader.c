@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CACHE_PATH "/etc/ld.so.cache"
-
 typedef struct {
   const LoadRequest *request;
   Process process;
@@ -159,11 +157,13 @@ static Files open_file(Loader *loader, const Binary *binary, Loaded *opener, Fil
 
 Process load_process(const LoadRequest *request) {
   Loader loader = {.request = request};
-  if (access(CACHE_PATH, R_OK) == 0) loader.cache = map_file(CACHE_PATH);
+  if (access(LOADER_CACHE, R_OK) == 0) loader.cache = map_file(LOADER_CACHE);
   Files global = request->program ? open_file(&loader, request->program, NULL, (Files){0}) : (Files){0};
   Loaded *program = global.count ? global.items[0] : NULL;
   EACH(plugin, request->plugins) {
+    size_t first = loader.process.files.count;
     Files scope = open_file(&loader, *plugin, program, global);
+    if (first < loader.process.files.count) loader.process.files.items[first]->opened = true;
     if (!request->local) global = scope;
   }
   return loader.process;

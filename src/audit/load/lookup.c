@@ -14,14 +14,14 @@ static bool is_own(const Binary *binary, size_t symbol) {
   return binary->symbols.items[symbol].defined && !binary->copied[symbol];
 }
 
-bool is_preemptible(const Binary *binary, size_t index) {
+bool is_looked_up_first(const Binary *binary, size_t index) {
   const Symbol *symbol = &binary->symbols.items[index];
   return binary->referenced[index] && symbol->visibility == STV_DEFAULT && symbol->bind != STB_LOCAL &&
          (!binary->dynamic.symbolic || symbol->bind == STB_GNU_UNIQUE);
 }
 
 static bool is_looked_up(const Binary *binary, size_t symbol) {
-  return !is_own(binary, symbol) || is_preemptible(binary, symbol);
+  return !is_own(binary, symbol) || is_looked_up_first(binary, symbol);
 }
 
 static bool is_exported(const Binary *binary, size_t index) {
@@ -93,6 +93,9 @@ static void route_calls(Loaded *file) {
   for (size_t i = 1; i < binary->symbols.count; i++) {
     const char *id = binary->referenced[i] ? registrar_id(binary->symbols.items[i].name) : NULL;
     if (id) table_add(&registrars, id, &file->bindings[i]);
+    id = binary->referenced[i] && file->bindings[i].file ? takeover_id(binary->symbols.items[i].name) : NULL;
+    if (id) *table_place(&registrars, id) = &file->bindings[i];
+    file->taken_over |= id != NULL;
   }
   file->home = file;
   EACH(unit, binary->code.units) {
@@ -100,7 +103,9 @@ static void route_calls(Loaded *file) {
     void **registrar = table_place(&registrars, unit->id);
     Call call = {unit, file, *registrar ? ((Definition *)*registrar)->file : file};
     *registrar = NULL; // a sealed copy of the same module has a registrar of its own
-    if (!unit->sealed && (!file->made.count || call.receiver == file)) file->home = call.receiver;
+    if (!unit->sealed && (!file->made.count || call.receiver == file) &&
+        !(file->taken_over && is_device_runtime(unit->id)))
+      file->home = call.receiver;
     PUSH(file->made, call);
     if (call.receiver) PUSH(call.receiver->received, call);
   }

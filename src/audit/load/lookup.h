@@ -5,4 +5,4 @@
 void bind_symbols(Process *process);
 
 // Whether the loader looks for the symbol in other files before this one.
-bool is_preemptible(const Binary *binary, size_t symbol);
+bool is_looked_up_first(const Binary *binary, size_t symbol);

@@ -1,32 +1,39 @@
 #include "audit/load/process.h"
 
-#include "audit/code/guards.h"
-#include "audit/code/pages.h"
+#include "base/memory.h"
+#include "base/pages.h"
 #include "base/text.h"
+#include "host/linked_code.h"
+#include "policy/data_use.h"
 
 Entities entities_of(Loaded *file) {
-  if (!file->host) {
-    file->host = read_host_code(file->binary);
-    file->entities = find_entities(file->host);
+  if (!file->graph) {
+    file->graph = start_call_graph(read_linked_code(file->binary));
     forget_pages(file->binary->elf->bytes);
   }
-  return file->entities;
+  return file->graph->entities;
 }
 
 const CallGraph *graph_of(Loaded *file) {
-  Entities entities = entities_of(file);
-  if (!file->graph) file->graph = build_call_graph(file->host, entities);
+  entities_of(file);
+  finish_call_graph(file->graph);
   return file->graph;
+}
+
+const Ownership *ownership_of(Loaded *file) {
+  if (!file->ownership)
+    file->ownership = ownership_of_units(file->binary->code.units, entities_of(file), UNPACKING_LIMIT);
+  return file->ownership;
+}
+
+const BindingRecord *record_of(Loaded *file) {
+  if (!file->record) *(file->record = NEW(BindingRecord)) = read_binding_record(file->binary->elf);
+  return file->record;
 }
 
 size_t tracing_cost(const Loaded *file) {
   const Section *text = section_named(file->binary->elf, ".text");
-  return text && !file->graph ? text->bytes.size : 0;
-}
-
-bool is_guard_in(Loaded *file, size_t symbol) {
-  if (!file->guards) file->guards = find_guards(graph_of(file));
-  return file->guards[symbol];
+  return text && !(file->graph && file->graph->users) ? text->bytes.size : 0;
 }
 
 bool have_other_images(const Loaded *a, const Loaded *b) {

@@ -1,8 +1,8 @@
 // The files of one process, in the order in which the loader would load them. What takes time to learn about
 // a file, such as its call graph, is worked out when a check first asks for it.
 #pragma once
-#include "audit/code/call_graph.h"
 #include "audit/code/runtime.h"
+#include "policy/binding_record.h"
 
 typedef struct Loaded Loaded;
 typedef VECTOR(Loaded *) Files;
@@ -25,6 +25,7 @@ struct Loaded {
   const char *name; // its path, for people
   size_t order;     // its index in the process
   Loaded *loader;   // the file that first needed it, or the program that opens it; else NULL
+  bool opened;      // as a plugin
   Files needs;
   Files *scope; // where its symbols are looked up, in order
   RuntimeKind runtime;
@@ -32,13 +33,13 @@ struct Loaded {
   // From bind_symbols().
   Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
   Calls made, received;
-  Loaded *home; // the file whose image holds its device code; NULL while a later link is to say
+  bool taken_over; // its modules call in to another file, which holds them all
+  Loaded *home;    // the file whose image holds its device code; NULL while a later link is to say
 
   // Worked out when first asked for.
-  const HostCode *host;
-  Entities entities;
-  const CallGraph *graph;
-  const bool *guards;
+  CallGraph *graph;
+  Ownership *ownership;
+  BindingRecord *record;
 };
 
 typedef struct {
@@ -53,8 +54,9 @@ typedef struct {
 
 Entities entities_of(Loaded *file);
 const CallGraph *graph_of(Loaded *file);
+const Ownership *ownership_of(Loaded *file);
+const BindingRecord *record_of(Loaded *file);
 size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to decode
-bool is_guard_in(Loaded *file, size_t symbol);
 
 bool have_other_images(const Loaded *a, const Loaded *b);
 bool have_other_runtimes(const Loaded *a, const Loaded *b);

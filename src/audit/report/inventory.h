@@ -1,6 +1,6 @@
 // The kernels and variables of a unit, over all its architectures.
 #pragma once
-#include "audit/code/units.h"
+#include "device/units.h"
 
 typedef struct {
   DeviceSymbol symbol;

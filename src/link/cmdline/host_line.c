@@ -141,10 +141,13 @@ Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
   EACH(item, line->items) {
     EACH(file, item->before) add_linker_word(line, &arguments, *file);
+    if (item->always_needed) add_linker_word(line, &arguments, "--push-state");
+    if (item->always_needed) add_linker_word(line, &arguments, "--no-as-needed");
     if (item->for_linker)
       EACH(word, item->words) add_linker_word(line, &arguments, *word);
     else
       add_all(&arguments, item->words);
+    if (item->always_needed) add_linker_word(line, &arguments, "--pop-state");
   }
   return arguments;
 }

@@ -4,11 +4,12 @@
 #include <stdbool.h>
 
 typedef struct {
-  const char *name;  // an option without its dashes, by its short name if it has one; NULL for a file
-  const char *value; // the option's value, or the file's name
-  bool for_linker;   // came through -Wl, or -Xlinker
-  Strings words;     // as written; empty once removed
-  Strings before;    // words for the linker, to put ahead of it
+  const char *name;   // an option without its dashes, by its short name if it has one; NULL for a file
+  const char *value;  // the option's value, or the file's name
+  bool for_linker;    // came through -Wl, or -Xlinker
+  bool always_needed; // a library that --as-needed must not drop
+  Strings words;      // as written; empty once removed
+  Strings before;     // words for the linker, to put ahead of it
 } Item;
 
 typedef struct {

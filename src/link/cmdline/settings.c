@@ -19,6 +19,9 @@ static const char options_help[] =
     "  --cudasep-explain             say what was changed, and why (CUDASEP_EXPLAIN=1)\n"
     "  --cudasep-symbol-prefix=NAME  put NAME before this link's registration symbols\n"
     "  --cudasep-role=ROLE           private, deferred, member or hub (CUDASEP_ROLE)\n"
+    "  --cudasep-share=PATTERN       these host symbols keep their ELF meaning: one for the process\n"
+    "  --cudasep-own=PATTERN         these host symbols are this library's own\n"
+    "  --cudasep-share-file=FILE     the host data of this object or archive keeps its ELF meaning\n"
     "  --cudasep-private=FILE        make the host data of this object or archive private\n"
     "  --cudasep-export=PATTERN      export these symbols, although they were compiled hidden\n"
     "  --cudasep-allow-missing-arch  let an object lack one of the link's architectures "
@@ -76,6 +79,12 @@ static void apply(Settings *settings, const char *option, const char *value) {
     settings->prefix = identifier(value);
   else if (same(option, "--cudasep-private"))
     PUSH(settings->private_files, value);
+  else if (same(option, "--cudasep-share-file"))
+    PUSH(settings->shared_files, value);
+  else if (same(option, "--cudasep-share"))
+    PUSH(settings->share, value);
+  else if (same(option, "--cudasep-own"))
+    PUSH(settings->own, value);
   else if (same(option, "--cudasep-export"))
     PUSH(settings->exports, value);
   else if (same(option, "--cudasep-fallback"))
@@ -136,7 +145,7 @@ Settings take_settings(Strings *words, const char *usage) {
 Settings settings_for_device_link(Settings settings) {
   settings.prefix = "";
   if (settings.role->in_group || settings.role->image == IMAGE_LATER) settings.role = roles;
-  settings.private_files = settings.exports = (Strings){0};
+  settings.private_files = settings.shared_files = settings.exports = (Strings){0};
   settings.members = (GroupMembers){0};
   return settings;
 }

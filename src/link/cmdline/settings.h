@@ -36,6 +36,8 @@ typedef struct {
   bool seal;
   bool allows_missing_arch; // an object may lack an architecture of the link
   Strings private_files;    // objects and archives whose host data is private
+  Strings shared_files;     // those whose host data keeps its ELF meaning
+  Strings own, share;       // patterns of symbols to bind, and not to
   Strings exports;          // patterns of symbols to export, although they were compiled hidden
   Strings fallback_files;   // archives that a device link takes from only what it cannot do without
   GroupMembers members;

@@ -55,9 +55,9 @@ void run_linker(Linker linker, Strings arguments, const char *staged) {
   run_or_exit(command);
 }
 
-const char *placeholder_library(const HostLine *line, const char *soname) {
+const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
   const char *path = scratch_alias(base_name(soname)), *no_input = scratch_path("empty.o");
-  write_draft(draft_new(), no_input, no_input);
+  write_draft(draft_new(machine), no_input, no_input);
   Strings arguments = {0};
   ADD(&arguments, "-shared", "-nostdlib", no_input);
   add_linker_word(line, &arguments, format("-soname=%s", soname));

@@ -4,6 +4,7 @@
 #include "link/cmdline/host_line.h"
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/toolkit.h"
+#include <stdint.h>
 
 typedef struct {
   const HostLine *line;
@@ -15,7 +16,7 @@ typedef struct {
 void run_linker(Linker linker, Strings arguments, const char *staged);
 
 // An empty shared library with this soname, to link against one that is not built yet.
-const char *placeholder_library(const HostLine *line, const char *soname);
+const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname);
 
 // ld's --dependency-file names the files that it saw. A build system must find the lasting ones there.
 void correct_dependency_file(const HostLine *line, const char *staged, const char *output);

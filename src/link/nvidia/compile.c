@@ -7,7 +7,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "device/constructors.h"
-#include "format/file_kind.h"
+#include "format/instruction.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -74,7 +74,7 @@ static void compile(Toolkit *toolkit, const NvccLine *line, const char *source, 
 
 static void register_early(const char *path) {
   Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
-  if (!is_elf_for_this_host(bytes)) return;
+  if (!processor_for(elf_machine(bytes))) return;
   const Object *object = read_object(path, bytes);
   if (!registers_late(object)) return;
   explain("%s: moving registration ahead of static initializers", path);

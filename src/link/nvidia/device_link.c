@@ -71,35 +71,36 @@ static bool wants_intermediate_files(const NvccLine *line) {
   return has_option(line, "--keep") || has_option(line, "--save-temps") || has_option(line, "--time");
 }
 
-static LinkOutcome run_tools(const Plan *plan, const DeviceLink *link, Strings flags, NvlinkInputs inputs) {
-  const NvccLine *line = link->nvcc_line;
-  const char *threads = option_value(line, "--threads");
-  FastLink fast = {.recipe = recipe_for(link->toolkit, flags),
-                   .inputs = inputs,
-                   .ident = ident_of(link, plan),
-                   .stem = is_plain_name(link->stem) ? link->stem : "device_link",
-                   .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
-                   .allows_large_image =
-                       has_option(line, "--host-linker-script") || strstr(join(flags, " "), "-mcmodel="),
-                   .meanwhile = link->meanwhile};
-  bool usable = fast.recipe->understood && !wants_intermediate_files(line);
-  size_t code_size = 0;
-  EACH(module, plan->modules) {
-    fast.is_large = (code_size += (*module)->fatbin.size) >= 1 << 20;
-    PUSH(fast.expected_ids, (*module)->id);
-    usable &= is_identifier((*module)->id);
-  }
-  LinkOutcome outcome = usable ? fast_link(&fast) : (LinkOutcome){0};
-  if (outcome.object || outcome.failed) return outcome;
-  explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
-  return link_by_nvcc(link, flags, inputs);
+// nvlink wants an input, even where there is nothing to link.
+static const char *empty_object(uint16_t machine) {
+  const char *path = scratch_path("empty.o");
+  write_draft(draft_new(machine ? machine : EM_X86_64), path, path);
+  return path;
 }
 
-// nvlink wants an input, even where there is nothing to link.
-static const char *empty_object(void) {
-  const char *path = scratch_path("empty.o");
-  write_draft(draft_new(), path, path);
-  return path;
+static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image) {
+  ImageLink result = {.linked.image = image,
+                      .inputs = nvlink_inputs(plan, image, link->host_line),
+                      .ident = ident_of(link, plan)};
+  if (!result.inputs.files.count) PUSH(result.inputs.files, empty_object(plan->request.inputs->machine));
+  EACH(module, image->modules) PUSH(result.linked.ids, (*module)->id);
+  EACH(copy, image->copies) PUSH(result.linked.ids, (*copy)->id);
+  return result;
+}
+
+static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strings flags) {
+  const Plan *plan = fast->plan;
+  bool needs_fast = needs_generated_stub(plan) && !link->image;
+  bool usable = fast->recipe->understood && (needs_fast || !wants_intermediate_files(link->nvcc_line));
+  EACH(module, plan->modules) usable &= is_identifier((*module)->id);
+  LinkOutcome outcome = usable ? fast_link(fast) : (LinkOutcome){0};
+  if (outcome.object || outcome.failed) return outcome;
+  if (needs_fast)
+    fail("%s%s: this link needs registration code of cudasep's own, and the commands of this nvcc have a "
+         "form that cudasep does not know; use a toolkit that docs/tested.md lists",
+         fast->recipe->warnings, link->toolkit->nvcc);
+  explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
+  return link_by_nvcc(link, flags, fast->images.items[0].inputs);
 }
 
 static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
@@ -110,7 +111,7 @@ static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
   if (!outcome.object) return NULL;
   EACH(id, outcome.object->object->registered) table_add(&listed, *id, NULL);
   EACH(module, plan->modules)
-    if (!table_has(&listed, (*module)->id))
+    if (!table_has(&listed, (*module)->id) && !table_has(&plan->copied, (*module)->id))
       return format(
           "%s: nvlink passed over its device code; compile it again, with the toolkit that links it",
           (*module)->object->name);
@@ -129,13 +130,22 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
     if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
   if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
 
-  NvlinkInputs inputs = nvlink_inputs(plan, plan->images.items, link->host_line);
-  if (!inputs.files.count) PUSH(inputs.files, empty_object());
+  const char *threads = option_value(link->nvcc_line, "--threads");
+  FastLink fast = {.recipe = recipe,
+                   .plan = plan,
+                   .stub_command = stub_command,
+                   .stem = is_plain_name(link->stem) ? link->stem : "device_link",
+                   .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
+                   .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
+                                         strstr(join(flags, " "), "-mcmodel="),
+                   .meanwhile = link->meanwhile};
+  EACH(image, plan->images) PUSH(fast.images, image_link_for(plan, link, image));
   EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);
-  LinkOutcome outcome = run_tools(plan, link, flags, inputs);
+  LinkOutcome outcome = run_tools(link, &fast, flags);
   if (*outcome.messages)
-    EACH(title, inputs.titles.entries)
-      outcome.messages = replace_all(outcome.messages, title->key, title->value);
+    EACH(image, fast.images)
+      EACH(title, image->inputs.titles.entries)
+        outcome.messages = replace_all(outcome.messages, title->key, title->value);
   return (DeviceLinkResult){outcome.object, outcome.messages, outcome.failed,
                             outcome.failed ? NULL : what_was_left_out(plan, outcome)};
 }

@@ -15,12 +15,13 @@ static const char *quoted(const char *line, size_t index) {
 // Device symbol -> the name of the shared library that defines it.
 static Table symbols_of_libraries(const Plan *plan) {
   Table holders = {0};
-  EACH(library, plan->selection.libraries) {
+  EACH(library, plan->request.libraries) {
     Modules modules = embedded_modules((*library)->object);
-    DeviceSymbols symbols = {0};
-    EACH(module, modules) read_module_symbols(*module, &symbols);
-    EACH(symbol, symbols)
-      if (symbol->defined) table_add(&holders, symbol->name, (*library)->object->name);
+    DeviceSymbols symbols;
+    EACH(module, modules)
+      if (read_module_symbols(*module, &symbols))
+        EACH(symbol, symbols)
+          if (symbol->defined) table_add(&holders, symbol->name, (*library)->object->name);
   }
   return holders;
 }
@@ -33,12 +34,13 @@ static void explain_undefined(Strings lines, const Plan *plan) {
   for (size_t i = 0; i < names.count; i++) {
     const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);
     if (holder)
-      note("%s needs the device symbol %s, which is in %s. Device code cannot reach into a shared library: "
-           "add the object or archive that defines it to this link, or make the libraries one group",
+      note("%s needs the device symbol %s, which is in %s. It cannot be imported, since some of this link's "
+           "code is for -dlto alone: compile that with PTX too, or add the object or archive that defines it",
            user, readable.items[i], holder);
     else
       note("%s needs the device symbol %s, which no input defines: add its object or archive, compiled with "
-           "-dc. If a later link does the device link for this library, use --cudasep-role=deferred",
+           "-dc. If it is in a shared library, name that on this line. If a later link has it, use "
+           "CUDASEP_ROLE=joined or --cudasep-role=deferred",
            user, readable.items[i]);
   }
   EACH(orphan, plan->orphans) note("%s; add that object", *orphan);

@@ -7,15 +7,8 @@
 #include "base/text.h"
 #include "format/file_kind.h"
 #include "link/nvidia/image_size.h"
+#include <stdlib.h>
 #include <string.h>
-
-// What link.stub includes in place of the hex text: the same wrapper, around a section still empty.
-static const char image_source[] =
-    "asm(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nfatbinData:\\n.popsection\");\n"
-    "extern \"C\" const unsigned long long fatbinData[];\n"
-    "static const __fatBinC_Wrapper_t __fatDeviceText __attribute__((aligned(8), section(\"" WRAPPER_SECTION
-    "\"))) =\n"
-    "    {FATBINC_MAGIC, FATBINC_LINK_VERSION, fatbinData, (void **)__cudaPrelinkedFatbins};\n";
 
 // One architecture's way from objects to an entry of the fat binary.
 typedef struct {
@@ -26,32 +19,41 @@ typedef struct {
 
 typedef VECTOR(Lane) Lanes;
 
+typedef struct {
+  ImageLink *image;
+  Lanes lanes;
+  Jobs jobs;
+  bool is_large; // has a megabyte or more of device code
+} Work;
+
+typedef VECTOR(Work) Works;
+
 // nvlink and fatbinary spend a third of their time on page faults. These settings have glibc's malloc take
 // memory in huge pages, and keep it.
 static const char malloc_settings[] =
     "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
     "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
 
-static Job *new_job(const FastLink *link, const Job *after) {
+static Job *new_job(const FastLink *link, bool is_large) {
   Job *job = NEW(Job);
-  job->after = after;
   job->command.errors = scratch_path("messages");
   add_all(&job->command.environment, link->recipe->environment);
   PUSH(job->command.environment, format("TMPDIR=%s", scratch_folder()));
-  if (link->is_large && !environment("GLIBC_TUNABLES")) PUSH(job->command.environment, malloc_settings);
+  if (is_large && !environment("GLIBC_TUNABLES")) PUSH(job->command.environment, malloc_settings);
   return job;
 }
 
-static Job *nvlink_job(const FastLink *link, const Lane *lane) {
-  Job *job = new_job(link, NULL);
+static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane) {
+  Job *job = new_job(link, work->is_large);
+  const NvlinkInputs *inputs = &work->image->inputs;
   Strings *argv = &job->command.argv;
   EACH(word, lane->step->argv) {
     if (same(*word, INPUTS_PLACEHOLDER))
-      add_all(argv, link->inputs.files);
+      add_all(argv, inputs->files);
     else if (same(*word, "-L" FOLDERS_PLACEHOLDER))
-      EACH(folder, link->inputs.folders) PUSH(*argv, format("-L%s", *folder));
+      EACH(folder, inputs->folders) PUSH(*argv, format("-L%s", *folder));
     else if (same(*word, "-l" LIBRARIES_PLACEHOLDER))
-      EACH(library, link->inputs.libraries) PUSH(*argv, format("-l%s", *library));
+      EACH(library, inputs->libraries) PUSH(*argv, format("-l%s", *library));
     else if (starts_with(*word, REGISTER_OPTION))
       PUSH(*argv, format(REGISTER_OPTION "%s", lane->listing));
     else
@@ -60,49 +62,64 @@ static Job *nvlink_job(const FastLink *link, const Lane *lane) {
   return job;
 }
 
-static Job *fatbinary_job(const FastLink *link, const Lane *lane) {
-  Job *job = new_job(link, lane->step->image ? lane->nvlink : NULL);
+// Packs the cubins of `lanes` into the first one's fat binary.
+static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
+  Job *job = lanes.items[0].fatbinary = new_job(link, work->is_large);
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {
-    if (lane->step->image && argv->count == link->recipe->images_at)
-      PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
-    PUSH(*argv, starts_with(*word, EMBED_OPTION) ? format("--create=%s", lane->fatbin)
-                                                 : replace_all(*word, INPUTS_PLACEHOLDER " ", link->ident));
+    if ((size_t)(word - link->recipe->fatbinary.items) == link->recipe->images_at)
+      EACH(lane, lanes)
+        if (lane->step->image) PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
+    PUSH(*argv, starts_with(*word, EMBED_OPTION)
+                    ? format("--create=%s", lanes.items[0].fatbin)
+                    : replace_all(*word, INPUTS_PLACEHOLDER " ", work->image->ident));
   }
-  return job;
+  EACH(lane, lanes) PUSH(job->after, lane->nvlink);
+  PUSH(work->jobs, job);
 }
 
-static const char *listing_of(Strings ids) {
-  Strings lines = {0};
-  PUSH(lines, format("#define NUM_PRELINKED_OBJECTS %zu\n", ids.count));
-  EACH(id, ids) ADD(&lines, "DEFINE_REGISTER_FUNC(", *id, ")\n");
-  return join(lines, "");
+// With -G nvlink writes these names into the image. They are those of nvcc --keep, which hold no process id.
+static const char *intermediate_file(const FastLink *link, const char *in_recipe) {
+  const char *stem = strstr(in_recipe, OUTPUT_STEM);
+  return scratch_alias(format("%s%s", link->stem, stem ? stem + strlen(OUTPUT_STEM) : ".cubin"));
 }
 
-static const char *included_file(const char *macro, const char *name, const char *text) {
-  const char *path = scratch_path(name);
-  write_file(path, bytes_of_text(text));
-  return format("-D%s=\"%s\"", macro, path);
+static size_t input_size(const Image *image) {
+  size_t size = 0;
+  EACH(module, image->modules) size += (*module)->fatbin.size;
+  return size;
 }
 
-static Job *stub_job(const FastLink *link, Strings ids, const char *object) {
-  Job *job = new_job(link, NULL);
-  Strings *argv = &job->command.argv;
-  EACH(word, link->recipe->stub) {
-    if (starts_with(*word, "-DFATBINFILE="))
-      PUSH(*argv, included_file("FATBINFILE", "image.c", image_source));
-    else if (starts_with(*word, "-DREGISTERLINKBINARYFILE="))
-      PUSH(*argv, included_file("REGISTERLINKBINARYFILE", "modules.c", listing_of(ids)));
-    else
-      PUSH(*argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
+// Entries that are packed one by one can simply be joined, unless fatbinary is to make one entry of them all.
+static bool packs_lanes_apart(const Recipe *recipe) {
+  bool has_image = false; // a link for PTX alone has an empty one, and the driver links the modules
+  EACH(step, recipe->nvlinks) has_image |= step->image != NULL;
+  EACH(word, recipe->fatbinary)
+    if (MATCHES_ONE_OF(*word, "-concat*", "--concat*")) return false;
+  return has_image;
+}
+
+static Work work_for(const FastLink *link, ImageLink *image) {
+  Work work = {.image = image, .is_large = input_size(image->linked.image) >= 1 << 20};
+  EACH(step, link->recipe->nvlinks) {
+    Lane lane = {.step = step,
+                 .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
+                 .cubin = intermediate_file(link, step->output ? step->output : ""),
+                 .fatbin = scratch_path("image.fatbin")};
+    PUSH(work.jobs, lane.nvlink = nvlink_job(link, &work, &lane));
+    PUSH(work.lanes, lane);
   }
-  ADD(argv, "-pipe", "-g0"); // debug information would name temporary files
-  return job;
+  if (!packs_lanes_apart(link->recipe)) add_fatbinary_job(link, &work, work.lanes);
+  EACH(lane, work.lanes)
+    if (lane->step->image && packs_lanes_apart(link->recipe))
+      add_fatbinary_job(link, &work, (Lanes){lane, 1, 0});
+  return work;
 }
 
 // The modules that any architecture holds. False for a listing of an unknown form.
 static bool read_listings(Lanes lanes, Strings *ids) {
   Table seen = {0};
+  *ids = (Strings){0};
   EACH(lane, lanes) {
     const char *text = is_file(lane->listing) ? read_text(lane->listing) : "";
     Strings lines = split(text, '\n'), own = {0};
@@ -117,20 +134,17 @@ static bool read_listings(Lanes lanes, Strings *ids) {
   return true;
 }
 
-static bool embed_image(InputObject *stub, Lanes lanes) {
-  const Section *section = section_named(stub->object->elf, IMAGE_SECTION);
-  if (!section || section->bytes.size) return false;
-  size_t index = section_index(stub->object->elf, section);
+// One header, and then the entries of every lane's fat binary.
+static bool collect_fatbin(Lanes lanes, LinkedImage *linked) {
   unsigned char *header = allocate(FATBIN_HEADER_SIZE, 1);
-  draft_append(stub->draft, index, bytes_of(header, FATBIN_HEADER_SIZE));
+  PUSH(linked->pieces, bytes_of(header, FATBIN_HEADER_SIZE));
   uint64_t size = 0;
   EACH(lane, lanes) {
     if (!lane->fatbinary) continue;
     Bytes fatbin = map_file(lane->fatbin);
     if (file_kind(fatbin) != KIND_FATBIN || fatbin_at(lane->fatbin, fatbin).size != fatbin.size) return false;
     memcpy(header, fatbin.data, FATBIN_HEADER_SIZE);
-    draft_append(stub->draft, index,
-                 bytes_slice(fatbin, FATBIN_HEADER_SIZE, fatbin.size - FATBIN_HEADER_SIZE));
+    PUSH(linked->pieces, bytes_slice(fatbin, FATBIN_HEADER_SIZE, fatbin.size - FATBIN_HEADER_SIZE));
     size += fatbin.size - FATBIN_HEADER_SIZE;
   }
   memcpy(header + FATBIN_SIZE_FIELD, &size, sizeof size);
@@ -138,82 +152,97 @@ static bool embed_image(InputObject *stub, Lanes lanes) {
 }
 
 // Where fatbinary did not get as far, the cubin's size stands in.
-static void check_size(const FastLink *link, Lanes lanes, bool failed) {
+static void check_size(const FastLink *link, const Work *work, bool failed) {
   ImageSizes sizes = {0};
-  EACH(lane, lanes) {
+  EACH(lane, work->lanes) {
     const char *path = !failed && is_file(lane->fatbin) ? lane->fatbin : lane->cubin;
-    if (is_file(path)) PUSH(sizes, (ImageSize){lane->step->arch, map_file(path).size});
+    if (is_file(path) && (failed || lane->fatbinary))
+      PUSH(sizes, (ImageSize){lane->step->arch, file_size(path)});
   }
   check_image_size(sizes, link->allows_large_image);
 }
 
-// As if they had run one by one: up to the first that failed.
-static LinkOutcome gather_messages(const FastLink *link, Jobs jobs) {
-  LinkOutcome outcome = {0};
+// As if the jobs had run one by one: up to the first that failed, which is returned.
+static const Command *gather_messages(Work *work) {
+  const Command *failed = NULL;
   Strings texts = {0};
-  PUSH(texts, link->recipe->warnings);
-  EACH(job, jobs) {
-    if ((*job)->state != JOB_DONE || outcome.failed) continue;
+  EACH(job, work->jobs) {
+    if ((*job)->state != JOB_DONE || failed) continue;
     const char *text = text_of(map_file((*job)->command.errors));
     if (!contains(texts, text)) PUSH(texts, text);
-    if ((*job)->command.status) outcome.failed = &(*job)->command;
+    if ((*job)->command.status) failed = &(*job)->command;
   }
-  outcome.messages = join(texts, "");
-  return outcome;
+  work->image->messages = join(texts, "");
+  return failed;
 }
 
-// With -G nvlink writes these names into the image. They are those of nvcc --keep, which hold no process id.
-static const char *intermediate_file(const FastLink *link, const char *in_recipe) {
-  const char *stem = strstr(in_recipe, OUTPUT_STEM);
-  return scratch_alias(format("%s%s", link->stem, stem ? stem + strlen(OUTPUT_STEM) : ".cubin"));
+static const char *all_messages(const FastLink *link) {
+  Strings texts = {0};
+  PUSH(texts, link->recipe->warnings);
+  EACH(image, link->images)
+    if (image->messages && !contains(texts, image->messages)) PUSH(texts, image->messages);
+  return join(texts, "");
 }
 
-static Lanes make_lanes(const FastLink *link) {
-  Lanes lanes = {0};
-  bool has_image = false;
-  EACH(step, link->recipe->nvlinks) {
-    Lane lane = {.step = step,
-                 .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
-                 .cubin = intermediate_file(link, step->output ? step->output : ""),
-                 .fatbin = scratch_path("image.fatbin")};
-    lane.nvlink = nvlink_job(link, &lane);
-    if (step->image) lane.fatbinary = fatbinary_job(link, &lane);
-    has_image |= step->image != NULL;
-    PUSH(lanes, lane);
-  }
-  // A link for PTX alone has an empty image, and the driver links the modules when it loads them.
-  if (lanes.count && !has_image) lanes.items[0].fatbinary = fatbinary_job(link, &lanes.items[0]);
-  return lanes;
+static LinkedImages linked_images(const FastLink *link) {
+  LinkedImages images = {0};
+  EACH(image, link->images) PUSH(images, image->linked);
+  return images;
+}
+
+static Job *stub_job(const FastLink *link, const char *object) {
+  Job *job = new_job(link, false);
+  job->command.argv = link->stub_command(link->recipe, link->plan, linked_images(link), object);
+  return job;
+}
+
+static int compare_sizes(const void *a, const void *b) {
+  size_t x = input_size(((const Work *)a)->image->linked.image),
+         y = input_size(((const Work *)b)->image->linked.image);
+  return (x < y) - (x > y);
+}
+
+// The largest images start first, so that none is left to run alone at the end.
+static void run_tools(const FastLink *link, Works works, Job *stub) {
+  if (works.count) qsort(works.items, works.count, sizeof(Work), compare_sizes);
+  Jobs jobs = {0};
+  EACH(work, works)
+    for (size_t i = 0; i < work->jobs.count; i++) {
+      if (work == works.items && i == work->lanes.count) PUSH(jobs, stub);
+      PUSH(jobs, work->jobs.items[i]);
+    }
+  if (!works.count) PUSH(jobs, stub);
+  run_jobs(jobs, link->job_limit, link->meanwhile);
 }
 
 LinkOutcome fast_link(const FastLink *link) {
-  Lanes lanes = make_lanes(link);
+  Works works = {0};
+  EACH(image, link->images)
+    if (!image->linked.pieces.count) PUSH(works, work_for(link, image));
   const char *object = scratch_path("stub.o");
-  Job *stub = stub_job(link, link->expected_ids, object);
-  Jobs jobs = {0};
-  EACH(lane, lanes) PUSH(jobs, lane->nvlink);
-  PUSH(jobs, stub);
-  EACH(lane, lanes)
-    if (lane->fatbinary) PUSH(jobs, lane->fatbinary);
-  run_jobs(jobs, link->job_limit, link->meanwhile);
+  Job *stub = stub_job(link, object);
+  run_tools(link, works, stub);
 
-  LinkOutcome outcome = gather_messages(link, jobs), unknown = {0};
-  if (outcome.failed == &stub->command) return unknown;
-  check_size(link, lanes, outcome.failed);
+  LinkOutcome outcome = {0}, unknown = {0};
+  EACH(work, works) {
+    const Command *failed = gather_messages(work);
+    if (!outcome.failed) outcome.failed = failed;
+    check_size(link, work, failed);
+  }
+  outcome.messages = all_messages(link);
   if (outcome.failed) return outcome;
-  Strings ids = {0};
-  if (!read_listings(lanes, &ids)) return unknown;
-  // Only nvlink knows whether the device runtime is needed.
-  if (!same(listing_of(ids), listing_of(link->expected_ids)) &&
-      !run_command(&stub_job(link, ids, object)->command))
-    return unknown;
+  if (stub->command.status)
+    return needs_generated_stub(link->plan)
+               ? (LinkOutcome){NULL, &stub->command, read_text(stub->command.errors)}
+               : unknown;
+  bool as_expected = true; // only nvlink knows whether the device runtime is needed
+  EACH(work, works) {
+    LinkedImage *linked = &work->image->linked;
+    const char *expected = listing_of(linked->ids);
+    if (!read_listings(work->lanes, &linked->ids) || !collect_fatbin(work->lanes, linked)) return unknown;
+    as_expected &= same(listing_of(linked->ids), expected);
+  }
+  if (!as_expected && !run_command(&stub_job(link, object)->command)) return unknown;
   outcome.object = open_device_link(object);
-  return embed_image(outcome.object, lanes) ? outcome : unknown;
-}
-
-InputObject *open_device_link(const char *path) {
-  InputObject *input = NEW(InputObject);
-  input->object = read_object("the new device link", map_file(path));
-  input->draft = draft_copy(input->object->elf);
-  return input;
+  return embed_images(outcome.object, linked_images(link)) ? outcome : unknown;
 }

@@ -5,16 +5,25 @@
 #pragma once
 #include "base/jobs.h"
 #include "link/nvidia/nvlink_inputs.h"
-#include "link/nvidia/recipe.h"
+#include "link/nvidia/stub.h"
+
+// One image's way through the tools.
+typedef struct {
+  LinkedImage linked; // with its pieces already if it need not be linked
+  NvlinkInputs inputs;
+  const char *ident;    // the inputs' names, which nvcc writes into an image with debug information
+  const char *messages; // what the tools printed for it
+} ImageLink;
+
+typedef VECTOR(ImageLink) ImageLinks;
 
 typedef struct {
   const Recipe *recipe;
-  NvlinkInputs inputs;
-  Strings expected_ids; // the modules that nvlink should list
-  const char *ident;    // the inputs' names, which nvcc writes into an image with debug information
-  const char *stem;     // what the intermediate files are named after
+  const Plan *plan;
+  ImageLinks images;
+  Strings (*stub_command)(const Recipe *, const Plan *, LinkedImages, const char *object);
+  const char *stem; // what the intermediate files are named after
   size_t job_limit;
-  bool is_large; // has a megabyte or more of device code
   bool allows_large_image;
   Meanwhile meanwhile;
 } FastLink;
@@ -25,7 +34,5 @@ typedef struct {
   const char *messages;  // what the tools printed
 } LinkOutcome;
 
+// Fills in the images' results, too.
 LinkOutcome fast_link(const FastLink *link);
-
-// A device-link object in a temporary file, with a draft ready.
-InputObject *open_device_link(const char *path);

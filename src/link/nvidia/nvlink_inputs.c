@@ -8,25 +8,30 @@
 
 // After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
 static bool is_partly_linked(const Object *object) {
-  if (object->modules.count < 2) return false;
+  if (object->modules.count < 2 || is_shared_library(object)) return false;
   EACH(symbol, object->symbols)
     if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
   return false;
 }
 
-static const char *write_slice(const Module *module, bool whole_object) {
+typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
+
+static const char *write_slice(const Module *module, SliceKind kind) {
   const ElfFile *file = module->object->elf;
-  const Section *ids = whole_object ? section_named(file, MODULE_ID_SECTION) : NULL;
-  const Section *code = whole_object ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
-  ElfDraft *slice = draft_new();
+  const Section *ids = kind == SLICE_OF_OBJECT ? section_named(file, MODULE_ID_SECTION) : NULL;
+  const Section *code = kind == SLICE_OF_OBJECT ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
+  ElfDraft *slice = draft_new(file->header.e_machine);
   GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
   draft_add_section(slice, MODULE_ID_SECTION, header,
                     ids ? ids->bytes : bytes_of(module->id, strlen(module->id) + 1));
   draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : module->fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
-  // These list the kernels and variables that host code names; nvlink may drop others.
+  // These list the kernels and variables that host code names; nvlink may drop others. None of a copy's are
+  // named.
   EACH(section, file->sections)
-    if (starts_with(section->name, ".nvHR")) draft_add_section(slice, section->name, header, section->bytes);
+    if (starts_with(section->name, ".nvHR"))
+      draft_add_section(slice, section->name, header,
+                        kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
   const char *path = scratch_path("module.o");
   write_draft(slice, path, path);
   return path;
@@ -34,7 +39,6 @@ static const char *write_slice(const Module *module, bool whole_object) {
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.
 static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *given) {
-
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   InputObjects objects = objects_with_modules(file);
@@ -87,11 +91,16 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     bool partly_linked = is_partly_linked((*module)->object);
     const InputObject *host = table_get(&plan->hosts, (*module)->id);
     const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
-    if (!ends_with(path, ".o") || !is_plain_name(path)) path = write_slice(*module, partly_linked);
+    if (!ends_with(path, ".o") || !is_plain_name(path))
+      path = write_slice(*module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)
       EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);
     if (!same(path, (*module)->object->name)) table_add(&inputs.titles, path, (*module)->object->name);
     PUSH(inputs.files, path);
+  }
+  EACH(copy, image->copies) {
+    PUSH(inputs.files, write_slice(*copy, SLICE_OF_COPY));
+    table_add(&inputs.titles, LAST(inputs.files), (*copy)->object->name);
   }
   return inputs;
 }

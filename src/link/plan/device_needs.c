@@ -1,19 +1,41 @@
 #include "link/plan/device_needs.h"
 
 #include "base/memory.h"
+#include "device/names.h"
 
 typedef struct {
   Table defined;
   Strings referred;
 } Needs;
 
+// The candidates' code is read only as far as it takes to find a name.
+typedef struct {
+  Candidates candidates;
+  DeviceSymbols *symbols; // of each
+  size_t read;            // how many have been
+  Table providers;        // name -> Candidate
+  bool met_unreadable;    // one that is on the line
+} Search;
+
 static void add_symbols(Needs *needs, DeviceSymbols symbols) {
   EACH(symbol, symbols) {
-    if (!symbol->defined)
+    if (symbol->defined && symbol->external) table_add(&needs->defined, symbol->name, NULL);
+    if (!symbol->defined && !symbol->weak && symbol->kind != DEVICE_SHARED)
       PUSH(needs->referred, symbol->name);
-    else if (symbol->external)
-      table_add(&needs->defined, symbol->name, NULL);
   }
+}
+
+static const Candidate *provider_of(Search *search, const char *name) {
+  for (; !table_has(&search->providers, name) && search->read < search->candidates.count; search->read++) {
+    const Candidate *candidate = &search->candidates.items[search->read];
+    // Archives such as static cuFFT's have names like the toolkit's own, but a library is not read for those.
+    if (!candidate->input && is_supplied_by_toolkit(name)) break;
+    DeviceSymbols *symbols = &search->symbols[search->read];
+    search->met_unreadable |= !read_module_symbols(candidate->module, symbols) && candidate->input;
+    EACH(symbol, *symbols)
+      if (symbol->defined && symbol->external) table_add(&search->providers, symbol->name, candidate);
+  }
+  return table_get(&search->providers, name);
 }
 
 bool find_needed_candidates(Modules modules, Candidates candidates, Candidates *needed) {
@@ -21,28 +43,17 @@ bool find_needed_candidates(Modules modules, Candidates candidates, Candidates *
   if (!candidates.count) return true;
   Needs needs = {0};
   EACH(module, modules) {
-    DeviceSymbols symbols = {0};
+    DeviceSymbols symbols;
     if (!read_module_symbols(*module, &symbols)) return false;
     add_symbols(&needs, symbols);
   }
-  bool lacks_something = false;
-  EACH(name, needs.referred) lacks_something |= !table_has(&needs.defined, *name);
-  if (!lacks_something) return true;
-
-  Table providers = {0}; // name -> Candidate
-  DeviceSymbols *provided = allocate(candidates.count, sizeof *provided);
-  EACH(candidate, candidates) {
-    DeviceSymbols *symbols = &provided[candidate - candidates.items];
-    if (!read_module_symbols(candidate->module, symbols)) return false;
-    EACH(symbol, *symbols)
-      if (symbol->defined && symbol->external) table_add(&providers, symbol->name, candidate);
-  }
-  for (size_t i = 0; i < needs.referred.count; i++) {
+  Search search = {.candidates = candidates, .symbols = allocate(candidates.count, sizeof(DeviceSymbols))};
+  for (size_t i = 0; i < needs.referred.count && !search.met_unreadable; i++) {
     const char *name = needs.referred.items[i];
-    const Candidate *candidate = table_has(&needs.defined, name) ? NULL : table_get(&providers, name);
+    const Candidate *candidate = table_has(&needs.defined, name) ? NULL : provider_of(&search, name);
     if (!candidate) continue;
     PUSH(*needed, *candidate);
-    add_symbols(&needs, provided[candidate - candidates.items]);
+    add_symbols(&needs, search.symbols[candidate - candidates.items]);
   }
-  return true;
+  return !search.met_unreadable;
 }

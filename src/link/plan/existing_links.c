@@ -1,24 +1,11 @@
 #include "link/plan/existing_links.h"
 
 #include "base/text.h"
+#include "device/imports.h"
 #include "device/names.h"
 #include "link/plan/architectures.h"
 #include "link/plan/record.h"
-
-// A program's registrars come before a library's. If it has all of them, it takes that library's modules
-// over.
-static void note_libraries_taken_over(Plan *plan, const InputObject *link) {
-  EACH(input, plan->selection.libraries) {
-    const Object *library = (*input)->object;
-    bool has_all = library->registered.count;
-    EACH(id, library->registered)
-      has_all &= table_get(&plan->covered, *id) == link && !table_has(&plan->hosts, *id);
-    Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
-    EACH(module, library->modules)
-      if (table_has(&looked_up, format(REGISTRAR "%s", (*module)->id)))
-        table_add(&plan->remote_modules, (*module)->id, *module);
-  }
-}
+#include "link/plan/remote_modules.h"
 
 static bool has_absolute_addresses(const Object *link) {
   EACH(section, link->elf->sections) {
@@ -50,6 +37,17 @@ static const char *flaw_with_module(const Plan *plan, const InputObject *link, C
   return NULL;
 }
 
+static bool has_old_copy(const Plan *plan, const Object *link) {
+  Imports imports = read_imports(link->elf);
+  EACH(import, imports)
+    EACH(library, plan->request.libraries) {
+      if (!same(import->library, library_name((*library)->object))) continue;
+      const Module *module = find_module(embedded_modules((*library)->object), import->id);
+      if (!module || code_hash(module->object->name, module->codes) != import->hash) return true;
+    }
+  return false;
+}
+
 // Why the link cannot stay, or NULL.
 static const char *flaw_of(Plan *plan, const InputObject *link) {
   ImagePlace place = plan->request.settings->role->image;
@@ -59,12 +57,15 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->request.is_program && has_absolute_addresses(link->object))
     return "it is not position-independent";
-  if (plan->request.is_program) note_libraries_taken_over(plan, link);
+  if (plan->request.is_program) note_libraries_covered_by(plan, link);
+  if (has_old_copy(plan, link->object)) return "a library has changed since its device code was copied";
   Table record = read_record(link->object);
   Codes image = image_codes(link->object);
   EACH(id, link->object->registered) {
     const InputObject *host = table_get(&plan->hosts, *id);
     const char *flaw;
+    if (table_has(&plan->taken_over, *id))
+      return "the library that it takes over has to call in by other names";
     if (table_get(&plan->covered, *id) != link || table_has(&plan->wanted, *id))
       return format("the module of %s belongs to another device link", module_source(*id));
     if (host && (flaw = flaw_with_module(plan, link, image, table_get(&record, *id), host, *id))) return flaw;
@@ -80,17 +81,13 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   return NULL;
 }
 
-// The object that the record names is best, since its host side comes along. A library's copy will do.
+// The object that the record names is better than a library's copy, since its host code comes along.
 static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded) {
   InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects) {
     Module *module = find_module((*input)->object->modules, id);
     if (module) PUSH(plan->elsewhere, (Candidate){module, *input, true});
-  }
-  EACH(library, plan->selection.libraries) {
-    Module *module = find_module(embedded_modules((*library)->object), id);
-    if (module) PUSH(plan->elsewhere, (Candidate){module, NULL, true});
   }
 }
 

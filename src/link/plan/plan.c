@@ -26,6 +26,7 @@ bool involves_device_code(const Plan *plan) {
   EACH(input, plan->selection.objects)
     if ((*input)->object->has_device_code) return true;
   const Settings *settings = plan->request.settings;
-  bool was_asked = settings->exports.count || settings->private_files.count || settings->role->in_group;
-  return plan->modules.count || plan->leading.count || was_asked;
+  bool was_asked = settings->exports.count || settings->private_files.count || settings->own.count ||
+                   settings->role->in_group;
+  return plan->modules.count || plan->leading.count || plan->names_kernels || was_asked;
 }

@@ -8,7 +8,7 @@
 // A module that the link takes only if its device code is needed.
 typedef struct {
   Module *module;
-  InputObject *input; // NULL for a module inside a shared library
+  InputObject *input; // NULL for a module whose host code this link cannot have
   bool off_line;      // ld would not find it by itself
 } Candidate;
 
@@ -16,7 +16,8 @@ typedef VECTOR(Candidate) Candidates;
 
 // The modules that one run of nvlink joins, for each architecture.
 typedef struct {
-  Modules modules;
+  Modules modules; // they call in to this image
+  Modules copies;  // only their code is in it
 } Image;
 
 typedef VECTOR(Image) Images;
@@ -26,11 +27,15 @@ typedef struct {
   Inputs *inputs;
   Table recorded_files;   // path -> InputFile, for the paths in the records of device-link objects
   InputObjects fallbacks; // the objects of --cudasep-fallback
+  InputObjects libraries; // those on the line, and all that they need
+  Objects neighbours;     // for a bare -dlink: the libraries that lie beside its inputs
   Strings required_ids;   // modules that an earlier try showed ld to take
   bool takes_all;         // every relocatable member of the archives, as nvcc; otherwise only what is needed
   bool takes_fallbacks;   // all of them, where the device code cannot be read to see which are needed
   bool sees_host_link;    // false for a bare -dlink
   bool is_program;
+  bool is_last_link; // nothing will link against its output, so it serves the libraries that wait for a
+                     // device link
 } PlanRequest;
 
 typedef struct {
@@ -41,14 +46,17 @@ typedef struct {
   Table hosts;          // id -> InputObject: the modules whose objects it takes
   Table covered;        // id -> InputObject: the modules whose registrars it takes
   Table remote_modules; // id -> Module: those in shared libraries that can call in to this link
+  Table perhaps_remote; // id -> NULL: for a bare -dlink, those that its host link may leave to a library
+  Table taken_over;     // id -> the name by which the module's library calls in to this link
 
   // What the passes must do.
   Modules modules;             // device-link these; none when no new device link is needed
   Images images;               // the same modules, by image
   InputObjects leading;        // put these at the head of the line: device links, and objects not on it
   InputObjects set_aside;      // take these device-link objects off the line
-  Table copied;                // id -> Module: give these a stand-in, since their objects are in libraries
+  Table copied;                // id -> Module: copy the device code of these, whose host code is in libraries
   const char *missing_runtime; // add the device runtime's object, whose id this is
+  bool names_kernels;          // see whether the program took the address of a library's kernel
 
   // The planner's own notes.
   Table wanted;         // ids that the new device link will hold

@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "device/names.h"
-#include "format/demangle.h"
 #include "link/plan/device_needs.h"
 #include "link/plan/existing_links.h"
+#include "link/plan/imports.h"
+#include "link/plan/remote_modules.h"
+#include "policy/binding_record.h"
 #include <string.h>
 
 static void refuse_if_unreadable(const Object *object) {
@@ -28,10 +30,9 @@ static void note_host(Plan *plan, InputObject *input, const Module *module) {
 static void select_objects(Plan *plan) {
   Seeds seeds = {0};
   EACH(id, plan->wanted.entries) {
-    PUSH(seeds, (Seed){format(WRAPPER "%s", id->key), table_has(&plan->copied, id->key) ? SEED_DEFINED
-                                                      : table_has(&plan->remote_modules, id->key)
-                                                          ? SEED_UNDEFINED
-                                                          : SEED_UNDEFINED_HIDDEN});
+    if (table_has(&plan->copied, id->key) || table_has(&plan->taken_over, id->key)) continue;
+    PUSH(seeds, (Seed){format(WRAPPER "%s", id->key),
+                       table_has(&plan->remote_modules, id->key) ? SEED_UNDEFINED : SEED_UNDEFINED_HIDDEN});
     PUSH(seeds, (Seed){format(REGISTRAR "%s", id->key), SEED_DEFINED});
   }
   plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading);
@@ -55,6 +56,7 @@ static void add_candidates(Candidates *candidates, InputObjects objects, bool of
     EACH(module, (*input)->object->modules)
       if (!(*input)->dropped && !is_device_runtime((*module)->id))
         PUSH(*candidates, (Candidate){*module, *input, off_line});
+    EACH(module, (*input)->object->detached) PUSH(*candidates, (Candidate){*module, NULL, true});
   }
 }
 
@@ -62,7 +64,7 @@ static void add_candidates(Candidates *candidates, InputObjects objects, bool of
 static Candidates all_candidates(const Plan *plan) {
   Candidates candidates = {0}, open = {0};
   EACH(operand, plan->request.inputs->operands)
-    if (operand->file->archive || operand->lazy)
+    if (operand->file->archive || operand->lazy || operand->file->objects[0]->object->detached.count)
       add_candidates(&candidates, objects_with_modules(operand->file), false);
   EACH(operand, plan->request.inputs->operands)
     if (operand->beside && operand->beside->archive)
@@ -75,31 +77,27 @@ static Candidates all_candidates(const Plan *plan) {
   return open;
 }
 
-// The library's host code would go on using the library's copies of the variables.
-static void refuse_state(const Module *module) {
-  DeviceSymbols symbols = {0};
-  const char *variable = read_module_symbols(module, &symbols) ? NULL : "(its code cannot be read)";
-  EACH(symbol, symbols)
-    if (symbol->defined && symbol->kind != DEVICE_KERNEL && symbol->kind != DEVICE_FUNCTION &&
-        !MATCHES_ONE_OF(symbol->name, "$*", "_ZT*", "__unnamed*", "__const_*", ".*"))
-      variable = demangle(symbol->name);
-  if (variable || !is_identifier(module->id))
-    fail("the device link holds the module of %s, but its object is only in %s, which has its own copy of "
-         "the device variable %s; add that object to this link, or make both part of one group",
-         module_source(module->id), module->object->name, variable ? variable : module->id);
+// The same module in a library, where the host code is that shows which of its variables are const.
+static Module *with_host_code(const Plan *plan, Module *module) {
+  EACH(library, plan->request.libraries) {
+    Module *same_module = is_shared_library(module->object)
+                              ? NULL
+                              : find_module(embedded_modules((*library)->object), module->id);
+    if (same_module) return same_module;
+  }
+  return module;
 }
 
 static void accept_candidate(Plan *plan, const Candidate *candidate) {
   const char *id = candidate->module->id;
   want_module(plan, id);
-  if (candidate->off_line && !table_has(&plan->remote_modules, id)) {
+  if (candidate->off_line && candidate->input && !table_has(&plan->remote_modules, id)) {
     explain("adding %s: this link's device code needs it", candidate->module->object->name);
-    if (candidate->input) {
-      add_leading_object(plan, candidate->input);
-    } else {
-      refuse_state(candidate->module);
-      table_add(&plan->copied, id, candidate->module);
-    }
+    add_leading_object(plan, candidate->input);
+  } else if (candidate->off_line && !table_has(&plan->remote_modules, id)) {
+    explain("copying the module of %s from %s: this link's device code needs it", module_source(id),
+            candidate->module->object->name);
+    table_add(&plan->copied, id, with_host_code(plan, candidate->module));
   } else if (!candidate->off_line && candidate->input->member && is_prelinked(candidate->input->file)) {
     // The archive's own device link counts on all of its modules, so all of them move to this one.
     Candidates siblings = {0};
@@ -126,37 +124,25 @@ static void want_unused_members(Plan *plan) {
   }
 }
 
-// A library that was linked with no device link leaves its registrars undefined.
-static void note_deferring_libraries(Plan *plan) {
-  Table served = {0};
-  EACH(library, plan->selection.libraries)
-    EACH(id, (*library)->object->registered) table_add(&served, *id, NULL);
-  EACH(library, plan->selection.libraries) {
-    const Object *object = (*library)->object;
-    Table waiting = {0};
-    if (object->modules.count)
-      EACH(symbol, object->symbols)
-        if (!symbol->defined && starts_with(symbol->name, REGISTRAR))
-          table_add(&waiting, registrar_id(symbol->name), NULL);
-    EACH(module, object->modules) {
-      const char *id = (*module)->id;
-      if (!table_has(&waiting, id)) continue;
-      table_add(&plan->remote_modules, id, *module);
-      if (plan->request.is_program && !table_has(&served, id) && !table_has(&plan->covered, id))
-        want_module(plan, id);
-    }
-  }
-}
-
 static void list_modules(Plan *plan) {
   plan->modules = (Modules){0};
-  EACH(copy, plan->copied.entries) PUSH(plan->modules, copy->value);
   EACH(input, plan->selection.objects)
     EACH(module, (*input)->object->modules)
       if (table_has(&plan->wanted, (*module)->id) && table_get(&plan->hosts, (*module)->id) == *input)
         PUSH(plan->modules, *module);
   EACH(id, plan->wanted.entries)
     if (is_remote(plan, id->key)) PUSH(plan->modules, table_get(&plan->remote_modules, id->key));
+  EACH(copy, plan->copied.entries)
+    if (!table_has(&plan->hosts, copy->key)) PUSH(plan->modules, copy->value);
+}
+
+static void add_library_candidates(const Plan *plan, Candidates *candidates) {
+  EACH(library, plan->request.libraries) {
+    Modules modules = embedded_modules((*library)->object);
+    EACH(module, modules)
+      if (!table_has(&plan->wanted, (*module)->id) && !is_device_runtime((*module)->id))
+        PUSH(*candidates, (Candidate){*module, NULL, true});
+  }
 }
 
 static Candidates needed_candidates(Plan *plan) {
@@ -165,7 +151,10 @@ static Candidates needed_candidates(Plan *plan) {
   size_t without_fallbacks = candidates.count;
   EACH(fallback, fallbacks)
     if (!table_has(&plan->wanted, fallback->module->id)) PUSH(candidates, *fallback);
-  if (find_needed_candidates(plan->modules, candidates, &needed)) return needed;
+  Candidates with_libraries = {0};
+  EACH(candidate, candidates) PUSH(with_libraries, *candidate);
+  add_library_candidates(plan, &with_libraries);
+  if (find_needed_candidates(plan->modules, with_libraries, &needed)) return needed;
 
   // With code that cannot be read, any member may be needed. nvlink leaves out what is not.
   if (!plan->request.takes_fallbacks) {
@@ -182,7 +171,7 @@ static Candidates needed_candidates(Plan *plan) {
 static bool plan_round(Plan *plan) {
   select_objects(plan);
   size_t wanted_before = plan->wanted.entries.count;
-  note_deferring_libraries(plan);
+  note_waiting_libraries(plan);
   if (drop_unfit_links(plan)) return true;
   EACH(host, plan->hosts.entries)
     if (!table_has(&plan->covered, host->key)) want_module(plan, host->key);
@@ -216,13 +205,35 @@ static bool adopt_shadowed_members(Plan *plan) {
   return plan->leading.count != before;
 }
 
+static bool names_a_librarys_kernel(const Plan *plan) {
+  Table kernels = {0};
+  EACH(library, plan->selection.libraries)
+    if ((*library)->object->has_device_code)
+      EACH(symbol, (*library)->object->symbols)
+        if (symbol->type == STT_FUNC && public_name(symbol->name) != symbol->name)
+          table_add(&kernels, public_name(symbol->name), NULL);
+  if (kernels.entries.count)
+    EACH(input, plan->selection.objects)
+      EACH(symbol, (*input)->object->symbols)
+        if (!symbol->defined && table_has(&kernels, symbol->name)) return true;
+  return false;
+}
+
 Plan make_plan(PlanRequest request) {
   Plan plan = {.request = request};
-  EACH(id, request.required_ids) want_module(&plan, *id);
   lead_with_device_links(&plan);
+  note_takeovers(&plan);
+  EACH(id, request.required_ids) want_module(&plan, *id);
   while (plan_round(&plan) || adopt_shadowed_members(&plan)) {
   }
-  PUSH(plan.images, (Image){plan.modules});
+  refuse_stateful_copies(&plan);
+  plan.names_kernels = request.is_program && names_a_librarys_kernel(&plan);
+  Image image = {0};
+  EACH(module, plan.modules) {
+    Modules *list = table_has(&plan.copied, (*module)->id) ? &image.copies : &image.modules;
+    PUSH(*list, *module);
+  }
+  PUSH(plan.images, image);
   return plan;
 }
 

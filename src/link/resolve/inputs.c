@@ -68,16 +68,25 @@ static void make_index(InputFile *file) {
   }
 }
 
-static bool is_foreign(Bytes bytes) {
-  return file_kind(bytes) == KIND_ELF && bytes.size >= sizeof(Elf64_Ehdr) && !is_elf_for_this_host(bytes);
+// The first ELF file of the line says which processor the link is for.
+static bool is_foreign(const Inputs *inputs, Bytes bytes) {
+  uint16_t machine = file_kind(bytes) == KIND_ELF ? elf_machine(bytes) : EM_NONE;
+  return machine == OTHER_MACHINE || (machine && inputs->machine && machine != inputs->machine);
 }
 
 // An archive goes by its first member.
-static bool is_foreign_library(const char *path) {
-  Bytes bytes = map_file(path);
-  if (file_kind(bytes) != KIND_ARCHIVE) return is_foreign(bytes);
-  Archive *archive = read_archive(path, bytes);
-  return archive->members.count && is_foreign(member_bytes(archive->members.items));
+static Bytes first_object_in(const char *path, Bytes bytes) {
+  return file_kind(bytes) == KIND_ARCHIVE ? first_member_bytes(path, bytes) : bytes;
+}
+
+static void find_machine(Inputs *inputs, const HostLine *line) {
+  EACH(item, line->items) {
+    if (inputs->machine) return;
+    uint16_t machine = !item->name && is_file(item->value)
+                           ? elf_machine(first_object_in(item->value, map_file(item->value)))
+                           : EM_NONE;
+    if (machine != OTHER_MACHINE && machine != EM_CUDA) inputs->machine = machine;
+  }
 }
 
 InputFile *open_input(Inputs *inputs, const char *path) {
@@ -87,10 +96,11 @@ InputFile *open_input(Inputs *inputs, const char *path) {
   if (table_has(&inputs->files, identity)) return table_get(&inputs->files, identity);
   Bytes bytes = map_file(path);
   FileKind kind = file_kind(bytes);
-  if ((kind != KIND_ARCHIVE && kind != KIND_ELF && kind != KIND_BITCODE) || is_foreign(bytes)) return NULL;
+  if ((kind != KIND_ARCHIVE && kind != KIND_ELF && kind != KIND_BITCODE) || is_foreign(inputs, bytes))
+    return NULL;
+  if (!inputs->machine) inputs->machine = elf_machine(first_object_in(path, bytes));
   InputFile *file = NEW(InputFile);
   *file = (InputFile){.path = path, .modified = status.st_mtim};
-  table_add(&inputs->files, identity, file);
   if (kind == KIND_ARCHIVE) {
     file->archive = read_archive(path, bytes);
     file->objects = allocate(file->archive->members.count, sizeof(InputObject *));
@@ -100,6 +110,7 @@ InputFile *open_input(Inputs *inputs, const char *path) {
     file->objects[0] = NEW(InputObject);
     *file->objects[0] = (InputObject){.object = read_object(path, bytes), .file = file};
   }
+  table_add(&inputs->files, identity, file);
   return file;
 }
 
@@ -143,7 +154,7 @@ static const char *search(Reader *reader, Strings names) {
     if (i == reader->folders.count) return NULL;
     EACH(name, names) {
       const char *path = path_in(reader->folders.items[i], *name);
-      if (is_file(path) && !is_foreign_library(path)) return path;
+      if (is_file(path) && !is_foreign(reader->inputs, first_object_in(path, map_file(path)))) return path;
     }
   }
 }
@@ -219,8 +230,9 @@ static void add_file(Reader *reader, Operand operand, const char *path, unsigned
     return;
   }
   Bytes bytes = map_file(path);
-  if (is_foreign(bytes))
-    report(reader, format("%s: is built for another processor; build it for this one", path));
+  if (is_foreign(reader->inputs, bytes))
+    report(reader,
+           format("%s: is built for another processor than the first input; build all for one", path));
   else if (looks_like_script(bytes))
     add_script(reader, operand, path, depth);
   else
@@ -277,6 +289,7 @@ static void read_global_options(Reader *reader) {
 
 Inputs *read_inputs(HostLine *line, LaterFolders toolkit) {
   Reader reader = {.inputs = NEW(Inputs), .line = line, .toolkit = toolkit};
+  find_machine(reader.inputs, line);
   read_global_options(&reader);
   if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
   EACH(item, line->items) {

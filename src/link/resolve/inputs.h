@@ -51,6 +51,7 @@ typedef struct {
 typedef struct Inputs {
   VECTOR(Operand) operands;
   VECTOR(Group) groups;    // in the order of their ends, so inner ones first
+  uint16_t machine;        // the ELF machine that the link is for; EM_NONE with no input
   Strings folders;         // -L, in order
   Strings undefined;       // -u and its kin
   Strings wrapped;         // --wrap

@@ -1,133 +1,146 @@
 #include "link/rewrite/binding.h"
 
 #include "base/file.h"
-#include "base/scratch.h"
+#include "base/memory.h"
 #include "base/text.h"
-#include "device/names.h"
 #include "format/demangle.h"
-#include "format/linker_script.h"
+#include "link/rewrite/edits.h"
+#include "policy/binding_record.h"
 #include <string.h>
 
-static void explain_binding(const Settings *settings, const Reach *reach) {
-  static const char *const reasons[] = {
-      [BOUND_FUNCTION] = "it reaches ",
-      [BOUND_TABLE] = "it points to code that reaches ",
-      [BOUND_SHADOW] = "it stands for a device variable",
-      [BOUND_STATIC] = "it is a static of a function that reaches the device",
-      [BOUND_DATA] = "its object's data is private",
-  };
+void explain_bindings(const Settings *settings, const Bindings *bindings) {
+  if (bindings->gave_up)
+    warn("the search for guards gave up, at its limit of work or at code that it cannot decode; if a host "
+         "variable says whether this library's device state is set up, name it with --cudasep-own");
   if (!explaining) return;
   if (settings->bind != BIND_NONE && !settings->role->in_group)
     explain("hiding the registration symbols, so that no other library's modules call in here");
-  Strings names = {0};
-  EACH(entry, reach->bound.entries)
-    ADD(&names, entry->key, ((Bound *)entry->value)->cause ? ((Bound *)entry->value)->cause : "");
-  const char **readable = demangle_all(names).items;
-  EACH(entry, reach->bound.entries) {
+  EACH(entry, bindings->bound.entries) {
     const Bound *bound = entry->value;
-    const char *reason = reasons[bound->kind];
-    if (bound->exported)
-      explain("binding %s locally: %s%s", readable[0], reason, ends_with(reason, " ") ? readable[1] : "");
-    readable += 2;
+    if (is_preemptible(bound->symbol))
+      explain("binding %s locally: %s%s", demangle(entry->key), bound->reason,
+              bound->cause ? demangle(without_static_prefix(bound->cause)) : "");
   }
+  EACH(hook, bindings->hooks) explain("leaving %s replaceable: it is weak, and not inline", demangle(*hook));
 }
 
-// A function's statics are hidden: linkers do not bind a unique symbol locally on any weaker ground.
-static void refer_to_bound(ElfDraft *draft, const Bound *bound) {
-  if (bound->exported && !strchr(bound->symbol->name, '@'))
-    draft_add_reference(draft, bound->symbol->name, bound->symbol->type,
-                        bound->kind == BOUND_STATIC ? STV_HIDDEN : STV_PROTECTED);
+static bool needs_one_address(const Bound *bound) {
+  const HostSymbol *symbol = bound->symbol;
+  return bound->kind >= BOUND_KERNEL && is_preemptible(symbol) && symbol->bind == STB_GLOBAL &&
+         symbol->type != STT_TLS && !strchr(symbol->name, '@');
 }
 
-void bind_by_visibility(const Settings *settings, const Reach *reach, ElfDraft *link) {
-  explain_binding(settings, reach);
-  EACH(entry, reach->bound.entries) refer_to_bound(link, entry->value);
-}
-
-static const char *without_version(const char *name) {
-  return strchr(name, '@') ? copy_text(name, strcspn(name, "@")) : name;
-}
-
-// mold takes a dynamic list for a list of exports, and binds those too.
-LibraryBinding library_binding(const Plan *plan, const HostLine *line, const Reach *reach) {
-  explain_binding(plan->request.settings, reach);
-  LibraryBinding binding = {.reach = reach, .by_visibility = ends_with(linker_name(line), "mold")};
+Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library) {
+  Table renamed = {0};
+  EACH(entry, bindings->bound.entries)
+    if (needs_one_address(entry->value)) table_add(&renamed, entry->key, private_name(library, entry->key));
+  if (!renamed.entries.count) return renamed;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
-      if (symbol->defined && symbol->bind != STB_LOCAL)
-        table_add(&binding.known, without_version(symbol->name), symbol);
-  return binding;
-}
-
-// A program that took a copy of writable data would silently stop sharing it. Protected, it fails to link.
-static bool can_be_listed(const Bound *bound) {
-  return bound->kind == BOUND_FUNCTION || bound->kind == BOUND_TABLE;
-}
-
-static bool needs_list(const LibraryBinding *binding) {
-  if (binding->by_visibility) return false;
-  EACH(entry, binding->reach->bound.entries)
-    if (((Bound *)entry->value)->exported && can_be_listed(entry->value)) return true;
-  return binding->unhidden_functions.count;
-}
-
-void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments) {
-  // These bind at least every function already, and a list would undo that.
-  bool binds_functions = find_item(line, "Bsymbolic") || find_item(line, "Bsymbolic-functions") ||
-                         find_item(line, "dynamic-list");
-  EACH(entry, binding->reach->bound.entries)
-    if (binding->by_visibility || !can_be_listed(entry->value)) refer_to_bound(head, entry->value);
-  if (binding->by_visibility)
-    EACH(name, binding->unhidden_functions) draft_add_reference(head, *name, STT_FUNC, STV_PROTECTED);
-  if (binds_functions || !needs_list(binding)) return;
-  Strings preemptible = {0};
-  EACH(entry, binding->known.entries)
-    if (((Symbol *)entry->value)->visibility == STV_DEFAULT &&
-        !table_has(&binding->reach->bound, entry->key) && !is_registration_symbol(entry->key))
-      PUSH(preemptible, entry->key);
-  const char *path = scratch_path("preemptible.list");
-  write_file(path, bytes_of_text(dynamic_list(preemptible)));
-  // gold alone binds what a list leaves out only when it is told to.
-  if (ends_with(linker_name(line), "gold")) add_linker_word(line, arguments, "-Bsymbolic");
-  add_linker_word(line, arguments, format("--dynamic-list=%s", path));
-}
-
-static bool is_made_by_linker(const Symbol *symbol) {
-  return !symbol->section || symbol->type == STT_NOTYPE || IS_ONE_OF(symbol->name, "_init", "_fini");
-}
-
-// What link-time optimization compiled cannot be analysed, so its ordinary functions count as reaching the
-// device.
-static bool may_reach_unseen(const Plan *plan, const Symbol *symbol) {
-  return symbol->type == STT_FUNC && symbol->bind == STB_GLOBAL && !is_allocator(symbol->name) &&
-         has_opaque_object(plan);
-}
-
-bool revise_binding(LibraryBinding *binding, const Plan *plan, const Object *library) {
-  bool revised = false, listed = needs_list(binding);
-  const Section *comment = section_named(library->elf, ".comment");
-  if (listed && comment && memmem(comment->bytes.data, comment->bytes.size, "mold ", strlen("mold "))) {
-    explain("linking again with protected symbols: the linker is mold");
-    return binding->by_visibility = true;
-  }
-  Table looked_up = dynamically_bound(library);
-  EACH(symbol, library->symbols) {
-    if (!symbol->defined || symbol->bind == STB_LOCAL || symbol->visibility != STV_DEFAULT) continue;
-    if (table_has(&binding->reach->bound, symbol->name) && table_has(&looked_up, symbol->name) &&
-        !binding->by_visibility) {
-      explain("linking again with protected symbols: the linker left %s preemptible", symbol->name);
-      revised = binding->by_visibility = true;
+    EACH(symbol, (*input)->object->symbols) {
+      const char *name = symbol->bind == STB_LOCAL ? NULL : table_get(&renamed, symbol->name);
+      if (!name || (*input)->object->only_a_device_link) continue;
+      size_t index = (size_t)(symbol - (*input)->object->symbols.items);
+      // Linkers move a weak name along with a strong one at the same address, as for environ.
+      if (symbol->defined) draft_add_alias(draft_of(*input), index, symbol->name, symbol->bind);
+      draft_rename_symbol(draft_of(*input), index, name);
+      if (symbol->defined) draft_weaken((*input)->draft, index);
+      if (!symbol->defined)
+        draft_add_reference((*input)->draft, symbol->name, symbol->bind, symbol->type, STV_DEFAULT);
     }
-    const char *prefix = plan->request.settings->prefix;
-    bool is_own = *prefix && starts_with(symbol->name, format("%s__", prefix));
-    if (!listed || is_own || is_made_by_linker(symbol) || is_registration_symbol(symbol->name) ||
-        table_has(&binding->known, symbol->name) || may_reach_unseen(plan, symbol))
-      continue;
-    if (!revised)
-      explain("linking again: %s comes from an input that could not be seen, and must stay preemptible",
-              symbol->name);
-    table_add(&binding->known, symbol->name, symbol);
-    revised = true;
+  return renamed;
+}
+
+// Linkers bind a unique symbol, such as an inline function's static, on no weaker ground than being hidden.
+static uint8_t binding_visibility(const Bound *bound) {
+  const HostSymbol *symbol = bound->symbol;
+  bool is_repeatable_data =
+      symbol->bind != STB_GLOBAL && (bound->kind == BOUND_DATA || local_static_scope(symbol->name));
+  return symbol->bind == STB_GNU_UNIQUE || (is_repeatable_data && !is_function(symbol)) ? STV_HIDDEN
+                                                                                        : STV_PROTECTED;
+}
+
+void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool certain, ElfDraft *draft) {
+  EACH(entry, bindings->bound.entries) {
+    const Bound *bound = entry->value;
+    if (is_preemptible(bound->symbol) && !bound->perhaps_absent && !table_has(renamed, entry->key))
+      draft_add_reference(draft, entry->key, certain ? STB_GLOBAL : STB_WEAK, bound->symbol->type,
+                          binding_visibility(bound));
   }
-  return revised;
+  if (bindings->applied)
+    draft_add_section(draft, BINDINGS_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1},
+                      binding_record(bindings));
+}
+
+typedef struct {
+  const char *path;
+  const ElfFile *file;
+  Symbols symbols;
+  bool *restored; // for each symbol
+} Patch;
+
+// A linker may leave a protected symbol to the loader, which binds it locally. Such a relocation becomes one
+// that names no symbol, or else the symbol stays protected.
+static void bind_relocations(Patch *patch, const Section *table) {
+  const Processor *processor = processor_for(patch->file->header.e_machine);
+  Relocations relocations = read_relocations(patch->file, table);
+  for (size_t i = 0; i < relocations.count; i++) {
+    const Relocation *relocation = &relocations.items[i];
+    if (relocation->symbol >= patch->symbols.count || !patch->restored[relocation->symbol]) continue;
+    if (relocation->type != processor->slot_relocation &&
+        processor->fixup_kind(relocation->type) != FIXUP_POINTER) {
+      patch->restored[relocation->symbol] = false;
+      continue;
+    }
+    Elf64_Rela relative = {relocation->offset, processor->relative_relocation,
+                           (int64_t)patch->symbols.items[relocation->symbol].value + relocation->addend};
+    overwrite_file(patch->path, table->header.sh_offset + i * sizeof relative,
+                   bytes_of(&relative, sizeof relative));
+  }
+}
+
+void restore_visibility(const char *path, const Bindings *bindings, Strings unhidden) {
+  Table names = {0};
+  EACH(name, unhidden) table_add(&names, *name, NULL);
+  EACH(entry, bindings->bound.entries) {
+    const Bound *bound = entry->value;
+    if (is_preemptible(bound->symbol) && bound->kind <= BOUND_TABLE) table_add(&names, entry->key, NULL);
+  }
+  if (!names.entries.count) return;
+  Patch patch = {.path = path, .file = read_elf(path, map_file(path))};
+  const Section *table = section_of_type(patch.file, SHT_DYNSYM);
+  if (!table || !processor_for(patch.file->header.e_machine)) return;
+  patch.symbols = read_symbols(patch.file, SHT_DYNSYM);
+  patch.restored = allocate(patch.symbols.count, sizeof(bool));
+  for (size_t i = 1; i < patch.symbols.count; i++) {
+    const Symbol *symbol = &patch.symbols.items[i];
+    patch.restored[i] = symbol->visibility == STV_PROTECTED && symbol->type != STT_GNU_IFUNC &&
+                        table_has(&names, symbol->name);
+  }
+  EACH(section, patch.file->sections)
+    if (section->header.sh_type == SHT_RELA && section->header.sh_flags & SHF_ALLOC)
+      bind_relocations(&patch, section);
+  unsigned char *entries = (unsigned char *)text_of(table->bytes);
+  for (size_t i = 1; i < patch.symbols.count; i++)
+    if (patch.restored[i]) entries[i * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_other)] -= STV_PROTECTED;
+  overwrite_file(path, table->header.sh_offset, bytes_of(entries, table->bytes.size));
+}
+
+bool use_private_kernel_names(const Plan *plan, const Object *program) {
+  Table made_up = {0}, renamed = {0};
+  Symbols imports = read_symbols(program->elf, SHT_DYNSYM);
+  EACH(symbol, imports)
+    if (!symbol->defined && symbol->value) table_add(&made_up, symbol->name, NULL);
+  EACH(library, plan->selection.libraries)
+    EACH(symbol, (*library)->object->symbols)
+      if (public_name(symbol->name) != symbol->name && table_has(&made_up, public_name(symbol->name)))
+        table_add(&renamed, public_name(symbol->name), symbol->name);
+  bool changed = false;
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols) {
+      const char *name = symbol->defined ? NULL : table_get(&renamed, symbol->name);
+      if (name)
+        draft_rename_symbol(draft_of(*input), (size_t)(symbol - (*input)->object->symbols.items), name);
+      changed |= name != NULL;
+    }
+  return changed;
 }

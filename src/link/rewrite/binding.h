@@ -1,24 +1,28 @@
-// Makes what reaches the device bind inside its own library.
+// Makes the symbols that the rule has chosen bind inside their library.
+//
+// ELF gives a symbol the strictest visibility of any reference to it. So one more object on the line, which
+// refers to each symbol as protected, binds it with every linker and whatever the other options. A bare
+// -dlink can do no more than that. Where the whole link is seen, two further steps let programs go on using
+// the symbols as before: functions and tables get their default visibility back in the linked file, and data
+// and kernels, whose address must be the same everywhere, are bound by a private name
+// (policy/binding_record.h) and not by visibility.
 #pragma once
 #include "link/plan/plan.h"
-#include "policy/reach.h"
+#include "policy/rule.h"
 
-// Where only -dlink is seen, the device-link object must do it: it refers to each symbol as protected.
-void bind_by_visibility(const Settings *settings, const Reach *reach, ElfDraft *link);
+void explain_bindings(const Settings *settings, const Bindings *bindings);
 
-// Where the whole link is seen, a dynamic list names what stays preemptible. Programs that are not
-// position-independent can then still take the address of a bound function.
-typedef struct {
-  const Reach *reach;
-  Table known;                // name -> Symbol: every global that the library is known to define
-  Strings unhidden_functions; // their code was compiled on the promise that they bind locally
-  bool by_visibility;         // the linker does not honour a list
-} LibraryBinding;
+// Returns the symbols that now have a private name. `library` is its soname or base name.
+Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library);
 
-LibraryBinding library_binding(const Plan *plan, const HostLine *line, const Reach *reach);
+// Adds the references, and the record, to `draft`. With `certain`, a symbol that the link lacks is an error.
+void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool certain, ElfDraft *draft);
 
-// Adds references to `head`, and the linker's options to `arguments`.
-void bind_library(const LibraryBinding *binding, const HostLine *line, ElfDraft *head, Strings *arguments);
+// Changes the linked library at `path` in place. `unhidden` are further functions that were linked as
+// protected.
+void restore_visibility(const char *path, const Bindings *bindings, Strings unhidden);
 
-// Learns from the linked library, and says whether it must be linked again.
-bool revise_binding(LibraryBinding *binding, const Plan *plan, const Object *library);
+// A program at a fixed position makes up an address for each library function whose address it takes. For a
+// kernel with a private name, this has it refer to that name, so that the library registers the same address.
+// Says whether the program must be linked again.
+bool use_private_kernel_names(const Plan *plan, const Object *program);

@@ -76,6 +76,7 @@ static Change change_to(const Plan *plan, const Operand *operand) {
 // One item can be a linker script with many inputs. To take one of those away, the others are spelled out.
 static void change_item(const Plan *plan, const Operand *first, const Operand *end) {
   Item *item = first->item;
+  item->before = (Strings){0};
   Strings copies = {0}, spelled_out = {0};
   bool removed = false;
   for (const Operand *operand = first; operand < end; operand++) {

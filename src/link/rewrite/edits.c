@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/constructors.h"
 #include "device/names.h"
+#include "policy/binding_record.h"
 
 ElfDraft *draft_of(InputObject *input) {
   return input->draft ? input->draft : (input->draft = draft_copy(input->object->elf));
@@ -23,8 +24,12 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
         starts_with(symbol->name, WRAPPER) ? wrapper_id(symbol->name) : after(symbol->name, REGISTRAR);
     if (!id || symbol->bind == STB_LOCAL) continue;
     size_t index = (size_t)(symbol - object->symbols.items);
-    bool remote = is_remote(plan, id), shared = in_group || remote || settings->bind == BIND_NONE;
+    bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id),
+         shared = in_group || remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
+    // This serves the module whether it is in this file or in a library.
+    if (!shared && table_has(&plan->perhaps_remote, id))
+      visibility = symbol->defined ? STV_PROTECTED : STV_DEFAULT;
     // Code that was compiled for a hidden wrapper cannot have it preempted.
     if (shared && symbol->defined && symbol->type == STT_OBJECT && symbol->visibility != STV_DEFAULT)
       visibility = STV_PROTECTED;
@@ -37,6 +42,8 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
 
 // A bare -dlink had to guess at the host link. Now that it is seen, its references would only get in the way.
 static void withdraw_references(InputObject *input) {
+  const Section *record = section_named(input->object->elf, BINDINGS_SECTION);
+  if (record) draft_set_contents(draft_of(input), section_index(input->object->elf, record), (Bytes){0});
   EACH(symbol, input->object->symbols) {
     if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name))
       continue;
@@ -54,12 +61,12 @@ static void disable_host_lto(InputObject *input) {
       draft_rename_section(draft_of(input), section_index(file, section), ".cudasep.unused");
 }
 
-void edit_for_host_link(InputObject *input, const Reach *reach) {
+void edit_for_host_link(InputObject *input, const Bindings *bindings) {
   const Object *object = input->object;
   if (!object->has_device_code) return;
   if (object->only_a_device_link && section_named(object->elf, RECORD_SECTION)) withdraw_references(input);
   if (object->modules.count) disable_host_lto(input);
-  if (reach->initializer_reaches && registers_late(object)) {
+  if (bindings->initializer_reaches && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
     hoist_registration(object, draft_of(input));
   }

@@ -7,19 +7,12 @@
 #include "format/demangle.h"
 #include "format/linker_script.h"
 #include "link/rewrite/edits.h"
-#include <fnmatch.h>
-#include <string.h>
 
 // Not the compiler's or the runtime's own, which a pattern such as * would otherwise catch.
 static bool may_be_exported(const Symbol *symbol) {
   return symbol->defined && symbol->bind != STB_LOCAL && !is_runtime_call(symbol->name) &&
          !is_registration_symbol(symbol->name) &&
          !MATCHES_ONE_OF(symbol->name, "__*", "DW.ref.*", "libcudart*", "hostRef*");
-}
-
-static bool pattern_matches(const char *pattern, const char *name, const char *readable) {
-  return !fnmatch(pattern, name, 0) || !fnmatch(pattern, readable, 0) ||
-         !fnmatch(pattern, copy_text(readable, strcspn(readable, "([")), 0);
 }
 
 Table symbols_to_export(const Plan *plan) {
@@ -33,7 +26,7 @@ Table symbols_to_export(const Plan *plan) {
   EACH(pattern, plan->request.settings->exports) {
     bool matched = false;
     for (size_t i = 0; i < names.count; i++) {
-      if (!pattern_matches(*pattern, names.items[i], readable.items[i])) continue;
+      if (!matches_symbol(*pattern, names.items[i], readable.items[i])) continue;
       table_add(&chosen, names.items[i], NULL);
       matched = true;
     }
@@ -51,10 +44,11 @@ Strings unhide(const Plan *plan, const Table *symbols) {
     EACH(symbol, (*input)->object->symbols) {
       if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
         continue;
-      // The code reaches hidden data directly, so a program's copy of it must be refused.
+      // The code reaches these directly. A program's copy of such data must be refused, so it stays
+      // protected.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
       draft_set_visibility(draft_of(*input), (size_t)(symbol - (*input)->object->symbols.items),
-                           is_data ? STV_PROTECTED : STV_DEFAULT);
+                           symbol->defined ? STV_PROTECTED : STV_DEFAULT);
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
   return functions;

@@ -41,7 +41,7 @@ static const char *name_in_group(const Settings *settings, const char *name) {
   return format("%s__in_group_%s", settings->prefix, name);
 }
 
-void keep_references_in_group(const Plan *plan, const Reach *reach, Strings *exports) {
+void keep_references_in_group(const Plan *plan, const Bindings *bindings, Strings *exports) {
   const Settings *settings = plan->request.settings;
   Table exported = exported_by_group(plan->request.inputs, settings), defined = {0};
   EACH(input, plan->selection.objects)
@@ -51,7 +51,7 @@ void keep_references_in_group(const Plan *plan, const Reach *reach, Strings *exp
     EACH(symbol, (*input)->object->symbols) {
       if (symbol->bind != STB_GLOBAL || symbol->visibility != STV_DEFAULT) continue;
       size_t index = (size_t)(symbol - (*input)->object->symbols.items);
-      if (symbol->defined && table_has(&reach->bound, symbol->name)) {
+      if (symbol->defined && table_has(&bindings->bound, symbol->name)) {
         PUSH(*exports, name_in_group(settings, symbol->name));
         draft_add_alias(draft_of(*input), index, LAST(*exports), STB_GLOBAL);
       } else if (!table_has(&defined, symbol->name) &&

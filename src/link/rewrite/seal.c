@@ -12,13 +12,13 @@ static const char *sealed_name(const char *prefix, const char *name) {
 
 // Two archives may hold one object, so every strong definition gets a name of its own. So do the templates
 // and inline functions that reach the device, of which the linker would keep one copy.
-static Table names_to_seal(const Plan *plan, const Reach *reach) {
+static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
   Table names = {0};
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols)
       if (symbol->section && symbol->bind != STB_LOCAL && !is_registration_symbol(symbol->name) &&
           !is_allocator(symbol->name) &&
-          (symbol->bind == STB_GLOBAL || table_has(&reach->bound, symbol->name)))
+          (symbol->bind == STB_GLOBAL || table_has(&bindings->bound, symbol->name)))
         table_add(&names, symbol->name, NULL);
   return names;
 }
@@ -64,9 +64,9 @@ static void hide_from_nvlink(InputObject *input) {
   }
 }
 
-void write_sealed_archive(const Plan *plan, InputObject *device_link, Reach reach, const char *path) {
-  reach.initializer_reaches = true; // the program's own may call in here
-  Table sealed = names_to_seal(plan, &reach), exports = symbols_to_export(plan);
+void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings bindings, const char *path) {
+  bindings.initializer_reaches = true; // the program's own may call in here
+  Table sealed = names_to_seal(plan, &bindings), exports = symbols_to_export(plan);
   InputObjects objects = {0};
   EACH(input, plan->selection.objects) PUSH(objects, *input);
   if (plan->modules.count) PUSH(objects, device_link);
@@ -76,7 +76,7 @@ void write_sealed_archive(const Plan *plan, InputObject *device_link, Reach reac
            "it",
            (*input)->object->name);
     edit_registration(*input, plan, &(Strings){0});
-    edit_for_host_link(*input, &reach);
+    edit_for_host_link(*input, &bindings);
     seal_symbols(*input, plan->request.settings->prefix, &sealed, &exports);
     hide_from_nvlink(*input);
   }

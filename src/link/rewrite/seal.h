@@ -3,6 +3,6 @@
 // program.
 #pragma once
 #include "link/plan/plan.h"
-#include "policy/reach.h"
+#include "policy/rule.h"
 
-void write_sealed_archive(const Plan *plan, InputObject *device_link, Reach reach, const char *path);
+void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings bindings, const char *path);

@@ -1,0 +1,30 @@
+// A file that imported device code keeps its copy when the library is replaced, unlike a call of host code.
+#include "audit/checks/judge.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "device/imports.h"
+
+static bool has_module(const Loaded *library, const Import *import) {
+  EACH(unit, library->binary->code.units)
+    if (unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
+        code_hash(unit->file, unit->codes) == import->hash)
+      return true;
+  return false;
+}
+
+void judge_imports(Findings *findings, const Process *process, const Loaded *file) {
+  Imports imports = read_imports(file->binary->elf);
+  EACH(import, imports)
+    EACH(each, process->files) {
+      const Loaded *library = *each;
+      const char *soname = library->binary->dynamic.soname;
+      if (!same(import->library, soname ? soname : base_name(library->binary->path)) ||
+          has_module(library, import))
+        continue;
+      add_finding(
+          findings, STALE_IMPORT,
+          format("%s has a copy of device code from %s, which has changed since", file->name, library->name),
+          file->name, library->name, format(REGISTRAR "%s", import->id));
+    }
+}

@@ -1,0 +1,104 @@
+// What binding has taken from a library's host code: a variable that C++ makes one in the process is now two,
+// or another file's override of a function is ignored. That is right between libraries that each hold the
+// same device code. With any other file, the source's intent cannot be known.
+#include "audit/checks/judge.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/names.h"
+
+// A program exports only what its libraries export too, so its own copy of a hidden variable is in its symbol
+// table.
+static Symbols definitions_in(const Loaded *file) {
+  Symbols all = file->binary->dynamic.program ? read_symbols(file->binary->elf, SHT_SYMTAB) : (Symbols){0};
+  return all.count ? all : file->binary->symbols;
+}
+
+static bool have_a_common_module(const Loaded *a, const Loaded *b) {
+  EACH(x, a->made)
+    EACH(y, b->made)
+      if (same(x->module->id, y->module->id) && !is_device_runtime(x->module->id)) return true;
+  return false;
+}
+
+// Whether `other` has the definition for the same reason as `library`: for an image of its own.
+static bool is_sibling_copy(const Loaded *library, Loaded *other, const Symbol *symbol) {
+  if (recorded_binding(record_of(other), symbol->name)) return true;
+  if (!holds_device_code(other->binary)) return false;
+  if (symbol->type != STT_FUNC) return !record_of(other)->present;
+  if (have_a_common_module(library, other)) return true;
+  const CallGraph *graph = graph_of(other);
+  Addresses device = entity_addresses(graph);
+  EACH(call, graph->runtime_calls) PUSH(device, call->address);
+  return is_in(reaching(graph, device, NULL), symbol->value);
+}
+
+// A program's copy of a library's variable stands for it, if the library follows.
+static bool is_followed_copy(const Loaded *library, const Loaded *program, const char *name) {
+  for (size_t i = 1; i < library->binary->symbols.count; i++) {
+    const char *own = library->binary->symbols.items[i].name;
+    if (public_name(own) != own && same(public_name(own), name) && library->bindings[i].file == program)
+      return true;
+  }
+  return false;
+}
+
+static void judge_definition(Findings *findings, Loaded *library, Loaded *other, const Symbol *symbol) {
+  RecordedBinding recorded = recorded_binding(record_of(library), symbol->name);
+  bool overrides = recorded == RECORDED_FUNCTION && other->order < library->order &&
+                   symbol->bind == STB_GLOBAL &&
+                   (other->binary->dynamic.program || !holds_device_code(other->binary));
+  bool splits = recorded == RECORDED_DATA && !is_guard(symbol->name) &&
+                (other->order < library->order || symbol->bind != STB_GLOBAL);
+  if (!(overrides || splits) || is_followed_copy(library, other, symbol->name) ||
+      is_sibling_copy(library, other, symbol))
+    return;
+  add_finding(findings, overrides ? IGNORED_OVERRIDE : SPLIT_SINGLETON,
+              format(overrides ? "%s calls its own function, although %s overrides it"
+                               : "%s has a private copy of a host variable that %s has too",
+                     library->name, other->name),
+              library->name, other->name, symbol->name);
+}
+
+// A program at a fixed position gives a library's function an address of its own.
+static void judge_kernel_addresses(Findings *findings, const Loaded *program) {
+  for (size_t i = 1; program->bindings && i < program->binary->symbols.count; i++) {
+    const Symbol *symbol = &program->binary->symbols.items[i];
+    Definition found = program->bindings[i];
+    if (symbol->defined || !symbol->value || !found.file || !holds_device_code(found.file->binary) ||
+        found.file->binary->referenced[found.symbol] || is_from_nvidia(found.file->name))
+      continue;
+    if (entity_at(entities_of(found.file), found.file->binary->symbols.items[found.symbol].value))
+      add_finding(findings, SPLIT_KERNEL_ADDRESS,
+                  format("%s takes the address of a kernel of %s, and gets another than was registered",
+                         program->name, found.file->name),
+                  program->name, found.file->name, symbol->name);
+  }
+}
+
+void judge_splits(Findings *findings, const Process *process) {
+  Table libraries = {0}; // recorded name -> Files
+  EACH(file, process->files) {
+    if (has_fixed_position((*file)->binary)) judge_kernel_addresses(findings, *file);
+    if (!(*file)->bindings || (*file)->binary->dynamic.program) continue;
+    EACH(entry, record_of(*file)->symbols.entries) {
+      void **place = table_place(&libraries, entry->key);
+      Files *holders = *place ? *place : (*place = NEW(Files));
+      PUSH(*holders, *file);
+    }
+  }
+  EACH(other, process->files) {
+    Symbols symbols = libraries.entries.count ? definitions_in(*other) : (Symbols){0};
+    EACH(symbol, symbols) {
+      bool is_visible = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN;
+      const Files *holders = is_visible ? table_get(&libraries, symbol->name) : NULL;
+      if (!holders) continue;
+      EACH(library, *holders)
+        if (*library != *other &&
+            ((*other)->binary->dynamic.program || (*library)->scope == (*other)->scope ||
+             symbol->bind == STB_GNU_UNIQUE) &&
+            (*library)->home != (*other)->home)
+          judge_definition(findings, *library, *other, symbol);
+    }
+  }
+}

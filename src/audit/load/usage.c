@@ -1,0 +1,90 @@
+#include "audit/load/usage.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void list_exporters(Usages *usages) {
+  usages->by_order = allocate(usages->process->files.count, sizeof(Usage *));
+  EACH(file, usages->process->files)
+    if (holds_device_code((*file)->binary))
+      EACH(symbol, (*file)->binary->symbols)
+        if (symbol->defined) table_add(&usages->first_exporters, symbol->name, *file);
+}
+
+static bool is_in_scope(const Loaded *file, const Loaded *other) {
+  EACH(member, *file->scope)
+    if (*member == other) return true;
+  return false;
+}
+
+// Of several exports with one name, callers get the first. Only dlsym reaches the others, mostly by C names.
+static bool is_entry_point(const Usages *usages, const Loaded *file, const HostSymbol *symbol) {
+  if (symbol->bind != STB_GLOBAL && users_of(file->graph, symbol->address).count) return false;
+  const Loaded *first = table_get(&usages->first_exporters, symbol->name);
+  bool has_program = usages->process->files.items[0]->binary->dynamic.program;
+  return !first || first == file || !is_in_scope(file, first) || !has_program ||
+         (file->opened && !starts_with(symbol->name, "_Z"));
+}
+
+static Addresses roots_of(const Usages *usages, const Loaded *file) {
+  const CallGraph *graph = file->graph;
+  const Binary *binary = file->binary;
+  Addresses roots = {0};
+  // Without relocations, nothing shows where a table leads.
+  if (has_fixed_position(binary)) return graph->host->starts;
+  EACH(initializer, graph->initializers) PUSH(roots, *initializer);
+  if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
+  // An exported stub or shadow is in use only if something names it.
+  EACH(symbol, graph->host->symbols)
+    if (symbol->defined && !binary->dynamic.program && !entity_at(graph->entities, symbol->address) &&
+        is_entry_point(usages, file, symbol))
+      PUSH(roots, symbol->address);
+  EACH(other, usages->process->files)
+    for (size_t i = 1; *other != file && (*other)->bindings && i < (*other)->binary->symbols.count; i++)
+      if ((*other)->bindings[i].file == file)
+        PUSH(roots, graph->host->symbols.items[(*other)->bindings[i].symbol].address);
+  return roots;
+}
+
+static void find_host_usage(const Usages *usages, Loaded *file, Usage *usage) {
+  const CallGraph *graph = graph_of(file);
+  Addresses interposed = {0}, registering = {0};
+  for (size_t i = 1; i < graph->host->symbols.count; i++)
+    if (graph->host->symbols.items[i].defined && file->bindings[i].file && file->bindings[i].file != file)
+      PUSH(interposed, graph->host->symbols.items[i].address);
+  usage->interposed = node_set(graph, interposed);
+  EACH(entity, graph->entities) PUSH(registering, entity->registered_in);
+  NodeSet barriers = merged(node_set(graph, registering), usage->interposed);
+  usage->live = reached(graph, roots_of(usages, file), &barriers);
+}
+
+static void find_device_usage(Loaded *file, Usage *usage) {
+  const Ownership *ownership = ownership_of(file);
+  Entities entities = entities_of(file);
+  usage->device_live = no_nodes(&ownership->graph);
+  usage->in_use = allocate(entities.count, sizeof(bool));
+  bool unreadable = false;
+  for (size_t i = 0; i < entities.count; i++) {
+    const DeviceNode *node = ownership->traits[i].node;
+    usage->in_use[i] = is_in(usage->live, entities.items[i].address);
+    if (!usage->in_use[i] || !entities.items[i].kernel) continue;
+    if (node) usage->device_live[node->number] = true;
+    unreadable |= !node;
+  }
+  with_uses(&ownership->graph, usage->device_live);
+  for (size_t i = 0; i < entities.count; i++) {
+    const DeviceNode *node = ownership->traits[i].node;
+    usage->in_use[i] |=
+        (unreadable && !entities.items[i].kernel) || (node && usage->device_live[node->number]);
+  }
+}
+
+const Usage *usage_of(Usages *usages, Loaded *file) {
+  if (!usages->by_order) list_exporters(usages);
+  Usage **usage = &usages->by_order[file->order];
+  if (!*usage) {
+    find_host_usage(usages, file, *usage = NEW(Usage));
+    find_device_usage(file, *usage);
+  }
+  return *usage;
+}

@@ -1,0 +1,21 @@
+// Which of a file's code can run in this process, and so which of its kernels and device variables are in
+// use. Code is dead if nothing leads to it, or if every way there passes a symbol that the loader finds in
+// another file.
+#pragma once
+#include "audit/load/process.h"
+
+typedef struct {
+  NodeSet interposed; // the file's definitions that it does not itself use
+  NodeSet live;
+  bool *device_live; // by the device graph's nodes: what the live kernels reach
+  bool *in_use;      // for each entity
+} Usage;
+
+// What has been worked out for a process whose symbols are bound. Zeroed but for `process`, it is ready.
+typedef struct {
+  const Process *process;
+  Table first_exporters; // name -> Loaded
+  Usage **by_order;
+} Usages;
+
+const Usage *usage_of(Usages *usages, Loaded *file);

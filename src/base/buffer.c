@@ -1,0 +1,40 @@
+#include "base/buffer.h"
+
+#include "base/memory.h"
+#include <string.h>
+
+void put_bytes(Buffer *buffer, Bytes bytes) {
+  if (!bytes.size) return;
+  if (buffer->size + bytes.size > buffer->capacity) {
+    buffer->capacity = 2 * (buffer->size + bytes.size);
+    buffer->data = reallocate(buffer->data, buffer->capacity, 1);
+  }
+  memcpy(buffer->data + buffer->size, bytes.data, bytes.size);
+  buffer->size += bytes.size;
+}
+
+void put_text(Buffer *buffer, const char *text) { put_bytes(buffer, bytes_of(text, strlen(text) + 1)); }
+
+void put_number(Buffer *buffer, uint64_t number, size_t width) {
+  unsigned char bytes[sizeof number];
+  for (size_t i = 0; i < width; i++) bytes[i] = (unsigned char)(number >> 8 * i);
+  put_bytes(buffer, bytes_of(bytes, width));
+}
+
+Bytes contents_of(Buffer buffer) { return bytes_of(buffer.data, buffer.size); }
+
+static void skip(Bytes *rest, size_t size) {
+  *rest = size < rest->size ? bytes_slice(*rest, size, rest->size - size) : (Bytes){0};
+}
+
+const char *take_text(Bytes *rest) {
+  const unsigned char *text = rest->data, *end = rest->size ? memchr(text, 0, rest->size) : NULL;
+  skip(rest, end ? (size_t)(end - text) + 1 : rest->size);
+  return end ? (const char *)text : NULL;
+}
+
+uint64_t take_number(Bytes *rest, size_t width) {
+  uint64_t number = rest->size < width ? 0 : little_endian(*rest, 0, width);
+  skip(rest, width);
+  return number;
+}

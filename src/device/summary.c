@@ -1,0 +1,114 @@
+#include "device/summary.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/pages.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/cubin.h"
+#include "format/ptx.h"
+
+enum {
+  DEFINED = 1,
+  EXTERNAL = 2,
+  WEAK = 4,
+  INITIALIZED = 8,
+  READ_ONLY = 16,
+  ADDRESS_TAKEN = 32,
+  INDIRECT = 64
+};
+
+static const Code *first_readable(Codes codes, CodeKind kind) {
+  EACH(code, codes)
+    if (code->kind == kind && code->packing != PACKED_UNKNOWN) return code;
+  return NULL;
+}
+
+bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
+  const Code *ptx = first_readable(codes, CODE_PTX);
+  if (ptx) *writers = ptx_writers(text_of(unpack_code(file, ptx)), variable);
+  return ptx;
+}
+
+// A function's static has no shadow, so host code cannot write it.
+static bool is_read_only(const char *file, Codes codes, const DeviceSymbol *symbol) {
+  if (!is_device_data(symbol)) return false;
+  if (is_fixed_device_data(symbol->name)) return true;
+  Strings writers;
+  return symbol->initialized && local_static_scope(without_static_prefix(symbol->name)) &&
+         find_writers(file, codes, symbol->name, &writers) && !writers.count;
+}
+
+static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
+  void *mark = mark_memory();
+  Bytes plain = unpack_code(file, code);
+  DeviceSymbols symbols =
+      code->kind == CODE_CUBIN ? read_cubin_symbols(file, plain) : read_ptx_symbols(text_of(plain));
+  Buffer form = {0};
+  put_number(&form, symbols.count, 4);
+  EACH(symbol, symbols) {
+    put_number(&form, symbol->kind, 1);
+    put_number(&form,
+               (symbol->defined ? DEFINED : 0U) | (symbol->external ? EXTERNAL : 0U) |
+                   (symbol->weak ? WEAK : 0U) | (symbol->initialized ? INITIALIZED : 0U) |
+                   (is_read_only(file, codes, symbol) ? READ_ONLY : 0U) |
+                   (symbol->address_taken ? ADDRESS_TAKEN : 0U) | (symbol->calls_indirectly ? INDIRECT : 0U),
+               1);
+    put_text(&form, symbol->name);
+    put_number(&form, symbol->uses.count, 4);
+    EACH(used, symbol->uses) put_number(&form, *used, 4);
+  }
+  release_since_but(mark, form.data);
+  forget_pages(code->stored);
+  return form;
+}
+
+// PTX is slower to read, and says nothing new beside a cubin that was made from it.
+static bool repeats_a_cubin(Codes codes, const Code *ptx) {
+  EACH(code, codes)
+    if (code->kind == CODE_CUBIN && code->arch.number == ptx->arch.number) return true;
+  return false;
+}
+
+Bytes summarize(const char *file, Codes codes, Forms forms) {
+  const Code *best = first_readable(codes, CODE_CUBIN);
+  if (!best) best = first_readable(codes, CODE_PTX);
+  if (!best || forms == ONE_FORM) return best ? contents_of(summarize_form(file, codes, best)) : (Bytes){0};
+  Buffer summary = {0};
+  EACH(code, codes)
+    if (code->packing != PACKED_UNKNOWN && (code == best || code->kind == CODE_CUBIN ||
+                                            (code->kind == CODE_PTX && !repeats_a_cubin(codes, code))))
+      put_bytes(&summary, contents_of(summarize_form(file, codes, code)));
+  return contents_of(summary);
+}
+
+static bool read_form(Bytes *rest, DeviceSymbols *symbols) {
+  size_t first = symbols->count, count = take_number(rest, 4);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t kind = take_number(rest, 1), flags = take_number(rest, 1);
+    DeviceSymbol symbol = {
+        take_text(rest),     (DeviceSymbolKind)kind, flags & DEFINED,       flags & EXTERNAL, flags & WEAK,
+        flags & INITIALIZED, flags & READ_ONLY,      flags & ADDRESS_TAKEN, flags & INDIRECT, {0}};
+    uint64_t uses = take_number(rest, 4);
+    if (!symbol.name || kind > DEVICE_SHARED || uses > rest->size / 4) return false;
+    while (uses--) {
+      uint64_t used = take_number(rest, 4);
+      if (used >= count) return false;
+      PUSH(symbol.uses, (uint32_t)(first + used));
+    }
+    PUSH(*symbols, symbol);
+  }
+  return true;
+}
+
+bool read_summary(Bytes summary, DeviceSymbols *symbols) {
+  *symbols = (DeviceSymbols){0};
+  bool sound = summary.size;
+  while (sound && summary.size) sound = read_form(&summary, symbols);
+  if (!sound) *symbols = (DeviceSymbols){0};
+  return sound;
+}
+
+bool read_code_symbols(const char *file, Codes codes, Forms forms, DeviceSymbols *symbols) {
+  return read_summary(summarize(file, codes, forms), symbols);
+}

@@ -1,0 +1,93 @@
+#include "device/units.h"
+
+#include "base/memory.h"
+#include "base/pages.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "device/object.h"
+#include "device/summary.h"
+#include <string.h>
+
+enum { WRAPPER_SIZE = 24, FATBINS_PER_SWEEP = 4 };
+
+Units units_in_fatbins(const char *file, Bytes whole, Bytes rest) {
+  Units units = {0};
+  while (rest.size) {
+    size_t size = 1; // of padding
+    if (*rest.data) {
+      Bytes fatbin = fatbin_at(file, rest);
+      PUSH(units, (Unit){.file = file, .id = "", .fatbin = fatbin, .codes = read_fatbin(file, fatbin)});
+      if (units.count % FATBINS_PER_SWEEP == 0) forget_pages(whole);
+      size = fatbin.size;
+    }
+    rest = bytes_slice(rest, size, rest.size - size);
+  }
+  return units;
+}
+
+static Units units_in(const ElfFile *file, const char *name) {
+  const Section *section = section_named(file, name);
+  return section ? units_in_fatbins(file->name, file->bytes, section->bytes) : (Units){0};
+}
+
+// Ids and fat binaries lie in the same order. A module calls its registrar even if its code was cut out.
+static void add_modules(DeviceCode *code, const ElfFile *file, bool sealed) {
+  const Section *section = section_named(file, sealed ? SEALED_ID_SECTION : MODULE_ID_SECTION);
+  Units found = units_in(file, sealed ? SEALED_CODE_SECTION : RELOCATABLE_CODE_SECTION);
+  if (!section) return;
+  Strings ids = {0};
+  const char *text = text_of(section->bytes);
+  for (const char *id = text; id < text + section->bytes.size; id += strlen(id) + 1) {
+    if (starts_with(id, "def "))
+      PUSH(code->linked, after(id, "def "));
+    else if (is_module_id(id))
+      PUSH(ids, id);
+  }
+  for (size_t i = 0; i < ids.count; i++) {
+    Unit module = found.count == ids.count ? found.items[i] : (Unit){.file = file->name};
+    module.kind = UNIT_MODULE;
+    module.id = ids.items[i];
+    module.sealed = sealed;
+    PUSH(code->units, module);
+  }
+}
+
+Offsets image_wrappers(const Section *wrappers) {
+  Offsets offsets = {0};
+  for (size_t at = 0; wrappers && bytes_hold(wrappers->bytes, at, WRAPPER_SIZE); at += 8)
+    if (little_endian(wrappers->bytes, at, 4) == WRAPPER_MAGIC &&
+        little_endian(wrappers->bytes, at + 4, 4) == IMAGE_WRAPPER_VERSION)
+      PUSH(offsets, at);
+  return offsets;
+}
+
+DeviceCode read_device_code(const ElfFile *file) {
+  DeviceCode code = {.units = units_in(file, IMAGE_SECTION)};
+  if (file->header.e_type == ET_REL && image_wrappers(section_named(file, WRAPPER_SECTION)).count)
+    EACH(unit, code.units) unit->kind = UNIT_IMAGE;
+  add_modules(&code, file, false);
+  add_modules(&code, file, true);
+  return code;
+}
+
+bool read_unit_symbols(const Unit *unit, uint64_t limit, DeviceSymbols *symbols) {
+  if (unit->summary.size) return read_summary(unit->summary, symbols);
+  Codes small = {0};
+  EACH(code, unit->codes)
+    if (code->size <= limit) PUSH(small, *code);
+  return read_code_symbols(unit->file, small, ONE_FORM, symbols);
+}
+
+bool is_users_symbol(const DeviceSymbol *symbol) {
+  return symbol->defined && !is_toolchain_symbol(symbol->name) &&
+         (symbol->kind == DEVICE_KERNEL || (is_device_data(symbol) && !is_empty_tag(symbol->name)));
+}
+
+bool holds_nothing(const Unit *unit) {
+  void *mark = mark_memory();
+  DeviceSymbols symbols = {0};
+  bool empty = read_unit_symbols(unit, UNPACKING_LIMIT, &symbols);
+  EACH(symbol, symbols) empty &= !is_users_symbol(symbol);
+  release_since(mark);
+  return empty;
+}

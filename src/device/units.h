@@ -1,0 +1,45 @@
+// The device code in a file, as a list of units. A unit is one fat binary: a module, an image that a device
+// link made, or the code of a source that was compiled without -dc.
+#pragma once
+#include "format/device_symbols.h"
+#include "format/elf_file.h"
+#include "format/fatbin.h"
+
+enum { WRAPPER_MAGIC = 0x466243b1, IMAGE_WRAPPER_VERSION = 2 };
+enum { UNPACKING_LIMIT = 16 << 20 }; // check unpacks nothing larger
+
+typedef enum {
+  UNIT_WHOLE,  // compiled without -dc; it registers by itself
+  UNIT_MODULE, // compiled with -dc; it calls a device link's registrar
+  UNIT_IMAGE,  // what a device link made
+} UnitKind;
+
+typedef struct {
+  UnitKind kind;
+  const char *file; // for messages
+  const char *id;   // of a module; else ""
+  bool sealed;      // it comes from a sealed archive
+  Bytes fatbin;
+  Codes codes;
+  Bytes summary; // if it is at hand already
+} Unit;
+
+typedef VECTOR(Unit) Units;
+
+typedef struct {
+  Units units;
+  Strings linked; // the ids of the modules that its device links wait for
+} DeviceCode;
+
+// In a linked file, images come out as UNIT_WHOLE: it takes relocations to tell them apart.
+DeviceCode read_device_code(const ElfFile *file);
+Units units_in_fatbins(const char *file, Bytes whole, Bytes fatbins);
+
+// The offsets, in the wrappers' section, of those that stand for an image.
+typedef VECTOR(size_t) Offsets;
+Offsets image_wrappers(const Section *wrappers);
+
+// The symbols of one architecture's code, if any unpacks to at most `limit` bytes.
+bool read_unit_symbols(const Unit *unit, uint64_t limit, DeviceSymbols *symbols);
+bool is_users_symbol(const DeviceSymbol *symbol); // a kernel or variable, and not the toolchain's
+bool holds_nothing(const Unit *unit);             // it surely has no kernel and no variable

@@ -1,0 +1,126 @@
+#include "format/cubin.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "format/elf_file.h"
+#include <stdlib.h>
+
+enum { STT_CUDA_OBJECT = 13, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
+enum { STO_CUDA_SHARED = 0x40, STO_CUDA_CONSTANT = 0x80 };
+
+// The call graph is a list of pairs, in runs that each start with a pair of 0 and one of these.
+enum { RUN_CALLS = -1, RUN_ADDRESS_TAKEN = -2, RUN_CALLS_INDIRECTLY = -3, RUN_TAKES_ADDRESS = -4 };
+
+typedef struct {
+  uint32_t section;
+  uint64_t offset;
+  uint32_t listed;
+} Place;
+
+typedef struct {
+  const ElfFile *file;
+  Symbols symbols;
+  DeviceSymbols found;
+  uint32_t *listed;     // by ELF symbol: one more than its index in `found`, or 0
+  VECTOR(Place) places; // of the definitions, sorted
+} Reader;
+
+static bool classify(const Reader *reader, size_t index, DeviceSymbolKind *kind) {
+  const Symbol *symbol = &reader->symbols.items[index];
+  const char *section = reader->file->sections.items[symbol->section].name;
+  unsigned space = symbol->other & STO_CUDA_SPACE;
+  if (symbol->type == STT_FUNC)
+    *kind = symbol->other & STO_CUDA_ENTRY ? DEVICE_KERNEL : DEVICE_FUNCTION;
+  else if (space == STO_CUDA_SHARED || starts_with(section, ".nv.shared"))
+    *kind = DEVICE_SHARED;
+  else
+    *kind = space == STO_CUDA_CONSTANT || starts_with(section, ".nv.constant") ? DEVICE_CONSTANT
+                                                                               : DEVICE_VARIABLE;
+  return symbol->type == STT_FUNC || symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT;
+}
+
+static int compare_places(const void *a, const void *b) {
+  const Place *x = a, *y = b;
+  if (x->section != y->section) return x->section < y->section ? -1 : 1;
+  return (x->offset > y->offset) - (x->offset < y->offset);
+}
+
+static void list_symbols(Reader *reader) {
+  for (size_t i = 1; i < reader->symbols.count; i++) {
+    const Symbol *symbol = &reader->symbols.items[i];
+    DeviceSymbolKind kind;
+    if (!classify(reader, i, &kind)) continue;
+    const char *section = reader->file->sections.items[symbol->section].name;
+    PUSH(reader->found, (DeviceSymbol){.name = symbol->name,
+                                       .kind = kind,
+                                       .defined = symbol->defined,
+                                       .external = symbol->bind != STB_LOCAL,
+                                       .weak = symbol->bind == STB_WEAK || symbol->common,
+                                       .initialized = same(section, ".nv.global.init")});
+    reader->listed[i] = (uint32_t)reader->found.count;
+    if (symbol->section) PUSH(reader->places, (Place){symbol->section, symbol->value, reader->listed[i]});
+  }
+  if (reader->places.count) qsort(reader->places.items, reader->places.count, sizeof(Place), compare_places);
+}
+
+// The last definition at or before that place, as in `listed`.
+static uint32_t owner_of(const Reader *reader, uint32_t section, uint64_t offset) {
+  size_t low = 0, high = reader->places.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (compare_places(&reader->places.items[middle], &(Place){section, offset, 0}) <= 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low && reader->places.items[low - 1].section == section ? reader->places.items[low - 1].listed : 0;
+}
+
+static uint32_t listed_as(const Reader *reader, uint64_t symbol) {
+  return symbol < reader->symbols.count ? reader->listed[symbol] : 0;
+}
+
+static void note_use(Reader *reader, uint32_t user, uint32_t used) {
+  if (user && used && user != used) add_use(&reader->found.items[user - 1], used - 1);
+}
+
+static void read_uses(Reader *reader, const Section *table) {
+  uint32_t index = table->header.sh_info;
+  if (index >= reader->file->sections.count) return;
+  const Section *section = &reader->file->sections.items[index];
+  if (!(section->header.sh_flags & SHF_ALLOC)) return;
+  // A function's own bank of constants names the function's section.
+  bool is_bank = section->header.sh_flags & SHF_INFO_LINK && starts_with(section->name, ".nv.constant");
+  bool is_whole = is_bank || section->header.sh_flags & SHF_EXECINSTR;
+  uint32_t owner = owner_of(reader, is_bank ? section->header.sh_info : index, 0);
+  size_t step = table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  for (size_t at = 0; bytes_hold(table->bytes, at, step); at += step)
+    note_use(reader, is_whole ? owner : owner_of(reader, index, little_endian(table->bytes, at, 8)),
+             listed_as(reader, ELF64_R_SYM(little_endian(table->bytes, at + 8, 8))));
+}
+
+static void read_call_graph(Reader *reader, Bytes graph) {
+  int32_t run = 0;
+  for (size_t at = 0; bytes_hold(graph, at, 8); at += 8) {
+    uint64_t first = little_endian(graph, at, 4), second = little_endian(graph, at + 4, 4);
+    if (!first) run = (int32_t)second;
+    uint32_t function = listed_as(reader, first);
+    if (!function) continue;
+    if (run == RUN_CALLS || run == RUN_TAKES_ADDRESS) note_use(reader, function, listed_as(reader, second));
+    reader->found.items[function - 1].address_taken |= run == RUN_ADDRESS_TAKEN;
+    reader->found.items[function - 1].calls_indirectly |= run == RUN_CALLS_INDIRECTLY;
+  }
+}
+
+DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
+  Reader reader = {.file = read_elf(name, code)};
+  reader.symbols = read_symbols(reader.file, SHT_SYMTAB);
+  reader.listed = allocate(reader.symbols.count, sizeof *reader.listed);
+  list_symbols(&reader);
+  EACH(section, reader.file->sections) {
+    if (section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL)
+      read_uses(&reader, section);
+    if (same(section->name, ".nv.callgraph")) read_call_graph(&reader, section->bytes);
+  }
+  return reader.found;
+}

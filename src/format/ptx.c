@@ -1,0 +1,179 @@
+#include "format/ptx.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
+#include <ctype.h>
+#include <string.h>
+
+// One declaration at the start of a line, with its body or its initial value.
+typedef struct {
+  DeviceSymbol symbol;
+  const char *start, *end;
+} Declaration;
+
+typedef VECTOR(Declaration) Declarations;
+
+static bool is_name_character(char c) {
+  return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '%';
+}
+
+// Skips directives, numbers and bracketed return values, as in ".align 4 .b8 x" and "(.param .b32 r) f".
+static const char *declared_name(const char **rest) {
+  const char *at = *rest;
+  for (int depth = 0; *at && *at != '\n' && *at != ';'; at++) {
+    depth += (*at == '(') - (*at == ')');
+    if (depth || !is_name_character(*at)) continue;
+    size_t length = 0;
+    while (is_name_character(at[length])) length++;
+    *rest = at + length;
+    if (at[-1] != '.' && !isdigit((unsigned char)*at)) return copy_text(at, length);
+    at += length - 1;
+  }
+  return NULL;
+}
+
+// Takes `directive` and the blanks after it off the front of `*at`, if it is there.
+static bool take(const char **at, const char *directive) {
+  const char *rest = after(*at, directive);
+  if (!rest || is_name_character(*rest)) return false;
+  *at = rest + strspn(rest, " \t");
+  return true;
+}
+
+static bool take_kind(const char **at, DeviceSymbolKind *kind) {
+  static const char *const directives[] = {[DEVICE_KERNEL] = ".entry",
+                                           [DEVICE_FUNCTION] = ".func",
+                                           [DEVICE_VARIABLE] = ".global",
+                                           [DEVICE_CONSTANT] = ".const",
+                                           [DEVICE_SHARED] = ".shared"};
+  for (*kind = DEVICE_KERNEL; *kind <= DEVICE_SHARED; ++*kind)
+    if (take(at, directives[*kind])) return true;
+  return false;
+}
+
+// A declaration ends at a semicolon, or a function's at the brace that closes its body.
+static const char *end_of(const char *at, bool is_code) {
+  for (int depth = 0; *(at += strcspn(at, "{};/")); at++) {
+    if (starts_with(at, "//")) at = strchrnul(at, '\n') - 1;
+    depth += (*at == '{') - (*at == '}');
+    if (!depth && (*at == ';' || (*at == '}' && is_code))) break;
+  }
+  return at;
+}
+
+static Declarations read_declarations(const char *text) {
+  Declarations found = {0};
+  for (const char *at = text; *at; at = strchrnul(at, '\n')) {
+    at += strspn(at, " \t\r\n");
+    DeviceSymbol symbol = {.defined = !take(&at, ".extern")};
+    symbol.weak = take(&at, ".weak") || take(&at, ".common");
+    symbol.external = !symbol.defined || symbol.weak || take(&at, ".visible");
+    if (!take_kind(&at, &symbol.kind) || !(symbol.name = declared_name(&at))) continue;
+    const char *end = end_of(at, is_device_code(&symbol));
+    symbol.initialized = symbol.kind == DEVICE_VARIABLE && memchr(at, '=', (size_t)(end - at));
+    PUSH(found, (Declaration){symbol, at, end});
+    at = end;
+  }
+  return found;
+}
+
+typedef struct {
+  const char *at, *end;
+  char *word; // the latest: a name, a register, an opcode, a directive, or ";"
+  size_t room;
+} Words;
+
+static bool next_word(Words *words) {
+  for (; words->at < words->end; words->at++) {
+    const char *start = words->at;
+    if (starts_with(start, "//") || starts_with(start, ".loc\t") || starts_with(start, ".loc "))
+      words->at = strchrnul(start, '\n') - 1;
+    else if (is_name_character(*start) || *start == '.' || *start == ';')
+      break;
+  }
+  if (words->at >= words->end) return false;
+  const char *start = words->at++;
+  while (*start != ';' && (is_name_character(*words->at) || *words->at == '.')) words->at++;
+  size_t length = (size_t)(words->at - start);
+  if (length >= words->room) words->word = reallocate(words->word, words->room = 2 * length + 64, 1);
+  *(char *)mempcpy(words->word, start, length) = 0;
+  return true;
+}
+
+static bool is_opcode(const char *word, const char *opcode) {
+  const char *rest = after(word, opcode);
+  return rest && (!*rest || *rest == '.');
+}
+
+static void read_uses(DeviceSymbols symbols, const Table *by_name, const Declaration *declaration) {
+  DeviceSymbol *user = table_get(by_name, declaration->symbol.name);
+  bool in_call = false;
+  for (Words words = {.at = declaration->start, .end = declaration->end}; next_word(&words);) {
+    in_call = *words.word != ';' && (in_call || is_opcode(words.word, "call"));
+    user->calls_indirectly |= *words.word == '.' && starts_with(words.word, ".call");
+    DeviceSymbol *used = *words.word == '%' ? NULL : table_get(by_name, words.word);
+    if (!used) continue;
+    if (used != user) add_use(user, (uint32_t)(used - symbols.items));
+    used->address_taken |= is_device_code(used) && !in_call;
+  }
+}
+
+DeviceSymbols read_ptx_symbols(const char *text) {
+  Declarations declarations = read_declarations(text);
+  DeviceSymbols symbols = {0};
+  Table seen = {0}, by_name = {0};
+  EACH(declaration, declarations)
+    if (table_add(&seen, declaration->symbol.name, NULL)) PUSH(symbols, declaration->symbol);
+  EACH(symbol, symbols) table_add(&by_name, symbol->name, symbol);
+  EACH(declaration, declarations) read_uses(symbols, &by_name, declaration);
+  return symbols;
+}
+
+// One pass over a function. `addresses` holds the variable's name, and gains the registers computed from it.
+static bool follow_address(const Declaration *function, Table *addresses) {
+  enum { BEFORE_OPCODE, COMPUTES, ONLY_READS, WRITES } statement = BEFORE_OPCODE;
+  const char *result = NULL;
+  for (Words words = {.at = function->start, .end = function->end}; next_word(&words);) {
+    const char *word = words.word;
+    if (*word == ';') {
+      statement = BEFORE_OPCODE;
+      result = NULL;
+    } else if (statement == BEFORE_OPCODE) {
+      if (!islower((unsigned char)*word) || *words.at == ':') continue; // a predicate, a label or a directive
+      statement =
+          MATCHES_ONE_OF(word, "ld.*", "ldu.*", "setp.*", "prefetch*") ? ONLY_READS
+          : MATCHES_ONE_OF(word, "mov.*", "cvt*", "add.*", "sub.*", "mad.*", "selp.*", "and.*", "or.*")
+              ? COMPUTES
+              : WRITES;
+    } else if (statement == COMPUTES && !result) {
+      result = format("%s", word);
+    } else if (statement != ONLY_READS && table_has(addresses, word)) {
+      if (statement == WRITES) return true;
+      table_add(addresses, result, NULL);
+    }
+  }
+  return false;
+}
+
+static bool may_write(const Declaration *declaration, const char *variable) {
+  if (!memmem(declaration->start, (size_t)(declaration->end - declaration->start), variable,
+              strlen(variable)))
+    return false;
+  if (!is_device_code(&declaration->symbol)) return true;
+  Table addresses = {0};
+  table_add(&addresses, variable, NULL);
+  for (size_t before = 0; before != addresses.entries.count;) {
+    before = addresses.entries.count;
+    if (follow_address(declaration, &addresses)) return true;
+  }
+  return false;
+}
+
+Strings ptx_writers(const char *text, const char *variable) {
+  Declarations declarations = read_declarations(text);
+  Strings writers = {0};
+  EACH(declaration, declarations)
+    if (may_write(declaration, variable)) PUSH(writers, declaration->symbol.name);
+  return writers;
+}

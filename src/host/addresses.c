@@ -1,0 +1,34 @@
+#include "host/addresses.h"
+
+#include <stdlib.h>
+
+static int compare(const void *a, const void *b) {
+  uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+  return (x > y) - (x < y);
+}
+
+void sort_addresses(Addresses *addresses) {
+  if (!addresses->count) return;
+  qsort(addresses->items, addresses->count, sizeof(uint64_t), compare);
+  size_t kept = 1;
+  for (size_t i = 1; i < addresses->count; i++)
+    if (addresses->items[i] != addresses->items[kept - 1]) addresses->items[kept++] = addresses->items[i];
+  addresses->count = kept;
+}
+
+size_t rank_of(Addresses sorted, uint64_t address) {
+  size_t low = 0, high = sorted.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (sorted.items[middle] <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+bool has_address(Addresses sorted, uint64_t address) {
+  size_t rank = rank_of(sorted, address);
+  return rank && sorted.items[rank - 1] == address;
+}

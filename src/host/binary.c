@@ -1,0 +1,132 @@
+#include "host/binary.h"
+
+#include "base/memory.h"
+#include "base/pages.h"
+#include "base/text.h"
+#include "device/object.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { WRAPPED_FIELD = 8 };
+enum { WINDOW = 2 << 20, OVERLAP = 64 }; // strings are searched a window at a time
+
+bool is_linked(const ElfFile *file) {
+  return file->header.e_type == ET_DYN || file->header.e_type == ET_EXEC;
+}
+
+bool holds_device_code(const Binary *binary) { return binary->code.units.count || binary->code.linked.count; }
+
+bool has_fixed_position(const Binary *binary) { return binary->elf->header.e_type == ET_EXEC; }
+
+size_t import_named(const Binary *binary, const char *name) {
+  for (size_t i = 1; i < binary->symbols.count; i++)
+    if (!binary->symbols.items[i].defined && same(binary->symbols.items[i].name, name)) return i;
+  return 0;
+}
+
+void visit_strings(const Binary *binary, const char *start, void (*visit)(const char *, void *),
+                   void *context) {
+  const Section *section = section_named(binary->elf, ".rodata");
+  Bytes all = section ? section->bytes : (Bytes){0};
+  for (size_t at = 0; at < all.size; at += WINDOW) {
+    const unsigned char *end =
+        all.data + (all.size - at < WINDOW + OVERLAP ? all.size : at + WINDOW + OVERLAP);
+    if (at) forget_pages(all);
+    for (const unsigned char *found = all.data + at;
+         (found = memmem(found, (size_t)(end - found), start, strlen(start))); found++)
+      if (memchr(found, 0, end - found < OVERLAP ? (size_t)(end - found) : OVERLAP))
+        visit((const char *)found, context);
+  }
+}
+
+uint64_t address_of_symbol(const Binary *binary, size_t index) {
+  const Symbol *symbol = &binary->symbols.items[index];
+  return symbol->defined && symbol->type != STT_TLS ? symbol->value : made_up_address(index);
+}
+
+static uint64_t word_at(const Binary *binary, uint64_t address) {
+  Bytes bytes = bytes_at_address(binary->elf, address);
+  return bytes.size < 8 ? 0 : little_endian(bytes, 0, 8);
+}
+
+uint64_t relocation_target(const Binary *binary, const Relocation *relocation) {
+  if (relocation->symbol) return address_of_symbol(binary, relocation->symbol) + (uint64_t)relocation->addend;
+  return relocation->type == binary->processor->relative_relocation ? (uint64_t)relocation->addend : 0;
+}
+
+static int compare_places(const void *a, const void *b) {
+  uint64_t x = ((const Relocation *)a)->offset, y = ((const Relocation *)b)->offset;
+  return (x > y) - (x < y);
+}
+
+uint64_t pointer_at(const Binary *binary, uint64_t address) {
+  Relocations all = binary->relocations;
+  const Relocation *found = all.count ? bsearch(&(Relocation){.offset = address}, all.items, all.count,
+                                                sizeof *found, compare_places)
+                                      : NULL;
+  return found ? relocation_target(binary, found) : has_fixed_position(binary) ? word_at(binary, address) : 0;
+}
+
+static void read_all_relocations(Binary *binary) {
+  const ElfFile *file = binary->elf;
+  EACH(section, file->sections) {
+    if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC)) continue;
+    Relocations some = read_relocations(file, section);
+    if (!binary->relocations.count)
+      binary->relocations = some;
+    else
+      EACH(relocation, some) PUSH(binary->relocations, *relocation);
+    if (binary->relocations.count > file->bytes.size / 8) fail_as_damaged(file->name, "its sections overlap");
+    forget_pages(file->bytes);
+  }
+  Addresses packed = read_packed_relocations(file);
+  EACH(place, packed)
+    PUSH(binary->relocations,
+         (Relocation){*place, (int64_t)word_at(binary, *place), 0, binary->processor->relative_relocation});
+  if (binary->relocations.count)
+    qsort(binary->relocations.items, binary->relocations.count, sizeof(Relocation), compare_places);
+  EACH(relocation, binary->relocations) {
+    if (!relocation->symbol) continue;
+    if (relocation->symbol >= binary->symbols.count)
+      fail_as_damaged(file->name, "a relocation names no symbol");
+    binary->referenced[relocation->symbol] = true;
+    binary->copied[relocation->symbol] |= relocation->type == binary->processor->copy_relocation;
+  }
+}
+
+static void mark_images(Binary *binary) {
+  const Section *wrappers = section_named(binary->elf, WRAPPER_SECTION);
+  Offsets offsets = image_wrappers(wrappers);
+  EACH(offset, offsets) {
+    Bytes image =
+        bytes_at_address(binary->elf, pointer_at(binary, wrappers->header.sh_addr + *offset + WRAPPED_FIELD));
+    EACH(unit, binary->code.units)
+      if (unit->kind == UNIT_WHOLE && unit->fatbin.data == image.data) unit->kind = UNIT_IMAGE;
+  }
+}
+
+Binary *read_binary(ElfFile *file) {
+  uint16_t machine = file->header.e_machine;
+  if (!processor_for(machine))
+    fail("%s: is built for ELF machine %u; only x86-64 and AArch64 files can be read", file->name, machine);
+  if (!file->sections.count)
+    fail("%s: has no section table; use a copy that was not made with sstrip or --strip-sections",
+         file->name);
+  Binary *binary = NEW(Binary);
+  *binary = (Binary){
+      .path = file->name,
+      .elf = file,
+      .processor = processor_for(machine),
+      .dynamic = read_dynamic(file),
+      .symbols = read_symbols(file, SHT_DYNSYM),
+      .code = read_device_code(file),
+  };
+  binary->versions = read_versions(file, binary->symbols.count);
+  binary->referenced = allocate(binary->symbols.count, sizeof(bool));
+  binary->copied = allocate(binary->symbols.count, sizeof(bool));
+  if (holds_device_code(binary) || binary->dynamic.program || import_named(binary, "dlsym"))
+    read_all_relocations(binary);
+  mark_images(binary);
+  forget_pages(file->bytes);
+  return binary;
+}

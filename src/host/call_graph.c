@@ -1,0 +1,229 @@
+#include "host/call_graph.h"
+
+#include "base/memory.h"
+#include "base/pages.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "host/addresses.h"
+#include "host/trace.h"
+
+enum { SWEEP_SIZE = 4 << 20, LAUNCH_HELPERS = 3 };
+
+typedef struct {
+  uint64_t from, to;
+} Edge;
+
+typedef struct {
+  CallGraph *graph;
+  const HostCode *host;
+  VECTOR(Edge) edges;
+  Addresses allocators; // a replaced operator new may use the device, and yet its callers do not
+  bool stripped;
+} Builder;
+
+static bool is_worth_an_edge(const Builder *builder, const Area *area, uint64_t to) {
+  if (area && area->kind == AREA_CONSTANTS) return entity_at(builder->graph->entities, to);
+  if (area) return !has_address(builder->allocators, to);
+  const HostSymbol *symbol = symbol_outside_areas(builder->host, to);
+  return symbol && (symbol->type == STT_TLS || is_runtime_call(symbol->name));
+}
+
+static void add_edge(Builder *builder, uint64_t from, uint64_t to) {
+  const Area *area = to < MADE_UP ? area_at(builder->host, to) : NULL;
+  if (!is_worth_an_edge(builder, area, to)) return;
+  PUSH(builder->edges, (Edge){from, to});
+  // A linked file may have no symbols to say where its data begin.
+  if (builder->host->binary && area && area->kind != AREA_CODE) PUSH(builder->graph->nodes, to);
+}
+
+static void add_decoded_function(Builder *builder, uint64_t function) {
+  Trace trace = start_trace(builder->host, function);
+  uint64_t size = trace.rest.size, previous = 0;
+  for (Step step; take_step(&trace, &step);) {
+    if (!step.named || step.named - function < size || step.named == previous) continue;
+    add_edge(builder, function, previous = step.named);
+    // The static runtime's entry points give their own names to profilers.
+    const char *text =
+        builder->stripped && step.flow == FLOW_NEXT ? identifier_at(builder->host, step.named) : NULL;
+    if (text && is_runtime_call(text)) PUSH(builder->graph->runtime_calls, (RuntimeCall){text, function});
+  }
+}
+
+static void add_decoded_functions(Builder *builder) {
+  const HostCode *host = builder->host;
+  uint64_t swept = 0;
+  EACH(start, host->starts) {
+    const Area *area = area_at(host, *start);
+    if (area && area->must_decode) add_decoded_function(builder, *start);
+    if (host->binary && *start - swept > SWEEP_SIZE) forget_pages(host->binary->elf->bytes), swept = *start;
+  }
+}
+
+// Without decoding, the end of an instruction is taken to be the end of its relocated field.
+static void add_fixups(Builder *builder) {
+  const Area *area = builder->host->areas.items;
+  EACH(fixup, builder->host->fixups) {
+    while (fixup->place >= area->address + area->size && area < &LAST(builder->host->areas)) area++;
+    int32_t offset = fixup->kind == FIXUP_RELATIVE ? fixup->addend + 4 : fixup->addend;
+    if (!area->must_decode)
+      add_edge(builder, fixup->place, fixup->symbol + (offset > 0 ? (uint64_t)offset : 0));
+  }
+}
+
+static void add_pointers(Builder *builder, const Binary *binary) {
+  EACH(relocation, binary->relocations) {
+    const Area *area = area_at(builder->host, relocation->offset);
+    if (area && area->kind != AREA_GOT)
+      add_edge(builder, relocation->offset, relocation_target(binary, relocation));
+  }
+}
+
+static void add_symbols(Builder *builder) {
+  CallGraph *graph = builder->graph;
+  const Binary *binary = builder->host->binary;
+  Symbols all = binary ? read_symbols(binary->elf, SHT_SYMTAB) : (Symbols){0};
+  EACH(symbol, all)
+    if (symbol->defined && symbol->type == STT_FUNC && is_runtime_call(symbol->name))
+      PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
+  builder->stripped = binary && !graph->runtime_calls.count;
+  EACH(symbol, builder->host->symbols) {
+    if (binary || !symbol->defined) PUSH(graph->nodes, symbol->address);
+    if (binary && symbol->type == STT_OBJECT) PUSH(graph->nodes, symbol->address + symbol->size);
+    if (is_allocator(symbol->name)) PUSH(builder->allocators, symbol->address);
+    if (symbol->defined || !is_runtime_call(symbol->name)) continue;
+    PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->address});
+    builder->stripped = false; // no static runtime to look for
+  }
+  sort_addresses(&builder->allocators);
+}
+
+// The functions behind <<<>>> give no names, but they follow the one that registers kernels.
+static void add_launch_helpers(CallGraph *graph) {
+  Addresses starts = graph->host->starts;
+  EACH(entity, graph->entities) {
+    if (!entity->kernel || !has_address(starts, entity->registered_by)) continue;
+    size_t next = rank_of(starts, entity->registered_by);
+    for (size_t i = next; i < starts.count && i < next + LAUNCH_HELPERS; i++)
+      PUSH(graph->runtime_calls, (RuntimeCall){"__cudaPushCallConfiguration", starts.items[i]});
+    return;
+  }
+}
+
+// An exported variable, such as a vtable, leads to all that its pieces lead to.
+static void join_pieces(Builder *builder) {
+  Addresses nodes = builder->graph->nodes;
+  bool *joined = allocate(nodes.count, sizeof *joined);
+  EACH(symbol, builder->host->symbols) {
+    if (!symbol->defined || symbol->type != STT_OBJECT) continue;
+    for (size_t i = rank_of(nodes, symbol->address);
+         i && i < nodes.count && !joined[i] && nodes.items[i] - symbol->address < symbol->size; i++) {
+      PUSH(builder->edges, (Edge){nodes.items[i - 1], nodes.items[i]});
+      joined[i] = true;
+    }
+  }
+}
+
+static void index_users(Builder *builder) {
+  CallGraph *graph = builder->graph;
+  graph->first_user = allocate(graph->nodes.count + 2, sizeof(uint32_t));
+  graph->users = allocate(builder->edges.count, sizeof(uint32_t));
+  EACH(edge, builder->edges) {
+    *edge = (Edge){rank_of(graph->nodes, edge->from), rank_of(graph->nodes, edge->to)};
+    graph->first_user[edge->to]++;
+  }
+  for (size_t i = 0; i <= graph->nodes.count; i++) graph->first_user[i + 1] += graph->first_user[i];
+  EACH(edge, builder->edges) graph->users[--graph->first_user[edge->to]] = (uint32_t)edge->from;
+}
+
+CallGraph *start_call_graph(const HostCode *host) {
+  CallGraph *graph = NEW(CallGraph);
+  Addresses registering = {0};
+  *graph = (CallGraph){.host = host, .entities = find_entities(host, &registering)};
+  sort_addresses(&registering);
+  EACH(constructor, host->constructors)
+    if (!has_address(registering, *constructor)) PUSH(graph->initializers, *constructor);
+  return graph;
+}
+
+void finish_call_graph(CallGraph *graph) {
+  if (graph->users) return;
+  const HostCode *host = graph->host;
+  Builder builder = {.graph = graph, .host = host};
+  add_symbols(&builder);
+  if (builder.stripped) add_launch_helpers(graph);
+  add_decoded_functions(&builder);
+  add_fixups(&builder);
+  if (host->binary) add_pointers(&builder, host->binary);
+  EACH(start, host->starts) PUSH(graph->nodes, *start);
+  EACH(bound, host->bounds) PUSH(graph->nodes, *bound);
+  EACH(area, host->areas)
+    if (area->kind != AREA_CODE) PUSH(graph->nodes, area->address);
+  EACH(entity, graph->entities) PUSH(graph->nodes, entity->address);
+  sort_addresses(&graph->nodes);
+  if (host->binary) join_pieces(&builder);
+  index_users(&builder);
+  if (host->binary) forget_pages(host->binary->elf->bytes);
+}
+
+NodeSet node_set(const CallGraph *graph, Addresses members) {
+  NodeSet set = {graph, allocate(graph->nodes.count + 1, sizeof(uint32_t))};
+  EACH(member, members) set.nodes[rank_of(graph->nodes, *member)] = 1;
+  return set;
+}
+
+NodeSet merged(NodeSet a, NodeSet b) {
+  for (size_t node = 0; node <= a.graph->nodes.count; node++)
+    if (!a.nodes[node]) a.nodes[node] = b.nodes[node];
+  return a;
+}
+
+size_t origin_in(NodeSet set, uint64_t member) { return set.nodes[rank_of(set.graph->nodes, member)] - 1; }
+
+bool is_in(NodeSet set, uint64_t address) { return set.nodes[rank_of(set.graph->nodes, address)]; }
+
+Addresses users_of(const CallGraph *graph, uint64_t address) {
+  Addresses users = {0};
+  size_t node = rank_of(graph->nodes, address);
+  for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
+    if (graph->users[i]) PUSH(users, graph->nodes.items[graph->users[i] - 1]);
+  return users;
+}
+
+// `first` and `next` list each node's neighbours.
+static NodeSet spread(const CallGraph *graph, Addresses seeds, const uint32_t *first, const uint32_t *next,
+                      const NodeSet *barriers) {
+  NodeSet set = node_set(graph, (Addresses){0});
+  VECTOR(size_t) waiting = {0};
+  for (size_t seed = 0; seed < seeds.count; seed++) {
+    PUSH(waiting, rank_of(graph->nodes, seeds.items[seed]));
+    while (waiting.count) {
+      size_t node = waiting.items[--waiting.count];
+      if (set.nodes[node] || (barriers && barriers->nodes[node])) continue;
+      set.nodes[node] = (uint32_t)seed + 1;
+      for (size_t i = first[node]; i < first[node + 1]; i++)
+        if (!set.nodes[next[i]]) PUSH(waiting, next[i]);
+    }
+  }
+  return set;
+}
+
+NodeSet reaching(const CallGraph *graph, Addresses goals, const NodeSet *barriers) {
+  return spread(graph, goals, graph->first_user, graph->users, barriers);
+}
+
+NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers) {
+  size_t count = graph->nodes.count + 1, edges = graph->first_user[count];
+  uint32_t *first = allocate(count + 1, sizeof *first), *named = allocate(edges, sizeof *named);
+  for (size_t i = 0; i < edges; i++) first[graph->users[i]]++;
+  for (size_t node = 0; node < count; node++) first[node + 1] += first[node];
+  for (uint32_t node = 0; node < count; node++)
+    for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
+      named[--first[graph->users[i]]] = node;
+  return spread(graph, roots, first, named, barriers);
+}
+
+Addresses entity_addresses(const CallGraph *graph) {
+  Addresses addresses = {0};
+  EACH(entity, graph->entities) PUSH(addresses, entity->address);
+  return addresses;
+}

@@ -1,0 +1,64 @@
+#include "host/entities.h"
+
+#include "base/text.h"
+#include "device/names.h"
+#include "device/object.h"
+#include "host/addresses.h"
+#include "host/trace.h"
+#include <stdlib.h>
+
+// Every registration call reads (handle, host address, name, name, ...).
+static void add_registered(Entities *entities, const HostCode *host, uint64_t function) {
+  Trace trace = start_trace(host, function);
+  for (Step step; take_step(&trace, &step);) {
+    if (step.flow != FLOW_CALL && step.flow != FLOW_JUMP) continue;
+    uint64_t address = address_argument(&trace, 1);
+    const char *name = identifier_at(host, address_argument(&trace, 3));
+    const Area *area = area_at(host, address);
+    if (!name || !area || !address_argument(&trace, 2)) continue;
+    bool kernel = area->kind == AREA_CODE || area->kind == AREA_PLT;
+    if (kernel || !is_empty_tag(name))
+      PUSH(*entities,
+           (Entity){address, name, kernel, !kernel && area->kind != AREA_DATA, function, step.named});
+  }
+}
+
+// A constructor that names a wrapper registers by itself, or through a function that it names.
+static bool add_registering_functions(Addresses *functions, const HostCode *host, uint64_t constructor) {
+  size_t before = functions->count;
+  bool registers = false;
+  PUSH(*functions, constructor);
+  Trace trace = start_trace(host, constructor);
+  for (Step step; take_step(&trace, &step);) {
+    const Area *area = step.named ? area_at(host, step.named) : NULL;
+    registers |= area && same(area->name, WRAPPER_SECTION);
+    // An object that lost its local symbols does not say where such a function starts.
+    bool is_start = has_address(host->starts, step.named) || (!host->binary && step.flow == FLOW_NEXT);
+    if (area && area->kind == AREA_CODE && step.flow != FLOW_BRANCH && is_start) PUSH(*functions, step.named);
+  }
+  if (!registers) functions->count = before;
+  return registers;
+}
+
+static int compare_entities(const void *a, const void *b) {
+  uint64_t x = ((const Entity *)a)->address, y = ((const Entity *)b)->address;
+  return (x > y) - (x < y);
+}
+
+Entities find_entities(const HostCode *host, Addresses *registering) {
+  Addresses functions = {0};
+  if (!host->binary || section_named(host->binary->elf, WRAPPER_SECTION))
+    EACH(constructor, host->constructors)
+      if (add_registering_functions(&functions, host, *constructor)) PUSH(*registering, *constructor);
+  sort_addresses(&functions);
+  Entities entities = {0};
+  EACH(function, functions) add_registered(&entities, host, *function);
+  if (entities.count) qsort(entities.items, entities.count, sizeof(Entity), compare_entities);
+  return entities;
+}
+
+const Entity *entity_at(Entities entities, uint64_t address) {
+  if (!entities.count) return NULL;
+  return bsearch(&(Entity){.address = address}, entities.items, entities.count, sizeof(Entity),
+                 compare_entities);
+}

@@ -1,0 +1,79 @@
+#include "host/host_code.h"
+
+#include "base/text.h"
+#include "device/names.h"
+#include "host/addresses.h"
+#include <ctype.h>
+
+enum { LONGEST_NAME = 1 << 16 };
+
+const Area *area_at(const HostCode *host, uint64_t address) {
+  size_t low = 0, high = host->areas.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (host->areas.items[middle].address <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  const Area *area = low ? &host->areas.items[low - 1] : NULL;
+  return area && address - area->address < area->size ? area : NULL;
+}
+
+static Bytes bytes_from(const Area *area, uint64_t address) {
+  uint64_t offset = area ? address - area->address : 0;
+  return area && offset < area->bytes.size ? bytes_slice(area->bytes, offset, area->bytes.size - offset)
+                                           : (Bytes){0};
+}
+
+Bytes function_at(const HostCode *host, uint64_t address) {
+  const Area *area = area_at(host, address);
+  Bytes code =
+      area && (area->kind == AREA_CODE || area->kind == AREA_PLT) ? bytes_from(area, address) : (Bytes){0};
+  size_t next = rank_of(host->starts, address);
+  if (next < host->starts.count && host->starts.items[next] - address < code.size)
+    code.size = host->starts.items[next] - address;
+  return code;
+}
+
+const char *identifier_at(const HostCode *host, uint64_t address) {
+  Bytes bytes = bytes_from(area_at(host, address), address);
+  for (size_t i = 0; i < bytes.size && i < LONGEST_NAME; i++) {
+    unsigned char c = bytes.data[i];
+    if (!c && i) return (const char *)bytes.data;
+    if (!isalnum(c) && c != '_' && c != '$' && c < 0x80) break;
+  }
+  return NULL;
+}
+
+const HostSymbol *symbol_outside_areas(const HostCode *host, uint64_t address) {
+  uint64_t index = (address - MADE_UP) >> MADE_UP_SPACING;
+  return index < host->symbols.count ? &host->symbols.items[index] : NULL;
+}
+
+bool is_function(const HostSymbol *symbol) {
+  return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
+}
+
+bool is_variable(const HostCode *host, const HostSymbol *symbol) {
+  const char *name = symbol->name;
+  if (is_function(symbol) || is_vtable(name) || is_type_information(name) || is_registration_symbol(name) ||
+      starts_with(name, "DW.ref.") || starts_with(name, "hostRef"))
+    return false;
+  if (!symbol->defined || symbol->type == STT_TLS) return !is_runtime_call(name);
+  const Area *area = area_at(host, symbol->address);
+  return area && area->kind == AREA_DATA && symbol->size; // `__bss_start` has none
+}
+
+bool is_preemptible(const HostSymbol *symbol) {
+  return symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility == STV_DEFAULT;
+}
+
+AreaKind kind_of_section(const Section *section) {
+  uint64_t flags = section->header.sh_flags;
+  if (flags & SHF_EXECINSTR) return starts_with(section->name, ".plt") ? AREA_PLT : AREA_CODE;
+  if (!(flags & SHF_WRITE)) return AREA_CONSTANTS;
+  return starts_with(section->name, ".got")           ? AREA_GOT
+         : starts_with(section->name, ".data.rel.ro") ? AREA_TABLES
+                                                      : AREA_DATA;
+}

@@ -1,0 +1,101 @@
+#include "host/linked_code.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/demangle.h"
+#include "host/addresses.h"
+#include "host/trace.h"
+#include <stdlib.h>
+
+enum { MOST_STUB_AREAS = 8 };
+
+static int compare_areas(const void *a, const void *b) {
+  uint64_t x = ((const Area *)a)->address, y = ((const Area *)b)->address;
+  return (x > y) - (x < y);
+}
+
+static void add_areas(HostCode *host) {
+  EACH(section, host->binary->elf->sections) {
+    const GElf_Shdr *header = &section->header;
+    if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC || !header->sh_size) continue;
+    PUSH(host->areas, (Area){header->sh_addr, header->sh_size, kind_of_section(section), section->name,
+                             section->bytes, true, false, 0});
+    if (header->sh_flags & SHF_EXECINSTR) PUSH(host->starts, header->sh_addr);
+    for (size_t at = 0; header->sh_type == SHT_INIT_ARRAY && at < section->bytes.size; at += 8)
+      PUSH(host->constructors, pointer_at(host->binary, header->sh_addr + at));
+  }
+  if (host->areas.count) qsort(host->areas.items, host->areas.count, sizeof(Area), compare_areas);
+  sort_addresses(&host->constructors);
+}
+
+// The link has erased the difference between a weak function and an inline one. What remains to tell by is a
+// template's or a member's name, and a static variable that is weak too.
+static bool may_be_hook(const Symbol *symbol, const Table *owners_of_weak_statics) {
+  const char *name = symbol->name;
+  if (symbol->bind != STB_WEAK || symbol->type != STT_FUNC || table_has(owners_of_weak_statics, name))
+    return false;
+  return !starts_with(name, "_Z") ||
+         !(MATCHES_ONE_OF(name, "_Z[ZT]*", "_ZN[KRO]*", "_ZN*[CD][0-2]E*") || is_template(name));
+}
+
+static void add_symbols(HostCode *host) {
+  const Binary *binary = host->binary;
+  Table owners = {0};
+  EACH(symbol, binary->symbols) {
+    Strings names = possible_owners(symbol->name);
+    EACH(name, names) table_add(&owners, *name, NULL);
+  }
+  for (size_t i = 0; i < binary->symbols.count; i++) {
+    const Symbol *symbol = &binary->symbols.items[i];
+    PUSH(host->symbols, (HostSymbol){symbol->name, address_of_symbol(binary, i), symbol->size, symbol->type,
+                                     symbol->bind, symbol->visibility, symbol->defined,
+                                     symbol->defined && may_be_hook(symbol, &owners), 0});
+  }
+}
+
+// A vtable points to members, and those are inline.
+static void note_virtual_functions(HostCode *host) {
+  const Binary *binary = host->binary;
+  EACH(relocation, binary->relocations) {
+    const Area *area = relocation->symbol ? area_at(host, relocation->offset) : NULL;
+    HostSymbol *symbol = &host->symbols.items[relocation->symbol];
+    if (area && area->kind == AREA_TABLES && starts_with(symbol->name, "_ZN")) symbol->is_hook = false;
+  }
+}
+
+static void add_function_symbols(Addresses *starts, Symbols symbols) {
+  EACH(symbol, symbols)
+    if (symbol->defined && symbol->type == STT_FUNC) PUSH(*starts, symbol->value);
+}
+
+// An entry runs from the end of one indirect jump to the next, whichever linker laid it out.
+static void read_stubs(HostCode *host, const Area *stubs) {
+  HostCode bare = *host;
+  bare.stub_starts = (Addresses){0};
+  Trace trace = {.host = &bare, .rest = stubs->bytes, .at = stubs->address};
+  uint64_t start = trace.at;
+  for (Step step; take_step(&trace, &step);) {
+    if (step.flow != FLOW_JUMP || (host->stub_starts.count && start <= LAST(host->stub_starts))) continue;
+    PUSH(host->stub_starts, start);
+    PUSH(host->stub_targets, step.named - stubs->address < stubs->size ? 0 : step.named);
+    start = trace.at;
+  }
+}
+
+HostCode *read_linked_code(const Binary *binary) {
+  HostCode *host = NEW(HostCode);
+  *host = (HostCode){
+      .processor = binary->processor, .binary = binary, .starts = read_function_starts(binary->elf)};
+  add_areas(host);
+  add_symbols(host);
+  note_virtual_functions(host);
+  add_function_symbols(&host->starts, binary->symbols);
+  add_function_symbols(&host->starts, read_symbols(binary->elf, SHT_SYMTAB));
+  sort_addresses(&host->starts);
+  size_t stub_areas = 0;
+  EACH(area, host->areas)
+    if (area->kind == AREA_PLT && stub_areas++ < MOST_STUB_AREAS) read_stubs(host, area);
+  return host;
+}

@@ -1,0 +1,168 @@
+#include "host/object_code.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "host/addresses.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_ADDRESS = 1 << 12, GAP = 64 }; // an offset just past a section must not lie in the next
+
+typedef struct {
+  const Object *object;
+  size_t index;       // among the objects given
+  uint64_t *sections; // the address of each; 0 for one that is left out
+  uint32_t *globals;  // for each symbol, one more than its index in the host's; 0 for a local one
+} Placed;
+
+typedef struct {
+  HostCode *host;
+  Table groups;  // signatures of the section groups seen so far
+  Table globals; // name -> one more than its index in the host's symbols
+  uint64_t next_address;
+} Layout;
+
+static bool is_static_runtime(const Object *object) {
+  EACH(symbol, object->symbols)
+    if (symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, "__cudaRegisterFatBinary"))
+      return true;
+  return false;
+}
+
+static bool *repeated_sections(Layout *layout, const Object *object) {
+  bool *repeated = allocate(object->elf->sections.count, sizeof *repeated);
+  EACH(group, object->elf->sections) {
+    if (group->header.sh_type != SHT_GROUP || group->header.sh_info >= object->symbols.count) continue;
+    const char *signature = object->symbols.items[group->header.sh_info].name;
+    if (!*signature || table_add(&layout->groups, signature, NULL)) continue;
+    for (size_t at = 4; bytes_hold(group->bytes, at, 4); at += 4)
+      if (little_endian(group->bytes, at, 4) < object->elf->sections.count)
+        repeated[little_endian(group->bytes, at, 4)] = true;
+  }
+  return repeated;
+}
+
+static void place_sections(Layout *layout, Placed *placed) {
+  const ElfFile *file = placed->object->elf;
+  const bool *repeated = repeated_sections(layout, placed->object);
+  placed->sections = allocate(file->sections.count, sizeof *placed->sections);
+  for (size_t i = 1; i < file->sections.count; i++) {
+    const Section *section = &file->sections.items[i];
+    uint64_t size = section->header.sh_size % (UINT64_C(1) << 40);
+    if (repeated[i] || !(section->header.sh_flags & SHF_ALLOC) || !size || same(section->name, ".eh_frame") ||
+        starts_with(section->name, ".gcc_except_table"))
+      continue;
+    uint64_t address = placed->sections[i] = layout->next_address;
+    layout->next_address += (size + 2 * GAP) / GAP * GAP;
+    PUSH(layout->host->areas, (Area){address, size, kind_of_section(section), section->name, section->bytes,
+                                     false, section->header.sh_flags & SHF_GROUP, placed->index});
+    if (section->header.sh_flags & SHF_EXECINSTR) PUSH(layout->host->starts, address);
+  }
+}
+
+static HostSymbol host_symbol(const Placed *placed, const Symbol *symbol) {
+  const GElf_Shdr *section = &placed->object->elf->sections.items[symbol->section].header;
+  uint64_t base = placed->sections[symbol->section];
+  bool is_hook =
+      symbol->bind == STB_WEAK && (section->sh_flags & (SHF_EXECINSTR | SHF_GROUP)) == SHF_EXECINSTR;
+  return (HostSymbol){symbol->name, base + symbol->value, symbol->size, symbol->type,
+                      symbol->bind, symbol->visibility,   base != 0,    is_hook,
+                      placed->index};
+}
+
+// Among the visibilities other than the default, a lower number is stricter.
+static uint8_t stricter(uint8_t a, uint8_t b) { return !a || (b && b < a) ? b : a; }
+
+static uint32_t add_global(Layout *layout, HostSymbol symbol) {
+  const char *version = strstr(symbol.name, "@@"); // plain references find a default version
+  if (version) symbol.name = copy_text(symbol.name, (size_t)(version - symbol.name));
+  void **place = table_place(&layout->globals, symbol.name);
+  if (!*place) {
+    PUSH(layout->host->symbols, symbol);
+    *place = (void *)layout->host->symbols.count; // NOLINT(performance-no-int-to-ptr): an index
+  }
+  HostSymbol *known = &layout->host->symbols.items[(uintptr_t)*place - 1];
+  symbol.visibility = known->visibility = stricter(known->visibility, symbol.visibility);
+  if (symbol.defined && (!known->defined || (known->bind == STB_WEAK && symbol.bind == STB_GLOBAL)))
+    *known = symbol;
+  return (uint32_t)(uintptr_t)*place;
+}
+
+static void add_symbols(Layout *layout, Placed *placed) {
+  HostCode *host = layout->host;
+  Symbols symbols = placed->object->symbols;
+  placed->globals = allocate(symbols.count, sizeof *placed->globals);
+  for (size_t i = 1; i < symbols.count; i++) {
+    HostSymbol symbol = host_symbol(placed, &symbols.items[i]);
+    if (symbol.bind != STB_LOCAL) placed->globals[i] = add_global(layout, symbol);
+    if (!symbol.defined) continue;
+    if (is_function(&symbol)) PUSH(host->starts, symbol.address);
+    if (symbol.type != STT_OBJECT && symbol.type != STT_TLS) continue;
+    PUSH(host->bounds, symbol.address);
+    PUSH(host->bounds, symbol.address + symbol.size);
+    if (symbol.bind == STB_LOCAL) PUSH(host->local_data, symbol);
+  }
+}
+
+static uint64_t resolve(const HostCode *host, const Placed *placed, uint32_t index) {
+  if (index >= placed->object->symbols.count)
+    fail_as_damaged(placed->object->name, "a relocation names no symbol");
+  if (placed->globals[index]) return host->symbols.items[placed->globals[index] - 1].address;
+  const Symbol *symbol = &placed->object->symbols.items[index];
+  return placed->sections[symbol->section] ? placed->sections[symbol->section] + symbol->value : 0;
+}
+
+static int compare_places(const void *a, const void *b) {
+  uint64_t x = ((const Fixup *)a)->place, y = ((const Fixup *)b)->place;
+  return (x > y) - (x < y);
+}
+
+static void add_fixups(HostCode *host, const Placed *placed, size_t index, const Section *table) {
+  const GElf_Shdr *section = &placed->object->elf->sections.items[index].header;
+  size_t first = host->fixups.count;
+  bool sorted = true;
+  Relocations relocations = read_relocations(placed->object->elf, table);
+  EACH(relocation, relocations) {
+    Fixup fixup = {placed->sections[index] + relocation->offset, resolve(host, placed, relocation->symbol),
+                   (int32_t)relocation->addend, host->processor->fixup_kind(relocation->type)};
+    // A switch's table of offsets leads back into its own function.
+    bool counts = section->sh_flags & SHF_EXECINSTR ? fixup.kind != FIXUP_NONE : fixup.kind == FIXUP_POINTER;
+    if (!counts || !fixup.symbol || relocation->offset >= section->sh_size) continue;
+    if (section->sh_type == SHT_INIT_ARRAY) PUSH(host->constructors, fixup.symbol + (uint64_t)fixup.addend);
+    sorted &= host->fixups.count == first || LAST(host->fixups).place <= fixup.place;
+    PUSH(host->fixups, fixup);
+  }
+  if (!sorted) qsort(host->fixups.items + first, host->fixups.count - first, sizeof(Fixup), compare_places);
+}
+
+static void apply_relocations(HostCode *host, const Placed *placed) {
+  const ElfFile *file = placed->object->elf;
+  const Section **tables = allocate(file->sections.count, sizeof *tables);
+  EACH(table, file->sections)
+    if (table->header.sh_type == SHT_RELA && table->header.sh_info < file->sections.count)
+      tables[table->header.sh_info] = table;
+  for (size_t i = 1; i < file->sections.count; i++)
+    if (tables[i] && placed->sections[i]) add_fixups(host, placed, i, tables[i]);
+}
+
+HostCode *read_object_code(Objects objects) {
+  Layout layout = {.host = NEW(HostCode), .next_address = FIRST_ADDRESS};
+  HostCode *host = layout.host;
+  VECTOR(Placed) all = {0};
+  EACH(object, objects) {
+    const ElfFile *file = (*object)->elf;
+    if (!file || !processor_for(file->header.e_machine) || is_static_runtime(*object)) continue;
+    host->processor = processor_for(file->header.e_machine);
+    PUSH(all, (Placed){.object = *object, .index = (size_t)(object - objects.items)});
+    place_sections(&layout, &LAST(all));
+    add_symbols(&layout, &LAST(all));
+  }
+  for (size_t i = 0; i < host->symbols.count; i++)
+    if (!host->symbols.items[i].defined) host->symbols.items[i].address = made_up_address(i);
+  EACH(placed, all) apply_relocations(host, placed);
+  sort_addresses(&host->starts);
+  sort_addresses(&host->bounds);
+  EACH(area, host->areas)
+    area->must_decode = area->kind == AREA_CODE && function_at(host, area->address).size < area->size;
+  return all.count ? host : NULL;
+}

@@ -1,0 +1,175 @@
+#include "host/trace.h"
+
+#include "base/text.h"
+#include "host/addresses.h"
+#include <string.h>
+
+static Value address_value(uint64_t address) { return (Value){address ? ADDRESS : UNKNOWN, address}; }
+
+static bool lies_in(const HostCode *host, AreaKind kind, uint64_t address) {
+  const Area *area = host->binary ? area_at(host, address) : NULL; // objects have no GOT and no PLT
+  return area && area->kind == kind;
+}
+
+static uint64_t past_stub(const HostCode *host, uint64_t address) {
+  if (!host->stub_starts.count || !lies_in(host, AREA_PLT, address)) return address;
+  size_t rank = rank_of(host->stub_starts, address);
+  return rank ? host->stub_targets.items[rank - 1] : 0;
+}
+
+Trace start_trace(const HostCode *host, uint64_t function) {
+  size_t low = 0, high = host->fixups.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (host->fixups.items[middle].place < function)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return (Trace){.host = host, .rest = function_at(host, function), .at = function, .next_fixup = low};
+}
+
+Value argument_value(const Trace *trace, int number) {
+  return trace->registers[trace->host->processor->arguments[number]];
+}
+
+uint64_t address_argument(const Trace *trace, int number) {
+  Value value = argument_value(trace, number);
+  return value.kind == ADDRESS ? value.address : 0;
+}
+
+// Gives the instruction the address that the linker would put into it. `trace->at` is its end.
+static void apply_fixups(Trace *trace, Instruction *it) {
+  const HostCode *host = trace->host;
+  for (; trace->next_fixup < host->fixups.count && host->fixups.items[trace->next_fixup].place < trace->at;
+       trace->next_fixup++) {
+    const Fixup *fixup = &host->fixups.items[trace->next_fixup];
+    it->base = NO_REGISTER;
+    it->absolute = false;
+    it->offset = fixup->symbol + (fixup->kind == FIXUP_SLOT ? 0 : (uint64_t)fixup->addend);
+    if (fixup->kind == FIXUP_RELATIVE) it->offset += trace->at - fixup->place;
+    if (fixup->kind == FIXUP_SLOT || it->operand != OPERAND_MEMORY) it->operand = OPERAND_ADDRESS;
+  }
+}
+
+// An index is taken for 0, so that an array's elements all count as its first.
+static uint64_t operand_address(const Trace *trace, const Instruction *it) {
+  Value base = trace->registers[it->base], index = trace->registers[it->index];
+  if (base.kind == ADDRESS || base.kind == PAGE) return base.address + it->offset;
+  if (index.kind == ADDRESS) return index.address + it->offset;
+  if (it->base != NO_REGISTER ||
+      (it->absolute && !(trace->host->binary && has_fixed_position(trace->host->binary))))
+    return 0;
+  return it->offset;
+}
+
+// The place that remembers a stack operand. With `adding`, the oldest makes room.
+static Value *spill_of(Trace *trace, const Instruction *it, bool adding) {
+  if (!(trace->host->processor->frame >> it->base & 1)) return NULL;
+  for (size_t i = 0; i < trace->spill_count && i < LENGTH(trace->spills); i++)
+    if (trace->spills[i].base == it->base && trace->spills[i].offset == it->offset)
+      return &trace->spills[i].value;
+  if (!adding) return NULL;
+  size_t slot = trace->spill_count++ % LENGTH(trace->spills);
+  trace->spills[slot].base = it->base;
+  trace->spills[slot].offset = it->offset;
+  return &trace->spills[slot].value;
+}
+
+static Value operand_value(Trace *trace, const Instruction *it, uint64_t address) {
+  if (it->operand == OPERAND_ADDRESS && it->partial) return (Value){PAGE, address};
+  if (it->operand == OPERAND_ADDRESS && address) return address_value(address);
+  if (it->operand == OPERAND_ADDRESS || it->operand == OPERAND_REGISTER) return trace->registers[it->base];
+  if (it->operand == OPERAND_NONE || !it->reads) return (Value){0};
+  if (!address) {
+    const Value *spilled = spill_of(trace, it, false);
+    return spilled ? *spilled : (Value){0};
+  }
+  return lies_in(trace->host, AREA_GOT, address) ? address_value(pointer_at(trace->host->binary, address))
+                                                 : (Value){CONTENTS, address};
+}
+
+static void end_call(Trace *trace) {
+  const Processor *processor = trace->host->processor;
+  for (int i = 0; i < REGISTER_COUNT; i++)
+    if (!(processor->preserved >> i & 1)) trace->registers[i] = (Value){0};
+  trace->registers[processor->returned] = trace->returned;
+  trace->in_call = false;
+}
+
+// A thread-local variable's address comes from a call, which is given the variable's GOT slot.
+static void begin_call(Trace *trace, uint64_t callee) {
+  const HostSymbol *import = symbol_outside_areas(trace->host, callee);
+  uint64_t given = address_argument(trace, 0);
+  if (lies_in(trace->host, AREA_GOT, given))
+    trace->returned = address_value(pointer_at(trace->host->binary, given));
+  else
+    trace->returned =
+        address_value(callee == given || (import && same(import->name, "__tls_get_addr")) ? given : 0);
+  trace->in_call = true;
+}
+
+// An optimizer moves a rare block, such as the one under a guard, past the function's return.
+static void carry_registers(Trace *trace, uint64_t target) {
+  if (target - trace->at >= trace->rest.size) return;
+  for (size_t i = 0; i < trace->carried_count; i++)
+    if (trace->carried[i].target == target) return;
+  for (int i = 0; i < FLAGS_REGISTER && trace->carried_count < LENGTH(trace->carried); i++) {
+    if (trace->registers[i].kind == UNKNOWN) continue;
+    trace->carried[trace->carried_count].target = target;
+    trace->carried[trace->carried_count].number = i;
+    trace->carried[trace->carried_count++].value = trace->registers[i];
+    if (!trace->next_target || target < trace->next_target) trace->next_target = target;
+  }
+}
+
+static void receive_registers(Trace *trace) {
+  if (trace->left) memset(trace->registers, 0, sizeof trace->registers);
+  size_t kept = 0;
+  trace->next_target = 0;
+  for (size_t i = 0; i < trace->carried_count; i++) {
+    uint64_t target = trace->carried[i].target;
+    Value *value = &trace->registers[trace->carried[i].number];
+    if (target == trace->at && value->kind == UNKNOWN) *value = trace->carried[i].value;
+    if (target <= trace->at) continue;
+    if (!trace->next_target || target < trace->next_target) trace->next_target = target;
+    trace->carried[kept++] = trace->carried[i];
+  }
+  trace->carried_count = kept;
+}
+
+bool take_step(Trace *trace, Step *step) {
+  if (trace->in_call) end_call(trace);
+  if (!trace->rest.size) return false;
+  if (trace->next_target && trace->at >= trace->next_target) receive_registers(trace);
+  Instruction it = trace->host->processor->decode(trace->rest, trace->at);
+  *step = (Step){.at = trace->at, .flow = it.flow};
+  size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
+  trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);
+  trace->at += size;
+  trace->met_nonsense |= it.invalid;
+  apply_fixups(trace, &it);
+
+  uint64_t address =
+      it.operand == OPERAND_ADDRESS || it.operand == OPERAND_MEMORY ? operand_address(trace, &it) : 0;
+  Value operand = operand_value(trace, &it, address), other = trace->registers[it.other];
+  Value result = operand.kind == ADDRESS || other.kind == UNKNOWN ? operand : other;
+  if (operand.kind == CONTENTS && other.kind != ADDRESS) result = operand;
+  if (it.result != NO_REGISTER) trace->registers[it.result] = result;
+  if (it.sets_flags) trace->registers[FLAGS_REGISTER] = result;
+  Value *spill = it.writes && !address ? spill_of(trace, &it, result.kind != UNKNOWN) : NULL;
+  if (spill) *spill = result;
+
+  bool leaves = it.flow == FLOW_CALL || it.flow == FLOW_JUMP;
+  if (operand.kind == ADDRESS && (address || leaves)) address = operand.address;
+  if (address && !it.partial) step->named = past_stub(trace->host, address);
+  if (it.writes) step->written = address;
+  if (it.writes) step->stored = result;
+  if (operand.kind == CONTENTS && it.result == NO_REGISTER && !it.sets_flags && !it.writes)
+    step->lost = operand.address;
+  if (it.flow == FLOW_BRANCH && other.kind == CONTENTS) step->tested = other.address;
+  if (it.flow == FLOW_CALL) begin_call(trace, step->named);
+  if (it.flow == FLOW_BRANCH || it.flow == FLOW_JUMP) carry_registers(trace, step->named);
+  trace->left = it.flow == FLOW_JUMP || it.flow == FLOW_RETURN;
+  return true;
+}

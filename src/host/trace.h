@@ -1,0 +1,53 @@
+// Walks a function's instructions in address order, and follows addresses, and what is loaded from them,
+// through registers and the stack. It carries the registers along forward branches and no others, so it is
+// quick and approximate.
+#pragma once
+#include "host/host_code.h"
+
+typedef struct {
+  enum { UNKNOWN, PAGE, ADDRESS, CONTENTS } kind; // CONTENTS: computed from what lies at the address
+  uint64_t address;
+} Value;
+
+// What one instruction does. An address is 0 where there is none, or none is known.
+typedef struct {
+  uint64_t at;
+  Flow flow;
+  uint64_t named;   // where it goes to, or what it takes the address of, reads or writes; past GOT and PLT
+  uint64_t written; // what it writes
+  uint64_t tested;  // what the contents of decide this branch
+  uint64_t lost;    // what it reads into a register that is not followed
+  Value stored;     // what it puts into memory
+} Step;
+
+typedef struct {
+  const HostCode *host;
+  Bytes rest;
+  uint64_t at;
+  size_t next_fixup;
+  Value registers[REGISTER_COUNT];
+  struct {
+    int base;
+    uint64_t offset;
+    Value value;
+  } spills[16]; // known values on the stack
+  size_t spill_count;
+  struct {
+    uint64_t target;
+    int number;
+    Value value;
+  } carried[48]; // known registers, on their way to a later block
+  size_t carried_count;
+  uint64_t next_target; // the nearest of those
+  bool left;            // the latest instruction does not go on to the next
+  bool in_call;
+  bool met_nonsense; // an instruction could not be decoded
+  Value returned;    // after a call's step, the caller may say here what the call returns
+} Trace;
+
+Trace start_trace(const HostCode *host, uint64_t function);
+bool take_step(Trace *trace, Step *step); // false at the function's end
+
+// After a call's step.
+Value argument_value(const Trace *trace, int number);
+uint64_t address_argument(const Trace *trace, int number); // 0 if it is none

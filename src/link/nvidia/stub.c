@@ -1,0 +1,166 @@
+#include "link/nvidia/stub.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "runtime/texts.h"
+
+enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
+
+// What link.stub includes in place of the hex text: the same wrapper, around a section still empty.
+static const char wrapper_for_link_stub[] =
+    "asm(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nfatbinData:\\n.popsection\");\n"
+    "extern \"C\" const unsigned long long fatbinData[];\n"
+    "static const __fatBinC_Wrapper_t __fatDeviceText __attribute__((aligned(8), section(\"" WRAPPER_SECTION
+    "\"))) =\n"
+    "    {FATBINC_MAGIC, FATBINC_LINK_VERSION, fatbinData, (void **)__cudaPrelinkedFatbins};\n";
+
+const char image_label_source[] =
+    "__asm__(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nimages:\\n.popsection\");\n"
+    "extern const char images[];\n";
+
+bool needs_generated_stub(const Plan *plan) {
+  return plan->images.count > 1 || plan->copied.entries.count || plan->taken_over.entries.count;
+}
+
+const char *listing_of(Strings ids) {
+  Strings lines = {0};
+  PUSH(lines, format("#define NUM_PRELINKED_OBJECTS %zu\n", ids.count));
+  EACH(id, ids) ADD(&lines, "DEFINE_REGISTER_FUNC(", *id, ")\n");
+  return join(lines, "");
+}
+
+static const char *temporary_file(const char *name, Bytes contents) {
+  const char *path = scratch_alias(name); // the object holds the source's base name
+  write_file(path, contents);
+  return path;
+}
+
+static Strings link_stub_command(const Recipe *recipe, Strings ids, const char *object) {
+  Strings argv = {0};
+  EACH(word, recipe->stub) {
+    if (starts_with(*word, "-DFATBINFILE="))
+      PUSH(argv,
+           format("-DFATBINFILE=\"%s\"", temporary_file("image.c", bytes_of_text(wrapper_for_link_stub))));
+    else if (starts_with(*word, "-DREGISTERLINKBINARYFILE="))
+      PUSH(argv, format("-DREGISTERLINKBINARYFILE=\"%s\"",
+                        temporary_file("modules.c", bytes_of_text(listing_of(ids)))));
+    else
+      PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
+  }
+  ADD(&argv, "-pipe", "-g0"); // debug information would name temporary files
+  return argv;
+}
+
+Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object) {
+  Strings argv = {0};
+  EACH(word, recipe->stub) {
+    if (ends_with(*word, "/link.stub"))
+      ADD(&argv, "-x", "c", temporary_file("cudasep-stub.c", bytes_of_text(source_text)));
+    else if (same(*word, "-include") && word[1])
+      word++; // a header for C++
+    else if (!MATCHES_ONE_OF(*word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
+                             "-fprofile*"))
+      PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
+  }
+  ADD(&argv, runtime_include_option(), "-std=gnu11", "-w", "-pipe", "-g0");
+  return argv;
+}
+
+// A copy's code lies in this object, under a wrapper of its own.
+static void define_copy(Strings *source, const Module *module) {
+  const char *path = temporary_file("copy.fatbin", module->fatbin), *id = module->id;
+  PUSH(*source, format("__asm__(\".pushsection " COPIES_SECTION
+                       ", \\\"a\\\"\\n.balign 8\\ncode%s: .incbin \\\"%s\\\"\\n.popsection\");\n"
+                       "extern const char code%s[];\n"
+                       "static const Wrapper copy%s = {WRAPPER_MAGIC_NUMBER, MODULE_WRAPPER, code%s};\n",
+                       id, path, id, id, id));
+}
+
+// The reference to a module's wrapper is what has ld take its object from an archive.
+static const char *wrapper_expression(const Plan *plan, Strings *source, const char *id) {
+  if (table_has(&plan->copied, id)) return format("&copy%s", id);
+  if (table_has(&plan->taken_over, id)) return "0"; // it is hidden in its library, and comes with the call
+  PUSH(*source, format("extern const Wrapper " WRAPPER "%s;\n", id));
+  return format("&" WRAPPER "%s", id);
+}
+
+static void define_image(const Plan *plan, Strings *source, const LinkedImage *linked, size_t n,
+                         Strings *ids) {
+  Strings callers = {0}, wrappers = {0};
+  EACH(id, linked->ids)
+    if (!find_module(linked->image->copies, *id)) PUSH(callers, *id);
+  EACH(id, callers) PUSH(wrappers, wrapper_expression(plan, source, *id));
+  EACH(copy, linked->image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
+  PUSH(*source,
+       format("static const Wrapper *modules%zu[] = {%s};\n"
+              "static const void *fatbins%zu[%zu];\n"
+              "static Callback callbacks%zu[%zu];\n"
+              "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, %zu};\n",
+              n, join(wrappers, ", "), n, wrappers.count + 1, n, callers.count + 1, n, n, n, n, n,
+              wrappers.count, callers.count));
+  for (size_t i = 0; i < callers.count; i++)
+    PUSH(*source, format("REGISTRAR(%s, image%zu, %zu)\n", callers.items[i], n, i));
+  EACH(id, callers) ADD(ids, "\"def ", *id, "\\0\"\n");
+}
+
+static const char *generated_stub(const Plan *plan, LinkedImages images) {
+  Strings source = {0}, ids = {0};
+  ADD(&source, "#include \"runtime/registration.h\"\n", image_label_source,
+      format("static const Wrapper wrappers[%zu];\n", images.count),
+      "static const char ids[];\n"
+      "#define REGISTRAR(id, image, slot) __attribute__((visibility(\"default\"))) \\\n"
+      "  void " REGISTRAR
+      "##id(Callback callback, const Wrapper *module, void *name, void (*keep)(const void *)) { \\\n"
+      "    keep(ids); call_in(&image, slot, callback, module); }\n");
+  EACH(copy, plan->copied.entries) define_copy(&source, copy->value);
+  for (size_t n = 0; n < images.count; n++) define_image(plan, &source, &images.items[n], n, &ids);
+  ADD(&source,
+      "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n",
+      join(ids, ""),
+      format(";\nstatic const Wrapper wrappers[%zu] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
+             "\"))) = {\n",
+             images.count));
+  for (size_t n = 0; n < images.count; n++)
+    PUSH(source, format("{WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins%zu},\n", n));
+  PUSH(source, "};\n");
+  return join(source, "");
+}
+
+Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object) {
+  return needs_generated_stub(plan) ? runtime_compile_command(recipe, generated_stub(plan, images), object)
+                                    : link_stub_command(recipe, images.items[0].ids, object);
+}
+
+InputObject *open_device_link(const char *path) {
+  InputObject *input = NEW(InputObject);
+  input->object = read_object("the new device link", map_file(path));
+  input->draft = draft_copy(input->object->elf);
+  return input;
+}
+
+bool embed_images(InputObject *stub, LinkedImages images) {
+  const ElfFile *file = stub->object->elf;
+  const Section *section = section_named(file, IMAGE_SECTION),
+                *table = section_named(file, ".rela" WRAPPER_SECTION);
+  if (!section || section->bytes.size || !table) return false;
+  size_t index = section_index(file, section);
+  uint64_t *starts = allocate(images.count, sizeof *starts);
+  for (size_t n = 0; n < images.count; n++) {
+    draft_append(stub->draft, index, bytes_of("\0\0\0\0\0\0\0", -draft_section_size(stub->draft, index) % 8));
+    starts[n] = draft_section_size(stub->draft, index);
+    EACH(piece, images.items[n].pieces) draft_append(stub->draft, index, *piece);
+  }
+  if (images.count == 1) return true;
+  Relocations relocations = read_relocations(file, table);
+  draft_set_contents(stub->draft, section_index(file, table), (Bytes){0});
+  EACH(relocation, relocations) {
+    if (relocation->offset % WRAPPER_SIZE == WRAPPER_DATA_FIELD &&
+        relocation->offset / WRAPPER_SIZE < images.count)
+      relocation->addend += (int64_t)starts[relocation->offset / WRAPPER_SIZE];
+    draft_add_relocation(stub->draft, table->header.sh_info, *relocation);
+  }
+  return true;
+}

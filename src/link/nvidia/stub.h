@@ -1,0 +1,36 @@
+// The stub is the host code of a device-link object: the registrars, and the wrapper of each image. For an
+// ordinary link it is the toolkit's link.stub. For one with several images, or with modules that are copies
+// or taken over, it is generated. Either way it is compiled with an empty image section, so that the compile
+// can run beside nvlink, and the images are put in afterwards.
+#pragma once
+#include "base/spawn.h"
+#include "link/nvidia/recipe.h"
+#include "link/plan/plan.h"
+
+// An image as nvlink made it.
+typedef struct {
+  const Image *image;
+  Strings ids;          // the modules that nvlink listed; until it has run, those that it should list
+  VECTOR(Bytes) pieces; // of the fat binary
+} LinkedImage;
+
+typedef VECTOR(LinkedImage) LinkedImages;
+
+bool needs_generated_stub(const Plan *plan);
+const char *listing_of(Strings ids); // as nvlink writes it, and link.stub reads it
+
+// The command that compiles the stub to `object`.
+Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object);
+
+// The same compiler and flags, for a C source that includes the headers of src/runtime.
+Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object);
+
+// A device-link object in a temporary file, with a draft ready.
+InputObject *open_device_link(const char *path);
+
+// The stub's wrappers must be in the order of `images`, and all point to the start of its image section.
+// False if the stub is not as expected.
+bool embed_images(InputObject *stub, LinkedImages images);
+
+// C for the label `images`, at the start of the empty image section.
+extern const char image_label_source[];

@@ -1,0 +1,16 @@
+// Puts the binding rule's question for one link: which objects, which runtime, and what the user has asked
+// for, by cudasep's options or by the linker's own.
+#pragma once
+#include "link/plan/plan.h"
+#include "policy/rule.h"
+
+typedef struct {
+  Table object_data; // path -> DataChoice
+  BindingRequest request;
+} BindingQuestion;
+
+Bindings bindings_of_objects(const Plan *plan, const BindingQuestion *question);
+
+// Objects for link-time optimization can be read only once they are linked. This adds what the rule finds in
+// the linked library, and says whether that is anything new.
+bool add_bindings_of_library(Bindings *bindings, ElfFile *library, const BindingQuestion *question);

@@ -1,0 +1,126 @@
+#include "link/plan/remote_modules.h"
+
+#include "base/text.h"
+#include "device/names.h"
+
+static Modules waiting_modules(const Object *library) {
+  Table called = {0};
+  Modules waiting = {0};
+  if (library->modules.count)
+    EACH(symbol, library->symbols)
+      if (!symbol->defined && starts_with(symbol->name, REGISTRAR))
+        table_add(&called, registrar_id(symbol->name), NULL);
+  EACH(module, library->modules)
+    if (table_has(&called, (*module)->id)) PUSH(waiting, *module);
+  return waiting;
+}
+
+void note_waiting_libraries(Plan *plan) {
+  Table served = {0};
+  EACH(library, plan->request.libraries)
+    EACH(id, (*library)->object->registered) table_add(&served, *id, NULL);
+  EACH(library, plan->request.libraries) {
+    Modules waiting = waiting_modules((*library)->object);
+    EACH(module, waiting) {
+      const char *id = (*module)->id;
+      table_add(&plan->remote_modules, id, *module);
+      if (plan->request.is_last_link && !table_has(&served, id) && !table_has(&plan->covered, id))
+        want_module(plan, id);
+    }
+  }
+  EACH(library, plan->request.neighbours) {
+    Modules waiting = waiting_modules(*library);
+    EACH(module, waiting) table_add(&plan->perhaps_remote, (*module)->id, NULL);
+  }
+}
+
+// A program's registrars come before a library's. If it has all of them, it takes that library's modules
+// over.
+void note_libraries_covered_by(Plan *plan, const InputObject *link) {
+  EACH(input, plan->request.libraries) {
+    const Object *library = (*input)->object;
+    bool has_all = library->registered.count;
+    EACH(id, library->registered)
+      has_all &= table_get(&plan->covered, *id) == link && !table_has(&plan->hosts, *id);
+    Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
+    EACH(module, library->modules)
+      if (table_has(&looked_up, format(REGISTRAR "%s", (*module)->id)))
+        table_add(&plan->remote_modules, (*module)->id, *module);
+  }
+}
+
+typedef enum { NOT_OFFERED, OFFERED_WHOLE, OFFERED_WITHOUT_HOST_CODE } Offered;
+
+// Id -> Offered: the modules that the user means to be in this link's image, without ld having to take them.
+static Table modules_offered(const Plan *plan) {
+  static const Offered whole = OFFERED_WHOLE, without_host_code = OFFERED_WITHOUT_HOST_CODE;
+  Table archived = {0}, offered = {0};
+  EACH(operand, plan->request.inputs->operands) {
+    InputObjects objects = operand->file->archive ? objects_with_modules(operand->file) : (InputObjects){0};
+    EACH(input, objects) {
+      EACH(module, (*input)->object->modules) table_add(&archived, (*module)->id, &whole);
+      EACH(module, (*input)->object->detached) table_add(&archived, (*module)->id, &without_host_code);
+    }
+  }
+  EACH(link, plan->leading)
+    EACH(id, (*link)->object->registered)
+      table_add(&offered, *id, table_has(&archived, *id) ? table_get(&archived, *id) : &without_host_code);
+  if (plan->request.takes_all)
+    EACH(entry, archived.entries) table_add(&offered, entry->key, entry->value);
+  return offered;
+}
+
+static Table modules_that_host_code_pulls(const Plan *plan) {
+  Table ids = {0};
+  EACH(link, plan->leading) (*link)->dropped = true;
+  Selection selection = select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0});
+  EACH(link, plan->leading) (*link)->dropped = false;
+  EACH(input, selection.objects)
+    EACH(module, (*input)->object->modules) table_add(&ids, (*module)->id, NULL);
+  return ids;
+}
+
+// Id -> the name of its hook
+static Table takeover_hooks(const Object *library) {
+  Table hooks = {0};
+  if (library->has_device_code)
+    EACH(symbol, library->symbols)
+      if (!symbol->defined && takeover_id(symbol->name))
+        table_add(&hooks, takeover_id(symbol->name), symbol->name);
+  return hooks;
+}
+
+// A library takes a copy of its own where it can. A program is the only one, so it takes over.
+static bool can_take_over(const Plan *plan, const Table *offered, const Table *hooks) {
+  EACH(hook, hooks->entries) {
+    const Offered *how = table_get(offered, hook->key);
+    if (!how || table_has(&plan->taken_over, hook->key) ||
+        (*how == OFFERED_WHOLE && !plan->request.is_program))
+      return false;
+  }
+  Table pulled = modules_that_host_code_pulls(plan);
+  EACH(hook, hooks->entries)
+    if (table_has(&pulled, hook->key)) return false;
+  return true;
+}
+
+void note_takeovers(Plan *plan) {
+  Objects libraries = {0};
+  EACH(library, plan->request.libraries) PUSH(libraries, (*library)->object);
+  EACH(library, plan->request.neighbours) PUSH(libraries, *library);
+  Table offered = {0};
+  EACH(library, libraries) {
+    Table hooks = takeover_hooks(*library);
+    if (!hooks.entries.count || plan->request.settings->role->image != IMAGE_HERE) continue;
+    if (!offered.entries.count) offered = modules_offered(plan);
+    if (!can_take_over(plan, &offered, &hooks)) continue;
+    explain("taking over the device code of %s: this link's device link holds all of it", (*library)->name);
+    Modules modules = embedded_modules(*library);
+    EACH(module, modules) {
+      if (!table_has(&hooks, (*module)->id)) continue;
+      table_add(&plan->taken_over, (*module)->id, table_get(&hooks, (*module)->id));
+      table_add(&plan->remote_modules, (*module)->id, *module);
+      want_module(plan, (*module)->id);
+    }
+  }
+}

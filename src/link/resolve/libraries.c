@@ -1,0 +1,117 @@
+#include "link/resolve/libraries.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/dynamic.h"
+#include "format/loader_cache.h"
+#include <dirent.h>
+#include <setjmp.h>
+#include <stdlib.h>
+
+static jmp_buf on_damage;
+
+static void give_up_on_file(const char *error) {
+  (void)error;
+  longjmp(on_damage, 1);
+}
+
+// The link does not depend on such a file, so one that is damaged, or half written by another job, is no
+// error.
+static InputObject *try_library(Inputs *inputs, const char *path) {
+  InputFile *volatile file = NULL;
+  on_failure = give_up_on_file;
+  if (!setjmp(on_damage)) file = open_input(inputs, path);
+  on_failure = NULL;
+  return file && !file->archive && is_shared_library(file->objects[0]->object) ? file->objects[0] : NULL;
+}
+
+static bool is_the_systems(const char *name) {
+  return is_from_nvidia(name) ||
+         MATCHES_ONE_OF(name, "libc.so*", "libm.so*", "libdl.so*", "librt.so*", "ld-linux*", "libpthread.so*",
+                        "libstdc++.so*", "libgcc_s.so*");
+}
+
+static void add_folders(Strings *folders, const char *list, const char *origin) {
+  if (list)
+    add_all(folders, split(replace_all(replace_all(list, "${ORIGIN}", origin), "$ORIGIN", origin), ':'));
+}
+
+static InputObject *find_dependency(Inputs *inputs, Strings line_folders, const InputObject *user,
+                                    const char *name) {
+  Dynamic dynamic = read_dynamic(user->object->elf);
+  const char *origin = folder_of(user->file->path);
+  Strings folders = {0};
+  add_all(&folders, line_folders);
+  add_folders(&folders, dynamic.runpath ? dynamic.runpath : dynamic.rpath, origin);
+  ADD(&folders, origin, ".");
+  add_all(&folders, inputs->folders);
+  add_folders(&folders, environment("LD_LIBRARY_PATH"), origin);
+  InputObject *found = NULL;
+  EACH(folder, folders)
+    if (!found) found = try_library(inputs, path_in(*folder, name));
+  Strings cached =
+      !found && is_file(LOADER_CACHE) ? cached_libraries(map_file(LOADER_CACHE), name) : (Strings){0};
+  EACH(path, cached)
+    if (!found) found = try_library(inputs, *path);
+  return found;
+}
+
+static void add_once(InputObjects *libraries, Table *seen, InputObject *library) {
+  if (!library || !table_add(seen, library->file->path, NULL)) return;
+  table_add(seen, library_name(library->object), NULL);
+  if (!is_the_systems(library_name(library->object))) PUSH(*libraries, library);
+}
+
+InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line) {
+  InputObjects libraries = {0};
+  Table seen = {0};
+  Strings folders = {0};
+  EACH(item, line->items)
+    if (item->name && IS_ONE_OF(item->name, "rpath-link", "rpath")) add_folders(&folders, item->value, ".");
+  EACH(operand, inputs->operands)
+    if (!operand->file->archive && is_shared_library(operand->file->objects[0]->object))
+      add_once(&libraries, &seen, operand->file->objects[0]);
+  for (size_t i = 0; i < libraries.count; i++) {
+    Strings needed = read_dynamic(libraries.items[i]->object->elf).needed;
+    EACH(name, needed)
+      if (!is_the_systems(*name) && !table_has(&seen, *name))
+        add_once(&libraries, &seen, find_dependency(inputs, folders, libraries.items[i], *name));
+  }
+  return libraries;
+}
+
+static bool has_users_modules(InputFile *file) {
+  InputObjects objects = objects_with_modules(file);
+  EACH(input, objects) {
+    const Object *object = (*input)->object;
+    if (object->detached.count) return true;
+    if (object->modules.count && !is_shared_library(object) &&
+        !is_device_runtime(object->modules.items[0]->id))
+      return true;
+  }
+  return false;
+}
+
+static int may_be_library(const struct dirent *entry) {
+  return MATCHES_ONE_OF(entry->d_name, "lib*.so") && !is_the_systems(entry->d_name);
+}
+
+Objects neighbouring_libraries(Inputs *inputs) {
+  Table folders = {0};
+  EACH(operand, inputs->operands)
+    if (has_users_modules(operand->file)) table_add(&folders, folder_of(operand->file->path), NULL);
+  Objects libraries = {0};
+  EACH(folder, folders.entries) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder->key, &entries, may_be_library, alphasort);
+    for (int i = 0; i < count; i++) {
+      const InputObject *library = try_library(inputs, path_in(folder->key, entries[i]->d_name));
+      if (library && library->object->has_device_code) PUSH(libraries, library->object);
+      free(entries[i]);
+    }
+    free((void *)entries);
+  }
+  return libraries;
+}

@@ -1,0 +1,12 @@
+// Shared libraries that matter to a link although the line does not name them.
+#pragma once
+#include "link/resolve/inputs.h"
+
+// The libraries on the line, and then all that they need, breadth first. They are looked for roughly as ld
+// and the loader would. The system's and NVIDIA's own, and those that cannot be found, are left out.
+InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line);
+
+// A bare -dlink does not see its host link. Schemes that build a library twice, as a shared library and as an
+// archive for device links, keep the two in one folder. These are the libraries with device code that lie
+// beside the line's modules.
+Objects neighbouring_libraries(Inputs *inputs);

@@ -1,0 +1,59 @@
+#include "policy/binding_record.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include <inttypes.h>
+#include <string.h>
+
+#define FORMAT_LINE "cudasep bindings 1"
+#define PRIVATE_PREFIX "__cudasep_own1_"
+
+enum { HASH_DIGITS = 8 };
+
+Bytes binding_record(const Bindings *bindings) {
+  Buffer record = {0};
+  put_text(&record, FORMAT_LINE);
+  EACH(entry, bindings->bound.entries) {
+    const Bound *bound = entry->value;
+    bool is_overridable = bound->kind == BOUND_FUNCTION && bound->symbol->bind == STB_GLOBAL;
+    if (!is_preemptible(bound->symbol) || !(bound->asked || is_overridable || bound->kind == BOUND_DATA))
+      continue;
+    if (bound->perhaps_absent || !(bound->used_inside || bound->asked)) continue;
+    put_number(&record,
+               bound->asked     ? RECORDED_ASKED
+               : is_overridable ? RECORDED_FUNCTION
+                                : RECORDED_DATA,
+               1);
+    put_text(&record, entry->key);
+  }
+  return contents_of(record);
+}
+
+// The linker joins the records of all its inputs.
+BindingRecord read_binding_record(const ElfFile *file) {
+  const Section *section = section_named(file, BINDINGS_SECTION);
+  Bytes rest = section ? section->bytes : (Bytes){0};
+  BindingRecord record = {0};
+  bool understood = false;
+  for (const char *entry; (entry = take_text(&rest));) {
+    if (starts_with(entry, "cudasep "))
+      record.present |= understood = same(entry, FORMAT_LINE);
+    else if (understood && *entry)
+      table_add(&record.symbols, entry + 1, entry);
+  }
+  return record;
+}
+
+RecordedBinding recorded_binding(const BindingRecord *record, const char *name) {
+  const char *entry = table_get(&record->symbols, name);
+  return entry ? (RecordedBinding)*entry : RECORDED_NOT;
+}
+
+const char *private_name(const char *library, const char *name) {
+  return format(PRIVATE_PREFIX "%08" PRIx32 "%s", (uint32_t)bytes_hash(bytes_of_text(library)), name);
+}
+
+const char *public_name(const char *name) {
+  const char *rest = after(name, PRIVATE_PREFIX);
+  return rest && strlen(rest) > HASH_DIGITS ? rest + HASH_DIGITS : name;
+}

@@ -1,0 +1,309 @@
+#include "policy/data_use.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "host/addresses.h"
+#include "host/trace.h"
+#include "policy/runtime_calls.h"
+#include <string.h>
+
+enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26, TRACED_ARGUMENTS = 4 };
+
+// What a call does to global data.
+typedef struct {
+  Value returned;
+  Addresses written, filled; // the second by the runtime, through a pointer
+  uint64_t once;             // the flag that it hands to pthread_once
+} Effect;
+
+typedef struct {
+  Step step;
+  Effect callee; // for a call
+} TracedStep;
+
+typedef VECTOR(TracedStep) Steps;
+
+typedef struct {
+  const CallGraph *graph;
+  const HostCode *host;
+  const ImageWork *work;
+  Addresses runtime; // its entry points, sorted
+  Addresses data;    // where the global variables start, sorted
+  size_t *symbols;   // one more than their indices
+  Effect **effects;  // for each function that has been followed with no global argument
+  size_t steps_taken;
+  DataUses result;
+} Search;
+
+ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
+                          const NodeSet *own_barriers, const NodeSet *header_barriers) {
+  Addresses state[2] = {0}, kernels[2] = {0}, specific = {0};
+  for (size_t i = 0; i < graph->entities.count; i++) {
+    const Entity *entity = &graph->entities.items[i];
+    EntityTraits traits = ownership->traits[i];
+    if (counts && !counts[i]) continue;
+    if (traits.stateful) PUSH(state[traits.own], entity->address);
+    if (entity->kernel) PUSH(kernels[traits.own], entity->address);
+    if (traits.own && (traits.stateful || traits.may_differ)) PUSH(specific, entity->address);
+  }
+  return (ImageWork){.state = merged(reaching(graph, state[true], own_barriers),
+                                     reaching(graph, state[false], header_barriers)),
+                     .kernels = merged(reaching(graph, kernels[true], own_barriers),
+                                       reaching(graph, kernels[false], header_barriers)),
+                     .preparing = reaching(graph, runtime_addresses(graph, PREPARES_KERNEL), NULL),
+                     .specific = reaching(graph, specific, own_barriers)};
+}
+
+static bool prepares_kernel(const Search *search, uint64_t address) {
+  return is_in(search->work->kernels, address) && is_in(search->work->preparing, address);
+}
+
+static bool sets_image_up(const Search *search, uint64_t address) {
+  return is_in(search->work->state, address) || prepares_kernel(search, address);
+}
+
+// One more than the index of the global variable that holds `address`, or 0.
+static size_t variable_at(const Search *search, uint64_t address) {
+  size_t rank = address ? rank_of(search->data, address) : 0, found = rank ? search->symbols[rank - 1] : 0;
+  if (!found) return 0;
+  const HostSymbol *symbol = &search->host->symbols.items[found - 1];
+  return address - symbol->address < symbol->size || symbol_outside_areas(search->host, address) == symbol
+             ? found
+             : 0;
+}
+
+static DataUse *use_at(const Search *search, uint64_t address) {
+  return &search->result.uses[variable_at(search, address)] - 1; // there is a spare before the first
+}
+
+static bool lists(Addresses addresses, uint64_t address) {
+  EACH(listed, addresses)
+    if (*listed == address) return true;
+  return false;
+}
+
+static void note_address(const Search *search, Addresses *list, uint64_t address) {
+  if (list->count < MOST_WRITES && variable_at(search, address) && !lists(*list, address))
+    PUSH(*list, address);
+}
+
+// The step at which a jump inside the function arrives; `steps.count` for any other.
+static size_t step_at(Steps steps, uint64_t address) {
+  size_t low = 0, high = steps.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (steps.items[middle].step.at == address) return middle;
+    if (steps.items[middle].step.at < address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return steps.count;
+}
+
+// Adds `side` to the mark of each step that can follow `first` before `branch` comes again.
+static void mark_side(Steps steps, size_t branch, size_t first, unsigned char side, unsigned char *marks) {
+  VECTOR(size_t) waiting = {0};
+  PUSH(waiting, first);
+  while (waiting.count)
+    for (size_t i = waiting.items[--waiting.count]; i < steps.count && i != branch && !(marks[i] & side);
+         i++) {
+      const Step *step = &steps.items[i].step;
+      marks[i] |= side;
+      if (step->flow == FLOW_BRANCH || step->flow == FLOW_JUMP) PUSH(waiting, step_at(steps, step->named));
+      if (step->flow == FLOW_JUMP || step->flow == FLOW_RETURN) break;
+    }
+}
+
+static bool share_a_function(const char *a, const char *b) {
+  const char *x = local_static_scope(a), *y = local_static_scope(b), *end = x ? strrchr(x, 'E') : NULL;
+  return end && y && !strncmp(x, y, (size_t)(end + 1 - x));
+}
+
+// What is set only when the guard says so must be shared, or private, as the guard is.
+static void note_set_under(const Search *search, size_t guard, const Effect *effect) {
+  const HostSymbol *symbols = search->host->symbols.items;
+  EACH(address, effect->written) {
+    size_t variable = variable_at(search, *address);
+    DataUse *use = use_at(search, *address);
+    bool belongs = lists(effect->filled, *address) ||
+                   share_a_function(symbols[guard - 1].name, symbols[variable - 1].name);
+    if (belongs && variable != guard && (!use->set_under || !search->result.uses[guard - 1].guards_image))
+      use->set_under = guard;
+  }
+}
+
+// An optimizer may copy what follows the branch into both sides, so their work is compared.
+static void judge_branch(const Search *search, uint64_t function, Steps steps, size_t branch) {
+  void *mark = mark_memory();
+  unsigned char *marks = allocate(steps.count, 1);
+  uint64_t set_up[4] = {0}, specific[4] = {0};
+  mark_side(steps, branch, branch + 1, 1, marks);
+  mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), 2, marks);
+  marks[branch] = 2; // it may itself be a tail call
+  bool has_kernel = is_in(search->work->kernels, function);
+  for (size_t i = 0; i < steps.count; i++) {
+    uint64_t named = steps.items[i].step.named;
+    if (!named || marks[i] == 3 || step_at(steps, named) != steps.count) continue;
+    if (is_in(search->work->state, named) || (has_kernel && is_in(search->work->preparing, named)))
+      set_up[marks[i]] += named;
+    if (is_in(search->work->specific, named)) specific[marks[i]] += named;
+  }
+  size_t guard = variable_at(search, steps.items[branch].step.tested);
+  DataUse *use = &search->result.uses[guard - 1];
+  use->guards_image |= set_up[1] != set_up[2];
+  use->guards_other |= set_up[1] == set_up[2] && specific[1] == specific[2];
+  for (size_t i = 0; i < steps.count; i++) {
+    if (marks[i] != 1 && marks[i] != 2) continue;
+    uint64_t written = steps.items[i].step.written;
+    if (variable_at(search, written)) note_set_under(search, guard, &(Effect){.written = {&written, 1, 0}});
+    note_set_under(search, guard, &steps.items[i].callee);
+  }
+  release_since(mark);
+}
+
+static void judge_branches(Search *search, uint64_t function, Steps steps, const Effect *effect) {
+  for (size_t i = 0; i < steps.count && search->steps_taken < WORK_LIMIT; i++) {
+    uint64_t tested = steps.items[i].step.tested;
+    if (!tested || !lists(effect->written, tested)) continue;
+    search->steps_taken += steps.count;
+    judge_branch(search, function, steps, i);
+  }
+}
+
+static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth);
+
+// std::call_once hands over a function. Where it is inlined, that is among the addresses taken.
+// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CALL bounds it
+static void judge_call_once(Search *search, Steps steps, uint64_t flag, int depth) {
+  DataUse *use = use_at(search, flag);
+  for (size_t i = steps.count; i--;) {
+    uint64_t handed = steps.items[i].step.named;
+    if (steps.items[i].callee.once && i + 1 < steps.count) break; // the rest is for an earlier flag
+    if (steps.items[i].step.flow != FLOW_NEXT || !has_address(search->host->starts, handed) ||
+        entity_at(search->graph->entities, handed))
+      continue;
+    use->guards_image |= sets_image_up(search, handed);
+    Effect effect = effect_of(search, handed, 0, depth + 1);
+    note_set_under(search, variable_at(search, flag), &effect);
+  }
+  use->guards_other |= !use->guards_image;
+}
+
+static void note_step(const Search *search, const Step *step) {
+  bool counts = step->written && step->stored.kind == CONTENTS && step->stored.address == step->written;
+  if (step->written) use_at(search, step->written)->written = true;
+  if (counts) use_at(search, step->written)->counted = true;
+  if (step->tested || step->lost) use_at(search, step->tested ? step->tested : step->lost)->read = true;
+  if (step->stored.kind == CONTENTS && !counts) use_at(search, step->stored.address)->read = true;
+}
+
+// A callee that is given a variable's address may do anything with it, unless it uploads it.
+static void note_arguments(const Search *search, const Trace *trace) {
+  bool uploads = entity_at(search->graph->entities, address_argument(trace, 0));
+  for (int i = 0; i < TRACED_ARGUMENTS; i++) {
+    Value value = argument_value(trace, i);
+    if (value.kind != ADDRESS && value.kind != CONTENTS) continue;
+    use_at(search, value.address)->read = true;
+    use_at(search, value.address)->written |= value.kind == ADDRESS && !uploads;
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static Effect follow(Search *search, uint64_t function, uint64_t argument, int depth) {
+  const Processor *processor = search->host->processor;
+  Trace trace = start_trace(search->host, function);
+  if (argument) trace.registers[processor->arguments[0]] = (Value){ADDRESS, argument};
+  uint64_t size = trace.rest.size;
+  bool matters = sets_image_up(search, function) || is_in(search->work->specific, function);
+  Effect effect = {0};
+  Steps steps = {0};
+  for (Step step; take_step(&trace, &step); search->steps_taken++) {
+    if (matters) PUSH(steps, (TracedStep){.step = step});
+    note_step(search, &step);
+    note_address(search, &effect.written, step.written);
+    if (step.flow == FLOW_RETURN && !effect.returned.kind)
+      effect.returned = trace.registers[processor->returned];
+    if (step.flow != FLOW_CALL && (step.flow != FLOW_JUMP || step.named - function < size)) continue;
+    note_arguments(search, &trace);
+    if (!step.named) continue;
+    uint64_t passed = address_argument(&trace, 0);
+    Effect inner = effect_of(search, step.named, variable_at(search, passed) ? passed : 0, depth + 1);
+    if (inner.returned.kind) *(step.flow == FLOW_CALL ? &trace.returned : &effect.returned) = inner.returned;
+    EACH(address, inner.written) note_address(search, &effect.written, *address);
+    EACH(address, inner.filled) note_address(search, &effect.filled, *address);
+    if (matters) LAST(steps).callee = inner;
+    if (!inner.once) continue;
+    if (inner.once == argument) effect.once = argument;
+    if (matters && inner.once == argument)
+      use_at(search, argument)->guards_image |= sets_image_up(search, function);
+    if (matters) judge_call_once(search, steps, inner.once, depth);
+  }
+  if (effect.returned.kind) use_at(search, effect.returned.address)->read = true;
+  search->result.gave_up |= matters && trace.met_nonsense;
+  judge_branches(search, function, steps, &effect);
+  return effect;
+}
+
+static Effect effect_of_import(const Search *search, const char *name, uint64_t argument) {
+  Effect effect = {.once = same(name, "pthread_once") ? argument : 0};
+  if (argument && same(name, "__cxa_guard_acquire")) {
+    effect.returned = (Value){CONTENTS, argument};
+    note_address(search, &effect.written, argument);
+  }
+  return effect;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth) {
+  Effect effect = {0};
+  if (has_address(search->runtime, function)) {
+    note_address(search, &effect.written, argument);
+    note_address(search, &effect.filled, argument);
+    return effect;
+  }
+  const HostSymbol *import = symbol_outside_areas(search->host, function);
+  if (import) return effect_of_import(search, import->name, argument);
+  search->result.gave_up |= search->steps_taken > WORK_LIMIT;
+  if (depth > DEEPEST_CALL || search->steps_taken > WORK_LIMIT ||
+      !has_address(search->host->starts, function))
+    return effect;
+  if (argument) return follow(search, function, argument, depth);
+  Effect **known = &search->effects[rank_of(search->host->starts, function)];
+  if (!*known || !depth) {
+    *known = NEW(Effect); // what a recursive call sees
+    effect = follow(search, function, 0, depth);
+    **known = effect;
+  }
+  return **known;
+}
+
+static void list_variables(Search *search) {
+  const HostCode *host = search->host;
+  EACH(symbol, host->symbols)
+    if (is_variable(host, symbol)) PUSH(search->data, symbol->address);
+  sort_addresses(&search->data);
+  search->symbols = allocate(search->data.count, sizeof(size_t));
+  EACH(symbol, host->symbols)
+    if (is_variable(host, symbol) && !entity_at(search->graph->entities, symbol->address))
+      search->symbols[rank_of(search->data, symbol->address) - 1] =
+          (size_t)(symbol - host->symbols.items) + 1;
+}
+
+DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses more) {
+  const HostCode *host = graph->host;
+  Search search = {.graph = graph,
+                   .host = host,
+                   .work = work,
+                   .effects = allocate(host->starts.count + 1, sizeof(Effect *)),
+                   .result.uses = (DataUse *)allocate(host->symbols.count + 1, sizeof(DataUse)) + 1};
+  EACH(call, graph->runtime_calls) PUSH(search.runtime, call->address);
+  sort_addresses(&search.runtime);
+  list_variables(&search);
+  EACH(function, host->starts)
+    if (sets_image_up(&search, *function)) effect_of(&search, *function, 0, 0);
+  EACH(function, more)
+    if (!sets_image_up(&search, *function)) effect_of(&search, *function, 0, 0);
+  return search.result;
+}

@@ -1,0 +1,39 @@
+// What host code does with its global variables. Above all it finds those that guard an image's state, as
+// `uploaded` does in
+//   if (!uploaded) cudaMemcpyToSymbol(table, ...), uploaded = true;
+// A function tests such a guard and writes it, and only one outcome of the test sets the image up. Data that
+// is merely near a launch, such as a counter or a stream that is created once, is no guard. A name or a size
+// cannot tell the two apart, so the machine code is traced, at any level of optimization.
+#pragma once
+#include "host/call_graph.h"
+#include "policy/ownership.h"
+
+// The code and data from which each kind of work can be reached.
+typedef struct {
+  NodeSet state;     // on a device variable, or a launch of a kernel that uses one
+  NodeSet kernels;   // on any kernel
+  NodeSet preparing; // a call that changes a kernel's attributes, or keeps a handle to it
+  NodeSet specific;  // whose outcome may depend on which library's image does it
+} ImageWork;
+
+// Only the entities that `counts` has a flag for are looked at; with NULL, all. Ways to own entities stop at
+// `own_barriers`, and ways to header-only ones at `header_barriers`.
+ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
+                          const NodeSet *own_barriers, const NodeSet *header_barriers);
+
+typedef struct {
+  bool guards_image;
+  bool guards_other;  // tested and written, to do once what belongs to the process
+  bool counted;       // changed by a step from its own value
+  bool written, read; // the step of a counter is no reading
+  size_t
+      set_under; // one more than the index of the guard under which the runtime or its own function sets it
+} DataUse;
+
+typedef struct {
+  DataUse *uses; // for each of the host's symbols
+  bool gave_up;  // at the limit of work, or at code that cannot be decoded
+} DataUses;
+
+// Traces the functions that lead to work on the image, and those in `more`.
+DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses more);

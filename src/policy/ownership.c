@@ -1,0 +1,95 @@
+#include "policy/ownership.h"
+
+#include "base/memory.h"
+#include "device/names.h"
+#include "format/demangle.h"
+
+// An image only repeats its modules.
+static void add_unit(Ownership *ownership, const Unit *unit, uint64_t limit) {
+  DeviceSymbols symbols;
+  if (unit->kind == UNIT_IMAGE || is_device_runtime(unit->id) || !read_unit_symbols(unit, limit, &symbols))
+    return;
+  bool whole = unit->kind == UNIT_WHOLE;
+  // Without -dc the compiler gives a template's instance the linkage of any other kernel.
+  EACH(symbol, symbols)
+    if (whole && symbol->kind == DEVICE_KERNEL && symbol->external) symbol->weak = is_template(symbol->name);
+  add_to_graph(&ownership->graph, symbols, whole);
+  PUSH(ownership->units, *unit);
+}
+
+static bool is_strong_function(const DeviceSymbol *symbol) {
+  if (symbol->kind != DEVICE_FUNCTION || !symbol->external || symbol->weak) return false;
+  return symbol->defined ? !is_toolchain_symbol(symbol->name) : !is_supplied_by_toolkit(symbol->name);
+}
+
+static bool *defined_as_own(const DeviceGraph *graph) {
+  bool *own = no_nodes(graph);
+  EACH(module, graph->modules) {
+    bool has_strong_function = false;
+    EACH(symbol, module->symbols) has_strong_function |= symbol->defined && is_strong_function(symbol);
+    for (size_t i = 0; i < module->symbols.count; i++) {
+      const DeviceSymbol *symbol = &module->symbols.items[i];
+      const DeviceNode *node = module->nodes[i];
+      if (symbol->kind == DEVICE_KERNEL)
+        own[node->number] |= !symbol->weak || has_strong_function;
+      else
+        own[node->number] |= is_state(node) ? !node->symbol.weak : is_strong_function(&node->symbol);
+    }
+  }
+  return own;
+}
+
+// A weak function that an own kernel calls is no reason for its other callers to be own, so ownership spreads
+// down to variables and kernels alone, and up to kernels alone.
+static bool spread_once(const DeviceGraph *graph, bool *own) {
+  bool *reaching_own = no_nodes(graph), *under_own = no_nodes(graph), changed = false;
+  EACH(node, graph->nodes) {
+    size_t n = (*node)->number;
+    reaching_own[n] = own[n];
+    under_own[n] = own[n] && (*node)->symbol.kind == DEVICE_KERNEL;
+  }
+  with_users(graph, reaching_own);
+  with_uses(graph, under_own);
+  EACH(node, graph->nodes) {
+    size_t n = (*node)->number;
+    bool is_kernel = (*node)->symbol.kind == DEVICE_KERNEL;
+    if (own[n] || !((is_kernel && reaching_own[n]) || ((is_kernel || is_state(*node)) && under_own[n])))
+      continue;
+    changed = own[n] = true;
+  }
+  return changed;
+}
+
+Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
+  Ownership *ownership = NEW(Ownership);
+  EACH(unit, units) add_unit(ownership, unit, limit);
+  const DeviceGraph *graph = &ownership->graph;
+  EACH(entity, entities) {
+    DeviceNode *node = entity->constant ? node_named(graph, entity->name) : NULL;
+    if (node) node->symbol.read_only = true;
+  }
+  bool *own = defined_as_own(graph), *stateful = no_nodes(graph);
+  while (spread_once(graph, own)) {
+  }
+  EACH(node, graph->nodes) stateful[(*node)->number] = is_state(*node);
+  with_users(graph, stateful);
+
+  ownership->traits = allocate(entities.count, sizeof(EntityTraits));
+  bool has_variables = false;
+  EACH(entity, entities)
+    has_variables |= !entity->kernel && !entity->constant && !is_fixed_device_data(entity->name);
+  for (size_t i = 0; i < entities.count; i++) {
+    const Entity *entity = &entities.items[i];
+    const DeviceNode *node = node_named(graph, entity->name);
+    bool fixed = !entity->kernel && (entity->constant || is_fixed_device_data(entity->name));
+    if (!node) {
+      ownership->traits[i] = (EntityTraits){!fixed, !fixed && has_variables, entity->kernel, true, NULL};
+      continue;
+    }
+    bool is_own = own[node->number] || (entity->constant && node->symbol.external && !node->symbol.weak);
+    ownership->traits[i] =
+        (EntityTraits){is_own, stateful[node->number], is_own && entity->kernel && node->symbol.weak,
+                       ownership->units.items[node->module].kind == UNIT_MODULE, node};
+  }
+  return ownership;
+}

@@ -1,0 +1,35 @@
+// Which kernels and device variables are a library's own. The rest are header-only: templates and inline
+// variables of which one library's copy is as good as another's. A kernel or variable is own if
+//   - it is defined strongly or locally; or
+//   - it is a weak kernel that reaches a strong function or an own variable, or whose module defines a strong
+//     function, which may have been inlined into it; or
+//   - an own kernel reaches it.
+// Code that cannot be read (LTO code alone) counts as own.
+#pragma once
+#include "device/graph.h"
+#include "device/units.h"
+#include "host/entities.h"
+
+typedef struct {
+  bool own;
+  bool stateful;    // a variable that can be written, or a kernel that uses one
+  bool may_differ;  // a weak kernel that is own: another library's of the same name may do something else
+  bool relocatable; // compiled with -dc
+  const DeviceNode *node; // NULL if its code cannot be read
+} EntityTraits;
+
+typedef struct {
+  DeviceGraph graph;
+  Units units;          // those that the graph's modules were read from
+  EntityTraits *traits; // for each entity
+} Ownership;
+
+// Code that unpacks to more than `limit` is not read. In the graph, variables that were declared const are
+// marked read-only.
+Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit);
+
+// Whether a library relies on its own copy of a variable. Without -dc, code that runs wholly from another
+// library works there as it does under nvcc; with -dc, each library was promised a copy.
+static inline bool needs_own_copy(EntityTraits traits, bool in_use) {
+  return in_use || (traits.own && traits.relocatable);
+}

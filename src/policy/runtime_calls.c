@@ -1,0 +1,71 @@
+#include "policy/runtime_calls.h"
+
+#include "base/text.h"
+
+const RuntimeCallTraits runtime_call_table[] = {
+    {"__cudaGetKernel", TAKES_ENTITY},
+    {"__cudaInitModule", TAKES_ENTITY},
+    {"__cudaLaunchKernel", TAKES_ENTITY},
+    {"__cudaPopCallConfiguration", PER_RUNTIME},
+    {"__cudaPushCallConfiguration", PER_RUNTIME},
+    {"cudaFuncGetAttributes", TAKES_ENTITY},
+    {"cudaFuncGetName", TAKES_ENTITY},
+    {"cudaFuncGetParamCount", TAKES_ENTITY},
+    {"cudaFuncGetParamInfo", TAKES_ENTITY},
+    {"cudaFuncSetAttribute", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaFuncSetCacheConfig", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaFuncSetSharedMemConfig", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGetFuncBySymbol", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGetKernel", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGetLastError", PER_RUNTIME},
+    {"cudaGetSymbolAddress", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaGetSymbolSize", TAKES_ENTITY},
+    {"cudaGraphAddKernelNode", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGraphAddMemcpyNodeFromSymbol", TAKES_ENTITY},
+    {"cudaGraphAddMemcpyNodeToSymbol", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaGraphAddNode", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGraphExecKernelNodeSetParams", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGraphExecMemcpyNodeSetParamsFromSymbol", TAKES_ENTITY},
+    {"cudaGraphExecMemcpyNodeSetParamsToSymbol", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaGraphExecNodeSetParams", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGraphKernelNodeGetParams", TAKES_ENTITY},
+    {"cudaGraphKernelNodeSetParams", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaGraphMemcpyNodeSetParamsFromSymbol", TAKES_ENTITY},
+    {"cudaGraphMemcpyNodeSetParamsToSymbol", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaGraphNodeGetParams", TAKES_ENTITY},
+    {"cudaGraphNodeSetParams", TAKES_ENTITY | PREPARES_KERNEL},
+    {"cudaKernelSetAttributeForDevice", PREPARES_KERNEL},
+    {"cudaLaunchCooperativeKernel", TAKES_ENTITY},
+    {"cudaLaunchCooperativeKernelMultiDevice", TAKES_ENTITY},
+    {"cudaLaunchKernel", TAKES_ENTITY},
+    {"cudaLaunchKernelExC", TAKES_ENTITY},
+    {"cudaMemcpyFromSymbol", TAKES_ENTITY},
+    {"cudaMemcpyFromSymbolAsync", TAKES_ENTITY},
+    {"cudaMemcpyToSymbol", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaMemcpyToSymbolAsync", TAKES_ENTITY | SETS_VARIABLE},
+    {"cudaOccupancyAvailableDynamicSMemPerBlock", TAKES_ENTITY},
+    {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", TAKES_ENTITY},
+    {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", TAKES_ENTITY},
+    {"cudaOccupancyMaxActiveClusters", TAKES_ENTITY},
+    {"cudaOccupancyMaxPotentialClusterSize", TAKES_ENTITY},
+    {"cudaPeekAtLastError", PER_RUNTIME},
+    {"cudaStreamBeginCapture", PREPARES_KERNEL},
+    {"cudaStreamBeginCaptureToGraph", PREPARES_KERNEL},
+};
+
+const size_t runtime_call_count = LENGTH(runtime_call_table);
+
+unsigned traits_of_call(const char *name) {
+  for (size_t i = 0; i < runtime_call_count; i++) {
+    const char *suffix = after(name, runtime_call_table[i].name);
+    if (suffix && (!*suffix || *suffix == '_')) return runtime_call_table[i].traits;
+  }
+  return 0;
+}
+
+Addresses runtime_addresses(const CallGraph *graph, unsigned traits) {
+  Addresses addresses = {0};
+  EACH(call, graph->runtime_calls)
+    if (traits_of_call(call->name) & traits) PUSH(addresses, call->address);
+  return addresses;
+}

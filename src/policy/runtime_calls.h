@@ -1,0 +1,25 @@
+// The calls of the CUDA runtime that depend on an image, or on which copy of the runtime makes them. All
+// others (memory, streams, events, error strings) belong to the process, and are no reason to bind anything.
+// A test compares this list with the toolkits' headers.
+#pragma once
+#include "host/call_graph.h"
+
+enum {
+  TAKES_ENTITY = 1 << 0,    // it is given a stub or a shadow, which only the registering runtime knows
+  PER_RUNTIME = 1 << 1,     // it uses what each runtime keeps for itself: the last error, a launch's settings
+  PREPARES_KERNEL = 1 << 2, // it changes a kernel's attributes, or keeps a handle to it
+  SETS_VARIABLE = 1 << 3,   // it writes a device variable, or gives its address
+};
+
+typedef struct {
+  const char *name;
+  unsigned traits;
+} RuntimeCallTraits;
+
+extern const RuntimeCallTraits runtime_call_table[];
+extern const size_t runtime_call_count;
+
+unsigned traits_of_call(const char *name); // a suffix such as _ptsz or _v2 makes no difference
+
+// Where the file's calls with any of these traits are.
+Addresses runtime_addresses(const CallGraph *graph, unsigned traits);
