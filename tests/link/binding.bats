@@ -7,7 +7,8 @@ mixed_object() {
 #include <cstdlib>
 #include <mutex>
 static __constant__ int table;
-template <class T> __global__ void kernel(T) {}
+__device__ int strong() { return 1; }
+template <class T> __global__ void kernel(T) { if (strong() > table) __trap(); }
 struct Task { virtual void launch() { kernel<<<1, 1>>>(0); } virtual ~Task() {} };
 inline int &singleton() { static int count; return count; }
 inline void upload(int value) { cudaMemcpyToSymbol(table, &value, sizeof value); }
@@ -95,6 +96,55 @@ assert_binding() {
   cudasep-link g++ -shared mixed.o -Wl,-Bsymbolic-functions -o symbolic.so
   refute_contains "$(preemptible symbolic.so)" host_only
   refute_contains "$(preemptible symbolic.so)" _ZTV4Task
+}
+
+@test "what the linker's own options bind stays bound" {
+  mixed_object -O0
+  "$NVCC" -arch="$ARCH" -dlink -Xcompiler -fPIC mixed.o -o plain.dlink.o
+  for option in --dynamic-list-data --dynamic-list-cpp-new --dynamic-list-cpp-typeinfo; do
+    g++ -shared -Wl,$option mixed.o plain.dlink.o -o control.so
+    cudasep-link g++ -shared -Wl,$option mixed.o -o whole.so
+    assert_equal "$(preemptible whole.so | grep -c '^host_only')" "$(preemptible control.so | grep -c '^host_only')"
+  done
+}
+
+@test "a launcher with a symbol version binds, and keeps its version" {
+  module versioned.o <<< 'static __global__ void kernel() {}
+extern "C" void go_v2() { kernel<<<1, 1>>>(); }
+asm(".symver go_v2,go@@V2");'
+  echo 'void go(void); void user(void) { go(); }' | cc -fPIC -x c -c - -o user.o
+  echo 'V2 { global: go; user; local: *; };' > exports.map
+  "$NVCC" -arch="$ARCH" -shared versioned.o user.o -Xlinker --version-script=exports.map -o control.so
+  assert_contains "$(preemptible control.so)" go@@V2
+  for linker in bfd gold lld; do
+    command -v ld.$linker > /dev/null || continue
+    cudasep-link g++ -fuse-ld=$linker -shared versioned.o user.o -Wl,--version-script=exports.map -o whole.so
+    refute_contains "$(preemptible whole.so)" go@
+    assert_contains "$(exports whole.so)" go@@V2
+  done
+}
+
+@test "--cudasep-share and --cudasep-own overrule the rule, as a dynamic list does" {
+  mixed_object -O0
+  cudasep-cc --cudasep-share=launcher --cudasep-share=flag_once --cudasep-own='host_*' -shared mixed.o -o chosen.so
+  assert_contains "$(preemptible chosen.so)" launcher
+  assert_contains "$(preemptible chosen.so)" _ZZ9flag_oncevE4done
+  refute_contains "$(preemptible chosen.so)" host_only
+  echo '{ launcher; };' > list
+  cudasep-link g++ -shared mixed.o -Wl,--dynamic-list=list -o listed.so
+  assert_contains "$(preemptible listed.so)" launcher
+}
+
+@test "the list of runtime calls has every one that a toolkit's header gives a kernel or a symbol" {
+  local nvcc name names
+  for nvcc in "$NVCC" "$ROOT"/.deps/cuda-*/bin/nvcc; do
+    [[ -x $nvcc ]] || continue
+    names=$("$nvcc" -E -x c -Wno-deprecated-gpu-targets - <<< '#include <cuda_runtime_api.h>' | grep -v '^#' | tr '\n;' ' \n' |
+      grep -E 'const void *\* *(func|symbol|symbolPtr|entryFuncAddr)\b|cudaKernelNodeParams|cudaGraphNodeParams|cudaLaunchParams' |
+      sed -n 's/^ *extern .* \(cuda[A-Za-z]*\)\(_v2\)\?(.*/\1/p')
+    assert_contains "$names" cudaMemcpyToSymbol
+    for name in $names; do assert_contains "$(< "$ROOT/src/policy/runtime_calls.c")" "{\"$name\", TAKES_ENTITY"; done
+  done
 }
 
 @test "--cudasep-bind chooses how much is private" {

@@ -87,3 +87,61 @@ link_main() { "$@" -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}"
   run -0 cudasep-link g++ main.o -L. -la -lb -o main
   assert_equal "$output" ""
 }
+
+@test "a library holds the device link for others, made from their archives, by a bare -dlink too" {
+  deferring_libraries g++
+  ar rcs parts.a a.o b.o common.o
+  for compiler in "$NVCC" cudasep-cc; do
+    "$compiler" -arch="$ARCH" -dlink -Xcompiler -fPIC parts.a -o final.dlink.o
+    for linker in g++ "cudasep-link g++"; do
+      $linker -shared final.dlink.o -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}" -o libfinal.so
+      link_main $linker main.o -Wl,--no-as-needed -lfinal
+      launches_from libfinal.so libfinal.so
+    done
+  done
+}
+
+@test "a dependent's device link takes an archive of device sections alone" {
+  cudasep-cc -cudart shared -shared a.o common.o -o liba.so
+  objcopy -j '.nv*' -j '__nv*' common.o device.o
+  ar rcs libdevice.a device.o
+  cudasep-cc -dlink b.o -L. -ldevice -o b.dlink.o
+  for linker in g++ "cudasep-link g++"; do
+    $linker -shared b.o b.dlink.o -L. -la "${CUDART_SHARED[@]}" -o libb.so
+    both_work
+  done
+}
+
+@test "a program whose device link holds all of a library's modules takes the library over" {
+  module core.o <<< '__device__ int world; void upload(int value) { cudaMemcpyToSymbol(world, &value, sizeof value); }'
+  module app.o <<< 'extern __device__ int world; void build_world(); __global__ void look(int *out) { *out = world; }
+int main() { build_world(); look<<<1, 1>>>(0); }'
+  echo 'void upload(int); void build_world() { upload(77); }' | g++ -fPIC -x c++ -c - -o manager.o
+  ar rcs core.a core.o
+  for compiler in "$NVCC" cudasep-cc; do
+    linker=(g++)
+    [[ $compiler == "$NVCC" ]] || linker=(cudasep-link g++)
+    "$compiler" -arch="$ARCH" -dlink -Xcompiler -fPIC core.o -o core.dlink.o
+    "${linker[@]}" -shared manager.o core.o core.dlink.o "${CUDART_SHARED[@]}" -o libcore.so
+    "$compiler" -arch="$ARCH" -dlink app.o core.a -o app.dlink.o
+    "${linker[@]}" app.o app.dlink.o -L. -lcore core.a "${CUDART_SHARED[@]}" -o main
+    assert_equal "$(reached ./main)" "main main"
+    cudasep check main
+  done
+}
+
+@test "a program at a fixed position launches a library's kernel by its address" {
+  module kernel.o <<< '__attribute__((visibility("default"))) __global__ void exported() {}'
+  g++ -fno-pie -I"$CUDA_LIB/../include" -x c++ -c - -o host.o <<< '#include <cuda_runtime_api.h>
+void exported(); int main() { return cudaLaunchKernel((void *)exported, dim3(1), dim3(1), 0, 0, 0); }'
+  "$NVCC" -arch="$ARCH" -cudart shared -shared kernel.o -o libkernel.so
+  g++ -no-pie host.o -L. -lkernel "${CUDART_SHARED[@]}" -o main
+  assert_equal "$(reached ./main)" libkernel.so
+  cudasep-cc -cudart shared -shared kernel.o -o libkernel.so
+  cudasep-link g++ -no-pie host.o -L. -lkernel "${CUDART_SHARED[@]}" -o main
+  assert_equal "$(reached ./main)" libkernel.so
+  cudasep check main
+  g++ -no-pie host.o -L. -lkernel "${CUDART_SHARED[@]}" -o main
+  run -1 cudasep check main
+  assert_contains "$output" split-kernel-address
+}

@@ -90,3 +90,33 @@ PEEKS="launch:libleft.so from-symbol:libleft.so"
   assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "extra.c.o libcounter.so libpeeks.so main"
   gives "7 107" "$COUNTS $PEEKS" build/bin/main
 }
+
+@test "a program takes what moved to the hub from there, and not again from the archive" {
+  cat > bias.cu << 'END'
+__device__ int bias;
+static void upload(int value) { cudaMemcpyToSymbol(bias, &value, sizeof value); }
+static void (*volatile backend)(int);
+static struct Choose { Choose() { backend = upload; } } choose;
+extern "C" int set_bias() { backend(123); return 0; }
+END
+  returns one.c one 'set_bias()'
+  returns two.c two 'set_bias()'
+  prints main.c 'one()'
+  project << 'END'
+CUDASEP_STATIC   := bias
+CUDASEP_SHARED   := one two
+CUDASEP_GROUPS   := hub
+CUDASEP_PROGRAMS := main
+hub_MEMBERS  := one two
+bias_SOURCES := bias.cu
+one_SOURCES  := one.c
+two_SOURCES  := two.c
+one_USES     := bias
+two_USES     := bias
+main_SOURCES := main.c
+main_USES    := hub
+END
+  make -s
+  assert_equal "$(reached build/bin/main)" libhub.so
+  refute_contains "$(nm build/bin/main)" " T set_bias"
+}

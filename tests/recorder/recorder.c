@@ -1,5 +1,6 @@
 // A stand-in for the CUDA runtime that shows, with no GPU, which device image each call reaches.
-// No kernel runs; memory and device variables are plain host memory. Single-threaded programs only.
+// No kernel runs; memory and device variables are plain host memory. Single-threaded programs only. One kind
+// of kernel is imitated: read_NAME(int *out) stores the variable NAME of its own image.
 //
 // Each event is a line "EVENT IMAGE NAME", added to the file $RECORDER_LOG or else to standard error.
 //   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
@@ -167,8 +168,21 @@ int API(__cudaGetKernel)(const void **handle, const void *stub) {
   return SUCCESS;
 }
 
-int API(cudaLaunchKernel)(const void *stub, Dim3 grid, Dim3 block) {
-  if (!reach("launch", stub)) return fail(INVALID_FUNCTION);
+static void imitate(const Entity *kernel, void **arguments) {
+  const char *name = strstr(kernel->name, "read_");
+  if (!name) return;
+  char *end = NULL;
+  size_t length = strtoul(kernel->name + strlen("_Z"), &end, 10) - strlen("read_");
+  for (const Entity *entity = entities; entity && end == name; entity = entity->next)
+    if (entity->image == kernel->image && entity->storage && strlen(entity->name) == length &&
+        !strncmp(entity->name, name + strlen("read_"), length))
+      memcpy(*(int **)arguments[0], entity->storage, sizeof(int));
+}
+
+int API(cudaLaunchKernel)(const void *stub, Dim3 grid, Dim3 block, void **arguments) {
+  const Entity *kernel = reach("launch", stub);
+  if (!kernel) return fail(INVALID_FUNCTION);
+  imitate(kernel, arguments);
   watch_managed_variables();
   unsigned threads = block.x * block.y * block.z;
   return grid.x && threads && threads <= MAX_BLOCK_THREADS ? SUCCESS : fail(INVALID_CONFIGURATION);

@@ -3,6 +3,7 @@
 #
 #   recipe           compiles    device-links  links
 #   nvcc             nvcc        nvcc          g++
+#   nvcc-one-step-*  nvcc                      nvcc -cudart shared or static
 #   one-step-shared  cudasep-cc                cudasep-cc -cudart shared
 #   one-step-static  cudasep-cc                cudasep-cc -cudart static
 #   dlink            cudasep-cc  cudasep-cc    g++
@@ -10,15 +11,16 @@
 #   link-alone       nvcc                      cudasep-link g++
 #   relink           nvcc        nvcc          cudasep-link g++
 #
-# A test may set HOST (the host compiler), LINKER (for -fuse-ld) and the array COMPILE_FLAGS.
+# A test may set HOST (the host compiler), LINKER (for -fuse-ld), STANDARD and the array COMPILE_FLAGS.
 RECIPES=(one-step-shared one-step-static dlink link link-alone)
 HOST=g++
 LINKER=bfd
 COMPILE_FLAGS=()
+STANDARD=c++11 # the headers that nvcc always includes compile a quarter faster so
 
 choose_driver() {
   case $RECIPE in
-    nvcc | link-alone | relink) DRIVER=(nvcc) ;;
+    nvcc* | link-alone | relink) DRIVER=(nvcc) ;;
     *) DRIVER=(cudasep-cc) ;;
   esac
   DRIVER+=(-ccbin "$HOST" -arch="$ARCH" -Xcompiler -fPIC)
@@ -27,8 +29,7 @@ choose_driver() {
 # object OUT SOURCE [FLAGS...]
 object() {
   if [[ $2 == *.cu ]]; then
-    # The headers that nvcc always includes compile a quarter faster as C++11.
-    compile_once "$1" "${DRIVER[@]}" -dc -std=c++11 "${COMPILE_FLAGS[@]}" "${@:2}"
+    compile_once "$1" "${DRIVER[@]}" -dc -std="$STANDARD" "${COMPILE_FLAGS[@]}" "${@:2}"
   else
     compile_once "$1" nvcc -ccbin "$HOST" -arch="$ARCH" -c -Xcompiler -fPIC "${@:2}"
   fi
@@ -47,7 +48,7 @@ _link() {
     esac
     shift
   done
-  if [[ $RECIPE == one-step-* ]]; then
+  if [[ $RECIPE == *one-step-* ]]; then
     runtime=(-cudart "${RECIPE##*-}")
     if [[ $RECIPE == *-static ]] && ! have_gpu; then recorder_link_flags; runtime+=("${RECORDER_LINK_FLAGS[@]}"); fi
     "${DRIVER[@]}" -Xcompiler "-fuse-ld=$LINKER" "${host[@]}" "$@" "${runtime[@]}" -o "$output"
