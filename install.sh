@@ -49,6 +49,7 @@ each_file() {
     "$1" "$root/integrations/completion.bash" "share/bash-completion/completions/$name"
   done
   "$1" "$root/mk/cudasep.mk" include/cudasep.mk
+  for name in cudasep-config{,-version}.cmake; do "$1" "$root/integrations/$name" "share/cmake/cudasep/$name"; done
   "$1" "$root/integrations/cudasep.ini" share/meson/native/cudasep.ini
 }
 
@@ -80,7 +81,7 @@ install_all() {
   put_folder "$root/mk/cudasep" include/cudasep
   put_folder "$root/templates" share/cudasep/templates
   put_folder "$root/docs" share/cudasep/docs
-  for file in LICENSE integrations/{cudasep.cmake,stand-in-toolkit}; do put "$root/$file" "share/cudasep/${file##*/}"; done
+  for file in LICENSE VERSION integrations/{cudasep.cmake,stand-in-toolkit}; do put "$root/$file" "share/cudasep/${file##*/}"; done
   install -d "$destination/share/cudasep/shim"
   ln -s ../../../bin/cudasep-cc "$destination/share/cudasep/shim/nvcc"
   # Libraries that scripts/setup fetched into the checkout must outlive it.

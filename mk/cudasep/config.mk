@@ -15,7 +15,7 @@ PREFIX          ?= /usr/local
 cudasep.kinds := SHARED STATIC PLUGINS PROGRAMS IMAGES GROUPS
 cudasep.flag_variables := CPPFLAGS CFLAGS CXXFLAGS NVCCFLAGS LDFLAGS LDLIBS
 cudasep.file_lists := SOURCES USES WHOLE INCLUDES DEPENDS HEADERS
-cudasep.target_variables := $(cudasep.file_lists) $(cudasep.flag_variables) MEMBERS RUNTIME SYMBOL_PREFIX SEALED \
+cudasep.target_variables := $(cudasep.file_lists) $(cudasep.flag_variables) MEMBERS RUNTIME ROLE SYMBOL_PREFIX SEALED \
   VISIBILITY EXPORTS VERSION SOVERSION ARCHS FORMAT LINKER INSTALL FILENAME RDC LANGUAGE PRIVATE_DATA
 
 cudasep.source_patterns := %.cu %.c %.cc %.cpp %.cxx %.c++ %.C
@@ -64,6 +64,8 @@ define cudasep.read_target
 $(call cudasep.map,cudasep.read,$(cudasep.target_variables),$1)
 cudasep.sealed.$1 := $(call cudasep.switch,$1_SEALED,$(cudasep.SEALED.$1))
 cudasep.runtime.$1 := $(or $(cudasep.RUNTIME.$1),$(strip $(CUDASEP_RUNTIME)))
+cudasep.role.$1 := $(or $(cudasep.ROLE.$1),$(strip $(CUDASEP_ROLE)))
+cudasep.joined.$1 := $(filter joined,$(cudasep.role.$1))
 cudasep.hidden.$1 := $(filter hidden,$(cudasep.VISIBILITY.$1))
 endef
 $(call cudasep.each,cudasep.read_target,$(cudasep.targets))

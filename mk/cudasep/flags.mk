@@ -44,7 +44,7 @@ cudasep.nvcc_basics := -forward-unknown-to-host-compiler $(cudasep.host_compiler
 
 cudasep.flags.NVCC = $(if $(call cudasep.relocatable,$1,$2), \
   -dc $(call cudasep.compile_archs,$1,yes),-c $(call cudasep.compile_archs,$1)) $(call cudasep.cuda_flags,$1,$2)
-cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.group_flags.$1) \
+cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.group_flags.$1) $(cudasep.role_flags.$1) \
   $(if $(cudasep.hidden.$1),-Xcompiler -fvisibility=hidden) \
   $(call cudasep.map,cudasep.for_nvcc,$(call cudasep.preprocessor_flags,$1,$2)) \
   $(call cudasep.optimized,$(call cudasep.flags,NVCCFLAGS,$1,$2))
@@ -58,3 +58,10 @@ cudasep.for_nvcc = $(if $(filter -D% '-D% "-D%,$(if $(findstring \$(cudasep.comm
 cudasep.unhide = $(call cudasep.set,cudasep.group_flags.$1,-device-entity-has-hidden-visibility=false)
 $(if $(cudasep.hides_device_entities),$(call cudasep.map,cudasep.unhide,$(cudasep.members) \
   $(call cudasep.map,cudasep.device_archives,$(cudasep.members))))
+
+# An archive is compiled for joining if any joined target holds it. The environment's role must not reach the rest.
+cudasep.joined_targets := $(call cudasep.having,joined,$(cudasep.targets))
+cudasep.note_role = $(call cudasep.set,cudasep.role_flags.$1,--cudasep-role=$2)
+$(if $(strip $(CUDASEP_ROLE)),$(call cudasep.map,cudasep.note_role,$(cudasep.targets),private))
+$(call cudasep.map,cudasep.note_role,$(cudasep.joined_targets) \
+  $(call cudasep.map,cudasep.device_archives,$(cudasep.joined_targets)),joined)

@@ -61,6 +61,8 @@ Switches
   CUDASEP_ARCHS=LIST     architectures, or native (now: $(or $(cudasep.archs),$(CUDASEP_GENCODE)))
   CUDASEP_NVCC=PATH      the toolkit (now: $(cudasep.nvcc), CUDA $(CUDASEP_CUDA_VERSION))
   CUDASEP_RUNTIME=static link the CUDA runtime statically
+  CUDASEP_ROLE=joined    let device code cross the libraries
+  CUDASEP_INCREMENTAL=1  relink only the device code that an edit touched
   CUDASEP_DEBUG=1        -g -G
   CUDASEP_LINEINFO=1     -lineinfo
   CUDASEP_LTO=1          link-time optimization of device code

@@ -2,8 +2,8 @@
 # keep their host code. The image registers once every member has called in, so the hub and the members
 # name each other as dependencies: loading any one of them loads all.
 
-# $(call cudasep.role,ROLE,GROUP)
-cudasep.role = --cudasep-role=$1 --cudasep-symbol-prefix=$(call cudasep.prefix,$2)
+# $(call cudasep.group_role,ROLE,GROUP)
+cudasep.group_role = --cudasep-role=$1 --cudasep-symbol-prefix=$(call cudasep.prefix,$2)
 
 # $(call cudasep.device_inputs,MEMBER): from these, cudasep-link decides what moves to the hub.
 cudasep.device_inputs = $(cudasep.modules.$1) $(call cudasep.files,$(call cudasep.device_archives,$1))
@@ -13,7 +13,7 @@ cudasep.member_options = --cudasep-member=$(call cudasep.soname,$1) \
 
 # Archives that are inside other libraries stay there.
 define cudasep.link_member
-$(call cudasep.target_host_step,$1,$(call cudasep.role,member,$(cudasep.group.$1)), \
+$(call cudasep.target_host_step,$1,$(call cudasep.group_role,member,$(cudasep.group.$1)), \
   $(call cudasep.gather,EXPORTS,$1 $(cudasep.held.$1)),, \
   $(filter-out $(call cudasep.fallback_archives,$1),$(cudasep.libraries.$1)))
 endef
@@ -30,14 +30,21 @@ cudasep.archives := $(call cudasep.having,open,$(call cudasep.merge,held,$(cudas
 
 $(call cudasep.dlink_step,$1,$(cudasep.its_members),$(cudasep.its_modules),$(cudasep.archives))
 $(call cudasep.real_file,$1): $(cudasep.its_modules) $(call cudasep.files,$(cudasep.archives))
-$(call cudasep.host_step,$1,$(call cudasep.role,hub,$1),$(call cudasep.hub_exports,$1), \
+$(call cudasep.host_step,$1,$(call cudasep.group_role,hub,$1),$(call cudasep.hub_exports,$1), \
   $(call cudasep.dlink_object,$1) $(call cudasep.map,cudasep.member_options,$(cudasep.its_members)), \
   $(cudasep.hub_flags), \
   $(call cudasep.as_needed,$(call cudasep.searched_libraries,$(cudasep.its_members) $(cudasep.archives))))
 $(call cudasep.each,cudasep.link_member,$(cudasep.its_members))
 endef
 
-$(call cudasep.each,cudasep.link_group,$(cudasep.GROUPS))
+# Joined members need only to be loaded together.
+define cudasep.link_joined_group
+$(call cudasep.host_step,$1,--cudasep-role=joined,, \
+  $(addprefix --cudasep-member=,$(call cudasep.map,cudasep.soname,$(call cudasep.unique,$(cudasep.MEMBERS.$1)))))
+endef
+
+$(call cudasep.each,cudasep.link_group,$(filter-out $(cudasep.joined_targets),$(cudasep.GROUPS)))
+$(call cudasep.each,cudasep.link_joined_group,$(filter $(cudasep.joined_targets),$(cudasep.GROUPS)))
 
 # $(call cudasep.with_group,NODES): the nodes, and the members that load with them.
 cudasep.with_group = $(sort $1 $(call cudasep.gather,MEMBERS,$1))

@@ -37,7 +37,7 @@ cudasep.linker = $(or $(cudasep.LINKER.$1),$(CUDASEP_LINKER))
 # $(call cudasep.toolkit_flags,TARGET). A member leaves the device runtime to its hub.
 # gcc, gfortran and mpicc leave out the C++ library, which nvcc's objects need.
 cudasep.toolkit_flags = $(CUDASEP_CUDA_LDFLAGS) $(call cudasep.map,cudasep.rpath_flag,$(CUDASEP_RPATH)) \
-  $(call cudasep.as_needed,$(if $(cudasep.group.$1),,-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) \
+  $(call cudasep.as_needed,$(if $(filter-out $(cudasep.joined_targets),$(cudasep.group.$1)),,-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) \
   $(if $(call cudasep.same,$(call cudasep.linker,$1),$(CXX)),,-lstdc++ -lm))
 
 # $(call cudasep.host_step,TARGET,OPTIONS OF cudasep-link,EXPORTS,INPUTS,MORE LDFLAGS,MORE LDLIBS)
@@ -46,9 +46,13 @@ define cudasep.host_rules
 cudasep.list := $(call cudasep.arguments,$1.host,$4)
 cudasep.ldflags := $(cudasep.LDFLAGS) $(call cudasep.inherited,LDFLAGS,$1) $5
 cudasep.ldlibs := $(call cudasep.inherited,LDLIBS,$1) $(cudasep.LDLIBS) $6
+# A joined library holds nothing of the libraries that it uses, so an edit there does not relink it.
+cudasep.apart := $(if $(and $(cudasep.joined.$1),$(filter SHARED PLUGINS,$(cudasep.kind.$1))), \
+  $(call cudasep.files,$(call cudasep.having,joined,$(call cudasep.shared_libraries,$1))))
 $(call cudasep.step,LINK,$(call cudasep.real_file,$1), \
-  $(filter-out -%,$4) $(call cudasep.argument_file,$(cudasep.list)) $(cudasep.DEPENDS.$1) $(CUDASEP_TOOLS) \
-    $(call cudasep.named_files,$(cudasep.ldflags) $(cudasep.ldlibs)) | $(call cudasep.files,$(cudasep.first.$1)), \
+  $(filter-out -% $(cudasep.apart),$4) $(call cudasep.argument_file,$(cudasep.list)) $(cudasep.DEPENDS.$1) $(CUDASEP_TOOLS) \
+    $(call cudasep.named_files,$(cudasep.ldflags) $(cudasep.ldlibs)) | $(cudasep.apart) \
+    $(call cudasep.files,$(cudasep.first.$1)), \
   $(CUDASEP_LINK) $2 $(call cudasep.map,cudasep.export_option,$3) $(call cudasep.linker,$1) \
     $(call cudasep.kind_flags.$(cudasep.kind.$1),$1) $(cudasep.ldflags) -o $(call cudasep.real_file,$1) \
     $(cudasep.list) $(cudasep.ldlibs) $(call cudasep.toolkit_flags,$1))

@@ -16,7 +16,8 @@ else
 $(call cudasep.dlink_step,$1,$1,$(cudasep.modules.$1),$(cudasep.archives), \
   $(call cudasep.fallback_archives,$1),$(call cudasep.shared_libraries,$1))
 endif
-$(call cudasep.target_host_step,$1,$(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)), \
+$(call cudasep.target_host_step,$1,$(addprefix --cudasep-role=,$(cudasep.role.$1)) \
+  $(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)), \
   $(call cudasep.exports,$1),$(call cudasep.dlink_object,$1),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))
 endef
 
@@ -36,4 +37,5 @@ $(cudasep.file.$1): | $(call cudasep.files,$(cudasep.first.$1))
 endef
 
 $(call cudasep.each,cudasep.archive_target,$(cudasep.STATIC))
-$(call cudasep.each,cudasep.link_target,$(filter-out $(cudasep.members),$(cudasep.linked_targets)))
+$(call cudasep.each,cudasep.link_target,$(filter-out $(filter-out $(cudasep.joined_targets),$(cudasep.members)), \
+  $(cudasep.linked_targets)))

@@ -31,6 +31,7 @@ $(call cudasep.plain_names,CUDASEP_LIBDIR,$(CUDASEP_LIBDIR))
 $(call cudasep.refuse,$(filter /%,$(CUDASEP_LIBDIR)),CUDASEP_LIBDIR, \
   give the folder relative to PREFIX: lib64 for example)
 $(call cudasep.one_of,CUDASEP_RUNTIME,$(or $(strip $(CUDASEP_RUNTIME)),(empty)),shared static)
+$(call cudasep.one_of,CUDASEP_ROLE,$(CUDASEP_ROLE),private joined deferred)
 $(call cudasep.refuse,$(and $(cudasep.debug),$(cudasep.lto)),CUDASEP_LTO, \
   nvcc cannot combine device LTO with CUDASEP_DEBUG)
 
@@ -66,6 +67,11 @@ endef
 
 define cudasep.validate_settings
 $(call cudasep.one_of,$1_RUNTIME,$(cudasep.RUNTIME.$1),shared static)
+$(call cudasep.one_of,$1_ROLE,$(cudasep.ROLE.$1),private joined deferred)
+$(call cudasep.only_for,ROLE,$1,SHARED STATIC PLUGINS PROGRAMS GROUPS)
+$(call cudasep.refuse,$(and $(cudasep.joined.$1),$(filter static,$(cudasep.runtime.$1)), \
+  $(filter-out STATIC IMAGES,$(cudasep.kind.$1))),$(if $(cudasep.RUNTIME.$1),$1_RUNTIME,CUDASEP_RUNTIME), \
+  '$1' is joined and needs the shared CUDA runtime: a static one in each library would not know the common image)
 $(call cudasep.one_of,$1_VISIBILITY,$(cudasep.VISIBILITY.$1),default hidden)
 $(call cudasep.one_of,$1_FORMAT,$(cudasep.FORMAT.$1),fatbin cubin ptx)
 $(call cudasep.only_for,MEMBERS,$1,GROUPS)
@@ -107,6 +113,8 @@ cudasep.validate_member = \
   $(call cudasep.refuse,$(cudasep.SYMBOL_PREFIX.$1),$1_SYMBOL_PREFIX, \
   a member takes the prefix of its group; set $2_SYMBOL_PREFIX) \
   $(call cudasep.refuse,$(cudasep.ARCHS.$1),$1_ARCHS,a member takes the architectures of its group; set $2_ARCHS) \
+  $(call cudasep.refuse,$(cudasep.ROLE.$1),$1_ROLE,a member takes the role of its group; set $2_ROLE) \
+  $(call cudasep.set,cudasep.role.$1,$(cudasep.role.$2)) $(call cudasep.set,cudasep.joined.$1,$(cudasep.joined.$2)) \
   $(call cudasep.set,cudasep.group.$1,$2)
 
 $(foreach cudasep.name,name files references settings, \
@@ -116,7 +124,7 @@ $(call cudasep.each,cudasep.validate_group,$(cudasep.GROUPS))
 # A variable that is set below the include would be ignored in silence. Make remakes included files
 # after it has read everything and before any goal, which is the moment to look. This one is never made;
 # Make 4.4 would skip it if it were phony.
-cudasep.own_variables := $(addprefix CUDASEP_,$(cudasep.kinds) BUILD RUNTIME LINKER \
+cudasep.own_variables := $(addprefix CUDASEP_,$(cudasep.kinds) BUILD RUNTIME ROLE INCREMENTAL LINKER \
   ARCHS GENCODE PTX DEBUG LINEINFO LTO COMPRESS) \
   $(foreach cudasep.name,$(cudasep.targets),$(addprefix $(cudasep.name)_,$(cudasep.target_variables)))
 cudasep.remember = $(if $(value $1),$(call cudasep.set,cudasep.was.$1,$(value $1)))

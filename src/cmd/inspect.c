@@ -6,7 +6,9 @@
 #include "audit/report/report.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "device/imports.h"
 #include "device/names.h"
+#include "policy/joining.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -38,6 +40,49 @@ static void print_unit(const Inventory *inventory) {
     }
 }
 
+static Strings device_needs(JoinedFiles files) {
+  JoinedSuppliers own = suppliers_among(files);
+  Strings needs = {0};
+  EACH(file, files) add_all(&needs, missing_symbols(*file, &own));
+  return needs;
+}
+
+static void print_sharing(const Piece *piece) {
+  JoinedFiles joined = joined_files_in(piece->elf);
+  if (joined.count)
+    printf("  joined%s\n",
+           *joined.items[0]->group ? format(", in the group %s", printable(joined.items[0]->group)) : "");
+  Strings needs = device_needs(joined);
+  EACH(name, needs) printf("    %-12s %s\n", "needs", printable(*name));
+  if (piece->elf && section_named(piece->elf, STORED_KEY_SECTION))
+    puts("  stores the image of its joined files");
+  Imports imports = piece->elf ? read_imports(piece->elf) : (Imports){0};
+  EACH(import, imports)
+    printf("  copy of module %s from %s\n", printable(module_source(import->id)), printable(import->library));
+}
+
+static void print_sharing_as_json(const BuiltFile *input) {
+  JoinedFiles joined = {0};
+  Strings copies = {0};
+  bool stores_image = false;
+  EACH(piece, input->pieces) {
+    if (!piece->elf) continue;
+    JoinedFiles own = joined_files_in(piece->elf);
+    EACH(file, own) PUSH(joined, *file);
+    stores_image |= section_named(piece->elf, STORED_KEY_SECTION) != NULL;
+    Imports imports = read_imports(piece->elf);
+    EACH(import, imports)
+      PUSH(copies, format("{\"library\": %s, \"id\": %s}", quoted(import->library), quoted(import->id)));
+  }
+  printf("  \"joined\": %s,\n", joined.count
+                                    ? format("{\"group\": %s, \"needs\": %s}",
+                                             quoted(*joined.items[0]->group ? joined.items[0]->group : NULL),
+                                             quoted_list(device_needs(joined)))
+                                    : "null");
+  printf("  \"stores_image\": %s,\n  \"imports\": [%s],\n", stores_image ? "true" : "false",
+         join(copies, ", "));
+}
+
 static void print_text(const char *path, const BuiltFile *input, Inventories inventories) {
   printf("%s: %s", printable(path), input->kind);
   if (input->binary)
@@ -50,6 +95,7 @@ static void print_text(const char *path, const BuiltFile *input, Inventories inv
     Strings sources = {0};
     EACH(id, piece->code.linked) PUSH(sources, module_source(*id));
     if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
+    print_sharing(piece);
     for (size_t i = 0; i < piece->code.units.count && next < inventories.count; i++)
       print_unit(&inventories.items[next++]);
   }
@@ -85,6 +131,7 @@ static void print_json(const char *path, const BuiltFile *input, Inventories inv
   EACH(piece, input->pieces) add_all(&linked, piece->code.linked);
   printf("{\n  \"version\": %d,\n  \"file\": %s,\n  \"kind\": \"%s\",\n  \"runtime\": %s,\n", JSON_VERSION,
          quoted(path), input->kind, quoted(input->binary ? input->pieces.items[0].runtime : NULL));
+  print_sharing_as_json(input);
   printf("  \"linked_modules\": %s,\n  \"units\": [", quoted_list(linked));
   EACH(inventory, inventories) {
     puts(inventory == inventories.items ? "" : ",");

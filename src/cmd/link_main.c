@@ -8,6 +8,7 @@
 #include "link/host/host_sources.h"
 #include "link/nvidia/toolkit.h"
 #include "link/passes.h"
+#include "link/runtime_passes.h"
 #include "policy/binding_record.h"
 #include <stdlib.h>
 #include <string.h>
@@ -77,11 +78,11 @@ static _Noreturn void link_with(Settings settings, Strings driver, Strings words
                .words = without_sources(&line),
                .nvcc_line = nvcc_line_for(LAST(driver))};
   survey_link(&link);
-  if (has_sources(&line) &&
-      (involves_device_code(&link.plan) || has_archived_modules(&link) || offers_kernels(&link))) {
+  if (has_sources(&line) && (involves_device_code(&link.plan) || has_archived_modules(&link) ||
+                             offers_kernels(&link) || lacks_cuda_runtime(&link))) {
     link.words = with_sources_compiled(&line);
     survey_link(&link);
-  } else if (!involves_device_code(&link.plan)) {
+  } else if (!involves_device_code(&link.plan) && !lacks_cuda_runtime(&link)) {
     explain("this link has no device code, and runs unchanged");
     run_unchanged(&link, unchanged);
   }

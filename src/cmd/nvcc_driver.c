@@ -71,7 +71,10 @@ static void link_device_code_alone(Link *link, Step step) {
   link->product = step == STEP_SEAL                 ? PRODUCT_SEALED_ARCHIVE
                   : has_property(line, IMAGE_PHASE) ? PRODUCT_DEVICE_IMAGE
                                                     : PRODUCT_DEVICE_LINK;
-  compile_sources_for_link(&link->toolkit, line, link->output);
+  // A sealed archive and an image are whole by themselves.
+  if (link->product != PRODUCT_DEVICE_LINK && joins(&link->settings))
+    link->settings.role = role_named("", "private");
+  compile_sources_for_link(&link->toolkit, &link->settings, line, link->output);
   if (has_property(line, NAMES_ARCH)) ask_for_recipe(&link->toolkit, device_link_flags(line));
   survey_nvcc_line(link);
   run_link(link);
@@ -92,7 +95,7 @@ static bool concerns_cudasep(const Link *link) {
   EACH(file, files)
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || link->inputs->problem || plan->modules.count ||
-         plan->covered.entries.count || plan->names_kernels ||
+         plan->covered.entries.count || plan->names_kernels || plan->stores_image ||
          (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
@@ -111,7 +114,7 @@ static void link_in_one_step(Link *link) {
   NvccLine *line = &link->nvcc_line;
   if (files_of_kind(line, ARGUMENT_SOURCE).count) {
     if (link->inputs->problem) fail("%s", link->inputs->problem);
-    compile_sources_for_link(&link->toolkit, line, link->output);
+    compile_sources_for_link(&link->toolkit, &link->settings, line, link->output);
     survey_nvcc_line(link);
   }
   run_link(link);
@@ -138,7 +141,7 @@ void act_as_nvcc(Settings settings, Strings words) {
   forget_flag_variables();
   echoing_commands = step != STEP_COMPILE && has_option(line, "--verbose");
   if (step == STEP_COMPILE)
-    compile_sources(&link.toolkit, line);
+    compile_sources(&link.toolkit, &settings, line);
   else if (step == STEP_LINK)
     link_in_one_step(&link);
   else

@@ -81,3 +81,19 @@ void hoist_registration(const Object *object, ElfDraft *draft) {
       draft, EARLY_SECTION, object->elf->sections.items[array].header, slots_for(early));
   draft_add_section(draft, ".rela" EARLY_SECTION, early_table, table_for(early));
 }
+
+bool name_registration(const Object *object, const char *prefix, ElfDraft *draft) {
+  const Symbol *constructor = NULL;
+  if (object->modules.count != 1) return false;
+  EACH(symbol, object->symbols) {
+    if (starts_with(symbol->name, prefix)) return false;
+    if (symbol->type == STT_FUNC && symbol->defined &&
+        MATCHES_ONE_OF(symbol->name, "*__sti____cudaRegisterAllv", "__cuda_module_ctor"))
+      constructor = symbol;
+  }
+  if (!constructor || !draft) return constructor;
+  size_t alias = draft_add_alias(draft, (size_t)(constructor - object->symbols.items),
+                                 format("%s%s", prefix, object->modules.items[0]->id), STB_GLOBAL);
+  draft_set_visibility(draft, alias, STV_HIDDEN);
+  return true;
+}

@@ -14,3 +14,7 @@ bool registers_late(const Object *object);
 
 // In `draft`, a copy of `object`, moves these constructors ahead of every static initializer.
 void hoist_registration(const Object *object, ElfDraft *draft);
+
+// Gives the constructor of the object's module a hidden global name: `prefix` and the module's id. Says
+// whether there was anything to do; with no `draft`, only that.
+bool name_registration(const Object *object, const char *prefix, ElfDraft *draft);

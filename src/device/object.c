@@ -68,6 +68,16 @@ Modules embedded_modules(Object *object) {
   return object->embedded;
 }
 
+Module *copied_module(Object *object, const char *id, uint64_t hash) {
+  const Section *copies = section_named(object->elf, COPIES_SECTION);
+  for (Bytes rest = copies ? copies->bytes : (Bytes){0}; rest.size;) {
+    size_t size = *rest.data ? fatbin_at(object->name, rest).size : 1;
+    if (*rest.data && bytes_hash(bytes_slice(rest, 0, size)) == hash) return new_module(object, id, rest);
+    rest = bytes_slice(rest, size, rest.size - size);
+  }
+  return NULL;
+}
+
 static void find_modules(Object *object) {
   Table wrappers = {0}, registrars = {0}, called = {0};
   bool has_other_code = false;
@@ -96,6 +106,11 @@ static void find_modules(Object *object) {
   }
 }
 
+void read_as_device_link(Object *object) {
+  object->has_device_code = true;
+  find_modules(object);
+}
+
 static bool names_a_wrapper(Bytes bytes) {
   return bytes.size && memmem(bytes.data, bytes.size, WRAPPER, strlen(WRAPPER));
 }
@@ -121,7 +136,8 @@ Object *read_object(const char *name, Bytes bytes) {
   const GElf_Ehdr *header = &object->elf->header;
   if (header->e_type == ET_REL && !object->elf->sections.count) fail_as_damaged(name, "it has no sections");
   object->symbols = read_symbols(object->elf, is_shared_library(object) ? SHT_DYNSYM : SHT_SYMTAB);
-  object->has_device_code = section_named(object->elf, WRAPPER_SECTION);
+  object->has_device_code = section_named(object->elf, WRAPPER_SECTION) ||
+                            (!is_shared_library(object) && section_named(object->elf, RECORD_SECTION));
   if (object->has_device_code)
     find_modules(object);
   else if (!is_shared_library(object))

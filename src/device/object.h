@@ -54,11 +54,16 @@ typedef VECTOR(Object *) Objects;
 // Fails for a file that is damaged.
 Object *read_object(const char *name, Bytes bytes);
 
+void read_as_device_link(Object *object); // for a new one, which nothing in it shows to be one
+
 bool is_shared_library(const Object *object);
 Module *find_module(Modules modules, const char *id); // the first, or NULL
 
 // Every module whose code a linked file carries, private ones too.
 Modules embedded_modules(Object *object);
+
+// Of the code that a linked file imported, that with this bytes_hash(); or NULL.
+Module *copied_module(Object *object, const char *id, uint64_t hash);
 
 // The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
 bool read_module_symbols(Module *module, DeviceSymbols *symbols);

@@ -122,10 +122,11 @@ void draft_weaken(ElfDraft *draft, size_t symbol) {
   *info = symbol_info(STB_WEAK, ELF64_ST_TYPE(*info));
 }
 
-void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind) {
+size_t draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind) {
   Elf64_Sym alias = draft->symbols.items[symbol];
   alias.st_info = symbol_info(bind, ELF64_ST_TYPE(alias.st_info));
   add_symbol(draft, alias, draft->wide_indices.items[symbol], name);
+  return draft->symbols.count - 1;
 }
 
 size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint8_t type,

@@ -17,7 +17,7 @@ void draft_append(ElfDraft *draft, size_t section, Bytes more);
 void draft_rename_symbol(ElfDraft *draft, size_t symbol, const char *name);
 void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility);
 void draft_weaken(ElfDraft *draft, size_t symbol);
-void draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind);
+size_t draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind); // returns its index
 
 void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size); // within its section
 

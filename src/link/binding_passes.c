@@ -42,7 +42,7 @@ static BindingQuestion question_for(Link *link) {
                   .share = symbols_to_share(link),
                   .runtime = runtime_of_link(link),
                   .data_stays_nameable = can_use_private_names(link) || link->plan.request.is_program,
-                  .shares_image = link->settings.role->in_group}};
+                  .shares_image = link->settings.role->in_group || joins(&link->settings)}};
   choose_for_files(link, &question.object_data, "--cudasep-private", link->settings.private_files, &private);
   choose_for_files(link, &question.object_data, "--cudasep-share-file", link->settings.shared_files, &shared);
   return question;
@@ -59,7 +59,7 @@ void decide_bindings(Link *link) {
 static bool may_be_taken_over(const Link *link) {
   const Settings *settings = &link->settings;
   return link->bindings.has_identity && !link->plan.request.is_program && !*settings->prefix &&
-         settings->bind != BIND_NONE && runtime_of_link(link) != RUNTIME_STATIC &&
+         !joins(settings) && settings->bind != BIND_NONE && runtime_of_link(link) != RUNTIME_STATIC &&
          !link->plan.taken_over.entries.count;
 }
 
@@ -74,12 +74,13 @@ void rewrite_takeovers(Link *link) {
 void rewrite_bound_symbols(Link *link) {
   if (link->plan.request.is_program) return;
   explain_bindings(&link->settings, &link->bindings);
-  const Item *soname =
-      find_item(&link->line, "soname") ? find_item(&link->line, "soname") : find_item(&link->line, "h");
-  link->renamed =
-      can_use_private_names(link)
-          ? give_private_names(&link->plan, &link->bindings, soname ? soname->value : base_name(link->output))
-          : (Table){0};
+  if (joins(&link->settings)) {
+    link->renamed = give_group_names(&link->plan, &link->bindings, link->settings.group);
+    return;
+  }
+  link->renamed = can_use_private_names(link)
+                      ? give_private_names(&link->plan, &link->bindings, output_name(link))
+                      : (Table){0};
 }
 
 bool must_bind_again(Link *link) {

@@ -12,10 +12,11 @@
 #include "link/rewrite/binding.h"
 #include "link/rewrite/edits.h"
 #include "link/rewrite/seal.h"
+#include <string.h>
 
 static void decide_bindings_meanwhile(void *link) { decide_bindings(link); }
 
-static DeviceLink device_link_of(Link *link) {
+DeviceLink device_link_of(Link *link) {
   const char *stem = without_suffix(base_name(link->output));
   return (DeviceLink){.toolkit = &link->toolkit,
                       .nvcc_line = &link->nvcc_line,
@@ -23,6 +24,15 @@ static DeviceLink device_link_of(Link *link) {
                       .stem = link->product == PRODUCT_LINKED_FILE ? format("%s_dlink", stem) : stem,
                       .meanwhile = {decide_bindings_meanwhile, link},
                       .image = link->product == PRODUCT_DEVICE_IMAGE ? link->staged : NULL};
+}
+
+void inherit_device_flags(Link *link) {
+  EACH(operand, link->inputs->operands) {
+    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
+    Strings flags =
+        object && object->only_a_device_link && !link->through_nvcc ? read_flags(object) : (Strings){0};
+    if (flags.count) add_device_code_flags(&link->nvcc_line, flags);
+  }
 }
 
 // Says whether the new plan has other modules.
@@ -70,6 +80,14 @@ void link_device_code(Link *link) {
     narrowed = true;
     result = try_device_link(&link->plan, &request);
   }
+  if (result.failed && link->settings.host_link_follows && strstr(result.messages, "Undefined reference")) {
+    explain("leaving the device link to the host link, which sees the shared libraries");
+    link->device_link = compile_runtime_source(&request, "");
+    link->passes_flags_on = true;
+    link->bindings = (Bindings){0};
+    link->analysed = true;
+    return;
+  }
   report_device_link(&result, &link->plan);
   if (narrowed)
     warn("archive members that nothing uses were left out, because the link fails with them; "
@@ -110,6 +128,8 @@ void write_device_link_object(Link *link) {
       if (registers_late((*input)->object))
         explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
                 (*input)->object->name);
+  if (link->passes_flags_on || joins(&link->settings))
+    write_flags(draft, device_code_flags(&link->nvcc_line));
   write_record(draft, link->plan.selection.objects);
   write_draft(draft, link->staged, link->output);
 }

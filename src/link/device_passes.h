@@ -2,7 +2,11 @@
 // order.
 #pragma once
 #include "link/link.h"
+#include "link/nvidia/device_link.h"
 
+DeviceLink device_link_of(Link *link);
+
+void inherit_device_flags(Link *link);
 void link_device_code(Link *link);
 void record_imports(Link *link);
 void add_device_runtime(Link *link);

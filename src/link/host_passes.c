@@ -5,6 +5,7 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "device/constructors.h"
 #include "device/imports.h"
 #include "device/names.h"
 #include "link/host/linker_run.h"
@@ -13,12 +14,13 @@
 #include "link/rewrite/edits.h"
 #include "link/rewrite/exports.h"
 #include "link/rewrite/group.h"
+#include "link/runtime_passes.h"
 #include "policy/binding_record.h"
 
 bool needs_changes(const Link *link) {
   bool defers =
       link->settings.role->image == IMAGE_LATER || (link->skips_device_link && !link->plan.leading.count);
-  return !defers && involves_device_code(&link->plan);
+  return !defers && (involves_device_code(&link->plan) || lacks_cuda_runtime(link));
 }
 
 static Linker linker_of(Link *link) {
@@ -34,6 +36,8 @@ void rewrite_registration(Link *link) {
   EACH(input, link->plan.selection.objects) {
     edit_registration(*input, &link->plan, &link->exports);
     edit_for_host_link(*input, &link->bindings);
+    if (joins(&link->settings) && name_registration((*input)->object, CONSTRUCTOR_ALIAS, NULL))
+      name_registration((*input)->object, CONSTRUCTOR_ALIAS, draft_of(*input));
   }
 }
 
@@ -49,6 +53,9 @@ void rewrite_exports(Link *link) {
   Table asked = symbols_to_export(&link->plan);
   link->unhidden = unhide(&link->plan, &asked);
   EACH(entry, asked.entries) PUSH(link->exports, entry->key);
+  if (link->device_link)
+    EACH(symbol, link->device_link->object->symbols)
+      if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(link->exports, symbol->name);
   export_through_version_script(&link->line, link->exports);
 }
 
@@ -72,6 +79,7 @@ void keep_needed_libraries(Link *link) {
 void write_copies(Link *link) {
   link->head = (Strings){0};
   if (link->device_link) PUSH(link->head, file_for(link->device_link));
+  if (link->stored_image) PUSH(link->head, file_for(link->stored_image));
   put_copies_on_line(&link->plan, &link->head);
 }
 
@@ -114,6 +122,7 @@ void link_host_code(Link *link) {
     for (size_t i = 0; i < LENGTH(words); i++) add_linker_word(&link->line, &arguments, words[i]);
   }
   add_all(&arguments, host_arguments(&link->line));
+  add_all(&arguments, link->tail);
   run_linker(linker_of(link), arguments, link->staged);
 }
 
@@ -143,17 +152,12 @@ void correct_side_files(const Link *link) {
   correct_dependency_file(&link->line, link->staged, link->output);
 }
 
-bool has_cuda_libraries(const Link *link) {
-  EACH(library, link->plan.selection.libraries)
-    if (section_named((*library)->object->elf, MODULE_ID_SECTION)) return true;
-  return false;
-}
-
 void warn_of_faults_in_output(const Link *link) {
   const char *checker = path_in(folder_of(own_path()), "cudasep");
   // A group is whole only once its last member is linked.
-  if (link->product != PRODUCT_LINKED_FILE || link->settings.role->image != IMAGE_HERE ||
-      !has_cuda_libraries(link) || !is_file(checker) || !is_file(link->output))
+  if (link->product != PRODUCT_LINKED_FILE || link->settings.role->image > IMAGE_AT_LOAD ||
+      link->settings.members.count || !has_cuda_libraries(link) || !is_file(checker) ||
+      !is_file(link->output))
     return;
   Strings folders = {0};
   EACH(library, link->plan.selection.libraries)

@@ -19,5 +19,4 @@ void refuse_missed_module(const Link *link);
 
 void correct_side_files(const Link *link);
 
-bool has_cuda_libraries(const Link *link);
 void warn_of_faults_in_output(const Link *link);

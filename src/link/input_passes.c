@@ -68,15 +68,6 @@ static Table open_recorded_files(Inputs *inputs) {
   return files;
 }
 
-static bool has_device_code_in_sight(const Link *link) {
-  EACH(operand, link->inputs->operands) {
-    InputObjects objects = objects_with_modules(operand->file);
-    EACH(input, objects)
-      if ((*input)->object->has_device_code && !is_from_nvidia(operand->file->path)) return true;
-  }
-  return false;
-}
-
 void plan_link(Link *link) {
   bool sees_host_link = link->product == PRODUCT_LINKED_FILE;
   PlanRequest request = {.settings = &link->settings,
@@ -86,9 +77,9 @@ void plan_link(Link *link) {
                          .takes_all = link->through_nvcc || link->settings.role->image == IMAGE_IN_HUB,
                          .sees_host_link = sees_host_link,
                          .is_program = sees_host_link && !makes_shared_library(&link->line)};
-  request.is_last_link = request.is_program;
-  if (has_device_code_in_sight(link))
-    request.libraries = libraries_with_dependencies(link->inputs, &link->line);
+  // Nothing links against a plugin, which is a library with no soname.
+  request.is_last_link = request.is_program || (sees_host_link && !find_item(&link->line, "soname"));
+  request.libraries = libraries_with_dependencies(link->inputs, &link->line, output_name(link));
   if (link->product == PRODUCT_DEVICE_LINK) request.neighbours = neighbouring_libraries(link->inputs);
   EACH(path, link->settings.fallback_files) {
     InputObjects objects = objects_with_modules(open_named_input(link->inputs, "--cudasep-fallback", *path));

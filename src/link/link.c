@@ -13,3 +13,14 @@ RuntimeKind runtime_of_link(const Link *link) {
   bool nvcc_adds_it = link->through_nvcc && link->product == PRODUCT_LINKED_FILE;
   return nvcc_adds_it && (!choice || same(choice, "static")) ? RUNTIME_STATIC : RUNTIME_NONE;
 }
+
+bool has_cuda_libraries(const Link *link) {
+  EACH(library, link->plan.selection.libraries)
+    if (section_named((*library)->object->elf, MODULE_ID_SECTION)) return true;
+  return false;
+}
+
+const char *output_name(const Link *link) {
+  const Item *soname = find_item(&link->line, "soname");
+  return soname && soname->value ? soname->value : base_name(link->output);
+}

@@ -22,6 +22,7 @@ typedef struct {
   NvccLine nvcc_line;    // its flags go into the device link
   bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
   bool skips_device_link;
+  bool adds_runtimes; // a one-word driver does, to a library too
 
   // The inputs, and the plan.
   HostLine line;
@@ -33,9 +34,14 @@ typedef struct {
   // The work.
   const char *staged;       // where the output is written first
   InputObject *device_link; // the new one, if there is one
+  JoinedFiles joined;       // of a joined link: itself, if it has modules, and its libraries
+  JoinedSet set;
+  InputObject *stored_image;
   Bindings bindings;
+  bool passes_flags_on; // the object of a bare -dlink holds no image, and its host link is to make one
   bool analysed, analysed_output;
   Strings exports;  // symbols that a version script must not hide
+  Strings tail;     // arguments for its end
   Strings head;     // files for the head of the line
   Strings unhidden; // functions that were compiled hidden, and are exported
   Table renamed;    // symbols that are bound by a private name
@@ -43,3 +49,5 @@ typedef struct {
 
 // As far as the line tells, once its inputs are open.
 RuntimeKind runtime_of_link(const Link *link);
+bool has_cuda_libraries(const Link *link); // on the line
+const char *output_name(const Link *link); // its soname, or else its base name

@@ -6,18 +6,31 @@
 #include "link/device_passes.h"
 #include "link/host_passes.h"
 #include "link/input_passes.h"
+#include "link/joined_passes.h"
+#include "link/runtime_passes.h"
 #include <stdlib.h>
 
 void survey_link(Link *link) {
   read_line(link);
   add_common_files_to_hub(link);
   open_inputs(link);
+  adopt_role_of_device_link(link);
   leave_modules_to_group(link);
   plan_link(link);
 }
 
+static void join_device_code(Link *link) {
+  refuse_what_cannot_join(link);
+  make_joined_stub(link);
+  refuse_broken_set(link);
+  store_joined_image(link);
+}
+
 static void make_device_code(Link *link) {
-  link_device_code(link); // it may settle for another plan
+  if (joins(&link->settings))
+    join_device_code(link);
+  else
+    link_device_code(link); // it may settle for another plan
   record_imports(link);
   add_device_runtime(link);
   // The set of inputs is final from here on.
@@ -32,6 +45,8 @@ static void link_as_planned(Link *link) {
   rewrite_bound_symbols(link);
   rewrite_exports(link);
   keep_needed_libraries(link);
+  if (joins(&link->settings)) keep_supplying_libraries(link);
+  add_missing_runtimes(link);
   do {
     write_copies(link);
     link_host_code(link);
@@ -55,6 +70,7 @@ static void make_linked_file(Link *link) {
 
 void run_link(Link *link) {
   refuse_bad_inputs(link);
+  inherit_device_flags(link);
   link->staged = stage_output(link->output);
   switch (link->product) {
   case PRODUCT_LINKED_FILE:

@@ -18,6 +18,5 @@ typedef void (*Callback)(void **handle);
 void **__cudaRegisterFatBinary(const Wrapper *image);
 void __cudaRegisterFatBinaryEnd(void **handle);
 void __cudaUnregisterFatBinary(void **handle);
-int atexit(void (*handler)(void));
 #pragma GCC visibility pop
 // NOLINTEND(bugprone-reserved-identifier)

@@ -3,6 +3,7 @@
 // is compiled into the user's device-link object, ahead of tables that are generated for that link.
 #pragma once
 #include "runtime/cuda_runtime.h"
+#include <stdlib.h>
 
 typedef struct Image {
   const Wrapper *wrapper;  // of the linked image; its list is `fatbins`

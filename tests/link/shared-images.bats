@@ -145,3 +145,26 @@ void exported(); int main() { return cudaLaunchKernel((void *)exported, dim3(1),
   run -1 cudasep check main
   assert_contains "$output" split-kernel-address
 }
+
+@test "a plugin gets the device link for the libraries under it that deferred theirs" {
+  cudasep-link --cudasep-role=deferred g++ -shared a.o common.o "${CUDART_SHARED[@]}" -o liba.so
+  echo 'int run_a(void); int run_plugin(void) { return run_a(); }' | cc -fPIC -x c -c - -o plugin.o
+  cc "$ROOT/tests/joined/counter/steps.c" -ldl -lpthread -o steps
+  g++ -shared plugin.o -L. -la -o libplugin.so
+  run ! ./steps +plugin
+  assert_contains "$output" __cudaRegisterLinkedBinary
+  cudasep-link g++ -shared plugin.o -L. -la -o libplugin.so
+  assert_equal "$(reached ./steps +plugin plugin)" libplugin.so
+  # A second plugin, with kernels of its own, comes too late to serve the library.
+  module own.o <<< '__global__ void own() {} extern "C" int run_a(); extern "C" int run_second() { own<<<1, 1>>>(); return run_a(); }'
+  cudasep-link g++ -shared own.o -L. -la -o libsecond.so
+  assert_equal "$(reached ./steps +plugin +second second)" "libsecond.so libplugin.so"
+}
+
+@test "a program that names no runtime gets one with that device link, unless a library's is static" {
+  deferring_libraries cudasep-link --cudasep-role=deferred g++
+  cudasep-link g++ main.o -L. -Wl,--no-as-needed -la -lb -lcommon -o main
+  launches_from main main
+  g++ -shared a.o "${CUDART_STATIC[@]}" -o liba.so
+  refused liba.so "static CUDA runtime" -- cudasep-link g++ main.o -L. -la -lb -lcommon -o other
+}

@@ -6,6 +6,7 @@
 //   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
 //   IMAGE  the name of the file that holds the image, or UNREGISTERED; the call then fails, as on a GPU
 //   NAME   the kernel or variable, mangled
+// With $RECORDER_ONLY, only that event is recorded.
 //
 // Preloaded, it replaces the shared runtime. With RECORDER_WRAPS it is linked into each library through
 // --wrap, where like the static runtime it has its own registrations and its own last error.
@@ -55,6 +56,8 @@ static Dim3 pushed_grid, pushed_block;
 static int fail(int error) { return last_error = error; }
 
 static void record(const char *event, const Entity *entity) {
+  const char *only = getenv("RECORDER_ONLY");
+  if (only && strcmp(only, event) != 0) return;
   Dl_info file = {.dli_fname = "UNREGISTERED"};
   if (entity) dladdr(entity->image, &file);
   const char *path = getenv("RECORDER_LOG");

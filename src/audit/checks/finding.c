@@ -75,6 +75,17 @@ static const Explanation explanations[] = {
     [STALE_IMPORT] = {"stale-import", "the first file's kernels still run the old code",
                       "link the first file again; to follow the library without that, build both with "
                       "CUDASEP_ROLE=joined"},
+    [UNDEFINED_DEVICE_SYMBOL] = {"undefined-device-symbol",
+                                 "the file stays out of the joined image, so its " LAUNCHES_FAIL,
+                                 "link it to the library that defines the symbol, and build that with "
+                                 "CUDASEP_ROLE=joined; if a plugin defines it, name the plugin too"},
+    [CLASHING_DEVICE_SYMBOL] = {"clashing-device-symbol",
+                                "the first file stays out of the joined image, so its " LAUNCHES_FAIL,
+                                "keep one definition, make it static or inline, or build one of the files "
+                                "with CUDASEP_ROLE=private"},
+    [JOINED_STATIC_RUNTIME] = {"joined-static-runtime",
+                               "the file stays out of the joined image, so its " LAUNCHES_FAIL,
+                               "link every joined file with one shared runtime: -cudart shared"},
     [SEVERAL_RUNTIMES] = {"several-runtimes",
                           "each has its own last error: a failed launch in one file is invisible to "
                           "cudaPeekAtLastError and cudaGetLastError in another",
@@ -98,6 +109,10 @@ static const Explanation explanations[] = {
         {"partial-code-for-gpu",
          "none, if the file picks its kernels by the GPU; else error 209 at their launch",
          "if those kernels are needed, compile them for that GPU"},
+    [STALE_STORED_IMAGE] =
+        {"stale-stored-image",
+         "the driver links the modules at the first launch of every run, which takes longer",
+         "none is needed; to save that time, link the file again"},
     [LIBRARY_NOT_FOUND] = {"library-not-found",
                            "it was not checked, and loading fails unless it is found then",
                            "name its folder with --library-path or LD_LIBRARY_PATH"},

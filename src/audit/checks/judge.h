@@ -17,9 +17,11 @@ void judge_process(Findings *findings, Process *process, const Criteria *criteri
 void judge_registration(Findings *findings, const Process *process, bool open_ended);
 void judge_image(Findings *findings, const Loaded *file, bool open_ended);
 void judge_imports(Findings *findings, const Process *process, const Loaded *file);
+void judge_joined(Findings *findings, const Process *process, bool open_ended);
 void judge_bindings(Findings *findings, Usages *usages);
 void judge_guards(Findings *findings, Usages *usages);
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria);
 void judge_splits(Findings *findings, const Process *process);
 void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu);
+void judge_joined_architecture(Findings *findings, const Loaded *file, unsigned gpu);
 void add_notes(Findings *findings, const Process *process);

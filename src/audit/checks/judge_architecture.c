@@ -66,3 +66,14 @@ void judge_architecture(Findings *findings, const char *name, Units units, Calls
                   name, NULL, NULL);
   EACH(module, tally.modules) table_add(&finding->symbols, *module, NULL);
 }
+
+// A stored image only saves time, so each module must do by itself.
+void judge_joined_architecture(Findings *findings, const Loaded *file, unsigned gpu) {
+  Units units = {0};
+  EACH(unit, file->binary->code.units) {
+    if (unit->kind == UNIT_IMAGE || is_device_runtime(unit->id)) continue;
+    PUSH(units, *unit);
+    LAST(units).kind = UNIT_WHOLE;
+  }
+  judge_architecture(findings, file->name, units, (Calls){0}, gpu);
+}

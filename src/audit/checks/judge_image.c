@@ -139,7 +139,7 @@ static const Unit *sole_image(const Loaded *file) {
 
 void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
   const Unit *image = sole_image(file);
-  if (!image || !file->received.count || is_from_nvidia(file->name)) return;
+  if (!image || !file->received.count || is_part_of_joined_image(file) || is_from_nvidia(file->name)) return;
   EACH(call, file->received) {
     if (open_ended && call->caller != file) return; // the build may be about to relink the caller
     if (!links_into(call->module, image) && !holds_nothing(call->module))

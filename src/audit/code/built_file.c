@@ -50,7 +50,7 @@ static Piece object_piece(const char *name, Bytes bytes) {
     return bare_code(name, (Code){.kind = CODE_CUBIN, .arch = cubin_arch(name, bytes), .stored = bytes});
   const ElfFile *file = file_kind(bytes) == KIND_ELF ? read_elf(name, bytes) : NULL;
   if (file && !file->sections.count) fail_as_damaged(name, "it has no sections");
-  Piece piece = {.name = name};
+  Piece piece = {.name = name, .elf = file};
   if (file) piece.code = read_device_code(file);
   if (!piece.code.units.count && (file || file_kind(bytes) == KIND_BITCODE)) {
     const Object *object = read_object(name, bytes);
@@ -65,7 +65,7 @@ static BuiltFile linked_file(ElfFile *file) {
   RuntimeKind runtime = runtime_of(binary);
   const char *shared = shared_runtime_name(binary) ? shared_runtime_name(binary) : "shared";
   BuiltFile input = {.kind = binary->dynamic.program ? "program" : "library", .binary = binary};
-  PUSH(input.pieces, (Piece){file->name, binary->code,
+  PUSH(input.pieces, (Piece){file->name, binary->code, file,
                              runtime == RUNTIME_STATIC ? "static"
                              : runtime                 ? shared
                                                        : NULL});

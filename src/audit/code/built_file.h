@@ -7,6 +7,7 @@
 typedef struct {
   const char *name;
   DeviceCode code;
+  const ElfFile *elf;  // of host code; else NULL
   const char *runtime; // "static", the shared runtime's name, or NULL
 } Piece;
 

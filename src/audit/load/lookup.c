@@ -111,6 +111,20 @@ static void route_calls(Loaded *file) {
   }
 }
 
+// The first of the files that join each other stands for their image.
+static void join_homes(const Process *process) {
+  Table homes = {0};
+  EACH(file, process->files) {
+    (*file)->joined = joined_files_in((*file)->binary->elf);
+    EACH(joined, (*file)->joined) (*joined)->name = (*file)->name;
+    if ((*file)->joined.count) table_add(&homes, (*file)->joined.items[0]->group, *file);
+  }
+  EACH(file, process->files) {
+    const Loaded *home = (*file)->home;
+    if (home && home->joined.count) (*file)->home = table_get(&homes, home->joined.items[0]->group);
+  }
+}
+
 void bind_symbols(Process *process) {
   Table definitions = collect_definitions(process);
   EACH(file, process->files)
@@ -118,4 +132,5 @@ void bind_symbols(Process *process) {
       bind_file(process, *file, &definitions);
       route_calls(*file);
     }
+  join_homes(process);
 }

@@ -53,3 +53,7 @@ bool is_complete_process(const Process *process) {
     if (!is_from_nvidia(library->name)) return false;
   return true;
 }
+
+bool is_part_of_joined_image(const Loaded *file) {
+  return file->joined.count || section_named(file->binary->elf, STORED_KEY_SECTION);
+}

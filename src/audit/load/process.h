@@ -3,6 +3,7 @@
 #pragma once
 #include "audit/code/runtime.h"
 #include "policy/binding_record.h"
+#include "policy/joining.h"
 
 typedef struct Loaded Loaded;
 typedef VECTOR(Loaded *) Files;
@@ -32,6 +33,7 @@ struct Loaded {
 
   // From bind_symbols().
   Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
+  JoinedFiles joined;   // its joined device links
   Calls made, received;
   bool taken_over; // its modules call in to another file, which holds them all
   Loaded *home;    // the file whose image holds its device code; NULL while a later link is to say
@@ -61,3 +63,4 @@ size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to
 bool have_other_images(const Loaded *a, const Loaded *b);
 bool have_other_runtimes(const Loaded *a, const Loaded *b);
 bool is_complete_process(const Process *process); // only NVIDIA's libraries are missing, if any
+bool is_part_of_joined_image(const Loaded *file); // it has joined modules, or stores their image

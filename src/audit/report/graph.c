@@ -75,7 +75,10 @@ static void print_file(const Loaded *file, const Findings *findings) {
   for (size_t i = 0; i < file->made.count; i++)
     printf("    module%zu_%zu [label=%s];\n    file%zu -> module%zu_%zu [style=invis];\n", n, i,
            label_of(module_source(file->made.items[i].module->id), NULL), n, n, i);
-  if (file->binary->code.linked.count)
+  if (file->joined.count && file->home == file)
+    printf("    image%zu [label=%s, shape=box3d];\n", n,
+           label_of("joined image", *file->joined.items[0]->group ? file->joined.items[0]->group : NULL));
+  if (file->binary->code.linked.count && !file->joined.count)
     printf("    image%zu [label=%s, shape=box3d];\n", n,
            label_of(
                format("image for %s", describe_codes(linked)),
@@ -84,6 +87,26 @@ static void print_file(const Loaded *file, const Findings *findings) {
     printf("    whole%zu [label=%s, shape=box3d];\n", n,
            label_of(counted(whole, "whole-program unit"), describe_codes(unlinked)));
   puts("  }");
+}
+
+static void print_device_needs(const Process *process, const Loaded *file) {
+  EACH(joined, file->joined) {
+    JoinedSuppliers own = suppliers_among(file->joined);
+    Strings outside = missing_symbols(*joined, &own);
+    EACH(other, process->files) {
+      if ((*other)->home != file->home || *other == file) continue;
+      JoinedFiles both = {0};
+      PUSH(both, *joined);
+      EACH(theirs, (*other)->joined) PUSH(both, *theirs);
+      JoinedSuppliers with_other = suppliers_among(both);
+      Strings still_missing = missing_symbols(*joined, &with_other), supplied = {0};
+      EACH(name, outside)
+        if (!contains(still_missing, *name)) PUSH(supplied, *name);
+      if (supplied.count)
+        printf("  file%zu -> file%zu [label=%s, color=blue, fontcolor=blue, constraint=false];\n",
+               file->order, (*other)->order, label_with_symbols("device code uses", supplied));
+    }
+  }
 }
 
 static void print_edges(const Process *process, const Loaded *file, const bool *shown,
@@ -95,11 +118,14 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
     const Call *call = &file->made.items[i];
     bool faulty = is_blamed(findings, file, format(REGISTRAR "%s", call->module->id));
     if (call->receiver && call->receiver->binary->code.linked.count)
-      printf("  module%zu_%zu -> image%zu [%s];\n", n, i, call->receiver->order,
+      printf("  module%zu_%zu -> image%zu [%s];\n", n, i,
+             (call->receiver->joined.count && call->receiver->home ? call->receiver->home : call->receiver)
+                 ->order,
              faulty ? FAULTY : "color=black");
     else if (faulty)
       printf("  module%zu_%zu [" FAULTY "];\n", n, i);
   }
+  print_device_needs(process, file);
   Strings *imports = allocate(process->files.count, sizeof *imports);
   for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++) {
     const Loaded *source = file->bindings[i].file;

@@ -33,21 +33,10 @@ static bool linker_option_takes_value(const char *name) {
 
 static const char *short_name(const char *name) {
   static const char *const pairs[][2] = {
-      {"(", "start-group"},
-      {")", "end-group"},
-      {"Bshareable", "shared"},
-      {"call_shared", "Bdynamic"},
-      {"dn", "Bstatic"},
-      {"dy", "Bdynamic"},
-      {"entry", "e"},
-      {"format", "b"},
-      {"library", "l"},
-      {"library-path", "L"},
-      {"non_shared", "Bstatic"},
-      {"output", "o"},
-      {"relocatable", "r"},
-      {"require-defined", "u"},
-      {"script", "T"},
+      {"(", "start-group"}, {")", "end-group"},   {"Bshareable", "shared"}, {"call_shared", "Bdynamic"},
+      {"dn", "Bstatic"},    {"dy", "Bdynamic"},   {"entry", "e"},           {"format", "b"},
+      {"h", "soname"},      {"library", "l"},     {"library-path", "L"},    {"non_shared", "Bstatic"},
+      {"output", "o"},      {"relocatable", "r"}, {"require-defined", "u"}, {"script", "T"},
       {"undefined", "u"},
   };
   for (size_t i = 0; i < LENGTH(pairs); i++)

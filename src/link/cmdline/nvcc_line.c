@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "link/cmdline/words.h"
+#include <string.h>
 #include <unistd.h>
 
 static bool is_linker_flag(const char *word) {
@@ -135,6 +136,48 @@ Strings nvcc_flags(const NvccLine *line, unsigned without) {
       add_all(&flags, argument->words);
   }
   return flags;
+}
+
+// They would only draw a warning, which -Werror makes an error, or need a shell.
+static void add_compile_words(Strings *flags, Strings words) {
+  EACH(word, words) {
+    bool has_value = IS_ONE_OF(*word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && word[1];
+    if (has_value) word++;
+    if (has_value || is_linker_flag(*word) ||
+        MATCHES_ONE_OF(*word, "-shared*", "-[lL]*", "*[`$|;&<>\"'\\\\()]*", "*.[oa]", "*.so", "*.so.*"))
+      continue;
+    const char *escaped = replace_all(*word, ",", "\\,");
+    ADD(flags, "-Xcompiler", strchr(*word, ' ') ? format("\\\"%s\\\"", escaped) : escaped);
+  }
+}
+
+Strings host_compile_flags(const NvccLine *line) {
+  Strings flags = {0};
+  EACH(argument, line->arguments) {
+    if (argument->kind == ARGUMENT_HOST_FLAG) add_compile_words(&flags, argument->words);
+    if (argument->option && same(argument->option->name, "--compiler-options"))
+      add_compile_words(&flags, forwarded_words(argument->value));
+  }
+  return flags;
+}
+
+static bool shapes_image(const Argument *argument) {
+  return argument->option && argument->option->properties & (NAMES_ARCH | SHAPES_IMAGE);
+}
+
+Strings device_code_flags(const NvccLine *line) {
+  Strings flags = {0};
+  EACH(argument, line->arguments)
+    if (shapes_image(argument)) add_all(&flags, argument->words);
+  return flags;
+}
+
+void add_device_code_flags(NvccLine *line, Strings flags) {
+  NvccLine more = {0};
+  add_words(&more, flags, 0);
+  EACH(argument, more.arguments)
+    if (shapes_image(argument) && !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))
+      PUSH(line->arguments, *argument);
 }
 
 Strings forwarded_words(const char *value) {

@@ -40,5 +40,12 @@ const char *output_path(const NvccLine *line, const char *by_default);
 // `without`.
 Strings nvcc_flags(const NvccLine *line, unsigned without);
 
+// What the line gives the host compiler, as options for nvcc, without what is for a link alone.
+Strings host_compile_flags(const NvccLine *line);
+
+// The options that shape an image. They name no program, so they may be taken from a file.
+Strings device_code_flags(const NvccLine *line);
+void add_device_code_flags(NvccLine *line, Strings flags); // any others among them are left out
+
 // The words that an -Xcompiler or -Xlinker value becomes on the host tool's command line.
 Strings forwarded_words(const char *value);

@@ -13,6 +13,7 @@ enum {
   IMAGE_PHASE = 1 << 7, // with -dlink, asks for an image instead of an object
   FOR_HOST = 1 << 9,    // goes to the host compiler; cudasep puts it on the host link itself
   HOW_TO_RUN = 1 << 8,  // left out of a device link, whose commands cudasep runs
+  SHAPES_IMAGE = 1 << 10,
 };
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 static const Role roles[] = {
     {.name = "private", .image = IMAGE_HERE},
+    {.name = "joined", .image = IMAGE_AT_LOAD},
     {.name = "deferred", .image = IMAGE_LATER},
     {.name = "member", .image = IMAGE_IN_HUB, .in_group = true},
     {.name = "hub", .image = IMAGE_OF_GROUP, .in_group = true},
@@ -18,7 +19,10 @@ static const char options_help[] =
     "  --cudasep-bind=MODE           what is made private: auto, registration or none (CUDASEP_BIND)\n"
     "  --cudasep-explain             say what was changed, and why (CUDASEP_EXPLAIN=1)\n"
     "  --cudasep-symbol-prefix=NAME  put NAME before this link's registration symbols\n"
-    "  --cudasep-role=ROLE           private, deferred, member or hub (CUDASEP_ROLE)\n"
+    "  --cudasep-role=ROLE           private, joined, deferred, member or hub (CUDASEP_ROLE)\n"
+    "  --cudasep-group=NAME          a joined library joins only those with this name\n"
+    "  --cudasep-store-image         a joined library stores the image of all that it needs, as a program "
+    "does\n"
     "  --cudasep-share=PATTERN       these host symbols keep their ELF meaning: one for the process\n"
     "  --cudasep-own=PATTERN         these host symbols are this library's own\n"
     "  --cudasep-share-file=FILE     the host data of this object or archive keeps its ELF meaning\n"
@@ -51,10 +55,15 @@ static BindMode bind_mode_named(const char *origin, const char *value) {
   return (BindMode)choose(origin, value, split("auto registration none", ' '));
 }
 
-static const Role *role_named(const char *origin, const char *value) {
+const Role *role_named(const char *origin, const char *value) {
   Strings names = {0};
   for (size_t i = 0; i < LENGTH(roles); i++) PUSH(names, roles[i].name);
   return &roles[choose(origin, value, names)];
+}
+
+static void choose_role(Settings *settings, const char *origin, const char *value) {
+  settings->role = role_named(origin, value);
+  settings->role_was_chosen = true;
 }
 
 static const char *identifier(const char *text) {
@@ -74,7 +83,9 @@ static void apply(Settings *settings, const char *option, const char *value) {
   else if (same(option, "--cudasep-bind"))
     settings->bind = bind_mode_named(option, value);
   else if (same(option, "--cudasep-role"))
-    settings->role = role_named(option, value);
+    choose_role(settings, option, value);
+  else if (same(option, "--cudasep-group"))
+    settings->group = value;
   else if (same(option, "--cudasep-symbol-prefix"))
     settings->prefix = identifier(value);
   else if (same(option, "--cudasep-private"))
@@ -104,11 +115,12 @@ static bool is_switched_on(const char *variable) {
 static Settings settings_from_environment(void) {
   Settings settings = {.nvcc = environment("CUDASEP_NVCC"),
                        .prefix = "",
+                       .group = "",
                        .role = roles,
                        .allows_missing_arch = is_switched_on("CUDASEP_ALLOW_MISSING_ARCH")};
   const char *value;
   if ((value = environment("CUDASEP_BIND"))) settings.bind = bind_mode_named("CUDASEP_BIND", value);
-  if ((value = environment("CUDASEP_ROLE"))) settings.role = role_named("CUDASEP_ROLE", value);
+  if ((value = environment("CUDASEP_ROLE"))) choose_role(&settings, "CUDASEP_ROLE", value);
   explaining = is_switched_on("CUDASEP_EXPLAIN");
   return settings;
 }
@@ -128,6 +140,8 @@ Settings take_settings(Strings *words, const char *usage) {
       explaining = true;
     } else if (same(*word, "--cudasep-allow-missing-arch")) {
       settings.allows_missing_arch = true;
+    } else if (same(*word, "--cudasep-store-image")) {
+      settings.stores_image = true;
     } else if (same(*word, "--cudasep-seal")) {
       settings.seal = true;
     } else if (equals && equals[1]) {
@@ -138,12 +152,15 @@ Settings take_settings(Strings *words, const char *usage) {
   }
   if ((settings.seal || settings.role->in_group) && !*settings.prefix)
     fail("a group or a sealed archive needs names of its own; add --cudasep-symbol-prefix=NAME");
+  if ((*settings.group || settings.stores_image) && !joins(&settings))
+    fail("--cudasep-group and --cudasep-store-image are for joined libraries; add --cudasep-role=joined");
   *words = rest;
   return settings;
 }
 
 Settings settings_for_device_link(Settings settings) {
   settings.prefix = "";
+  settings.host_link_follows = true;
   if (settings.role->in_group || settings.role->image == IMAGE_LATER) settings.role = roles;
   settings.private_files = settings.shared_files = settings.exports = (Strings){0};
   settings.members = (GroupMembers){0};

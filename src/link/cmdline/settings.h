@@ -8,6 +8,7 @@ typedef enum { BIND_AUTO, BIND_REGISTRATION, BIND_NONE } BindMode;
 // Where the device code of a link's objects is linked.
 typedef enum {
   IMAGE_HERE,     // by this link, unless a device-link object on its line fits
+  IMAGE_AT_LOAD,  // when the file is loaded, with that of the other joined files
   IMAGE_LATER,    // by the link of a program or of another library
   IMAGE_IN_HUB,   // by the hub of the group that this library is a member of
   IMAGE_OF_GROUP, // this library is a hub, and its image is for all the members
@@ -33,6 +34,10 @@ typedef struct {
   const char *prefix; // for registration symbols; "" for none
   BindMode bind;
   const Role *role;
+  bool role_was_chosen;
+  const char *group;      // a joined file joins only those of the same group; "" for none
+  bool stores_image;      // a joined library does, as a program would
+  bool host_link_follows; // through cudasep-link
   bool seal;
   bool allows_missing_arch; // an object may lack an architecture of the link
   Strings private_files;    // objects and archives whose host data is private
@@ -51,3 +56,6 @@ Settings settings_for_device_link(Settings settings);
 
 _Noreturn void print_settings_help(const char *usage);
 _Noreturn void print_version(void);
+
+const Role *role_named(const char *origin, const char *name); // `origin` is for the message
+static inline bool joins(const Settings *settings) { return settings->role->image == IMAGE_AT_LOAD; }

@@ -8,11 +8,12 @@
 #include "base/text.h"
 #include "device/constructors.h"
 #include "format/instruction.h"
+#include "policy/joining.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { FIRST_RELEASE_WITH_SEED = 1209 };
+enum { FIRST_RELEASE_WITH_SEED = 1209, FIRST_RELEASE_THAT_HIDES = 1300 };
 
 // nvcc writes the object in place, because dependency files and compiler caches go by that name.
 static const char *unfinished_object;
@@ -42,16 +43,32 @@ static bool asks_for_host_lto(Strings flags) {
   return false;
 }
 
+// Host code names other libraries' kernels and variables, and the driver cannot link code for -dlto alone.
+static void add_joined_flags(Toolkit *toolkit, const NvccLine *line, Strings *argv) {
+  if (toolkit_release(toolkit) >= FIRST_RELEASE_THAT_HIDES &&
+      !has_option(line, "--device-entity-has-hidden-visibility"))
+    PUSH(*argv, "-device-entity-has-hidden-visibility=false");
+  EACH(argument, line->arguments) {
+    const char *lto = argument->option && same(argument->option->name, "--generate-code")
+                          ? strstr(argument->value, "lto_")
+                          : NULL;
+    const char *number =
+        lto ? copy_text(lto + strlen("lto_"), strspn(lto + strlen("lto_"), "0123456789af")) : NULL;
+    if (number) PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", number, number));
+  }
+}
+
 // `identity` is the same in every build of this object, and differs between objects. A temporary `object` is
 // not.
-static void compile(Toolkit *toolkit, const NvccLine *line, const char *source, const char *object,
-                    const char *identity) {
+static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *line, const char *source,
+                    const char *object, const char *identity) {
   Command command = {.argv = nvcc_compile_command(toolkit)};
   Strings flags = nvcc_flags(line, FOR_LINK);
   // Ahead of the user's flags, which may say otherwise.
   ADD(&command.argv, "-Xcompiler", "-ffunction-sections,-fdata-sections");
   add_all(&command.argv, flags);
   if (is_cuda_source(line, source)) {
+    if (joins(settings)) add_joined_flags(toolkit, line, &command.argv);
     if (asks_for_host_lto(flags))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (!has_option(line, "--frandom-seed") && toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED)
@@ -72,20 +89,22 @@ static void compile(Toolkit *toolkit, const NvccLine *line, const char *source, 
   run_or_exit(command);
 }
 
-static void register_early(const char *path) {
+static void register_early(const char *path, const Settings *settings) {
   Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
   if (!processor_for(elf_machine(bytes))) return;
   const Object *object = read_object(path, bytes);
-  if (!registers_late(object)) return;
+  bool names_constructor = joins(settings) && name_registration(object, CONSTRUCTOR_ALIAS, NULL);
+  if (!registers_late(object) && !names_constructor) return;
   explain("%s: moving registration ahead of static initializers", path);
   ElfDraft *draft = draft_copy(object->elf);
   hoist_registration(object, draft);
+  if (names_constructor) name_registration(object, CONSTRUCTOR_ALIAS, draft);
   const char *staged = stage_output(path);
   write_draft(draft, staged, path);
   publish_output(staged, path);
 }
 
-void compile_sources(Toolkit *toolkit, const NvccLine *line) {
+void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine *line) {
   // In this order, it runs at exit once the children have stopped, and before a signal is raised again.
   defer_interrupts();
   atexit(remove_unfinished_object);
@@ -94,21 +113,22 @@ void compile_sources(Toolkit *toolkit, const NvccLine *line) {
     const char *object = output_path(line, format("%s.o", without_suffix(base_name(*source))));
     if (is_same_file(*source, object))
       fail("%s: is both the source and the output; name another output", object);
-    compile(toolkit, line, *source, object, object);
-    register_early(object);
+    compile(toolkit, settings, line, *source, object, object);
+    register_early(object, settings);
     unfinished_object = NULL;
   }
 }
 
-void compile_sources_for_link(Toolkit *toolkit, NvccLine *line, const char *link_output) {
+void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,
+                              const char *link_output) {
   EACH(argument, line->arguments) {
     if (argument->kind != ARGUMENT_SOURCE) continue;
     const char *source = argument->value,
                *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
     if (is_same_file(source, link_output))
       fail("%s: is both a source and the output; name another output", source);
-    compile(toolkit, line, source, object, format("%s:%s", link_output, source));
-    register_early(object);
+    compile(toolkit, settings, line, source, object, format("%s:%s", link_output, source));
+    register_early(object, settings);
     argument->kind = ARGUMENT_FILE;
     argument->value = object;
   }

@@ -1,10 +1,12 @@
 // Compiles a source into an object that is good to link: exact to analyse, reproducible, registered early.
 #pragma once
 #include "link/cmdline/nvcc_line.h"
+#include "link/cmdline/settings.h"
 #include "link/nvidia/toolkit.h"
 
 // -dc: every source, to the objects that the line names.
-void compile_sources(Toolkit *toolkit, const NvccLine *line);
+void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine *line);
 
 // For a link in one step: compiles the sources to temporary objects, which take their places in the line.
-void compile_sources_for_link(Toolkit *toolkit, NvccLine *line, const char *link_output);
+void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,
+                              const char *link_output);

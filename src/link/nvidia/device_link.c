@@ -16,7 +16,8 @@
 static InputObject *device_runtime_in(InputFile *file, const char *id) {
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects)
-    if (find_module((*input)->object->modules, id)) return *input;
+    EACH(module, (*input)->object->modules)
+      if (id ? same((*module)->id, id) : is_device_runtime((*module)->id)) return *input;
   return NULL;
 }
 
@@ -88,6 +89,21 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
   return result;
 }
 
+static _Noreturn void fail_for_unknown_recipe(const DeviceLink *link, const Recipe *recipe) {
+  fail("%s%s: this link needs registration code of cudasep's own, and the commands of this nvcc have a "
+       "form that cudasep does not know; use a toolkit that docs/tested.md lists",
+       recipe->warnings, link->toolkit->nvcc);
+}
+
+InputObject *compile_runtime_source(const DeviceLink *link, const char *source) {
+  const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
+  if (!recipe->understood) fail_for_unknown_recipe(link, recipe);
+  const char *object = scratch_path("stub.o");
+  run_or_exit(
+      (Command){.argv = runtime_compile_command(recipe, source, object), .environment = recipe->environment});
+  return open_device_link(object);
+}
+
 static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strings flags) {
   const Plan *plan = fast->plan;
   bool needs_fast = needs_generated_stub(plan) && !link->image;
@@ -95,10 +111,7 @@ static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strin
   EACH(module, plan->modules) usable &= is_identifier((*module)->id);
   LinkOutcome outcome = usable ? fast_link(fast) : (LinkOutcome){0};
   if (outcome.object || outcome.failed) return outcome;
-  if (needs_fast)
-    fail("%s%s: this link needs registration code of cudasep's own, and the commands of this nvcc have a "
-         "form that cudasep does not know; use a toolkit that docs/tested.md lists",
-         fast->recipe->warnings, link->toolkit->nvcc);
+  if (needs_fast) fail_for_unknown_recipe(link, fast->recipe);
   explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
   return link_by_nvcc(link, flags, fast->images.items[0].inputs);
 }
@@ -108,7 +121,7 @@ static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
     return "nvlink found an object without code for the architecture, and left its kernels out; compile "
            "every object for the architectures of the link";
   Table listed = {0};
-  if (!outcome.object) return NULL;
+  if (!outcome.object || plan->images.items[0].keeps_all) return NULL;
   EACH(id, outcome.object->object->registered) table_add(&listed, *id, NULL);
   EACH(module, plan->modules)
     if (!table_has(&listed, (*module)->id) && !table_has(&plan->copied, (*module)->id))
@@ -133,7 +146,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   const char *threads = option_value(link->nvcc_line, "--threads");
   FastLink fast = {.recipe = recipe,
                    .plan = plan,
-                   .stub_command = stub_command,
+                   .stub_source = link->stub_source,
                    .stem = is_plain_name(link->stem) ? link->stem : "device_link",
                    .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||

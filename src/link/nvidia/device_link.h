@@ -13,6 +13,7 @@ typedef struct {
   const char *stem;          // the object's name without folder and suffix
   Meanwhile meanwhile;
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
+  const char *stub_source; // C for the object around the image, where no module is to call in
 } DeviceLink;
 
 typedef struct {
@@ -28,5 +29,9 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link);
 // Prints the tools' messages. After a failure, adds the cause and the cure, and exits.
 void report_device_link(const DeviceLinkResult *result, const Plan *plan);
 
-// The host object of libcudadevrt.a with that module, which an image that launches kernels needs beside it.
+// The host object of libcudadevrt.a with that module (with NULL, any), which an image that launches kernels
+// needs beside it.
 InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id);
+
+// An object from generated C, by the compiler and flags that a device link would use.
+InputObject *compile_runtime_source(const DeviceLink *link, const char *source);

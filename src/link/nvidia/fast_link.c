@@ -192,7 +192,8 @@ static LinkedImages linked_images(const FastLink *link) {
 
 static Job *stub_job(const FastLink *link, const char *object) {
   Job *job = new_job(link, false);
-  job->command.argv = link->stub_command(link->recipe, link->plan, linked_images(link), object);
+  job->command.argv = link->stub_source ? runtime_compile_command(link->recipe, link->stub_source, object)
+                                        : stub_command(link->recipe, link->plan, linked_images(link), object);
   return job;
 }
 
@@ -242,7 +243,7 @@ LinkOutcome fast_link(const FastLink *link) {
     if (!read_listings(work->lanes, &linked->ids) || !collect_fatbin(work->lanes, linked)) return unknown;
     as_expected &= same(listing_of(linked->ids), expected);
   }
-  if (!as_expected && !run_command(&stub_job(link, object)->command)) return unknown;
+  if (!as_expected && !link->stub_source && !run_command(&stub_job(link, object)->command)) return unknown;
   outcome.object = open_device_link(object);
   return embed_images(outcome.object, linked_images(link)) ? outcome : unknown;
 }

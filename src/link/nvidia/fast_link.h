@@ -21,8 +21,8 @@ typedef struct {
   const Recipe *recipe;
   const Plan *plan;
   ImageLinks images;
-  Strings (*stub_command)(const Recipe *, const Plan *, LinkedImages, const char *object);
-  const char *stem; // what the intermediate files are named after
+  const char *stub_source; // in place of the stub that the plan calls for; may be NULL
+  const char *stem;        // what the intermediate files are named after
   size_t job_limit;
   bool allows_large_image;
   Meanwhile meanwhile;

@@ -14,7 +14,7 @@ static bool is_partly_linked(const Object *object) {
   return false;
 }
 
-typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
+typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY, SLICE_TO_KEEP } SliceKind;
 
 static const char *write_slice(const Module *module, SliceKind kind) {
   const ElfFile *file = module->object->elf;
@@ -29,7 +29,7 @@ static const char *write_slice(const Module *module, SliceKind kind) {
   // These list the kernels and variables that host code names; nvlink may drop others. None of a copy's are
   // named.
   EACH(section, file->sections)
-    if (starts_with(section->name, ".nvHR"))
+    if (starts_with(section->name, ".nvHR") && kind != SLICE_TO_KEEP)
       draft_add_section(slice, section->name, header,
                         kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
   const char *path = scratch_path("module.o");
@@ -88,10 +88,12 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
   if (line) keep_harmless_libraries(&inputs, plan, line, &given);
   EACH(module, image->modules) {
     if (table_has(&given, (*module)->id)) continue;
-    bool partly_linked = is_partly_linked((*module)->object);
+    bool partly_linked = !image->keeps_all && is_partly_linked((*module)->object);
     const InputObject *host = table_get(&plan->hosts, (*module)->id);
     const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
-    if (!ends_with(path, ".o") || !is_plain_name(path))
+    if (image->keeps_all)
+      path = write_slice(*module, SLICE_TO_KEEP);
+    else if (!ends_with(path, ".o") || !is_plain_name(path))
       path = write_slice(*module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)
       EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);

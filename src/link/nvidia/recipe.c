@@ -146,8 +146,8 @@ const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
 }
 
 Strings device_link_flags(const NvccLine *line) {
-  Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN);
-
+  Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN | FOR_HOST);
+  add_all(&flags, host_compile_flags(line));
   ADD(&flags, "-Xcompiler", "-fPIC,-fno-lto");
   return flags;
 }

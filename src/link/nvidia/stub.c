@@ -22,7 +22,8 @@ const char image_label_source[] =
     "extern const char images[];\n";
 
 bool needs_generated_stub(const Plan *plan) {
-  return plan->images.count > 1 || plan->copied.entries.count || plan->taken_over.entries.count;
+  return joins(plan->request.settings) || plan->images.count > 1 || plan->copied.entries.count ||
+         plan->taken_over.entries.count;
 }
 
 const char *listing_of(Strings ids) {
@@ -65,22 +66,44 @@ Strings runtime_compile_command(const Recipe *recipe, const char *source_text, c
                              "-fprofile*"))
       PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
   }
-  ADD(&argv, runtime_include_option(), "-std=gnu11", "-w", "-pipe", "-g0");
+  ADD(&argv, runtime_include_option(), "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0");
   return argv;
 }
 
+const char *included_bytes(const char *section, const char *label, size_t alignment, Bytes contents) {
+  const char *path = temporary_file("bytes", contents);
+  const char *for_assembler = replace_all(replace_all(path, "\\", "\\\\\\\\"), "\"", "\\\\\\\"");
+  return format("__asm__(\".pushsection %s, \\\"a\\\"\\n.balign %zu\\n%s: .incbin "
+                "\\\"%s\\\"\\n%s_end:\\n.popsection\");\n"
+                "extern const unsigned char %s[] __attribute__((visibility(\"hidden\"))), %s_end[] "
+                "__attribute__((visibility(\"hidden\")));\n",
+                section, alignment, label, for_assembler, label, label, label);
+}
+
 // A copy's code lies in this object, under a wrapper of its own.
-static void define_copy(Strings *source, const Module *module) {
-  const char *path = temporary_file("copy.fatbin", module->fatbin), *id = module->id;
-  PUSH(*source, format("__asm__(\".pushsection " COPIES_SECTION
-                       ", \\\"a\\\"\\n.balign 8\\ncode%s: .incbin \\\"%s\\\"\\n.popsection\");\n"
-                       "extern const char code%s[];\n"
-                       "static const Wrapper copy%s = {WRAPPER_MAGIC_NUMBER, MODULE_WRAPPER, code%s};\n",
-                       id, path, id, id, id));
+void define_copies(const Plan *plan, Strings *source) {
+  EACH(copy, plan->copied.entries) {
+    const Module *module = copy->value;
+    PUSH(*source, included_bytes(COPIES_SECTION, format("code%s", module->id), 8, module->fatbin));
+    PUSH(*source, format("static const Wrapper copy%s = {WRAPPER_MAGIC_NUMBER, MODULE_WRAPPER, code%s};\n",
+                         module->id, module->id));
+  }
+}
+
+const char *registrar_macro(Strings ids) {
+  Strings source = {0};
+  PUSH(source,
+       "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n");
+  EACH(id, ids) ADD(&source, "\"def ", *id, "\\0\"\n");
+  PUSH(source, ";\n#define REGISTRAR(id, call) __attribute__((visibility(\"default\"))) \\\n"
+               "  void " REGISTRAR
+               "##id(Callback callback, const Wrapper *module, void *name, void (*keep)(const void *)) { \\\n"
+               "    keep(ids); call; }\n");
+  return join(source, "");
 }
 
 // The reference to a module's wrapper is what has ld take its object from an archive.
-static const char *wrapper_expression(const Plan *plan, Strings *source, const char *id) {
+const char *wrapper_expression(const Plan *plan, Strings *source, const char *id) {
   if (table_has(&plan->copied, id)) return format("&copy%s", id);
   if (table_has(&plan->taken_over, id)) return "0"; // it is hidden in its library, and comes with the call
   PUSH(*source, format("extern const Wrapper " WRAPPER "%s;\n", id));
@@ -102,25 +125,19 @@ static void define_image(const Plan *plan, Strings *source, const LinkedImage *l
               n, join(wrappers, ", "), n, wrappers.count + 1, n, callers.count + 1, n, n, n, n, n,
               wrappers.count, callers.count));
   for (size_t i = 0; i < callers.count; i++)
-    PUSH(*source, format("REGISTRAR(%s, image%zu, %zu)\n", callers.items[i], n, i));
-  EACH(id, callers) ADD(ids, "\"def ", *id, "\\0\"\n");
+    PUSH(*source,
+         format("REGISTRAR(%s, call_in(&image%zu, %zu, callback, module))\n", callers.items[i], n, i));
+  add_all(ids, callers);
 }
 
 static const char *generated_stub(const Plan *plan, LinkedImages images) {
-  Strings source = {0}, ids = {0};
+  Strings source = {0}, definitions = {0}, ids = {0};
+  define_copies(plan, &definitions);
+  for (size_t n = 0; n < images.count; n++) define_image(plan, &definitions, &images.items[n], n, &ids);
   ADD(&source, "#include \"runtime/registration.h\"\n", image_label_source,
-      format("static const Wrapper wrappers[%zu];\n", images.count),
-      "static const char ids[];\n"
-      "#define REGISTRAR(id, image, slot) __attribute__((visibility(\"default\"))) \\\n"
-      "  void " REGISTRAR
-      "##id(Callback callback, const Wrapper *module, void *name, void (*keep)(const void *)) { \\\n"
-      "    keep(ids); call_in(&image, slot, callback, module); }\n");
-  EACH(copy, plan->copied.entries) define_copy(&source, copy->value);
-  for (size_t n = 0; n < images.count; n++) define_image(plan, &source, &images.items[n], n, &ids);
-  ADD(&source,
-      "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n",
-      join(ids, ""),
-      format(";\nstatic const Wrapper wrappers[%zu] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
+      format("static const Wrapper wrappers[%zu];\n", images.count), registrar_macro(ids),
+      join(definitions, ""),
+      format("static const Wrapper wrappers[%zu] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
              "\"))) = {\n",
              images.count));
   for (size_t n = 0; n < images.count; n++)
@@ -137,6 +154,7 @@ Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images
 InputObject *open_device_link(const char *path) {
   InputObject *input = NEW(InputObject);
   input->object = read_object("the new device link", map_file(path));
+  if (!input->object->has_device_code) read_as_device_link(input->object); // it holds no image
   input->draft = draft_copy(input->object->elf);
   return input;
 }

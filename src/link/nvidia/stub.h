@@ -34,3 +34,11 @@ bool embed_images(InputObject *stub, LinkedImages images);
 
 // C for the label `images`, at the start of the empty image section.
 extern const char image_label_source[];
+
+// Pieces of a generated stub's source.
+const char *included_bytes(const char *section, const char *label, size_t alignment,
+                           Bytes contents); // and LABEL_end
+void define_copies(const Plan *plan, Strings *source);
+const char *wrapper_expression(const Plan *plan, Strings *source, const char *id); // may add a declaration
+// `ids` call in: REGISTRAR(id, call) defines the function that runs `call` with `callback` and `module`.
+const char *registrar_macro(Strings ids);

@@ -28,8 +28,10 @@ static Units units_of(Objects objects) {
 }
 
 // A program's definitions always win. Its record only tells check which of its data belong to its image.
-static bool needs_the_rule(const Plan *plan) {
+static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (plan->request.settings->bind != BIND_AUTO) return false;
+  if (joins(plan->request.settings))
+    return *plan->request.settings->group && question->request.data_stays_nameable;
   if (!plan->request.is_program) return true;
   EACH(library, plan->request.libraries)
     if (read_binding_record((*library)->object->elf).symbols.entries.count) return true;
@@ -51,12 +53,15 @@ Bindings bindings_of_objects(const Plan *plan, const BindingQuestion *question) 
     PUSH(objects, (*input)->object);
     PUSH(choices, choice ? *choice : DATA_BY_RULE);
   }
+  if (joins(plan->request.settings) && !needs_the_rule(plan, question))
+    return (Bindings){.initializer_reaches = true};
   const HostCode *host =
-      needs_the_rule(plan) || needs_initializers(plan, objects) ? read_object_code(objects) : NULL;
+      needs_the_rule(plan, question) || needs_initializers(plan, objects) ? read_object_code(objects) : NULL;
   if (!host) return (Bindings){0};
   CallGraph *graph = start_call_graph(host);
   finish_call_graph(graph);
-  if (!needs_the_rule(plan)) return (Bindings){.initializer_reaches = initializer_reaches_device(graph)};
+  if (!needs_the_rule(plan, question))
+    return (Bindings){.initializer_reaches = initializer_reaches_device(graph)};
   BindingRequest request = question->request;
   request.objects = choices.items;
   Bindings bindings =

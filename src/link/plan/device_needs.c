@@ -38,11 +38,11 @@ static const Candidate *provider_of(Search *search, const char *name) {
   return table_get(&search->providers, name);
 }
 
-bool find_needed_candidates(Modules modules, Candidates candidates, Candidates *needed) {
+bool find_needed_candidates(const Plan *plan, Candidates candidates, Candidates *needed) {
   *needed = (Candidates){0};
   if (!candidates.count) return true;
   Needs needs = {0};
-  EACH(module, modules) {
+  EACH(module, plan->modules) {
     DeviceSymbols symbols;
     if (!read_module_symbols(*module, &symbols)) return false;
     add_symbols(&needs, symbols);
@@ -50,7 +50,9 @@ bool find_needed_candidates(Modules modules, Candidates candidates, Candidates *
   Search search = {.candidates = candidates, .symbols = allocate(candidates.count, sizeof(DeviceSymbols))};
   for (size_t i = 0; i < needs.referred.count && !search.met_unreadable; i++) {
     const char *name = needs.referred.items[i];
-    const Candidate *candidate = table_has(&needs.defined, name) ? NULL : provider_of(&search, name);
+    const Candidate *candidate = table_has(&needs.defined, name) || supplier_of(&plan->suppliers, name)
+                                     ? NULL
+                                     : provider_of(&search, name);
     if (!candidate) continue;
     PUSH(*needed, *candidate);
     add_symbols(&needs, search.symbols[candidate - candidates.items]);

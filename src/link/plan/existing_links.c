@@ -54,6 +54,9 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   if (place == IMAGE_IN_HUB) return "the group's hub holds the device link";
   if (!link->member && !link->object->registered.count) return "it holds no module";
   if (!link->member && !plan->request.sees_host_link) return "this is a new device link";
+  if (!link->member && place == IMAGE_AT_LOAD)
+    return "a joined link makes its own, since it sees the libraries";
+  if (!link->member && is_joined(link->object->elf, NULL)) return "it is joined, and this link is not";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->request.is_program && has_absolute_addresses(link->object))
     return "it is not position-independent";

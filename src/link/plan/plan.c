@@ -1,5 +1,7 @@
 #include "link/plan/plan.h"
 
+#include "base/text.h"
+
 bool want_module(Plan *plan, const char *id) { return table_add(&plan->wanted, id, NULL); }
 
 bool is_leading(const Plan *plan, const InputObject *input) {
@@ -27,6 +29,13 @@ bool involves_device_code(const Plan *plan) {
     if ((*input)->object->has_device_code) return true;
   const Settings *settings = plan->request.settings;
   bool was_asked = settings->exports.count || settings->private_files.count || settings->own.count ||
-                   settings->role->in_group;
-  return plan->modules.count || plan->leading.count || plan->names_kernels || was_asked;
+                   settings->role->in_group || settings->members.count;
+  return plan->modules.count || plan->leading.count || plan->names_kernels || plan->stores_image || was_asked;
+}
+
+bool defines_host_symbol(const Plan *plan, const char *name) {
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, name)) return true;
+  return false;
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include "link/cmdline/settings.h"
 #include "link/resolve/selection.h"
+#include "policy/joining.h"
 
 // A module that the link takes only if its device code is needed.
 typedef struct {
@@ -18,6 +19,7 @@ typedef VECTOR(Candidate) Candidates;
 typedef struct {
   Modules modules; // they call in to this image
   Modules copies;  // only their code is in it
+  bool keeps_all;  // even kernels and variables that no host code seems to name
 } Image;
 
 typedef VECTOR(Image) Images;
@@ -49,6 +51,10 @@ typedef struct {
   Table perhaps_remote; // id -> NULL: for a bare -dlink, those that its host link may leave to a library
   Table taken_over;     // id -> the name by which the module's library calls in to this link
 
+  // Of a joined link: the libraries that it will join.
+  JoinedFiles joined;
+  JoinedSuppliers suppliers;
+
   // What the passes must do.
   Modules modules;             // device-link these; none when no new device link is needed
   Images images;               // the same modules, by image
@@ -56,6 +62,7 @@ typedef struct {
   InputObjects set_aside;      // take these device-link objects off the line
   Table copied;                // id -> Module: copy the device code of these, whose host code is in libraries
   const char *missing_runtime; // add the device runtime's object, whose id this is
+  bool stores_image;           // link all of the joined files' code ahead of time
   bool names_kernels;          // see whether the program took the address of a library's kernel
 
   // The planner's own notes.
@@ -73,6 +80,7 @@ void add_leading_object(Plan *plan, InputObject *input);
 // Whether the module's host object lives in a shared library that calls in to this link.
 bool is_remote(const Plan *plan, const char *id);
 
+bool defines_host_symbol(const Plan *plan, const char *name);
 bool has_opaque_object(const Plan *plan); // one that was compiled for host link-time optimization
 
 // Whether there is anything for cudasep to do.

@@ -154,7 +154,7 @@ static Candidates needed_candidates(Plan *plan) {
   Candidates with_libraries = {0};
   EACH(candidate, candidates) PUSH(with_libraries, *candidate);
   add_library_candidates(plan, &with_libraries);
-  if (find_needed_candidates(plan->modules, with_libraries, &needed)) return needed;
+  if (find_needed_candidates(plan, with_libraries, &needed)) return needed;
 
   // With code that cannot be read, any member may be needed. nvlink leaves out what is not.
   if (!plan->request.takes_fallbacks) {
@@ -219,8 +219,56 @@ static bool names_a_librarys_kernel(const Plan *plan) {
   return false;
 }
 
+static void find_joined_libraries(Plan *plan) {
+  const Settings *settings = plan->request.settings;
+  EACH(library, plan->request.libraries) {
+    JoinedFiles files = joins(settings) ? joined_files_in((*library)->object->elf) : (JoinedFiles){0};
+    EACH(file, files)
+      if (same((*file)->group, settings->group)) PUSH(plan->joined, *file);
+  }
+  plan->suppliers = suppliers_among(plan->joined);
+}
+
+// The modules of a library that waits for a device link call in once, to the first plugin that is opened. In
+// an image of their own, they do not keep a second plugin's from registering.
+static bool can_stand_apart(const Plan *plan) {
+  Candidates remote = {0}, needed;
+  Plan own = *plan;
+  own.modules = (Modules){0};
+  EACH(module, plan->modules) {
+    if (is_remote(plan, (*module)->id))
+      PUSH(remote, (Candidate){*module, NULL, true});
+    else
+      PUSH(own.modules, *module);
+  }
+  if (!remote.count || !own.modules.count || plan->copied.entries.count || plan->taken_over.entries.count ||
+      !find_needed_candidates(&own, remote, &needed) || needed.count)
+    return false;
+  Candidates local = {0};
+  EACH(module, own.modules) PUSH(local, (Candidate){*module, NULL, true});
+  own.modules = (Modules){0};
+  EACH(candidate, remote) PUSH(own.modules, candidate->module);
+  return find_needed_candidates(&own, local, &needed) && !needed.count;
+}
+
+static void divide_into_images(Plan *plan) {
+  const PlanRequest *request = &plan->request;
+  bool apart = request->is_last_link && !request->is_program &&
+               request->settings->role->image == IMAGE_HERE && can_stand_apart(plan);
+  Image image = {0}, remote = {0};
+  EACH(module, plan->modules) {
+    Modules *list = table_has(&plan->copied, (*module)->id)   ? &image.copies
+                    : apart && is_remote(plan, (*module)->id) ? &remote.modules
+                                                              : &image.modules;
+    PUSH(*list, *module);
+  }
+  PUSH(plan->images, image);
+  if (apart) PUSH(plan->images, remote);
+}
+
 Plan make_plan(PlanRequest request) {
   Plan plan = {.request = request};
+  find_joined_libraries(&plan);
   lead_with_device_links(&plan);
   note_takeovers(&plan);
   EACH(id, request.required_ids) want_module(&plan, *id);
@@ -228,12 +276,10 @@ Plan make_plan(PlanRequest request) {
   }
   refuse_stateful_copies(&plan);
   plan.names_kernels = request.is_program && names_a_librarys_kernel(&plan);
-  Image image = {0};
-  EACH(module, plan.modules) {
-    Modules *list = table_has(&plan.copied, (*module)->id) ? &image.copies : &image.modules;
-    PUSH(*list, *module);
-  }
-  PUSH(plan.images, image);
+  divide_into_images(&plan);
+  plan.stores_image = joins(request.settings) && request.sees_host_link &&
+                      (request.is_program || request.settings->stores_image) &&
+                      (plan.modules.count || plan.joined.count);
   return plan;
 }
 

@@ -37,3 +37,24 @@ Table read_record(const Object *link) {
   }
   return record;
 }
+
+#define FLAGS_SECTION ".cudasep.flags"
+#define FLAGS_LINE "cudasep flags 1"
+
+void write_flags(ElfDraft *link, Strings flags) {
+  Buffer record = {0};
+  put_text(&record, FLAGS_LINE);
+  EACH(flag, flags) put_text(&record, *flag);
+  draft_add_section(link, FLAGS_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_EXCLUDE},
+                    contents_of(record));
+}
+
+Strings read_flags(const Object *link) {
+  const Section *section = section_named(link->elf, FLAGS_SECTION);
+  Bytes rest = section ? section->bytes : (Bytes){0};
+  const char *heading = take_text(&rest);
+  Strings flags = {0};
+  for (const char *flag; heading && same(heading, FLAGS_LINE) && (flag = take_text(&rest));)
+    PUSH(flags, flag);
+  return flags;
+}

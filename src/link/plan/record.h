@@ -13,3 +13,7 @@ const char *module_hash(const Module *module);
 
 void write_record(ElfDraft *link, InputObjects objects);
 Table read_record(const Object *link); // id -> Recorded; empty for an object that nvcc made
+
+// One that holds no image keeps nvcc's flags for the host link, which makes the image.
+void write_flags(ElfDraft *link, Strings flags);
+Strings read_flags(const Object *link);

@@ -57,6 +57,7 @@ typedef struct Inputs {
   Strings wrapped;         // --wrap
   bool resolves_backwards; // as lld and mold do: an archive serves what comes after it too
   const char *problem;     // the first file that is missing or of no use; the host linker would say so too
+  bool lacks_a_library;    // one that a library needs was not found
   Table files;             // identity -> InputFile
 } Inputs;
 

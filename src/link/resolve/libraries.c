@@ -64,7 +64,7 @@ static void add_once(InputObjects *libraries, Table *seen, InputObject *library)
   if (!is_the_systems(library_name(library->object))) PUSH(*libraries, library);
 }
 
-InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line) {
+InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, const char *own_name) {
   InputObjects libraries = {0};
   Table seen = {0};
   Strings folders = {0};
@@ -75,9 +75,14 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line) {
       add_once(&libraries, &seen, operand->file->objects[0]);
   for (size_t i = 0; i < libraries.count; i++) {
     Strings needed = read_dynamic(libraries.items[i]->object->elf).needed;
-    EACH(name, needed)
-      if (!is_the_systems(*name) && !table_has(&seen, *name))
-        add_once(&libraries, &seen, find_dependency(inputs, folders, libraries.items[i], *name));
+    // A hub needs this very library, and others that the build may not have brought up to date yet.
+    if (contains(needed, own_name)) continue;
+    EACH(name, needed) {
+      if (is_the_systems(*name) || table_has(&seen, *name)) continue;
+      InputObject *found = find_dependency(inputs, folders, libraries.items[i], *name);
+      inputs->lacks_a_library |= !found;
+      add_once(&libraries, &seen, found);
+    }
   }
   return libraries;
 }

@@ -30,14 +30,11 @@ static bool needs_one_address(const Bound *bound) {
          symbol->type != STT_TLS && !strchr(symbol->name, '@');
 }
 
-Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library) {
-  Table renamed = {0};
-  EACH(entry, bindings->bound.entries)
-    if (needs_one_address(entry->value)) table_add(&renamed, entry->key, private_name(library, entry->key));
-  if (!renamed.entries.count) return renamed;
+static void rename_symbols(const Plan *plan, const Table *renamed) {
+  if (!renamed->entries.count) return;
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols) {
-      const char *name = symbol->bind == STB_LOCAL ? NULL : table_get(&renamed, symbol->name);
+      const char *name = symbol->bind == STB_LOCAL ? NULL : table_get(renamed, symbol->name);
       if (!name || (*input)->object->only_a_device_link) continue;
       size_t index = (size_t)(symbol - (*input)->object->symbols.items);
       // Linkers move a weak name along with a strong one at the same address, as for environ.
@@ -47,6 +44,30 @@ Table give_private_names(const Plan *plan, const Bindings *bindings, const char 
       if (!symbol->defined)
         draft_add_reference((*input)->draft, symbol->name, symbol->bind, symbol->type, STV_DEFAULT);
     }
+}
+
+Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library) {
+  Table renamed = {0};
+  EACH(entry, bindings->bound.entries)
+    if (needs_one_address(entry->value)) table_add(&renamed, entry->key, private_name(library, entry->key));
+  rename_symbols(plan, &renamed);
+  return renamed;
+}
+
+Table give_group_names(const Plan *plan, const Bindings *bindings, const char *group) {
+  Table renamed = {0};
+  EACH(entry, bindings->bound.entries) {
+    const HostSymbol *symbol = ((const Bound *)entry->value)->symbol;
+    if (is_preemptible(symbol) && !strchr(symbol->name, '@'))
+      table_add(&renamed, entry->key, private_name(group, entry->key));
+  }
+  EACH(library, plan->selection.libraries)
+    EACH(symbol, (*library)->object->symbols) {
+      const char *name = public_name(symbol->name);
+      if (*group && symbol->defined && name != symbol->name && same(private_name(group, name), symbol->name))
+        table_add(&renamed, name, symbol->name);
+    }
+  rename_symbols(plan, &renamed);
   return renamed;
 }
 

@@ -15,6 +15,10 @@ void explain_bindings(const Settings *settings, const Bindings *bindings);
 // Returns the symbols that now have a private name. `library` is its soname or base name.
 Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library);
 
+// In a joined group, everything that would be bound gets a name that only the group's libraries have. They
+// preempt each other as usual, and no other library preempts them.
+Table give_group_names(const Plan *plan, const Bindings *bindings, const char *group);
+
 // Adds the references, and the record, to `draft`. With `certain`, a symbol that the link lacks is an error.
 void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool certain, ElfDraft *draft);
 

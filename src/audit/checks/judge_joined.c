@@ -1,0 +1,73 @@
+// Whether the joined files of a process fit into one image. Plugins are taken to be opened before the first
+// use.
+#include "audit/checks/judge.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
+  JoinedSuppliers suppliers = suppliers_among(files);
+  EACH(each, files) {
+    const JoinedFile *file = *each;
+    if (file->verdict == CLASHES)
+      add_finding(
+          findings, CLASHING_DEVICE_SYMBOL,
+          format("%s and %s are joined, and both define a device symbol", file->name, file->other->name),
+          file->name, file->other->name, file->subject);
+    Strings missing = open_ended ? (Strings){0} : missing_symbols(file, &suppliers);
+    EACH(name, missing)
+      add_finding(findings, UNDEFINED_DEVICE_SYMBOL,
+                  format("%s needs device symbols that no joined file defines", file->name), file->name, NULL,
+                  *name);
+  }
+}
+
+static void judge_runtime(Findings *findings, const Loaded *file) {
+  if (file->runtime == RUNTIME_STATIC)
+    add_finding(findings, JOINED_STATIC_RUNTIME,
+                format("%s is joined, and has a static CUDA runtime", file->name), file->name, NULL, NULL);
+  else if (file->home && file->home->runtime == RUNTIME_SHARED && have_other_runtimes(file, file->home))
+    add_finding(findings, JOINED_STATIC_RUNTIME,
+                format("%s and %s are joined, and have two versions of the CUDA runtime", file->name,
+                       file->home->name),
+                file->name, file->home->name, NULL);
+}
+
+// A module keeps its id through most edits, so an old device link still takes its call.
+static void judge_record(Findings *findings, const Loaded *file) {
+  Table hashes = {0};
+  EACH(joined, file->joined)
+    for (size_t i = 0; i < (*joined)->module_count; i++)
+      table_add(&hashes, (*joined)->modules[i].id, &(*joined)->modules[i].bytes_hash);
+  EACH(call, file->received) {
+    const uint64_t *hash = call->module->sealed ? NULL : table_get(&hashes, call->module->id);
+    if (hash && *hash != bytes_hash(call->module->fatbin))
+      add_finding(findings, STALE_DEVICE_LINK,
+                  format("the device link of %s was made without these modules of %s as they are now",
+                         file->name, call->caller->name),
+                  call->caller->name, file->name, format(REGISTRAR "%s", call->module->id));
+  }
+}
+
+void judge_joined(Findings *findings, const Process *process, bool open_ended) {
+  Table groups = {0}, keys = {0};
+  EACH(file, process->files) {
+    if ((*file)->joined.count) judge_runtime(findings, *file);
+    if ((*file)->joined.count) judge_record(findings, *file);
+    EACH(joined, (*file)->joined) {
+      table_add(&groups, (*joined)->group, NEW(JoinedFiles));
+      PUSH(*(JoinedFiles *)table_get(&groups, (*joined)->group), *joined);
+    }
+  }
+  EACH(group, groups.entries) {
+    table_add(&keys, format("%jx", (uintmax_t)join_files(*(JoinedFiles *)group->value).key), NULL);
+    judge_set(findings, *(JoinedFiles *)group->value, open_ended);
+  }
+  EACH(file, process->files) {
+    uint64_t key;
+    if (read_stored_key((*file)->binary->elf, &key) && !table_has(&keys, format("%jx", (uintmax_t)key)))
+      add_finding(findings, STALE_STORED_IMAGE,
+                  format("the image that %s stores is of other modules than are joined now", (*file)->name),
+                  (*file)->name, NULL, NULL);
+  }
+}

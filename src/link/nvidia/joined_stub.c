@@ -1,0 +1,91 @@
+#include "link/nvidia/joined_stub.h"
+
+#include "base/text.h"
+#include "device/names.h"
+#include "format/demangle.h"
+#include "policy/runtime_calls.h"
+#include <inttypes.h>
+
+static void define_member(const Plan *plan, Strings *source) {
+  const Image *image = &plan->images.items[0];
+  Strings ids = {0}, wrappers = {0}, constructors = {0};
+  define_copies(plan, source);
+  EACH(module, image->modules) {
+    PUSH(ids, (*module)->id);
+    PUSH(wrappers, wrapper_expression(plan, source, LAST(ids)));
+    PUSH(constructors, format(CONSTRUCTOR_ALIAS "%s", LAST(ids)));
+    PUSH(*source,
+         format("void %s(void) __attribute__((weak, visibility(\"hidden\")));\n", LAST(constructors)));
+  }
+  EACH(copy, image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
+  PUSH(*source, registrar_macro(ids));
+  for (size_t i = 0; i < ids.count; i++)
+    PUSH(*source, format("REGISTRAR(%s, join_module(%zu, callback))\n", ids.items[i], i));
+  PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
+                       "static void (*const constructors[])(void) = {%s};\n"
+                       "static Callback callbacks[%zu];\n"
+                       "__attribute__((used)) static JoinedMember cudasep_member = {record, record_end, "
+                       "modules, callbacks, constructors, %zu,\n"
+                       "  .runtime = __cudaRegisterFatBinary, .empty_image = EMPTY_IMAGE};\n",
+                       join(wrappers, ", "), join(constructors, ", "), ids.count + 1, ids.count));
+}
+
+// A bare -dlink does not see every object, so the plain names are all taken.
+static void define_forwarders(const Plan *plan, Strings *source) {
+  Table names = {0};
+  for (size_t i = 0; i < runtime_call_count; i++) table_add(&names, runtime_call_table[i].name, NULL);
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (!symbol->defined && is_runtime_call(symbol->name)) table_add(&names, symbol->name, NULL);
+  EACH(name, names.entries)
+    if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key) &&
+        !same(name->key, "__cudaInitModule"))
+      PUSH(*source, format("FORWARD(%s)\n", name->key));
+}
+
+// A template can be instantiated anywhere, and a library has too many to list.
+static bool has_mark(const DeviceSymbol *symbol) {
+  return symbol->external && symbol->kind != DEVICE_SHARED && !is_supplied_by_toolkit(symbol->name) &&
+         !is_fixed_device_data(symbol->name) && is_identifier(symbol->name) && !is_template(symbol->name);
+}
+
+// A reference with no relocation counts for the linker, and the loader ignores it.
+static void define_marks(const Plan *plan, Strings *source) {
+  Table defined = {0}, needed = {0};
+  EACH(module, plan->modules) {
+    DeviceSymbols symbols = {0};
+    if (!is_device_runtime((*module)->id)) read_module_symbols(*module, &symbols);
+    EACH(symbol, symbols)
+      if ((symbol->defined || !symbol->weak) && has_mark(symbol))
+        table_add(symbol->defined ? &defined : &needed, symbol->name, NULL);
+  }
+  EACH(name, defined.entries)
+    PUSH(*source, format("__attribute__((weak, visibility(\"default\"))) const char " DEVICE_MARK "%s = 0;\n",
+                         name->key));
+  // Where the libraries are in sight, this link keeps them by itself.
+  EACH(name, needed.entries)
+    if (!table_has(&defined, name->key) &&
+        !(plan->request.sees_host_link && supplier_of(&plan->suppliers, name->key)))
+      PUSH(*source, format("__asm__(\".globl " DEVICE_MARK "%s\");\n", name->key));
+}
+
+const char *joined_stub_source(const Plan *plan, Bytes record) {
+  Strings source = {0};
+  ADD(&source, "#include \"runtime/joined_member.h\"\n", included_bytes(JOINED_SECTION, "record", 1, record));
+  define_member(plan, &source);
+  define_forwarders(plan, &source);
+  define_marks(plan, &source);
+  return join(source, "");
+}
+
+const char *stored_image_source(uint64_t key, size_t module_count) {
+  return format("#include \"runtime/joined_notes.h\"\n%s"
+                "static const void *fatbins[%zu];\n"
+                "static const Wrapper wrapper __attribute__((aligned(8), section(\"" WRAPPER_SECTION
+                "\"))) =\n"
+                "  {WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins};\n"
+                "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
+                "\"))) = {0x%" PRIx64 "u, &wrapper};\n"
+                "DEFINE_NOTE(2, stored);\n",
+                image_label_source, module_count + 1, key);
+}

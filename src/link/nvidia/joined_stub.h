@@ -1,0 +1,11 @@
+// The two objects that a joined link makes in place of an ordinary device link. Each is C that is generated
+// here, over the headers of src/runtime.
+#pragma once
+#include "link/nvidia/stub.h"
+
+// What takes the calls of the plan's modules, and joins them to the other files' when it is loaded.
+// `record` is joined_record()'s, for the modules and copies of the plan's image.
+const char *joined_stub_source(const Plan *plan, Bytes record);
+
+// The holder of an image of `module_count` modules, for the set with that key.
+const char *stored_image_source(uint64_t key, size_t module_count);

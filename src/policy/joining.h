@@ -1,0 +1,34 @@
+// Joined files share one image, which is put together when they are loaded. Each carries a record of its
+// modules (runtime/joined_record.h). This file writes that record, and reads it for the link and for check.
+#pragma once
+#include "device/object.h"
+#include "runtime/joined_set.h"
+
+#define JOINED_SECTION ".cudasep.joined"
+#define STORED_KEY_SECTION ".cudasep.stored" // in a file with a stored image: the key of its set
+// With a device symbol's name after it: a host symbol that stands for it, so that the host linker keeps a
+// library that only device code needs, and reports one that is missing.
+#define DEVICE_MARK "__cudasep_device_"
+// With a module's id after it: the constructor that makes the module call in.
+#define CONSTRUCTOR_ALIAS "__cudasep_register"
+
+typedef VECTOR(JoinedFile *) JoinedFiles;
+
+// Fails for a module that the driver cannot link.
+Bytes joined_record(const char *group, Modules modules, Modules copies);
+
+// One for each joined device link in the file. Fails for a record of a later version.
+JoinedFiles read_joined_files(const char *name, Bytes records);
+JoinedFiles joined_files_in(const ElfFile *file);
+bool is_joined(const ElfFile *file, const char *group); // with NULL, in any group
+
+bool read_stored_key(const ElfFile *file, uint64_t *key); // false if it stores no image
+
+// What would happen if the files, which are of one group, were loaded before any was used.
+JoinedSet join_files(JoinedFiles files);
+
+// Who defines each device symbol; of several, the first.
+typedef Table JoinedSuppliers;
+JoinedSuppliers suppliers_among(JoinedFiles files);
+const JoinedDefinition *supplier_of(const JoinedSuppliers *suppliers, const char *symbol);
+Strings missing_symbols(const JoinedFile *file, const JoinedSuppliers *suppliers); // demangled

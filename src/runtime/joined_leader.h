@@ -1,0 +1,259 @@
+// Registers the modules of all joined files as one image, which the driver links when it is first used. Until
+// then the image is open: a library that is loaded joins it, by a new registration in place of the old.
+#pragma once
+#include "runtime/joined_notes.h"
+#include "runtime/joined_set.h"
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+
+typedef struct {
+  JoinedFile file; // first, so that a JoinedFile is a KnownFile
+  JoinedMember *member;
+  void **handle;    // of its image, or NULL
+  bool *registered; // for each module: its callback has run with that handle
+  bool told;
+} KnownFile;
+
+static JoinedMember cudasep_member;
+static JoinedSet joined_set;
+static pthread_mutex_t joined_lock = PTHREAD_MUTEX_INITIALIZER;
+static void **open_handle;
+static const Leader own_leader;
+
+#define EACH_KNOWN(known)                                                                                    \
+  for (KnownFile *known = (KnownFile *)joined_set.files; (known);                                            \
+       (known) = (KnownFile *)(known)->file.next) // NOLINT(bugprone-macro-parentheses)
+
+static void lock_set(void) { pthread_mutex_lock(&joined_lock); }
+static void unlock_set(void) { pthread_mutex_unlock(&joined_lock); }
+
+// Calls `visit` with the type and the target of each of cudasep's notes in a loaded file.
+static void visit_notes(const struct dl_phdr_info *file,
+                        void (*visit)(const struct dl_phdr_info *, unsigned, void *, void *), void *context) {
+  for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum; segment++) {
+    char *start = (char *)(file->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+    // Some linkers put notes of different alignments into one segment, which then cannot be walked in order.
+    for (size_t at = 0; segment->p_type == PT_NOTE && at + NOTE_SIZE <= segment->p_memsz; at += 4) {
+      const Elf64_Nhdr *note = (const Elf64_Nhdr *)(start + at);
+      int64_t distance;
+      if (note->n_namesz != sizeof NOTE_OWNER || note->n_descsz != sizeof distance ||
+          memcmp(note + 1, NOTE_OWNER, sizeof NOTE_OWNER) != 0)
+        continue;
+      char *contents = start + at + NOTE_SIZE - sizeof distance;
+      memcpy(&distance, contents, sizeof distance);
+      visit(file, note->n_type, contents + distance, context);
+    }
+  }
+}
+
+static bool belongs_with_this_file(const JoinedMember *member) {
+  const char *ours = (const char *)cudasep_member.record, *theirs = (const char *)member->record;
+  return member->runtime == cudasep_member.runtime &&
+         !strcmp(ours + sizeof JOINED_HEADING, theirs + sizeof JOINED_HEADING); // the group
+}
+
+static const char *name_of(const struct dl_phdr_info *file) {
+  return *file->dlpi_name ? file->dlpi_name : "the program";
+}
+
+static void adopt_member(const struct dl_phdr_info *file, JoinedMember *member) {
+  KnownFile *known = joined_allocate(1, sizeof *known);
+  read_joined_record(&(RecordCursor){member->record, member->record_end}, &known->file);
+  known->file.name = name_of(file);
+  known->member = member;
+  known->registered = joined_allocate(known->file.module_count, sizeof(bool));
+  member->leader = &own_leader;
+  JoinedFile **end = &joined_set.files;
+  while (*end) end = &(*end)->next;
+  *end = &known->file;
+}
+
+typedef struct {
+  bool file_is_member, driver_is_loaded, named_from_outside;
+} Survey;
+
+static void note_member(const struct dl_phdr_info *file, unsigned type, void *target, void *survey) {
+  JoinedMember *member = target;
+  if (type != MEMBER_NOTE || !belongs_with_this_file(member)) return;
+  ((Survey *)survey)->file_is_member = true;
+  if (!member->leader) adopt_member(file, member);
+}
+
+static uintptr_t dynamic_value(const struct dl_phdr_info *file, int tag) {
+  for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum; segment++)
+    for (const Elf64_Dyn *entry =
+             (const Elf64_Dyn *)(file->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+         segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
+      if (entry->d_tag == tag) return entry->d_un.d_val;
+  return 0;
+}
+
+// The loader has relocated these entries, except where they are read-only.
+static const void *dynamic_table(const struct dl_phdr_info *file, int tag) {
+  uintptr_t value = dynamic_value(file, tag);
+  return (const void *)(value < file->dlpi_addr ? value + file->dlpi_addr
+                                                : value); // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool relocates_an_entity(const struct dl_phdr_info *file, int table_tag, int size_tag) {
+  const Elf64_Rela *entries = dynamic_table(file, table_tag);
+  const Elf64_Sym *symbols = dynamic_table(file, DT_SYMTAB);
+  const char *names = dynamic_table(file, DT_STRTAB);
+  for (size_t i = dynamic_value(file, size_tag) / sizeof *entries; i--;) {
+    const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+    bool is_import = symbol != symbols && (symbol->st_shndx == SHN_UNDEF || !*file->dlpi_name);
+    const JoinedDefinition *known =
+        is_import ? definition_of(&joined_set, joined_hash(names + symbol->st_name)) : NULL;
+    if (known && known->symbol.flags & SYMBOL_HAS_HOST_SIDE && !known->module->file->live) return true;
+  }
+  return false;
+}
+
+static int survey_file(struct dl_phdr_info *file, size_t size, void *context) {
+  (void)size;
+  Survey *survey = context;
+  survey->file_is_member = false;
+  visit_notes(file, note_member, survey);
+  survey->driver_is_loaded |= strstr(file->dlpi_name, "libcuda.so") != NULL;
+  if (open_handle && !survey->file_is_member && !survey->named_from_outside)
+    survey->named_from_outside =
+        relocates_an_entity(file, DT_RELA, DT_RELASZ) || relocates_an_entity(file, DT_JMPREL, DT_PLTRELSZ);
+  return 0;
+}
+
+static void close_image(void) {
+  EACH_KNOWN(known) known->file.live |= known->handle != NULL;
+  __atomic_store_n(&open_handle, NULL, __ATOMIC_RELEASE);
+}
+
+static void use_image(void) {
+  if (!__atomic_load_n(&open_handle, __ATOMIC_ACQUIRE)) return;
+  lock_set();
+  close_image();
+  unlock_set();
+}
+
+// Host code may name a managed variable of any image.
+static char initialize_managed(char (*initialize_module)(void **handle)) {
+  char initialized = 1;
+  const void *previous = NULL;
+  EACH_KNOWN(known) {
+    if (!known->file.live || known->handle == previous) continue;
+    previous = known->handle;
+    if (!initialize_module(known->handle)) initialized = 0;
+  }
+  return initialized;
+}
+
+static void note_stored_image(const struct dl_phdr_info *file, unsigned type, void *target, void *found) {
+  (void)file;
+  const StoredImage *image = target;
+  if (type == STORED_IMAGE_NOTE && image->key == joined_set.key) *(const Wrapper **)found = image->wrapper;
+}
+
+static int find_stored_image(struct dl_phdr_info *file, size_t size, void *found) {
+  (void)size;
+  visit_notes(file, note_stored_image, found);
+  return *(const Wrapper **)found != NULL;
+}
+
+static const Wrapper *wrapper_for(JoinedMember *first) {
+  const Wrapper *wrapper = NULL;
+  dl_iterate_phdr(find_stored_image, (void *)&wrapper);
+  if (!wrapper) {
+    free((void *)first->wrapper.modules);
+    first->wrapper = (Wrapper){WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, first->empty_image,
+                               (const void **)joined_allocate(joined_set.chosen_count, sizeof(void *))};
+    wrapper = &first->wrapper;
+  }
+  const void **next = wrapper->modules;
+  EACH_KNOWN(known)
+  for (size_t i = 0; i < known->file.module_count; i++)
+    if (known->file.modules[i].chosen) *next++ = known->member->modules[i]->fatbin;
+  return wrapper;
+}
+
+// Says whether there were any.
+static bool run_new_callbacks(KnownFile *known) {
+  bool ran = false;
+  for (unsigned i = 0; known->handle && i < known->member->callers; i++) {
+    if (known->registered[i] || !known->member->callbacks[i]) continue;
+    known->member->callbacks[i](known->handle);
+    ran = known->registered[i] = true;
+  }
+  return ran;
+}
+
+static void register_next_image(void) {
+  JoinedMember *first = NULL;
+  bool changed = false;
+  EACH_KNOWN(known) {
+    if (known->file.live) continue;
+    bool joins = is_next_member(&known->file);
+    if (joins && !first) first = known->member;
+    changed |= joins != (known->handle != NULL);
+    for (unsigned i = 0; joins && i < known->member->callers; i++)
+      changed |= known->member->callbacks[i] && !known->registered[i];
+  }
+  if (!changed) return;
+  if (open_handle) __cudaUnregisterFatBinary(open_handle);
+  void **handle = first ? __cudaRegisterFatBinary(wrapper_for(first)) : NULL;
+  __atomic_store_n(&open_handle, handle, __ATOMIC_RELEASE);
+  EACH_KNOWN(known) {
+    if (known->file.live) continue;
+    known->handle = is_next_member(&known->file) ? handle : NULL;
+    memset(known->registered, 0, known->file.module_count * sizeof(bool));
+    run_new_callbacks(known);
+  }
+  if (handle) __cudaRegisterFatBinaryEnd(handle);
+}
+
+// A missing symbol may yet come with another library, so that is said only at the first use.
+static void tell_verdict(KnownFile *known) {
+  const JoinedFile *file = &known->file;
+  char *complaint = NULL;
+  if (file->verdict == LACKS_SYMBOL &&
+      asprintf(&complaint,
+               "cudasep: %s needs the device symbol %s, which no joined library has, so its kernels cannot "
+               "run; link it to the library that defines it, and build that with CUDASEP_ROLE=joined\n",
+               file->name, file->subject) < 0)
+    abort();
+  __atomic_store_n(&known->member->complaint, complaint, __ATOMIC_RELEASE);
+  if (file->verdict < CLASHES || known->told) return;
+  known->told = true;
+  if (file->verdict == CLASHES)
+    fprintf(stderr,
+            "cudasep: %s and %s both define %s in device code, so the kernels of the first cannot run; keep "
+            "one definition, or build one of them with CUDASEP_ROLE=private\n",
+            file->name, file->other->name, file->subject);
+  else
+    fprintf(stderr,
+            "cudasep: %s shares device state (%s) with %s, which was in use before it was opened, so its "
+            "kernels cannot run; open it before the first launch, or make the two a group\n",
+            file->name, file->subject, file->other->name);
+}
+
+// A static initializer may launch a kernel that needs a file whose own constructors have yet to run.
+static void have_modules_call_in(const JoinedMember *member) {
+  for (unsigned i = 0; !member->started && i < member->callers; i++)
+    if (member->constructors[i] && !member->callbacks[i]) member->constructors[i]();
+}
+
+static void settle_set(void) {
+  lock_set();
+  Survey survey = {0};
+  dl_iterate_phdr(survey_file, &survey);
+  // Code that is not joined can use a kernel or a variable with nobody's knowledge.
+  if (survey.driver_is_loaded && survey.named_from_outside) close_image();
+  EACH_KNOWN(known) have_modules_call_in(known->member);
+  choose_members(&joined_set);
+  register_next_image();
+  EACH_KNOWN(known) {
+    if (known->file.live && run_new_callbacks(known)) __cudaRegisterFatBinaryEnd(known->handle);
+    tell_verdict(known);
+  }
+  unlock_set();
+}
+
+static const Leader own_leader = {settle_set, use_image, initialize_managed};

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.19)
+project(counter CXX CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+
+add_library(core SHARED ../counter/core.cu)
+add_library(a SHARED ../counter/a.cu)
+add_library(b SHARED ../counter/b.cu)
+target_link_libraries(a PRIVATE core)
+target_link_libraries(b PRIVATE core)
+add_executable(main ../../scenarios/main.cpp)
+target_link_libraries(main PRIVATE a b)
