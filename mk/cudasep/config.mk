@@ -45,6 +45,7 @@ cudasep.lineinfo := $(call cudasep.switch,CUDASEP_LINEINFO,$(CUDASEP_LINEINFO))
 cudasep.lto      := $(call cudasep.switch,CUDASEP_LTO,$(CUDASEP_LTO))
 cudasep.compress := $(call cudasep.switch,CUDASEP_COMPRESS,$(CUDASEP_COMPRESS))
 cudasep.ptx      := $(call cudasep.switch,CUDASEP_PTX,$(CUDASEP_PTX))
+cudasep.incremental := $(if $(call cudasep.switch,CUDASEP_INCREMENTAL,$(CUDASEP_INCREMENTAL)),--cudasep-incremental)
 cudasep.verbose  := $(filter-out 0,$(V))
 
 # The build folder with its final slash, or nothing for the project's own folder: Make drops a leading "./".

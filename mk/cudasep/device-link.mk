@@ -7,7 +7,7 @@ cudasep.searched_libraries = $(call cudasep.plain_words,$(filter -L% -l% %.a,$(s
   $(cudasep.LDFLAGS) $(call cudasep.gather,LDFLAGS,$1) $(call cudasep.gather,LDLIBS,$1) $(cudasep.LDLIBS)))))
 
 # $(call cudasep.device_linker,TARGET)
-cudasep.device_linker = $(CUDASEP_CC) $(cudasep.role_flags.$1) $(call cudasep.link_archs,$1) $(cudasep.nvcc_basics) \
+cudasep.device_linker = $(CUDASEP_CC) $(cudasep.role_flags.$1) $(cudasep.incremental) $(call cudasep.link_archs,$1) $(cudasep.nvcc_basics) \
   $(if $(cudasep.compress),-Xfatbin -compress-all) $(cudasep.NVCCFLAGS) $(cudasep.NVCCFLAGS.$1)
 
 # $(call cudasep.device_step,LABEL,OUTPUT,TARGET,OPTIONS,INPUTS,TARGETS THAT GIVE -l[,FALLBACKS,SHARED LIBRARIES])

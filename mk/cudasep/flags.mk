@@ -45,6 +45,7 @@ cudasep.nvcc_basics := -forward-unknown-to-host-compiler $(cudasep.host_compiler
 cudasep.flags.NVCC = $(if $(call cudasep.relocatable,$1,$2), \
   -dc $(call cudasep.compile_archs,$1,yes),-c $(call cudasep.compile_archs,$1)) $(call cudasep.cuda_flags,$1,$2)
 cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.group_flags.$1) $(cudasep.role_flags.$1) \
+  $(if $(cudasep.lto),$(cudasep.incremental)) \
   $(if $(cudasep.hidden.$1),-Xcompiler -fvisibility=hidden) \
   $(call cudasep.map,cudasep.for_nvcc,$(call cudasep.preprocessor_flags,$1,$2)) \
   $(call cudasep.optimized,$(call cudasep.flags,NVCCFLAGS,$1,$2))

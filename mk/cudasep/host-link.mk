@@ -53,7 +53,7 @@ $(call cudasep.step,LINK,$(call cudasep.real_file,$1), \
   $(filter-out -% $(cudasep.apart),$4) $(call cudasep.argument_file,$(cudasep.list)) $(cudasep.DEPENDS.$1) $(CUDASEP_TOOLS) \
     $(call cudasep.named_files,$(cudasep.ldflags) $(cudasep.ldlibs)) | $(cudasep.apart) \
     $(call cudasep.files,$(cudasep.first.$1)), \
-  $(CUDASEP_LINK) $2 $(call cudasep.map,cudasep.export_option,$3) $(call cudasep.linker,$1) \
+  $(CUDASEP_LINK) $2 $(cudasep.incremental) $(call cudasep.map,cudasep.export_option,$3) $(call cudasep.linker,$1) \
     $(call cudasep.kind_flags.$(cudasep.kind.$1),$1) $(cudasep.ldflags) -o $(call cudasep.real_file,$1) \
     $(cudasep.list) $(cudasep.ldlibs) $(call cudasep.toolkit_flags,$1))
 $(call cudasep.symlink_steps,$(call cudasep.names,$1))

@@ -11,14 +11,18 @@ cudasep.exports = $(call cudasep.gather,EXPORTS,$1 $(if $(filter PROGRAMS,$(cuda
 define cudasep.link_target
 cudasep.archives := $(call cudasep.device_archives,$1)
 ifeq ($(cudasep.modules.$1)$(cudasep.archives),)
+# Host code needs no device link, unless it takes a vendor's archive, which has code for every architecture.
 $(call cudasep.dlink_step,$1,$1)
+cudasep.device_link := $(if $(call cudasep.found,_static .a,$(call cudasep.searched_libraries,$1 $(cudasep.held.$1))), \
+  $(call cudasep.dlink_object,$1))
 else
 $(call cudasep.dlink_step,$1,$1,$(cudasep.modules.$1),$(cudasep.archives), \
   $(call cudasep.fallback_archives,$1),$(call cudasep.shared_libraries,$1))
+cudasep.device_link := $(call cudasep.dlink_object,$1)
 endif
 $(call cudasep.target_host_step,$1,$(addprefix --cudasep-role=,$(cudasep.role.$1)) \
   $(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)), \
-  $(call cudasep.exports,$1),$(call cudasep.dlink_object,$1),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))
+  $(call cudasep.exports,$1),$(cudasep.device_link),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))
 endef
 
 # "q" keeps two members of one name; "D" leaves out dates.

@@ -94,7 +94,7 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
       meanwhile.run = NULL;
     }
     if (!running) return;
-    const Command *ended = await_command(ready && running < limit ? token_pipe : -1);
+    const Command *ended = await_command(ready && running < limit ? token_pipe : -1, meanwhile.show_progress);
     EACH(job, jobs) {
       if (&(*job)->command != ended) continue;
       (*job)->state = JOB_DONE;
@@ -102,5 +102,6 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
       running--;
       break;
     }
+    if (meanwhile.show_progress) meanwhile.show_progress(meanwhile.progress_context);
   }
 }

@@ -14,6 +14,8 @@ typedef VECTOR(Job *) Jobs;
 typedef struct {
   void (*run)(void *context);
   void *context;
+  void (*show_progress)(void *context); // after each job, and each second; may be NULL
+  void *progress_context;
 } Meanwhile;
 
 // Starts the jobs in their order, `limit` at a time (0: one for each processor). After a failure no more

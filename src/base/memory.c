@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // Each block is a malloc of its own, so that a sanitizer sees an overrun.
 typedef struct Header {
@@ -30,6 +31,13 @@ void *reallocate(void *block, size_t count, size_t size) {
 }
 
 void *allocate(size_t count, size_t size) { return memset(reallocate(NULL, count, size), 0, count * size); }
+
+void *allocate_large(size_t size) {
+  enum { PAGE = 4096 };
+  char *block = reallocate(NULL, size, 1);
+  if (size >> 21) madvise(block - (uintptr_t)block % PAGE, size, MADV_HUGEPAGE);
+  return block;
+}
 
 void release_later(void (*release)(void *), void *resource) {
   Resource *entry = NEW(Resource);

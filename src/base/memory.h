@@ -6,6 +6,9 @@
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 
+// For megabytes that are written once: not zeroed, and in huge pages, which spares most page faults.
+void *allocate_large(size_t size) __attribute__((returns_nonnull));
+
 // Resizes a block from allocate(), or starts one from NULL. New bytes are not zeroed.
 void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 

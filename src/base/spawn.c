@@ -53,9 +53,32 @@ static _Noreturn void fail_to_run(const char *program, int error) {
        error == ENOENT ? "; install it, or put it on PATH" : "");
 }
 
+static void leave_child(const char *error) {
+  (void)error;
+  _exit(1);
+}
+
+// The child must not run the handlers that remove this process's files.
+static void start_function(Command *command) {
+  command->process = running_count == RUNNING_LIMIT ? -1 : fork();
+  if (command->process < 0) fail_to_run("a copy of this program", EAGAIN);
+  if (command->process) {
+    running[running_count++] = command;
+    return;
+  }
+  on_failure = leave_child;
+  if (command->errors) dup2(create_file(command->errors), STDERR_FILENO);
+  command->function(command->argument);
+  _exit(0);
+}
+
 void start_command(Command *command) {
   prepare_for_children();
   exit_if_interrupted();
+  if (command->function) {
+    start_function(command);
+    return;
+  }
   if (echoing_commands) note("running %s", join(command->argv, " "));
   int output = command->output ? create_file(command->output) : -1;
   int errors = command->errors && command->errors != command->output ? create_file(command->errors) : -1;
@@ -83,12 +106,13 @@ static Command *reap(const Command *wanted) {
     if (wanted && command != wanted) continue;
     if (waitpid(command->process, &command->status, WNOHANG) != command->process) continue;
     running[i] = running[--running_count];
+    command->process = 0;
     return command;
   }
   return NULL;
 }
 
-static Command *await(const Command *wanted, int descriptor) {
+static Command *await(const Command *wanted, int descriptor, const struct timespec *patience) {
   // Signals are let in only inside ppoll, so that none slips in between the look and the sleep.
   sigset_t all, before, asleep;
   sigfillset(&all);
@@ -97,15 +121,20 @@ static Command *await(const Command *wanted, int descriptor) {
   sigdelset(&asleep, SIGCHLD);
   Command *ended = NULL;
   while (!pending_interrupt() && !(ended = reap(wanted)))
-    if (ppoll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, NULL, &asleep) > 0) break;
+    if (ppoll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, patience, &asleep) >= 0) break;
   sigprocmask(SIG_SETMASK, &before, NULL);
   exit_if_interrupted();
   return ended;
 }
 
-Command *await_command(int descriptor) { return await(NULL, descriptor); }
+Command *await_command(int descriptor, bool for_a_second) {
+  return await(NULL, descriptor, for_a_second ? &(struct timespec){.tv_sec = 1} : NULL);
+}
 
-bool finish_command(Command *command) { return await(command, -1)->status == 0; }
+bool finish_command(Command *command) {
+  // A wait for any command may have collected it.
+  return (command->process ? await(command, -1, NULL) : command)->status == 0;
+}
 
 bool run_command(Command *command) {
   start_command(command);

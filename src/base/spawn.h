@@ -6,12 +6,14 @@
 
 typedef struct {
   Strings argv;
-  Strings environment; // NAME=VALUE, laid over this process's own
-  const char *input;   // file for standard input; NULL inherits
-  const char *output;  // file for standard output; NULL inherits
-  const char *errors;  // file for standard error, which may be `output`; NULL inherits
-  pid_t process;       // while it runs
-  int status;          // as waitpid gives it, once it has ended
+  Strings environment;              // NAME=VALUE, laid over this process's own
+  const char *input;                // file for standard input; NULL inherits
+  const char *output;               // file for standard output; NULL inherits
+  const char *errors;               // file for standard error, which may be `output`; NULL inherits
+  void (*function)(void *argument); // in place of `argv`: runs in a copy of this process
+  void *argument;
+  pid_t process; // while it runs
+  int status;    // as waitpid gives it, once it has ended
 } Command;
 
 extern bool echoing_commands; // print each command before it runs
@@ -20,7 +22,7 @@ void start_command(Command *command);
 
 // Waits for a started command to end and returns it, or returns NULL once `descriptor` (-1: none) can be
 // read. An interrupt is passed on to the commands and ends the program.
-Command *await_command(int descriptor);
+Command *await_command(int descriptor, bool for_a_second); // with that, it returns NULL after one too
 
 bool finish_command(Command *command); // waits for this one, and says whether it succeeded
 bool run_command(Command *command);

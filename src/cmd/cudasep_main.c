@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/message.h"
 #include "base/pages.h"
+#include "cmd/cache.h"
 #include "cmd/check.h"
 #include "cmd/inspect.h"
 #include "cmd/installation.h"
@@ -26,6 +27,9 @@ static bool run(const Options *options) {
       copy_template(options->operands.items[0], options->operands.items[1]);
     else
       list_templates();
+    break;
+  case CACHE:
+    run_cache(options);
     break;
   case MAKEFILE:
     puts(makefile_path());

@@ -19,6 +19,7 @@ static const struct {
     [REPAIR] = {"repair", 1, 1,
                 "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT"},
     [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
+    [CACHE] = {"cache", 0, 1, "cache [--json] [--clear]"},
     [MAKEFILE] = {"--makefile", 0, 0, "--makefile"},
     [VERSION] = {"--version", 0, 0, "--version"},
     [HELP] = {"--help", 0, SIZE_MAX, "--help"},
@@ -34,6 +35,7 @@ void print_usage(void) {
        "  graph       print the libraries, modules, bindings and faults as Graphviz DOT\n"
        "  repair      write a copy of a library whose device code is private to it\n"
        "  new         start a project from a template, or list the templates\n"
+       "  cache       show the cache of incremental links\n"
        "  --makefile  print the path of cudasep.mk\n"
        "\n"
        "  --json              print JSON\n"
@@ -42,6 +44,7 @@ void print_usage(void) {
        "  --local             plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL\n"
        "  --library-path DIR  look for libraries there, ahead of LD_LIBRARY_PATH\n"
        "  --find NAME         say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not\n"
+       "  --clear             empty the cache\n"
        "  --data              also bind shadow variables, vtables and upload guards inside the library\n"
        "  --own PATTERN       also bind these symbols\n"
        "  --share PATTERN     leave these symbols as they are\n"
@@ -59,11 +62,11 @@ void print_usage(void) {
 }
 
 static Verb verb_named(const char *name) {
-  if (!name) fail("name a command: check, inspect, graph, repair or new" SEE_HELP);
+  if (!name) fail("name a command: check, inspect, graph, repair, new or cache" SEE_HELP);
   if (IS_ONE_OF(name, "-h", "help")) return HELP;
   for (size_t i = 0; i < LENGTH(verbs); i++)
     if (same(name, verbs[i].name)) return (Verb)i;
-  fail("'%s' is no command: use check, inspect, graph, repair or new" SEE_HELP, name);
+  fail("'%s' is no command: use check, inspect, graph, repair, new or cache" SEE_HELP, name);
 }
 
 // Reads the option at `argument`, and returns the last argument that belongs to it.
@@ -75,10 +78,11 @@ static char **parse_option(Options *options, char **argument) {
     bool *flag;
     Strings *values;
   } known[] = {
+      {"--clear", 1U << CACHE, &options->clear, NULL},
       {"--data", 1U << REPAIR, &options->data, NULL},
       {"--find", 1U << INSPECT, NULL, &options->find},
       {"--gpu", loading, NULL, &options->gpus},
-      {"--json", 1U << CHECK | 1U << INSPECT, &options->json, NULL},
+      {"--json", 1U << CACHE | 1U << CHECK | 1U << INSPECT, &options->json, NULL},
       {"--library-path", loading | 1U << REPAIR, NULL, &options->library_path},
       {"--local", loading, &options->local, NULL},
       {"--own", 1U << REPAIR, NULL, &options->own},
@@ -107,6 +111,7 @@ static bool is_complete(const Options *options) {
   size_t count = options->operands.count;
   if (count < verbs[options->verb].least || count > verbs[options->verb].most) return false;
   if (options->verb == NEW_PROJECT) return count != 1;
+  if (options->verb == CACHE) return !count || IS_ONE_OF(options->operands.items[0], "show", "clear");
   if (options->verb == REPAIR) return options->output.count == 1;
   return options->find.count <= 1 && !(options->json && options->warn);
 }

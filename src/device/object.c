@@ -192,3 +192,15 @@ const char *library_name(const Object *library) {
   const char *soname = read_dynamic(library->elf).soname;
   return soname ? soname : base_name(library->name);
 }
+
+Digest module_digest(Module *module) {
+  if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);
+  return module->digest;
+}
+
+bool is_partly_linked(const Object *object) {
+  if (object->modules.count < 2 || is_shared_library(object)) return false;
+  EACH(symbol, object->symbols)
+    if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
+  return false;
+}

@@ -3,6 +3,7 @@
 // and a constructor that calls its registrar. A device link joins modules into an image and defines their
 // registrars.
 #pragma once
+#include "base/digest.h"
 #include "base/table.h"
 #include "format/device_symbols.h"
 #include "format/elf_file.h"
@@ -29,6 +30,7 @@ typedef struct {
   Object *object; // where it was found
   Bytes fatbin;
   Codes codes;
+  Digest digest; // use module_digest()
   Bytes summary; // of all its forms, once that has been asked for
 } Module;
 
@@ -57,6 +59,8 @@ Object *read_object(const char *name, Bytes bytes);
 void read_as_device_link(Object *object); // for a new one, which nothing in it shows to be one
 
 bool is_shared_library(const Object *object);
+// After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
+bool is_partly_linked(const Object *object);
 Module *find_module(Modules modules, const char *id); // the first, or NULL
 
 // Every module whose code a linked file carries, private ones too.
@@ -73,5 +77,7 @@ Table dynamically_bound(const Object *library);
 
 // The same for two builds of the same device code, although their fat binaries may hold other file names.
 uint64_t code_hash(const char *file, Codes codes);
+
+Digest module_digest(Module *module); // of its fat binary
 
 const char *library_name(const Object *library); // its soname, or else its file's base name

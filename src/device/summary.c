@@ -15,7 +15,8 @@ enum {
   INITIALIZED = 8,
   READ_ONLY = 16,
   ADDRESS_TAKEN = 32,
-  INDIRECT = 64
+  INDIRECT = 64,
+  MANAGED = 128,
 };
 
 static const Code *first_readable(Codes codes, CodeKind kind) {
@@ -52,7 +53,8 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
                (symbol->defined ? DEFINED : 0U) | (symbol->external ? EXTERNAL : 0U) |
                    (symbol->weak ? WEAK : 0U) | (symbol->initialized ? INITIALIZED : 0U) |
                    (is_read_only(file, codes, symbol) ? READ_ONLY : 0U) |
-                   (symbol->address_taken ? ADDRESS_TAKEN : 0U) | (symbol->calls_indirectly ? INDIRECT : 0U),
+                   (symbol->address_taken ? ADDRESS_TAKEN : 0U) | (symbol->calls_indirectly ? INDIRECT : 0U) |
+                   (symbol->managed ? MANAGED : 0U),
                1);
     put_text(&form, symbol->name);
     put_number(&form, symbol->uses.count, 4);
@@ -86,9 +88,17 @@ static bool read_form(Bytes *rest, DeviceSymbols *symbols) {
   size_t first = symbols->count, count = take_number(rest, 4);
   for (size_t i = 0; i < count; i++) {
     uint64_t kind = take_number(rest, 1), flags = take_number(rest, 1);
-    DeviceSymbol symbol = {
-        take_text(rest),     (DeviceSymbolKind)kind, flags & DEFINED,       flags & EXTERNAL, flags & WEAK,
-        flags & INITIALIZED, flags & READ_ONLY,      flags & ADDRESS_TAKEN, flags & INDIRECT, {0}};
+    DeviceSymbol symbol = {take_text(rest),
+                           (DeviceSymbolKind)kind,
+                           flags & DEFINED,
+                           flags & EXTERNAL,
+                           flags & WEAK,
+                           flags & INITIALIZED,
+                           flags & READ_ONLY,
+                           flags & ADDRESS_TAKEN,
+                           flags & INDIRECT,
+                           flags & MANAGED,
+                           {0}};
     uint64_t uses = take_number(rest, 4);
     if (!symbol.name || kind > DEVICE_SHARED || uses > rest->size / 4) return false;
     while (uses--) {

@@ -5,7 +5,7 @@
 #include "format/elf_file.h"
 #include <stdlib.h>
 
-enum { STT_CUDA_OBJECT = 13, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
+enum { STT_CUDA_OBJECT = 13, STO_CUDA_MANAGED = 4, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
 enum { STO_CUDA_SHARED = 0x40, STO_CUDA_CONSTANT = 0x80 };
 
 // The call graph is a list of pairs, in runs that each start with a pair of 0 and one of these.
@@ -51,12 +51,14 @@ static void list_symbols(Reader *reader) {
     DeviceSymbolKind kind;
     if (!classify(reader, i, &kind)) continue;
     const char *section = reader->file->sections.items[symbol->section].name;
-    PUSH(reader->found, (DeviceSymbol){.name = symbol->name,
-                                       .kind = kind,
-                                       .defined = symbol->defined,
-                                       .external = symbol->bind != STB_LOCAL,
-                                       .weak = symbol->bind == STB_WEAK || symbol->common,
-                                       .initialized = same(section, ".nv.global.init")});
+    PUSH(reader->found,
+         (DeviceSymbol){.name = symbol->name,
+                        .kind = kind,
+                        .defined = symbol->defined,
+                        .external = symbol->bind != STB_LOCAL,
+                        .weak = symbol->bind == STB_WEAK || symbol->common,
+                        .initialized = same(section, ".nv.global.init"),
+                        .managed = kind == DEVICE_VARIABLE && symbol->other & STO_CUDA_MANAGED});
     reader->listed[i] = (uint32_t)reader->found.count;
     if (symbol->section) PUSH(reader->places, (Place){symbol->section, symbol->value, reader->listed[i]});
   }

@@ -21,6 +21,7 @@ typedef struct {
   bool initialized;
   bool read_only; // a variable that nothing can write; see device/summary.h
   bool address_taken, calls_indirectly;
+  bool managed;
   VECTOR(uint32_t) uses; // indices in the same list
 } DeviceSymbol;
 

@@ -90,7 +90,7 @@ Bytes unpack_code(const char *name, const Code *code) {
   if (code->packing == PACKED_NOT) return code->stored;
   if (code->size > INT32_MAX || code->stored.size > INT32_MAX)
     fail("%s: holds device code that unpacks to more than the limit of 2 GiB", name);
-  char *plain = reallocate(NULL, code->size, 1);
+  char *plain = allocate_large(code->size);
   const char *stored = (const char *)code->stored.data;
   size_t size = code->packing == PACKED_ZSTD
                     ? ZSTD_decompress(plain, code->size, stored, code->stored.size)

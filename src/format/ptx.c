@@ -69,7 +69,9 @@ static Declarations read_declarations(const char *text) {
     DeviceSymbol symbol = {.defined = !take(&at, ".extern")};
     symbol.weak = take(&at, ".weak") || take(&at, ".common");
     symbol.external = !symbol.defined || symbol.weak || take(&at, ".visible");
-    if (!take_kind(&at, &symbol.kind) || !(symbol.name = declared_name(&at))) continue;
+    if (!take_kind(&at, &symbol.kind)) continue;
+    symbol.managed = starts_with(at, ".attribute(.managed");
+    if (!(symbol.name = declared_name(&at))) continue;
     const char *end = end_of(at, is_device_code(&symbol));
     symbol.initialized = symbol.kind == DEVICE_VARIABLE && memchr(at, '=', (size_t)(end - at));
     PUSH(found, (Declaration){symbol, at, end});

@@ -7,6 +7,7 @@
 #include "device/names.h"
 #include "link/binding_passes.h"
 #include "link/nvidia/device_link.h"
+#include "link/part_passes.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
 #include "link/rewrite/binding.h"
@@ -22,7 +23,7 @@ DeviceLink device_link_of(Link *link) {
                       .nvcc_line = &link->nvcc_line,
                       .host_line = link->through_nvcc ? &link->line : NULL,
                       .stem = link->product == PRODUCT_LINKED_FILE ? format("%s_dlink", stem) : stem,
-                      .meanwhile = {decide_bindings_meanwhile, link},
+                      .meanwhile = {.run = decide_bindings_meanwhile, .context = link},
                       .image = link->product == PRODUCT_DEVICE_IMAGE ? link->staged : NULL};
 }
 
@@ -74,11 +75,12 @@ void link_device_code(Link *link) {
   if (!needs_new_device_link(link)) return;
   DeviceLink request = device_link_of(link);
   bool narrowed = link->plan.selection.has_conflict && leave_out_unused_members(link);
-  DeviceLinkResult result = try_device_link(&link->plan, &request);
-  if (has_failed(result) && take_withheld_fallbacks(link)) result = try_device_link(&link->plan, &request);
+  DeviceLinkResult result = try_parts_or_whole(link, &link->plan, &request);
+  if (has_failed(result) && take_withheld_fallbacks(link))
+    result = try_parts_or_whole(link, &link->plan, &request);
   if (has_failed(result) && leave_out_unused_members(link)) {
     narrowed = true;
-    result = try_device_link(&link->plan, &request);
+    result = try_parts_or_whole(link, &link->plan, &request);
   }
   if (result.failed && link->settings.host_link_follows && strstr(result.messages, "Undefined reference")) {
     explain("leaving the device link to the host link, which sees the shared libraries");

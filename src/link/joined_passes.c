@@ -7,6 +7,8 @@
 #include "format/demangle.h"
 #include "link/device_passes.h"
 #include "link/nvidia/joined_stub.h"
+#include "link/nvidia/part_cache.h"
+#include "link/part_passes.h"
 
 // A role that was given to the -dlink alone holds for its host link too.
 void adopt_role_of_device_link(Link *link) {
@@ -75,6 +77,7 @@ void make_joined_stub(Link *link) {
   link->device_link = NULL;
   link->joined = (JoinedFiles){0};
   if (link->plan.modules.count || link->product == PRODUCT_DEVICE_LINK) {
+    if (link->settings.incremental) load_summaries(link->plan.modules, 0);
     join_device_runtime(link);
     const Image *image = &link->plan.images.items[0];
     Bytes record = joined_record(link->settings.group, image->modules, image->copies);
@@ -140,9 +143,11 @@ void store_joined_image(Link *link) {
   link->stored_image = NULL;
   if (!link->plan.stores_image) return;
   Plan plan = {.request = link->plan.request};
+  Table identities = {0};
   EACH(file, link->joined)
     for (size_t i = 0; i < (*file)->module_count; i++) {
       if (!(*file)->modules[i].chosen) continue;
+      table_add(&identities, (*file)->modules[i].id, &(*file)->modules[i]);
       PUSH(plan.modules, module_for(link, &(*file)->modules[i]));
       if (LAST(plan.modules)) continue;
       explain("storing no image: the code of %s is not in %s", (*file)->modules[i].source, (*file)->name);
@@ -152,7 +157,8 @@ void store_joined_image(Link *link) {
   DeviceLink request = device_link_of(link);
   request.host_line = NULL;
   request.meanwhile = (Meanwhile){0};
-  request.stub_source = stored_image_source(link->set.key, link->set.chosen_count);
+  plan = plan_in_parts(link, &plan, &request);
+  request.stub_source = stored_image_source(&plan, link->set.key, &identities);
   DeviceLinkResult result = try_device_link(&plan, &request);
   report_device_link(&result, &plan);
   link->stored_image = result.object;

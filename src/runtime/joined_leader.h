@@ -8,17 +8,27 @@
 #include <stdio.h>
 
 typedef struct {
+  void **handle; // NULL for a module that has nothing to register
+  bool done;     // its callback has run
+} Registration;
+
+typedef struct Handle {
+  void **handle;
+  struct Handle *earlier;
+} Handle;
+
+typedef struct {
   JoinedFile file; // first, so that a JoinedFile is a KnownFile
   JoinedMember *member;
-  void **handle;    // of its image, or NULL
-  bool *registered; // for each module: its callback has run with that handle
-  bool told;
+  Registration *registrations; // for each module
+  bool has_image, told;
 } KnownFile;
 
 static JoinedMember cudasep_member;
 static JoinedSet joined_set;
 static pthread_mutex_t joined_lock = PTHREAD_MUTEX_INITIALIZER;
-static void **open_handle;
+static Handle *handles, *live_handles; // the second is a tail of the first
+static bool is_open;
 static const Leader own_leader;
 
 #define EACH_KNOWN(known)                                                                                    \
@@ -62,7 +72,7 @@ static void adopt_member(const struct dl_phdr_info *file, JoinedMember *member) 
   read_joined_record(&(RecordCursor){member->record, member->record_end}, &known->file);
   known->file.name = name_of(file);
   known->member = member;
-  known->registered = joined_allocate(known->file.module_count, sizeof(bool));
+  known->registrations = joined_allocate(known->file.module_count, sizeof(Registration));
   member->leader = &own_leader;
   JoinedFile **end = &joined_set.files;
   while (*end) end = &(*end)->next;
@@ -116,19 +126,20 @@ static int survey_file(struct dl_phdr_info *file, size_t size, void *context) {
   survey->file_is_member = false;
   visit_notes(file, note_member, survey);
   survey->driver_is_loaded |= strstr(file->dlpi_name, "libcuda.so") != NULL;
-  if (open_handle && !survey->file_is_member && !survey->named_from_outside)
+  if (is_open && !survey->file_is_member && !survey->named_from_outside)
     survey->named_from_outside =
         relocates_an_entity(file, DT_RELA, DT_RELASZ) || relocates_an_entity(file, DT_JMPREL, DT_PLTRELSZ);
   return 0;
 }
 
 static void close_image(void) {
-  EACH_KNOWN(known) known->file.live |= known->handle != NULL;
-  __atomic_store_n(&open_handle, NULL, __ATOMIC_RELEASE);
+  EACH_KNOWN(known) known->file.live |= known->has_image;
+  __atomic_store_n(&live_handles, handles, __ATOMIC_RELEASE);
+  __atomic_store_n(&is_open, false, __ATOMIC_RELEASE);
 }
 
 static void use_image(void) {
-  if (!__atomic_load_n(&open_handle, __ATOMIC_ACQUIRE)) return;
+  if (!__atomic_load_n(&is_open, __ATOMIC_ACQUIRE)) return;
   lock_set();
   close_image();
   unlock_set();
@@ -137,76 +148,113 @@ static void use_image(void) {
 // Host code may name a managed variable of any image.
 static char initialize_managed(char (*initialize_module)(void **handle)) {
   char initialized = 1;
-  const void *previous = NULL;
-  EACH_KNOWN(known) {
-    if (!known->file.live || known->handle == previous) continue;
-    previous = known->handle;
-    if (!initialize_module(known->handle)) initialized = 0;
-  }
+  for (const Handle *image = __atomic_load_n(&live_handles, __ATOMIC_ACQUIRE); image; image = image->earlier)
+    if (!initialize_module(image->handle)) initialized = 0;
   return initialized;
 }
 
 static void note_stored_image(const struct dl_phdr_info *file, unsigned type, void *target, void *found) {
   (void)file;
   const StoredImage *image = target;
-  if (type == STORED_IMAGE_NOTE && image->key == joined_set.key) *(const Wrapper **)found = image->wrapper;
+  if (type == STORED_IMAGE_NOTE && image->key == joined_set.key) *(const StoredImage **)found = image;
 }
 
 static int find_stored_image(struct dl_phdr_info *file, size_t size, void *found) {
   (void)size;
   visit_notes(file, note_stored_image, found);
-  return *(const Wrapper **)found != NULL;
+  return *(const StoredImage **)found != NULL;
 }
 
-static const Wrapper *wrapper_for(JoinedMember *first) {
-  const Wrapper *wrapper = NULL;
-  dl_iterate_phdr(find_stored_image, (void *)&wrapper);
-  if (!wrapper) {
-    free((void *)first->wrapper.modules);
-    first->wrapper = (Wrapper){WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, first->empty_image,
-                               (const void **)joined_allocate(joined_set.chosen_count, sizeof(void *))};
-    wrapper = &first->wrapper;
+static void run_callback(KnownFile *known, size_t module) {
+  Registration *registration = &known->registrations[module];
+  Callback callback = known->member->callbacks[module];
+  if (callback && registration->handle) callback(registration->handle);
+  registration->done = callback;
+}
+
+static bool registers_with(const StoredPart *part, const JoinedModule *module) {
+  for (unsigned i = 0; i < part->callers; i++)
+    if (part->modules[i] == module->code_hash) return true;
+  return false;
+}
+
+// Of a module that several files hold, the image takes one, and each file registers its own stubs and
+// shadows.
+static void register_part(const StoredPart *part) {
+  for (unsigned i = 0; i < part->count; i++) {
+    const JoinedModule *module = definition_of(&joined_set, part->modules[i])->module;
+    part->wrapper->modules[i] =
+        ((KnownFile *)module->file)->member->modules[module - module->file->modules]->fatbin;
   }
-  const void **next = wrapper->modules;
+  Handle *image = joined_allocate(1, sizeof *image);
+  *image = (Handle){__cudaRegisterFatBinary(part->wrapper), handles};
+  handles = image;
+  EACH_KNOWN(known)
+  for (size_t i = 0; is_next_member(&known->file) && i < known->member->callers; i++) {
+    if (!registers_with(part, &known->file.modules[i])) continue;
+    known->registrations[i].handle = image->handle;
+    run_callback(known, i);
+  }
+  __cudaRegisterFatBinaryEnd(image->handle);
+}
+
+// Given an empty image and a list of modules, the driver links them.
+static void register_for_driver(JoinedMember *first) {
+  uint64_t *modules = joined_allocate(joined_set.chosen_count, sizeof *modules);
+  unsigned count = 0;
   EACH_KNOWN(known)
   for (size_t i = 0; i < known->file.module_count; i++)
-    if (known->file.modules[i].chosen) *next++ = known->member->modules[i]->fatbin;
-  return wrapper;
+    if (known->file.modules[i].chosen) modules[count++] = known->file.modules[i].code_hash;
+  free((void *)first->wrapper.modules);
+  first->wrapper = (Wrapper){WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, first->empty_image,
+                             (const void **)joined_allocate(count, sizeof(void *))};
+  register_part(&(StoredPart){&first->wrapper, modules, count, count});
+  free(modules);
 }
 
-// Says whether there were any.
-static bool run_new_callbacks(KnownFile *known) {
-  bool ran = false;
-  for (unsigned i = 0; known->handle && i < known->member->callers; i++) {
-    if (known->registered[i] || !known->member->callbacks[i]) continue;
-    known->member->callbacks[i](known->handle);
-    ran = known->registered[i] = true;
+static bool has_new_callback(const KnownFile *known, size_t module) {
+  return known->member->callbacks[module] && known->registrations[module].handle &&
+         !known->registrations[module].done;
+}
+
+static bool next_image_has_changed(void) {
+  EACH_KNOWN(known) {
+    if (known->file.live) continue;
+    if (is_next_member(&known->file) != known->has_image) return true;
+    for (size_t i = 0; i < known->member->callers; i++)
+      if (has_new_callback(known, i)) return true;
   }
-  return ran;
+  return false;
 }
 
 static void register_next_image(void) {
+  while (handles != live_handles) {
+    Handle *image = handles;
+    __cudaUnregisterFatBinary(image->handle);
+    handles = image->earlier;
+    free(image);
+  }
   JoinedMember *first = NULL;
-  bool changed = false;
   EACH_KNOWN(known) {
     if (known->file.live) continue;
-    bool joins = is_next_member(&known->file);
-    if (joins && !first) first = known->member;
-    changed |= joins != (known->handle != NULL);
-    for (unsigned i = 0; joins && i < known->member->callers; i++)
-      changed |= known->member->callbacks[i] && !known->registered[i];
+    known->has_image = is_next_member(&known->file);
+    if (known->has_image && !first) first = known->member;
+    memset(known->registrations, 0, known->file.module_count * sizeof(Registration));
   }
-  if (!changed) return;
-  if (open_handle) __cudaUnregisterFatBinary(open_handle);
-  void **handle = first ? __cudaRegisterFatBinary(wrapper_for(first)) : NULL;
-  __atomic_store_n(&open_handle, handle, __ATOMIC_RELEASE);
-  EACH_KNOWN(known) {
-    if (known->file.live) continue;
-    known->handle = is_next_member(&known->file) ? handle : NULL;
-    memset(known->registered, 0, known->file.module_count * sizeof(bool));
-    run_new_callbacks(known);
+  __atomic_store_n(&is_open, first != NULL, __ATOMIC_RELEASE);
+  const StoredImage *stored = NULL;
+  if (first) dl_iterate_phdr(find_stored_image, (void *)&stored);
+  for (size_t i = 0; stored && i < stored->part_count; i++) register_part(&stored->parts[i]);
+  if (first && !stored) register_for_driver(first);
+}
+
+// This is for a module whose constructor could not be run early, in a file whose image is already in use.
+static void register_latecomers(KnownFile *known) {
+  for (size_t i = 0; known->file.live && i < known->member->callers; i++) {
+    if (!has_new_callback(known, i)) continue;
+    run_callback(known, i);
+    __cudaRegisterFatBinaryEnd(known->registrations[i].handle);
   }
-  if (handle) __cudaRegisterFatBinaryEnd(handle);
 }
 
 // A missing symbol may yet come with another library, so that is said only at the first use.
@@ -248,9 +296,9 @@ static void settle_set(void) {
   if (survey.driver_is_loaded && survey.named_from_outside) close_image();
   EACH_KNOWN(known) have_modules_call_in(known->member);
   choose_members(&joined_set);
-  register_next_image();
+  if (next_image_has_changed()) register_next_image();
   EACH_KNOWN(known) {
-    if (known->file.live && run_new_callbacks(known)) __cudaRegisterFatBinaryEnd(known->handle);
+    register_latecomers(known);
     tell_verdict(known);
   }
   unlock_set();

@@ -38,8 +38,15 @@ typedef struct {
   uint64_t empty_image[2];
 } JoinedMember;
 
+// One image of several, if the link was incremental.
+typedef struct {
+  const Wrapper *wrapper;  // its list of modules has room for them
+  const uint64_t *modules; // the code_hash of those that register with it, and then of its copies
+  unsigned callers, count;
+} StoredPart;
+
 // The driver's work, done at link time. It serves while the files' modules are those that it was made of.
 typedef struct {
-  uint64_t key;
-  const Wrapper *wrapper; // its list of modules has room for all
+  uint64_t key, part_count;
+  const StoredPart *parts;
 } StoredImage;

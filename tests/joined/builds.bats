@@ -51,7 +51,7 @@ in_build() { cd "$1" && counts_in "$2"; }
   need meson ninja
   CCACHE_DISABLE=1 meson setup --native-file "$ROOT/integrations/cudasep.ini" -Darch="$ARCH" --buildtype=plain build "$BATS_TEST_DIRNAME/meson"
   CCACHE_DISABLE=1 ninja -C build
-  in_build build liba.so
+  in_build build main
 }
 
 makefile() {

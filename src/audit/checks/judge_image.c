@@ -8,6 +8,7 @@
 #include "device/arch.h"
 #include "device/names.h"
 #include "device/object.h"
+#include "device/parts.h"
 #include "format/cubin.h"
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -137,7 +138,25 @@ static const Unit *sole_image(const Loaded *file) {
   return image;
 }
 
+// Which image a module belongs to is not known here, so a link in parts records what it was made of.
+static void judge_parts(Findings *findings, const Loaded *file, bool open_ended) {
+  Table hashes = read_parts_record(file->binary->elf);
+  EACH(call, file->received) {
+    const uint64_t *hash = call->module->sealed || (open_ended && call->caller != file)
+                               ? NULL
+                               : table_get(&hashes, call->module->id);
+    if (hash && call->module->fatbin.size && *hash != bytes_hash(call->module->fatbin))
+      add_finding(findings, STALE_DEVICE_LINK,
+                  format("the image of %s differs from the objects that register with it", file->name),
+                  file->name, NULL, format(REGISTRAR "%s", call->module->id));
+  }
+}
+
 void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
+  if (section_named(file->binary->elf, PARTS_SECTION)) {
+    judge_parts(findings, file, open_ended);
+    return;
+  }
   const Unit *image = sole_image(file);
   if (!image || !file->received.count || is_part_of_joined_image(file) || is_from_nvidia(file->name)) return;
   EACH(call, file->received) {

@@ -23,6 +23,7 @@ static const char options_help[] =
     "  --cudasep-group=NAME          a joined library joins only those with this name\n"
     "  --cudasep-store-image         a joined library stores the image of all that it needs, as a program "
     "does\n"
+    "  --cudasep-incremental         link the device code in parts, through a cache (CUDASEP_INCREMENTAL=1)\n"
     "  --cudasep-share=PATTERN       these host symbols keep their ELF meaning: one for the process\n"
     "  --cudasep-own=PATTERN         these host symbols are this library's own\n"
     "  --cudasep-share-file=FILE     the host data of this object or archive keeps its ELF meaning\n"
@@ -109,7 +110,7 @@ static void apply(Settings *settings, const char *option, const char *value) {
 }
 
 static bool is_switched_on(const char *variable) {
-  return environment(variable) && !IS_ONE_OF(environment(variable), "0", "no", "false", "off");
+  return environment(variable) && !IS_ONE_OF(environment(variable), "0", "no", "false", "off", "OFF");
 }
 
 static Settings settings_from_environment(void) {
@@ -117,6 +118,7 @@ static Settings settings_from_environment(void) {
                        .prefix = "",
                        .group = "",
                        .role = roles,
+                       .incremental = is_switched_on("CUDASEP_INCREMENTAL"),
                        .allows_missing_arch = is_switched_on("CUDASEP_ALLOW_MISSING_ARCH")};
   const char *value;
   if ((value = environment("CUDASEP_BIND"))) settings.bind = bind_mode_named("CUDASEP_BIND", value);
@@ -142,6 +144,8 @@ Settings take_settings(Strings *words, const char *usage) {
       settings.allows_missing_arch = true;
     } else if (same(*word, "--cudasep-store-image")) {
       settings.stores_image = true;
+    } else if (same(*word, "--cudasep-incremental")) {
+      settings.incremental = true;
     } else if (same(*word, "--cudasep-seal")) {
       settings.seal = true;
     } else if (equals && equals[1]) {

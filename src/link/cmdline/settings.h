@@ -38,7 +38,7 @@ typedef struct {
   const char *group;      // a joined file joins only those of the same group; "" for none
   bool stores_image;      // a joined library does, as a program would
   bool host_link_follows; // through cudasep-link
-  bool seal;
+  bool seal, incremental;
   bool allows_missing_arch; // an object may lack an architecture of the link
   Strings private_files;    // objects and archives whose host data is private
   Strings shared_files;     // those whose host data keeps its ELF meaning

@@ -43,12 +43,20 @@ static bool asks_for_host_lto(Strings flags) {
   return false;
 }
 
-// Host code names other libraries' kernels and variables, and the driver cannot link code for -dlto alone.
+// Host code names other libraries' kernels and variables.
 static void add_joined_flags(Toolkit *toolkit, const NvccLine *line, Strings *argv) {
   if (toolkit_release(toolkit) >= FIRST_RELEASE_THAT_HIDES &&
       !has_option(line, "--device-entity-has-hidden-visibility"))
     PUSH(*argv, "-device-entity-has-hidden-visibility=false");
+}
+
+// Neither the driver nor cudasep can read code for -dlto, so it gets PTX beside it.
+static void add_readable_code(const NvccLine *line, Strings *argv) {
   EACH(argument, line->arguments) {
+    if (argument->option && same(argument->option->name, "--gpu-architecture") &&
+        starts_with(argument->value, "lto_"))
+      PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", after(argument->value, "lto_"),
+                         after(argument->value, "lto_")));
     const char *lto = argument->option && same(argument->option->name, "--generate-code")
                           ? strstr(argument->value, "lto_")
                           : NULL;
@@ -69,6 +77,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   add_all(&command.argv, flags);
   if (is_cuda_source(line, source)) {
     if (joins(settings)) add_joined_flags(toolkit, line, &command.argv);
+    if (joins(settings) || settings->incremental) add_readable_code(line, &command.argv);
     if (asks_for_host_lto(flags))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (!has_option(line, "--frandom-seed") && toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED)

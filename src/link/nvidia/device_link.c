@@ -5,9 +5,11 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "device/cache.h"
 #include "device/names.h"
 #include "link/nvidia/diagnosis.h"
 #include "link/nvidia/fast_link.h"
+#include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,14 +81,35 @@ static const char *empty_object(uint16_t machine) {
   return path;
 }
 
-static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image) {
-  ImageLink result = {.linked.image = image,
-                      .inputs = nvlink_inputs(plan, image, link->host_line),
-                      .ident = ident_of(link, plan)};
+// A part's image must not depend on where its inputs lie, or on what else is on the line.
+static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image,
+                                const Digest *cache_key) {
+  ImageLink result = {.linked.image = image};
+  if (cache_key && (result.was_cached = load_image(*cache_key, &result))) return result;
+  result.inputs = nvlink_inputs(plan, image, plan->in_parts ? NULL : link->host_line);
+  result.ident = plan->in_parts ? "" : ident_of(link, plan);
   if (!result.inputs.files.count) PUSH(result.inputs.files, empty_object(plan->request.inputs->machine));
   EACH(module, image->modules) PUSH(result.linked.ids, (*module)->id);
   EACH(copy, image->copies) PUSH(result.linked.ids, (*copy)->id);
   return result;
+}
+
+static const char *with_users_names(const char *messages, const ImageLink *image) {
+  EACH(title, image->inputs.titles.entries)
+    if (*messages) messages = replace_all(messages, title->key, title->value);
+  return messages;
+}
+
+static void store_new_images(Digest cache_key, ImageLinks images) {
+  size_t linked = 0;
+  EACH(image, images) {
+    if (image->was_cached || !image->linked.pieces.count) continue;
+    image->messages = with_users_names(image->messages, image);
+    store_image(cache_key, image);
+    linked++;
+  }
+  explain("%zu of %zu parts came from the cache", images.count - linked, images.count);
+  if (linked) trim_cache(cache_limit());
 }
 
 static _Noreturn void fail_for_unknown_recipe(const DeviceLink *link, const Recipe *recipe) {
@@ -116,18 +139,38 @@ static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strin
   return link_by_nvcc(link, flags, fast->images.items[0].inputs);
 }
 
-static const char *what_was_left_out(const Plan *plan, LinkOutcome outcome) {
+static const char *what_was_left_out(const Plan *plan, const DeviceLink *link, LinkOutcome outcome) {
   if (strstr(outcome.messages, "SM Arch (") && !plan->request.settings->allows_missing_arch)
     return "nvlink found an object without code for the architecture, and left its kernels out; compile "
            "every object for the architectures of the link";
   Table listed = {0};
-  if (!outcome.object || plan->images.items[0].keeps_all) return NULL;
+  if (!outcome.object || link->stub_source) return NULL;
   EACH(id, outcome.object->object->registered) table_add(&listed, *id, NULL);
   EACH(module, plan->modules)
     if (!table_has(&listed, (*module)->id) && !table_has(&plan->copied, (*module)->id))
       return format(
           "%s: nvlink passed over its device code; compile it again, with the toolkit that links it",
           (*module)->object->name);
+  return NULL;
+}
+
+size_t job_limit_of(const DeviceLink *link) {
+  const char *threads = option_value(link->nvcc_line, "--threads");
+  return threads ? strtoul(threads, NULL, 10) : 0;
+}
+
+const char *obstacle_to_parts(const DeviceLink *link) {
+  if (link->image) return "the line asks for one image";
+  if (wants_intermediate_files(link->nvcc_line)) return "the line asks for nvcc's intermediate files";
+  EACH(argument, link->nvcc_line->arguments) {
+    Strings words = argument->option && same(argument->option->name, "--nvlink-options")
+                        ? forwarded_words(argument->value)
+                        : (Strings){0};
+    EACH(word, words)
+      if (is_file(*word) ||
+          MATCHES_ONE_OF(*word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
+        return format("-Xnvlink %s adds to the inputs, or chooses among them", *word);
+  }
   return NULL;
 }
 
@@ -143,24 +186,24 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
     if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
   if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
 
-  const char *threads = option_value(link->nvcc_line, "--threads");
   FastLink fast = {.recipe = recipe,
                    .plan = plan,
                    .stub_source = link->stub_source,
-                   .stem = is_plain_name(link->stem) ? link->stem : "device_link",
-                   .job_limit = threads ? strtoul(threads, NULL, 10) : 0,
+                   .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
+                   .job_limit = job_limit_of(link),
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
                                          strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};
-  EACH(image, plan->images) PUSH(fast.images, image_link_for(plan, link, image));
+  bool is_cached = plan->in_parts && recipe->understood;
+  Digest cache_key = is_cached ? recipe_digest(link->toolkit, recipe) : (Digest){0};
+  EACH(image, plan->images)
+    PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
   EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);
   LinkOutcome outcome = run_tools(link, &fast, flags);
-  if (*outcome.messages)
-    EACH(image, fast.images)
-      EACH(title, image->inputs.titles.entries)
-        outcome.messages = replace_all(outcome.messages, title->key, title->value);
+  if (is_cached && outcome.object) store_new_images(cache_key, fast.images);
+  EACH(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
   return (DeviceLinkResult){outcome.object, outcome.messages, outcome.failed,
-                            outcome.failed ? NULL : what_was_left_out(plan, outcome)};
+                            outcome.failed ? NULL : what_was_left_out(plan, link, outcome)};
 }
 
 void report_device_link(const DeviceLinkResult *result, const Plan *plan) {

@@ -23,6 +23,9 @@ typedef struct {
   const char *problem;   // why no tool ran, or why their success does not count
 } DeviceLinkResult;
 
+size_t job_limit_of(const DeviceLink *link);           // 0 for none
+const char *obstacle_to_parts(const DeviceLink *link); // why the flags call for one image, or NULL
+
 // Prints nothing, so that after a failure another plan can be tried.
 DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link);
 

@@ -7,8 +7,11 @@
 #include "base/text.h"
 #include "format/file_kind.h"
 #include "link/nvidia/image_size.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 // One architecture's way from objects to an entry of the fat binary.
 typedef struct {
@@ -87,6 +90,7 @@ static const char *intermediate_file(const FastLink *link, const char *in_recipe
 static size_t input_size(const Image *image) {
   size_t size = 0;
   EACH(module, image->modules) size += (*module)->fatbin.size;
+  EACH(copy, image->copies) size += (*copy)->fatbin.size;
   return size;
 }
 
@@ -203,6 +207,23 @@ static int compare_sizes(const void *a, const void *b) {
   return (x < y) - (x > y);
 }
 
+typedef struct {
+  Works works;
+  time_t start;
+  bool shown;
+} Progress;
+
+static void show_progress(void *context) {
+  enum { PATIENCE = 2 }; // seconds
+  Progress *progress = context;
+  size_t done = 0;
+  EACH(work, progress->works) done += LAST(work->jobs)->state == JOB_DONE;
+  if (time(NULL) - progress->start <= PATIENCE) return;
+  fprintf(stderr, "\r%s: linking device code: %zu of %zu parts, %jd s\033[K", program_name, done,
+          progress->works.count, (intmax_t)(time(NULL) - progress->start));
+  progress->shown = true;
+}
+
 // The largest images start first, so that none is left to run alone at the end.
 static void run_tools(const FastLink *link, Works works, Job *stub) {
   if (works.count) qsort(works.items, works.count, sizeof(Work), compare_sizes);
@@ -213,7 +234,12 @@ static void run_tools(const FastLink *link, Works works, Job *stub) {
       PUSH(jobs, work->jobs.items[i]);
     }
   if (!works.count) PUSH(jobs, stub);
-  run_jobs(jobs, link->job_limit, link->meanwhile);
+  Progress progress = {works, time(NULL), false};
+  Meanwhile meanwhile = link->meanwhile;
+  if (link->plan->in_parts && isatty(STDERR_FILENO)) meanwhile.show_progress = show_progress;
+  meanwhile.progress_context = &progress;
+  run_jobs(jobs, link->job_limit, meanwhile);
+  if (progress.shown) fputs("\r\033[K", stderr);
 }
 
 LinkOutcome fast_link(const FastLink *link) {
@@ -228,7 +254,7 @@ LinkOutcome fast_link(const FastLink *link) {
   EACH(work, works) {
     const Command *failed = gather_messages(work);
     if (!outcome.failed) outcome.failed = failed;
-    check_size(link, work, failed);
+    if (failed || link->images.count == 1) check_size(link, work, failed);
   }
   outcome.messages = all_messages(link);
   if (outcome.failed) return outcome;

@@ -13,6 +13,7 @@ typedef struct {
   NvlinkInputs inputs;
   const char *ident;    // the inputs' names, which nvcc writes into an image with debug information
   const char *messages; // what the tools printed for it
+  bool was_cached;
 } ImageLink;
 
 typedef VECTOR(ImageLink) ImageLinks;

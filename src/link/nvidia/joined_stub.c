@@ -78,14 +78,31 @@ const char *joined_stub_source(const Plan *plan, Bytes record) {
   return join(source, "");
 }
 
-const char *stored_image_source(uint64_t key, size_t module_count) {
-  return format("#include \"runtime/joined_notes.h\"\n%s"
-                "static const void *fatbins[%zu];\n"
-                "static const Wrapper wrapper __attribute__((aligned(8), section(\"" WRAPPER_SECTION
-                "\"))) =\n"
-                "  {WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins};\n"
-                "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
-                "\"))) = {0x%" PRIx64 "u, &wrapper};\n"
-                "DEFINE_NOTE(2, stored);\n",
-                image_label_source, module_count + 1, key);
+static void add_identities(Strings *hashes, Modules modules, const Table *identities) {
+  EACH(module, modules)
+    PUSH(*hashes,
+         format("0x%" PRIx64 "u", ((const JoinedModule *)table_get(identities, (*module)->id))->code_hash));
+}
+
+const char *stored_image_source(const Plan *plan, uint64_t key, const Table *identities) {
+  Strings source = {0}, wrappers = {0}, parts = {0};
+  ADD(&source, "#include \"runtime/joined_notes.h\"\n", image_label_source);
+  for (size_t n = 0; n < plan->images.count; n++) {
+    const Image *image = &plan->images.items[n];
+    Strings hashes = {0};
+    add_identities(&hashes, image->modules, identities);
+    add_identities(&hashes, image->copies, identities);
+    PUSH(source, format("static const void *fatbins%zu[%zu];\nstatic const uint64_t modules%zu[] = {%s};\n",
+                        n, hashes.count + 1, n, join(hashes, ", ")));
+    PUSH(wrappers, format("{WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins%zu}", n));
+    PUSH(parts, format("{&wrappers[%zu], modules%zu, %zu, %zu}", n, n, image->modules.count, hashes.count));
+  }
+  PUSH(source, format("static const Wrapper wrappers[] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
+                      "\"))) = {%s};\n"
+                      "static const StoredPart parts[] = {%s};\n"
+                      "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
+                      "\"))) = {0x%" PRIx64 "u, %zu, parts};\n"
+                      "DEFINE_NOTE(2, stored);\n",
+                      join(wrappers, ",\n"), join(parts, ",\n"), key, parts.count));
+  return join(source, "");
 }

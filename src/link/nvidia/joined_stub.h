@@ -7,5 +7,5 @@
 // `record` is joined_record()'s, for the modules and copies of the plan's image.
 const char *joined_stub_source(const Plan *plan, Bytes record);
 
-// The holder of an image of `module_count` modules, for the set with that key.
-const char *stored_image_source(uint64_t key, size_t module_count);
+// The holder of the plan's images, for the set with that key. `identities` maps each id to its JoinedModule.
+const char *stored_image_source(const Plan *plan, uint64_t key, const Table *identities);

@@ -3,20 +3,19 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "device/host_references.h"
 #include "device/names.h"
 #include <string.h>
 
-// After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
-static bool is_partly_linked(const Object *object) {
-  if (object->modules.count < 2 || is_shared_library(object)) return false;
-  EACH(symbol, object->symbols)
-    if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
+typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY, SLICE_TO_KEEP } SliceKind;
+
+static bool keeps_more_of(const Image *image, const Module *module) {
+  EACH(kept, image->kept)
+    if (kept->module == module) return true;
   return false;
 }
 
-typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY, SLICE_TO_KEEP } SliceKind;
-
-static const char *write_slice(const Module *module, SliceKind kind) {
+static const char *write_slice(const Image *image, const Module *module, SliceKind kind) {
   const ElfFile *file = module->object->elf;
   const Section *ids = kind == SLICE_OF_OBJECT ? section_named(file, MODULE_ID_SECTION) : NULL;
   const Section *code = kind == SLICE_OF_OBJECT ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
@@ -28,10 +27,14 @@ static const char *write_slice(const Module *module, SliceKind kind) {
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
   // These list the kernels and variables that host code names; nvlink may drop others. None of a copy's are
   // named.
-  EACH(section, file->sections)
-    if (starts_with(section->name, ".nvHR") && kind != SLICE_TO_KEEP)
-      draft_add_section(slice, section->name, header,
-                        kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
+  EACH(section, file->sections) {
+    if (!starts_with(section->name, HOST_REFERENCES) || kind == SLICE_TO_KEEP) continue;
+    size_t list = draft_add_section(slice, section->name, header, (Bytes){0});
+    EACH(kept, image->kept)
+      if (kept->module == module && same(section->name, host_reference_section(kept->symbol->kind)))
+        draft_append(slice, list, bytes_of(kept->symbol->name, strlen(kept->symbol->name) + 1));
+    draft_append(slice, list, kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
+  }
   const char *path = scratch_path("module.o");
   write_draft(slice, path, path);
   return path;
@@ -92,16 +95,16 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     const InputObject *host = table_get(&plan->hosts, (*module)->id);
     const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
     if (image->keeps_all)
-      path = write_slice(*module, SLICE_TO_KEEP);
-    else if (!ends_with(path, ".o") || !is_plain_name(path))
-      path = write_slice(*module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
+      path = write_slice(image, *module, SLICE_TO_KEEP);
+    else if (!ends_with(path, ".o") || !is_plain_name(path) || keeps_more_of(image, *module))
+      path = write_slice(image, *module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)
       EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);
     if (!same(path, (*module)->object->name)) table_add(&inputs.titles, path, (*module)->object->name);
     PUSH(inputs.files, path);
   }
   EACH(copy, image->copies) {
-    PUSH(inputs.files, write_slice(*copy, SLICE_OF_COPY));
+    PUSH(inputs.files, write_slice(image, *copy, image->keeps_all ? SLICE_TO_KEEP : SLICE_OF_COPY));
     table_add(&inputs.titles, LAST(inputs.files), (*copy)->object->name);
   }
   return inputs;

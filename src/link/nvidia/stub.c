@@ -22,8 +22,8 @@ const char image_label_source[] =
     "extern const char images[];\n";
 
 bool needs_generated_stub(const Plan *plan) {
-  return joins(plan->request.settings) || plan->images.count > 1 || plan->copied.entries.count ||
-         plan->taken_over.entries.count;
+  return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
+         plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count;
 }
 
 const char *listing_of(Strings ids) {
@@ -134,6 +134,12 @@ static const char *generated_stub(const Plan *plan, LinkedImages images) {
   Strings source = {0}, definitions = {0}, ids = {0};
   define_copies(plan, &definitions);
   for (size_t n = 0; n < images.count; n++) define_image(plan, &definitions, &images.items[n], n, &ids);
+  EACH(module, plan->idle) {
+    if (table_has(&plan->copied, (*module)->id)) continue;
+    PUSH(ids, (*module)->id);
+    const char *wrapper = wrapper_expression(plan, &definitions, LAST(ids));
+    PUSH(definitions, format("REGISTRAR(%s, keep(%s))\n", LAST(ids), wrapper));
+  }
   ADD(&source, "#include \"runtime/registration.h\"\n", image_label_source,
       format("static const Wrapper wrappers[%zu];\n", images.count), registrar_macro(ids),
       join(definitions, ""),

@@ -90,7 +90,8 @@ static Codes codes_of_own_modules(Modules modules) {
   Codes loose = {0}, all = {0};
   EACH(module, modules)
     EACH(code, (*module)->codes) {
-      if (!is_device_runtime((*module)->id)) PUSH(all, *code);
+      if (is_device_runtime((*module)->id)) continue;
+      PUSH(all, *code);
       if (!ends_with((*module)->object->name, ")")) PUSH(loose, *code);
     }
   return loose.count ? loose : all;

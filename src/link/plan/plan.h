@@ -2,6 +2,7 @@
 // to the line so that the two agree. The planner fills it in from inputs that are already open. It reads no
 // file and runs no program; the passes carry out what it asks for.
 #pragma once
+#include "device/image.h"
 #include "link/cmdline/settings.h"
 #include "link/resolve/selection.h"
 #include "policy/joining.h"
@@ -14,15 +15,6 @@ typedef struct {
 } Candidate;
 
 typedef VECTOR(Candidate) Candidates;
-
-// The modules that one run of nvlink joins, for each architecture.
-typedef struct {
-  Modules modules; // they call in to this image
-  Modules copies;  // only their code is in it
-  bool keeps_all;  // even kernels and variables that no host code seems to name
-} Image;
-
-typedef VECTOR(Image) Images;
 
 typedef struct {
   const Settings *settings;
@@ -58,6 +50,8 @@ typedef struct {
   // What the passes must do.
   Modules modules;             // device-link these; none when no new device link is needed
   Images images;               // the same modules, by image
+  Modules idle;                // those in none: they have nothing to register
+  bool in_parts;               // the images go through the cache
   InputObjects leading;        // put these at the head of the line: device links, and objects not on it
   InputObjects set_aside;      // take these device-link objects off the line
   Table copied;                // id -> Module: copy the device code of these, whose host code is in libraries

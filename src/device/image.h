@@ -1,0 +1,19 @@
+// An image is what one run of nvlink makes of some modules, for each architecture. It registers with the CUDA
+// runtime as a whole, and its variables and function pointers mean nothing in another image.
+#pragma once
+#include "device/object.h"
+
+// A kernel or variable that the image must keep although none of its own modules' host code names it.
+typedef struct {
+  const Module *module;
+  const DeviceSymbol *symbol;
+} KeptSymbol;
+
+typedef struct {
+  Modules modules; // they call in to this image
+  Modules copies;  // only their code is in it
+  bool keeps_all;  // even kernels and variables that no host code seems to name
+  VECTOR(KeptSymbol) kept;
+} Image;
+
+typedef VECTOR(Image) Images;

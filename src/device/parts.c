@@ -1,0 +1,342 @@
+#include "device/parts.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/graph.h"
+#include "device/host_references.h"
+#include "device/names.h"
+#include "format/demangle.h"
+#include <stdlib.h>
+
+#define FORMAT_LINE "cudasep parts 1"
+
+typedef VECTOR(size_t) Numbers;
+
+// One forest of sets holds the modules, then the graph's nodes, and then these two.
+enum { POINTERS, DEVICE_RUNTIME, SHARED_TIES };
+
+typedef struct {
+  const Image *whole;
+  Modules modules; // its modules, then its copies
+  DeviceGraph graph;
+  Strings *references, all_references; // by module, and each once
+  bool all_are_named;                  // it is not known what host code names
+  Numbers *needs;                      // by module: those that nvlink wants beside it
+  bool *roots;                         // the nodes that host code can start from
+  bool *ties;                          // those that must be one for all their users
+  size_t *parents;
+} Divider;
+
+static size_t set_of(const Divider *divider, size_t element) {
+  while (divider->parents[element] != element)
+    element = divider->parents[element] = divider->parents[divider->parents[element]];
+  return element;
+}
+
+// The first module of a set stands for it.
+static void unite(const Divider *divider, size_t a, size_t b) {
+  a = set_of(divider, a);
+  b = set_of(divider, b);
+  divider->parents[a < b ? b : a] = a < b ? a : b;
+}
+
+static size_t node_element(const Divider *divider, const DeviceNode *node) {
+  return divider->modules.count + node->number;
+}
+static size_t tie_element(const Divider *divider, size_t tie) {
+  return divider->modules.count + divider->graph.nodes.count + tie;
+}
+
+static bool is_named_by_host(const Divider *divider, const DeviceSymbol *symbol) {
+  return divider->all_are_named || is_referenced(divider->all_references, symbol->name);
+}
+
+static const char *read_modules(Divider *divider) {
+  Table references = {0};
+  divider->references = allocate(divider->modules.count, sizeof(Strings));
+  for (size_t m = 0; m < divider->modules.count; m++) {
+    Module *module = divider->modules.items[m];
+    DeviceSymbols symbols = {0};
+    bool is_runtime = is_device_runtime(module->id);
+    if (!is_runtime && !read_module_symbols(module, &symbols))
+      return format("%s has only code for -dlto, which cannot be read; compile it with cudasep-cc and "
+                    "CUDASEP_INCREMENTAL=1, or with PTX",
+                    module->object->name);
+    add_to_graph(&divider->graph, symbols, false);
+    if (is_runtime || m >= divider->whole->modules.count) continue;
+    divider->all_are_named |= !lists_host_references(module);
+    divider->references[m] = host_references(module);
+    EACH(pattern, divider->references[m])
+      if (table_add(&references, *pattern, NULL)) PUSH(divider->all_references, *pattern);
+  }
+  return NULL;
+}
+
+// An error is left to a link of the whole, which reports it as nvcc does.
+static const char *find_needs(Divider *divider) {
+  divider->needs = allocate(divider->modules.count, sizeof(Numbers));
+  for (size_t m = 0; m < divider->modules.count; m++) {
+    const GraphModule *module = &divider->graph.modules.items[m];
+    for (size_t i = 0; i < module->symbols.count; i++) {
+      const DeviceSymbol *symbol = &module->symbols.items[i];
+      const DeviceNode *node = module->nodes[i];
+      if (!symbol->external || symbol->kind == DEVICE_SHARED || is_toolchain_symbol(symbol->name)) continue;
+      if (!node->symbol.defined && !symbol->weak && !is_supplied_by_toolkit(symbol->name))
+        return format("%s is undefined", demangle(symbol->name));
+      if (symbol->defined && !symbol->weak && node->module != m)
+        return format("%s is defined twice", demangle(symbol->name));
+      bool is_overridden = symbol->defined && !node->symbol.weak;
+      if (node->symbol.defined && node->module != m && (!symbol->defined || is_overridden))
+        PUSH(divider->needs[m], node->module);
+    }
+  }
+  return NULL;
+}
+
+static bool is_in_device_runtime(const DeviceNode *node) {
+  return !node->symbol.defined && is_runtime_call(node->symbol.name);
+}
+
+static bool involves_pointers(const DeviceNode *node) {
+  return node->symbol.calls_indirectly ||
+         (node->symbol.address_taken && node->symbol.kind == DEVICE_FUNCTION);
+}
+
+static void find_ties(Divider *divider, ConstTest *is_const) {
+  const DeviceGraph *graph = &divider->graph;
+  divider->roots = no_nodes(graph);
+  divider->ties = no_nodes(graph);
+  for (size_t m = 0; m < divider->whole->modules.count; m++) {
+    const GraphModule *module = &graph->modules.items[m];
+    for (size_t i = 0; i < module->symbols.count; i++) {
+      const DeviceSymbol *symbol = &module->symbols.items[i];
+      bool *is_root = &divider->roots[module->nodes[i]->number];
+      if (!*is_root && symbol->defined)
+        *is_root = symbol->kind == DEVICE_KERNEL ||
+                   (is_device_data(symbol) &&
+                    (!symbol->weak || symbol->managed || is_named_by_host(divider, symbol)));
+    }
+  }
+  EACH(each, graph->nodes) {
+    const DeviceNode *node = *each;
+    bool is_variable = node->symbol.defined && is_state(node);
+    // Asking takes time, and the answer matters only for a variable that is used.
+    if (is_variable && node->users.count &&
+        (node->symbol.kind == DEVICE_CONSTANT || node->symbol.initialized))
+      is_variable = !is_const(divider->modules.items[node->module]->object, node->symbol.name);
+    bool is_child = node->symbol.kind == DEVICE_KERNEL && node->users.count;
+    divider->ties[node->number] =
+        is_variable || is_child || involves_pointers(node) || is_in_device_runtime(node);
+  }
+}
+
+static bool *copy_of(const DeviceGraph *graph, const bool *set) {
+  bool *copy = no_nodes(graph);
+  for (size_t i = 0; i < graph->nodes.count; i++) copy[i] = set[i];
+  return copy;
+}
+
+// A use counts if code that can run makes it, and it leads to a tie. A module goes with the roots that it
+// registers.
+static void unite_users(const Divider *divider) {
+  const DeviceGraph *graph = &divider->graph;
+  const bool *live = with_uses(graph, copy_of(graph, divider->roots)),
+             *tied = with_users(graph, copy_of(graph, divider->ties));
+  EACH(node, graph->nodes) {
+    if (!live[(*node)->number] || !tied[(*node)->number]) continue;
+    size_t element = node_element(divider, *node);
+    if (involves_pointers(*node)) unite(divider, element, tie_element(divider, POINTERS));
+    if (is_in_device_runtime(*node)) unite(divider, element, tie_element(divider, DEVICE_RUNTIME));
+    EACH(used, (*node)->uses)
+      if (tied[(*used)->number]) unite(divider, element, node_element(divider, *used));
+  }
+  for (size_t m = 0; m < divider->whole->modules.count; m++) {
+    const GraphModule *module = &graph->modules.items[m];
+    if (is_device_runtime(divider->modules.items[m]->id))
+      unite(divider, m, tie_element(divider, DEVICE_RUNTIME));
+    for (size_t i = 0; i < module->symbols.count; i++) {
+      const DeviceNode *node = module->nodes[i];
+      if (module->symbols.items[i].defined && divider->roots[node->number] && tied[node->number])
+        unite(divider, m, node_element(divider, node));
+    }
+  }
+}
+
+// Host code that touches a managed variable first loads the image of its own module, and no other.
+static void unite_managed(const Divider *divider) {
+  EACH(node, divider->graph.nodes)
+    for (size_t m = 0;
+         (*node)->symbol.managed && (*node)->symbol.external && m < divider->whole->modules.count; m++)
+      if (!lists_host_references(divider->modules.items[m]) ||
+          is_referenced(divider->references[m], (*node)->symbol.name))
+        unite(divider, m, node_element(divider, *node));
+}
+
+// `modules` gains all that they need.
+static void add_needs(const Divider *divider, Numbers *modules) {
+  bool *has = allocate(divider->modules.count, sizeof *has);
+  EACH(m, *modules) has[*m] = true;
+  for (size_t i = 0; i < modules->count; i++)
+    EACH(needed, divider->needs[modules->items[i]]) {
+      if (!has[*needed]) PUSH(*modules, *needed);
+      has[*needed] = true;
+    }
+}
+
+static bool has_something_to_register(const Divider *divider, size_t m) {
+  EACH(symbol, divider->graph.modules.items[m].symbols) {
+    if (!symbol->defined || symbol->kind == DEVICE_FUNCTION || symbol->kind == DEVICE_SHARED) continue;
+    if (!symbol->read_only ||
+        (symbol->external && !is_empty_tag(symbol->name) && is_named_by_host(divider, symbol)))
+      return true;
+  }
+  return is_device_runtime(divider->modules.items[m]->id);
+}
+
+// nvlink adds the device runtime even for code that never runs, and its module can call in to only one image.
+static void unite_device_runtime(const Divider *divider) {
+  bool *names_it = allocate(divider->modules.count, sizeof *names_it), is_named = false;
+  for (size_t m = 0; m < divider->modules.count; m++)
+    for (size_t i = 0; i < divider->graph.modules.items[m].symbols.count; i++)
+      is_named |= names_it[m] |= is_in_device_runtime(divider->graph.modules.items[m].nodes[i]);
+  for (size_t m = 0; is_named && m < divider->whole->modules.count; m++) {
+    Numbers linked = {0};
+    PUSH(linked, m);
+    add_needs(divider, &linked);
+    EACH(other, linked)
+      if (names_it[*other] && has_something_to_register(divider, m))
+        unite(divider, m, tie_element(divider, DEVICE_RUNTIME));
+  }
+}
+
+// Every module that defines a template's instance registers it, and the first image to do so serves them all.
+static void keep_what_others_name(const Divider *divider, Image *part, size_t m) {
+  Table seen = {0};
+  EACH(symbol, divider->graph.modules.items[m].symbols)
+    if (symbol->defined && symbol->external && (symbol->kind == DEVICE_KERNEL || is_device_data(symbol)) &&
+        !is_referenced(divider->references[m], symbol->name) && is_named_by_host(divider, symbol) &&
+        table_add(&seen, symbol->name, NULL))
+      PUSH(part->kept, (KeptSymbol){divider->modules.items[m], symbol});
+}
+
+static Image part_of(const Divider *divider, Numbers members) {
+  Image part = {.keeps_all = divider->all_are_named};
+  size_t member_count = members.count;
+  add_needs(divider, &members);
+  for (size_t i = 0; i < members.count; i++) {
+    Modules *list = i < member_count ? &part.modules : &part.copies;
+    PUSH(*list, divider->modules.items[members.items[i]]);
+    if (i < member_count && !part.keeps_all) keep_what_others_name(divider, &part, members.items[i]);
+  }
+  return part;
+}
+
+static const char *tie_name(const DeviceNode *node) {
+  const char *name = demangle(without_static_prefix(node->symbol.name));
+  return is_in_device_runtime(node)           ? format("the device runtime (%s)", name)
+         : node->symbol.calls_indirectly      ? format("function pointers (an indirect call in %s)", name)
+         : involves_pointers(node)            ? format("function pointers (the address of %s)", name)
+         : node->symbol.kind == DEVICE_KERNEL ? format("the child kernel %s", name)
+                                              : format("the variable %s", name);
+}
+
+typedef struct {
+  const DeviceNode *node;
+  size_t modules;
+} Tie;
+
+static int strongest_first(const void *a, const void *b) {
+  const Tie *x = a, *y = b;
+  return x->modules != y->modules ? (x->modules < y->modules) - (x->modules > y->modules)
+                                  : (x->node->number > y->node->number) - (x->node->number < y->node->number);
+}
+
+static size_t modules_that_reach(const Divider *divider, Numbers members, const DeviceNode *tie) {
+  void *mark = mark_memory();
+  bool *users = no_nodes(&divider->graph);
+  users[tie->number] = true;
+  with_users(&divider->graph, users);
+  size_t count = 0;
+  EACH(m, members) {
+    const GraphModule *module = &divider->graph.modules.items[*m];
+    bool reaches = false;
+    for (size_t i = 0; i < module->symbols.count && !reaches; i++)
+      reaches = module->symbols.items[i].defined && divider->roots[module->nodes[i]->number] &&
+                users[module->nodes[i]->number];
+    count += reaches;
+  }
+  release_since(mark);
+  return count;
+}
+
+static void explain_part(const Divider *divider, Numbers members) {
+  enum { MOST_TRIED = 500, MOST_SHOWN = 5 };
+  Strings names = {0};
+  EACH(m, members) PUSH(names, divider->modules.items[*m]->object->name);
+  explain("a part of %zu module%s: %s", members.count, members.count == 1 ? "" : "s", join(names, ", "));
+  VECTOR(Tie) ties = {0};
+  EACH(node, divider->graph.nodes)
+    if (members.count > 1 && ties.count < MOST_TRIED && divider->ties[(*node)->number] &&
+        set_of(divider, node_element(divider, *node)) == members.items[0])
+      PUSH(ties, (Tie){*node, modules_that_reach(divider, members, *node)});
+  if (ties.count) qsort(ties.items, ties.count, sizeof(Tie), strongest_first);
+  for (size_t i = 0; i < ties.count && i < MOST_SHOWN; i++)
+    explain("  tied together by %s, which %zu of them reach%s", tie_name(ties.items[i].node),
+            ties.items[i].modules, ties.items[i].modules == 1 ? "es" : "");
+}
+
+Division divide_image(const Image *whole, ConstTest *is_const) {
+  Divider divider = {.whole = whole, .all_are_named = whole->keeps_all};
+  EACH(module, whole->modules) PUSH(divider.modules, *module);
+  EACH(copy, whole->copies) PUSH(divider.modules, *copy);
+  Division division = {.obstacle = read_modules(&divider)};
+  if (!division.obstacle) division.obstacle = find_needs(&divider);
+  if (division.obstacle) return division;
+  size_t elements = tie_element(&divider, SHARED_TIES);
+  divider.parents = allocate(elements, sizeof(size_t));
+  for (size_t i = 0; i < elements; i++) divider.parents[i] = i;
+  find_ties(&divider, is_const);
+  unite_users(&divider);
+  if (!whole->keeps_all) unite_managed(&divider); // joined files load every image for that
+  unite_device_runtime(&divider);
+
+  Numbers *members = allocate(whole->modules.count, sizeof *members);
+  for (size_t m = 0; m < whole->modules.count; m++) {
+    Numbers *part = &members[set_of(&divider, m)];
+    PUSH(*part, m);
+  }
+  for (size_t m = 0; m < whole->modules.count; m++) {
+    if (members[m].count == 1 && !has_something_to_register(&divider, m)) {
+      PUSH(division.idle, whole->modules.items[m]);
+    } else if (members[m].count) {
+      if (explaining) explain_part(&divider, members[m]);
+      PUSH(division.parts, part_of(&divider, members[m]));
+    }
+  }
+  if (!division.parts.count) division.obstacle = "it has no kernel and no variable";
+  return division;
+}
+
+Bytes parts_record(Modules modules) {
+  Buffer record = {0};
+  EACH(module, modules) {
+    put_text(&record, FORMAT_LINE); // before each entry, since the linker joins the records of its inputs
+    put_text(&record, (*module)->id);
+    put_number(&record, bytes_hash((*module)->fatbin), 8);
+  }
+  return contents_of(record);
+}
+
+Table read_parts_record(const ElfFile *file) {
+  const Section *section = section_named(file, PARTS_SECTION);
+  Bytes rest = section ? section->bytes : (Bytes){0};
+  Table hashes = {0};
+  for (const char *heading, *id;
+       (heading = take_text(&rest)) && same(heading, FORMAT_LINE) && (id = take_text(&rest));) {
+    uint64_t *hash = NEW(uint64_t);
+    *hash = take_number(&rest, 8);
+    table_add(&hashes, id, hash);
+  }
+  return hashes;
+}

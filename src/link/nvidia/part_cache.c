@@ -1,0 +1,117 @@
+#include "link/nvidia/part_cache.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/cache.h"
+#include "device/host_references.h"
+#include "device/summary.h"
+#include <string.h>
+
+// The number changes with the form of a summary, and with what the readers put into one.
+#define SUMMARY_KEY "summary 1, cudasep " CUDASEP_VERSION
+#define IMAGE_KEY "image 1"
+enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
+
+static Digest summary_key(Module *module) {
+  Digest key = module_digest(module);
+  digest_text(&key, SUMMARY_KEY);
+  return key;
+}
+
+static void store_summaries(void *batch) {
+  EACH(module, *(Modules *)batch) {
+    DeviceSymbols symbols;
+    if (read_module_symbols(*module, &symbols))
+      add_to_cache(summary_key(*module), (Pieces){&(*module)->summary, 1, 0});
+  }
+}
+
+void load_summaries(Modules modules, size_t job_limit) {
+  Jobs jobs = {0};
+  size_t size = BATCH_SIZE;
+  EACH(module, modules) {
+    if (!(*module)->summary.size) (*module)->summary = cached(summary_key(*module));
+    if ((*module)->summary.size) continue;
+    if (size >= BATCH_SIZE) {
+      PUSH(jobs, NEW(Job));
+      LAST(jobs)->command =
+          (Command){.function = store_summaries, .argument = NEW(Modules), .errors = "/dev/null"};
+      size = 0;
+    }
+    PUSH(*(Modules *)LAST(jobs)->command.argument, *module);
+    size += (*module)->fatbin.size;
+  }
+  if (jobs.count > 1) run_jobs(jobs, job_limit, (Meanwhile){0});
+  EACH(job, jobs) {
+    Modules rest = {0};
+    EACH(module, *(Modules *)(*job)->command.argument)
+      if (!((*module)->summary = cached(summary_key(*module))).size) PUSH(rest, *module);
+    store_summaries(&rest);
+  }
+}
+
+static void digest_command(Digest *digest, Strings argv) {
+  digest_text(digest, format("%ju", (uintmax_t)file_size(argv.items[0])));
+  EACH(word, argv) {
+    const char *temporary = strstr(*word, scratch_folder()); // the rest has a process id in it
+    digest_text(digest, temporary ? copy_text(*word, (size_t)(temporary - *word)) : *word);
+  }
+}
+
+Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe) {
+  Digest digest = {0};
+  digest_text(&digest, IMAGE_KEY);
+  toolkit_release(toolkit);
+  digest_text(&digest, toolkit->version);
+  EACH(step, recipe->nvlinks) {
+    digest_command(&digest, step->argv);
+    digest_text(&digest,
+                step->image ? copy_text(step->image, strlen(step->image) - strlen(step->output)) : "");
+  }
+  digest_command(&digest, recipe->fatbinary);
+  return digest;
+}
+
+static void digest_module(Digest *key, Module *module, bool with_references) {
+  Digest code = module_digest(module);
+  digest_bytes(key, bytes_of(&code, sizeof code));
+  digest_text(key, module->id);
+  EACH(section, module->object->elf->sections)
+    if (with_references && starts_with(section->name, HOST_REFERENCES)) digest_bytes(key, section->bytes);
+}
+
+static Digest image_key(Digest key, const Image *image) {
+  digest_text(&key, image->keeps_all ? "keeps all" : "modules");
+  EACH(module, image->modules) digest_module(&key, *module, !image->keeps_all);
+  digest_text(&key, "copies");
+  EACH(copy, image->copies) digest_module(&key, *copy, false);
+  EACH(kept, image->kept) digest_text(&key, kept->symbol->name);
+  return key;
+}
+
+// An entry holds the tools' messages, the ids that nvlink listed, an empty string, and the fat binary.
+bool load_image(Digest recipe, ImageLink *image) {
+  Bytes rest = cached(image_key(recipe, image->linked.image));
+  const char *messages = take_text(&rest);
+  Strings ids = {0};
+  for (const char *id; (id = take_text(&rest)) && *id;) PUSH(ids, id);
+  if (!rest.size) return false;
+  image->messages = messages;
+  image->linked.ids = ids;
+  PUSH(image->linked.pieces, rest);
+  return true;
+}
+
+void store_image(Digest recipe, const ImageLink *image) {
+  Buffer heading = {0};
+  put_text(&heading, image->messages);
+  EACH(id, image->linked.ids) put_text(&heading, *id);
+  put_text(&heading, "");
+  Pieces contents = {0};
+  PUSH(contents, contents_of(heading));
+  EACH(piece, image->linked.pieces) PUSH(contents, *piece);
+  add_to_cache(image_key(recipe, image->linked.image), contents);
+}

@@ -1,0 +1,13 @@
+// What an incremental link keeps in the cache: the summary of each module, and the image of each part.
+#pragma once
+#include "link/nvidia/fast_link.h"
+
+// Gives each module its summary. Those that the cache lacks are made side by side.
+void load_summaries(Modules modules, size_t job_limit);
+
+// Stands for the toolkit, and for all that its commands are told besides the inputs.
+Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe);
+
+// Says whether the cache had the image, and then fills it in.
+bool load_image(Digest recipe, ImageLink *image);
+void store_image(Digest recipe, const ImageLink *image);

@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# --cudasep-incremental: the device link in parts, through a cache.
+load fixture
+
+# images FILE: how many it holds.
+images() { cudasep inspect "$1" | grep -c 'linked image'; }
+
+in_parts() { CUDASEP_CACHE=$BATS_TEST_TMPDIR/cache CUDASEP_INCREMENTAL=1 "$@"; }
+
+# Both example kernels in one library. Their common function has no state.
+link_both() { in_parts cudasep-cc --cudasep-explain -cudart shared -shared a.o b.o common.o "$@" -o libboth.so; }
+both_run() { g++ main.o -L. -lboth -o main && launches_from libboth.so libboth.so && cudasep check main; }
+
+@test "modules that share only stateless code get an image each, and without the option one" {
+  link_both
+  assert_equal "$(images libboth.so)" 2
+  both_run
+  cudasep-cc -cudart shared -shared a.o b.o common.o -o libboth.so
+  assert_equal "$(images libboth.so)" 1
+}
+
+@test "so they do by a bare -dlink, by cudasep-link and in a sealed archive" {
+  in_parts cudasep-cc -dlink a.o b.o libcommon.a -o link.o
+  g++ -shared a.o b.o link.o libcommon.a "${CUDART_SHARED[@]}" -o libboth.so
+  assert_equal "$(images libboth.so)" 2
+  both_run
+  in_parts cudasep-link g++ -shared a.o b.o libcommon.a "${CUDART_SHARED[@]}" -o libboth.so
+  assert_equal "$(images libboth.so)" 2
+  both_run
+  in_parts cudasep-cc -lib --cudasep-seal --cudasep-symbol-prefix=both a.o b.o common.o -o sealed.a
+  g++ main.o sealed.a "${CUDART_SHARED[@]}" -o main
+  launches_from main main
+}
+
+@test "a variable ties its users together, and --cudasep-explain names it" {
+  module common.o <<< '__device__ int offset = 123; __device__ int add_offset(int value) { return value + offset; }'
+  run -0 link_both
+  assert_contains "$output" "a part of 3 modules: a.o, b.o, common.o"
+  assert_contains "$output" "tied together by the variable offset, which 3 of them reach"
+  both_run
+  module common.o <<< '__device__ const int offsets[] = {123, 123};
+__device__ int add_offset(int value) { return value + offsets[value & 1]; }'
+  run -0 link_both
+  assert_contains "$output" "a part of 1 module: b.o"
+  both_run
+}
+
+@test "a weak variable that host code names is in one image, with every module that defines it" {
+  local header='template <class T> __device__ T setting; template <class T> __global__ void read_it(T *out) { *out = setting<T>; }'
+  module sets.o <<< "$header"' void set(int value) { cudaMemcpyToSymbol(setting<int>, &value, sizeof value); }'
+  module reads.o <<< "$header"' void get(int *out) { read_it<<<1, 1>>>(out); }'
+  run -0 link_both sets.o reads.o
+  assert_contains "$output" "a part of 2 modules: sets.o, reads.o"
+}
+
+@test "host code that touches a managed variable stays with it, and code that looks into modules keeps the link whole" {
+  module owns.o <<< '__managed__ int total;'
+  module touches.o <<< 'extern __managed__ int total; int get() { return total; }'
+  run -0 link_both owns.o touches.o
+  assert_contains "$output" "a part of 2 modules: owns.o, touches.o"
+  echo 'int cuFuncGetModule(); int look(void) { return cuFuncGetModule(); }' | cc -fPIC -x c -c - -o looks.o
+  run -0 link_both looks.o
+  assert_contains "$output" "one part: looks.o calls cuFuncGetModule"
+}
+
+@test "an edit relinks its part alone, and the bytes are those of a cold link" {
+  link_both
+  module b.o <<< '#include "result.cuh"
+__device__ int add_offset(int value);
+__global__ void compute_b(int *result) { *result = add_offset(320) + 1; }
+EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(result); }); }'
+  run -0 link_both
+  assert_contains "$output" "1 of 2 parts came from the cache"
+  both_run
+  mv libboth.so warm.so
+  in_parts cudasep cache --clear
+  run -0 link_both
+  assert_contains "$output" "0 of 2 parts came from the cache"
+  cmp libboth.so warm.so
+}
+
+@test "other flags do not get the cache's image, and another folder does" {
+  link_both
+  run -0 link_both -Xfatbin -compress-all
+  assert_contains "$output" "0 of 2 parts"
+  mkdir elsewhere
+  mv ./*.o elsewhere
+  cd elsewhere
+  run -0 link_both
+  assert_contains "$output" "2 of 2 parts"
+}
+
+@test "a damaged entry, or a cache that cannot be written, costs only time" {
+  local entry
+  link_both
+  mv libboth.so first.so
+  for entry in "$BATS_TEST_TMPDIR"/cache/*; do printf X | dd of="$entry" bs=1 seek=40 conv=notrunc status=none; done
+  truncate -s 10 "$entry"
+  link_both
+  cmp libboth.so first.so
+  rm -r "$BATS_TEST_TMPDIR/cache"
+  touch "$BATS_TEST_TMPDIR/cache"
+  run -0 link_both
+  assert_equal "$(grep -c 'cannot write to the cache' <<< "$output")" 1
+  cmp libboth.so first.so
+}
+
+@test "links share a cache at once, which keeps to its limit and leaves other files alone" {
+  need jq
+  local n jobs=()
+  mkdir "$BATS_TEST_TMPDIR/cache"
+  touch "$BATS_TEST_TMPDIR/cache/notes"
+  for n in 1 2 3 4; do
+    CUDASEP_CACHE_SIZE=4K in_parts cudasep-cc -dlink a.o b.o common.o -o $n.o &
+    jobs+=($!)
+  done
+  for n in "${jobs[@]}"; do wait "$n"; done
+  for n in 2 3 4; do cmp 1.o $n.o; done
+  assert_equal "$(in_parts cudasep cache --json | jq '.bytes <= 4096')" true
+  assert_contains "$(in_parts cudasep cache --clear)" "entries: 0"
+  assert_equal "$(ls "$BATS_TEST_TMPDIR/cache")" notes
+  refused CUDASEP_CACHE_SIZE "no size" -- in_parts env CUDASEP_CACHE_SIZE=lots cudasep-cc -dlink a.o common.o -o out.o
+}
+
+@test "errors are those of the whole link" {
+  module twice.o <<< '__device__ int add_offset(int value) { return value; }'
+  refused "Multiple definition" -- link_both twice.o
+  module lacks.o <<< '__device__ int nowhere(); __global__ void user() { nowhere(); } void run() { user<<<1, 1>>>(); }'
+  refused "Undefined reference" "nowhere()" -- link_both lacks.o
+}
+
+@test "with -dlto, the compile keeps what shows the parts" {
+  local flags=("-gencode=arch=compute_${ARCH#sm_},code=lto_${ARCH#sm_}" -dc -Xcompiler -fPIC "$EXAMPLE"/{a,b,common}.cu)
+  need_device_lto
+  LD_LIBRARY_PATH+=:$CUDA_LIB
+  "$NVCC" "${flags[@]}"
+  run -0 link_both -dlto -arch="$ARCH"
+  assert_contains "$output" "one part: a.o has only code for -dlto"
+  in_parts cudasep-cc "${flags[@]}"
+  link_both -dlto -arch="$ARCH"
+  assert_equal "$(images libboth.so)" 2
+  both_run
+  mv libboth.so first.so
+  in_parts cudasep cache --clear
+  link_both -dlto -arch="$ARCH"
+  cmp libboth.so first.so
+}
+
+@test "a joined program stores its image in parts" {
+  export CUDASEP_ROLE=joined
+  shared cudasep-cc common.o
+  in_parts cudasep-link g++ main.o -L. -la -lb -o main
+  assert_equal "$(images main)" 2
+  launches_from main main
+  refute_contains "$(cudasep check main)" stale
+}
+
+@test "check sees a stale link in parts" {
+  in_parts cudasep-cc -dlink a.o b.o common.o -o link.o
+  cudasep-cc -arch="$ARCH" -dc -fPIC -G "$EXAMPLE/common.cu"
+  g++ -shared a.o b.o common.o link.o "${CUDART_SHARED[@]}" -o libboth.so
+  run -1 cudasep check libboth.so
+  assert_contains "$output" "[stale-device-link]"
+}
+
+@test "a long link shows its progress on a terminal, and nowhere else" {
+  need script
+  fake_nvlink <<< 'sleep 3.5'
+  run -0 in_parts script -qec 'cudasep-cc -dlink a.o b.o common.o -o link.o' /dev/null
+  assert_contains "$output" "linking device code: 0 of 2 parts"
+  in_parts cudasep cache --clear
+  run -0 in_parts cudasep-cc -dlink a.o b.o common.o -o link.o
+  assert_equal "$output" ""
+}
