@@ -6,9 +6,11 @@
 #   make unit    the unit tests and seeded fuzzers under ASan and UBSan, in $(BUILD)/unit
 #   make fuzz    the fuzzers with libFuzzer, in $(BUILD)/fuzz
 #   make lint    formatters and linters
+#   make wheel   a Python wheel with the programs and the libraries that they need, in $(DIST)
 #   make dist    a source archive of the last commit
 
 BUILD   := build
+DIST    := dist
 CFLAGS  ?= -O2 -g
 LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1
 FUZZ_CC ?= clang
@@ -28,6 +30,7 @@ sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.
 library := $(call sources_in,base format device host policy runtime link audit)
 commands := $(filter-out %_main.c,$(call sources_in,cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
+drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
 units   := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
 fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
@@ -39,12 +42,12 @@ link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $(filter %.o,$^) $(filt
 # $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
 step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
 
-.PHONY: tools demo test unit fuzz lint dist clean
+.PHONY: tools demo test unit fuzz lint wheel dist clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
 
-tools: $(tools)
+tools: $(tools) $(drivers)
 unit: $(units) $(fuzzers:%=$(BUILD)/unit/%)
 fuzz: $(fuzzers:%=$(BUILD)/fuzz/%)
 
@@ -59,6 +62,16 @@ test: tools
 lint: | $(BUILD)/obj/have-libelf
 	@scripts/lint $(language) $(libelf_cflags)
 
+# The same objects, linked to find the wheel's own libraries first.
+wheel: tools
+	@rm -rf $(BUILD)/wheel
+	@$(foreach name,cudasep:cudasep cc:cudasep-cc link:cudasep-link,mkdir -p $(BUILD)/wheel/bin && \
+	  $(CC) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/cudasep' $(libelf_ldflags) $(LDFLAGS) \
+	  $(call objects,release,src/cmd/$(firstword $(subst :, ,$(name)))_main.c) $(BUILD)/obj/libcudasep.a \
+	  $(LDLIBS) $(demangler) -o $(BUILD)/wheel/bin/$(lastword $(subst :, ,$(name))) &&) \
+	  ./install.sh --programs $(BUILD)/wheel/bin --prefix $(BUILD)/wheel/tree > /dev/null
+	@scripts/wheel.py $(BUILD)/wheel/tree $(version) $(DIST)
+
 dist:
 	git archive --prefix=cudasep-$(version)/ -o cudasep-$(version).tar.gz HEAD
 
@@ -70,6 +83,8 @@ $(BUILD)/bin/cudasep-cc: $(call objects,release,src/cmd/cc_main.c)
 $(BUILD)/bin/cudasep-link: $(call objects,release,src/cmd/link_main.c)
 $(tools): $(BUILD)/obj/libcudasep.a
 	$(call step,LINK)$(call link,$(CC) $(CFLAGS))
+$(drivers): | $(BUILD)/bin/cudasep-link
+	$(call step,LN)ln -sf cudasep-link $@
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 

@@ -37,6 +37,7 @@ done
 destination=${DESTDIR-}$prefix
 
 names=(cudasep cudasep-cc cudasep-link)
+drivers=(gcc g++ clang++ gfortran)
 # These folders are cudasep's alone, and are replaced whole so that no file of an older version stays.
 own_folders=(include/cudasep share/cudasep lib/cudasep)
 
@@ -65,6 +66,7 @@ put_folder() {
 
 uninstall_all() {
   each_file remove
+  rm -f "${drivers[@]/#/"$destination"/bin/cudasep-}"
   rm -rf "${own_folders[@]/#/"$destination"/}"
 }
 
@@ -82,7 +84,9 @@ install_all() {
   put_folder "$root/templates" share/cudasep/templates
   put_folder "$root/docs" share/cudasep/docs
   for file in LICENSE VERSION integrations/{cudasep.cmake,stand-in-toolkit}; do put "$root/$file" "share/cudasep/${file##*/}"; done
-  install -d "$destination/share/cudasep/shim"
+  for name in "${drivers[@]}"; do ln -s cudasep-link "$destination/bin/cudasep-$name"; done
+  install -d "$destination/share/cudasep/shim/host"
+  for name in cc c++ "${drivers[@]}"; do ln -s ../../../../bin/cudasep-link "$destination/share/cudasep/shim/host/$name"; done
   ln -s ../../../bin/cudasep-cc "$destination/share/cudasep/shim/nvcc"
   # Libraries that scripts/setup fetched into the checkout must outlive it.
   { ldd "$programs/cudasep" 2> /dev/null || true; } | sed -n 's|.* => \(.*/\.deps/libelf/.*\) (0x.*|\1|p' |

@@ -122,3 +122,35 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
   bare_setup bats
   assert_equal "$(< calls)" "create -y -q -p $PWD/checkout/.deps/bats --override-channels -c conda-forge bats-core"
 }
+
+@test "the wheel serves as a build requirement, with its own libelf, and CMake finds it" {
+  need python3 cmake
+  need_libelf
+  python3 -m venv --system-site-packages venv || skip "needs Python's venv"
+  make -s -C "$ROOT" -j "$(nproc)" wheel DIST="$PWD/wheels"
+  mkdir extension
+  cp "$ROOT"/examples/two-libraries/*.{cu,cuh} extension
+  printf '[build-system]\nrequires = ["cudasep"]\nbuild-backend = "backend"\nbackend-path = ["."]\n' > extension/pyproject.toml
+  cat > extension/backend.py << END
+import subprocess, zipfile
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    subprocess.run("cudasep-cc -arch=$ARCH -rdc=true -fPIC -cudart shared -shared a.cu common.cu -o $PWD/liba.so".split(), check=True)
+    with zipfile.ZipFile(f"{folder}/extension-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("extension-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: extension\nVersion: 1\n")
+        wheel.writestr("extension-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr("extension-1.dist-info/RECORD", "")
+    return "extension-1-py3-none-any.whl"
+END
+  PATH=${PATH//"$CUDASEP_BIN:"/}
+  run ! command -v cudasep-cc
+  venv/bin/pip wheel -q --no-index --find-links wheels ./extension
+  venv/bin/pip install -q --no-index --find-links wheels cudasep
+  assert_contains "$(ldd venv/bin/cudasep-g++ | grep libelf)" venv/bin/../lib/cudasep
+  LD_LIBRARY_PATH=$CUDA_LIB venv/bin/cudasep check liba.so
+  assert_equal "$(venv/bin/cudasep-gcc -dumpversion)" "$(gcc -dumpversion)"
+  venv/bin/cudasep new shared-libraries project
+  [[ -f $(venv/bin/cudasep --makefile) ]]
+  printf 'cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\nfind_package(cudasep %s REQUIRED)\n' "$(< "$ROOT/VERSION")" > CMakeLists.txt
+  PATH=$PWD/venv/bin:$PATH cmake -S . -B build
+  assert_contains "$(grep CUDASEP_LINK: build/CMakeCache.txt)" venv/bin/cudasep-link
+}

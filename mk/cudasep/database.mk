@@ -7,7 +7,7 @@ cudasep.json = "$(subst $(cudasep.tab),\t,$(subst $(cudasep.newline),\n,$(subst 
 cudasep.database_entry = {"directory": $(call cudasep.json,$(CURDIR)), \
   "file": $(call cudasep.json,$(cudasep.source.$1)), \
   "output": $(call cudasep.json,$1), "command": $(call cudasep.json,$(if $(filter NVCC,$(cudasep.label.$1)),$(call \
-  cudasep.shell_word,$(cudasep.nvcc)) )$(call cudasep.restore,$(cudasep.flags_of.$1)) -o $1 $(cudasep.source.$1))}
+  cudasep.shell_word,$(cudasep.nvcc)) )$(call cudasep.restore,$(filter-out --cudasep-%,$(cudasep.flags_of.$1))) -o $1 $(cudasep.source.$1))}
 
 cudasep.compiled = $(call cudasep.having,flags_of,$(sort $(call cudasep.gather,objects,$(cudasep.targets))))
 cudasep.database = [$(if $1,$(cudasep.newline)$(call cudasep.database_entry,$(firstword $1))$(foreach \

@@ -19,7 +19,7 @@ define cudasep.device_rules
 cudasep.list := $(call cudasep.arguments,$3.device,$5)
 cudasep.searched := $(call cudasep.searched_libraries,$6)
 $(call cudasep.step,$1,$2, \
-  $5 $7 $(call cudasep.argument_file,$(cudasep.list)) $(call cudasep.named_files,$(cudasep.searched)) \
+  $(filter-out -%,$5) $7 $(call cudasep.argument_file,$(cudasep.list)) $(call cudasep.named_files,$(cudasep.searched)) \
   $(CUDASEP_TOOLS) | $8, \
   $(call cudasep.device_linker,$3) $4 -o $2 $(cudasep.list) $(addprefix --cudasep-fallback=,$7) $8 $(cudasep.searched))
 endef

@@ -9,7 +9,7 @@
 # $(call cudasep.file_of.KIND,TARGET)
 cudasep.file_of.SHARED   = $(cudasep.out)lib/lib$1.so
 cudasep.file_of.GROUPS   = $(cudasep.out)lib/lib$1.so
-cudasep.file_of.STATIC   = $(cudasep.out)lib/lib$1.a
+cudasep.file_of.STATIC   = $(cudasep.out)lib/$(or $(cudasep.FILENAME.$1),lib$1.a)
 cudasep.file_of.PLUGINS  = $(cudasep.out)lib/$(or $(cudasep.FILENAME.$1),lib$1.so)
 cudasep.file_of.PROGRAMS = $(cudasep.out)bin/$(or $(cudasep.FILENAME.$1),$1)
 cudasep.file_of.IMAGES   = $(cudasep.out)lib/$(or $(cudasep.FILENAME.$1),$1.$(or $(cudasep.FORMAT.$1),fatbin))

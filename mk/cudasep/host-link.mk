@@ -66,6 +66,12 @@ cudasep.library_input = $(or \
   $(cudasep.file.$1))
 cudasep.whole_archive = -Wl,--whole-archive $1 -Wl,--no-whole-archive
 
+# $(call cudasep.wholes_first,NODES,TARGET): an archive holds the members of those that it takes whole. They go
+# ahead of it, so that ld does not take them twice; and they stay off the line if it is taken whole itself.
+cudasep.inside = $(call cudasep.gather,whole,$(call cudasep.having,archive,$1))
+cudasep.wholes_first = $(filter-out $(call cudasep.inside,$(cudasep.whole.$2) $(call cudasep.having,sealed,$1)), \
+  $(call cudasep.merge_two,$(filter $(call cudasep.inside,$1),$1),$(filter-out $(call cudasep.inside,$1),$1)))
+
 # $(call cudasep.hubs_first,NODES,TARGET): otherwise ld would take from an archive what has moved to its hub.
 cudasep.hubs_first = $(call cudasep.merge_two,$(filter-out $(cudasep.group.$2),$(filter $(cudasep.GROUPS),$1)), \
   $(filter-out $(filter-out $(cudasep.group.$2),$(cudasep.GROUPS)),$1))
@@ -73,7 +79,7 @@ cudasep.hubs_first = $(call cudasep.merge_two,$(filter-out $(cudasep.group.$2),$
 # $(call cudasep.target_host_step,TARGET,OPTIONS OF cudasep-link,EXPORTS,MORE OBJECTS,LIBRARIES,MORE LDFLAGS)
 # With no driver installed, a library's -lcuda can be resolved only by naming the stub again.
 cudasep.target_host_step = $(call cudasep.host_step,$1,$2,$3, \
-  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$(call cudasep.hubs_first,$5,$1),$1) \
+  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$(call cudasep.hubs_first,$(call cudasep.wholes_first,$5,$1),$1),$1) \
     $(call cudasep.data_options,$1,$(call cudasep.having,archive,$5)), \
   $6 $(call cudasep.map,cudasep.prebuilt_rpath,$(call cudasep.shared_files,$5)), \
   $(sort $(filter -lcuda,$(call cudasep.gather,LDLIBS,$5))))

@@ -15,14 +15,15 @@ cudasep.has_package = $(filter SHARED STATIC,$(cudasep.kind.$1))
 # $(call cudasep.below,FOLDER,FILE): FILE's path from FOLDER, if it is in there.
 cudasep.below = $(if $(findstring |$(abspath $1)/,|$(abspath $2)),$(subst |$(abspath $1)/,,|$(abspath $2)))
 
+cudasep.library_flag = -l$(if $(cudasep.FILENAME.$1),:$(cudasep.FILENAME.$1),$1)
 # $(call cudasep.package_library,NODE,TARGET)
 cudasep.package_library = $(if $(cudasep.kind.$1),$(if $(filter $1,$(cudasep.whole.$2)), \
-  $(call cudasep.whole_archive,-l$1),-l$1),$(call cudasep.escape_spaces,$(abspath $1)))
+  $(call cudasep.whole_archive,$(call cudasep.library_flag,$1)),$(call cudasep.library_flag,$1)),$(call cudasep.escape_spaces,$(abspath $1)))
 # $(call cudasep.package_nodes,TARGET): a shared library or a sealed archive has its archives inside.
 cudasep.package_nodes = $1 $(filter-out $(call cudasep.fallback_archives,$1) \
   $(if $(cudasep.open.$1),,$(call cudasep.device_archives,$1)) \
   $(if $(cudasep.archive.$1),,$(call cudasep.having,archive,$(cudasep.libraries.$1))),$(cudasep.libraries.$1))
-cudasep.package_libraries = $(call cudasep.map,cudasep.package_library,$(call cudasep.package_nodes,$1),$1) \
+cudasep.package_libraries = $(call cudasep.map,cudasep.package_library,$(call cudasep.wholes_first,$(call cudasep.package_nodes,$1),$1),$1) \
   $(if $(cudasep.archive.$1),$(call cudasep.inherited,LDLIBS,$1) $(addprefix -L,$(cudasep.toolkit_libs)) \
     $(if $(cudasep.open.$1),-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) -lstdc++)
 

@@ -25,17 +25,29 @@ $(call cudasep.target_host_step,$1,$(addprefix --cudasep-role=,$(cudasep.role.$1
   $(call cudasep.exports,$1),$(cudasep.device_link),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))
 endef
 
+# $(call cudasep.outermost,TARGET): the archives that it takes whole, but for those inside another of them.
+cudasep.outermost = $(filter-out $(call cudasep.inside,$(cudasep.whole.$1)),$(cudasep.whole.$1))
+# $(call cudasep.merge_archives,ARCHIVE,OTHERS): ar does this only in a script, whose syntax has no room for every
+# file's name. So it is given links to them.
+cudasep.merge_archives = (folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && cp $1 "$$folder/all.a" && \
+  for other in $2; do ln -sf "$$(realpath $$other)" "$$folder/other.a" && \
+  (cd "$$folder" && printf '%s\n' 'OPEN all.a' 'ADDLIB other.a' SAVE END | $(AR) -MD) || exit; done && cp "$$folder/all.a" $1)
+
 # "q" keeps two members of one name; "D" leaves out dates.
 define cudasep.archive_target
 ifeq ($(cudasep.sealed.$1),)
 cudasep.list := $(call cudasep.arguments,$1.host,$(cudasep.objects.$1))
-$(call cudasep.step,AR,$(cudasep.file.$1),$(cudasep.objects.$1) $(call cudasep.argument_file,$(cudasep.list)), \
-  $(AR) qcsD $(cudasep.file.$1) $(cudasep.list))
+cudasep.archives := $(call cudasep.files,$(call cudasep.outermost,$1))
+$(call cudasep.step,AR,$(cudasep.file.$1), \
+  $(cudasep.objects.$1) $(call cudasep.argument_file,$(cudasep.list)) $(cudasep.archives), \
+  $(AR) qcsD $(cudasep.file.$1) $(cudasep.list) \
+  $(if $(cudasep.archives),&& $(call cudasep.merge_archives,$(cudasep.file.$1),$(cudasep.archives))))
 else
 cudasep.archives := $(call cudasep.device_archives,$1)
 $(call cudasep.device_step,SEAL,$(cudasep.file.$1),$1, \
   -lib --cudasep-seal --cudasep-symbol-prefix=$(call cudasep.prefix,$1), \
-  $(cudasep.objects.$1) $(call cudasep.files,$(cudasep.archives)),$1 $(cudasep.archives))
+  $(cudasep.objects.$1) $(call cudasep.map,cudasep.library_input,$(call cudasep.wholes_first,$(cudasep.archives),$1),$1), \
+  $1 $(cudasep.archives))
 endif
 $(cudasep.file.$1): | $(call cudasep.files,$(cudasep.first.$1))
 endef

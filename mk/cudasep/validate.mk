@@ -37,7 +37,8 @@ $(call cudasep.refuse,$(and $(cudasep.debug),$(cudasep.lto)),CUDASEP_LTO, \
 
 define cudasep.validate_name
 $(call cudasep.refuse,$(word 2,$(cudasep.kind.$1)),CUDASEP_$(word 2,$(cudasep.kind.$1)), \
-  '$1' is also in CUDASEP_$(firstword $(cudasep.kind.$1)); give each target its own name)
+  '$1' is also in CUDASEP_$(firstword $(cudasep.kind.$1)); give each target its own name; \
+  an archive's _FILENAME can still be lib$1.a)
 $(call cudasep.refuse,$(call cudasep.found,$(cudasep.special) / ! @ ~ ^,$1)$(filter -% .%,$1), \
   CUDASEP_$(cudasep.kind.$1),'$1' is not a name; use letters and digits with _ - . +)
 $(call cudasep.refuse,$(filter $(cudasep.reserved_names),$1)$(call cudasep.library_files,$1), \
@@ -77,12 +78,14 @@ $(call cudasep.one_of,$1_FORMAT,$(cudasep.FORMAT.$1),fatbin cubin ptx)
 $(call cudasep.only_for,MEMBERS,$1,GROUPS)
 $(call cudasep.only_for,SEALED,$1,STATIC)
 $(call cudasep.only_for,FORMAT,$1,IMAGES)
-$(call cudasep.only_for,FILENAME,$1,PLUGINS PROGRAMS IMAGES)
+$(call cudasep.only_for,FILENAME,$1,STATIC PLUGINS PROGRAMS IMAGES)
 $(call cudasep.only_for,EXPORTS,$1,SHARED STATIC PLUGINS PROGRAMS GROUPS)
 $(foreach cudasep.name,SOURCES USES WHOLE INCLUDES, \
   $(call cudasep.only_for,$(cudasep.name),$1,SHARED STATIC PLUGINS PROGRAMS IMAGES))
 $(call cudasep.refuse,$(findstring /,$(cudasep.FILENAME.$1))$(word 2,$(cudasep.FILENAME.$1)),$1_FILENAME, \
   '$(cudasep.FILENAME.$1)' must be a file's name with no folder or space)
+$(call cudasep.refuse,$(if $(filter STATIC,$(cudasep.kind.$1)),$(filter-out %.a,$(cudasep.FILENAME.$1))),$1_FILENAME, \
+  an archive's name must end in .a)
 $(call cudasep.a_version,$1_VERSION,$(cudasep.VERSION.$1))
 $(call cudasep.a_version,$1_SOVERSION,$(cudasep.SOVERSION.$1))
 ifneq ($(cudasep.SYMBOL_PREFIX.$1),)

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/memory.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TEXT_LIMIT = 64 << 20 };
+enum { TEXT_LIMIT = 64 << 20, MOST_MAPPINGS = 30000 };
 
 static _Noreturn void fail_to_read(const char *path) {
   fail("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; check the name, or build it first" : "");
@@ -18,18 +19,35 @@ static _Noreturn void fail_to_read(const char *path) {
 
 static void unmap(void *mapping) { munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size); }
 
+static Bytes read_all(const char *path, int file, size_t size) {
+  unsigned char *data = reallocate(NULL, size, 1);
+  size_t done = 0;
+  ssize_t got = 0;
+  while (done < size && (got = read(file, data + done, size - done)) > 0) done += (size_t)got;
+  close(file);
+  if (got < 0) fail_to_read(path);
+  return bytes_of(data, done);
+}
+
+// The kernel limits a process to some 65,000 mappings, and a link can have more inputs than that.
 Bytes map_file(const char *path) {
+  static size_t mapped;
   struct stat status;
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not block the refusal
   if (file < 0 || fstat(file, &status) != 0) fail_to_read(path);
-  size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-  void *data = size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0) : "";
+  if (!S_ISREG(status.st_mode)) {
+    close(file);
+    fail("%s: is not a regular file; name a file", path);
+  }
+  size_t size = (size_t)status.st_size;
+  if (size < SMALLEST_MAPPING || (!inputs_are_mapped && ++mapped > MOST_MAPPINGS))
+    return read_all(path, file, size);
+  void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
   close(file);
-  if (!S_ISREG(status.st_mode)) fail("%s: is not a regular file; name a file", path);
   if (data == MAP_FAILED) fail_to_read(path);
   Bytes *mapping = NEW(Bytes);
   *mapping = bytes_of(data, size);
-  if (size) release_later(unmap, mapping);
+  release_later(unmap, mapping);
   return *mapping;
 }
 

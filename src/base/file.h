@@ -2,7 +2,7 @@
 #pragma once
 #include "base/bytes.h"
 
-// Maps a regular file. Writes to the mapping never reach the file.
+// Maps a regular file, or reads a small one. Writes to the mapping never reach the file.
 Bytes map_file(const char *path);
 
 // Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.

@@ -11,10 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 // Not from allocate(): these outlive release_memory().
 static char folders[8][PATH_MAX];
 static size_t folder_count;
+static char scratch[PATH_MAX];
+static char unfinished[PATH_MAX], former[PATH_MAX]; // an output that is written in place, and its old file
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
   (void)status, (void)type, (void)walk;
@@ -29,13 +33,30 @@ static void remove_folder(const char *folder) {
 }
 
 void remove_temporary_files(void) {
+  if (*unfinished && rename(former, unfinished) != 0) unlink(unfinished);
+  *unfinished = 0;
   while (folder_count) remove_folder(folders[--folder_count]);
 }
 
-static const char *temporary_folder(const char *parent, const char *blamed) {
+// Some tools fail without a word when they cannot write.
+static void clean_up(int status, void *unused) {
+  (void)unused;
+  struct statvfs disk;
+  if (status && *scratch && statvfs(scratch, &disk) == 0 && disk.f_blocks &&
+      disk.f_bavail * disk.f_frsize < 1 << 20)
+    note("the folder for temporary files, %s, is full; make room there, or set TMPDIR to another",
+         folder_of(scratch));
+  remove_temporary_files();
+}
+
+void clean_up_at_exit(void) {
   static bool registered;
   defer_interrupts();
-  if (!registered) registered = atexit(remove_temporary_files) == 0;
+  if (!registered) registered = on_exit(clean_up, NULL) == 0;
+}
+
+static const char *temporary_folder(const char *parent, const char *blamed) {
+  clean_up_at_exit();
   errno = EMFILE;
   if (folder_count == LENGTH(folders)) fail_to_write(blamed);
   char *folder = folders[folder_count];
@@ -45,13 +66,15 @@ static const char *temporary_folder(const char *parent, const char *blamed) {
   return folder;
 }
 
+// As for gcc, a TMPDIR that cannot be used gives way to /tmp.
 const char *scratch_folder(void) {
-  static char folder[PATH_MAX];
-  if (!*folder) {
-    const char *chosen = environment("TMPDIR"), *parent = chosen && is_plain_name(chosen) ? chosen : "/tmp";
-    snprintf(folder, sizeof folder, "%s", temporary_folder(parent, format("in %s (TMPDIR)", parent)));
+  if (!*scratch) {
+    const char *chosen = environment("TMPDIR");
+    const char *parent =
+        chosen && is_plain_name(chosen) && access(chosen, W_OK | X_OK) == 0 ? chosen : "/tmp";
+    snprintf(scratch, sizeof scratch, "%s", temporary_folder(parent, format("in %s (TMPDIR)", parent)));
   }
-  return folder;
+  return scratch;
 }
 
 const char *scratch_path(const char *name) {
@@ -73,18 +96,37 @@ const char *stage_output(const char *output) {
   return path_in(temporary_folder(folder_of(output), output), base_name(output));
 }
 
+const char *stage_in_place(const char *output) {
+  if (is_special(output)) return stage_output(output);
+  snprintf(former, sizeof former, "%s", stage_output(output));
+  if (rename(output, former) != 0 && errno != ENOENT) fail_to_write(output);
+  snprintf(unfinished, sizeof unfinished, "%s", output);
+  return output;
+}
+
+Strings files_beside(const char *staged) {
+  Strings names = {0};
+  DIR *listing = opendir(folder_of(staged));
+  for (const struct dirent *entry; listing && (entry = readdir(listing));)
+    if (!IS_ONE_OF(entry->d_name, ".", "..", base_name(staged))) PUSH(names, format("%s", entry->d_name));
+  if (listing) closedir(listing);
+  return names;
+}
+
 void publish_output(const char *staged, const char *output) {
   exit_if_interrupted();
+  if (access(staged, F_OK) != 0) return; // as with ld --version
+  if (staged == output) {
+    *unfinished = 0;
+    return;
+  }
   if (is_special(output)) { // /dev/null must be written to, not replaced
     write_file(output, map_file(staged));
     return;
   }
   if (rename(staged, output) != 0) fail_to_write(output);
   const char *stage = folder_of(staged);
-  DIR *listing = opendir(stage);
-  for (const struct dirent *entry; listing && (entry = readdir(listing));)
-    if (!IS_ONE_OF(entry->d_name, ".", ".."))
-      rename(path_in(stage, entry->d_name), path_in(folder_of(output), entry->d_name));
-  if (listing) closedir(listing);
+  Strings others = files_beside(staged);
+  EACH(name, others) rename(path_in(stage, *name), path_in(folder_of(output), *name));
   if (same(stage, folders[folder_count - 1])) remove_folder(folders[--folder_count]);
 }

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include <errno.h>
@@ -10,6 +12,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +35,7 @@ static void prepare_for_children(void) {
   static bool done;
   if (done) return;
   done = true;
-  scratch_folder(); // first, so that at exit the children stop before their files go
+  clean_up_at_exit(); // first, so that at exit the children stop before their files go
   atexit(stop_running_commands);
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up, .sa_flags = SA_RESTART}, NULL);
 }
@@ -53,6 +56,15 @@ static _Noreturn void fail_to_run(const char *program, int error) {
        error == ENOENT ? "; install it, or put it on PATH" : "");
 }
 
+const char *shell_text(Strings argv) {
+  Strings words = {0};
+  EACH(word, argv)
+    PUSH(words, **word && !strpbrk(*word, " \t\n\"'\\$`*?[]{}()<>|&;#~!")
+                    ? *word
+                    : format("'%s'", replace_all(*word, "'", "'\\''")));
+  return join(words, " ");
+}
+
 static void leave_child(const char *error) {
   (void)error;
   _exit(1);
@@ -67,7 +79,7 @@ static void start_function(Command *command) {
     return;
   }
   on_failure = leave_child;
-  if (command->errors) dup2(create_file(command->errors), STDERR_FILENO);
+  if (command->captures) dup2(command->capture_file, STDERR_FILENO);
   command->function(command->argument);
   _exit(0);
 }
@@ -75,28 +87,36 @@ static void start_function(Command *command) {
 void start_command(Command *command) {
   prepare_for_children();
   exit_if_interrupted();
+  if (command->captures && (command->capture_file = memfd_create("messages", MFD_CLOEXEC)) < 0)
+    fail_to_run(command->function ? program_name : command->argv.items[0], errno);
   if (command->function) {
     start_function(command);
     return;
   }
-  if (echoing_commands) note("running %s", join(command->argv, " "));
-  int output = command->output ? create_file(command->output) : -1;
-  int errors = command->errors && command->errors != command->output ? create_file(command->errors) : -1;
+  if (echoing_commands) note("running %s", shell_text(command->argv));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (command->input) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command->input, O_RDONLY, 0);
-  if (command->output) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  if (command->errors)
-    posix_spawn_file_actions_adddup2(&actions, errors < 0 ? output : errors, STDERR_FILENO);
+  if (command->captures == CAPTURE_ALL) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                     0); // it is only a question
+    posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDOUT_FILENO);
+  }
+  if (command->captures) posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDERR_FILENO);
   int error = running_count == RUNNING_LIMIT
                   ? EAGAIN
                   : posix_spawnp(&command->process, command->argv.items[0], &actions, NULL,
                                  (char **)command->argv.items, (char **)environment_of(command).items);
   posix_spawn_file_actions_destroy(&actions);
-  if (output >= 0) close(output);
-  if (errors >= 0) close(errors);
   if (error) fail_to_run(command->argv.items[0], error);
   running[running_count++] = command;
+}
+
+static const char *take_captured(int file) {
+  size_t size = (size_t)lseek(file, 0, SEEK_END);
+  char *text = allocate(size + 1, 1);
+  if (pread(file, text, size, 0) < 0) *text = 0;
+  close(file);
+  return text;
 }
 
 // Collects `wanted`, or with NULL any command, if it has ended.
@@ -107,6 +127,7 @@ static Command *reap(const Command *wanted) {
     if (waitpid(command->process, &command->status, WNOHANG) != command->process) continue;
     running[i] = running[--running_count];
     command->process = 0;
+    if (command->captures) command->printed = take_captured(command->capture_file);
     return command;
   }
   return NULL;
@@ -157,8 +178,18 @@ void replace_process(Strings argv) {
   fail_to_run(argv.items[0], errno);
 }
 
-char *capture_command(Command *command) {
-  command->output = command->errors = scratch_path("output");
+const char *capture_command(Command *command) {
+  command->captures = CAPTURE_ALL;
   run_command(command);
-  return text_of(map_file(command->output));
+  return command->printed;
+}
+
+const char *find_program(const char *name) {
+  Strings folders = split(strchr(name, '/') ? "." : environment("PATH") ? environment("PATH") : "", ':');
+  EACH(folder, folders) {
+    const char *path = strchr(name, '/') ? name : path_in(*folder, name);
+    if (is_file(path) && access(path, X_OK) == 0 && !same(base_name(real_path(path)), base_name(own_path())))
+      return path;
+  }
+  return NULL;
 }

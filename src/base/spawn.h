@@ -6,14 +6,18 @@
 
 typedef struct {
   Strings argv;
-  Strings environment;              // NAME=VALUE, laid over this process's own
-  const char *input;                // file for standard input; NULL inherits
-  const char *output;               // file for standard output; NULL inherits
-  const char *errors;               // file for standard error, which may be `output`; NULL inherits
+  Strings environment; // NAME=VALUE, laid over this process's own
+  enum {
+    CAPTURE_NOTHING,
+    CAPTURE_ERRORS,
+    CAPTURE_ALL
+  } captures;                       // in memory, so a full disk loses no message
   void (*function)(void *argument); // in place of `argv`: runs in a copy of this process
   void *argument;
-  pid_t process; // while it runs
-  int status;    // as waitpid gives it, once it has ended
+  int capture_file;
+  const char *printed; // what was captured, once it has ended
+  pid_t process;       // while it runs
+  int status;          // as waitpid gives it, once it has ended
 } Command;
 
 extern bool echoing_commands; // print each command before it runs
@@ -31,4 +35,7 @@ void run_or_exit(Command command);
 _Noreturn void replace_process(Strings argv);
 
 // What a command prints on both streams. Its status is left in the command.
-char *capture_command(Command *command);
+const char *capture_command(Command *command);
+
+const char *find_program(const char *name); // as a shell would, but never this program; NULL for none
+const char *shell_text(Strings argv);       // for people to read, and to paste

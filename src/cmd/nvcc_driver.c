@@ -4,10 +4,13 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "link/cmdline/nvcc_to_host.h"
+#include "link/cmdline/words.h"
+#include "link/host_passes.h"
 #include "link/nvidia/compile.h"
 #include "link/nvidia/recipe.h"
 #include "link/passes.h"
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, STEP_SEAL, STEP_LINK } Step;
 
@@ -20,11 +23,18 @@ static bool is_no_link_at_all(const NvccLine *line) {
          (!is_file(files.items[0]) || has_option(line, "--run"));
 }
 
+// For nvcc, this implies -nodlink.
+static bool has_no_runtime(const NvccLine *line) {
+  const char *runtime = option_value(line, "--cudart");
+  return runtime && same(runtime, "none");
+}
+
 static Step classify(const NvccLine *line, const Settings *settings) {
   size_t sources = files_of_kind(line, ARGUMENT_SOURCE).count,
          files = files_of_kind(line, ARGUMENT_FILE).count;
   const char *script = option_value(line, "--host-linker-script");
   if (has_property(line, OTHER_PHASE) || (script && same(script, "gen-lcs"))) return STEP_NVCC;
+  if (has_property(line, IMAGE_PHASE) && !has_option(line, "--device-link")) return STEP_NVCC;
   if (has_option(line, "--device-c") || has_option(line, "--device-w") || has_option(line, "--compile")) {
     // nvcc has its own message for a line that makes no sense.
     bool is_sound = sources && !files && (sources == 1 || !has_option(line, "--output-file"));
@@ -35,9 +45,11 @@ static Step classify(const NvccLine *line, const Settings *settings) {
       !has_host_syntax(line))
     return STEP_NVCC;
   if (!sources && is_no_link_at_all(line)) return STEP_NVCC;
+  if (has_option(line, "--device-link") && (has_option(line, "--no-device-link") || has_no_runtime(line)))
+    return STEP_NVCC; // it refuses
   if (settings->seal) return STEP_SEAL;
   if (has_option(line, "--device-link")) return STEP_DEVICE_LINK;
-  return has_option(line, "--lib") || has_property(line, IMAGE_PHASE) ? STEP_NVCC : STEP_LINK;
+  return has_option(line, "--lib") ? STEP_NVCC : STEP_LINK;
 }
 
 void forget_flag_variables(void) {
@@ -50,8 +62,27 @@ static Strings unchanged(Strings command, const NvccLine *line, Strings words) {
   bool forwards =
       has_option(line, "--forward-unknown-to-host-compiler") || has_option(line, "--forward-unknown-opts");
   if (has_host_syntax(line) && !forwards) PUSH(command, "-forward-unknown-to-host-compiler");
-  add_all(&command, words);
+  add_all(&command, is_long_line(words) ? options_file(words) : words);
   return command;
+}
+
+static _Noreturn void pass_on(Strings command, const NvccLine *line, Strings words) {
+  if (!is_long_line(words)) replace_process(unchanged(command, line, words));
+  run_or_exit((Command){.argv = unchanged(command, line, words)});
+  exit(0);
+}
+
+// A later toolkit may have an option that looks like a host compiler's.
+static void ask_about_host_flags(Link *link) {
+  EACH(argument, link->nvcc_line.arguments) {
+    const char *word = argument->words.items[0], *name = copy_text(word, strcspn(word, "="));
+    if (argument->kind != ARGUMENT_HOST_FLAG || MATCHES_ONE_OF(word, "-f[Pp][Ii][CcEe]", "-pthread", "-Wall"))
+      continue;
+    const char *takes = toolkit_option(&link->toolkit, name);
+    if (!takes) continue;
+    argument->kind = ARGUMENT_OPTION;
+    if (*takes && same(name, word) && argument[1].kind == ARGUMENT_FILE) argument[1].kind = ARGUMENT_OPTION;
+  }
 }
 
 static void survey_nvcc_line(Link *link) {
@@ -96,7 +127,7 @@ static bool concerns_cudasep(const Link *link) {
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || link->inputs->problem || plan->modules.count ||
          plan->covered.entries.count || plan->names_kernels || plan->stores_image ||
-         (has_cuda_source && compiles_relocatable(line)) ||
+         has_large_device_code(link) || (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
 
@@ -112,6 +143,7 @@ static _Noreturn void run_program(const NvccLine *line, const char *program) {
 
 static void link_in_one_step(Link *link) {
   NvccLine *line = &link->nvcc_line;
+  if (!echoing_commands) ask_for_host_link(&link->toolkit, line);
   if (files_of_kind(line, ARGUMENT_SOURCE).count) {
     if (link->inputs->problem) fail("%s", link->inputs->problem);
     compile_sources_for_link(&link->toolkit, &link->settings, line, link->output);
@@ -128,15 +160,20 @@ void act_as_nvcc(Settings settings, Strings words) {
                .through_nvcc = true};
   const NvccLine *line = &link.nvcc_line;
   Strings nvcc = nvcc_command(&link.toolkit); // a missing nvcc is the first thing to say
+  ask_about_host_flags(&link);
   Step step = classify(line, &settings);
-  if (step == STEP_NVCC) replace_process(unchanged(nvcc, line, words));
-  if (step == STEP_PLAIN_COMPILE)
-    replace_process(unchanged(nvcc_compile_command(&link.toolkit), line, words));
+  if (step == STEP_NVCC) pass_on(nvcc, line, words);
+  if (step == STEP_PLAIN_COMPILE) pass_on(nvcc_compile_command(&link.toolkit), line, words);
   if (step == STEP_LINK) {
     link.output = output_path(line, "a.out");
-    link.skips_device_link = has_option(line, "--no-device-link");
+    // A joined file has no other link to leave its modules to.
+    link.skips_device_link =
+        has_option(line, "--no-device-link") || (has_no_runtime(line) && !joins(&settings));
+    link.uses_temporary_files = is_long_line(words);
     survey_nvcc_line(&link);
-    if (!concerns_cudasep(&link)) run_unchanged(&link, unchanged(nvcc, line, words));
+    if (does_not_link(&link.line)) pass_on(nvcc, line, words);
+    if (!concerns_cudasep(&link) && run_unchanged(&link, unchanged(nvcc, line, words))) exit(0);
+    if (link.missed_ids.count) survey_link(&link);
   }
   forget_flag_variables();
   echoing_commands = step != STEP_COMPILE && has_option(line, "--verbose");

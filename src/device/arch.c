@@ -14,16 +14,29 @@ bool parse_arch(const char *text, Arch *arch) {
   return isdigit((unsigned char)*digits) && number >= 10 && number < 1000 && IS_ONE_OF(suffix, "", "a", "f");
 }
 
+// Machine code does not carry over between these and the desktop GPUs of the same major version.
+static bool is_tegra(unsigned number) {
+  return number == 53 || number == 62 || number == 72 || number == 87 || number == 88 || number == 101 ||
+         number == 110;
+}
+
+bool is_known_form(const Code *code) {
+  return code->kind == CODE_CUBIN || code->kind == CODE_PTX || code->kind == CODE_LTO;
+}
+
 bool code_runs_on(const Code *code, unsigned gpu) {
   Arch built = code->arch;
-  if (built.suffix == 'a') return gpu == built.number;
+  if (!is_known_form(code) && code->kind != CODE_TILE) return true;
+  if (built.suffix == 'a' || (code->kind == CODE_CUBIN && (is_tegra(gpu) || is_tegra(built.number))))
+    return gpu == built.number;
   bool same_family = gpu / 10 == built.number / 10;
   return gpu >= built.number && (same_family || (code->kind != CODE_CUBIN && !built.suffix));
 }
 
+// PTX with a suffix may use instructions that a plain target lacks.
 bool code_links_for(const Code *code, Arch target) {
-  bool linkable = code->kind == CODE_CUBIN || code->kind == CODE_PTX || code->kind == CODE_LTO;
-  return linkable && code_runs_on(code, target.number);
+  char suffix = code->kind == CODE_CUBIN ? 0 : code->arch.suffix;
+  return code_runs_on(code, target.number) && (!suffix || suffix == target.suffix || target.suffix == 'a');
 }
 
 const char *describe_codes(Codes codes) {

@@ -6,6 +6,9 @@
 // Reads "sm_90a", "compute_90" or "90"; false for anything else.
 bool parse_arch(const char *text, Arch *arch);
 
+// Code of any other form is taken to serve, and is left to NVIDIA's tools.
+bool is_known_form(const Code *code);
+
 // Whether a GPU of that architecture (90 for sm_90) runs the cubin, or can compile the PTX.
 bool code_runs_on(const Code *code, unsigned gpu);
 

@@ -5,9 +5,6 @@
 #include "device/names.h"
 #include <string.h>
 
-// Just ahead of 101, the first priority that programs may use.
-#define EARLY_SECTION ".init_array.00100"
-
 enum { ENTRY_SIZE = 8 };
 
 // Where in `section` the first call of a registrar at or after `from` is; UINT64_MAX for nowhere.
@@ -24,13 +21,18 @@ static uint64_t next_registrar_call(const Object *object, uint32_t section, uint
   return nearest;
 }
 
+// nvcc's, or clang's.
+static bool is_registration_constructor(const char *name) {
+  return MATCHES_ONE_OF(name, "*__sti____cudaRegisterAllv", "__cuda_module_ctor");
+}
+
 bool is_registration_entry(const Object *object, const Relocation *entry) {
   if (!object->has_device_code || entry->symbol >= object->symbols.count) return false;
   const Symbol *target = &object->symbols.items[entry->symbol];
   uint64_t start = target->value + (uint64_t)entry->addend;
   EACH(function, object->symbols)
     if (function->type == STT_FUNC && function->section == target->section && function->value == start)
-      return strstr(function->name, "__sti____cudaRegisterAll");
+      return is_registration_constructor(function->name);
   // Local symbols were stripped. The constructor is a few instructions that end in the call.
   return next_registrar_call(object, target->section, start) - start < 96;
 }
@@ -87,8 +89,7 @@ bool name_registration(const Object *object, const char *prefix, ElfDraft *draft
   if (object->modules.count != 1) return false;
   EACH(symbol, object->symbols) {
     if (starts_with(symbol->name, prefix)) return false;
-    if (symbol->type == STT_FUNC && symbol->defined &&
-        MATCHES_ONE_OF(symbol->name, "*__sti____cudaRegisterAllv", "__cuda_module_ctor"))
+    if (symbol->type == STT_FUNC && symbol->defined && is_registration_constructor(symbol->name))
       constructor = symbol;
   }
   if (!constructor || !draft) return constructor;

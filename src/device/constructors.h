@@ -6,6 +6,9 @@
 #include "device/object.h"
 #include "format/elf_draft.h"
 
+// Just ahead of 101, the first priority that programs may use.
+#define EARLY_SECTION ".init_array.00100"
+
 // Whether this relocation of an .init_array section points to such a constructor.
 bool is_registration_entry(const Object *object, const Relocation *entry);
 

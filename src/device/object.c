@@ -8,6 +8,7 @@
 #include "device/summary.h"
 #include "format/dynamic.h"
 #include "format/file_kind.h"
+#include "format/offload.h"
 #include <string.h>
 
 enum { WRAPPER_DATA_FIELD = 8 };
@@ -111,8 +112,17 @@ void read_as_device_link(Object *object) {
   find_modules(object);
 }
 
-static bool names_a_wrapper(Bytes bytes) {
-  return bytes.size && memmem(bytes.data, bytes.size, WRAPPER, strlen(WRAPPER));
+static bool mentions(Bytes bytes, const char *text) {
+  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+static bool names_a_wrapper(Bytes bytes) { return mentions(bytes, WRAPPER); }
+
+bool may_hold_device_code(Bytes bytes) {
+  if (!is_relocatable(bytes)) return file_kind(bytes) == KIND_BITCODE && names_a_wrapper(bytes);
+  Bytes names = section_names(bytes);
+  return mentions(names, WRAPPER_SECTION) || mentions(names, IMAGE_SECTION) || mentions(names, ".cudasep.") ||
+         mentions(names, OFFLOAD_SECTION) || (mentions(names, ".gnu.lto_") && names_a_wrapper(bytes));
 }
 
 // GCC keeps the real symbols of a slim LTO object in a section of their own.

@@ -53,6 +53,9 @@ struct Object {
 
 typedef VECTOR(Object *) Objects;
 
+// A quick look at an object. False if it surely has no device code, and is no device link.
+bool may_hold_device_code(Bytes bytes);
+
 // Fails for a file that is damaged.
 Object *read_object(const char *name, Bytes bytes);
 

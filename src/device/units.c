@@ -2,10 +2,13 @@
 
 #include "base/memory.h"
 #include "base/pages.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "device/object.h"
 #include "device/summary.h"
+#include "format/offload.h"
+#include <ctype.h>
 #include <string.h>
 
 enum { WRAPPER_SIZE = 24, FATBINS_PER_SWEEP = 4 };
@@ -61,12 +64,35 @@ Offsets image_wrappers(const Section *wrappers) {
   return offsets;
 }
 
+// The id has the form of nvcc's. clang's own hash of the compile is in the names of static kernels and
+// variables.
+Unit offloaded_unit(const ElfFile *object) {
+  Bytes fatbin = read_offloaded_code(object).fatbin;
+  if (!fatbin.size) return (Unit){0};
+  Symbols symbols = read_symbols(object, SHT_SYMTAB);
+  char *source =
+      format("%s", symbols.count > 1 && symbols.items[1].type == STT_FILE ? base_name(symbols.items[1].name)
+                                                                          : "clang");
+  for (char *at = source; *at; at++)
+    if (!isalnum((unsigned char)*at)) *at = '_';
+  uint64_t hash = bytes_hash(object->bytes);
+  const char *id =
+      format("_%08x_%zu_%s_%08x", (unsigned)(hash >> 32), strlen(source), source, (unsigned)hash);
+  return (Unit){.kind = UNIT_MODULE,
+                .file = object->name,
+                .id = id,
+                .fatbin = fatbin,
+                .codes = read_fatbin(object->name, fatbin)};
+}
+
 DeviceCode read_device_code(const ElfFile *file) {
   DeviceCode code = {.units = units_in(file, IMAGE_SECTION)};
   if (file->header.e_type == ET_REL && image_wrappers(section_named(file, WRAPPER_SECTION)).count)
     EACH(unit, code.units) unit->kind = UNIT_IMAGE;
   add_modules(&code, file, false);
   add_modules(&code, file, true);
+  Unit offloaded = file->header.e_type == ET_REL ? offloaded_unit(file) : (Unit){0};
+  if (offloaded.fatbin.size) PUSH(code.units, offloaded);
   return code;
 }
 

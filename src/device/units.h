@@ -35,6 +35,8 @@ typedef struct {
 DeviceCode read_device_code(const ElfFile *file);
 Units units_in_fatbins(const char *file, Bytes whole, Bytes fatbins);
 
+Unit offloaded_unit(const ElfFile *object); // of clang's offload driver; with no fat binary if there is none
+
 // The offsets, in the wrappers' section, of those that stand for an image.
 typedef VECTOR(size_t) Offsets;
 Offsets image_wrappers(const Section *wrappers);

@@ -138,6 +138,23 @@ size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint
   return draft->symbols.count - 1;
 }
 
+size_t draft_define(ElfDraft *draft, const char *name, Symbol symbol) {
+  bool is_wide = symbol.section >= SHN_LORESERVE;
+  if (is_wide && !draft->wide_table)
+    fail("%s: its object has too many sections to add one; compile it without -ffunction-sections", name);
+  Elf64_Sym entry = {.st_info = symbol_info(STB_GLOBAL, symbol.type),
+                     .st_other = symbol.visibility,
+                     .st_shndx = is_wide ? SHN_XINDEX : (uint16_t)symbol.section,
+                     .st_value = symbol.value,
+                     .st_size = symbol.size};
+  add_symbol(draft, entry, is_wide ? symbol.section : 0, name);
+  return draft->symbols.count - 1;
+}
+
+void draft_set_type(ElfDraft *draft, size_t section, uint32_t type) {
+  draft->sections.items[section].header.sh_type = type;
+}
+
 void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size) {
   draft->symbols.items[symbol].st_value = value;
   draft->symbols.items[symbol].st_size = size;

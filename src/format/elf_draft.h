@@ -10,6 +10,7 @@ ElfDraft *draft_new(uint16_t machine);
 // Returns the new section's index. Of `header`, the name, offset and size are filled in here.
 size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents);
 void draft_rename_section(ElfDraft *draft, size_t section, const char *name);
+void draft_set_type(ElfDraft *draft, size_t section, uint32_t type);
 void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents);
 void draft_append(ElfDraft *draft, size_t section, Bytes more);
 
@@ -19,6 +20,8 @@ void draft_set_visibility(ElfDraft *draft, size_t symbol, uint8_t visibility);
 void draft_weaken(ElfDraft *draft, size_t symbol);
 size_t draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t bind); // returns its index
 
+// Defines a global symbol, and returns its index.
+size_t draft_define(ElfDraft *draft, const char *name, Symbol symbol);
 void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size); // within its section
 
 // Adds an undefined symbol, and returns its index. The linker gives a symbol the strictest visibility of any

@@ -20,6 +20,23 @@ uint16_t elf_machine(Bytes bytes) {
                                 : OTHER_MACHINE;
 }
 
+bool is_relocatable(Bytes bytes) {
+  return elf_machine(bytes) && is_little_elf64(bytes) &&
+         little_endian(bytes, offsetof(Elf64_Ehdr, e_type), 2) == ET_REL;
+}
+
+Bytes section_names(Bytes bytes) {
+  Elf64_Ehdr header;
+  Elf64_Shdr names;
+  memcpy(&header, bytes.data, sizeof header);
+  uint64_t at = header.e_shoff + header.e_shstrndx * sizeof names;
+  if (header.e_shstrndx >= SHN_LORESERVE || !bytes_hold(bytes, at, sizeof names)) return bytes;
+  memcpy(&names, bytes.data + at, sizeof names);
+  return bytes_hold(bytes, names.sh_offset, names.sh_size)
+             ? bytes_slice(bytes, names.sh_offset, names.sh_size)
+             : bytes;
+}
+
 static void end_handle(void *handle) { elf_end(handle); }
 
 const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {

@@ -46,6 +46,9 @@ enum { OTHER_MACHINE = 0xffff };
 uint16_t
 elf_machine(Bytes bytes); // EM_NONE for no ELF file, and OTHER_MACHINE for another class or byte order
 
+bool is_relocatable(Bytes bytes); // an object, of the kind that read_elf() takes
+Bytes section_names(Bytes bytes); // of such an object, without reading the rest; all of `bytes` if in doubt
+
 const Section *section_named(const ElfFile *file, const char *name); // the first, or NULL
 const Section *section_of_type(const ElfFile *file, uint32_t type);  // the first, or NULL
 size_t section_index(const ElfFile *file, const Section *section);

@@ -1,5 +1,6 @@
 #include "format/fatbin.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "format/elf_file.h"
@@ -15,6 +16,7 @@ enum {
   ENTRY_HEADER_SIZE = 4,
   ENTRY_PADDED_SIZE = 8,
   ENTRY_PACKED_SIZE = 16,
+  ENTRY_MORE_OFFSET = 20,
   ENTRY_MINOR = 24,
   ENTRY_MAJOR = 26,
   ENTRY_ARCH = 28,
@@ -22,6 +24,8 @@ enum {
   ENTRY_UNPACKED_SIZE = 56,
   ENTRY_LEAST_SIZE = 64,
 };
+
+enum { KIND_CONCATENATED = 0x100 };
 
 enum {
   FLAG_DEBUG = 0x2,
@@ -42,16 +46,9 @@ Bytes fatbin_at(const char *name, Bytes bytes) {
   return bytes_slice(bytes, 0, FATBIN_HEADER_SIZE + size);
 }
 
-static Code read_entry(const char *name, Bytes fatbin, uint64_t *at) {
-  if (!bytes_hold(fatbin, *at, ENTRY_LEAST_SIZE)) fail_as_damaged(name, "a fat binary's entry is cut short");
-  Bytes entry = bytes_slice(fatbin, *at, fatbin.size - *at);
-  uint64_t header = little_endian(entry, ENTRY_HEADER_SIZE, 4),
-           padded = little_endian(entry, ENTRY_PADDED_SIZE, 8);
-  uint64_t packed = little_endian(entry, ENTRY_PACKED_SIZE, 4), flags = little_endian(entry, ENTRY_FLAGS, 8);
-  if (header < ENTRY_LEAST_SIZE || !bytes_hold(entry, header, padded) || packed > padded)
-    fail_as_damaged(name, "a fat binary's entry lies past its end");
-  *at += header + padded;
-  Code code = {
+static Code describe_entry(Bytes entry) {
+  uint64_t flags = little_endian(entry, ENTRY_FLAGS, 8);
+  return (Code){
       .kind = (CodeKind)little_endian(entry, ENTRY_KIND, 2),
       .arch.number = (unsigned)little_endian(entry, ENTRY_ARCH, 4),
       .arch.suffix = (char)(flags & FLAG_SUFFIX_A   ? 'a'
@@ -65,9 +62,44 @@ static Code read_entry(const char *name, Bytes fatbin, uint64_t *at) {
                  : flags & FLAG_LZ4                          ? PACKED_LZ4
                                                              : PACKED_NOT,
   };
+}
+
+// -concat compresses several cubins as one. Its header goes on with their count, and then a header for each,
+// in which the header's size gives way to the cubin's offset. False if it is not so.
+static bool add_concatenated(Codes *codes, Bytes header, Code whole) {
+  uint64_t table = little_endian(header, ENTRY_MORE_OFFSET, 4),
+           count = bytes_hold(header, table, 8) ? little_endian(header, table, 4) : 0;
+  if (!count || !bytes_hold(header, table + 8, count * ENTRY_LEAST_SIZE)) return false;
+  Codes inner = {0};
+  for (uint64_t i = 0; i < count; i++) {
+    Bytes entry = bytes_slice(header, table + 8 + i * ENTRY_LEAST_SIZE, ENTRY_LEAST_SIZE);
+    Code code = describe_entry(entry);
+    code.packing = whole.packing;
+    code.stored = whole.stored;
+    code.total = whole.total;
+    code.offset = little_endian(entry, ENTRY_HEADER_SIZE, 4);
+    code.size = little_endian(entry, ENTRY_PADDED_SIZE, 8);
+    if (code.offset > code.total || code.size > code.total - code.offset) return false;
+    PUSH(inner, code);
+  }
+  EACH(code, inner) PUSH(*codes, *code);
+  return true;
+}
+
+static void read_entry(Codes *codes, const char *name, Bytes fatbin, uint64_t *at) {
+  if (!bytes_hold(fatbin, *at, ENTRY_LEAST_SIZE)) fail_as_damaged(name, "a fat binary's entry is cut short");
+  Bytes entry = bytes_slice(fatbin, *at, fatbin.size - *at);
+  uint64_t header = little_endian(entry, ENTRY_HEADER_SIZE, 4),
+           padded = little_endian(entry, ENTRY_PADDED_SIZE, 8);
+  uint64_t packed = little_endian(entry, ENTRY_PACKED_SIZE, 4);
+  if (header < ENTRY_LEAST_SIZE || !bytes_hold(entry, header, padded) || packed > padded)
+    fail_as_damaged(name, "a fat binary's entry lies past its end");
+  *at += header + padded;
+  Code code = describe_entry(entry);
   code.stored = bytes_slice(entry, header, code.packing && packed ? packed : padded);
-  code.size = code.packing ? little_endian(entry, ENTRY_UNPACKED_SIZE, 8) : padded;
-  return code;
+  code.total = code.size = code.packing ? little_endian(entry, ENTRY_UNPACKED_SIZE, 8) : padded;
+  if ((int)code.kind != KIND_CONCATENATED || !add_concatenated(codes, bytes_slice(entry, 0, header), code))
+    PUSH(*codes, code);
 }
 
 Codes read_fatbin(const char *name, Bytes bytes) {
@@ -78,7 +110,7 @@ Codes read_fatbin(const char *name, Bytes bytes) {
       continue;
     }
     Bytes fatbin = fatbin_at(name, bytes_slice(bytes, start, bytes.size - start));
-    for (uint64_t at = FATBIN_HEADER_SIZE; at < fatbin.size;) PUSH(codes, read_entry(name, fatbin, &at));
+    for (uint64_t at = FATBIN_HEADER_SIZE; at < fatbin.size;) read_entry(&codes, name, fatbin, &at);
     start += fatbin.size;
   }
   return codes;
@@ -87,19 +119,52 @@ Codes read_fatbin(const char *name, Bytes bytes) {
 Bytes unpack_code(const char *name, const Code *code) {
   if (code->packing == PACKED_UNKNOWN || (code->kind != CODE_PTX && code->kind != CODE_CUBIN))
     return (Bytes){0};
-  if (code->packing == PACKED_NOT) return code->stored;
-  if (code->size > INT32_MAX || code->stored.size > INT32_MAX)
+  if (code->packing == PACKED_NOT) return bytes_slice(code->stored, code->offset, code->size);
+  if (code->total > INT32_MAX || code->stored.size > INT32_MAX)
     fail("%s: holds device code that unpacks to more than the limit of 2 GiB", name);
-  char *plain = allocate_large(code->size);
+  char *plain = allocate_large(code->total);
   const char *stored = (const char *)code->stored.data;
   size_t size = code->packing == PACKED_ZSTD
-                    ? ZSTD_decompress(plain, code->size, stored, code->stored.size)
-                    : (size_t)LZ4_decompress_safe(stored, plain, (int)code->stored.size, (int)code->size);
-  if (size > code->size) fail_as_damaged(name, "its compressed device code does not unpack");
-  return bytes_of(plain, size);
+                    ? ZSTD_decompress(plain, code->total, stored, code->stored.size)
+                    : (size_t)LZ4_decompress_safe(stored, plain, (int)code->stored.size, (int)code->total);
+  if (size > code->total || size < code->offset)
+    fail_as_damaged(name, "its compressed device code does not unpack");
+  return bytes_of(plain + code->offset, size - code->offset < code->size ? size - code->offset : code->size);
 }
 
 const char *code_name(CodeKind kind, Arch arch) {
-  const char *family = kind == CODE_PTX ? "compute" : kind == CODE_LTO ? "lto" : "sm";
+  const char *family = kind == CODE_PTX    ? "compute"
+                       : kind == CODE_LTO  ? "lto"
+                       : kind == CODE_TILE ? "tile"
+                                           : "sm";
   return format("%s_%u%.1s", family, arch.number, &arch.suffix);
+}
+
+Bytes pack_cubins(Codes cubins) {
+  enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
+  Buffer entries = {0}, fatbin = {0};
+  EACH(cubin, cubins) {
+    uint64_t padding = -cubin->stored.size % 8, suffix = cubin->arch.suffix == 'a'   ? FLAG_SUFFIX_A
+                                                         : cubin->arch.suffix == 'f' ? FLAG_SUFFIX_F
+                                                                                     : 0;
+    const uint64_t fields[][2] = {{CODE_CUBIN, 2},
+                                  {ENTRY_VERSION, 2},
+                                  {ENTRY_LEAST_SIZE, 4},
+                                  {cubin->stored.size + padding, 8},
+                                  {0, 8},
+                                  {cubin->stored.size > ABI_VERSION ? cubin->stored.data[ABI_VERSION] : 0, 2},
+                                  {1, 2},
+                                  {cubin->arch.number, 4},
+                                  {0, 8},
+                                  {FLAG_64_BIT_LINUX | suffix, 8},
+                                  {0, 8},
+                                  {0, 8}};
+    for (size_t i = 0; i < LENGTH(fields); i++) put_number(&entries, fields[i][0], fields[i][1]);
+    put_bytes(&entries, cubin->stored);
+    put_number(&entries, 0, padding);
+  }
+  put_bytes(&fatbin, bytes_of("\x50\xed\x55\xba\x01\x00\x10\x00", FATBIN_SIZE_FIELD));
+  put_number(&fatbin, entries.size, 8);
+  put_bytes(&fatbin, contents_of(entries));
+  return contents_of(fatbin);
 }

@@ -5,7 +5,7 @@
 
 enum { FATBIN_HEADER_SIZE = 16, FATBIN_SIZE_FIELD = 8 };
 
-typedef enum { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8 } CodeKind;
+typedef enum { CODE_PTX = 1, CODE_CUBIN = 2, CODE_LTO = 8, CODE_TILE = 0x80 } CodeKind;
 
 typedef struct {
   unsigned number; // 90 for sm_90
@@ -19,7 +19,8 @@ typedef struct {
   bool debug;            // compiled with -G
   enum { PACKED_NOT, PACKED_LZ4, PACKED_ZSTD, PACKED_UNKNOWN } packing;
   Bytes stored;
-  uint64_t size; // once unpacked
+  uint64_t size;          // once unpacked
+  uint64_t offset, total; // with -concat, `stored` unpacks to `total` bytes, and this code starts at `offset`
 } Code;
 
 typedef VECTOR(Code) Codes;
@@ -32,3 +33,5 @@ Codes read_fatbin(const char *name, Bytes bytes);
 Bytes unpack_code(const char *name, const Code *code);
 
 const char *code_name(CodeKind kind, Arch arch); // "sm_90a", "compute_90", "lto_90"
+
+Bytes pack_cubins(Codes cubins); // a fat binary of their `stored` bytes

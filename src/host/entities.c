@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/names.h"
 #include "device/object.h"
+#include "format/offload.h"
 #include "host/addresses.h"
 #include "host/trace.h"
 #include <stdlib.h>
@@ -40,6 +41,19 @@ static bool add_registering_functions(Addresses *functions, const HostCode *host
   return registers;
 }
 
+// clang's own link registers in a loop over this table.
+static void add_offload_entries(Entities *entities, const HostCode *host) {
+  const Section *table = offload_table(host->binary->elf);
+  OffloadEntries entries = read_offload_entries(table);
+  EACH(entry, entries) {
+    uint64_t address = pointer_at(host->binary, table->header.sh_addr + entry->address_at);
+    const char *name = identifier_at(host, pointer_at(host->binary, table->header.sh_addr + entry->name_at));
+    const Area *area = area_at(host, address);
+    if (name && area)
+      PUSH(*entities, (Entity){address, name, !entry->size, entry->size && area->kind != AREA_DATA, 0, 0});
+  }
+}
+
 static int compare_entities(const void *a, const void *b) {
   uint64_t x = ((const Entity *)a)->address, y = ((const Entity *)b)->address;
   return (x > y) - (x < y);
@@ -53,6 +67,7 @@ Entities find_entities(const HostCode *host, Addresses *registering) {
   sort_addresses(&functions);
   Entities entities = {0};
   EACH(function, functions) add_registered(&entities, host, *function);
+  if (host->binary) add_offload_entries(&entities, host);
   if (entities.count) qsort(entities.items, entities.count, sizeof(Entity), compare_entities);
   return entities;
 }

@@ -23,6 +23,7 @@ DeviceLink device_link_of(Link *link) {
                       .nvcc_line = &link->nvcc_line,
                       .host_line = link->through_nvcc ? &link->line : NULL,
                       .stem = link->product == PRODUCT_LINKED_FILE ? format("%s_dlink", stem) : stem,
+                      .is_a_step = link->product == PRODUCT_LINKED_FILE,
                       .meanwhile = {.run = decide_bindings_meanwhile, .context = link},
                       .image = link->product == PRODUCT_DEVICE_IMAGE ? link->staged : NULL};
 }

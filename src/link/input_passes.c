@@ -4,12 +4,14 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "device/names.h"
+#include "format/offload.h"
 #include "link/nvidia/recipe.h"
 #include "link/plan/hub.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
 #include "link/resolve/libraries.h"
 #include "link/rewrite/group.h"
+#include "link/rewrite/offloaded.h"
 
 void read_line(Link *link) {
   link->line = read_host_line(link->driver, link->words);
@@ -39,14 +41,86 @@ void add_common_files_to_hub(Link *link) {
   link->line = line;
 }
 
-static Strings ask_toolkit_for_folders(void *context) {
+static const DriverAnswer *answer_of_driver(Link *link) {
+  if (!link->answer) *(link->answer = NEW(DriverAnswer)) = ask_driver(&link->line);
+  return link->answer;
+}
+
+static Strings ask_for_folders(void *context) {
   Link *link = context;
-  return toolkit_folders(&link->toolkit, &link->nvcc_line);
+  Strings folders = {0};
+  if (link->through_nvcc) add_all(&folders, toolkit_folders(&link->toolkit, &link->nvcc_line));
+  add_all(&folders, answer_of_driver(link)->folders);
+  return folders;
+}
+
+static bool adds_inputs(const HostLine *side) {
+  EACH(item, side->items)
+    if (!item->name || same(item->name, "l")) return true;
+  return false;
+}
+
+// Whether a glance was enough.
+static bool has_no_device_code(Link *link) {
+  const Settings *settings = &link->settings;
+  if (link->product != PRODUCT_LINKED_FILE || link->missed_ids.count || asks_for_binding(settings))
+    return false;
+  link->inputs = glance_at_inputs(&link->line, (LaterFolders){ask_for_folders, link});
+  if (!link->inputs ||
+      (link->answer && (adds_inputs(&link->answer->before) || adds_inputs(&link->answer->after))))
+    return false;
+  InputObjects libraries = libraries_with_dependencies(link->inputs, &link->line, output_name(link));
+  EACH(library, libraries)
+    if ((*library)->object->has_device_code) return false;
+  return true;
 }
 
 void open_inputs(Link *link) {
-  link->inputs =
-      read_inputs(&link->line, (LaterFolders){link->through_nvcc ? ask_toolkit_for_folders : NULL, link});
+  if (has_no_device_code(link)) return;
+  if (!link->through_nvcc) add_drivers_items(&link->line, answer_of_driver(link));
+  EACH(path, link->traced_files) PUSH(link->line.items, (Item){.value = *path, .for_linker = true});
+  link->inputs = read_inputs(&link->line, (LaterFolders){ask_for_folders, link});
+}
+
+static InputObjects offloaded_objects(const Link *link) {
+  InputObjects all = {0};
+  EACH(file, link->inputs->files.entries) {
+    InputObjects objects = objects_with_offloaded_code(file->value);
+    EACH(input, objects) PUSH(all, *input);
+  }
+  return all;
+}
+
+// Where clang is to link the device code, it takes all of its objects or none, since they may need each
+// other.
+void adopt_clangs_objects(Link *link) {
+  InputObjects objects = offloaded_objects(link);
+  Item *clang_links = find_item(&link->line, "offload-link");
+  EACH(input, objects) {
+    const char *name = (*input)->object->name, *obstacle = obstacle_to_adopting((*input)->object);
+    if (link->product == PRODUCT_DEVICE_LINK || link->product == PRODUCT_DEVICE_IMAGE)
+      fail("%s: is from clang's offload driver, and has no code that could call in to a bare -dlink; leave "
+           "that step out and link with cudasep-link, or compile with --no-offload-new-driver",
+           name);
+    if (obstacle && clang_links) {
+      explain("leaving the device code of clang's objects to clang: %s has %s", name, obstacle);
+      return;
+    }
+  }
+  EACH(input, objects)
+    if (!obstacle_to_adopting((*input)->object)) adopt_offloaded_code(*input);
+  if (objects.count && clang_links && !MATCHES_ONE_OF(join(link->words, " "), "*-fopenmp*"))
+    clang_links->words = (Strings){0};
+}
+
+// Nothing would register their kernels.
+void refuse_unlinked_offloading(const Link *link) {
+  if (find_item(&link->line, "offload-link") && find_item(&link->line, "offload-link")->words.count) return;
+  EACH(input, link->plan.selection.objects)
+    if ((*input)->object->elf && read_offloaded_code((*input)->object->elf).has_cuda_code)
+      fail("%s: has %s, which only clang can link; link with cudasep-link clang++ --offload-link, or compile "
+           "it without",
+           (*input)->object->name, obstacle_to_adopting((*input)->object));
 }
 
 void leave_modules_to_group(Link *link) {
@@ -74,7 +148,8 @@ void plan_link(Link *link) {
                          .inputs = link->inputs,
                          .recorded_files = open_recorded_files(link->inputs),
                          .required_ids = link->missed_ids,
-                         .takes_all = link->through_nvcc || link->settings.role->image == IMAGE_IN_HUB,
+                         .takes_all = link->through_nvcc || link->takes_all_members ||
+                                      link->settings.role->image == IMAGE_IN_HUB,
                          .sees_host_link = sees_host_link,
                          .is_program = sees_host_link && !makes_shared_library(&link->line)};
   // Nothing links against a plugin, which is a library with no soname.

@@ -5,8 +5,10 @@
 void read_line(Link *link);
 void add_common_files_to_hub(Link *link);
 void open_inputs(Link *link);
+void adopt_clangs_objects(Link *link);
 void leave_modules_to_group(Link *link);
 void plan_link(Link *link);
+void refuse_unlinked_offloading(const Link *link);
 
 // Fails for an input that is missing or of no use, or that is also the output.
 void refuse_bad_inputs(const Link *link);

@@ -2,6 +2,7 @@
 // found and adds its own.
 #pragma once
 #include "link/cmdline/nvcc_line.h"
+#include "link/host/driver.h"
 #include "link/nvidia/toolkit.h"
 #include "link/plan/bindings.h"
 
@@ -22,10 +23,15 @@ typedef struct {
   NvccLine nvcc_line;    // its flags go into the device link
   bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
   bool skips_device_link;
-  bool adds_runtimes; // a one-word driver does, to a library too
+  bool uses_response_file;   // the host link's command did
+  bool takes_all_members;    // as nvcc does, although the line is a host compiler's
+  bool uses_temporary_files; // the unchanged command does
+  bool adds_runtimes;        // a one-word driver does, to a library too
 
   // The inputs, and the plan.
   HostLine line;
+  DriverAnswer *answer; // once the driver has been asked
+  Strings traced_files; // that the linker read, although the line and the driver do not show it
   Inputs *inputs;
   Strings always_needed; // shared libraries to depend on, although the host code names nothing in them
   Strings missed_ids;    // modules that ld took although the plan did not expect it to
@@ -41,6 +47,7 @@ typedef struct {
   bool passes_flags_on; // the object of a bare -dlink holds no image, and its host link is to make one
   bool analysed, analysed_output;
   Strings exports;  // symbols that a version script must not hide
+  Table copies;     // temporary file on the line -> the path of the input that it stands for
   Strings tail;     // arguments for its end
   Strings head;     // files for the head of the line
   Strings unhidden; // functions that were compiled hidden, and are exported

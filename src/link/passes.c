@@ -8,15 +8,17 @@
 #include "link/input_passes.h"
 #include "link/joined_passes.h"
 #include "link/runtime_passes.h"
-#include <stdlib.h>
+#include <stdio.h>
 
 void survey_link(Link *link) {
   read_line(link);
   add_common_files_to_hub(link);
-  open_inputs(link);
+  open_inputs(link); // no further than it takes to see that there is no device code
   adopt_role_of_device_link(link);
+  adopt_clangs_objects(link);
   leave_modules_to_group(link);
   plan_link(link);
+  refuse_unlinked_offloading(link);
 }
 
 static void join_device_code(Link *link) {
@@ -47,6 +49,7 @@ static void link_as_planned(Link *link) {
   keep_needed_libraries(link);
   if (joins(&link->settings)) keep_supplying_libraries(link);
   add_missing_runtimes(link);
+  move_large_code_aside(link);
   do {
     write_copies(link);
     link_host_code(link);
@@ -55,27 +58,34 @@ static void link_as_planned(Link *link) {
   finish_binding(link);
 }
 
-static void make_linked_file(Link *link) {
-  if (!needs_changes(link)) {
-    link_host_code_as_given(link);
-    return;
-  }
-  link_as_planned(link);
+// `link->staged` has a first try at the output.
+static void link_missed_modules(Link *link) {
   if (!link->missed_ids.count) return;
-  explain_missed_module(link);
+  trace_missed_modules(link);
   survey_link(link);
   link_as_planned(link);
   refuse_missed_module(link);
 }
 
+static void make_linked_file(Link *link) {
+  choose_where_to_link(link);
+  if (needs_changes(link)) {
+    link_as_planned(link);
+  } else {
+    link_host_code_as_given(link);
+    look_for_missed_modules(link);
+  }
+  link_missed_modules(link);
+  correct_side_files(link);
+}
+
 void run_link(Link *link) {
   refuse_bad_inputs(link);
   inherit_device_flags(link);
-  link->staged = stage_output(link->output);
+  if (link->product != PRODUCT_LINKED_FILE) link->staged = stage_output(link->output);
   switch (link->product) {
   case PRODUCT_LINKED_FILE:
     make_linked_file(link);
-    correct_side_files(link);
     break;
   case PRODUCT_DEVICE_LINK:
     make_device_code(link);
@@ -95,9 +105,17 @@ void run_link(Link *link) {
   warn_of_faults_in_output(link);
 }
 
-void run_unchanged(const Link *link, Strings command) {
-  if (!has_cuda_libraries(link)) replace_process(command);
+bool run_unchanged(Link *link, Strings command) {
+  if (link->plan.request.is_program && !has_cuda_libraries(link) && !link->uses_temporary_files)
+    replace_process(command);
   run_or_exit((Command){.argv = command});
+  link->staged = link->output;
+  look_for_missed_modules(link);
+  if (link->missed_ids.count) {
+    remove(link->output); // it could not be loaded
+    trace_missed_modules(link);
+    return false;
+  }
   warn_of_faults_in_output(link);
-  exit(0);
+  return true;
 }

@@ -8,5 +8,6 @@ void survey_link(Link *link);
 // After the survey: makes the product, and returns once it is in place. Exits as the tool that failed did.
 void run_link(Link *link);
 
-// After the survey, for a link that needs no change: runs the user's own command.
-_Noreturn void run_unchanged(const Link *link, Strings command);
+// After the survey, for a link that needs no change: runs the user's own command, and may never return. False
+// if the output shows that it had device code after all; the link is then to be surveyed again, and run.
+bool run_unchanged(Link *link, Strings command);

@@ -28,6 +28,9 @@ static bool is_defined_by_library(const Link *link, const char *name) {
 }
 
 static bool calls_runtime(const Link *link) {
+  const char *first = "__cudaRegisterFatBinary"; // which a new device link calls
+  if (link->plan.modules.count)
+    return !defines_host_symbol(&link->plan, first) && !is_defined_by_library(link, first);
   EACH(input, link->plan.selection.objects)
     EACH(symbol, (*input)->object->symbols)
       if (!symbol->defined && symbol->bind != STB_WEAK && is_runtime_call(symbol->name) &&
@@ -40,9 +43,8 @@ static bool calls_runtime(const Link *link) {
 bool lacks_cuda_runtime(const Link *link) {
   if (link->through_nvcc || names_library(link, "*cudart*") || runtime_of_link(link) != RUNTIME_NONE)
     return false;
-  bool has_cuda = link->plan.modules.count || has_cuda_libraries(link) || link->adds_runtimes;
   return serves_libraries(link) ||
-         ((link->plan.request.is_program || link->adds_runtimes) && has_cuda && calls_runtime(link));
+         ((link->plan.request.is_program || link->adds_runtimes) && calls_runtime(link));
 }
 
 static bool needs_shared_runtime(const Object *library) {
@@ -73,13 +75,16 @@ static void refuse_runtimes_apart(const Link *link) {
   }
 }
 
-// The static one is nvcc's default, and needs no file beside the program.
+static const char *find_runtime(Link *link, const char *name) {
+  const char *path = find_file(link->inputs->folders, name);
+  return path ? path : find_file(toolkit_folders(&link->toolkit, &link->nvcc_line), name);
+}
+
+// The shared one, so that the libraries of a process have one between them.
 static void add_cuda_runtime(Link *link) {
-  bool shared = joins(&link->settings) || link->settings.role->in_group || serves_libraries(link);
-  EACH(library, link->plan.request.libraries) shared |= needs_shared_runtime((*library)->object);
-  const char *name = shared ? "libcudart.so" : "libcudart_static.a",
-             *path = find_file(link->inputs->folders, name);
-  if (!path) path = find_file(toolkit_folders(&link->toolkit, &link->nvcc_line), name);
+  bool must_share = joins(&link->settings) || link->settings.role->in_group || serves_libraries(link);
+  bool shared = must_share || (!find_item(&link->line, "static") && find_runtime(link, "libcudart.so"));
+  const char *name = shared ? "libcudart.so" : "libcudart_static.a", *path = find_runtime(link, name);
   if (!path)
     fail("%s needs the CUDA runtime, and the toolkit has no %s; name one on the line", link->output, name);
   path = path_in(real_path(folder_of(path)), name);

@@ -27,20 +27,22 @@ extern __device__ int (*slot)(int);'
 draw_use() {
   local other=$((RANDOM % MODULES))
   case $((RANDOM % 14)) in
-    0) STATEMENT="sum += variable$other += 3;" && tie "$1" $other ;;
-    1) STATEMENT="sum += counting$other();" && tie "$1" $other ;;
-    2) STATEMENT="sum += weak$((other % 3)) += 7;" && tie_through weak$((other % 3)) "$1" ;;
-    3) STATEMENT="sum += slot(sum); slot = pure$1;" && tie "$1" 0 && POINTED[$1]=yes ;;
-    4) STATEMENT="{ Derived<$1> object; sum += ask(&object); }" && tie "$1" 0 ;;
-    5) STATEMENT="child$other<<<1, 1>>>(out);" && tie "$1" $other && tie_through runtime "$1" ;;
+    0) STATEMENT="sum += variable$other += 3;"; tie "$1" $other ;;
+    1) STATEMENT="sum += counting$other();"; tie "$1" $other ;;
+    2) STATEMENT="sum += weak$((other % 3)) += 7;"; tie_through weak$((other % 3)) "$1" ;;
+    3) STATEMENT="sum += slot(sum); slot = pure$1;"; tie "$1" 0; POINTED[$1]=yes ;;
+    4) STATEMENT="{ Derived<$1> object; sum += ask(&object); }"; tie "$1" 0 ;;
+    5) STATEMENT="child$other<<<1, 1>>>(out);"; tie "$1" $other; tie_through runtime "$1" ;;
     6 | 7 | 8) STATEMENT="sum += table${other}[sum & 1];" ;;
-    *) STATEMENT="sum += pure$other(sum);" && CALLS+="$1 $other"$'\n' ;;
+    *) STATEMENT="sum += pure$other(sum);"; CALLS+="$1 $other"$'\n' ;;
   esac
 }
 
 write_module() {
   local first
-  draw_use "$1" && first=$STATEMENT && draw_use "$1"
+  draw_use "$1"
+  first=$STATEMENT
+  draw_use "$1"
   echo "#include \"graph.cuh\"
 __device__ int variable$1 = $1;
 __device__ const int table$1[2] = {$1, 9};
@@ -76,7 +78,7 @@ write_program() {
 has_every_tie() {
   local a b
   while read -r a b; do
-    [[ ! $a ]] || grep "m$a.o" <<< "$1" | grep -q "m$b.o" || { echo "m$a and m$b were parted" && return 1; }
+    [[ ! $a ]] || grep "m$a.o" <<< "$1" | grep -q "m$b.o" || { echo "m$a and m$b were parted"; return 1; }
   done <<< "$TIES"
 }
 

@@ -26,7 +26,7 @@ in_build() { cd "$1" && counts_in "$2"; }
   "$ROOT/install.sh" --programs "$CUDASEP_BIN" --prefix tools
   cmake_build cmake-group -DCMAKE_PREFIX_PATH="$PWD/tools"
   (cd build && gives "1 11 12" "libhub.so libhub.so libhub.so" ../steps +a a +b b a)
-  touch build/CMakeFiles/core.dir/*/*.make && rm build/libcore.so
+  rm build/libcore.so # it is linked again while the old hub is there
   cmake --build build
   cmake --install build --prefix installed
   rm -r build tools

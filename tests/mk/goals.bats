@@ -6,7 +6,7 @@ load project
 @test "output is one short line a step, commands with V=1, and nothing with -s" {
   small_project
   assert_equal "$(make build/obj/main/main.c.o)" "  CC      build/obj/main/main.c.o"
-  assert_contains "$(make V=1 numbers)" "cudasep-cc -gencode"
+  assert_contains "$(make V=1 numbers)" "cudasep-link g++ -shared"
   assert_equal "$(make -s)" ""
   assert_contains "$(make help)" "numbers: build/lib/libnumbers.so"
 }

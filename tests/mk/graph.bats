@@ -170,3 +170,37 @@ END
     extra.mod
   refute_contains "$(needs build/bin/main)" extra
 }
+
+@test "a library and an archive of one name; the archive takes one source twice, and a prebuilt one, whole" {
+  need pkg-config
+  returns base.c base 1
+  returns precision.c NAME SIZE
+  returns old.c old 100
+  cc -fPIC -c old.c
+  ar rcs lib+old.a old.o
+  prints main.c 'base() + single() + twofold() + old()'
+  project << 'END'
+CUDASEP_SHARED   := x
+CUDASEP_STATIC   := archive f d
+CUDASEP_PROGRAMS := main
+f_SOURCES  := precision.c
+f_CPPFLAGS := -DNAME=single -DSIZE=4
+d_SOURCES  := precision.c
+d_CPPFLAGS := -DNAME=twofold -DSIZE=8
+archive_SOURCES  := base.c
+archive_WHOLE    := f d lib+old.a
+archive_FILENAME := libx.a
+x_WHOLE      := archive
+main_SOURCES := main.c
+main_USES    := archive
+END
+  make -s all install PREFIX="$PWD/prefix"
+  assert_equal "$(ar t build/lib/libx.a | sort | xargs)" "base.c.o old.o precision.c.o precision.c.o"
+  assert_equal "$(exports build/lib/libx.so)" "base old single twofold"
+  assert_equal "$(build/bin/main)" 113
+  cc main.c prefix/lib/libx.a -o alone
+  assert_equal "$(./alone)" 113
+  read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --libs archive)
+  cc main.c "${flags[@]}" -o packaged
+  make -q
+}

@@ -6,7 +6,7 @@ load project
 @test "a second make does nothing, and -q agrees" {
   small_project
   run -1 make -q
-  assert_equal "$(made -j4)" "libnumbers.so main main.c.o main.dlink.o numbers.dlink.o one.c.o two.c.o"
+  assert_equal "$(made -j4)" "libnumbers.so main main.c.o one.c.o two.c.o"
   assert_equal "$(build/bin/main)" 41
   assert_equal "$(made)" ""
   assert_equal "$(made V=1 CUDASEP_LAUNCHER=env)" ""
@@ -17,7 +17,7 @@ load project
 
 @test "-n and -q write nothing, before a build or after" {
   small_project
-  assert_contains "$(make -n -j2 all compile_commands.json install PREFIX="$PWD/prefix")" "-dlink"
+  assert_contains "$(make -n -j2 all compile_commands.json install PREFIX="$PWD/prefix")" cudasep-link
   assert_equal "$(echo *)" "Makefile base.h main.c one.c two.c"
   make -s
   assert_contains "$(make -n -j2 CFLAGS=-O1)" "-O1"
@@ -29,7 +29,7 @@ load project
   make -s
   echo '#define BASE 50' > base.h
   edit base.h
-  assert_equal "$(made)" "libnumbers.so main numbers.dlink.o one.c.o"
+  assert_equal "$(made)" "libnumbers.so main one.c.o"
   assert_equal "$(build/bin/main)" 51
 
   mkdir system
@@ -54,7 +54,7 @@ load project
   assert_equal "$(made)" "libnumbers.so main two.c.o"
   assert_equal "$(made main_LDFLAGS=-s)" main
   assert_equal "$(made main_LDFLAGS=' -s  ')" ""
-  assert_equal "$(made main_LDFLAGS=-s CUDASEP_ARCHS='75 80')" "libnumbers.so main main.dlink.o numbers.dlink.o"
+  assert_equal "$(made main_LDFLAGS=-s CUDASEP_ARCHS='75 80')" ""
 }
 
 @test "a removed source leaves the library and the archive" {

@@ -70,7 +70,8 @@ with_gpus() {
 
 @test "the jobserver reaches the device link, which does not run under -n" {
   returns k.c k 1
-  project <<< $'CUDASEP_SHARED := k\nk_SOURCES := k.c'
+  cc -fPIC -c k.c
+  project <<< $'CUDASEP_SHARED := k\nk_SOURCES := k.o'
   mkdir bin
   ln -s "$CUDASEP_BIN"/cudasep{,-link} bin
   cat > bin/cudasep-cc << END

@@ -86,6 +86,8 @@ static const Explanation explanations[] = {
     [JOINED_STATIC_RUNTIME] = {"joined-static-runtime",
                                "the file stays out of the joined image, so its " LAUNCHES_FAIL,
                                "link every joined file with one shared runtime: -cudart shared"},
+    [UNLINKED_OFFLOADING] = {"unlinked-offloading", "nothing registers them, so its " LAUNCHES_FAIL,
+                             RELINK ", or with clang++ --offload-link"},
     [SEVERAL_RUNTIMES] = {"several-runtimes",
                           "each has its own last error: a failed launch in one file is invisible to "
                           "cudaPeekAtLastError and cudaGetLastError in another",

@@ -21,7 +21,9 @@ static bool has_code(const Unit *unit, unsigned gpu, CodeKind kind) {
 }
 
 static bool runs(const Unit *unit, unsigned gpu) {
-  return has_code(unit, gpu, CODE_CUBIN) || has_code(unit, gpu, CODE_PTX);
+  EACH(code, unit->codes)
+    if (code->kind != CODE_LTO && code_runs_on(code, gpu)) return true;
+  return false;
 }
 
 // Code that is never used is never loaded. One example is enough in a large library.

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"
+#include "format/offload.h"
 
 // One module of a file's device link.
 typedef struct {
@@ -137,6 +138,15 @@ static void judge_unanswered(Findings *findings, const Call *call) {
                 NULL, registrar_of(call->module->id));
 }
 
+// A linker drops the device code of clang's offload driver, and keeps its table. clang's link adds an image.
+static void judge_offloading(Findings *findings, const Loaded *file) {
+  const ElfFile *elf = file->binary->elf;
+  if (read_offload_entries(offload_table(elf)).count && !section_named(elf, IMAGE_SECTION))
+    add_finding(findings, UNLINKED_OFFLOADING,
+                format("%s has kernels or device variables from clang, and no image for them", file->name),
+                file->name, NULL, NULL);
+}
+
 void judge_registration(Findings *findings, const Process *process, bool open_ended) {
   Table *slots = allocate(process->files.count, sizeof *slots);
   EACH(file, process->files) slots[(*file)->order] = slots_of(*file);
@@ -146,6 +156,7 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
       const Slot *slot = entry->value;
       if (slot->arrived.count > slot->expected) judge_overrun(findings, *file, entry->key, slot, slots);
     }
+    judge_offloading(findings, *file);
     if (!(*file)->taken_over) judge_shortfall(findings, process, *file, own, open_ended);
   }
   if (open_ended) return;

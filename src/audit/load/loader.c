@@ -60,11 +60,18 @@ static Strings candidate_paths(const Loader *loader, const Loaded *file, const c
     add_folders(&folders, replace_all(variable, ";", ":"), loader->process.files.items[0]->binary);
   add_folders(&folders, binary->dynamic.runpath, binary);
   EACH(folder, folders) PUSH(paths, path_in(*folder, name));
-  if (binary->dynamic.no_default_folders) return paths;
-  add_all(&paths, cached_libraries(loader->cache, name));
   folders = (Strings){0};
   add_folders(&folders, "/$LIB:/usr/$LIB", binary);
-  EACH(folder, folders) PUSH(paths, path_in(*folder, name));
+  // -z nodefaultlib skips only those entries of the cache that lie under the default folders.
+  Strings cached = cached_libraries(loader->cache, name);
+  EACH(path, cached) {
+    bool is_skipped = false;
+    EACH(folder, folders)
+      is_skipped |= binary->dynamic.no_default_folders && starts_with(*path, format("%s/", *folder));
+    if (!is_skipped) PUSH(paths, *path);
+  }
+  if (!binary->dynamic.no_default_folders)
+    EACH(folder, folders) PUSH(paths, path_in(*folder, name));
   return paths;
 }
 

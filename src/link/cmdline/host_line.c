@@ -28,15 +28,29 @@ static bool linker_option_takes_value(const char *name) {
                    "library-path", "m", "mllvm", "o", "oformat", "out-implib", "output", "plugin",
                    "plugin-opt", "require-defined", "retain-symbols-file", "rpath", "rpath-link", "script",
                    "section-ordering-file", "section-start", "soname", "symbol-ordering-file", "sysroot",
-                   "trace-symbol", "u", "undefined", "version-script", "wrap", "y", "z");
+                   "trace-symbol", "u", "undefined", "undefined-glob", "version-script", "wrap", "y", "z");
 }
 
 static const char *short_name(const char *name) {
   static const char *const pairs[][2] = {
-      {"(", "start-group"}, {")", "end-group"},   {"Bshareable", "shared"}, {"call_shared", "Bdynamic"},
-      {"dn", "Bstatic"},    {"dy", "Bdynamic"},   {"entry", "e"},           {"format", "b"},
-      {"h", "soname"},      {"library", "l"},     {"library-path", "L"},    {"non_shared", "Bstatic"},
-      {"output", "o"},      {"relocatable", "r"}, {"require-defined", "u"}, {"script", "T"},
+      {"(", "start-group"},
+      {")", "end-group"},
+      {"Bshareable", "shared"},
+      {"Ur", "r"},
+      {"call_shared", "Bdynamic"},
+      {"dn", "Bstatic"},
+      {"dy", "Bdynamic"},
+      {"entry", "e"},
+      {"format", "b"},
+      {"h", "soname"},
+      {"i", "r"},
+      {"library", "l"},
+      {"library-path", "L"},
+      {"non_shared", "Bstatic"},
+      {"output", "o"},
+      {"relocatable", "r"},
+      {"require-defined", "u"},
+      {"script", "T"},
       {"undefined", "u"},
   };
   for (size_t i = 0; i < LENGTH(pairs); i++)
@@ -90,9 +104,24 @@ static size_t read_item(const Word *at, Item *item) {
   return takes_value && !equals ? 2 : 1;
 }
 
+bool is_linker_name(const char *program) {
+  return MATCHES_ONE_OF(base_name(program), "ld", "ld.*", "*-ld", "*-ld.*", "mold", "collect2");
+}
+
+bool does_not_link(const HostLine *line) {
+  EACH(item, line->items) {
+    if (!item->name) continue;
+    if (IS_ONE_OF(item->name, "r", "version", "help", "target-help")) return true;
+    if (!item->for_linker && MATCHES_ONE_OF(item->name, "[cSEM]", "MM", "###", "fsyntax-only", "print-*",
+                                            "dump*version", "dumpmachine", "dumpspecs"))
+      return true;
+  }
+  return false;
+}
+
 HostLine read_host_line(Strings driver, Strings texts) {
   HostLine line = {.driver = driver};
-  line.is_ld = MATCHES_ONE_OF(base_name(LAST(driver)), "ld", "ld.*", "*-ld", "*-ld.*", "mold");
+  line.is_ld = is_linker_name(LAST(driver));
   Words words = unwrap(texts, line.is_ld);
   for (size_t i = 0; i < words.count;) {
     Item item;
@@ -113,6 +142,7 @@ Item *find_item(const HostLine *line, const char *name) {
 bool makes_shared_library(const HostLine *line) { return find_item(line, "shared"); }
 
 const char *linker_name(const HostLine *line) {
+  if (line->linker) return line->linker;
   const Item *choice = find_item(line, "ld-path") ? find_item(line, "ld-path") : find_item(line, "fuse-ld");
   return choice && choice->value ? choice->value : LAST(line->driver);
 }

@@ -8,13 +8,14 @@ typedef struct {
   const char *value;  // the option's value, or the file's name
   bool for_linker;    // came through -Wl, or -Xlinker
   bool always_needed; // a library that --as-needed must not drop
-  Strings words;      // as written; empty once removed
+  Strings words;      // as written; empty once removed, and for what the driver adds by itself
   Strings before;     // words for the linker, to put ahead of it
 } Item;
 
 typedef struct {
-  Strings driver; // g++, or ccache g++
-  bool is_ld;     // the linker is called with no compiler before it
+  Strings driver;     // g++, or ccache g++
+  bool is_ld;         // the linker is called with no compiler before it
+  const char *linker; // the one that the driver says it runs; NULL if it was not asked
   VECTOR(Item) items;
 } HostLine;
 
@@ -22,6 +23,8 @@ HostLine read_host_line(Strings driver, Strings words);
 
 // The last use of an option, for the driver or for the linker; NULL for none.
 Item *find_item(const HostLine *line, const char *name);
+bool is_linker_name(const char *program);
+bool does_not_link(const HostLine *line); // it compiles, prints, or links only partly
 bool makes_shared_library(const HostLine *line);
 const char *linker_name(const HostLine *line); // as far as the line tells: "lld", "/usr/bin/ld.gold", "g++"
 

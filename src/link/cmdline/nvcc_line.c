@@ -126,6 +126,13 @@ const char *output_path(const NvccLine *line, const char *by_default) {
   return name ? name : folder ? path_in(folder, by_default) : by_default;
 }
 
+const char *kept_path(const NvccLine *line, const char *name) {
+  const char *folder = option_value(line, "--keep-dir");
+  return !has_option(line, "--keep") && !has_option(line, "--save-temps") ? NULL
+         : folder                                                         ? path_in(folder, name)
+                                                                          : name;
+}
+
 Strings nvcc_flags(const NvccLine *line, unsigned without) {
   Strings flags = {0};
   EACH(argument, line->arguments) {

@@ -36,6 +36,8 @@ bool is_cuda_source(const NvccLine *line, const char *source);
 bool compiles_relocatable(const NvccLine *line);
 const char *output_path(const NvccLine *line, const char *by_default);
 
+const char *kept_path(const NvccLine *line, const char *name); // where --keep puts that file; NULL without it
+
 // The options for a command that cudasep runs: all but the interpreted ones and those with a property in
 // `without`.
 Strings nvcc_flags(const NvccLine *line, unsigned without);

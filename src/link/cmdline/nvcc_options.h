@@ -14,6 +14,7 @@ enum {
   FOR_HOST = 1 << 9,    // goes to the host compiler; cudasep puts it on the host link itself
   HOW_TO_RUN = 1 << 8,  // left out of a device link, whose commands cudasep runs
   SHAPES_IMAGE = 1 << 10,
+  FOR_HOST_LINK = 1 << 11, // left out of a device link
 };
 
 typedef struct {

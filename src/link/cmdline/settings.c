@@ -170,3 +170,8 @@ Settings settings_for_device_link(Settings settings) {
   settings.members = (GroupMembers){0};
   return settings;
 }
+
+bool asks_for_binding(const Settings *settings) {
+  return settings->exports.count || settings->private_files.count || settings->own.count ||
+         settings->role->in_group || settings->members.count;
+}

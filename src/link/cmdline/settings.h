@@ -59,3 +59,4 @@ _Noreturn void print_version(void);
 
 const Role *role_named(const char *origin, const char *name); // `origin` is for the message
 static inline bool joins(const Settings *settings) { return settings->role->image == IMAGE_AT_LOAD; }
+bool asks_for_binding(const Settings *settings); // so that even a link with no device code is changed

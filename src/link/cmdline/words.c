@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NESTING_LIMIT = 32, FILE_LIMIT = 10000 };
+enum { NESTING_LIMIT = 32, FILE_LIMIT = 10000, LONGEST_DIRECT_LINE = 100000 };
 
 static bool escapes_next(const char *at, WordRules rules, char quote) {
   if (*at != '\\' || !at[1] || rules == WORDS_ENVIRONMENT) return false;
@@ -81,6 +81,18 @@ const char *response_file(Strings words) {
   const char *path = scratch_path("arguments");
   write_file(path, bytes_of_text(quoted_words(words)));
   return format("@%s", path);
+}
+
+Strings options_file(Strings words) {
+  Strings option = {0};
+  ADD(&option, "--options-file", response_file(words) + 1);
+  return option;
+}
+
+bool is_long_line(Strings words) {
+  size_t length = 0;
+  EACH(word, words) length += strlen(*word) + 1;
+  return length > LONGEST_DIRECT_LINE;
 }
 
 Strings split_nvcc_list(const char *list) {

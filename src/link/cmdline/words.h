@@ -1,6 +1,7 @@
 // Splits text into arguments, by the rules of the tool that it was written for.
 #pragma once
 #include "base/vector.h"
+#include <stdbool.h>
 
 typedef enum {
   WORDS_GCC,         // @file: both kinds of quotes, and backslashes
@@ -21,6 +22,9 @@ Strings expand_response_files(Strings words);
 const char *quoted_words(Strings words); // the text of a response file
 // Writes a temporary response file, and returns "@path".
 const char *response_file(Strings words);
+
+Strings options_file(Strings words); // the same for NVIDIA's tools: "--options-file" and the path
+bool is_long_line(Strings words);    // so long that it had better go into such a file
 
 // Splits nvcc's "a,b". Quotes and a backslash protect a comma; other quoting stays, for the shell's rules.
 Strings split_nvcc_list(const char *list);

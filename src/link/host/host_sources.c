@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "link/host/driver.h"
 
 static bool is_driver_option(const Item *item, const char *name) {
   return item->name && !item->for_linker && same(item->name, name);
@@ -12,8 +13,8 @@ static bool is_driver_option(const Item *item, const char *name) {
 // `language` is the latest -x.
 static bool is_source(const Item *item, const char *language) {
   if (item->name || item->for_linker) return false;
-  return !same(language, "none") || MATCHES_ONE_OF(item->value, "*.[cCsSfFi]", "*.cc", "*.cpp", "*.cxx",
-                                                   "*.c++", "*.ii", "*.[fF][09][0358]");
+  return !same(language, "none") || MATCHES_ONE_OF(item->value, "*.[cCsSfFi]", "*.cu", "*.cc", "*.cpp",
+                                                   "*.cxx", "*.c++", "*.ii", "*.[fF][09][0358]");
 }
 
 bool has_sources(const HostLine *line) {
@@ -28,15 +29,41 @@ static const char *compile_source(const HostLine *line, const char *source, cons
   add_all(&compile.argv, line->driver);
   EACH(item, line->items)
     if (item->name && !item->for_linker &&
-        !IS_ONE_OF(item->name, "o", "x", "l", "L", "shared", "rdynamic", "pie", "no-pie", "fuse-ld"))
+        !IS_ONE_OF(item->name, "o", "x", "l", "L", "shared", "rdynamic", "pie", "no-pie", "fuse-ld") &&
+        !MATCHES_ONE_OF(item->name, "static*", "nostdlib*", "s", "[uzT]"))
       add_all(&compile.argv, item->words);
   ADD(&compile.argv, "-ffunction-sections", "-fdata-sections", "-x", language, "-c", source, "-o", object);
   run_or_exit(compile);
   return object;
 }
 
-static Strings arguments_with(const HostLine *line, bool compiled_sources) {
-  HostLine copy = {line->driver, line->is_ld, {0}};
+static const char *output_of(Strings command) {
+  const char *output = NULL;
+  EACH(word, command)
+    if (same(*word, "-o")) output = word[1];
+  return output;
+}
+
+// The driver's own commands give coverage data, split DWARF and dependency files the names that it would.
+// Returns the objects, or none if those commands are not understood.
+static Strings compile_as_driver_would(const HostLine *line, size_t source_count) {
+  Strings arguments = {0}, objects = {0};
+  Strings all = host_arguments(line);
+  EACH(word, all)
+    if (!same(*word, "-pipe")) PUSH(arguments, *word);
+  Commands commands = commands_of_driver(line->driver, arguments);
+  if (!commands.count || !is_linker_name(LAST(commands).items[0])) return objects;
+  Strings link = commands.items[--commands.count];
+  EACH(command, commands)
+    if (output_of(*command) && contains(link, output_of(*command))) PUSH(objects, output_of(*command));
+  if (objects.count != source_count) return (Strings){0};
+  EACH(command, commands) run_or_exit((Command){.argv = *command});
+  return objects;
+}
+
+// `objects` has one for each source, or else is empty.
+static Strings arguments_with(const HostLine *line, bool compiled_sources, Strings objects) {
+  HostLine copy = {.driver = line->driver, .is_ld = line->is_ld};
   const char *language = "none";
   EACH(item, line->items) {
     if (is_driver_option(item, "x")) {
@@ -45,12 +72,21 @@ static Strings arguments_with(const HostLine *line, bool compiled_sources) {
       PUSH(copy.items, *item);
     } else if (compiled_sources) {
       PUSH(copy.items, (Item){0});
-      PUSH(LAST(copy.items).words, compile_source(line, item->value, language));
+      PUSH(LAST(copy.items).words,
+           objects.count ? *objects.items++ : compile_source(line, item->value, language));
     }
   }
   return host_arguments(&copy);
 }
 
-Strings without_sources(const HostLine *line) { return arguments_with(line, false); }
+Strings without_sources(const HostLine *line) { return arguments_with(line, false, (Strings){0}); }
 
-Strings with_sources_compiled(const HostLine *line) { return arguments_with(line, true); }
+Strings with_sources_compiled(const HostLine *line) {
+  size_t count = 0;
+  const char *language = "none";
+  EACH(item, line->items) {
+    if (is_driver_option(item, "x")) language = item->value;
+    count += is_source(item, language);
+  }
+  return arguments_with(line, true, compile_as_driver_would(line, count));
+}

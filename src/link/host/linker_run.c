@@ -7,10 +7,9 @@
 #include "base/text.h"
 #include "format/elf_draft.h"
 #include "link/cmdline/words.h"
+#include "link/host/driver.h"
+#include "link/nvidia/recipe.h"
 #include <ar.h>
-#include <string.h>
-
-enum { LONGEST_DIRECT_COMMAND = 100000 };
 
 // For -hls, which nvcc does not take together with -nodlink.
 static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *line) {
@@ -26,10 +25,9 @@ static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *lin
 // both.
 static Strings command_through_nvcc(Linker linker, Strings arguments, const char *staged) {
   const HostLine *line = linker.line;
-  if (has_option(linker.nvcc_line, "--host-linker-script"))
-    ADD(&arguments, "-T", script_for_large_images(linker.toolkit, linker.nvcc_line));
   add_linker_word(line, &arguments, "-o"); // after nvcc's own, and the last one counts
   add_linker_word(line, &arguments, staged);
+  if (echoing_commands) note("the host compiler's file of arguments holds %s", shell_text(arguments));
   const char *no_input = scratch_path("empty.a");
   write_file(no_input, bytes_of_text(ARMAG));
   Strings argv = nvcc_command(linker.toolkit);
@@ -39,20 +37,34 @@ static Strings command_through_nvcc(Linker linker, Strings arguments, const char
   return argv;
 }
 
-void run_linker(Linker linker, Strings arguments, const char *staged) {
+static Strings within_limits(Linker linker, Strings arguments) {
+  Strings file = {0};
+  if (linker.uses_response_file || is_long_line(arguments)) PUSH(file, response_file(arguments));
+  return file.count ? file : arguments;
+}
+
+Command linker_command(Linker linker, Strings given, const char *staged) {
   Command command = {0};
-  PUSH(command.environment, format("TMPDIR=%s", scratch_folder()));
-  if (linker.nvcc_line) {
-    command.argv = command_through_nvcc(linker, arguments, staged);
-  } else {
+  Strings arguments = {0};
+  add_all(&arguments, given);
+  if (!linker.nvcc_line) {
     ADD(&arguments, "-o", staged);
     add_all(&command.argv, linker.line->driver);
-    if (strlen(join(arguments, " ")) > LONGEST_DIRECT_COMMAND)
-      PUSH(command.argv, response_file(arguments));
-    else
-      add_all(&command.argv, arguments);
+    add_all(&command.argv, within_limits(linker, arguments));
+  } else {
+    if (has_option(linker.nvcc_line, "--host-linker-script"))
+      ADD(&arguments, "-T", script_for_large_images(linker.toolkit, linker.nvcc_line));
+    // CMake reads what nvcc -v prints of this step.
+    if (!echoing_commands)
+      command = host_link_command(linker.toolkit, linker.nvcc_line, within_limits(linker, arguments), staged);
+    if (!command.argv.count) command = (Command){.argv = command_through_nvcc(linker, arguments, staged)};
   }
-  run_or_exit(command);
+  ADD(&command.environment, format("TMPDIR=%s", scratch_folder()), INSIDE_LINK "=1");
+  return command;
+}
+
+void run_linker(Linker linker, Strings arguments, const char *staged) {
+  run_or_exit(linker_command(linker, arguments, staged));
 }
 
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
@@ -63,22 +75,4 @@ const char *placeholder_library(const HostLine *line, uint16_t machine, const ch
   add_linker_word(line, &arguments, format("-soname=%s", soname));
   run_linker((Linker){.line = line}, arguments, path);
   return path;
-}
-
-void correct_dependency_file(const HostLine *line, const char *staged, const char *output) {
-  const Item *option = find_item(line, "dependency-file");
-  if (!option || !is_file(option->value)) return;
-  const char *text = replace_all(read_text(option->value), staged, output);
-  text = replace_all(text, format("%s/", base_name(folder_of(staged))),
-                     ""); // where the linker respelled the path
-  // The temporary files were made by this program, so the link depends on it in their place.
-  const char *maker = replace_all(own_path(), " ", "\\ "), *scratch = base_name(scratch_folder());
-  Strings lines = split(text, '\n'), corrected = {0};
-  EACH(row, lines) {
-    if (!strstr(*row, scratch))
-      PUSH(corrected, *row);
-    else if (!ends_with(*row, ":"))
-      PUSH(corrected, format("  %s%s", maker, ends_with(*row, "\\") ? " \\" : ""));
-  }
-  write_file(option->value, bytes_of_text(format("%s\n", join(corrected, "\n"))));
 }

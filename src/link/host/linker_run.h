@@ -1,6 +1,7 @@
 // Runs the host linker: a compiler driver such as g++, ld itself, or nvcc, which then runs the host compiler
 // and adds the CUDA libraries.
 #pragma once
+#include "base/spawn.h"
 #include "link/cmdline/host_line.h"
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/toolkit.h"
@@ -10,13 +11,12 @@ typedef struct {
   const HostLine *line;
   Toolkit *toolkit;
   const NvccLine *nvcc_line; // where nvcc is to run the host compiler, and add its libraries; else NULL
+  bool uses_response_file;   // as the user did, since the driver then writes its own
 } Linker;
 
+Command linker_command(Linker linker, Strings arguments, const char *staged);
 // Exits as the linker did, if it fails.
 void run_linker(Linker linker, Strings arguments, const char *staged);
 
 // An empty shared library with this soname, to link against one that is not built yet.
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname);
-
-// ld's --dependency-file names the files that it saw. A build system must find the lasting ones there.
-void correct_dependency_file(const HostLine *line, const char *staged, const char *output);

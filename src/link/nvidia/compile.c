@@ -8,16 +8,35 @@
 #include "base/text.h"
 #include "device/constructors.h"
 #include "format/instruction.h"
+#include "link/nvidia/seed.h"
 #include "policy/joining.h"
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { FIRST_RELEASE_WITH_SEED = 1209, FIRST_RELEASE_THAT_HIDES = 1300 };
 
 // nvcc writes the object in place, because dependency files and compiler caches go by that name.
 static const char *unfinished_object;
 static struct stat object_before;
+
+typedef struct {
+  const char *path;
+  int file;
+} Lock;
+
+static Lock lock;
+
+static void unlock_object(void) {
+  if (!lock.path) return;
+  remove(lock.path);
+  close(lock.file);
+  lock.path = NULL;
+}
 
 // An earlier build's object stays, if nvcc did not get as far as to touch it.
 static void remove_unfinished_object(void) {
@@ -28,13 +47,19 @@ static void remove_unfinished_object(void) {
     remove(unfinished_object);
 }
 
-// Two objects of one source must not share a module id, so the seed covers what can set them apart.
-static const char *seed_for(const NvccLine *line, const char *identity) {
-  Strings pieces = {0};
-  PUSH(pieces, identity);
-  EACH(argument, line->arguments)
-    if (argument->option && same(argument->option->name, "--define-macro")) PUSH(pieces, argument->value);
-  return format("-frandom-seed=%u", (unsigned)(bytes_hash(bytes_of_text(join(pieces, "\n"))) >> 33));
+// -objtemp names its files after the object, so two compiles of one object must take turns.
+static void lock_object(const char *object) {
+  const char *path = format("%s.cudasep-lock", object);
+  for (struct stat held, named;;) {
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0) return; // nvcc will say why it cannot write there
+    while (flock(file, LOCK_EX) != 0 && errno == EINTR) exit_if_interrupted();
+    if (fstat(file, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino) {
+      lock = (Lock){path, file};
+      return;
+    }
+    close(file);
+  }
 }
 
 static bool asks_for_host_lto(Strings flags) {
@@ -81,17 +106,24 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
     if (asks_for_host_lto(flags))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (!has_option(line, "--frandom-seed") && toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED)
-      ADD(&command.argv, seed_for(line, identity));
+      ADD(&command.argv, seed_option(line, source, identity));
     // Otherwise the process id gets into the object, by way of temporary files' names.
     if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
-        is_plain_name(object) && !has_option(line, "--objdir-as-tempdir"))
+        is_plain_name(object) && !has_option(line, "--objdir-as-tempdir")) {
       ADD(&command.argv, "-objtemp");
+      if (object == identity) lock_object(object);
+    }
   }
-  if (object != identity)
+  if (object != identity && !kept_path(line, ""))
     ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
   if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
-  ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source, "-o",
-      object);
+  ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source);
+  // With an option that cudasep does not know, nvcc may be writing something else than an object.
+  const char *folder = option_value(line, "--output-directory");
+  if (object != identity || has_option(line, "--output-file"))
+    ADD(&command.argv, "-o", object);
+  else if (folder)
+    ADD(&command.argv, "-odir", folder);
   explain("compiling %s with a section for each function, so that binding is exact", source);
   if (stat(object, &object_before) != 0) object_before = (struct stat){0};
   unfinished_object = object;
@@ -100,7 +132,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
 
 static void register_early(const char *path, const Settings *settings) {
   Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
-  if (!processor_for(elf_machine(bytes))) return;
+  if (!processor_for(elf_machine(bytes)) || !is_relocatable(bytes)) return;
   const Object *object = read_object(path, bytes);
   bool names_constructor = joins(settings) && name_registration(object, CONSTRUCTOR_ALIAS, NULL);
   if (!registers_late(object) && !names_constructor) return;
@@ -116,6 +148,7 @@ static void register_early(const char *path, const Settings *settings) {
 void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine *line) {
   // In this order, it runs at exit once the children have stopped, and before a signal is raised again.
   defer_interrupts();
+  atexit(unlock_object);
   atexit(remove_unfinished_object);
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
   EACH(source, sources) {
@@ -125,15 +158,18 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
     compile(toolkit, settings, line, *source, object, object);
     register_early(object, settings);
     unfinished_object = NULL;
+    unlock_object();
   }
 }
 
 void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,
                               const char *link_output) {
+  Table kept = {0};
   EACH(argument, line->arguments) {
     if (argument->kind != ARGUMENT_SOURCE) continue;
-    const char *source = argument->value,
-               *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
+    const char *source = argument->value, *name = format("%s.o", without_suffix(base_name(source)));
+    const char *object =
+        kept_path(line, name) && table_add(&kept, name, NULL) ? kept_path(line, name) : scratch_alias(name);
     if (is_same_file(source, link_output))
       fail("%s: is both a source and the output; name another output", source);
     compile(toolkit, settings, line, source, object, format("%s:%s", link_output, source));

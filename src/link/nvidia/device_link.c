@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "device/cache.h"
 #include "device/names.h"
+#include "link/cmdline/words.h"
 #include "link/nvidia/diagnosis.h"
 #include "link/nvidia/fast_link.h"
 #include "link/nvidia/part_cache.h"
@@ -42,19 +43,23 @@ InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const c
 }
 
 static LinkOutcome link_by_nvcc(const DeviceLink *link, Strings flags, NvlinkInputs inputs) {
-  const char *output = scratch_alias(link->image ? "image" : "device_link.o");
-  Command nvcc = {.argv = nvcc_command(link->toolkit), .errors = scratch_path("messages")};
+  // --keep names its files after the output.
+  const char *output = scratch_alias(
+      format("%s%s", is_plain_name(link->stem) ? link->stem : "device_link", link->image ? "" : ".o"));
+  Command nvcc = {.argv = nvcc_command(link->toolkit), .captures = CAPTURE_ERRORS};
   PUSH(nvcc.environment, format("TMPDIR=%s", scratch_folder()));
   add_all(&nvcc.argv, flags);
-  add_all(&nvcc.argv, inputs.files);
+  add_all(&nvcc.argv, is_long_line(inputs.files) ? options_file(inputs.files) : inputs.files);
   EACH(folder, inputs.folders) PUSH(nvcc.argv, format("-L%s", *folder));
   EACH(library, inputs.libraries) PUSH(nvcc.argv, format("-l%s", *library));
   ADD(&nvcc.argv, "-dlink", "-o", output);
   if (echoing_commands) PUSH(nvcc.argv, "-v");
   bool succeeded = run_command(&nvcc);
-  LinkOutcome outcome = {.messages = text_of(map_file(nvcc.errors))};
+  LinkOutcome outcome = {.messages = nvcc.printed};
   if (!succeeded) outcome.failed = memcpy(NEW(Command), &nvcc, sizeof nvcc);
   if (succeeded && link->image) write_file(link->image, map_file(output));
+  if (succeeded && link->host_line && link->is_a_step && kept_path(link->nvcc_line, base_name(output)))
+    write_file(kept_path(link->nvcc_line, base_name(output)), map_file(output));
   if (succeeded && !link->image) outcome.object = open_device_link(output);
   return outcome;
 }
@@ -191,6 +196,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                    .stub_source = link->stub_source,
                    .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
                    .job_limit = job_limit_of(link),
+                   .is_moved_aside = link->is_a_step,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
                                          strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};

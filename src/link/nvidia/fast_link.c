@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "format/file_kind.h"
+#include "link/cmdline/words.h"
 #include "link/nvidia/image_size.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static const char malloc_settings[] =
 
 static Job *new_job(const FastLink *link, bool is_large) {
   Job *job = NEW(Job);
-  job->command.errors = scratch_path("messages");
+  job->command.captures = CAPTURE_ERRORS;
   add_all(&job->command.environment, link->recipe->environment);
   PUSH(job->command.environment, format("TMPDIR=%s", scratch_folder()));
   if (is_large && !environment("GLIBC_TUNABLES")) PUSH(job->command.environment, malloc_settings);
@@ -52,7 +53,7 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
   Strings *argv = &job->command.argv;
   EACH(word, lane->step->argv) {
     if (same(*word, INPUTS_PLACEHOLDER))
-      add_all(argv, inputs->files);
+      add_all(argv, is_long_line(inputs->files) ? options_file(inputs->files) : inputs->files);
     else if (same(*word, "-L" FOLDERS_PLACEHOLDER))
       EACH(folder, inputs->folders) PUSH(*argv, format("-L%s", *folder));
     else if (same(*word, "-l" LIBRARIES_PLACEHOLDER))
@@ -172,7 +173,7 @@ static const Command *gather_messages(Work *work) {
   Strings texts = {0};
   EACH(job, work->jobs) {
     if ((*job)->state != JOB_DONE || failed) continue;
-    const char *text = text_of(map_file((*job)->command.errors));
+    const char *text = (*job)->command.printed;
     if (!contains(texts, text)) PUSH(texts, text);
     if ((*job)->command.status) failed = &(*job)->command;
   }
@@ -254,14 +255,13 @@ LinkOutcome fast_link(const FastLink *link) {
   EACH(work, works) {
     const Command *failed = gather_messages(work);
     if (!outcome.failed) outcome.failed = failed;
-    if (failed || link->images.count == 1) check_size(link, work, failed);
+    if (failed || (link->images.count == 1 && !link->is_moved_aside)) check_size(link, work, failed);
   }
   outcome.messages = all_messages(link);
   if (outcome.failed) return outcome;
   if (stub->command.status)
-    return needs_generated_stub(link->plan)
-               ? (LinkOutcome){NULL, &stub->command, read_text(stub->command.errors)}
-               : unknown;
+    return needs_generated_stub(link->plan) ? (LinkOutcome){NULL, &stub->command, stub->command.printed}
+                                            : unknown;
   bool as_expected = true; // only nvlink knows whether the device runtime is needed
   EACH(work, works) {
     LinkedImage *linked = &work->image->linked;

@@ -47,7 +47,7 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *gi
   InputObjects objects = objects_with_modules(file);
   EACH(input, objects) {
     const Object *object = (*input)->object;
-    if (object->modules.count != 1) return false;
+    if (object->modules.count != 1 || (*input)->adopted) return false;
     const char *id = object->modules.items[0]->id;
     bool planned = table_has(&plan->wanted, id) && table_get(&plan->hosts, id) == *input;
     if (is_device_runtime(id) ? planned : !planned || table_has(given, id)) return false;
@@ -93,7 +93,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     if (table_has(&given, (*module)->id)) continue;
     bool partly_linked = !image->keeps_all && is_partly_linked((*module)->object);
     const InputObject *host = table_get(&plan->hosts, (*module)->id);
-    const char *path = host && !host->member && host->object->modules.count == 1 ? host->file->path : "";
+    const char *path =
+        host && !host->member && !host->adopted && host->object->modules.count == 1 ? host->file->path : "";
     if (image->keeps_all)
       path = write_slice(image, *module, SLICE_TO_KEEP);
     else if (!ends_with(path, ".o") || !is_plain_name(path) || keeps_more_of(image, *module))

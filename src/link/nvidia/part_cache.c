@@ -38,7 +38,7 @@ void load_summaries(Modules modules, size_t job_limit) {
     if (size >= BATCH_SIZE) {
       PUSH(jobs, NEW(Job));
       LAST(jobs)->command =
-          (Command){.function = store_summaries, .argument = NEW(Modules), .errors = "/dev/null"};
+          (Command){.function = store_summaries, .argument = NEW(Modules), .captures = CAPTURE_ERRORS};
       size = 0;
     }
     PUSH(*(Modules *)LAST(jobs)->command.argument, *module);

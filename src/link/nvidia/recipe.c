@@ -9,6 +9,8 @@
 #include "link/cmdline/words.h"
 #include <string.h>
 
+#define ARGUMENTS_PLACEHOLDER "cudasep_arguments"
+
 static const char *word_with_prefix(Strings words, const char *prefix) {
   EACH(word, words)
     if (starts_with(*word, prefix)) return *word + strlen(prefix);
@@ -58,10 +60,13 @@ static bool read_stub(Recipe *recipe, Strings words) {
          word_with_prefix(words, "-DFATBINFILE=") && word_with_prefix(words, "-DREGISTERLINKBINARYFILE=");
 }
 
+static bool needs_shell(const char *line) { return strpbrk(line, "`$|;&<>"); }
+static bool is_setting(const char *line) { return line[strcspn(line, " \"=")] == '='; }
+
 // Says whether the step is one that is known, in its known place.
 static bool read_step(Recipe *recipe, const char *line) {
   Strings words = split_words(line, WORDS_SHELL, NULL);
-  if (!words.count || strpbrk(line, "`$|;&<>")) return false; // it needs a shell
+  if (!words.count || needs_shell(line)) return false;
   const char *tool = base_name(words.items[0]);
   if (same(tool, "rm")) return true;
   if (recipe->stub.count) return false;
@@ -76,7 +81,7 @@ Recipe read_recipe(const char *text) {
     const char *step = after(*line, "#$ ");
     if (!step)
       ADD(&warnings, *line, "\n");
-    else if (step[strcspn(step, " \"=")] == '=')
+    else if (is_setting(step))
       read_setting(&recipe, step);
     else
       recipe.understood &= read_step(&recipe, step);
@@ -109,20 +114,60 @@ typedef struct DryRun {
   Recipe *answer; // once the command has ended
 } DryRun;
 
-void ask_for_recipe(Toolkit *toolkit, Strings flags) {
-  DryRun *run = toolkit->dry_run;
+static void start_dry_run(Toolkit *toolkit, DryRun **place, Strings step, Strings flags) {
+  DryRun *run = *place;
   if (run && same(run->flags, join(flags, "\n"))) return;
-  if (run && !run->answer) finish_command(&run->command);
-  run = toolkit->dry_run = NEW(DryRun);
+  if (run) finish_command(&run->command);
+  run = *place = NEW(DryRun);
   *run = (DryRun){.flags = join(flags, "\n"), .command.argv = nvcc_command(toolkit)};
   Command *nvcc = &run->command;
-  nvcc->output = nvcc->errors = scratch_path("dryrun");
+  nvcc->captures = CAPTURE_ALL;
   ADD(&nvcc->environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`
   PUSH(nvcc->environment, format("TMPDIR=%s", scratch_folder()));
-  ADD(&nvcc->argv, "--dryrun", "-dlink", INPUTS_PLACEHOLDER, "-o", OUTPUT_PLACEHOLDER,
-      "-L" FOLDERS_PLACEHOLDER, "-l" LIBRARIES_PLACEHOLDER);
+  ADD(&nvcc->argv, "--dryrun", INPUTS_PLACEHOLDER, "-o", OUTPUT_PLACEHOLDER);
+  add_all(&nvcc->argv, step);
   add_all(&nvcc->argv, flags);
   start_command(nvcc);
+}
+
+void ask_for_recipe(Toolkit *toolkit, Strings flags) {
+  start_dry_run(toolkit, &toolkit->dry_run,
+                split("-dlink -L" FOLDERS_PLACEHOLDER " -l" LIBRARIES_PLACEHOLDER, ' '), flags);
+}
+
+void ask_for_host_link(Toolkit *toolkit, const NvccLine *line) {
+  start_dry_run(toolkit, &toolkit->host_dry_run,
+                split("-nodlink -Wno-deprecated-gpu-targets -Xcompiler @" ARGUMENTS_PLACEHOLDER, ' '),
+                nvcc_flags(line, FOR_COMPILE | FOR_HOST | HOW_TO_RUN));
+}
+
+Command host_link_command(Toolkit *toolkit, const NvccLine *line, Strings arguments, const char *output) {
+  ask_for_host_link(toolkit, line);
+  Recipe recipe = {0};
+  Strings steps = {0}, lines = finish_command(&toolkit->host_dry_run->command)
+                                   ? split(toolkit->host_dry_run->command.printed, '\n')
+                                   : steps;
+  EACH(each, lines) {
+    const char *step = after(*each, "#$ ");
+    if (step && is_setting(step))
+      read_setting(&recipe, step);
+    else if (step)
+      PUSH(steps, step);
+  }
+  Command command = {.environment = latest_settings(recipe.environment)};
+  Strings words = steps.count == 1 && !needs_shell(steps.items[0])
+                      ? split_words(steps.items[0], WORDS_SHELL, NULL)
+                      : (Strings){0};
+  if (!contains(words, "@" ARGUMENTS_PLACEHOLDER) || !contains(words, OUTPUT_PLACEHOLDER)) return command;
+  EACH(word, words) {
+    if (same(*word, "@" ARGUMENTS_PLACEHOLDER))
+      add_all(&command.argv, arguments);
+    else if (!same(*word, INPUTS_PLACEHOLDER))
+      PUSH(command.argv, same(*word, OUTPUT_PLACEHOLDER) ? output : *word);
+  }
+  recipe.environment = command.environment;
+  locate_tool(&recipe, command.argv);
+  return command;
 }
 
 const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
@@ -131,7 +176,7 @@ const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
   if (run->answer) return run->answer;
   bool succeeded = finish_command(&run->command);
   Recipe *recipe = run->answer = NEW(Recipe);
-  *recipe = read_recipe(text_of(map_file(run->command.output)));
+  *recipe = read_recipe(run->command.printed);
   recipe->understood &= succeeded;
   recipe->environment = latest_settings(recipe->environment);
   if (!recipe->folders.count) {
@@ -146,7 +191,7 @@ const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
 }
 
 Strings device_link_flags(const NvccLine *line) {
-  Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN | FOR_HOST);
+  Strings flags = nvcc_flags(line, FOR_COMPILE | HOW_TO_RUN | FOR_HOST | FOR_HOST_LINK);
   add_all(&flags, host_compile_flags(line));
   ADD(&flags, "-Xcompiler", "-fPIC,-fno-lto");
   return flags;

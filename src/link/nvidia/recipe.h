@@ -2,6 +2,7 @@
 //
 // Its text is not escaped, so it is shown placeholders, and never the user's file names.
 #pragma once
+#include "base/spawn.h"
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/toolkit.h"
 
@@ -40,3 +41,8 @@ Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line);
 
 // Reads --dryrun's output.
 Recipe read_recipe(const char *text);
+
+// The command with which nvcc would have the host compiler link `arguments` to `output`; none if that is not
+// known.
+void ask_for_host_link(Toolkit *toolkit, const NvccLine *line);
+Command host_link_command(Toolkit *toolkit, const NvccLine *line, Strings arguments, const char *output);

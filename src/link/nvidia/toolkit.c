@@ -81,3 +81,19 @@ unsigned toolkit_release(Toolkit *toolkit) {
   unsigned long major = release ? strtoul(release + strlen("release "), &dot, 10) : 0;
   return major && *dot == '.' ? (unsigned)(100 * major + strtoul(dot + 1, NULL, 10)) : 0;
 }
+
+// A line reads "--long-name <value>   (-short-name)".
+const char *toolkit_option(Toolkit *toolkit, const char *short_name) {
+  if (!toolkit->help) {
+    Command query = {.argv = nvcc_command(toolkit)};
+    ADD(&query.argv, "--help");
+    toolkit->help = capture_command(&query);
+  }
+  Strings lines = split(toolkit->help, '\n');
+  EACH(line, lines) {
+    const char *listed = starts_with(*line, "--") ? strstr(*line, format("(%s)", short_name)) : NULL,
+               *value = strpbrk(*line, "<{");
+    if (listed) return value && value < listed ? value : "";
+  }
+  return NULL;
+}

@@ -8,7 +8,8 @@
 typedef struct {
   const char *named;          // by the user; NULL: search for it
   const char *nvcc, *version; // the program, and what its --version prints
-  struct DryRun *dry_run;     // the latest question put to nvcc --dryrun
+  const char *help;
+  struct DryRun *dry_run, *host_dry_run; // the latest questions put to nvcc --dryrun
 } Toolkit;
 
 // A command's first word. Fails when there is no nvcc, or when it is cudasep-cc under another name.
@@ -22,3 +23,6 @@ Strings nvcc_compile_command(Toolkit *toolkit);
 
 // The toolkit's release as 1209 for 12.9; 0 when nvcc does not say.
 unsigned toolkit_release(Toolkit *toolkit);
+
+// NULL unless nvcc --help lists the option; then "" if it takes no value.
+const char *toolkit_option(Toolkit *toolkit, const char *short_name);

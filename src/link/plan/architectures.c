@@ -45,7 +45,7 @@ static int compare_codes(const void *a, const void *b) {
 static Codes distinct(Codes codes, bool ptx) {
   Codes found = {0};
   EACH(code, codes) {
-    bool known = (code->kind == CODE_PTX) != ptx;
+    bool known = (code->kind == CODE_PTX) != ptx || !is_known_form(code);
     EACH(other, found) known |= !compare_codes(code, other);
     if (!known) PUSH(found, *code);
   }
@@ -109,6 +109,7 @@ Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing,
   for (size_t i = 0; i < LENGTH(choices); i++)
     if (any_suits(modules, choices[i]))
       return flags_for(those_that_suit(modules, choices[i], allows_missing), debug);
+  if (!distinct(all, false).count && !distinct(all, true).count) return (Strings){0};
   const Module *first = modules.items[0],
                *other = first->codes.count ? first_without(modules, first->codes.items[0].arch) : NULL;
   *problem = format(

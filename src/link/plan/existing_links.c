@@ -25,9 +25,9 @@ static Codes image_codes(const Object *link) {
 static const char *flaw_with_module(const Plan *plan, const InputObject *link, Codes image,
                                     const Recorded *recorded, const InputObject *host, const char *id) {
   const Module *module = find_module(host->object->modules, id);
-  // nvcc's objects carry no record. Members of an archive have no times of their own.
+  // nvcc's objects carry no record. A member is taken to be as new as its archive.
   if (recorded ? !same(recorded->hash, module_hash(module))
-               : !link->member && !host->member && is_newer(host->file, link->file))
+               : !link->member && !is_device_runtime(id) && is_newer(host->file, link->file))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
     if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&

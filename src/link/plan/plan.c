@@ -27,10 +27,8 @@ bool has_opaque_object(const Plan *plan) {
 bool involves_device_code(const Plan *plan) {
   EACH(input, plan->selection.objects)
     if ((*input)->object->has_device_code) return true;
-  const Settings *settings = plan->request.settings;
-  bool was_asked = settings->exports.count || settings->private_files.count || settings->own.count ||
-                   settings->role->in_group || settings->members.count;
-  return plan->modules.count || plan->leading.count || plan->names_kernels || plan->stores_image || was_asked;
+  return plan->modules.count || plan->leading.count || plan->names_kernels || plan->stores_image ||
+         asks_for_binding(plan->request.settings);
 }
 
 bool defines_host_symbol(const Plan *plan, const char *name) {

@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "base/spawn.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "format/file_kind.h"
 #include "format/linker_script.h"
+#include "format/offload.h"
 #include <string.h>
 #include <sys/stat.h>
 
@@ -23,9 +23,13 @@ typedef struct {
 typedef struct {
   Inputs *inputs;
   HostLine *line;
-  LaterFolders toolkit; // zeroed once asked
-  bool driver_asked;
-  Strings folders;     // all that are searched so far
+  LaterFolders later;
+  bool has_later_folders;
+  bool glancing, saw_device_code;
+  Table glanced;   // the paths of archives
+  Table found;     // the names of a -l -> its path
+  Strings folders; // all that are searched so far
+  Strings script_folders;
   const char *sysroot; // "" for none
   State state;
   VECTOR(State) saved;        // by --push-state
@@ -45,16 +49,33 @@ InputObject *member_object(InputFile *file, size_t index) {
 }
 
 InputObjects objects_with_modules(InputFile *file) {
+  if (file->with_modules) return *file->with_modules;
   InputObjects objects = {0};
-  if (!file->archive) {
-    PUSH(objects, file->objects[0]);
-    return objects;
-  }
-  EACH(entry, file->archive->index) {
+  if (!file->archive) PUSH(objects, file->objects[0]);
+  for (size_t i = 0; file->archive && i < file->archive->index.count; i++) {
+    const IndexEntry *entry = &file->archive->index.items[i];
     InputObject *input = starts_with(entry->symbol, WRAPPER) ? member_object(file, entry->member) : NULL;
     if (input && !(objects.count && LAST(objects) == input)) PUSH(objects, input);
   }
+  return *(file->with_modules = NEW(InputObjects)) = objects;
+}
+
+InputObjects objects_with_offloaded_code(InputFile *file) {
+  InputObjects objects = {0};
+  for (size_t i = 0; i < (file->archive ? file->archive->members.count : 1); i++) {
+    bool may = !file->archive || may_hold_device_code(member_bytes(&file->archive->members.items[i]));
+    InputObject *input = !may ? NULL : file->archive ? member_object(file, i) : file->objects[0];
+    if (input && input->object->elf && !is_shared_library(input->object) &&
+        read_offloaded_code(input->object->elf).has_cuda_code)
+      PUSH(objects, input);
+  }
   return objects;
+}
+
+void add_index_entry(const InputObject *member, const char *symbol) {
+  Archive *archive = member->file->archive;
+  PUSH(archive->index, (IndexEntry){symbol, (size_t)(member->member - archive->members.items)});
+  member->file->with_modules = NULL;
 }
 
 // nvlink and lld take an archive that has no index.
@@ -119,18 +140,6 @@ bool is_newer(const InputFile *a, const InputFile *b) {
   return x.tv_sec != y.tv_sec ? x.tv_sec > y.tv_sec : x.tv_nsec > y.tv_nsec;
 }
 
-static Strings driver_folders(const HostLine *line) {
-  Command query = {0};
-  add_all(&query.argv, line->driver);
-  ADD(&query.argv, "-print-search-dirs");
-  query.environment = split("LC_ALL=C", ' ');
-  const char *label = "libraries: =", *list = line->is_ld ? NULL : strstr(capture_command(&query), label);
-  Strings folders =
-      list ? split(copy_text(list + strlen(label), strcspn(list, "\n") - strlen(label)), ':') : (Strings){0};
-  ADD(&folders, "/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"); // ld's own
-  return folders;
-}
-
 static void report(Reader *reader, const char *problem) {
   if (!reader->inputs->problem) reader->inputs->problem = problem;
 }
@@ -140,23 +149,31 @@ static const char *under_sysroot(const Reader *reader, const char *path) {
   return rest ? format("%s%s", reader->sysroot, rest) : path;
 }
 
+static void add_later_folders(Reader *reader) {
+  reader->has_later_folders = true;
+  Strings asked = reader->later.ask ? reader->later.ask(reader->later.context) : (Strings){0};
+  EACH(folder, asked) PUSH(reader->folders, under_sysroot(reader, *folder));
+  add_all(&reader->folders, reader->inputs->folders);
+  add_all(&reader->folders, reader->script_folders);
+  const char *const built_in[] = {"/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"};
+  for (size_t i = 0; i < LENGTH(built_in); i++)
+    PUSH(reader->folders, format("%s%s", reader->sysroot, built_in[i]));
+}
+
 // The first of `names` in the first folder that has one. ld passes over libraries for other processors.
 static const char *search(Reader *reader, Strings names) {
-  for (size_t i = 0;; i++) {
-    if (i == reader->folders.count && reader->toolkit.ask) {
-      add_all(&reader->folders, reader->toolkit.ask(reader->toolkit.context));
-      reader->toolkit.ask = NULL;
-    }
-    if (i == reader->folders.count && !reader->driver_asked) {
-      add_all(&reader->folders, driver_folders(reader->line));
-      reader->driver_asked = true;
-    }
+  const char *key = join(names, "/");
+  for (size_t i = 0; !table_has(&reader->found, key); i++) {
+    if (i == reader->folders.count && !reader->has_later_folders) add_later_folders(reader);
     if (i == reader->folders.count) return NULL;
     EACH(name, names) {
       const char *path = path_in(reader->folders.items[i], *name);
-      if (is_file(path) && !is_foreign(reader->inputs, first_object_in(path, map_file(path)))) return path;
+      if (!table_has(&reader->found, key) && is_file(path) &&
+          !is_foreign(reader->inputs, first_object_in(path, map_file(path))))
+        table_add(&reader->found, key, path);
     }
   }
+  return table_get(&reader->found, key);
 }
 
 static void add_file(Reader *reader, Operand operand, const char *path, unsigned depth);
@@ -168,8 +185,9 @@ static void add_library(Reader *reader, Operand operand, const char *name, unsig
   PUSH(names, archive);
   const char *path = search(reader, names);
   if (!path) return; // the linker may know more folders, and complains if it does not
-  const char *beside =
-      ends_with(path, ".so") && *name != ':' ? find_file(reader->inputs->folders, archive) : NULL;
+  const char *beside = ends_with(path, ".so") && *name != ':' && !reader->glancing
+                           ? find_file(reader->inputs->folders, archive)
+                           : NULL;
   if (beside) operand.beside = open_input(reader->inputs, beside);
   add_file(reader, operand, path, depth);
 }
@@ -202,7 +220,7 @@ static void add_script(Reader *reader, Operand operand, const char *path, unsign
     fail("%s: linker scripts nest more than %d deep, or number more than %d; look for one that names itself",
          path, NESTING_LIMIT, SCRIPT_LIMIT);
   LinkerScript script = read_linker_script(read_text(path));
-  add_all(&reader->folders, script.folders);
+  add_all(reader->has_later_folders ? &reader->folders : &reader->script_folders, script.folders);
   add_all(&reader->inputs->undefined, script.undefined);
   EACH(entry, script.inputs) {
     Operand inner = operand;
@@ -224,7 +242,27 @@ static bool looks_like_script(Bytes bytes) {
          (strpbrk(text_of(bytes), "({;*") || strstr(text_of(bytes), "INCLUDE"));
 }
 
+// Says whether that was all there is to do with the file.
+static bool glance_at(Reader *reader, const char *path) {
+  if (table_has(&reader->glanced, path)) return true;
+  void *mark = mark_memory();
+  Bytes bytes = map_file(path);
+  FileKind kind = file_kind(bytes);
+  bool is_plain = kind == KIND_ARCHIVE || kind == KIND_BITCODE || is_relocatable(bytes);
+  if (kind == KIND_ARCHIVE) {
+    Archive *archive = read_archive(path, bytes);
+    for (size_t i = 0; i < archive->members.count && !reader->saw_device_code; i++)
+      reader->saw_device_code = may_hold_device_code(member_bytes(&archive->members.items[i]));
+  } else if (is_plain) {
+    reader->saw_device_code |= may_hold_device_code(bytes);
+  }
+  release_since(mark);
+  if (kind == KIND_ARCHIVE) table_add(&reader->glanced, path, NULL);
+  return is_plain;
+}
+
 static void add_file(Reader *reader, Operand operand, const char *path, unsigned depth) {
+  if (reader->glancing && glance_at(reader, path)) return;
   if ((operand.file = open_input(reader->inputs, path))) {
     PUSH(reader->inputs->operands, operand);
     return;
@@ -249,6 +287,12 @@ static void add_operand(Reader *reader, Item *item) {
   }
 }
 
+static Strings names_in_expression(const char *expression) {
+  char *text = format("%s", expression);
+  for (char *at = text; (at = strpbrk(at, "+-*/()&|"));) *at = ' ';
+  return split(text, ' ');
+}
+
 static void apply_option(Reader *reader, const char *name, const char *value) {
   State *state = &reader->state;
   if (IS_ONE_OF(name, "whole-archive", "no-whole-archive"))
@@ -265,8 +309,14 @@ static void apply_option(Reader *reader, const char *name, const char *value) {
     PUSH(reader->saved, *state);
   else if (same(name, "pop-state") && reader->saved.count)
     *state = reader->saved.items[--reader->saved.count];
-  else if (IS_ONE_OF(name, "u", "e") && value)
+  else if ((IS_ONE_OF(name, "u", "e") ||
+            (IS_ONE_OF(name, "init", "fini") && reader->inputs->resolves_backwards)) &&
+           value)
     PUSH(reader->inputs->undefined, value);
+  else if (same(name, "defsym") && value && strchr(value, '='))
+    add_all(&reader->inputs->undefined, names_in_expression(strchr(value, '=') + 1));
+  else if (same(name, "undefined-glob") && value)
+    PUSH(reader->inputs->undefined_patterns, value);
   else if (same(name, "wrap") && value)
     PUSH(reader->inputs->wrapped, value);
   if (IS_ONE_OF(name, "start-group", "start-lib")) open_group(reader);
@@ -277,35 +327,45 @@ static void apply_option(Reader *reader, const char *name, const char *value) {
 static void read_global_options(Reader *reader) {
   const Item *sysroot = find_item(reader->line, "sysroot");
   reader->sysroot = sysroot ? sysroot->value : "";
-  reader->inputs->resolves_backwards = MATCHES_ONE_OF(linker_name(reader->line), "*lld", "*mold");
+  reader->inputs->resolves_backwards =
+      MATCHES_ONE_OF(base_name(linker_name(reader->line)), "*lld*", "*mold*");
   for (int for_linker = 0; for_linker < 2; for_linker++)
     EACH(item, reader->line->items) {
       if (!item->name || item->for_linker != for_linker) continue;
       if (same(item->name, "L")) PUSH(reader->inputs->folders, under_sysroot(reader, item->value));
+      if (same(item->name, "L") && (!for_linker || reader->line->is_ld))
+        PUSH(reader->folders, LAST(reader->inputs->folders));
       reader->state.archives_only |= !for_linker && IS_ONE_OF(item->name, "static", "static-pie");
     }
-  add_all(&reader->folders, reader->inputs->folders);
 }
 
-Inputs *read_inputs(HostLine *line, LaterFolders toolkit) {
-  Reader reader = {.inputs = NEW(Inputs), .line = line, .toolkit = toolkit};
-  find_machine(reader.inputs, line);
-  read_global_options(&reader);
-  if (!makes_shared_library(line)) PUSH(reader.inputs->undefined, "main");
+static Inputs *read_items(Reader *reader) {
+  HostLine *line = reader->line;
+  find_machine(reader->inputs, line);
+  read_global_options(reader);
+  if (!makes_shared_library(line)) PUSH(reader->inputs->undefined, "main");
   EACH(item, line->items) {
-    reader.state.operand.item = item;
-    reader.state.operand.in_group = reader.open_groups.count;
-
+    reader->state.operand.item = item;
+    reader->state.operand.in_group = reader->open_groups.count;
     if (!item->name) {
-      if (!reader.state.raw) add_operand(&reader, item);
+      if (!reader->state.raw) add_operand(reader, item);
     } else if (same(item->name, "l")) {
-      add_library(&reader, reader.state.operand, item->value, 0);
+      add_library(reader, reader->state.operand, item->value, 0);
     } else if (same(item->name, "T") && is_file(item->value)) {
-      add_script(&reader, reader.state.operand, item->value, 0);
+      add_script(reader, reader->state.operand, item->value, 0);
     } else {
-      apply_option(&reader, item->name, item->value);
+      apply_option(reader, item->name, item->value);
     }
+    if (reader->saw_device_code) return NULL;
   }
-  while (reader.open_groups.count) close_group(&reader);
-  return reader.inputs;
+  while (reader->open_groups.count) close_group(reader);
+  return reader->inputs;
+}
+
+Inputs *read_inputs(HostLine *line, LaterFolders later) {
+  return read_items(&(Reader){.inputs = NEW(Inputs), .line = line, .later = later});
+}
+
+Inputs *glance_at_inputs(HostLine *line, LaterFolders later) {
+  return read_items(&(Reader){.inputs = NEW(Inputs), .line = line, .later = later, .glancing = true});
 }

@@ -19,6 +19,7 @@ typedef struct {
   size_t operand;  // the input at which ld takes it
   bool taken;      // by the latest selection
   bool dropped;    // to be kept out of the link
+  bool adopted;    // `object` is cudasep's version of it, and not what the file holds
   ElfDraft *draft; // the changed copy that stands in for it, or NULL
 } InputObject;
 
@@ -27,8 +28,9 @@ typedef VECTOR(InputObject *) InputObjects;
 struct InputFile {
   const char *path;
   struct timespec modified;
-  Archive *archive;      // NULL for an object or a shared library
-  InputObject **objects; // one for each member, read on demand; or the file's only one
+  Archive *archive;           // NULL for an object or a shared library
+  InputObjects *with_modules; // use objects_with_modules()
+  InputObject **objects;      // one for each member, read on demand; or the file's only one
 };
 
 // One appearance of a file on the line. A file can appear many times.
@@ -50,28 +52,34 @@ typedef struct {
 
 typedef struct Inputs {
   VECTOR(Operand) operands;
-  VECTOR(Group) groups;    // in the order of their ends, so inner ones first
-  uint16_t machine;        // the ELF machine that the link is for; EM_NONE with no input
-  Strings folders;         // -L, in order
-  Strings undefined;       // -u and its kin
-  Strings wrapped;         // --wrap
-  bool resolves_backwards; // as lld and mold do: an archive serves what comes after it too
-  const char *problem;     // the first file that is missing or of no use; the host linker would say so too
-  bool lacks_a_library;    // one that a library needs was not found
-  Table files;             // identity -> InputFile
+  VECTOR(Group) groups;       // in the order of their ends, so inner ones first
+  uint16_t machine;           // the ELF machine that the link is for; EM_NONE with no input
+  Strings folders;            // -L, in order
+  Strings undefined;          // -u and its kin
+  Strings undefined_patterns; // --undefined-glob
+  Strings wrapped;            // --wrap
+  bool resolves_backwards;    // as lld and mold do: an archive serves what comes after it too
+  const char *problem;        // the first file that is missing or of no use; the host linker would say so too
+  bool lacks_a_library;       // one that a library needs was not found
+  Table files;                // identity -> InputFile
 } Inputs;
 
-// Where a driver looks for libraries after the line's own -L folders. Asking may run a program, so it is put
-// off until a library is not found.
+// Where the linker looks for a library that the driver's own -L options do not lead to. Asking runs a
+// program, so it is put off until then.
 typedef struct {
-  Strings (*ask)(void *context);
+  Strings (*ask)(void *context); // may be NULL
   void *context;
 } LaterFolders;
 
-// `toolkit` is for a line that was nvcc's, and else zeroed.
-Inputs *read_inputs(HostLine *line, LaterFolders toolkit);
+Inputs *read_inputs(HostLine *line, LaterFolders later);
+
+// Most links have no device code, and must not pay for a close look. This opens only the shared libraries,
+// and returns NULL at the first object or archive that may hold some.
+Inputs *glance_at_inputs(HostLine *line, LaterFolders later);
 
 bool is_newer(const InputFile *a, const InputFile *b);
 InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
 InputObject *member_object(InputFile *file, size_t member); // NULL for a member that is no object
 InputObjects objects_with_modules(InputFile *file);
+InputObjects objects_with_offloaded_code(InputFile *file);
+void add_index_entry(const InputObject *member, const char *symbol);

@@ -5,6 +5,7 @@
 #include "device/names.h"
 
 typedef struct {
+  const char *name;
   bool referred;  // by an object or a library, and not weakly
   bool wanted;    // that, or by -u
   bool hidden;    // then no shared library can supply it
@@ -18,14 +19,19 @@ typedef struct {
   Inputs *inputs;
   bool resolving; // false where no archive makes the symbols matter
   Table symbols;  // name -> Resolution
-  size_t needs;   // how many symbols have been missed so far; ld searches again only when that has grown
+  Strings needs;  // the symbols that have been missed so far; ld searches again only when there are more
+  Table searches; // path -> ArchiveSearch
   size_t *needs_before; // by group: that count when its latest pass began
   Selection result;
 } Selector;
 
 static Resolution *resolution_of(Selector *selector, const char *name) {
   void **place = table_place(&selector->symbols, name);
-  return *place ? *place : (*place = NEW(Resolution));
+  if (!*place) {
+    *place = NEW(Resolution);
+    ((Resolution *)*place)->name = name;
+  }
+  return *place;
 }
 
 static bool is_missing(const Selector *selector, const char *name) {
@@ -41,8 +47,8 @@ static const char *after_wrapping(const Selector *selector, const char *name) {
 }
 
 static void note_need(Selector *selector, Resolution *state) {
-  selector->needs +=
-      !state->wanted && !state->in_object && !state->common && (state->hidden || !state->in_library);
+  if (!state->wanted && !state->in_object && !state->common && (state->hidden || !state->in_library))
+    PUSH(selector->needs, state->name);
 }
 
 static void refer_to(Selector *selector, Resolution *state) {
@@ -53,7 +59,9 @@ static void refer_to(Selector *selector, Resolution *state) {
 static void resolve_object_symbol(Selector *selector, const InputObject *input, const Symbol *symbol) {
   Resolution *state =
       resolution_of(selector, symbol->defined ? symbol->name : after_wrapping(selector, symbol->name));
+  bool loses_library = state->wanted && state->in_library && !state->in_object && !state->hidden;
   state->hidden |= symbol->visibility != STV_DEFAULT;
+  if (loses_library && state->hidden && !symbol->defined) PUSH(selector->needs, state->name);
   if (!symbol->defined) {
     if (symbol->bind != STB_WEAK) refer_to(selector, state);
   } else if (symbol->common) {
@@ -137,12 +145,73 @@ static bool completes_tentative(const Selector *selector, InputFile *file, const
   return false;
 }
 
+// ld goes through an archive's index again and again until nothing is taken. After the first time, only the
+// entries of symbols that have been missed since can matter, and they are tried in the order of those rounds.
+typedef struct {
+  size_t needs_seen;
+  Table first_entry;  // symbol -> IndexEntry; made when a second round needs it
+  size_t *next_entry; // one more than the index of the next entry with the same symbol
+} ArchiveSearch;
+
+typedef VECTOR(uint64_t) Heap; // the least is first
+
+static void heap_add(Heap *heap, uint64_t value) {
+  PUSH(*heap, value);
+  size_t at = heap->count - 1;
+  for (; at && heap->items[(at - 1) / 2] > value; at = (at - 1) / 2)
+    heap->items[at] = heap->items[(at - 1) / 2];
+  heap->items[at] = value;
+}
+
+static uint64_t heap_take(Heap *heap) {
+  uint64_t least = heap->items[0], value = heap->items[--heap->count];
+  size_t at = 0;
+  for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+    child += child + 1 < heap->count && heap->items[child + 1] < heap->items[child];
+    if (heap->items[child] >= value) break;
+    heap->items[at] = heap->items[child];
+  }
+  heap->items[at] = value;
+  return least;
+}
+
+static void try_entry(Selector *selector, InputFile *file, const IndexEntry *entry, size_t operand) {
+  if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
+    take_object(selector, member_object(file, entry->member), operand);
+}
+
+static void index_by_symbol(ArchiveSearch *search, const Archive *archive) {
+  search->next_entry = allocate(archive->index.count, sizeof(size_t));
+  for (size_t i = archive->index.count; i--;) {
+    IndexEntry **first = (IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
+    if (*first) search->next_entry[i] = (size_t)(*first - archive->index.items) + 1;
+    *first = &archive->index.items[i];
+  }
+}
+
 static void search_archive(Selector *selector, InputFile *file, size_t operand) {
-  for (size_t before = SIZE_MAX; before != selector->needs;) {
-    before = selector->needs;
-    EACH(entry, file->archive->index)
-      if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
-        take_object(selector, member_object(file, entry->member), operand);
+  const Archive *archive = file->archive;
+  uint64_t size = archive->index.count;
+  bool is_new = table_add(&selector->searches, file->path, NEW(ArchiveSearch));
+  ArchiveSearch *search = table_get(&selector->searches, file->path);
+  if (is_new || selector->needs.count - search->needs_seen > size) {
+    search->needs_seen = selector->needs.count;
+    EACH(entry, archive->index) try_entry(selector, file, entry, operand);
+  }
+  // A step is a round times the index's size, plus a place in the index.
+  Heap steps = {0};
+  for (uint64_t next_step = 0;;) {
+    for (; search->needs_seen < selector->needs.count; search->needs_seen++) {
+      if (!search->next_entry) index_by_symbol(search, archive);
+      const IndexEntry *first = table_get(&search->first_entry, selector->needs.items[search->needs_seen]);
+      for (size_t place = first ? (size_t)(first - archive->index.items) + 1 : 0; place;
+           place = search->next_entry[place - 1])
+        heap_add(&steps, next_step + (place - 1 + size - next_step % size) % size);
+    }
+    if (!steps.count) return;
+    uint64_t step = heap_take(&steps);
+    next_step = step + 1;
+    try_entry(selector, file, &archive->index.items[step % size], operand);
   }
 }
 
@@ -166,12 +235,12 @@ static void visit_run(Selector *selector, Group run, size_t group_count) {
   const Group *groups = selector->inputs->groups.items;
   for (size_t i = run.first; i < run.end; i++) {
     for (size_t inner = 0; inner < group_count; inner++)
-      if (groups[inner].first == i) selector->needs_before[inner] = selector->needs;
+      if (groups[inner].first == i) selector->needs_before[inner] = selector->needs.count;
     visit(selector, i);
     for (size_t inner = 0; inner < group_count; inner++)
       while (groups[inner].end == i + 1 && groups[inner].first >= run.first &&
-             selector->needs_before[inner] != selector->needs) {
-        selector->needs_before[inner] = selector->needs;
+             selector->needs_before[inner] != selector->needs.count) {
+        selector->needs_before[inner] = selector->needs.count;
         visit_run(selector, groups[inner], inner);
       }
   }
@@ -194,16 +263,23 @@ Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading
   Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
   reset(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, *name)->wanted = true;
+  EACH(pattern, inputs->undefined_patterns)
+    EACH(operand, inputs->operands)
+      for (size_t i = 0; operand->file->archive && i < operand->file->archive->index.count; i++) {
+        const char *name = operand->file->archive->index.items[i].symbol;
+        if (MATCHES_ONE_OF(name, *pattern)) resolution_of(&selector, name)->wanted = true;
+      }
   EACH(seed, seeds)
-    *resolution_of(&selector, seed->name) = (Resolution){.referred = true,
+    *resolution_of(&selector, seed->name) = (Resolution){.name = seed->name,
+                                                         .referred = true,
                                                          .wanted = true,
                                                          .hidden = seed->state == SEED_UNDEFINED_HIDDEN,
                                                          .in_object = seed->state == SEED_DEFINED};
   EACH(input, leading) take_object(&selector, *input, 0);
   size_t before;
   do {
-    before = selector.needs;
+    before = selector.needs.count;
     visit_run(&selector, (Group){0, inputs->operands.count}, inputs->groups.count);
-  } while (inputs->resolves_backwards && before != selector.needs);
+  } while (inputs->resolves_backwards && before != selector.needs.count);
   return selector.result;
 }

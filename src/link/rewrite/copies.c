@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "link/cmdline/words.h"
 
-const char *file_for(const InputObject *input) {
+const char *file_for(const InputObject *input, Table *copies) {
   if (!input->draft && !input->member) return as_operand(input->file->path);
   // The base name stays, for the linker's messages and for --exclude-libs.
   const char *name = input->member ? input->member->name : input->file ? input->file->path : "device_link.o";
@@ -16,12 +16,13 @@ const char *file_for(const InputObject *input) {
     write_draft(input->draft, path, path);
   else
     write_file(path, input->member->bytes);
+  if (copies && input->file) table_add(copies, path, input->file->path);
   return path;
 }
 
 void write_archive(const char *path, InputObjects objects) {
   Strings files = {0};
-  EACH(input, objects) PUSH(files, file_for(*input));
+  EACH(input, objects) PUSH(files, file_for(*input, NULL));
   Command ar = {0};
   ADD(&ar.argv, "ar", "qcsD", path, response_file(files));
   run_or_exit(ar);
@@ -43,7 +44,7 @@ static bool is_asked_for_early(const Plan *plan, const InputObject *input) {
 
 // The copy holds the members that ld takes here, or only the edited ones where that is sure to work: a
 // vendor's archive can be hundreds of megabytes. The archive stays behind the copy, unless it is taken whole.
-static Change change_to_archive(const Plan *plan, const Operand *operand) {
+static Change change_to_archive(const Plan *plan, const Operand *operand, Table *copies) {
   const InputFile *file = operand->file;
   size_t position = (size_t)(operand - plan->request.inputs->operands.items);
   InputObjects taken = {0}, edited = {0};
@@ -63,24 +64,25 @@ static Change change_to_archive(const Plan *plan, const Operand *operand) {
   Change change = {changed && taken.count ? scratch_alias(base_name(file->path)) : NULL,
                    changed && operand->whole};
   if (change.copy) write_archive(change.copy, edited_suffice ? edited : taken);
+  if (change.copy) table_add(copies, change.copy, file->path);
   return change;
 }
 
-static Change change_to(const Plan *plan, const Operand *operand) {
-  if (operand->file->archive) return change_to_archive(plan, operand);
+static Change change_to(const Plan *plan, const Operand *operand, Table *copies) {
+  if (operand->file->archive) return change_to_archive(plan, operand, copies);
   const InputObject *input = operand->file->objects[0];
   if (input->dropped || is_leading(plan, input)) return (Change){NULL, true};
-  return input->taken && input->draft ? (Change){file_for(input), true} : (Change){0};
+  return input->taken && input->draft ? (Change){file_for(input, copies), true} : (Change){0};
 }
 
 // One item can be a linker script with many inputs. To take one of those away, the others are spelled out.
-static void change_item(const Plan *plan, const Operand *first, const Operand *end) {
+static void change_item(const Plan *plan, const Operand *first, const Operand *end, Table *originals) {
   Item *item = first->item;
   item->before = (Strings){0};
   Strings copies = {0}, spelled_out = {0};
   bool removed = false;
   for (const Operand *operand = first; operand < end; operand++) {
-    Change change = change_to(plan, operand);
+    Change change = change_to(plan, operand, originals);
     removed |= change.removed;
     if (change.copy) PUSH(copies, change.copy);
     if (change.copy) PUSH(spelled_out, change.copy);
@@ -99,13 +101,13 @@ static void change_item(const Plan *plan, const Operand *first, const Operand *e
   if (needs_group) PUSH(item->before, "--end-group");
 }
 
-void put_copies_on_line(const Plan *plan, Strings *head) {
+void put_copies_on_line(const Plan *plan, Strings *head, Table *copies) {
   EACH(input, plan->leading)
-    if (!(*input)->dropped) PUSH(*head, file_for(*input));
+    if (!(*input)->dropped) PUSH(*head, file_for(*input, copies));
   const Operand *first = plan->request.inputs->operands.items;
   EACH(operand, plan->request.inputs->operands) {
     if (operand[1].item == operand->item) continue;
-    change_item(plan, first, operand + 1);
+    change_item(plan, first, operand + 1, copies);
     first = operand + 1;
   }
 }

@@ -1,0 +1,104 @@
+#include "format/offload.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "format/fatbin.h"
+#include "format/file_kind.h"
+#include <stdlib.h>
+#include <string.h>
+
+#define CONTAINER_MAGIC "\x10\xff\x10\xad"
+
+// A container is a header, one entry, pairs of offsets to strings, and the code.
+enum { HEADER_VERSION = 4, HEADER_SIZE = 8, HEADER_ENTRY = 16, HEADER_END = 32 };
+enum {
+  ENTRY_PRODUCER = 2,
+  ENTRY_STRINGS = 8,
+  ENTRY_STRING_COUNT = 16,
+  ENTRY_CODE = 24,
+  ENTRY_CODE_SIZE = 32,
+  ENTRY_END = 40
+};
+enum { PRODUCER_CUDA = 2 };
+
+static const char *text_at(Bytes container, uint64_t offset) {
+  Bytes rest = offset < container.size ? bytes_slice(container, offset, container.size - offset) : (Bytes){0};
+  const char *text = take_text(&rest);
+  return text ? text : "";
+}
+
+static const char *property(Bytes container, Bytes entry, const char *key) {
+  uint64_t at = little_endian(entry, ENTRY_STRINGS, 8);
+  for (uint64_t left = little_endian(entry, ENTRY_STRING_COUNT, 8); left-- && bytes_hold(container, at, 16);
+       at += 16)
+    if (same(text_at(container, little_endian(container, at, 8)), key))
+      return text_at(container, little_endian(container, at + 8, 8));
+  return "";
+}
+
+static void read_container(OffloadedCode *result, Codes *cubins, const char *name, Bytes container) {
+  uint64_t at = little_endian(container, HEADER_ENTRY, 8);
+  if (little_endian(container, HEADER_VERSION, 4) != 1) {
+    result->obstacle = "code from a later clang than cudasep knows";
+    result->has_cuda_code = memmem(container.data, container.size, "nvptx64", strlen("nvptx64"));
+    return;
+  }
+  if (!bytes_hold(container, at, ENTRY_END)) fail_as_damaged(name, "an offloading entry lies past its end");
+  Bytes entry = bytes_slice(container, at, ENTRY_END);
+  uint64_t start = little_endian(entry, ENTRY_CODE, 8), size = little_endian(entry, ENTRY_CODE_SIZE, 8);
+  if (!bytes_hold(container, start, size)) fail_as_damaged(name, "offloaded code lies past its end");
+  Bytes code = bytes_slice(container, start, size);
+  const char *digits = after(property(container, entry, "arch"), "sm_");
+  bool is_cuda = little_endian(entry, ENTRY_PRODUCER, 2) == PRODUCER_CUDA;
+  result->has_cuda_code |= is_cuda;
+  if (!is_cuda) {
+    result->obstacle = "code for OpenMP, HIP or SYCL";
+  } else if (file_kind(code) != KIND_CUBIN || !digits) {
+    result->obstacle = "device code for link-time optimization (-foffload-lto)";
+  } else {
+    char *suffix;
+    unsigned number = (unsigned)strtoul(digits, &suffix, 10);
+    PUSH(*cubins, (Code){.kind = CODE_CUBIN, .arch = {number, *suffix}, .stored = code});
+  }
+}
+
+OffloadedCode read_offloaded_code(const ElfFile *file) {
+  OffloadedCode result = {0};
+  Codes cubins = {0};
+  EACH(section, file->sections)
+    for (Bytes rest = same(section->name, OFFLOAD_SECTION) ? section->bytes : (Bytes){0}; rest.size;) {
+      bool is_container = rest.size >= HEADER_END && bytes_start_with(rest, CONTAINER_MAGIC);
+      uint64_t size = is_container ? little_endian(rest, HEADER_SIZE, 8) : 1; // else padding
+      if (is_container && (size < HEADER_END || size > rest.size))
+        fail_as_damaged(file->name, "offloaded code lies past its end");
+      if (is_container) read_container(&result, &cubins, file->name, bytes_slice(rest, 0, size));
+      rest = bytes_slice(rest, size, rest.size - size);
+    }
+  EACH(cubin, cubins)
+    if (cubin > cubins.items && cubin->arch.number == cubins.items[0].arch.number &&
+        cubin->arch.suffix == cubins.items[0].arch.suffix)
+      result.obstacle = "the device code of several sources, as ld -r leaves it";
+  if (cubins.count) result.fatbin = pack_cubins(cubins);
+  return result;
+}
+
+const Section *offload_table(const ElfFile *file) {
+  const Section *table = section_named(file, "llvm_offload_entries");
+  return table ? table : section_named(file, "cuda_offloading_entries");
+}
+
+// Up to LLVM 19 each kind of offloading had a section of its own, with shorter entries.
+OffloadEntries read_offload_entries(const Section *table) {
+  enum { KIND_BITS = 7, FLAG_EXTERN = 8, FLAG_CONSTANT = 16 };
+  OffloadEntries entries = {0};
+  bool is_old = table && starts_with(table->name, "cuda");
+  uint64_t size = is_old ? 32 : 56, pointers = is_old ? 0 : 16, flags_at = is_old ? 24 : 12;
+  for (uint64_t at = 0; table && bytes_hold(table->bytes, at, size); at += size) {
+    uint64_t flags = little_endian(table->bytes, at + flags_at, 4);
+    if (is_old || little_endian(table->bytes, at + 10, 2) == PRODUCER_CUDA)
+      PUSH(entries, (OffloadEntry){at + pointers, at + pointers + 8,
+                                   little_endian(table->bytes, at + pointers + 16, 8), flags & FLAG_EXTERN,
+                                   flags & FLAG_CONSTANT, !(flags & KIND_BITS)});
+  }
+  return entries;
+}

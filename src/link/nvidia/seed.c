@@ -1,0 +1,72 @@
+#include "link/nvidia/seed.h"
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "link/cmdline/words.h"
+#include <string.h>
+
+typedef struct {
+  Digest digest;
+  Strings folders; // of -I
+  Table seen;
+  Strings files;
+} Scan;
+
+static void add_file(Scan *scan, const char *name, const char *own_folder) {
+  const char *path = own_folder && is_file(path_in(own_folder, name)) ? path_in(own_folder, name)
+                                                                      : find_file(scan->folders, name);
+  if (path && table_add(&scan->seen, real_path(path), NULL)) PUSH(scan->files, path);
+}
+
+// Conditions are not looked at, since a header too many does no harm. The system's and the toolkit's are not
+// found.
+static void scan_file(Scan *scan, const char *path) {
+  Bytes bytes = map_file(path);
+  digest_bytes(&scan->digest, bytes);
+  for (const char *at = text_of(bytes); (at = strchr(at, '#'));) {
+    const char *name = after(at + 1 + strspn(at + 1, " \t"), "include");
+    at++;
+    if (name) name += strspn(name, " \t");
+    if (name && (*name == '"' || *name == '<'))
+      add_file(scan, copy_text(name + 1, strcspn(name + 1, "\">\n")), *name == '"' ? folder_of(path) : NULL);
+  }
+}
+
+// The part of an absolute path that leads to the working folder, or to a folder above it, says where the
+// checkout is.
+static const char *without_checkout(const char *word) {
+  const char *path = strchr(word, '/'), *here = real_path(".");
+  if (!path || !here) return word;
+  size_t common = 0;
+  for (size_t i = 0; path[i] && (path[i] == here[i] || (!here[i] && path[i] == '/')); i++) {
+    if (path[i] == '/' || (!path[i + 1] && (!here[i + 1] || here[i + 1] == '/')))
+      common = path[i] == '/' ? i : i + 1;
+    if (!here[i]) break;
+  }
+  return format("%.*s%s", (int)(path - word), word, path + common);
+}
+
+const char *seed_option(const NvccLine *line, const char *source, const char *identity) {
+  Scan scan = {0};
+  Strings first = {0};
+  digest_text(&scan.digest, without_checkout(identity));
+  EACH(argument, line->arguments) {
+    const NvccOption *option = argument->option;
+    Strings values = option && argument->value ? split_nvcc_list(argument->value) : (Strings){0};
+    if (option && same(option->name, "--include-path"))
+      EACH(folder, values) PUSH(scan.folders, replace_all(*folder, "\"", ""));
+    else if (option && same(option->name, "--pre-include"))
+      add_all(&first, values);
+    else if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
+                          !starts_with(option->short_name, "-M")
+                    : !argument->value)
+      EACH(word, argument->words) digest_text(&scan.digest, without_checkout(*word));
+  }
+  EACH(header, first) add_file(&scan, *header, ".");
+  add_file(&scan, source, ".");
+  for (size_t i = 0; i < scan.files.count; i++) scan_file(&scan, scan.files.items[i]);
+  return format("-frandom-seed=%u", (unsigned)(scan.digest.low >> 33));
+}
