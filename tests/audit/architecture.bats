@@ -93,3 +93,13 @@ link_for_another_architecture() {
   PATH=$PWD/bin:$PATH run -2 cudasep check --gpu native sm_80.fatbin
   assert_contains "$output" "finds no GPU"
 }
+
+@test "machine code does not carry over between Tegra and desktop GPUs" {
+  compile_for -gencode arch=compute_80,code=sm_80
+  whole desktop.o "$EXAMPLE/../template-kernel/a.cu"
+  compile_for -gencode arch=compute_87,code=sm_87
+  whole tegra.o "$EXAMPLE/../template-kernel/a.cu"
+  for name in desktop tegra; do shared $name.so $name.o; done
+  assert_equal "$(faults --gpu sm_87 desktop.so)/$(faults --gpu sm_89 desktop.so)" no-code-for-gpu/
+  assert_equal "$(faults --gpu sm_89 tegra.so)/$(faults --gpu sm_87 tegra.so)" no-code-for-gpu/
+}

@@ -86,3 +86,13 @@ two_copies() {
   ./main
   [[ -e ran ]]
 }
+
+@test "with -z nodefaultlib, the cache still serves for libraries outside the default folders" {
+  local path
+  path=$(PATH=$PATH:/sbin ldconfig -p | sed -n 's|.* => ||p' | grep -v '^\(/usr\)\?/lib\|libcuda\|libnv' | head -n 1)
+  [[ $path ]] || skip "needs a library in ld.so.cache, outside /lib and /usr/lib"
+  cc -shared -nostdlib -x c /dev/null -x none -Wl,--no-as-needed,-z,nodefaultlib "$path" -o libuser.so
+  unset LD_LIBRARY_PATH
+  run cudasep check libuser.so
+  refute_contains "$output" "$(readelf -d libuser.so | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p') cannot be found"
+}

@@ -1,7 +1,10 @@
 #!/usr/bin/env bats
 load judge
 
-teardown() { [[ ! -S ${SCCACHE_SERVER_UDS-} ]] || sccache --stop-server; }
+teardown() {
+  [[ ! -S ${SCCACHE_SERVER_UDS-} ]] || sccache --stop-server
+  [[ -z ${REDIS-} ]] || kill "$REDIS"
+}
 
 # A clean build in ./tree; prints the checksums of all that it made.
 clean_build() (
@@ -48,4 +51,56 @@ builds_twice_alike() {
   run -0 sccache --show-stats
   assert_equal "$(awk '/^Cache misses  / { print $3 }' <<< "$output")" 0
   (($(awk '/^Cache hits  / { print $3 }' <<< "$output") >= 3))
+}
+
+# Sets REDIS to a server of the test's own, and PORT to where it listens.
+start_redis() {
+  need redis-server redis-cli
+  PORT=$(perl -MIO::Socket::INET -e 'print IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1")->sockport')
+  redis-server --bind 127.0.0.1 --port "$PORT" --save '' > redis.log 3>&- &
+  REDIS=$!
+  until grep -q 'Ready to accept' redis.log; do
+    kill -0 $REDIS
+    sleep 0.05
+  done
+}
+
+# checkout FOLDER: a project of cudasep.mk, with a module that has no external name too.
+checkout() {
+  mkdir -p "$1"
+  copy_example "$1"
+  echo 'namespace { __global__ void quiet() {} void (*const kept [[gnu::used]])() = quiet; }' > "$1/extra.cu"
+  printf '%s\n' "CUDASEP_ARCHS := ${ARCH#sm_}" 'CUDASEP_SHARED := a b' 'CUDASEP_PROGRAMS := main' 'a_SOURCES := a.cu common.cu extra.cu' \
+    'b_SOURCES := b.cu common.cu' 'main_SOURCES := main.cpp' 'main_USES := a b' "include $ROOT/mk/cudasep.mk" > "$1/Makefile"
+}
+
+@test "through Redis, ccache serves every compile of a second checkout" {
+  need ccache
+  start_redis
+  export CCACHE_REMOTE_STORAGE=redis://127.0.0.1:$PORT CCACHE_NOHASHDIR=1 CUDASEP_LAUNCHER=ccache
+  checkout one
+  checkout else/where
+  CCACHE_DIR=$PWD/cache CCACHE_BASEDIR=$PWD/one make -s -C one
+  export CCACHE_DIR=$PWD/other-cache
+  CCACHE_BASEDIR=$PWD/else/where make -s -C else/where
+  assert_equal "$(ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { hits += $2 } /^cache_miss/ { print $2 } END { print hits }' | xargs)" "0 5"
+  works else/where/build/bin/main
+}
+
+# sccache keys on the absolute path that nvcc hands to its own tools, so each checkout is mounted at one place.
+@test "through Redis, sccache serves every compile of a second checkout" {
+  from_deps sccache
+  need sccache
+  unshare -rm true || skip "needs user namespaces"
+  start_redis
+  export SCCACHE_REDIS_ENDPOINT=redis://127.0.0.1:$PORT SCCACHE_SERVER_UDS=$PWD/socket CUDASEP_LAUNCHER=sccache
+  mkdir src
+  for folder in one else/where; do
+    checkout $folder
+    # shellcheck disable=SC2016
+    run -0 unshare -rm sh -ec 'mount --bind "$1" src; make -s -C src; sccache --stop-server' sh $folder 3>&-
+  done
+  assert_equal "$(awk '/^Cache misses  / { print $3 }' <<< "$output")" 0
+  (($(awk '/^Cache hits  / { print $3 }' <<< "$output") >= 5))
+  works else/where/build/bin/main
 }

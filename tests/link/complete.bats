@@ -147,3 +147,23 @@ __global__ void __launch_bounds__(1024, 2) tight(double *data) { *data = hungry(
     both_work
   done
 }
+
+@test "PTX for one GPU alone serves only a link for that GPU alone" {
+  common_for special.o -gencode arch=compute_90a,code=compute_90a
+  refused special.o "no device code for sm_90" -- cudasep-cc -arch=sm_90 -dlink special.o -o out.o
+  cudasep-cc -gencode arch=compute_90a,code=sm_90a -dlink special.o -o out.o
+}
+
+@test "more than 2 GiB of images in one library" {
+  [[ ${CUDASEP_LARGE_TESTS-} ]] || skip "needs 5 GB of disk, and CUDASEP_LARGE_TESTS=1"
+  echo '__device__ char table[4 << 20] = {1}; __global__ void use(char *out) { *out = table[*out]; }' > bulk.cu
+  "$NVCC" -gencode "arch=compute_${ARCH#sm_},code=$ARCH" --no-compress -fatbin bulk.cu
+  printf '.section .note.GNU-stack,"",%%progbits\n.section .nv_fatbin,"a"\n.rept 180\n.balign 8\n.incbin "bulk.fatbin"\n.endr\n' | as -o bulk.o
+  run ! "$NVCC" -arch="$ARCH" -cudart shared -shared a.o common.o bulk.o bulk.o bulk.o -o liba.so
+  assert_contains "$output" "relocation truncated"
+  ln bulk.o bulk2.o
+  cp bulk.o bulk3.o
+  cudasep-cc -cudart shared -shared a.o common.o bulk.o bulk2.o bulk3.o -o liba.so
+  cudasep-cc -cudart shared -shared b.o common.o -o libb.so
+  both_work
+}
