@@ -33,9 +33,12 @@ void *reallocate(void *block, size_t count, size_t size) {
 void *allocate(size_t count, size_t size) { return memset(reallocate(NULL, count, size), 0, count * size); }
 
 void *allocate_large(size_t size) {
-  enum { PAGE = 4096 };
-  char *block = reallocate(NULL, size, 1);
-  if (size >> 21) madvise(block - (uintptr_t)block % PAGE, size, MADV_HUGEPAGE);
+  enum { HUGE_PAGE = 2 << 20 };
+  if (size < HUGE_PAGE / 2 || size > SIZE_MAX / 2) return reallocate(NULL, size, 1);
+  size_t pages = (size + HUGE_PAGE - 1) / HUGE_PAGE;
+  char *block = reallocate(NULL, pages + 1, HUGE_PAGE);
+  block += -(uintptr_t)block % HUGE_PAGE;
+  madvise(block, pages * HUGE_PAGE, MADV_HUGEPAGE);
   return block;
 }
 

@@ -140,6 +140,7 @@ const NvccOption nvcc_options[] = {
     {"--verbose", "-v", HOW_TO_RUN},
     {"--verbose2", "-v2", HOW_TO_RUN},
     {"--version", "-V", OTHER_PHASE},
+    {"--version-ident", "-dQ", TAKES_VALUE},
     {"--x", "-x", TAKES_VALUE | FOR_COMPILE},
 };
 
