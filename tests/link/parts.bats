@@ -172,3 +172,28 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   run -0 in_parts cudasep-cc -dlink a.o b.o common.o -o link.o
   assert_equal "$output" ""
 }
+
+@test "cudasep.mk links in parts, a group too" {
+  printf '%s\n' "CUDASEP_ARCHS := ${ARCH#sm_}" 'CUDASEP_INCREMENTAL := 1' 'CUDASEP_SHARED := both a b' 'CUDASEP_GROUPS := hub' \
+    'both_SOURCES := a.o b.o common.o' 'a_SOURCES := a.o common.o' 'b_SOURCES := b.o' 'hub_MEMBERS := a b' \
+    "include $ROOT/mk/cudasep.mk" > Makefile
+  CUDASEP_CACHE=$PWD/cache make -s
+  cp build/lib/*.so .
+  assert_equal "$(images libboth.so) $(images libhub.so)" "2 2"
+  both_run
+  g++ main.o -L. -la -lb -Wl,-rpath-link,. -o main
+  launches_from libhub.so libhub.so
+  cudasep check main
+}
+
+@test "so does the CMake module" {
+  need cmake
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.19)' 'project(both CUDA)' 'set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)' \
+    "add_library(both SHARED $EXAMPLE/a.cu $EXAMPLE/b.cu $EXAMPLE/common.cu)" > CMakeLists.txt
+  cmake -B build -DCMAKE_PROJECT_INCLUDE="$ROOT/integrations/cudasep.cmake" -DCUDASEP_INCREMENTAL=1 \
+    -DCMAKE_CUDA_ARCHITECTURES="${ARCH#sm_}" -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared
+  CUDASEP_CACHE=$PWD/cache cmake --build build
+  cp build/libboth.so .
+  assert_equal "$(images libboth.so)" 2
+  both_run
+}

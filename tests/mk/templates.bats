@@ -44,6 +44,13 @@ runs() {
   runs "total area 25: ok" "libgeometry.so libgeometry.so libgeometry.so libgeometry.so libgeometry.so"
 }
 
+@test "joined-libraries, which are refused without the role" {
+  start joined-libraries
+  runs "position 21 after 8 lookups: ok" "demo demo demo"
+  run ! make CUDASEP_ROLE=private
+  assert_contains "$output" "would not share the device variable"
+}
+
 @test "python-extension" {
   need python3
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] || skip "needs Python.h"
