@@ -16,13 +16,19 @@ complete_toolkit() {
 # Some builds of Python link extensions with -Bsymbolic-functions, which would hide this fault.
 export LDSHARED="gcc -shared" LDCXXSHARED="g++ -shared"
 
-build_extensions() {
+prepare() {
   python3 -c 'import torch; assert torch.version.cuda' 2> /dev/null || skip "needs PyTorch built for CUDA"
   need ninja
   complete_toolkit
   copy_example .
   cp "$BATS_TEST_DIRNAME"/pytorch/*.{py,cpp} .
-  TORCH_CUDA_ARCH_LIST=$(sed -E 's/sm_(.*)(.)/\1.\2/' <<< "$ARCH") python3 setup.py -q build_ext --inplace
+  TORCH_CUDA_ARCH_LIST=$(sed -E 's/sm_(.*)(.)/\1.\2/' <<< "$ARCH")
+  export TORCH_CUDA_ARCH_LIST
+}
+
+build_extensions() {
+  prepare
+  python3 setup.py -q build_ext --inplace
 }
 
 @test "with plain nvcc, the second of two PyTorch extensions fails" {
@@ -32,5 +38,14 @@ build_extensions() {
 
 @test "two PyTorch extensions with common device code work in one process" {
   PYTORCH_NVCC=cudasep-cc build_extensions
+  works ./main.py
+}
+
+@test "load(), which has no device link, works with a one-word driver" {
+  prepare
+  TORCH_EXTENSIONS_DIR=$PWD/plain run ! python3 jit.py
+  assert_contains "$output" __cudaRegisterLinkedBinary
+  TORCH_EXTENSIONS_DIR=$PWD/built CXX=cudasep-g++ PYTORCH_NVCC=cudasep-cc python3 jit.py
+  cp built/lib?/lib?.so .
   works ./main.py
 }

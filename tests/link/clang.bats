@@ -74,3 +74,11 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
   clang_module a.o new "$EXAMPLE/a.cu" -foffload-lto
   refused "a.o: has device code for link-time optimization" --offload-link -- cudasep-link g++ -shared a.o common.o -o liba.so
 }
+
+@test "seeded mutations of an offload object, and of a joined program in parts, crash no reader" {
+  need_libelf
+  clang_example new a b
+  CUDASEP_CACHE=$PWD/cache cudasep-link --cudasep-role=joined --cudasep-incremental g++ -s main.o a.o b.o common.o -o main
+  run -0 sanitized elf_fuzz 1 3000 a.o main
+  assert_contains "$output" inputs
+}
