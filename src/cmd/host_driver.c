@@ -78,8 +78,6 @@ static NvccLine nvcc_line_for(const HostLine *line, const char *compiler) {
   return read_nvcc_line(words);
 }
 
-static bool has_work(const Link *link) { return needs_changes(link); }
-
 static _Noreturn void finish_link(Link *link) {
   if (link->answer && link->answer->compiler && !has_option(&link->nvcc_line, "--compiler-bindir") &&
       !link->takes_all_members)
@@ -133,10 +131,10 @@ void act_as_linker(Settings settings, HostCommand command) {
   EACH(word, command.unchanged) link.uses_response_file |= **word == '@';
   survey_link(&link);
   if (does_not_link(&link.line)) replace_process(command.unchanged); // as the driver has it
-  if (link.answer && link.answer->runs_nvcc && has_work(&link)) link_for_nvcc_script(&link, command);
+  if (link.answer && link.answer->runs_nvcc && needs_changes(&link)) link_for_nvcc_script(&link, command);
   bool needs_sources =
-      has_sources(&line) && (has_work(&link) || has_archived_modules(&link) || offers_kernels(&link));
-  if (!needs_sources && !has_work(&link)) {
+      has_sources(&line) && (needs_changes(&link) || has_archived_modules(&link) || offers_kernels(&link));
+  if (!needs_sources && !needs_changes(&link)) {
     explain("this link has no device code, and runs unchanged");
     if (run_unchanged(&link, command.unchanged)) exit(0);
   }

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
-#include "link/host_passes.h"
 #include "link/nvidia/compile.h"
 #include "link/nvidia/recipe.h"
 #include "link/passes.h"
+#include "link/size_passes.h"
 #include <stdlib.h>
 #include <string.h>
 

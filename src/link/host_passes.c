@@ -8,7 +8,6 @@
 #include "device/constructors.h"
 #include "device/imports.h"
 #include "device/names.h"
-#include "link/host/linker_run.h"
 #include "link/host/side_files.h"
 #include "link/rewrite/binding.h"
 #include "link/rewrite/copies.h"
@@ -16,6 +15,7 @@
 #include "link/rewrite/exports.h"
 #include "link/rewrite/group.h"
 #include "link/runtime_passes.h"
+#include "link/size_passes.h"
 #include "policy/binding_record.h"
 
 bool defers_device_link(const Link *link) {
@@ -27,7 +27,7 @@ bool needs_changes(const Link *link) {
          (involves_device_code(&link->plan) || lacks_cuda_runtime(link) || has_large_device_code(link));
 }
 
-static Linker linker_of(Link *link) {
+Linker linker_of(Link *link) {
   return (Linker){&link->line, &link->toolkit, link->through_nvcc ? &link->nvcc_line : NULL,
                   link->uses_response_file};
 }
@@ -92,48 +92,6 @@ void keep_needed_libraries(Link *link) {
   }
 }
 
-static uint64_t device_code_size(const InputObject *input) {
-  uint64_t size = 0;
-  if (!input || !input->object->elf) return 0;
-  EACH(section, input->object->elf->sections)
-    if (IS_ONE_OF(section->name, IMAGE_SECTION, RELOCATABLE_CODE_SECTION, SEALED_CODE_SECTION,
-                  COPIES_SECTION))
-      size += input->draft ? draft_section_size(input->draft, section_index(input->object->elf, section))
-                           : section->bytes.size;
-  return size;
-}
-
-bool has_large_device_code(const Link *link) {
-  uint64_t size = device_code_size(link->device_link) + device_code_size(link->stored_image);
-  EACH(input, link->plan.selection.objects) size += device_code_size(*input);
-  return size >= UINT64_C(1) << 30; // the host code needs some of the 2 GiB too
-}
-
-// Host code reaches its data by 32-bit offsets, and fat binaries would lie between the two. Only pointers
-// lead to them, so they can go after all else.
-void move_large_code_aside(Link *link) {
-  if (!has_large_device_code(link) || find_item(&link->line, "T") ||
-      (link->through_nvcc && has_option(&link->nvcc_line, "--host-linker-script")))
-    return;
-  const char *script = scratch_path("large.ld"), *const sections[] = {IMAGE_SECTION, RELOCATABLE_CODE_SECTION,
-                                                                      SEALED_CODE_SECTION, COPIES_SECTION};
-  Strings text = {0};
-  for (size_t i = 0; i < LENGTH(sections); i++)
-    PUSH(text, format("%s : { *(%s) }", sections[i], sections[i]));
-  write_file(
-      script,
-      bytes_of_text(format(
-          "SECTIONS { . = ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE); %s } INSERT AFTER .bss;\n",
-          join(text, " "))));
-  if (MATCHES_ONE_OF(base_name(linker_name(&link->line)), "*gold*", "*mold*") && !link->line.is_ld) {
-    explain("linking with ld.bfd: this linker cannot move more than 1 GiB of device code out of the host "
-            "code's way");
-    PUSH(link->tail, "-fuse-ld=bfd");
-  }
-  explain("placing the device code after all other data, since there is more than 1 GiB of it");
-  add_linker_word(&link->line, &link->tail, format("--script=%s", script));
-}
-
 void write_copies(Link *link) {
   link->head = (Strings){0};
   if (link->device_link) PUSH(link->head, file_for(link->device_link, NULL));
@@ -182,57 +140,6 @@ void link_host_code(Link *link) {
   add_all(&arguments, host_arguments(&link->line));
   add_all(&arguments, link->tail);
   run_host_link(link, arguments);
-}
-
-// A library links with such modules, and fails when it is loaded.
-void look_for_missed_modules(Link *link) {
-  link->missed_ids = (Strings){0};
-  Bytes output =
-      link->plan.request.is_program || !is_file(link->staged) ? (Bytes){0} : map_file(link->staged);
-  if (!processor_for(elf_machine(output)) || defers_device_link(link)) return;
-  Symbols symbols = read_symbols(read_elf(link->output, output), SHT_DYNSYM);
-  EACH(symbol, symbols)
-    if (!symbol->defined && symbol->bind == STB_GLOBAL && starts_with(symbol->name, REGISTRAR))
-      PUSH(link->missed_ids, registrar_id(symbol->name));
-}
-
-static bool holds_module(const Inputs *inputs, const char *id) {
-  EACH(operand, inputs->operands) {
-    InputObjects objects = objects_with_modules(operand->file);
-    EACH(input, objects)
-      if (!is_shared_library((*input)->object) && find_module((*input)->object->modules, id)) return true;
-  }
-  return false;
-}
-
-// The linker prints each file, or member, that it reads: "a.o", "libx.a", "libx.a(a.o)", "(libx.a)a.o".
-void trace_missed_modules(Link *link) {
-  explain("linking again: the linker took the module of %s, which the plan did not foresee",
-          module_source(link->missed_ids.items[0]));
-  bool all_in_sight = true;
-  EACH(id, link->missed_ids) all_in_sight &= holds_module(link->inputs, *id);
-  if (all_in_sight) return;
-  HostLine line = read_host_line(link->driver, link->words);
-  EACH(item, line.items)
-    if (item->name && IS_ONE_OF(item->name, "o", "Map", "dependency-file")) item->words = (Strings){0};
-  Strings arguments = host_arguments(&line);
-  add_linker_word(&line, &arguments, "--trace");
-  Command trace = linker_command(linker_of(link), arguments, scratch_alias("traced"));
-  Strings rows = split(capture_command(&trace), '\n');
-  EACH(row, rows) {
-    const char *name = after(*row, "trace: ") ? after(*row, "trace: ") : *row + (**row == '(');
-    const char *path = is_file(name) ? name : copy_text(name, strcspn(name, "()"));
-    InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(link->inputs, path);
-    if (file && file->archive && objects_with_modules(file).count && !contains(link->traced_files, path))
-      PUSH(link->traced_files, path);
-  }
-}
-
-void refuse_missed_module(const Link *link) {
-  if (link->missed_ids.count)
-    fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
-         "never register; name its object or archive on the command line",
-         link->output, module_source(link->missed_ids.items[0]));
 }
 
 void correct_side_files(const Link *link) {

@@ -1,9 +1,11 @@
 // The passes that rewrite a link's objects in temporary copies, run the host linker, and look at what it
 // made. passes.c gives their order.
 #pragma once
+#include "link/host/linker_run.h"
 #include "link/link.h"
 
 bool defers_device_link(const Link *link);
+Linker linker_of(Link *link);
 void choose_where_to_link(Link *link);
 bool needs_changes(const Link *link);
 void link_host_code_as_given(Link *link);
@@ -15,13 +17,6 @@ void keep_needed_libraries(Link *link);
 void write_copies(Link *link);
 void link_host_code(Link *link);
 
-void look_for_missed_modules(Link *link);
-void trace_missed_modules(Link *link);
-void refuse_missed_module(const Link *link);
-
 void correct_side_files(const Link *link);
 
 void warn_of_faults_in_output(const Link *link);
-
-bool has_large_device_code(const Link *link);
-void move_large_code_aside(Link *link);

@@ -7,7 +7,9 @@
 #include "link/host_passes.h"
 #include "link/input_passes.h"
 #include "link/joined_passes.h"
+#include "link/missed_passes.h"
 #include "link/runtime_passes.h"
+#include "link/size_passes.h"
 #include <stdio.h>
 
 void survey_link(Link *link) {
