@@ -15,7 +15,7 @@ _cudasep() {
   if [[ $word == -* ]]; then
     _cudasep_offer "$word" "$(_cudasep_options "$1" --help)"
   elif ((COMP_CWORD == 1)); then
-    _cudasep_offer "$word" check inspect graph repair new
+    _cudasep_offer "$word" check inspect graph repair new cache
   elif [[ $3 == --gpu ]]; then
     _cudasep_offer "$word" "$(nvcc --list-gpu-code 2> /dev/null)"
   elif [[ $3 == new ]]; then
@@ -29,7 +29,7 @@ _cudasep_link_tool() {
   [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
   case $option:$word in
     --cudasep-bind:*) _cudasep_offer "$word" auto registration none ;;
-    --cudasep-role:*) _cudasep_offer "$word" private deferred member hub ;;
+    --cudasep-role:*) _cudasep_offer "$word" private joined deferred member hub ;;
     *:--*) _cudasep_offer "$word" "$(_cudasep_options "$1" --cudasep-help | grep ^--cudasep-)" ;;
     *cudasep-link:*) _cudasep_offer "$word" "$(compgen -c -- "$word")" ;;
   esac
