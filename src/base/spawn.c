@@ -169,6 +169,7 @@ void exit_like(const Command *command) {
 
 void run_or_exit(Command command) {
   if (!run_command(&command)) exit_like(&command);
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the wait takes it off the list
 }
 
 void replace_process(Strings argv) {

@@ -35,7 +35,7 @@ bool code_runs_on(const Code *code, unsigned gpu) {
 
 // PTX with a suffix may use instructions that a plain target lacks.
 bool code_links_for(const Code *code, Arch target) {
-  char suffix = code->kind == CODE_CUBIN ? 0 : code->arch.suffix;
+  int suffix = code->kind == CODE_CUBIN ? 0 : code->arch.suffix;
   return code_runs_on(code, target.number) && (!suffix || suffix == target.suffix || target.suffix == 'a');
 }
 

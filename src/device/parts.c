@@ -109,6 +109,7 @@ static void find_ties(Divider *divider, ConstTest *is_const) {
   divider->ties = no_nodes(graph);
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has a node
     for (size_t i = 0; i < module->symbols.count; i++) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       bool *is_root = &divider->roots[module->nodes[i]->number];
@@ -153,6 +154,7 @@ static void unite_users(const Divider *divider) {
   }
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a whole with modules has filled the list
     if (is_device_runtime(divider->modules.items[m]->id))
       unite(divider, m, tie_element(divider, DEVICE_RUNTIME));
     for (size_t i = 0; i < module->symbols.count; i++) {

@@ -109,6 +109,7 @@ static void read_call_graph(Reader *reader, Bytes graph) {
     uint32_t function = listed_as(reader, first);
     if (!function) continue;
     if (run == RUN_CALLS || run == RUN_TAKES_ADDRESS) note_use(reader, function, listed_as(reader, second));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is listed
     reader->found.items[function - 1].address_taken |= run == RUN_ADDRESS_TAKEN;
     reader->found.items[function - 1].calls_indirectly |= run == RUN_CALLS_INDIRECTLY;
   }

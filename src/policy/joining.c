@@ -55,6 +55,7 @@ static void put_module(Buffer *record, const FileCode *code, const GraphModule *
   Buffer symbols = {0};
   Table seen = {0};
   uint64_t names = 0, count = 0;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node has a module
   for (size_t i = 0; i < graph->symbols.count; i++) {
     const DeviceSymbol *symbol = &graph->symbols.items[i];
     if (symbol->calls_indirectly) flags |= MODULE_CALLS_INDIRECTLY;

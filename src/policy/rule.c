@@ -290,6 +290,7 @@ static void bind_code(Rule *rule) {
     if (entity) {
       bind_entity(rule, symbol, entity);
     } else if (is_in(bound, symbol->address) && area && area->kind != AREA_DATA) {
+      // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): what reaches a goal has one
       const char *cause = rule->goal_names.items[origin_in(bound, symbol->address)];
       bind(rule, symbol, is_function(symbol) ? BOUND_FUNCTION : BOUND_TABLE,
            is_function(symbol) ? "it reaches " : "it points to code that reaches ", cause);

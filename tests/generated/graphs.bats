@@ -84,7 +84,7 @@ has_every_tie() {
 
 try_seed() {
   local parts
-  cd "$(mktemp -d "$BATS_TEST_TMPDIR/$1.XXX")"
+  cd "$(mktemp -d "$BATS_TEST_TMPDIR/$1.XXX")" || return
   write_program "$1"
   "$NVCC" -arch="$ARCH" -std=c++17 -dc -diag-suppress 177 m?.cu main.cpp
   "$NVCC" -arch="$ARCH" -cudart shared m?.o main.o -o whole

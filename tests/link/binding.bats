@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What binds inside a library, and what keeps its ordinary meaning.
+# shellcheck disable=SC2153 # NVCC is set by the helpers
 load fixture
 
 mixed_object() {

@@ -95,6 +95,7 @@ link_main() { "$@" -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}"
     "$compiler" -arch="$ARCH" -dlink -Xcompiler -fPIC parts.a -o final.dlink.o
     for linker in g++ "cudasep-link g++"; do
       $linker -shared final.dlink.o -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}" -o libfinal.so
+      # shellcheck disable=SC2086 # one word or two
       link_main $linker main.o -Wl,--no-as-needed -lfinal
       launches_from libfinal.so libfinal.so
     done

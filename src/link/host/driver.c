@@ -66,7 +66,7 @@ static void read_link_command(DriverAnswer *answer, const HostLine *line, String
   HostLine *side = &answer->before;
   answer->linker = find_item(&link, "fuse-ld") ? linker_name(&link) : command.items[0];
   EACH(item, link.items) {
-    if (item->name && same(item->name, MARKER + strlen("--"))) {
+    if (item->name && same(item->name, after(MARKER, "--"))) {
       side = &answer->after;
       EACH(own, line->items)
         if (own->name && own->for_linker && same(own->name, "L")) PUSH(answer->folders, own->value);

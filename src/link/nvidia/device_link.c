@@ -141,6 +141,7 @@ static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strin
   if (outcome.object || outcome.failed) return outcome;
   if (needs_fast) fail_for_unknown_recipe(link, fast->recipe);
   explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a plan has an image
   return link_by_nvcc(link, flags, fast->images.items[0].inputs);
 }
 

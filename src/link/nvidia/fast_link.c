@@ -68,6 +68,7 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
 
 // Packs the cubins of `lanes` into the first one's fat binary.
 static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an image has a lane
   Job *job = lanes.items[0].fatbinary = new_job(link, work->is_large);
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {

@@ -94,6 +94,7 @@ Recipe read_recipe(const char *text) {
 // The shell would look the tool up on nvcc's PATH, which has the toolkit first.
 static void locate_tool(const Recipe *recipe, Strings argv) {
   const char *path = word_with_prefix(recipe->environment, "PATH=");
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a command has a name
   const char *tool = path && !strchr(argv.items[0], '/') ? find_file(split(path, ':'), argv.items[0]) : NULL;
   if (tool) argv.items[0] = tool;
 }
@@ -124,7 +125,7 @@ static void start_dry_run(Toolkit *toolkit, DryRun **place, Strings step, String
   nvcc->captures = CAPTURE_ALL;
   ADD(&nvcc->environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`
   PUSH(nvcc->environment, format("TMPDIR=%s", scratch_folder()));
-  ADD(&nvcc->argv, "--dryrun", INPUTS_PLACEHOLDER, "-o", OUTPUT_PLACEHOLDER);
+  ADD(&nvcc->argv, "--dryrun", INPUTS_PLACEHOLDER, "-o", (OUTPUT_PLACEHOLDER));
   add_all(&nvcc->argv, step);
   add_all(&nvcc->argv, flags);
   start_command(nvcc);

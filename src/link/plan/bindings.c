@@ -68,6 +68,7 @@ Bindings bindings_of_objects(const Plan *plan, const BindingQuestion *question) 
       apply_rule(graph, ownership_of_units(units_of(objects), graph->entities, UINT64_MAX), &request);
   EACH(entry, bindings.bound.entries) {
     Bound *bound = entry->value;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has an object
     const Modules modules = objects.items[bound->symbol->object]->modules;
     bound->perhaps_absent = modules.count && table_has(&plan->perhaps_remote, modules.items[0]->id);
   }
