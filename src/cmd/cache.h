@@ -1,4 +1,4 @@
-// cudasep cache
+// cudasep cache: shows or empties the folder in which incremental links keep their parts (device/cache.h).
 #pragma once
 #include "cmd/options.h"
 

@@ -1,4 +1,5 @@
-// cudasep check and cudasep graph. Each returns whether it found no fault.
+// cudasep check and cudasep graph. Both work out how the named files would be loaded, and judge the result;
+// they differ in how they print it. Each returns whether it found no fault.
 #pragma once
 #include "cmd/options.h"
 

@@ -1,4 +1,5 @@
-// What a program or shared library tells the loader.
+// Reads a program's or shared library's dynamic section: its soname, the libraries that it needs, and the
+// folders in which the loader is to look for them.
 #pragma once
 #include "format/elf_file.h"
 

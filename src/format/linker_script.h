@@ -1,4 +1,5 @@
-// Reads what a linker script adds to a link's inputs, and passes over everything else in it.
+// A file on a link line may be a linker script that names further inputs, as libc.so is. This reads those
+// names, and passes over everything else in the script.
 #pragma once
 #include "base/vector.h"
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// Sorted lists of addresses.
+// Sorted lists of addresses in host code or data. The call graph names its nodes by address, so these serve
+// as its sets.
 #pragma once
 #include "format/dynamic.h"
 

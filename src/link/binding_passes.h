@@ -1,4 +1,5 @@
-// The passes that decide what a link binds, and carry that out. passes.c gives their order.
+// The passes that decide what a link binds, and carry that out. To bind a symbol is to make the library's own
+// references reach its own definition. policy/rule.h chooses the symbols, and passes.c gives the order.
 #pragma once
 #include "link/link.h"
 

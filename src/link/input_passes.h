@@ -1,4 +1,5 @@
-// The passes that lead from a command line to a plan. passes.c gives their order.
+// The passes that lead from a command line to a plan. They find and open the files that the linker will read,
+// and then ask the planner what to do with their device code. passes.c gives their order.
 #pragma once
 #include "link/link.h"
 

@@ -1,4 +1,5 @@
-// The passes of an incremental link, which links the device code in parts and through a cache.
+// The passes of an incremental link. They divide a plan's image into parts (device/parts.h), which are linked
+// side by side and through a cache, and fall back on the whole link where that cannot be done.
 #pragma once
 #include "link/link.h"
 #include "link/nvidia/device_link.h"

@@ -1,4 +1,5 @@
-// Turns a loaded process into findings. Nothing here reads or writes a file.
+// Turns a process, which is a program with the libraries and plugins that it loads, into findings. Each
+// judge_*.c looks for one family of faults. Nothing here reads or writes a file.
 #pragma once
 #include "audit/checks/finding.h"
 #include "audit/load/usage.h"

@@ -1,4 +1,5 @@
-// Which exported symbols of a linked library must bind inside it.
+// Which exported symbols of a linked library must bind inside it. The answer is the linker's own rule
+// (policy/rule.h), applied to the library's machine code in place of its objects.
 #pragma once
 #include "audit/load/process.h"
 

@@ -1,4 +1,5 @@
-// Which CUDA runtime a linked file uses.
+// Which CUDA runtime a linked file uses: a static copy of its own, or a shared library. A runtime knows only
+// the kernels that were registered with it, so the checks must tell them apart.
 #pragma once
 #include "host/binary.h"
 #include "policy/rule.h"

@@ -1,4 +1,5 @@
-// Compares a module's machine code with the image that was linked from it.
+// A linked file holds its modules and the image that was made of them. If an object was compiled again and
+// the device link was not repeated, the GPU runs the old code. This compares the two to find that.
 #pragma once
 #include "base/table.h"
 #include "device/units.h"

@@ -1,4 +1,5 @@
-// The kernels and variables of a unit, over all its architectures.
+// The kernels and variables of a unit, which is any one fat binary of a file. Each is listed once, whichever
+// architectures have it.
 #pragma once
 #include "device/units.h"
 

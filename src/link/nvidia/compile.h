@@ -1,4 +1,6 @@
-// Compiles a source into an object that is good to link: exact to analyse, reproducible, registered early.
+// Compiles a source with nvcc into an object that is good to link. Each function has a section of its own, so
+// that binding is exact; two compiles give the same bytes; and the module registers before static
+// initializers run.
 #pragma once
 #include "link/cmdline/nvcc_line.h"
 #include "link/cmdline/settings.h"

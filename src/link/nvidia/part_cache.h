@@ -1,4 +1,5 @@
-// What an incremental link keeps in the cache: the summary of each module, and the image of each part.
+// What an incremental link keeps in the cache, and under which keys: the summary of each module's symbols,
+// which saves reading its code again, and the linked image of each part.
 #pragma once
 #include "link/nvidia/fast_link.h"
 

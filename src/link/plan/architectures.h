@@ -1,4 +1,5 @@
-// The architectures of a device link. nvlink passes over an object that lacks one, and exits 0.
+// The GPU architectures of a device link. nvlink passes over an object that lacks one and exits 0, so that
+// its kernels are missing at run time. This chooses them where the line names none, and finds such objects.
 #pragma once
 #include "device/object.h"
 

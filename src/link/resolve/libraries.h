@@ -1,4 +1,5 @@
-// Shared libraries that matter to a link although the line does not name them.
+// Finds shared libraries that matter to a link although the line does not name them: those that the named
+// ones need in their turn. Device code may be imported from them, or joined with them.
 #pragma once
 #include "link/resolve/inputs.h"
 

@@ -1,4 +1,5 @@
-// Writes edited objects to temporary files, and puts those in the originals' places on the line.
+// A link never changes its inputs. This writes each edited object to a temporary file, and puts that in the
+// original's place on the line.
 #pragma once
 #include "link/plan/plan.h"
 
