@@ -32,6 +32,15 @@ both_run() { g++ main.o -L. -lboth -o main && launches_from libboth.so libboth.s
   launches_from main main
 }
 
+@test "parts are compressed, as fatbinary does with a large image, unless the line says otherwise" {
+  need jq
+  local compressed='[.units[] | select(.kind == "image").architectures[] | .stored_size < .size] | @text'
+  link_both
+  assert_equal "$(cudasep inspect --json libboth.so | jq -r "$compressed")" "[true,true]"
+  link_both -no-compress
+  assert_equal "$(cudasep inspect --json libboth.so | jq -r "$compressed")" "[false,false]"
+}
+
 @test "a variable ties its users together, and --cudasep-explain names it" {
   module common.o <<< '__device__ int offset = 123; __device__ int add_offset(int value) { return value + offset; }'
   run -0 link_both

@@ -180,6 +180,17 @@ const char *obstacle_to_parts(const DeviceLink *link) {
   return NULL;
 }
 
+// fatbinary compresses a large image unasked, and would not its parts, so the file would grow manyfold. A
+// part is quick to unpack, and only when it is used. The user's -no-compress overrules this option.
+static const Recipe *with_compression(const Recipe *whole) {
+  Recipe *recipe = NEW(Recipe);
+  *recipe = *whole;
+  recipe->fatbinary = (Strings){0};
+  add_all(&recipe->fatbinary, whole->fatbinary);
+  PUSH(recipe->fatbinary, "-compress-all");
+  return recipe;
+}
+
 DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   bool allows_missing = plan->request.settings->allows_missing_arch;
   const char *problem = NULL;
@@ -191,6 +202,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   EACH(step, recipe->nvlinks)
     if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
   if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
+  if (plan->in_parts && plan->images.count > 1) recipe = with_compression(recipe);
 
   FastLink fast = {.recipe = recipe,
                    .plan = plan,
