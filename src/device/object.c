@@ -203,6 +203,11 @@ const char *library_name(const Object *library) {
   return soname ? soname : base_name(library->name);
 }
 
+uint64_t module_bytes_hash(Module *module) {
+  if (!module->hash) module->hash = bytes_hash(module->fatbin);
+  return module->hash;
+}
+
 Digest module_digest(Module *module) {
   if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);
   return module->digest;

@@ -30,6 +30,7 @@ typedef struct {
   Object *object; // where it was found
   Bytes fatbin;
   Codes codes;
+  uint64_t hash; // use module_bytes_hash()
   Digest digest; // use module_digest()
   Bytes summary; // of all its forms, once that has been asked for
 } Module;
@@ -81,6 +82,8 @@ Table dynamically_bound(const Object *library);
 // The same for two builds of the same device code, although their fat binaries may hold other file names.
 uint64_t code_hash(const char *file, Codes codes);
 
-Digest module_digest(Module *module); // of its fat binary
+// Of its fat binary: the hash is for records in files, and the digest for keys of the cache.
+uint64_t module_bytes_hash(Module *module);
+Digest module_digest(Module *module);
 
 const char *library_name(const Object *library); // its soname, or else its file's base name

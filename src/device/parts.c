@@ -325,7 +325,7 @@ Bytes parts_record(Modules modules) {
   EACH(module, modules) {
     put_text(&record, FORMAT_LINE); // before each entry, since the linker joins the records of its inputs
     put_text(&record, (*module)->id);
-    put_number(&record, bytes_hash((*module)->fatbin), 8);
+    put_number(&record, module_bytes_hash(*module), 8);
   }
   return contents_of(record);
 }

@@ -76,19 +76,18 @@ static void describe_registers(uint64_t word, Instruction *it) {
   it->sets_flags = group >> 3 == 0x0a ? bits(word, 29, 2) == 3 : bits(word, 29, 1);
 }
 
-static Instruction decode(Bytes code, uint64_t address) {
-  Instruction it = BLANK_INSTRUCTION;
-  it.size = 4;
-  uint64_t word = code.size < it.size ? 0 : little_endian(code, 0, it.size), group = bits(word, 25, 4);
+static void decode(Bytes code, uint64_t address, Instruction *it) {
+  *it = BLANK_INSTRUCTION;
+  it->size = 4;
+  uint64_t word = code.size < it->size ? 0 : little_endian(code, 0, it->size), group = bits(word, 25, 4);
   if (group >> 1 == 4)
-    describe_immediate(word, address, &it);
+    describe_immediate(word, address, it);
   else if (group >> 1 == 5)
-    describe_flow(word, address, &it);
+    describe_flow(word, address, it);
   else if ((group & 5) == 4)
-    describe_access(word, &it);
+    describe_access(word, it);
   else if ((group & 7) == 5)
-    describe_registers(word, &it);
-  return it;
+    describe_registers(word, it);
 }
 
 static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last) {

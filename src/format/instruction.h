@@ -42,7 +42,8 @@ typedef enum {
 } FixupKind;
 
 typedef struct {
-  Instruction (*decode)(Bytes code, uint64_t address); // `code` is not empty
+  // `code` is not empty. Returning the instruction by value would take as long as decoding it.
+  void (*decode)(Bytes code, uint64_t address, Instruction *it);
   FixupKind (*fixup_kind)(uint32_t relocation_type);
   // A quick look, without decoding: false if `code` surely calls nothing from `first` to `last`.
   bool (*may_call)(Bytes code, uint64_t address, uint64_t first, uint64_t last);

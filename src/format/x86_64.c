@@ -251,20 +251,19 @@ static void describe(Reader *reader, Instruction *it) {
   }
 }
 
-static Instruction decode(Bytes code, uint64_t address) {
+static void decode(Bytes code, uint64_t address, Instruction *it) {
   unsigned char padded[3 * LONGEST]; // so that the reader needs no bounds
   const unsigned char *start = code.data;
   if (code.size < sizeof padded) start = memcpy(memset(padded, 0, sizeof padded), code.data, code.size);
   Reader reader = {.at = start};
-  Instruction it = BLANK_INSTRUCTION;
+  *it = BLANK_INSTRUCTION;
   char shape = read_opcode(&reader);
-  if (shape == 'm' || shape == 'B' || shape == 'Z' || shape == 't') read_operand(&reader, &it);
+  if (shape == 'm' || shape == 'B' || shape == 'Z' || shape == 't') read_operand(&reader, it);
   reader.immediate = take_signed(&reader, immediate_size(&reader, shape));
-  describe(&reader, &it);
-  it.size = (size_t)(reader.at - start);
-  it.invalid = shape == '!' || it.size > LONGEST;
-  if (reader.relative) it.offset += address + it.size;
-  return it;
+  describe(&reader, it);
+  it->size = (size_t)(reader.at - start);
+  it->invalid = shape == '!' || it->size > LONGEST;
+  if (reader.relative) it->offset += address + it->size;
 }
 
 static bool may_call(Bytes code, uint64_t address, uint64_t first, uint64_t last) {

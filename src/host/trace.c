@@ -142,7 +142,8 @@ bool take_step(Trace *trace, Step *step) {
   if (trace->in_call) end_call(trace);
   if (!trace->rest.size) return false;
   if (trace->next_target && trace->at >= trace->next_target) receive_registers(trace);
-  Instruction it = trace->host->processor->decode(trace->rest, trace->at);
+  Instruction it;
+  trace->host->processor->decode(trace->rest, trace->at, &it);
   *step = (Step){.at = trace->at, .flow = it.flow};
   size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
   trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);

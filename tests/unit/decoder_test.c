@@ -16,7 +16,9 @@ int main(void) {
       code[size++] = (unsigned char)strtoul(at, NULL, 16);
     // objdump shows a wait and the instruction after it as one.
     if (strstr(line, "(bad)") || strstr(line, ".byte") || code[0] == FWAIT) continue;
-    size_t decoded = x86_64_processor.decode(bytes_of(code, sizeof code), 0).size;
+    Instruction it;
+    x86_64_processor.decode(bytes_of(code, sizeof code), 0, &it);
+    size_t decoded = it.size;
     if (decoded != size) CHECK_TEXT(format("%zu bytes in %s", decoded, line), format("%zu", size));
     compared++;
   }

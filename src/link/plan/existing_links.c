@@ -24,7 +24,7 @@ static Codes image_codes(const Object *link) {
 
 static const char *flaw_with_module(const Plan *plan, const InputObject *link, Codes image,
                                     const Recorded *recorded, const InputObject *host, const char *id) {
-  const Module *module = find_module(host->object->modules, id);
+  Module *module = find_module(host->object->modules, id);
   // nvcc's objects carry no record. A member is taken to be as new as its archive.
   if (recorded ? !same(recorded->hash, module_hash(module))
                : !link->member && !is_device_runtime(id) && is_newer(host->file, link->file))

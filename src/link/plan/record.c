@@ -8,7 +8,7 @@
 // The section holds this line, then three strings for each module: id, hash and path.
 #define FORMAT_LINE "cudasep modules 1"
 
-const char *module_hash(const Module *module) { return format("%016" PRIx64, bytes_hash(module->fatbin)); }
+const char *module_hash(Module *module) { return format("%016" PRIx64, module_bytes_hash(module)); }
 
 void write_record(ElfDraft *link, InputObjects objects) {
   Buffer record = {0};

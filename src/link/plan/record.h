@@ -9,7 +9,7 @@ typedef struct {
   const char *path; // of its object or archive, as the device link's command line gave it
 } Recorded;
 
-const char *module_hash(const Module *module);
+const char *module_hash(Module *module);
 
 void write_record(ElfDraft *link, InputObjects objects);
 Table read_record(const Object *link); // id -> Recorded; empty for an object that nvcc made
