@@ -43,6 +43,9 @@ static BindingQuestion question_for(Link *link) {
                   .runtime = runtime_of_link(link),
                   .data_stays_nameable = can_use_private_names(link) || link->plan.request.is_program,
                   .shares_image = link->settings.role->in_group || joins(&link->settings)}};
+  question.request.protects_data =
+      !question.request.data_stays_nameable && link->product != PRODUCT_SEALED_ARCHIVE;
+  question.request.protects_tables = link->product == PRODUCT_DEVICE_LINK;
   choose_for_files(link, &question.object_data, "--cudasep-private", link->settings.private_files, &private);
   choose_for_files(link, &question.object_data, "--cudasep-share-file", link->settings.shared_files, &shared);
   return question;

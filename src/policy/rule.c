@@ -189,6 +189,9 @@ static bool is_in_a_header(const Rule *rule, const HostSymbol *symbol) {
 // The reason why this variable describes an image, or NULL.
 static const char *tie_to_image(const Rule *rule, const Table *stateful_objects, const HostSymbol *symbol) {
   DataUse use = use_of(rule, symbol);
+  if (rule->request->protects_data && symbol->bind == STB_GLOBAL && is_in_a_header(rule, symbol) &&
+      !lies_beside_state(stateful_objects, symbol))
+    return NULL; // check reports it if it turns out to guard several images
   if (use.guards_image) return "it guards the set-up of this library's image";
   if (is_in(rule->own, symbol->address)) return "it points to this library's launchers";
   bool set_for_image = use.set_under && rule->data.uses[use.set_under - 1].guards_image;
@@ -280,9 +283,32 @@ static void bind_for_runtime(Rule *rule, NodeSet bound) {
   }
 }
 
+// Each user of a class has its own copy of the vtable, unless a virtual function is defined out of line. Then
+// that function's object has the only one, and a program with an inline constructor names it.
+static NodeSet tables_with_strong_functions(const Rule *rule) {
+  Addresses tables = {0};
+  EACH(symbol, rule->host->symbols) {
+    if (!symbol->defined || symbol->bind != STB_GLOBAL || !is_function(symbol)) continue;
+    Addresses users = users_of(rule->graph, symbol->address);
+    EACH(user, users) {
+      const Area *area = area_at(rule->host, *user);
+      if (area && area->kind != AREA_CODE && area->object == symbol->object) PUSH(tables, *user);
+    }
+  }
+  return node_set(rule->graph, tables);
+}
+
+// Where its kernels have no state, another library's copy of such a table does as well.
+static bool is_left_for_programs(const Rule *rule, const HostSymbol *table, NodeSet with_strong_functions) {
+  return (table->bind == STB_GLOBAL || is_in(with_strong_functions, table->address)) &&
+         !is_in(rule->work.specific, table->address) && !rule->choices[index_of(rule, table)];
+}
+
 static void bind_code(Rule *rule) {
   NodeSet bound = reaching(rule->graph, rule->goals, &rule->replaceable);
   NodeSet past_hooks = reaching(rule->graph, rule->goals, NULL);
+  bool protects_tables = rule->request->protects_tables;
+  NodeSet with_strong_functions = protects_tables ? tables_with_strong_functions(rule) : (NodeSet){0};
   EACH(symbol, rule->host->symbols) {
     if (is_never_bound(symbol)) continue;
     const Entity *entity = entity_at(rule->graph->entities, symbol->address);
@@ -290,6 +316,9 @@ static void bind_code(Rule *rule) {
     if (entity) {
       bind_entity(rule, symbol, entity);
     } else if (is_in(bound, symbol->address) && area && area->kind != AREA_DATA) {
+      if (protects_tables && !is_function(symbol) &&
+          is_left_for_programs(rule, symbol, with_strong_functions))
+        continue;
       // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): what reaches a goal has one
       const char *cause = rule->goal_names.items[origin_in(bound, symbol->address)];
       bind(rule, symbol, is_function(symbol) ? BOUND_FUNCTION : BOUND_TABLE,

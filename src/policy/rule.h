@@ -15,7 +15,9 @@ typedef struct {
   const DataChoice *objects; // the user's choice for each object's data; may be NULL
   RuntimeKind runtime;       // RUNTIME_NONE where it is not known
   bool data_stays_nameable;  // a program can name data although it is bound
-  bool shares_image;         // with the other libraries of a group
+  // Binding by protected visibility stops the link of a program that names the symbol.
+  bool protects_data, protects_tables;
+  bool shares_image; // with the other libraries of a group
 } BindingRequest;
 
 typedef enum {

@@ -62,6 +62,30 @@ assert_binding() {
   done
 }
 
+@test "after a bare -dlink, a program can still name a library's vtable and the settings in its header" {
+  cat > solver.h << 'END'
+extern bool enabled;
+struct Solver { virtual int run(); };
+END
+  echo 'bool enabled;' | g++ -fPIC -x c++ -c - -o settings.o
+  printf '%s\n' '#include "solver.h"' 'int main() { enabled = true; Solver solver, *volatile any = &solver; any->run(); }' > user.cpp
+  module solver.o -I"$PWD" << 'END'
+#include "solver.h"
+__device__ int table;
+__global__ void kernel() {}
+void set_up() { if (!enabled) cudaMemcpyToSymbol(table, &enabled, 1); enabled = true; }
+int Solver::run() { kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }
+END
+  for compiler in "$NVCC" cudasep-cc; do
+    "$compiler" -arch="$ARCH" -Xcompiler -fPIC -dlink solver.o settings.o -o link.o
+    g++ -shared solver.o settings.o link.o "${CUDART_SHARED[@]}" -o libsolver.so
+    g++ user.cpp -L. -lsolver -o user
+    assert_equal "$(reached ./user)" libsolver.so
+    cudasep check user
+  done
+  assert_contains "$(cudasep-cc --cudasep-explain -shared solver.o settings.o -o whole.so 2>&1)" "binding enabled locally"
+}
+
 @test "a program that is not position-independent takes a bound function's address" {
   echo 'int run_a(void); void *entry(void) { return (void *)run_a; }' | cc -fno-pie -x c -c - -o table.o
   for_both cudasep-cc -dlink %.o common.o -o %.dlink.o
