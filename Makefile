@@ -2,7 +2,7 @@
 #
 #   make         the three programs, in $(BUILD)/bin
 #   make demo    the fault with plain nvcc, and its cure
-#   make test    every test; TESTS=tests/scenarios.bats picks files or folders
+#   make test    the quicker tests; CUDASEP_ALL_TESTS=1 runs all, and TESTS=tests/scenarios.bats picks files or folders
 #   make unit    the unit tests and seeded fuzzers under ASan and UBSan, in $(BUILD)/unit
 #   make fuzz    the fuzzers with libFuzzer, in $(BUILD)/fuzz
 #   make lint    formatters and linters

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Installing, packaging, and the set-up that `make` does by itself.
+# bats file_tags=slow
 load helpers
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2034 # scenarios/recipes.bash reads the settings
 # The core scenarios with other toolkits, linkers and host compilers. .ci/run puts the toolkits in .deps.
 # shellcheck disable=SC2153,SC2016 # NVCC is set by the helpers, and a generated script has its own $
+# bats file_tags=slow
 load helpers
 load scenarios/recipes
 load scenarios/scenarios

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Damaged files get a message and status 2.
+# bats file_tags=slow
 load audit
 
 samples() {

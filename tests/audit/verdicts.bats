@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # check's verdict against what the program really does: on a GPU, or else under the recording runtime.
+# bats file_tags=slow
 load audit
 
 # judged: the build in the working folder has a fault exactly if it misbehaves, stripped or not.

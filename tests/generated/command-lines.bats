@@ -2,6 +2,7 @@
 # Link lines drawn at random, each run with and without cudasep. The status, the files, the exported symbols and
 # the needed libraries must agree, but for the symbols that docs/binding.md says are hidden or added.
 # CUDASEP_SEEDS='5 6 7' tries other lines.
+# bats file_tags=slow
 load ../link/fixture
 
 # Each group is alternatives, of which the line gets one or none.

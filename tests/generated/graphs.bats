@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Modules that use each other at random, linked in parts and whole. The generator knows which must stay together.
 # CUDASEP_SEEDS='5 6 7' tries other graphs.
+# bats file_tags=slow
 load ../helpers
 
 MODULES=8

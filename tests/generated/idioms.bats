@@ -3,6 +3,7 @@
 # Programs composed at random from idioms.cu, each built by nvcc and by every route of cudasep. Whatever nvcc
 # gets right, cudasep gets right; whatever cudasep gets wrong, it says; and what it links without a word, check
 # passes. CUDASEP_SEEDS='5 6 7' tries other programs.
+# bats file_tags=slow
 load ../helpers
 load ../scenarios/recipes
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
+# bats file_tags=slow
 load judge
 
 teardown() {

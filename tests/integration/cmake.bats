@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 load judge
 
 MODULE=-DCMAKE_PROJECT_INCLUDE=$ROOT/integrations/cudasep.cmake

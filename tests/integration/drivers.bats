@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The one-word drivers, in the builds that need them. No line here names the CUDA or the C++ runtime.
 # shellcheck disable=SC2016 # Make's own $
+# bats file_tags=slow
 load judge
 
 example_archive() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each example must show its failure, and then its cure.
+# bats file_tags=slow
 load ../helpers
 
 # Sets PLAIN and CURED to the two halves of what the example prints.

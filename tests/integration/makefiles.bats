@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 load judge
 
 STAND_IN=$ROOT/integrations/stand-in-toolkit

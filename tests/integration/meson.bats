@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 load judge
 
 export CCACHE_DISABLE=1 # Meson puts ccache before the compilers by itself

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # One setting joins a whole build, whatever its build system.
+# bats file_tags=slow
 load fixture
 
 cmake_build() {

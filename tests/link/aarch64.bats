@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Cross-builds for AArch64, run under qemu against the recording runtime.
+# bats file_tags=slow
 load fixture
 
 CROSS=aarch64-linux-gnu

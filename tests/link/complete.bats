@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # No link exits 0 with device code left out: it is cured, or refused with the file, the cause and the cure.
+# bats file_tags=slow
 load fixture
 
 other_arch() { if [[ $ARCH == sm_80 ]]; then echo sm_75; else echo sm_80; fi; }
@@ -155,7 +156,7 @@ __global__ void __launch_bounds__(1024, 2) tight(double *data) { *data = hungry(
 }
 
 @test "more than 2 GiB of images in one library" {
-  [[ ${CUDASEP_LARGE_TESTS-} ]] || skip "needs 5 GB of disk, and CUDASEP_LARGE_TESTS=1"
+  [[ ${CUDASEP_ALL_TESTS-} ]] || skip "needs 5 GB of disk, and CUDASEP_ALL_TESTS=1"
   echo '__device__ char table[4 << 20] = {1}; __global__ void use(char *out) { *out = table[*out]; }' > bulk.cu
   "$NVCC" -gencode "arch=compute_${ARCH#sm_},code=$ARCH" --no-compress -fatbin bulk.cu
   printf '.section .note.GNU-stack,"",%%progbits\n.section .nv_fatbin,"a"\n.rept 180\n.balign 8\n.incbin "bulk.fatbin"\n.endr\n' | as -o bulk.o

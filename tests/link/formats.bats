@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What was stored by the tools of format version 1 links and loads with today's.
+# bats file_tags=slow
 load fixture
 
 FORMAT_1=1d9e50e

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Link lines as real builds write them.
+# bats file_tags=slow
 load fixture
 
 @test "an archive by -l, -l:, a linker option, or any suffix" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Make's own $
 # Libraries that each have their own device code and state.
+# bats file_tags=slow
 load project
 
 two_libraries() {

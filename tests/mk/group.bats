@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Make's own $
 # Several libraries with one device link.
+# bats file_tags=slow
 load project
 
 # Two groups of the same objects. In `left`, two members list table.cu; in `right` it is an archive.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each template builds and passes its check. With a GPU it runs; with none, the recording runtime shows
 # which images it reaches, and the template notices that its kernels did not run.
+# bats file_tags=slow
 load project
 
 # start TEMPLATE
