@@ -12,7 +12,7 @@
 BUILD   := build
 DIST    := dist
 CFLAGS  ?= -O2 -g
-LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1
+LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1 -l:libxxhash.so.0
 FUZZ_CC ?= clang
 
 demangler ?= -l:libstdc++.so.6
@@ -27,7 +27,7 @@ libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
 libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format device host policy runtime link audit)
+library := $(call sources_in,base format device host policy link audit) src/runtime/texts.c
 commands := $(filter-out %_main.c,$(call sources_in,cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
@@ -103,7 +103,7 @@ $(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
 # It embeds them, which the compiler's list of headers does not show.
-$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/runtime/texts.c)): $(wildcard src/runtime/*.h)
+$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/runtime/texts.c)): $(wildcard src/runtime/*.[ch])
 
 $(BUILD)/obj/have-libelf:
 	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf

@@ -29,8 +29,10 @@ cudasep.library_files = $(filter %.a $(if $(findstring .so,$1),$(call cudasep.sh
 cudasep.setting = $(if $(filter undefined environment%,$(firstword $(origin $1))),,$(if $(strip $($1)),$($1)))
 
 # $(call cudasep.switch,VARIABLE,VALUE): "yes" or nothing.
-cudasep.switch = $(if $(filter-out 1 yes on true ON 0 no off false OFF,$2)$(word 2,$2), \
-  $(call cudasep.fail,$1,'$2' is neither 1 nor 0),$(if $(filter 1 yes on true ON,$2),yes))
+cudasep.on := 1 yes Yes YES y Y on On ON true True TRUE
+cudasep.off := 0 no No NO n N off Off OFF false False FALSE
+cudasep.switch = $(if $(filter-out $(cudasep.on) $(cudasep.off),$2)$(word 2,$2), \
+  $(call cudasep.fail,$1,'$2' is neither 1 nor 0),$(if $(filter $(cudasep.on),$2),yes))
 
 # $(call cudasep.relative,PATHS): without the project's own folder, whose name may hold spaces.
 cudasep.relative = $(strip $(subst $(cudasep.space)$(CURDIR)/, ,$(subst $(cudasep.space)$(CURDIR) , . , $1 )))

@@ -31,9 +31,9 @@ cudasep.libelf := $(if $(call cudasep.exists,$(cudasep.root)/.deps/libelf),$(if 
 
 # $(call cudasep.names_in,FOLDER OF src,PATTERN): the checkout's own path may hold spaces.
 cudasep.names_in = $(addprefix $1/,$(filter $2,$(notdir $(wildcard $(cudasep.rule_root)/src/$1/*))))
-cudasep.tool_folders := base format device host policy runtime link audit cmd \
+cudasep.tool_folders := base format device host policy link audit cmd \
   $(addprefix link/,cmdline resolve plan nvidia rewrite host) $(addprefix audit/,code load checks report)
-cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,$(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
+cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,runtime/texts.c $(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
 cudasep.tool_source = src/$(patsubst $(cudasep.out)tools/%.o,%.c,$1)
 cudasep.tool_flags := -std=c11 -D_GNU_SOURCE -I$(call cudasep.shell_word,$(cudasep.root)/src) \
   -DCUDASEP_VERSION='"$(call cudasep.contents,$(cudasep.root)/VERSION)"' \
@@ -41,7 +41,7 @@ cudasep.tool_flags := -std=c11 -D_GNU_SOURCE -I$(call cudasep.shell_word,$(cudas
   $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD)
 cudasep.tool_libraries := $(if $(cudasep.libelf),-L$(call cudasep.quote,$(cudasep.libelf)/lib) \
   -Xlinker -rpath=$(call cudasep.quote,$(cudasep.libelf)/lib)) $(LDFLAGS_FOR_BUILD) \
-  -lelf -l:libzstd.so.1 -l:liblz4.so.1 -l:libstdc++.so.6
+  -lelf -l:libzstd.so.1 -l:liblz4.so.1 -l:libxxhash.so.0 -l:libstdc++.so.6
 
 cudasep.compile_tool = $(call cudasep.step,HOSTCC,$1,$(cudasep.rule_root)/$(call cudasep.tool_source,$1) \
   $(cudasep.rule_root)/src/*/*.h $(cudasep.rule_root)/src/*/*/*.h, \

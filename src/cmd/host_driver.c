@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "cmd/link_check.h"
 #include "cmd/nvcc_driver.h"
 #include "link/host/host_sources.h"
 #include "link/host/nvcc_script.h"
@@ -52,10 +53,13 @@ static bool has_archived_modules(const Link *link) {
   return false;
 }
 
-static bool offers_kernels(const Link *link) {
+static bool offers_second_names(const Link *link) {
   EACH(library, link->plan.request.libraries)
     EACH(symbol, (*library)->object->symbols)
-      if (symbol->type == STT_FUNC && public_name(symbol->name) != symbol->name) return true;
+      if (symbol->type == STT_FUNC &&
+          (public_name(symbol->name) != symbol->name ||
+           (link->plan.request.is_program && starts_with(symbol->name, CALL_PREFIX))))
+        return true;
   return false;
 }
 
@@ -100,7 +104,8 @@ static void link_for_nvcc_script(Link *link, HostCommand command) {
                  .toolkit.named = link->settings.nvcc ? link->settings.nvcc : script.nvcc,
                  .output = link->output,
                  .driver = script.driver,
-                 .words = script.words};
+                 .words = script.words,
+                 .judge_output = check_link};
   HostLine line = read_host_line(link->driver, link->words);
   link->nvcc_line = nvcc_line_for(&line, LAST(link->driver));
   link->takes_all_members = true;
@@ -127,13 +132,14 @@ void act_as_linker(Settings settings, HostCommand command) {
                .driver = command.driver,
                .words = has_sources(&line) ? without_sources(&line) : command.words,
                .nvcc_line = nvcc_line_for(&line, program),
-               .adds_runtimes = command.adds_runtimes};
+               .adds_runtimes = command.adds_runtimes,
+               .judge_output = check_link};
   EACH(word, command.unchanged) link.uses_response_file |= **word == '@';
   survey_link(&link);
   if (does_not_link(&link.line)) replace_process(command.unchanged); // as the driver has it
   if (link.answer && link.answer->runs_nvcc && needs_changes(&link)) link_for_nvcc_script(&link, command);
-  bool needs_sources =
-      has_sources(&line) && (needs_changes(&link) || has_archived_modules(&link) || offers_kernels(&link));
+  bool needs_sources = has_sources(&line) &&
+                       (needs_changes(&link) || has_archived_modules(&link) || offers_second_names(&link));
   if (!needs_sources && !needs_changes(&link)) {
     explain("this link has no device code, and runs unchanged");
     if (run_unchanged(&link, command.unchanged)) exit(0);

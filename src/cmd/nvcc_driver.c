@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "cmd/link_check.h"
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/compile.h"
@@ -126,8 +127,9 @@ static bool concerns_cudasep(const Link *link) {
   EACH(file, files)
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || link->inputs->problem || plan->modules.count ||
-         plan->covered.entries.count || plan->names_kernels || plan->stores_image ||
-         has_large_device_code(link) || (has_cuda_source && compiles_relocatable(line)) ||
+         plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||
+         plan->stores_image || has_large_device_code(link) ||
+         (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
 
@@ -157,7 +159,8 @@ void act_as_nvcc(Settings settings, Strings words) {
   Link link = {.settings = settings,
                .toolkit.named = settings.nvcc,
                .nvcc_line = read_nvcc_line(words),
-               .through_nvcc = true};
+               .through_nvcc = true,
+               .judge_output = check_link};
   const NvccLine *line = &link.nvcc_line;
   Strings nvcc = nvcc_command(&link.toolkit); // a missing nvcc is the first thing to say
   ask_about_host_flags(&link);

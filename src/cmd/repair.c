@@ -88,8 +88,6 @@ bool run_repair(const Options *options) {
     warn("not cured: weak functions that reach this library's device code stay replaceable, since they may "
          "be hooks (%s); if they are inline functions, name them with --own",
          printable(list_briefly(demangle_all(plan.hooks))));
-  if (plan.gave_up)
-    warn("the search for guards gave up, at its limit of work or at code that it cannot decode");
   if (count_faults(&findings)) warn("not cured: %s", counted(count_faults(&findings), "fault"));
   warn_of_faults(&findings);
   return !count_faults(&findings);

@@ -37,21 +37,23 @@ bool is_registration_entry(const Object *object, const Relocation *entry) {
   return next_registrar_call(object, target->section, start) - start < 96;
 }
 
-// The relocations of the plain .init_array, whose entries run in link order.
-static const Section *late_entries(const Object *object) {
+// Whether these are the relocations of a plain .init_array, whose entries run in link order, and one of them
+// is for registration. An object can have several sections of that name.
+static bool has_late_entry(const Object *object, const Section *table) {
   const ElfFile *file = object->elf;
-  EACH(section, file->sections)
-    if (section->header.sh_type == SHT_RELA && section->header.sh_info < file->sections.count &&
-        same(file->sections.items[section->header.sh_info].name, ".init_array"))
-      return section;
-  return NULL;
+  if (table->header.sh_type != SHT_RELA || table->header.sh_info >= file->sections.count ||
+      !same(file->sections.items[table->header.sh_info].name, ".init_array"))
+    return false;
+  Relocations entries = read_relocations(file, table);
+  EACH(entry, entries)
+    if (is_registration_entry(object, entry)) return true;
+  return false;
 }
 
 bool registers_late(const Object *object) {
-  const Section *table = object->has_device_code ? late_entries(object) : NULL;
-  Relocations entries = table ? read_relocations(object->elf, table) : (Relocations){0};
-  EACH(entry, entries)
-    if (is_registration_entry(object, entry)) return true;
+  if (object->has_device_code && object->elf)
+    EACH(table, object->elf->sections)
+      if (has_late_entry(object, table)) return true;
   return false;
 }
 
@@ -65,9 +67,7 @@ static Bytes table_for(Entries entries) {
   return bytes_of(entries.items, entries.count * sizeof(Elf64_Rela));
 }
 
-void hoist_registration(const Object *object, ElfDraft *draft) {
-  const Section *table = late_entries(object);
-  if (!table) return;
+static void hoist_entries(const Object *object, const Section *table, ElfDraft *draft) {
   Entries early = {0}, late = {0};
   Relocations entries = read_relocations(object->elf, table);
   EACH(entry, entries) {
@@ -78,10 +78,16 @@ void hoist_registration(const Object *object, ElfDraft *draft) {
   size_t array = table->header.sh_info;
   draft_set_contents(draft, array, slots_for(late));
   draft_set_contents(draft, section_index(object->elf, table), table_for(late));
-  GElf_Shdr early_table = table->header;
-  early_table.sh_info = (uint32_t)draft_add_section(
-      draft, EARLY_SECTION, object->elf->sections.items[array].header, slots_for(early));
+  GElf_Shdr early_array = object->elf->sections.items[array].header, early_table = table->header;
+  early_array.sh_flags &= ~(uint64_t)SHF_GROUP; // no group lists the new sections
+  early_table.sh_flags &= ~(uint64_t)SHF_GROUP;
+  early_table.sh_info = (uint32_t)draft_add_section(draft, EARLY_SECTION, early_array, slots_for(early));
   draft_add_section(draft, ".rela" EARLY_SECTION, early_table, table_for(early));
+}
+
+void hoist_registration(const Object *object, ElfDraft *draft) {
+  EACH(table, object->elf->sections)
+    if (has_late_entry(object, table)) hoist_entries(object, table, draft);
 }
 
 bool name_registration(const Object *object, const char *prefix, ElfDraft *draft) {

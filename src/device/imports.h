@@ -7,10 +7,11 @@
 
 typedef struct {
   const char *library, *id;
-  uint64_t hash; // code_hash() of the module
+  Bytes identity; // of the module; use is_import_of()
 } Import;
 
 typedef VECTOR(Import) Imports;
 
 Bytes imports_record(Modules copies);
 Imports read_imports(const ElfFile *file);
+bool is_import_of(const Import *import, const char *file, const char *id, Codes codes);

@@ -108,9 +108,19 @@ const char *without_static_prefix(const char *name) {
   return length && length < strlen(id) && length + 2 < strlen(id) ? id + length + 2 : name;
 }
 
+// A variable with internal linkage lies in a namespace of the compiler's, which is named after its module.
+static const char *outermost_scope(const char *name) {
+  const char *scope = after(without_static_prefix(name), "_ZN");
+  char *first = NULL;
+  size_t length = scope ? strtoul(scope, &first, 10) : 0;
+  return length && length < strlen(first) && starts_with(first, "_INTERNAL_") ? first + length : scope;
+}
+
 bool is_empty_tag(const char *name) {
-  return MATCHES_ONE_OF(name, "_ZN6thrust*", "_ZN4cuda3std*", "*_INTERNAL_*6thrust*",
-                        "*_INTERNAL_*4cuda3std*", "*_INTERNAL_*4cuda3__*");
+  const char *scope = outermost_scope(name);
+  return scope &&
+         MATCHES_ONE_OF(scope, "6thrust[0-9]*THRUST_*", "6thrust3seqE", "6thrust6deviceE", "6thrust6system*",
+                        "6thrust8cuda_cub*", "6thrust12placeholders*", "4cuda3std*", "4cuda3__*");
 }
 
 bool is_toolchain_symbol(const char *name) {

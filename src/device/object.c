@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "device/identity.h"
 #include "device/names.h"
 #include "device/summary.h"
 #include "format/dynamic.h"
@@ -211,6 +212,10 @@ uint64_t module_bytes_hash(Module *module) {
 Digest module_digest(Module *module) {
   if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);
   return module->digest;
+}
+
+Digest module_identity(const Module *module) {
+  return code_identity(module->object->name, module->id, module->codes);
 }
 
 bool is_partly_linked(const Object *object) {

@@ -79,11 +79,12 @@ bool read_module_symbols(Module *module, DeviceSymbols *symbols);
 // The names of the symbols that the loader looks up for a linked file.
 Table dynamically_bound(const Object *library);
 
-// The same for two builds of the same device code, although their fat binaries may hold other file names.
+// A weaker identity than module_identity(), which version 1 of the imports and joined records holds.
 uint64_t code_hash(const char *file, Codes codes);
 
-// Of its fat binary: the hash is for records in files, and the digest for keys of the cache.
+// Of its fat binary: the hash is for version 1 of the records in files.
 uint64_t module_bytes_hash(Module *module);
 Digest module_digest(Module *module);
+Digest module_identity(const Module *module); // see device/identity.h
 
 const char *library_name(const Object *library); // its soname, or else its file's base name

@@ -11,6 +11,7 @@
 typedef struct {
   GElf_Shdr header;
   VECTOR(Bytes) pieces;
+  const char *name;
 } DraftSection;
 
 struct ElfDraft {
@@ -41,6 +42,7 @@ static uint32_t add_string(ElfDraft *draft, size_t section, const char *text) {
 }
 
 void draft_rename_section(ElfDraft *draft, size_t section, const char *name) {
+  draft->sections.items[section].name = name;
   draft->sections.items[section].header.sh_name = add_string(draft, draft->names, name);
 }
 
@@ -60,7 +62,7 @@ ElfDraft *draft_copy(const ElfFile *file) {
   *draft =
       (ElfDraft){.header = file->header, .names = file->names_section, .table = section_index(file, table)};
   EACH(section, file->sections) {
-    PUSH(draft->sections, (DraftSection){.header = section->header});
+    PUSH(draft->sections, (DraftSection){.header = section->header, .name = section->name});
     if (section->bytes.size) draft_set_contents(draft, draft->sections.count - 1, section->bytes);
   }
   if (wide) draft->wide_table = section_index(file, wide);
@@ -158,6 +160,17 @@ void draft_set_type(ElfDraft *draft, size_t section, uint32_t type) {
 void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size) {
   draft->symbols.items[symbol].st_value = value;
   draft->symbols.items[symbol].st_size = size;
+}
+
+size_t draft_section_named(const ElfDraft *draft, const char *name) {
+  EACH(section, draft->sections)
+    if (section->name && !strcmp(section->name, name)) return (size_t)(section - draft->sections.items);
+  return 0;
+}
+
+void draft_define_as(ElfDraft *draft, size_t symbol, size_t other) {
+  draft->symbols.items[symbol] = draft->symbols.items[other];
+  draft->wide_indices.items[symbol] = draft->wide_indices.items[other];
 }
 
 uint64_t draft_section_size(const ElfDraft *draft, size_t section) {

@@ -28,6 +28,9 @@ void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t 
 // reference to it.
 size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint8_t type, uint8_t visibility);
 
+void draft_define_as(ElfDraft *draft, size_t symbol, size_t other); // gives it the other's name and place
+
+size_t draft_section_named(const ElfDraft *draft, const char *name); // the first, or 0
 uint64_t draft_section_size(const ElfDraft *draft, size_t section);
 void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/crel.h"
 #include <string.h>
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -46,6 +47,15 @@ const char *string_at(const ElfFile *file, size_t table, size_t offset, const ch
   return (const char *)strings.data + offset;
 }
 
+static void expand_relocations(const ElfFile *file, Section *table) {
+  if (!expand_compact_relocations(table->bytes, &table->bytes))
+    fail_as_damaged(file->name, "its compact relocations cannot be read");
+  table->header.sh_type = SHT_RELA;
+  table->header.sh_size = table->bytes.size;
+  table->header.sh_entsize = sizeof(Elf64_Rela);
+  table->header.sh_addralign = 8;
+}
+
 static void read_sections(ElfFile *file) {
   size_t count;
   if (elf_getshdrnum(file->handle, &count) != 0 || elf_getshdrstrndx(file->handle, &file->names_section) != 0)
@@ -64,6 +74,7 @@ static void read_sections(ElfFile *file) {
       else if (!optional)
         fail_as_damaged(file->name, format("section %zu lies past its end", i));
     }
+    if (header->sh_type == SHT_LLVM_CREL && file->header.e_type == ET_REL) expand_relocations(file, &section);
     PUSH(file->sections, section);
   }
   for (size_t i = 1; i < count; i++)
@@ -172,4 +183,15 @@ Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
       return bytes_slice(section->bytes, offset, section->bytes.size - offset);
   }
   return (Bytes){0};
+}
+
+void refuse_unread_relocations(const ElfFile *file) {
+  enum { SHT_ANDROID_REL = 0x60000001, SHT_ANDROID_RELA };
+  EACH(section, file->sections) {
+    uint32_t type = section->header.sh_type;
+    if (type == SHT_REL || type == SHT_LLVM_CREL || type == SHT_ANDROID_REL || type == SHT_ANDROID_RELA)
+      fail("%s: the relocations in %s are of a kind that cudasep cannot read; build it with ordinary ones "
+           "(RELA)",
+           file->name, section->name);
+  }
 }

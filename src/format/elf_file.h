@@ -60,6 +60,9 @@ const char *string_at(const ElfFile *file, size_t table, size_t offset, const ch
 Symbols read_symbols(const ElfFile *file, uint32_t table_type);
 Relocations read_relocations(const ElfFile *file, const Section *section); // of a SHT_RELA section
 
+// For host code, which would otherwise seem to refer to nothing.
+void refuse_unread_relocations(const ElfFile *file);
+
 // In a linked file: the bytes from `address` to the end of its section, or none.
 Bytes bytes_at_address(const ElfFile *file, uint64_t address);
 

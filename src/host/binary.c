@@ -69,6 +69,7 @@ uint64_t pointer_at(const Binary *binary, uint64_t address) {
 
 static void read_all_relocations(Binary *binary) {
   const ElfFile *file = binary->elf;
+  if (holds_device_code(binary)) refuse_unread_relocations(file);
   EACH(section, file->sections) {
     if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC)) continue;
     Relocations some = read_relocations(file, section);

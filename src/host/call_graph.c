@@ -4,6 +4,7 @@
 #include "base/pages.h"
 #include "base/text.h"
 #include "device/names.h"
+#include "device/watching.h"
 #include "host/addresses.h"
 #include "host/trace.h"
 
@@ -86,10 +87,15 @@ static void add_symbols(Builder *builder) {
     if (symbol->defined && symbol->type == STT_FUNC && is_runtime_call(symbol->name))
       PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
   builder->stripped = binary && !graph->runtime_calls.count;
+  EACH(symbol, all)
+    if (symbol->defined && watched_call(symbol->name))
+      PUSH(graph->runtime_calls, (RuntimeCall){watched_call(symbol->name), symbol->value});
   EACH(symbol, builder->host->symbols) {
     if (binary || !symbol->defined) PUSH(graph->nodes, symbol->address);
     if (binary && symbol->type == STT_OBJECT) PUSH(graph->nodes, symbol->address + symbol->size);
     if (is_allocator(symbol->name)) PUSH(builder->allocators, symbol->address);
+    if (symbol->defined && watched_call(symbol->name))
+      PUSH(graph->runtime_calls, (RuntimeCall){watched_call(symbol->name), symbol->address});
     if (symbol->defined || !is_runtime_call(symbol->name)) continue;
     PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->address});
     builder->stripped = false; // no static runtime to look for

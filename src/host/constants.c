@@ -1,18 +1,45 @@
 #include "host/constants.h"
 
 #include "base/memory.h"
-#include "host/entities.h"
+#include "base/text.h"
+#include "host/call_graph.h"
 #include "host/linked_code.h"
 #include "host/object_code.h"
+
+// A static runtime's calls are not among a library's symbols.
+static bool uploads_anything(const HostCode *host) {
+  bool imports_runtime = false;
+  EACH(symbol, host->symbols) {
+    if (MATCHES_ONE_OF(symbol->name, "cuda*ToSymbol*", "cudaGetSymbolAddress")) return true;
+    imports_runtime |= !symbol->defined && is_runtime_call(symbol->name);
+  }
+  return !imports_runtime;
+}
+
+// cudaMemcpyToSymbol takes a const variable as readily as any other.
+static bool may_be_uploaded(CallGraph *graph, const Entity *entity) {
+  finish_call_graph(graph);
+  Addresses users = users_of(graph, entity->address);
+  EACH(user, users) {
+    bool registers = false;
+    EACH(other, graph->entities) registers |= other->registered_in == *user;
+    if (!registers) return true;
+  }
+  return false;
+}
+
+static void add_constants(Table *constants, CallGraph *graph) {
+  EACH(entity, graph->entities)
+    if (entity->constant && !(uploads_anything(graph->host) && may_be_uploaded(graph, entity)))
+      table_add(constants, entity->name, NULL);
+}
 
 bool is_declared_const(Object *object, const char *variable) {
   if (!object->constants) {
     object->constants = NEW(Table);
     const HostCode *host = is_shared_library(object) ? read_linked_code(read_binary(object->elf))
                                                      : read_object_code((Objects){&object, 1, 0});
-    Entities entities = host ? find_entities(host, &(Addresses){0}) : (Entities){0};
-    EACH(entity, entities)
-      if (entity->constant) table_add(object->constants, entity->name, NULL);
+    if (host) add_constants(object->constants, start_call_graph(host));
   }
   return table_has(object->constants, variable);
 }

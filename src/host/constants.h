@@ -3,5 +3,6 @@
 #pragma once
 #include "device/object.h"
 
-// For a device variable of an object or of a shared library, stripped or not.
+// For a device variable of an object or of a shared library, stripped or not. One that the host code may
+// upload to does not count.
 bool is_declared_const(Object *object, const char *variable);

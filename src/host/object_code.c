@@ -137,6 +137,7 @@ static void add_fixups(HostCode *host, const Placed *placed, size_t index, const
 
 static void apply_relocations(HostCode *host, const Placed *placed) {
   const ElfFile *file = placed->object->elf;
+  refuse_unread_relocations(file);
   const Section **tables = allocate(file->sections.count, sizeof *tables);
   EACH(table, file->sections)
     if (table->header.sh_type == SHT_RELA && table->header.sh_info < file->sections.count)

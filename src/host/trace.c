@@ -56,6 +56,9 @@ static void apply_fixups(Trace *trace, Instruction *it) {
 static uint64_t operand_address(const Trace *trace, const Instruction *it) {
   Value base = trace->registers[it->base], index = trace->registers[it->index];
   if (base.kind == ADDRESS || base.kind == PAGE) return base.address + it->offset;
+  if (base.kind == CONTENTS && it->operand == OPERAND_MEMORY &&
+      (is_elsewhere(base.address) || has_address(trace->shared, base.address)))
+    return ELSEWHERE + (uint32_t)it->offset % INT32_MAX;
   if (index.kind == ADDRESS) return index.address + it->offset;
   if (it->base != NO_REGISTER ||
       (it->absolute && !(trace->host->binary && has_fixed_position(trace->host->binary))))
@@ -148,7 +151,6 @@ bool take_step(Trace *trace, Step *step) {
   size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
   trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);
   trace->at += size;
-  trace->met_nonsense |= it.invalid;
   apply_fixups(trace, &it);
 
   uint64_t address =
@@ -156,6 +158,10 @@ bool take_step(Trace *trace, Step *step) {
   Value operand = operand_value(trace, &it, address), other = trace->registers[it.other];
   Value result = operand.kind == ADDRESS || other.kind == UNKNOWN ? operand : other;
   if (operand.kind == CONTENTS && other.kind != ADDRESS) result = operand;
+  bool is_mixed = (it.operand != OPERAND_NONE && it.operand != OPERAND_MEMORY && operand.kind != STATUS) ||
+                  (it.operand == OPERAND_MEMORY && it.reads && operand.kind != STATUS) ||
+                  (it.other != NO_REGISTER && other.kind != STATUS);
+  if (result.kind == STATUS && is_mixed) result = (Value){0};
   if (it.result != NO_REGISTER) trace->registers[it.result] = result;
   if (it.sets_flags) trace->registers[FLAGS_REGISTER] = result;
   Value *spill = it.writes && !address ? spill_of(trace, &it, result.kind != UNKNOWN) : NULL;
@@ -169,6 +175,7 @@ bool take_step(Trace *trace, Step *step) {
   if (operand.kind == CONTENTS && it.result == NO_REGISTER && !it.sets_flags && !it.writes)
     step->lost = operand.address;
   if (it.flow == FLOW_BRANCH && other.kind == CONTENTS) step->tested = other.address;
+  step->tests_status = it.flow == FLOW_BRANCH && other.kind == STATUS;
   if (it.flow == FLOW_CALL) begin_call(trace, step->named);
   if (it.flow == FLOW_BRANCH || it.flow == FLOW_JUMP) carry_registers(trace, step->named);
   trace->left = it.flow == FLOW_JUMP || it.flow == FLOW_RETURN;

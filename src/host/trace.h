@@ -5,9 +5,14 @@
 #include "host/host_code.h"
 
 typedef struct {
-  enum { UNKNOWN, PAGE, ADDRESS, CONTENTS } kind; // CONTENTS: computed from what lies at the address
+  // CONTENTS is computed from what lies at the address, and STATUS from the result of a runtime call alone.
+  enum { UNKNOWN, PAGE, ADDRESS, CONTENTS, STATUS } kind;
   uint64_t address;
 } Value;
+
+// Stands for any memory that other files can reach too, and that has no symbol: most often the heap.
+#define ELSEWHERE (UINT64_C(1) << 63)
+static inline bool is_elsewhere(uint64_t address) { return address - ELSEWHERE < UINT32_MAX; }
 
 // What one instruction does. An address is 0 where there is none, or none is known.
 typedef struct {
@@ -17,7 +22,8 @@ typedef struct {
   uint64_t written; // what it writes
   uint64_t tested;  // what the contents of decide this branch
   uint64_t lost;    // what it reads into a register that is not followed
-  Value stored;     // what it puts into memory
+  bool tests_status;
+  Value stored; // what it puts into memory
 } Step;
 
 typedef struct {
@@ -41,8 +47,8 @@ typedef struct {
   uint64_t next_target; // the nearest of those
   bool left;            // the latest instruction does not go on to the next
   bool in_call;
-  bool met_nonsense; // an instruction could not be decoded
-  Value returned;    // after a call's step, the caller may say here what the call returns
+  Addresses shared; // sorted; the caller may list variables here whose pointers lead ELSEWHERE
+  Value returned;   // after a call's step, the caller may say here what the call returns
 } Trace;
 
 Trace start_trace(const HostCode *host, uint64_t function);

@@ -45,6 +45,8 @@ static BindingQuestion question_for(Link *link) {
                   .shares_image = link->settings.role->in_group || joins(&link->settings)}};
   question.request.protects_data =
       !question.request.data_stays_nameable && link->product != PRODUCT_SEALED_ARCHIVE;
+  question.exports_all = find_item(&link->line, "rdynamic") || find_item(&link->line, "export-dynamic") ||
+                         find_item(&link->line, "E");
   question.request.protects_tables = link->product == PRODUCT_DEVICE_LINK;
   choose_for_files(link, &question.object_data, "--cudasep-private", link->settings.private_files, &private);
   choose_for_files(link, &question.object_data, "--cudasep-share-file", link->settings.shared_files, &shared);
@@ -74,6 +76,14 @@ void rewrite_takeovers(Link *link) {
     if (!(*input)->dropped && (*input)->object->only_a_device_link) add_takeover_hooks(*input);
 }
 
+static const char *identity_of(const Link *link) {
+  Strings words = {0};
+  PUSH(words, output_name(link));
+  if (!find_item(&link->line, "soname"))
+    EACH(host, link->plan.hosts.entries) PUSH(words, host->key);
+  return join(words, " ");
+}
+
 void rewrite_bound_symbols(Link *link) {
   if (link->plan.request.is_program) return;
   explain_bindings(&link->settings, &link->bindings);
@@ -82,7 +92,7 @@ void rewrite_bound_symbols(Link *link) {
     return;
   }
   link->renamed = can_use_private_names(link)
-                      ? give_private_names(&link->plan, &link->bindings, output_name(link))
+                      ? give_private_names(&link->plan, &link->bindings, output_name(link), identity_of(link))
                       : (Table){0};
 }
 

@@ -7,7 +7,9 @@
 #include "device/names.h"
 #include "link/binding_passes.h"
 #include "link/nvidia/device_link.h"
+#include "link/nvidia/earlier_links.h"
 #include "link/part_passes.h"
+#include "link/plan/existing_links.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
 #include "link/rewrite/binding.h"
@@ -28,15 +30,6 @@ DeviceLink device_link_of(Link *link) {
                       .image = link->product == PRODUCT_DEVICE_IMAGE ? link->staged : NULL};
 }
 
-void inherit_device_flags(Link *link) {
-  EACH(operand, link->inputs->operands) {
-    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
-    Strings flags =
-        object && object->only_a_device_link && !link->through_nvcc ? read_flags(object) : (Strings){0};
-    if (flags.count) add_device_code_flags(&link->nvcc_line, flags);
-  }
-}
-
 // Says whether the new plan has other modules.
 static bool change_plan(Link *link, PlanRequest request) {
   size_t before = link->plan.modules.count;
@@ -44,6 +37,26 @@ static bool change_plan(Link *link, PlanRequest request) {
   link->plan = make_plan(request);
   link->analysed = false;
   return link->plan.modules.count != before;
+}
+
+void set_stale_links_aside(Link *link) {
+  bool any = false;
+  EACH(input, link->plan.selection.objects) {
+    const Object *object = (*input)->object;
+    if (object->only_a_device_link && !section_named(object->elf, RECORD_SECTION))
+      any |= (*input)->stale = is_stale_link(&link->plan, object, device_link_of(link));
+  }
+  if (any) change_plan(link, link->plan.request);
+}
+
+// An nvcc line that names architectures is taken to give all of its flags.
+void inherit_device_flags(Link *link) {
+  if (link->through_nvcc && has_property(&link->nvcc_line, NAMES_ARCH)) return;
+  Table seen = {0};
+  EACH(input, link->plan.set_aside) {
+    Strings flags = flags_of_earlier_link(&link->plan, (*input)->object);
+    if (table_add(&seen, join(flags, " "), NULL)) add_device_code_flags(&link->nvcc_line, flags);
+  }
 }
 
 // nvcc takes every member of an archive. Where those that nothing uses spoil the link, ld's choice is tried.
@@ -125,14 +138,14 @@ void add_device_runtime(Link *link) {
 void write_device_link_object(Link *link) {
   ElfDraft *draft = link->device_link->draft;
   edit_registration(link->device_link, &link->plan, &link->exports);
-  bind_by_visibility(&link->bindings, &(Table){0}, true, draft);
+  bind_by_visibility(&link->bindings, &(Table){0}, !link->plan.archived_only.entries.count, draft);
   if (link->bindings.initializer_reaches)
     EACH(input, link->plan.selection.objects)
       if (registers_late((*input)->object))
         explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
                 (*input)->object->name);
-  if (link->passes_flags_on || joins(&link->settings))
-    write_flags(draft, device_code_flags(&link->nvcc_line));
+  bool holds_image = !link->passes_flags_on && !joins(&link->settings);
+  write_flags(draft, device_code_flags(&link->nvcc_line, holds_image ? NAMES_ARCH : 0));
   write_record(draft, link->plan.selection.objects);
   write_draft(draft, link->staged, link->output);
 }

@@ -6,6 +6,7 @@
 
 DeviceLink device_link_of(Link *link);
 
+void set_stale_links_aside(Link *link);
 void inherit_device_flags(Link *link);
 void link_device_code(Link *link);
 void record_imports(Link *link);

@@ -14,6 +14,7 @@
 #include "link/rewrite/edits.h"
 #include "link/rewrite/exports.h"
 #include "link/rewrite/group.h"
+#include "link/rewrite/overrides.h"
 #include "link/runtime_passes.h"
 #include "link/size_passes.h"
 #include "policy/binding_record.h"
@@ -69,6 +70,9 @@ void rewrite_exports(Link *link) {
   Table asked = symbols_to_export(&link->plan);
   link->unhidden = unhide(&link->plan, &asked);
   EACH(entry, asked.entries) PUSH(link->exports, entry->key);
+  EACH(entry, link->plan.overrides.entries) PUSH(link->exports, entry->key);
+  EACH(copy, link->bindings.copies)
+    if (copy->flags & COPY_CROSSES_SCOPES) PUSH(link->exports, copy->anchor);
   if (link->device_link)
     EACH(symbol, link->device_link->object->symbols)
       if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(link->exports, symbol->name);
@@ -95,6 +99,7 @@ void keep_needed_libraries(Link *link) {
 void write_copies(Link *link) {
   link->head = (Strings){0};
   if (link->device_link) PUSH(link->head, file_for(link->device_link, NULL));
+  if (link->follower) PUSH(link->head, link->follower);
   if (link->stored_image) PUSH(link->head, file_for(link->stored_image, NULL));
   put_copies_on_line(&link->plan, &link->head, &link->copies);
 }
@@ -114,9 +119,9 @@ static ElfDraft *new_reference_object(const Plan *plan) {
 
 static void add_binding_arguments(const Link *link, Strings *arguments) {
   ElfDraft *references = new_reference_object(&link->plan);
+  let_overrides_win(&link->plan, references);
   if (link->plan.request.is_program)
-    draft_add_section(references, BINDINGS_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1},
-                      binding_record(&link->bindings));
+    add_binding_records(&link->bindings, references);
   else
     bind_by_visibility(&link->bindings, &link->renamed, false, references);
   // A member has no device link to pull its modules from their archives.
@@ -131,7 +136,8 @@ static void add_binding_arguments(const Link *link, Strings *arguments) {
 
 void link_host_code(Link *link) {
   Strings arguments = {0};
-  if (link->bindings.applied || link->settings.role->in_group) add_binding_arguments(link, &arguments);
+  if (link->bindings.applied || link->settings.role->in_group || link->plan.overrides.entries.count)
+    add_binding_arguments(link, &arguments);
   EACH(file, link->head) add_linker_word(&link->line, &arguments, *file);
   EACH(library, link->always_needed) {
     const char *const words[] = {"--push-state", "--no-as-needed", as_operand(*library), "--pop-state"};
@@ -147,20 +153,8 @@ void correct_side_files(const Link *link) {
   correct_dependency_file(&link->line, &link->copies, link->inputs);
 }
 
-void warn_of_faults_in_output(const Link *link) {
-  const char *checker = path_in(folder_of(own_path()), "cudasep");
-  // A group is whole only once its last member is linked.
-  if (link->product != PRODUCT_LINKED_FILE || link->settings.role->image > IMAGE_AT_LOAD ||
-      link->settings.members.count || !has_cuda_libraries(link) || !is_file(checker) ||
-      !is_file(link->output))
-    return;
-  Strings folders = {0};
-  EACH(library, link->plan.selection.libraries)
-    if (!contains(folders, folder_of((*library)->file->path)))
-      PUSH(folders, folder_of((*library)->file->path));
-  Command check = {0};
-  ADD(&check.argv, checker, "check", "--warn");
-  EACH(folder, folders) ADD(&check.argv, "--library-path", *folder);
-  PUSH(check.argv, as_operand(link->output));
-  run_command(&check);
+// A group is whole only once its last member is linked.
+bool meets_other_device_code(const Link *link) {
+  return link->product == PRODUCT_LINKED_FILE && link->settings.role->image <= IMAGE_AT_LOAD &&
+         !link->settings.members.count && has_cuda_libraries(link) && is_file(link->staged);
 }

@@ -19,4 +19,4 @@ void link_host_code(Link *link);
 
 void correct_side_files(const Link *link);
 
-void warn_of_faults_in_output(const Link *link);
+bool meets_other_device_code(const Link *link);

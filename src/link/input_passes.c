@@ -155,7 +155,6 @@ void plan_link(Link *link) {
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(&link->line, "soname"));
   request.libraries = libraries_with_dependencies(link->inputs, &link->line, output_name(link));
-  if (link->product == PRODUCT_DEVICE_LINK) request.neighbours = neighbouring_libraries(link->inputs);
   EACH(path, link->settings.fallback_files) {
     InputObjects objects = objects_with_modules(open_named_input(link->inputs, "--cudasep-fallback", *path));
     EACH(object, objects) PUSH(request.fallbacks, *object);

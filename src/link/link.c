@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/binding_record.h"
 
 RuntimeKind runtime_of_link(const Link *link) {
   EACH(operand, link->inputs->operands) {
@@ -16,7 +17,9 @@ RuntimeKind runtime_of_link(const Link *link) {
 
 bool has_cuda_libraries(const Link *link) {
   EACH(library, link->plan.selection.libraries)
-    if (section_named((*library)->object->elf, MODULE_ID_SECTION)) return true;
+    if (section_named((*library)->object->elf, MODULE_ID_SECTION) ||
+        section_named((*library)->object->elf, BINDINGS_SECTION))
+      return true;
   return false;
 }
 

@@ -13,7 +13,7 @@ typedef enum {
   PRODUCT_SEALED_ARCHIVE,
 } Product;
 
-typedef struct {
+typedef struct Link {
   // What was asked.
   Settings settings;
   Toolkit toolkit;
@@ -23,10 +23,11 @@ typedef struct {
   NvccLine nvcc_line;    // its flags go into the device link
   bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
   bool skips_device_link;
-  bool uses_response_file;   // the host link's command did
-  bool takes_all_members;    // as nvcc does, although the line is a host compiler's
-  bool uses_temporary_files; // the unchanged command does
-  bool adds_runtimes;        // a one-word driver does, to a library too
+  bool uses_response_file;                   // the host link's command did
+  bool takes_all_members;                    // as nvcc does, although the line is a host compiler's
+  bool uses_temporary_files;                 // the unchanged command does
+  bool adds_runtimes;                        // a one-word driver does, to a library too
+  void (*judge_output)(const struct Link *); // fails if `staged` would give wrong results with its libraries
 
   // The inputs, and the plan.
   HostLine line;
@@ -43,6 +44,7 @@ typedef struct {
   JoinedFiles joined;       // of a joined link: itself, if it has modules, and its libraries
   JoinedSet set;
   InputObject *stored_image;
+  const char *follower; // its object, if the file needs one
   Bindings bindings;
   bool passes_flags_on; // the object of a bare -dlink holds no image, and its host link is to make one
   bool analysed, analysed_output;

@@ -1,9 +1,11 @@
 #include "link/passes.h"
 
+#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "link/binding_passes.h"
 #include "link/device_passes.h"
+#include "link/following_passes.h"
 #include "link/host_passes.h"
 #include "link/input_passes.h"
 #include "link/joined_passes.h"
@@ -43,6 +45,7 @@ static void make_device_code(Link *link) {
 
 static void link_as_planned(Link *link) {
   make_device_code(link);
+  add_follower(link);
   rewrite_takeovers(link);
   rewrite_registration(link);
   rewrite_group_references(link);
@@ -83,6 +86,7 @@ static void make_linked_file(Link *link) {
 
 void run_link(Link *link) {
   refuse_bad_inputs(link);
+  set_stale_links_aside(link);
   inherit_device_flags(link);
   if (link->product != PRODUCT_LINKED_FILE) link->staged = stage_output(link->output);
   switch (link->product) {
@@ -91,6 +95,7 @@ void run_link(Link *link) {
     break;
   case PRODUCT_DEVICE_LINK:
     make_device_code(link);
+    add_follower_to_device_link(link);
     rewrite_takeovers(link);
     rewrite_bound_symbols(link);
     write_device_link_object(link);
@@ -103,21 +108,23 @@ void run_link(Link *link) {
     seal_archive(link);
     break;
   }
+  if (meets_other_device_code(link)) link->judge_output(link);
   publish_output(link->staged, link->output);
-  warn_of_faults_in_output(link);
 }
 
 bool run_unchanged(Link *link, Strings command) {
   if (link->plan.request.is_program && !has_cuda_libraries(link) && !link->uses_temporary_files)
     replace_process(command);
+  link->staged =
+      has_cuda_libraries(link) && !is_special(link->output) ? stage_in_place(link->output) : link->output;
   run_or_exit((Command){.argv = command});
-  link->staged = link->output;
   look_for_missed_modules(link);
   if (link->missed_ids.count) {
     remove(link->output); // it could not be loaded
     trace_missed_modules(link);
     return false;
   }
-  warn_of_faults_in_output(link);
+  if (meets_other_device_code(link)) link->judge_output(link);
+  publish_output(link->staged, link->output);
   return true;
 }

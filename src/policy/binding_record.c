@@ -1,6 +1,7 @@
 #include "policy/binding_record.h"
 
 #include "base/buffer.h"
+#include "base/digest.h"
 #include "base/text.h"
 #include <inttypes.h>
 #include <string.h>
@@ -25,6 +26,10 @@ Bytes binding_record(const Bindings *bindings) {
                                 : RECORDED_DATA,
                1);
     put_text(&record, entry->key);
+  }
+  EACH(name, bindings->shared) {
+    put_number(&record, RECORDED_SHARED, 1);
+    put_text(&record, *name);
   }
   return contents_of(record);
 }
@@ -56,4 +61,26 @@ const char *private_name(const char *library, const char *name) {
 const char *public_name(const char *name) {
   const char *rest = after(name, PRIVATE_PREFIX);
   return rest && strlen(rest) > HASH_DIGITS ? rest + HASH_DIGITS : name;
+}
+
+const char *call_name(const char *library, const char *name) {
+  Digest digest = {0};
+  digest_text(&digest, library);
+  digest_text(&digest, name);
+  return format(CALL_PREFIX "%016" PRIx64, digest.low);
+}
+
+Table call_names_in(Symbols exported) {
+  Table by_address = {0}, by_name = {0};
+  EACH(symbol, exported)
+    if (symbol->defined && starts_with(symbol->name, CALL_PREFIX))
+      table_add(&by_address, format("%" PRIx64, symbol->value), symbol);
+  if (by_address.entries.count)
+    EACH(symbol, exported) {
+      const Symbol *second = symbol->defined && symbol->bind == STB_GLOBAL
+                                 ? table_get(&by_address, format("%" PRIx64, symbol->value))
+                                 : NULL;
+      if (second) table_add(&by_name, symbol->name, second);
+    }
+  return by_name;
 }

@@ -10,7 +10,8 @@ typedef enum {
   RECORDED_NOT,
   RECORDED_FUNCTION = 'f', // a strong function that the library calls itself
   RECORDED_DATA = 'd',
-  RECORDED_ASKED = 'a', // the user chose it
+  RECORDED_ASKED = 'a',  // the user chose it
+  RECORDED_SHARED = 's', // not bound, by the user's choice
 } RecordedBinding;
 
 typedef struct {
@@ -26,3 +27,9 @@ RecordedBinding recorded_binding(const BindingRecord *record, const char *name);
 // name, and a program that takes a copy of one defines both names, so the two still agree on it.
 const char *private_name(const char *library, const char *name);
 const char *public_name(const char *name); // any other name comes back as it is
+
+// A library calls a bound function that is not inline by a second name too, so that a program which overrides
+// the function can define that one as well.
+#define CALL_PREFIX "__cudasep_call1_"
+const char *call_name(const char *library, const char *name);
+Table call_names_in(Symbols exported); // a function's own name -> its Symbol of that kind

@@ -28,10 +28,11 @@ typedef struct {
   const CallGraph *graph;
   const HostCode *host;
   const ImageWork *work;
-  Addresses runtime; // its entry points, sorted
-  Addresses data;    // where the global variables start, sorted
-  size_t *symbols;   // one more than their indices
-  Effect **effects;  // for each function that has been followed with no global argument
+  Addresses runtime;     // its entry points, sorted
+  Addresses preemptible; // functions, sorted
+  Addresses data;        // where the global variables start, sorted
+  size_t *symbols;       // one more than their indices
+  Effect **effects;      // for each function that has been followed with no global argument
   size_t steps_taken;
   DataUses result;
 } Search;
@@ -42,7 +43,7 @@ ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, co
   for (size_t i = 0; i < graph->entities.count; i++) {
     const Entity *entity = &graph->entities.items[i];
     EntityTraits traits = ownership->traits[i];
-    if (counts && !counts[i]) continue;
+    if (!counts[i]) continue;
     if (traits.stateful) PUSH(state[traits.own], entity->address);
     if (entity->kernel) PUSH(kernels[traits.own], entity->address);
     if (traits.own && (traits.stateful || traits.may_differ)) PUSH(specific, entity->address);
@@ -63,8 +64,9 @@ static bool sets_image_up(const Search *search, uint64_t address) {
   return is_in(search->work->state, address) || prepares_kernel(search, address);
 }
 
-// One more than the index of the global variable that holds `address`, or 0.
+// One more than the index of the global variable that holds `address`, or 0. ELSEWHERE has one past the last.
 static size_t variable_at(const Search *search, uint64_t address) {
+  if (is_elsewhere(address)) return search->host->symbols.count + 1;
   size_t rank = address ? rank_of(search->data, address) : 0, found = rank ? search->symbols[rank - 1] : 0;
   if (!found) return 0;
   const HostSymbol *symbol = &search->host->symbols.items[found - 1];
@@ -124,7 +126,9 @@ static bool share_a_function(const char *a, const char *b) {
 // What is set only when the guard says so must be shared, or private, as the guard is.
 static void note_set_under(const Search *search, size_t guard, const Effect *effect) {
   const HostSymbol *symbols = search->host->symbols.items;
+  if (guard > search->host->symbols.count) return;
   EACH(address, effect->written) {
+    if (is_elsewhere(*address)) continue;
     size_t variable = variable_at(search, *address);
     DataUse *use = use_at(search, *address);
     bool belongs = lists(effect->filled, *address) ||
@@ -134,10 +138,16 @@ static void note_set_under(const Search *search, size_t guard, const Effect *eff
   }
 }
 
+static void note_guarded(Search *search, size_t guard, uint64_t function, uint64_t work) {
+  const HostSymbols *symbols = &search->host->symbols;
+  PUSH(search->result.guarded,
+       (GuardedWork){guard > symbols->count ? NULL : &symbols->items[guard - 1], function, work});
+}
+
 // An optimizer may copy what follows the branch into both sides, so their work is compared.
-static void judge_branch(const Search *search, uint64_t function, Steps steps, size_t branch) {
-  void *mark = mark_memory();
-  unsigned char *marks = allocate(steps.count, 1);
+static void judge_branch(Search *search, uint64_t function, Steps steps, size_t branch,
+                         unsigned char *marks) {
+  memset(marks, 0, steps.count);
   uint64_t set_up[4] = {0}, specific[4] = {0};
   mark_side(steps, branch, branch + 1, 1, marks);
   mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), 2, marks);
@@ -156,19 +166,22 @@ static void judge_branch(const Search *search, uint64_t function, Steps steps, s
   use->guards_other |= set_up[1] == set_up[2] && specific[1] == specific[2];
   for (size_t i = 0; i < steps.count; i++) {
     if (marks[i] != 1 && marks[i] != 2) continue;
-    uint64_t written = steps.items[i].step.written;
+    uint64_t written = steps.items[i].step.written, named = steps.items[i].step.named;
+    if (set_up[1] != set_up[2] && named && step_at(steps, named) == steps.count &&
+        is_in(search->work->state, named))
+      note_guarded(search, guard, function, named);
     if (variable_at(search, written)) note_set_under(search, guard, &(Effect){.written = {&written, 1, 0}});
     note_set_under(search, guard, &steps.items[i].callee);
   }
-  release_since(mark);
 }
 
 static void judge_branches(Search *search, uint64_t function, Steps steps, const Effect *effect) {
+  unsigned char *marks = allocate(steps.count, 1);
   for (size_t i = 0; i < steps.count && search->steps_taken < WORK_LIMIT; i++) {
     uint64_t tested = steps.items[i].step.tested;
     if (!tested || !lists(effect->written, tested)) continue;
     search->steps_taken += steps.count;
-    judge_branch(search, function, steps, i);
+    judge_branch(search, function, steps, i, marks);
   }
 }
 
@@ -176,7 +189,7 @@ static Effect effect_of(Search *search, uint64_t function, uint64_t argument, in
 
 // std::call_once hands over a function. Where it is inlined, that is among the addresses taken.
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CALL bounds it
-static void judge_call_once(Search *search, Steps steps, uint64_t flag, int depth) {
+static void judge_call_once(Search *search, uint64_t function, Steps steps, uint64_t flag, int depth) {
   DataUse *use = use_at(search, flag);
   for (size_t i = steps.count; i--;) {
     uint64_t handed = steps.items[i].step.named;
@@ -185,6 +198,7 @@ static void judge_call_once(Search *search, Steps steps, uint64_t flag, int dept
         entity_at(search->graph->entities, handed))
       continue;
     use->guards_image |= sets_image_up(search, handed);
+    if (is_in(search->work->state, handed)) note_guarded(search, variable_at(search, flag), function, handed);
     Effect effect = effect_of(search, handed, 0, depth + 1);
     note_set_under(search, variable_at(search, flag), &effect);
   }
@@ -210,10 +224,23 @@ static void note_arguments(const Search *search, const Trace *trace) {
   }
 }
 
+static bool is_named_contents(const Search *search, Value value) {
+  return value.kind == CONTENTS && variable_at(search, value.address);
+}
+
+// A pointer that such a function returns may be the same for every library.
+static bool may_run_elsewhere(const Search *search, uint64_t function) {
+  const HostSymbol *import = symbol_outside_areas(search->host, function);
+  if (import)
+    return !is_allocator(import->name) && !is_runtime_call(import->name) && !starts_with(import->name, "__");
+  return has_address(search->preemptible, function);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static Effect follow(Search *search, uint64_t function, uint64_t argument, int depth) {
   const Processor *processor = search->host->processor;
   Trace trace = start_trace(search->host, function);
+  trace.shared = search->data;
   if (argument) trace.registers[processor->arguments[0]] = (Value){ADDRESS, argument};
   uint64_t size = trace.rest.size;
   bool matters = sets_image_up(search, function) || is_in(search->work->specific, function);
@@ -230,18 +257,22 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
     if (!step.named) continue;
     uint64_t passed = address_argument(&trace, 0);
     Effect inner = effect_of(search, step.named, variable_at(search, passed) ? passed : 0, depth + 1);
+    if (inner.returned.kind != ADDRESS && !is_named_contents(search, inner.returned) &&
+        may_run_elsewhere(search, step.named))
+      inner.returned = (Value){ADDRESS, ELSEWHERE};
     if (inner.returned.kind) *(step.flow == FLOW_CALL ? &trace.returned : &effect.returned) = inner.returned;
     EACH(address, inner.written) note_address(search, &effect.written, *address);
     EACH(address, inner.filled) note_address(search, &effect.filled, *address);
     if (matters) LAST(steps).callee = inner;
     if (!inner.once) continue;
     if (inner.once == argument) effect.once = argument;
-    if (matters && inner.once == argument)
-      use_at(search, argument)->guards_image |= sets_image_up(search, function);
-    if (matters) judge_call_once(search, steps, inner.once, depth);
+    if (matters && inner.once == argument && sets_image_up(search, function)) {
+      use_at(search, argument)->guards_image = true;
+      note_guarded(search, variable_at(search, argument), function, function);
+    }
+    if (matters) judge_call_once(search, function, steps, inner.once, depth);
   }
   if (effect.returned.kind) use_at(search, effect.returned.address)->read = true;
-  search->result.gave_up |= matters && trace.met_nonsense;
   judge_branches(search, function, steps, &effect);
   return effect;
 }
@@ -265,7 +296,6 @@ static Effect effect_of(Search *search, uint64_t function, uint64_t argument, in
   }
   const HostSymbol *import = symbol_outside_areas(search->host, function);
   if (import) return effect_of_import(search, import->name, argument);
-  search->result.gave_up |= search->steps_taken > WORK_LIMIT;
   if (depth > DEEPEST_CALL || search->steps_taken > WORK_LIMIT ||
       !has_address(search->host->starts, function))
     return effect;
@@ -297,9 +327,13 @@ DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses
                    .host = host,
                    .work = work,
                    .effects = allocate(host->starts.count + 1, sizeof(Effect *)),
-                   .result.uses = (DataUse *)allocate(host->symbols.count + 1, sizeof(DataUse)) + 1};
+                   .result.uses = (DataUse *)allocate(host->symbols.count + 2, sizeof(DataUse)) + 1};
   EACH(call, graph->runtime_calls) PUSH(search.runtime, call->address);
   sort_addresses(&search.runtime);
+  EACH(symbol, host->symbols)
+    if (is_function(symbol) && is_preemptible(symbol) && !is_cudaseps(symbol->name))
+      PUSH(search.preemptible, symbol->address);
+  sort_addresses(&search.preemptible);
   list_variables(&search);
   EACH(function, host->starts)
     if (sets_image_up(&search, *function)) effect_of(&search, *function, 0, 0);

@@ -4,6 +4,8 @@
 // A function tests such a guard and writes it, and only one outcome of the test sets the image up. Data that
 // is merely near a launch, such as a counter or a stream that is created once, is no guard. A name or a size
 // cannot tell the two apart, so the machine code is traced, at any level of optimization.
+//
+// No such search is complete. Where it misses a guard, the upload follows (policy/following.h).
 #pragma once
 #include "host/call_graph.h"
 #include "policy/ownership.h"
@@ -16,7 +18,7 @@ typedef struct {
   NodeSet specific;  // whose outcome may depend on which library's image does it
 } ImageWork;
 
-// Only the entities that `counts` has a flag for are looked at; with NULL, all. Ways to own entities stop at
+// Only the entities that `counts` has a flag for are looked at. Ways to own entities stop at
 // `own_barriers`, and ways to header-only ones at `header_barriers`.
 ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
                           const NodeSet *own_barriers, const NodeSet *header_barriers);
@@ -30,9 +32,15 @@ typedef struct {
       set_under; // one more than the index of the guard under which the runtime or its own function sets it
 } DataUse;
 
+// Code or an entity that only one outcome of a guard's test leads to.
+typedef struct {
+  const HostSymbol *guard; // NULL for one that lies behind a pointer, in memory that other files can reach
+  uint64_t function, work;
+} GuardedWork;
+
 typedef struct {
   DataUse *uses; // for each of the host's symbols
-  bool gave_up;  // at the limit of work, or at code that cannot be decoded
+  VECTOR(GuardedWork) guarded;
 } DataUses;
 
 // Traces the functions that lead to work on the image, and those in `more`.

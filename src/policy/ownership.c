@@ -22,7 +22,8 @@ static bool is_strong_function(const DeviceSymbol *symbol) {
   return symbol->defined ? !is_toolchain_symbol(symbol->name) : !is_supplied_by_toolkit(symbol->name);
 }
 
-static bool *defined_as_own(const DeviceGraph *graph) {
+// A weak kernel with state is not own on suspicion alone: a copy for each library would split that state.
+static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   bool *own = no_nodes(graph);
   EACH(module, graph->modules) {
     bool has_strong_function = false;
@@ -31,7 +32,7 @@ static bool *defined_as_own(const DeviceGraph *graph) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       const DeviceNode *node = module->nodes[i];
       if (symbol->kind == DEVICE_KERNEL)
-        own[node->number] |= !symbol->weak || has_strong_function;
+        own[node->number] |= !symbol->weak || (has_strong_function && !stateful[node->number]);
       else
         own[node->number] |= is_state(node) ? !node->symbol.weak : is_strong_function(&node->symbol);
     }
@@ -68,11 +69,13 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
     DeviceNode *node = entity->constant ? node_named(graph, entity->name) : NULL;
     if (node) node->symbol.read_only = true;
   }
-  bool *own = defined_as_own(graph), *stateful = no_nodes(graph);
+  bool *stateful = no_nodes(graph);
+  EACH(node, graph->nodes) stateful[(*node)->number] = is_state(*node);
+  bool *own = defined_as_own(graph, with_users(graph, stateful));
   while (spread_once(graph, own)) {
   }
-  EACH(node, graph->nodes) stateful[(*node)->number] = is_state(*node);
-  with_users(graph, stateful);
+  bool has_modules = false;
+  EACH(unit, units) has_modules |= unit->kind == UNIT_MODULE && !is_device_runtime(unit->id);
 
   ownership->traits = allocate(entities.count, sizeof(EntityTraits));
   bool has_variables = false;
@@ -83,7 +86,8 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
     const DeviceNode *node = node_named(graph, entity->name);
     bool fixed = !entity->kernel && (entity->constant || is_fixed_device_data(entity->name));
     if (!node) {
-      ownership->traits[i] = (EntityTraits){!fixed, !fixed && has_variables, entity->kernel, true, NULL};
+      ownership->traits[i] =
+          (EntityTraits){!fixed, !fixed && has_variables, entity->kernel, has_modules, NULL};
       continue;
     }
     bool is_own = own[node->number] || (entity->constant && node->symbol.external && !node->symbol.weak);

@@ -1,8 +1,8 @@
 // Which kernels and device variables are a library's own. The rest are header-only: templates and inline
 // variables of which one library's copy is as good as another's. A kernel or variable is own if
 //   - it is defined strongly or locally; or
-//   - it is a weak kernel that reaches a strong function or an own variable, or whose module defines a strong
-//     function, which may have been inlined into it; or
+//   - it is a weak kernel that reaches a strong function or an own variable, or that has no state while its
+//     module defines a strong function, which may have been inlined into it; or
 //   - an own kernel reaches it.
 // Code that cannot be read (LTO code alone) counts as own.
 #pragma once
@@ -27,9 +27,3 @@ typedef struct {
 // Code that unpacks to more than `limit` is not read. In the graph, variables that were declared const are
 // marked read-only.
 Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit);
-
-// Whether a library relies on its own copy of a variable. Without -dc, code that runs wholly from another
-// library works there as it does under nvcc; with -dc, each library was promised a copy.
-static inline bool needs_own_copy(EntityTraits traits, bool in_use) {
-  return in_use || (traits.own && traits.relocatable);
-}

@@ -27,6 +27,11 @@ typedef struct {
   Bindings result;
 } Rule;
 
+// Code that was compiled without -dc has no fault to cure, and keeps the state that it has under nvcc.
+static bool is_own(const Rule *rule, size_t entity) {
+  return rule->ownership->traits[entity].own && rule->ownership->traits[entity].relocatable;
+}
+
 static size_t index_of(const Rule *rule, const HostSymbol *symbol) {
   return (size_t)(symbol - rule->host->symbols.items);
 }
@@ -67,6 +72,7 @@ static void read_choices(Rule *rule) {
     if (is_never_bound(symbol)) continue;
     table_add(&rule->by_name, symbol->name, symbol);
     Choice choice = rule->choices[index_of(rule, symbol)] = choice_for(rule, symbol);
+    if (choice == CHOSE_SHARE) PUSH(rule->result.shared, symbol->name);
     bool is_hook =
         symbol->is_hook && choice != CHOSE_OWN && !entity_at(rule->graph->entities, symbol->address);
     if (is_preemptible(symbol) && (is_hook || choice == CHOSE_SHARE)) PUSH(replaceable, symbol->address);
@@ -100,7 +106,7 @@ static void make_private(Rule *rule, const HostSymbol *symbol, const char *reaso
 
 static void find_own_entities(Rule *rule) {
   for (size_t i = 0; i < rule->graph->entities.count; i++)
-    if (rule->ownership->traits[i].own)
+    if (is_own(rule, i))
       add_goal(rule, rule->graph->entities.items[i].address, rule->graph->entities.items[i].name);
   rule->own = reaching(rule->graph, rule->goals, &rule->replaceable);
 }
@@ -112,7 +118,10 @@ static void find_work(Rule *rule) {
     if (is_preemptible(symbol) && symbol->bind != STB_GLOBAL && !is_in(rule->own, symbol->address))
       PUSH(one_for_all, symbol->address);
   NodeSet barriers = merged(node_set(rule->graph, one_for_all), rule->replaceable);
-  rule->work = find_image_work(rule->graph, rule->ownership, NULL, &rule->replaceable, &barriers);
+  bool *relocatable = allocate(rule->graph->entities.count, sizeof *relocatable);
+  for (size_t i = 0; i < rule->graph->entities.count; i++)
+    relocatable[i] = rule->ownership->traits[i].relocatable;
+  rule->work = find_image_work(rule->graph, rule->ownership, relocatable, &rule->replaceable, &barriers);
 }
 
 // A flag for each object that defines a strong device variable; none for a linked file, which has no objects.
@@ -122,7 +131,9 @@ static Table objects_with_state(const Rule *rule) {
     const Entity *entity = symbol->defined && symbol->bind == STB_GLOBAL && !rule->host->binary
                                ? entity_at(rule->graph->entities, symbol->address)
                                : NULL;
-    if (entity && !entity->kernel && rule->ownership->traits[entity - rule->graph->entities.items].stateful)
+    const EntityTraits *traits =
+        entity ? &rule->ownership->traits[entity - rule->graph->entities.items] : NULL;
+    if (entity && !entity->kernel && traits->stateful && traits->relocatable)
       table_add(&objects, format("%zu", symbol->object), NULL);
   }
   return objects;
@@ -150,6 +161,7 @@ static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol
 static void trace_data(Rule *rule, const Table *stateful_objects) {
   Addresses functions = {0};
   bool has_candidates = false;
+  EACH(entity, rule->graph->entities) has_candidates |= !entity->kernel && !entity->constant;
   EACH(symbol, rule->host->symbols) {
     if (!is_host_variable(rule, symbol)) continue;
     has_candidates |= is_preemptible(symbol);
@@ -245,13 +257,14 @@ static void decide_data(Rule *rule) {
 // With a runtime in each library, a launch is set up in one copy and must be made in the same.
 static bool needs_own_runtime(const Rule *rule, EntityTraits traits) {
   RuntimeKind runtime = rule->request->runtime;
+  if (!traits.relocatable) return runtime == RUNTIME_STATIC && !traits.stateful;
   return runtime == RUNTIME_STATIC || (runtime == RUNTIME_NONE && !traits.stateful &&
                                        !runtime_addresses(rule->graph, PREPARES_KERNEL).count);
 }
 
 static void bind_entity(Rule *rule, const HostSymbol *symbol, const Entity *entity) {
   EntityTraits traits = rule->ownership->traits[entity - rule->graph->entities.items];
-  if (traits.own || rule->choices[index_of(rule, symbol)] == CHOSE_OWN ||
+  if ((traits.own && traits.relocatable) || rule->choices[index_of(rule, symbol)] == CHOSE_OWN ||
       (entity->kernel && is_preemptible(symbol) && needs_own_runtime(rule, traits)))
     bind(rule, symbol, entity->kernel ? BOUND_KERNEL : BOUND_SHADOW,
          entity->kernel ? "it stands for a kernel" : "it stands for a device variable", NULL);
@@ -266,19 +279,21 @@ static NodeSet reaching_static_data(const Rule *rule) {
 
 // A strong function may be meant to be replaced, or have statics. It is bound only if the runtime calls for
 // it.
-static void bind_for_runtime(Rule *rule, NodeSet bound) {
+static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
   const CallGraph *graph = rule->graph;
   Addresses header_only = {0};
   for (size_t i = 0; i < graph->entities.count; i++)
-    if (!rule->ownership->traits[i].own) PUSH(header_only, graph->entities.items[i].address);
+    if (!is_own(rule, i)) PUSH(header_only, graph->entities.items[i].address);
   NodeSet left = merged(reaching(graph, header_only, &rule->replaceable), rule->replaceable);
-  NodeSet calling = reaching(graph, runtime_addresses(graph, TAKES_ENTITY | PER_RUNTIME), &left);
-  NodeSet with_statics = reaching_static_data(rule);
+  NodeSet calling = reaching(graph, runtime_addresses(graph, call_traits), &left);
+  NodeSet with_statics = reaching_static_data(rule),
+          handed = reaching(graph, runtime_addresses(graph, TAKES_ENTITY), &left);
   RuntimeKind runtime = rule->request->runtime;
   EACH(symbol, rule->host->symbols) {
     if (!is_function(symbol) || !is_in(calling, symbol->address) || is_in(bound, symbol->address)) continue;
-    if (symbol->bind != STB_GLOBAL || runtime == RUNTIME_STATIC || rule->request->shares_image ||
-        (runtime == RUNTIME_NONE && !is_in(with_statics, symbol->address)))
+    if (symbol->bind != STB_GLOBAL || rule->request->shares_image ||
+        (runtime == RUNTIME_STATIC && is_in(handed, symbol->address)) ||
+        (runtime != RUNTIME_SHARED && !is_in(with_statics, symbol->address)))
       bind(rule, symbol, BOUND_FUNCTION, "it must call this library's copy of the CUDA runtime", NULL);
   }
 }
@@ -328,7 +343,16 @@ static void bind_code(Rule *rule) {
       PUSH(rule->result.hooks, symbol->name);
     }
   }
-  bind_for_runtime(rule, bound);
+  bool has_relocatable_code = !rule->graph->entities.count, has_state = false;
+  for (size_t i = 0; i < rule->graph->entities.count; i++) {
+    has_relocatable_code |= rule->ownership->traits[i].relocatable;
+    has_state |= rule->ownership->traits[i].stateful;
+  }
+  // Without -dc and without state, every stub is bound, so whatever is handed one needs this runtime.
+  if (has_relocatable_code)
+    bind_for_runtime(rule, bound, TAKES_ENTITY | PER_RUNTIME);
+  else if (rule->request->runtime == RUNTIME_STATIC && !has_state)
+    bind_for_runtime(rule, bound, TAKES_ENTITY | CONFIGURES_LAUNCH);
 }
 
 bool initializer_reaches_device(const CallGraph *graph) {
@@ -355,6 +379,8 @@ Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const Bi
         (is_state(*node) || (symbol->kind == DEVICE_FUNCTION && symbol->address_taken));
   }
   rule.result.applied = true;
-  rule.result.gave_up = rule.data.gave_up;
+  if (!request->shares_image && !graph->host->binary)
+    rule.result.copies = decide_following(
+        &(FollowingQuestion){graph, ownership, &rule.data, &rule.result.bound, request->own});
   return rule.result;
 }

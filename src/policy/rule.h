@@ -4,6 +4,7 @@
 #pragma once
 #include "base/table.h"
 #include "host/call_graph.h"
+#include "policy/following.h"
 #include "policy/ownership.h"
 
 typedef enum { RUNTIME_NONE, RUNTIME_SHARED, RUNTIME_STATIC } RuntimeKind;
@@ -44,7 +45,8 @@ typedef struct {
   bool initializer_reaches; // a static initializer may use the device
   bool has_identity;        // its modules have variables, or functions whose address is taken
   bool applied;             // false where the rule was not asked
-  bool gave_up;             // the search for guards did not cover all of the code
+  Strings shared;           // the symbols that the user leaves to the loader
+  VariableCopies copies;    // of the device variables that a sibling may hold too
 } Bindings;
 
 Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const BindingRequest *request);

@@ -8,7 +8,10 @@ enum {
   TAKES_ENTITY = 1 << 0,    // it is given a stub or a shadow, which only the registering runtime knows
   PER_RUNTIME = 1 << 1,     // it uses what each runtime keeps for itself: the last error, a launch's settings
   PREPARES_KERNEL = 1 << 2, // it changes a kernel's attributes, or keeps a handle to it
-  SETS_VARIABLE = 1 << 3,   // it writes a device variable, or gives its address
+  UPLOADS = 1 << 3,         // it writes a device variable, in a way that can follow
+  EXPOSES_VARIABLE = 1 << 4,  // it gives the variable's address, or a graph that writes it
+  CONFIGURES_LAUNCH = 1 << 5, // it hands the settings of <<<>>> to the stub
+  SETS_VARIABLE = UPLOADS | EXPOSES_VARIABLE,
 };
 
 typedef struct {

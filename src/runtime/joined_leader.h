@@ -3,6 +3,7 @@
 #pragma once
 #include "runtime/joined_notes.h"
 #include "runtime/joined_set.h"
+#include "runtime/loaded_files.h"
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -88,22 +89,6 @@ static void note_member(const struct dl_phdr_info *file, unsigned type, void *ta
   if (type != MEMBER_NOTE || !belongs_with_this_file(member)) return;
   ((Survey *)survey)->file_is_member = true;
   if (!member->leader) adopt_member(file, member);
-}
-
-static uintptr_t dynamic_value(const struct dl_phdr_info *file, int tag) {
-  for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum; segment++)
-    for (const Elf64_Dyn *entry =
-             (const Elf64_Dyn *)(file->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
-         segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-      if (entry->d_tag == tag) return entry->d_un.d_val;
-  return 0;
-}
-
-// The loader has relocated these entries, except where they are read-only.
-static const void *dynamic_table(const struct dl_phdr_info *file, int tag) {
-  uintptr_t value = dynamic_value(file, tag);
-  return (const void *)(value < file->dlpi_addr ? value + file->dlpi_addr
-                                                : value); // NOLINT(performance-no-int-to-ptr)
 }
 
 static bool relocates_an_entity(const struct dl_phdr_info *file, int table_tag, int size_tag) {

@@ -6,24 +6,21 @@
 #include "base/text.h"
 #include <sys/stat.h>
 
-#define EMBED(name)                                                                                          \
-  extern const char name##_text[];                                                                           \
-  __asm__(".pushsection .rodata\n" #name "_text: .incbin \"runtime/" #name ".h\"\n.byte 0\n.popsection")
+#define CARRIED_FILES(each)                                                                                  \
+  each(cuda_runtime, h) each(follower, c) each(follower, h) each(joined_leader, h) each(joined_member, h)    \
+      each(joined_notes, h) each(joined_record, h) each(joined_set, h) each(loaded_files, h)                 \
+          each(registration, h)
 
-EMBED(cuda_runtime);
-EMBED(joined_leader);
-EMBED(joined_member);
-EMBED(joined_notes);
-EMBED(joined_record);
-EMBED(joined_set);
-EMBED(registration);
-#define ENTRY(name)                                                                                          \
-  { #name ".h", name##_text }
+#define EMBED(name, suffix)                                                                                  \
+  extern const char name##_##suffix[];                                                                       \
+  __asm__(".pushsection .rodata\n" #name "_" #suffix ": .incbin \"runtime/" #name "." #suffix                \
+          "\"\n.byte 0\n.popsection");
+#define ENTRY(name, suffix) {#name "." #suffix, name##_##suffix},
+
+CARRIED_FILES(EMBED)
 
 const char *runtime_include_option(void) {
-  const char *const texts[][2] = {ENTRY(cuda_runtime), ENTRY(joined_leader), ENTRY(joined_member),
-                                  ENTRY(joined_notes), ENTRY(joined_record), ENTRY(joined_set),
-                                  ENTRY(registration)};
+  const char *const texts[][2] = {CARRIED_FILES(ENTRY)};
   const char *folder = scratch_alias("runtime");
   if (mkdir(folder, 0700) != 0) fail_to_write(folder);
   for (size_t i = 0; i < LENGTH(texts); i++)

@@ -96,9 +96,10 @@ guards_at() {
 }
 
 @test "a guard is shared with a program, also one at a fixed position" {
-  cc -O2 -fPIC -shared "$FIXTURES/registration.c" -Wl,-Bsymbolic-functions -o liba.so
+  cc -O2 -fPIC -shared "$FIXTURES/registration.c" -Dentry=entry_a -Wl,-Bsymbolic-functions -o liba.so
   for position in -pie -no-pie; do
-    echo 'int main(void) {}' | cc -O2 -x c - "$FIXTURES/registration.c" -x none "-f${position#-}" $position \
+    echo 'void entry(void), entry_a(void); int main(void) { entry_a(), entry(); }' |
+      cc -O2 -x c - "$FIXTURES/registration.c" -x none "-f${position#-}" $position \
       -Wl,--no-as-needed -L. -la "${CUDART_SHARED[@]}" -o main
     assert_equal "$(faults main)" shared-guard
   done

@@ -1,14 +1,13 @@
 #!/usr/bin/env bats
-# Where the source's intent cannot be known, the first link that sees both sides warns, and check reports a
+# Where the source's intent cannot be known, the first link that sees both sides stops, and check reports a
 # fault. Each switch then gives its meaning.
 load ../link/fixture
 
-# told ID SYMBOL LINK-ARGUMENT...: the program's link warns, and check has that fault.
-told() {
-  run -0 cudasep-link g++ "${@:3}" "${CUDART_SHARED[@]}" -o main
-  assert_contains "$output" "warning"
-  assert_contains "$output" "$2"
-  run -1 cudasep check main
+# stopped ID SYMBOL LINK-ARGUMENT...: the program's link is refused, and check has that fault in a plain one.
+stopped() {
+  refused "[$1]" "$2" -- cudasep-link g++ "${@:3}" "${CUDART_SHARED[@]}" -o main
+  g++ "${@:3}" "${CUDART_SHARED[@]}" -o plain
+  run -1 cudasep check plain
   assert_contains "$output" "[$1]"
   assert_contains "$output" "$2"
 }
@@ -19,26 +18,17 @@ silent() {
   cudasep check main
 }
 
-@test "a framework that only one library starts leaves the other's variable unset" {
-  module common.o <<< '__constant__ int offset; __device__ int add_offset(int value) { return value + offset; }
-void start() { int value = 123; cudaMemcpyToSymbol(offset, &value, sizeof value); }'
-  for name in a b; do
-    echo "void start(); void start_$name() { start(); }" | g++ -fPIC -x c++ -c - -o start_$name.o
-  done
-  echo '{ global: run_?; *start_?v; local: *; };' > exports.map
-  cudasep-cc -cudart shared -shared a.o start_a.o common.o -Wl,--version-script=exports.map -o liba.so
-  cudasep-cc -cudart shared -shared b.o common.o -Wl,--version-script=exports.map -o libb.so
-  told unset-variable offset main.o -L. -la -lb
-  assert_contains "$output" CUDASEP_ROLE=joined
-  cudasep-cc -cudart shared -shared b.o start_b.o common.o -Wl,--version-script=exports.map -o libb.so
-  silent main.o -L. -la -lb
-}
-
-@test "an override of a bound function is reported, and each switch settles it" {
+@test "an override of a bound function wins as with nvcc, or else stops the link" {
   echo 'extern "C" int run_a() { return 5; } extern "C" int relay(); int main() { return relay(); }' | g++ -x c++ -c - -o mock.o
   echo 'int run_a(void); int relay(void) { return run_a(); }' | cc -fPIC -x c -c - -o relay.o
-  cudasep-cc -cudart shared -shared a.o relay.o common.o -o liba.so
-  told ignored-override run_a mock.o -L. -la
+  for compiler in "$NVCC" cudasep-cc; do
+    "$compiler" -arch="$ARCH" -cudart shared -shared a.o relay.o common.o -o liba.so
+    silent mock.o -L. -la
+    run -5 ./main
+  done
+  cudasep-cc -dlink a.o relay.o common.o -o a.dlink.o
+  g++ -shared a.o relay.o common.o a.dlink.o "${CUDART_SHARED[@]}" -o liba.so
+  stopped ignored-override run_a mock.o -L. -la
   assert_contains "$output" --cudasep-share
   cudasep-cc --cudasep-share=run_a -cudart shared -shared a.o relay.o common.o -o liba.so
   silent mock.o -L. -la
@@ -55,7 +45,7 @@ __device__ int state;
 void set_up() { int one = 1; if (!ready()) cudaMemcpyToSymbol(state, &one, sizeof one); ready() = true; }'
   echo "$flag void set_up(); int main() { set_up(); return ready(); }" | g++ -x c++ -c - -o asks.o
   cudasep-cc -cudart shared -shared guarded.o -o liba.so
-  told split-singleton "ready()::flag" asks.o -L. -la
+  stopped split-singleton "ready()::flag" asks.o -L. -la
   cudasep-cc --cudasep-share=ready -cudart shared -shared guarded.o -o liba.so
   silent asks.o -L. -la
   run -1 recorded ./main

@@ -37,7 +37,10 @@ agrees() {
 @test "verdict: a virtual launcher" { agrees virtual_launcher interposed-vtable; }
 @test "verdict: a setter of constant memory" { agrees constant_setter interposed-launcher; }
 @test "verdict: a device variable" { agrees device_variable interposed-registration; }
-@test "verdict: an inline upload guard" { agrees inline_upload_guard shared-guard; }
+@test "verdict: an inline upload guard" {
+  agrees inline_upload_guard interposed-launcher
+  assert_contains "$(faults main)" shared-guard # once each library calls its own function
+}
 @test "verdict: a managed variable" { agrees managed_variable interposed-registration; }
 @test "verdict: dynamic parallelism" { agrees dynamic_parallelism interposed-registration; }
 @test "verdict: a host singleton" { agrees host_singleton interposed-registration; }
@@ -59,6 +62,7 @@ agrees() {
     build virtual_launcher nvcc
     assert_contains "$(faults main)" interposed-vtable
     judged
+    LIBRARY_FLAGS+=(-Xlinker -Bsymbolic-functions)
     build inline_upload_guard nvcc
     assert_contains "$(faults main)" shared-guard
     judged

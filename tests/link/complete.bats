@@ -75,7 +75,6 @@ common_for() { compile_once "$1" "$NVCC" -dc -Xcompiler -fPIC "${@:2}" "$EXAMPLE
 @test "a device link is made again when an object has changed since" {
   cudasep-cc -dlink a.o common.o -o recorded.o
   "$NVCC" -arch="$ARCH" -dlink -Xcompiler -fPIC a.o common.o -o unrecorded.o
-  touch -d yesterday unrecorded.o
   common_for common.o -arch="$ARCH" -G
   "$NVCC" -arch="$ARCH" -dlink a.o common.o -o fresh.o
   for stale in recorded.o unrecorded.o; do

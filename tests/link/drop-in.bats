@@ -193,13 +193,6 @@ is_device_linked() {
   assert_equal "$(wc -l < links)" 1
 }
 
-@test "nvcc's device link is made again if an archive is newer" {
-  "$NVCC" -arch="$ARCH" -dlink -Xcompiler -fPIC a.o libcommon.a -o a.dlink.o
-  touch -d '+2 seconds' libcommon.a
-  run -0 cudasep-link --cudasep-explain g++ -shared a.o a.dlink.o libcommon.a -o liba.so
-  assert_contains "$output" "libcommon.a(common.o) has changed since"
-}
-
 @test "of several jobservers, the last counts" {
   need strace
   mkfifo first last

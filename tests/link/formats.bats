@@ -1,19 +1,22 @@
 #!/usr/bin/env bats
-# What was stored by the tools of format version 1 links and loads with today's.
+# What was stored by the tools of earlier releases links and loads with today's.
 # bats file_tags=slow
 load fixture
 
 FORMAT_1=1d9e50e
 
-build_first_tools() { git -C "$ROOT" archive $FORMAT_1 | tar x && make -s -j "$(nproc)" CFLAGS=-O0; }
+SECOND_RELEASE=ae911e1
 
-# first TOOL ARGUMENT...
-first() { "$(once format-1 build_first_tools)/build/bin/$1" "${@:2}"; }
+build_tools_of() { git -C "$ROOT" archive "$1" | tar x && make -s -j "$(nproc)" CFLAGS=-O0; }
+
+# first TOOL ARGUMENT..., and second
+first() { "$(once format-1 build_tools_of $FORMAT_1)/build/bin/$1" "${@:2}"; }
+second() { "$(once second-release build_tools_of $SECOND_RELEASE)/build/bin/$1" "${@:2}"; }
 
 need_history() {
   need_libelf
   git -C "$ROOT" cat-file -e $FORMAT_1 2> /dev/null || skip "needs the repository's history"
-  first cudasep-cc -arch="$ARCH" -dc -fPIC "$EXAMPLE"/{a,b,common}.cu
+  "${1:-first}" cudasep-cc -arch="$ARCH" -dc -fPIC "$EXAMPLE"/{a,b,common}.cu
 }
 
 @test "objects, device links and libraries" {
@@ -47,5 +50,47 @@ need_history() {
   cudasep-link --cudasep-role=member "${group[@]}" b.o -Wl,--no-as-needed -lhub -o libb.so
   g++ main.o -L. -la -lb -Wl,-rpath-link,. -o main
   launches_from libhub.so libhub.so
+  cudasep check main
+}
+
+@test "bound libraries, and a library in parts" {
+  need_history second
+  second cudasep-cc -cudart shared -shared a.o common.o -o liba.so
+  CUDASEP_CACHE=cache second cudasep-cc --cudasep-incremental -cudart shared -shared b.o common.o -o libb.so
+  run -0 cudasep-link g++ main.o -L. -la -lb -o main
+  assert_equal "$output" ""
+  launches_from liba.so libb.so
+  cudasep check main
+  shared cudasep-cc common.o
+  second cudasep-cc -cudart shared -shared a.o common.o -o liba.so
+  launches_from liba.so libb.so
+  cudasep check main
+}
+
+@test "an import is still known to be current, or stale" {
+  need_history second
+  module core.o <<< '__device__ int triple(int x) { return 3 * x; }'
+  module user.o <<< '__device__ int triple(int); __global__ void use(int *p) { *p = triple(*p); }'
+  second cudasep-cc -cudart shared -shared core.o -o libcore.so
+  second cudasep-cc -cudart shared -shared user.o -L. -lcore -o libuser.so
+  cudasep check libuser.so
+  module core.o <<< '__device__ int triple(int x) { return 4 * x; }'
+  cudasep-cc -cudart shared -shared core.o -o libcore.so
+  run -1 cudasep check libuser.so
+  assert_contains "$output" stale-import
+}
+
+@test "joined libraries and a stored image, alone and beside a library of today" {
+  export CUDASEP_ROLE=joined
+  need_history second
+  shared_by() { "$@" -arch="$ARCH" -cudart shared -shared common.o; }
+  for_both shared_by second cudasep-cc %.o -o lib%.so
+  second cudasep-link g++ main.o -L. -la -lb "${CUDART_SHARED[@]}" -o main
+  launches_from main main
+  cudasep check main
+  shared_by cudasep-cc b.o -o libb.so
+  run -0 reached ./main
+  refute_contains "$output" UNREGISTERED
+  if have_gpu; then assert_equal "$(./main)" "579 444 579"; fi
   cudasep check main
 }

@@ -19,21 +19,19 @@ link_main() { "$@" -L. -Wl,--no-as-needed -la -lb -lcommon "${CUDART_SHARED[@]}"
   done
 }
 
-@test "so it does with a bare -dlink, where the libraries lie beside the objects" {
+@test "so it does with a bare -dlink that names the libraries" {
   deferring_libraries g++
-  cudasep-cc -dlink a.o b.o common.o -o all.dlink.o
+  cudasep-cc -dlink a.o b.o common.o -L. -la -lb -lcommon -o all.dlink.o
   link_main g++ main.o all.dlink.o
   launches_from main main
 }
 
-@test "where they lie elsewhere that fails at link time, and --cudasep-bind=none is the switch" {
+@test "one that does not fails at link time, and --cudasep-bind=none is the other switch" {
   deferring_libraries g++
-  mkdir objects
-  mv a.o b.o common.o objects
-  cudasep-cc -dlink objects/*.o -o all.dlink.o
+  cudasep-cc -dlink a.o b.o common.o -o all.dlink.o
   run ! link_main g++ main.o all.dlink.o
   assert_contains "$output" __fatbinwrap
-  cudasep-cc --cudasep-bind=none -dlink objects/*.o -o all.dlink.o
+  cudasep-cc --cudasep-bind=none -dlink a.o b.o common.o -o all.dlink.o
   link_main g++ main.o all.dlink.o
   launches_from main main
 }

@@ -16,7 +16,8 @@ main_USES    := a b
 END
 }
 
-EACH_UPLOADS="to-symbol:liba.so launch:liba.so to-symbol:libb.so launch:libb.so"
+# Until the second uploads, its copy follows the first's.
+EACH_UPLOADS="to-symbol:liba.so symbol-address:libb.so to-symbol:libb.so launch:liba.so to-symbol:libb.so launch:libb.so"
 IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_USES=table b_SOURCES=second.cu b_USES=table)
 
 @test "an object in two libraries compiles once, and each has its own device state and host data" {
@@ -26,25 +27,23 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
   make -s check
 }
 
-@test "control: with shared host data the second library misses its upload, and check says so" {
+@test "with shared host data the second library skips its upload, and follows the first's" {
   copy_of_built two two_libraries
-  make -s table.cu_PRIVATE_DATA=0
-  gives "7 0" "to-symbol:liba.so launch:liba.so launch:libb.so" build/bin/main
-  run -2 make check table.cu_PRIVATE_DATA=0
-  assert_contains "$output" uploaded
+  make -s table.cu_PRIVATE_DATA=0 all check
+  gives "7 14" "${EACH_UPLOADS/to-symbol:libb.so launch:libb.so/launch:libb.so}" build/bin/main
 }
 
 @test "the common code can be an archive, or in the program too" {
   copy_of_built two two_libraries
   make -s CUDASEP_SHARED=a main_SOURCES='main.c second.cu table.cu' main_USES=a
-  gives "7 14" "to-symbol:liba.so launch:liba.so to-symbol:main launch:main" build/bin/main
+  gives "7 14" "${EACH_UPLOADS//libb.so/main}" build/bin/main
   make -s "${IN_AN_ARCHIVE[@]}" all check
   gives "7 14" "$EACH_UPLOADS" build/bin/main
 
   # The program's kernel needs device code from the archive behind liba.so, so it gets a copy.
   local behind=("${IN_AN_ARCHIVE[@]}" b_SOURCES=main.c main_SOURCES='main.c second.cu' main_USES=a)
   assert_equal "$(make -s "${behind[@]}" main 2>&1)" ""
-  gives "7 14" "to-symbol:liba.so launch:liba.so to-symbol:main launch:main" build/bin/main
+  gives "7 14" "${EACH_UPLOADS//libb.so/main}" build/bin/main
 
   # This one's kernel does not, so its call of upload_once still reaches liba.so.
   printf '%s\n' '#include "entry.cuh"' 'void upload_once();' 'ENTRY(second, upload_once(), 3)' > own.cu

@@ -1,6 +1,7 @@
 // A stand-in for the CUDA runtime that shows, with no GPU, which device image each call reaches.
-// No kernel runs; memory and device variables are plain host memory. Single-threaded programs only. One kind
-// of kernel is imitated: read_NAME(int *out) stores the variable NAME of its own image.
+// No kernel runs; memory and device variables are plain host memory. Single-threaded programs only. Three
+// kinds of kernel are imitated, each on the variable NAME of its own image: read_NAME(int *out) stores it,
+// bump_NAME(int *out) adds one first, and fill_NAME(int value) sets it.
 //
 // Each event is a line "EVENT IMAGE NAME", added to the file $RECORDER_LOG or else to standard error.
 //   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
@@ -10,6 +11,7 @@
 //
 // Preloaded, it replaces the shared runtime. With RECORDER_WRAPS it is linked into each library through
 // --wrap, where like the static runtime it has its own registrations and its own last error.
+#include <ctype.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -139,7 +141,11 @@ void API(__cudaRegisterFunction)(void *image, const void *stub, const char *name
 void API(__cudaRegisterVar)(void *image, const void *shadow, const char *address, const char *name,
                             int external, size_t size) {
   (void)address;
-  if (!external) add(image, shadow, name, size);
+  if (external) return;
+  // An inline variable is registered by each module that has it.
+  for (const Entity *entity = entities; entity; entity = entity->next)
+    if (entity->image == image && entity->host == shadow) return;
+  add(image, shadow, name, size);
 }
 
 void API(__cudaRegisterManagedVar)(void *image, void **pointer, const char *address, const char *name,
@@ -171,15 +177,29 @@ int API(__cudaGetKernel)(const void **handle, const void *stub) {
   return SUCCESS;
 }
 
+// A static variable's name has a prefix, or is mangled.
+static int is_named(const Entity *variable, const char *name, size_t length) {
+  size_t whole = strlen(variable->name);
+  return whole >= length && !strncmp(variable->name + whole - length, name, length);
+}
+
 static void imitate(const Entity *kernel, void **arguments) {
-  const char *name = strstr(kernel->name, "read_");
-  if (!name) return;
-  char *end = NULL;
-  size_t length = strtoul(kernel->name + strlen("_Z"), &end, 10) - strlen("read_");
-  for (const Entity *entity = entities; entity && end == name; entity = entity->next)
-    if (entity->image == kernel->image && entity->storage && strlen(entity->name) == length &&
-        !strncmp(entity->name, name + strlen("read_"), length))
+  const char *verb = strstr(kernel->name, "read_");
+  if (!verb) verb = strstr(kernel->name, "bump_");
+  if (!verb) verb = strstr(kernel->name, "fill_");
+  if (!verb || verb == kernel->name) return;
+  const char *digits = verb, *name = verb + strlen("read_");
+  while (isdigit(digits[-1])) digits--;
+  size_t length = strtoul(digits, NULL, 10) - strlen("read_");
+  for (const Entity *entity = entities; entity && digits < verb; entity = entity->next) {
+    if (entity->image != kernel->image || !entity->storage || !is_named(entity, name, length)) continue;
+    if (*verb == 'b') ++*(int *)entity->storage;
+    if (*verb == 'f')
+      memcpy(entity->storage, arguments[0], sizeof(int));
+    else
       memcpy(*(int **)arguments[0], entity->storage, sizeof(int));
+    return;
+  }
 }
 
 int API(cudaLaunchKernel)(const void *stub, Dim3 grid, Dim3 block, void **arguments) {
@@ -236,6 +256,19 @@ int API(cudaMemset)(void *memory, int value, size_t size) {
 
 int API(cudaMemcpy)(void *to, const void *from, size_t size) {
   memmove(to, from, size);
+  return SUCCESS;
+}
+
+// Every number is a device, and all have one memory.
+static int current_device;
+
+int API(cudaGetDevice)(int *device) {
+  *device = current_device;
+  return SUCCESS;
+}
+
+int API(cudaSetDevice)(int device) {
+  current_device = device;
   return SUCCESS;
 }
 

@@ -58,14 +58,15 @@ static const Explanation explanations[] = {
                         "with no error, the first file's kernels see the initial value; a null pointer there "
                         "gives an illegal address",
                         "if they are to share one device state, " JOIN
-                        "; if each is to have its own (CUDASEP_ROLE=private), set it in each"},
+                        "; if each is to have its own, link the first file with --cudasep-own=SYMBOL"},
     [SPLIT_SINGLETON] = {"split-singleton",
                          "what one file's host code writes there, the other's does not see",
                          "if there is to be one in the process, link the first file with "
                          "--cudasep-share=SYMBOL; if it is to have its own, with --cudasep-own=SYMBOL"},
     [IGNORED_OVERRIDE] = {"ignored-override",
                           "calls inside the first file do not reach the second file's definition",
-                          "if the override is to win, link the first file with --cudasep-share=SYMBOL; if it "
+                          "if the override is to win, link both with cudasep-link, or the first file with "
+                          "--cudasep-share=SYMBOL; if it "
                           "is to call its own, with --cudasep-own=SYMBOL"},
     [SPLIT_KERNEL_ADDRESS] =
         {"split-kernel-address",
@@ -138,6 +139,25 @@ Finding *add_finding(Findings *findings, FindingKind kind, const char *message, 
 const Explanation *explanation_of(const Finding *finding) { return &explanations[finding->kind]; }
 
 bool is_fault(const Finding *finding) { return finding->kind < FIRST_NOTE; }
+
+bool gives_wrong_results(const Finding *finding) {
+  switch (finding->kind) {
+  case STALE_DEVICE_LINK:
+  case STALE_IMPORT:
+  case INTERPOSED_LAUNCHER:
+  case INTERPOSED_KERNEL:
+  case INTERPOSED_VARIABLE:
+  case INTERPOSED_VTABLE:
+  case SHARED_GUARD:
+  case SPLIT_RUNTIME:
+  case UNSET_VARIABLE:
+  case SPLIT_SINGLETON:
+  case IGNORED_OVERRIDE:
+    return !finding->is_suspicion;
+  default:
+    return false;
+  }
+}
 
 size_t count_faults(const Findings *findings) {
   size_t count = 0;

@@ -46,9 +46,10 @@ typedef struct {
 typedef struct {
   FindingKind kind;
   const char *message;
-  Table files;      // by name; the one that suffers comes first
-  Table symbols;    // by mangled name
-  Strings readable; // the symbols, after demangle_findings()
+  Table files;       // by name; the one that suffers comes first
+  Table symbols;     // by mangled name
+  bool is_suspicion; // all that was seen is that something could not be proved right
+  Strings readable;  // the symbols, after demangle_findings()
 } Finding;
 
 typedef Table Findings; // of Finding
@@ -59,6 +60,7 @@ Finding *add_finding(Findings *findings, FindingKind kind, const char *message, 
 
 const Explanation *explanation_of(const Finding *finding);
 bool is_fault(const Finding *finding);
+bool gives_wrong_results(const Finding *finding); // surely, and with no error
 size_t count_faults(const Findings *findings);
 
 const char *list_briefly(Strings names); // "a and b", "a, b, c and 7 more"

@@ -15,6 +15,7 @@ typedef struct {
 // What in a file would go wrong if it ran from another file, with that file's image.
 typedef struct {
   NodeSet always;
+  NodeSet surely;      // the same, without the code that could not be compared
   NodeSet if_prepared; // the file launches such a kernel itself, and would miss the attributes set on it
 } Harm;
 
@@ -40,25 +41,24 @@ static const Ways *ways_of(Judge *judge, Loaded *file) {
 
 // The device nodes that the other image cannot stand in for. Header-only code is taken to be the same until
 // it is seen to differ, and own code to differ until it is seen to be the same.
-static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Loaded *other) {
+static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Likeness *likeness, bool suspects) {
   const Ownership *ownership = ownership_of(file);
   const Usage *usage = usage_of(judge->usages, file);
-  const Likeness *likeness = compare_code(&ownership->graph, ownership->units, other->binary->code.units);
   bool *nodes = no_nodes(&ownership->graph);
   EACH(each, ownership->graph.nodes) {
     const DeviceNode *node = *each;
     bool is_strong_code =
         is_device_code(&node->symbol) && node->symbol.defined && node->symbol.external && !node->symbol.weak;
     nodes[node->number] = likeness[node->number] == CODE_DIFFERS ||
-                          (is_strong_code && likeness[node->number] != CODE_SAME) ||
+                          (suspects && is_strong_code && likeness[node->number] != CODE_SAME) ||
                           (is_state(node) && usage->device_live[node->number]);
   }
   for (size_t i = 0; i < entities_of(file).count; i++) {
     EntityTraits traits = ownership->traits[i];
     if (!traits.node) continue;
     nodes[traits.node->number] |= entities_of(file).items[i].kernel
-                                      ? traits.own && likeness[traits.node->number] != CODE_SAME
-                                      : traits.stateful && needs_own_copy(traits, usage->in_use[i]);
+                                      ? suspects && traits.own && likeness[traits.node->number] != CODE_SAME
+                                      : traits.stateful && usage->in_use[i];
   }
   return with_users(&ownership->graph, nodes);
 }
@@ -66,31 +66,55 @@ static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Loaded *other
 static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64_t address) {
   Harm *harm = &judge->harms[other->order];
   if (!harm->always.graph) {
-    const bool *irreplaceable = irreplaceable_nodes(judge, file, other);
-    Addresses always = {0}, if_prepared = {0};
+    const Ownership *ownership = ownership_of(file);
+    const Likeness *likeness = compare_code(&ownership->graph, ownership->units, other->binary->code.units);
+    const bool *irreplaceable = irreplaceable_nodes(judge, file, likeness, true),
+               *sure = irreplaceable_nodes(judge, file, likeness, false);
+    Addresses always = {0}, surely = {0}, if_prepared = {0};
     for (size_t i = 0; i < entities_of(file).count; i++) {
       const Entity *entity = &entities_of(file).items[i];
       EntityTraits traits = ownership_of(file)->traits[i];
       if (traits.node ? irreplaceable[traits.node->number] : traits.own) PUSH(always, entity->address);
+      if (traits.node && sure[traits.node->number]) PUSH(surely, entity->address);
       if (entity->kernel && usage_of(judge->usages, file)->in_use[i]) PUSH(if_prepared, entity->address);
     }
-    *harm = (Harm){reaching(graph_of(file), always, NULL), reaching(graph_of(file), if_prepared, NULL)};
+    *harm = (Harm){reaching(graph_of(file), always, NULL), reaching(graph_of(file), surely, NULL),
+                   reaching(graph_of(file), if_prepared, NULL)};
   }
   return !is_in(harm->always, address) &&
          !(is_in(harm->if_prepared, address) && is_in(ways_of(judge, file)->preparing, address));
 }
 
-static void report(Judge *judge, FindingKind kind, const char *what, const Loaded *file, const Loaded *other,
-                   const Symbol *symbol) {
-  add_finding(judge->findings, kind, format("%s of %s bind to %s", what, file->name, other->name), file->name,
-              other->name, symbol->name);
+static bool is_used_by_live_code(Judge *judge, Loaded *file, const Symbol *symbol) {
+  if (!holds_device_code(file->binary) || !symbol->defined) return true;
+  Addresses users = users_of(graph_of(file), symbol->value);
+  EACH(user, users)
+    if (is_in(usage_of(judge->usages, file)->live, *user)) return true;
+  return false;
 }
 
-static void report_split(Judge *judge, const Loaded *file, const Loaded *other, const Symbol *symbol) {
-  add_finding(judge->findings, SPLIT_RUNTIME,
-              format("%s shares a launch or a device variable with %s, which has another CUDA runtime",
-                     file->name, other->name),
-              file->name, other->name, symbol->name);
+// One sure symbol makes its finding sure.
+static void add_symbol(Judge *judge, FindingKind kind, const char *message, const Loaded *file,
+                       const Loaded *other, const Symbol *symbol, bool is_sure) {
+  Finding *finding = add_finding(judge->findings, kind, message, file->name, other->name, symbol->name);
+  finding->is_suspicion = !is_sure && (finding->is_suspicion || finding->symbols.entries.count == 1);
+}
+
+static void report(Judge *judge, FindingKind kind, const char *what, Loaded *file, const Loaded *other,
+                   const Symbol *symbol) {
+  const Harm *harm = &judge->harms[other->order];
+  bool is_sure = (!harm->surely.graph || is_in(harm->surely, symbol->value)) &&
+                 is_used_by_live_code(judge, file, symbol);
+  add_symbol(judge, kind, format("%s of %s bind to %s", what, file->name, other->name), file, other, symbol,
+             is_sure);
+}
+
+static void report_split(Judge *judge, Loaded *file, const Loaded *other, const Symbol *symbol) {
+  if (!is_used_by_live_code(judge, file, symbol)) return;
+  add_symbol(judge, SPLIT_RUNTIME,
+             format("%s shares a launch or a device variable with %s, which has another CUDA runtime",
+                    file->name, other->name),
+             file, other, symbol, true);
 }
 
 static bool leads_to_device(Judge *judge, Loaded *file, const Symbol *symbol) {
@@ -125,8 +149,9 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
   }
   if (!leads_to_device(judge, other, theirs)) return;
   bool is_kernel = entity && entity->kernel;
-  if (!(is_kernel && have_other_runtimes(file, other)) &&
-      is_interchangeable(judge, file, other, symbol->value))
+  bool misses_runtime =
+      is_kernel && have_other_runtimes(file, other) && is_used_by_live_code(judge, file, symbol);
+  if (!misses_runtime && is_interchangeable(judge, file, other, symbol->value))
     report(judge, IDENTICAL_KERNELS, "launchers of identical kernels", file, other, symbol);
   else if (entity && !is_kernel)
     report(judge, INTERPOSED_VARIABLE, "device variables", file, other, symbol);
@@ -139,7 +164,7 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
 }
 
 // Host code reads a managed variable through a pointer, without the runtime.
-static void judge_import(Judge *judge, const Loaded *file, const Symbol *symbol, Definition source) {
+static void judge_import(Judge *judge, Loaded *file, const Symbol *symbol, Definition source) {
   const Binary *binary = source.file->binary;
   if (!have_other_runtimes(file, source.file) || !holds_device_code(binary) || is_from_nvidia(binary->path))
     return;
@@ -159,7 +184,10 @@ void judge_bindings(Findings *findings, Usages *usages) {
     for (size_t i = 1; i < file->binary->symbols.count; i++) {
       const Symbol *symbol = &file->binary->symbols.items[i];
       Definition found = file->bindings[i];
-      if (!found.file || found.file == file || is_registration_symbol(symbol->name)) continue;
+      if (!found.file || found.file == file || is_registration_symbol(symbol->name) ||
+          starts_with(symbol->name, ANCHOR_PREFIX) ||
+          recorded_binding(record_of(file), symbol->name) == RECORDED_SHARED)
+        continue;
       if (!symbol->defined || file->binary->copied[i])
         judge_import(&judge, file, symbol, found);
       else if (symbol->type != STT_TLS && have_other_images(file, found.file) && !is_from_nvidia(file->name))

@@ -1,6 +1,7 @@
 // One host variable that guards the device state of several images.
 #include "audit/checks/judge.h"
 
+#include "audit/load/siblings.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"
@@ -21,6 +22,7 @@ static bool is_users_variable(Definition definition) {
   const Symbol *symbol = &binary->symbols.items[definition.symbol];
   const char *version = binary->versions[definition.symbol];
   return (symbol->type == STT_OBJECT || symbol->type == STT_TLS) && !is_registration_symbol(symbol->name) &&
+         !starts_with(symbol->name, ANCHOR_PREFIX) &&
          kind_of_section(&binary->elf->sections.items[symbol->section]) == AREA_DATA &&
          !(version && MATCHES_ONE_OF(version, "GLIBC*", "CXXABI*"));
 }
@@ -57,27 +59,91 @@ static bool has_something_to_guard(Loaded *file) {
   return file->runtime == RUNTIME_STATIC && entities.count; // its calls are not among the symbols
 }
 
-static DataUses trace_data(Judge *judge, Loaded *file) {
+static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable) {
+  const VariableCopy *copy = copy_in(file, variable->name);
+  if (copy && copy->flags & COPY_IS_OWN) return true; // which is as good: the user has said what is meant
+  if (!copy || !(copy->flags & COPY_FOLLOWS) ||
+      exposes_copy(file, variable, usage_of(judge->usages, file)->live))
+    return false;
+  EACH(other, judge->usages->process->files)
+    if (*other != file && are_siblings(file, *other, variable->name)) return true;
+  return false;
+}
+
+// The same, but a variable that follows is no state to guard, and neither is a kernel that has no other.
+static Ownership without_followers(Judge *judge, Loaded *file) {
+  Ownership ownership = *ownership_of(file);
+  Entities entities = entities_of(file);
+  bool *state = no_nodes(&ownership.graph), *follows = allocate(entities.count, sizeof *follows);
+  EACH(node, ownership.graph.nodes) state[(*node)->number] = is_state(*node);
+  for (size_t i = 0; i < entities.count; i++) {
+    follows[i] = !entities.items[i].kernel && follows_a_sibling(judge, file, &entities.items[i]);
+    if (follows[i] && ownership.traits[i].node) state[ownership.traits[i].node->number] = false;
+  }
+  with_users(&ownership.graph, state);
+  EntityTraits *traits = allocate(entities.count, sizeof *traits);
+  for (size_t i = 0; i < entities.count; i++) {
+    traits[i] = ownership.traits[i];
+    traits[i].stateful &= !follows[i] && (!traits[i].node || state[traits[i].node->number]);
+  }
+  ownership.traits = traits;
+  return ownership;
+}
+
+static const DataUses *data_uses_of(Judge *judge, Loaded *file) {
+  DataUses *uses = &judge->by_order[file->order];
+  if (uses->uses || !has_something_to_guard(file)) return uses;
   const Usage *usage = usage_of(judge->usages, file);
-  bool *counts = allocate(entities_of(file).count, sizeof *counts);
-  for (size_t i = 0; i < entities_of(file).count; i++)
-    counts[i] = needs_own_copy(ownership_of(file)->traits[i], usage->in_use[i]);
-  ImageWork work = find_image_work(graph_of(file), ownership_of(file), counts, NULL, &usage->interposed);
-  DataUses uses = find_data_uses(graph_of(file), &work, (Addresses){0});
-  if (uses.gave_up)
-    add_finding(
-        judge->findings, NOT_CHECKED,
-        format("the search for guards in %s gave up, at its limit of work or at code that it cannot decode",
-               file->name),
-        file->name, NULL, NULL);
+  Ownership ownership = without_followers(judge, file);
+  ImageWork work =
+      find_image_work(graph_of(file), &ownership, usage->in_use, &usage->interposed, &usage->interposed);
+  *uses = find_data_uses(graph_of(file), &work, (Addresses){0});
   return uses;
 }
 
 static bool is_guarded(Judge *judge, Definition user) {
-  DataUses *uses = &judge->by_order[user.file->order];
-  if (!uses->uses && !has_something_to_guard(user.file)) return false;
-  if (!uses->uses) *uses = trace_data(judge, user.file);
-  return uses->uses[user.symbol].guards_image;
+  const DataUses *uses = data_uses_of(judge, user.file);
+  const char *name = user.file->binary->symbols.items[user.symbol].name;
+  return uses->uses && uses->uses[user.symbol].guards_image &&
+         recorded_binding(record_of(user.file), name) != RECORDED_SHARED;
+}
+
+// Whether a flag behind a pointer decides if the file sets that variable up, by a kernel or through its
+// address.
+static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
+  const Entity *variable = &entities_of(file).items[index];
+  const Ownership *ownership = ownership_of(file);
+  const Usage *usage = usage_of(judge->usages, file);
+  if (!usage->in_use[index] || follows_a_sibling(judge, file, variable)) return false;
+  bool *using = no_nodes(&ownership->graph);
+  if (ownership->traits[index].node) using[ownership->traits[index].node->number] = true;
+  with_users(&ownership->graph, using);
+  Addresses goals = {0};
+  for (size_t i = 0; i < entities_of(file).count; i++)
+    if (i == index || (ownership->traits[i].node && using[ownership->traits[i].node->number]))
+      PUSH(goals, entities_of(file).items[i].address);
+  NodeSet leading = reaching(graph_of(file), goals, &usage->interposed);
+  EACH(guarded, data_uses_of(judge, file)->guarded)
+    if (!guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work))
+      return true;
+  return false;
+}
+
+static void judge_flags_elsewhere(Judge *judge) {
+  Table holders = holders_of_variables(judge->usages->process);
+  EACH(entry, holders.entries) {
+    const Holders *all = entry->value;
+    Strings names = {0};
+    EACH(holder, *all)
+      if (all->count > 1 && is_guarded_elsewhere(judge, holder->file, holder->entity))
+        PUSH(names, holder->file->name);
+    EACH(name, names)
+      if (names.count > 1)
+        add_finding(judge->findings, SHARED_GUARD,
+                    format("a flag behind a pointer guards the set-up of a device variable in each of %s",
+                           list_briefly(names)),
+                    *name, NULL, entry->key);
+  }
 }
 
 // It takes two, so the largest file is traced only if another has the guard.
@@ -95,6 +161,7 @@ static Users guarded_users(Judge *judge, Users users) {
 
 void judge_guards(Findings *findings, Usages *usages) {
   Judge judge = {findings, usages, allocate(usages->process->files.count, sizeof(DataUses))};
+  judge_flags_elsewhere(&judge);
   Table variables = users_of_variables(usages->process);
   EACH(entry, variables.entries) {
     Users users = *(Users *)entry->value,

@@ -8,7 +8,7 @@
 static bool has_module(const Loaded *library, const Import *import) {
   EACH(unit, library->binary->code.units)
     if (unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
-        code_hash(unit->file, unit->codes) == import->hash)
+        is_import_of(import, unit->file, unit->id, unit->codes))
       return true;
   return false;
 }

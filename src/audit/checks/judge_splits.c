@@ -23,14 +23,17 @@ static bool have_a_common_module(const Loaded *a, const Loaded *b) {
 
 // Whether `other` has the definition for the same reason as `library`: for an image of its own.
 static bool is_sibling_copy(const Loaded *library, Loaded *other, const Symbol *symbol) {
+  if (symbol->type == STT_FUNC && other->binary->dynamic.program) return have_a_common_module(library, other);
   if (recorded_binding(record_of(other), symbol->name)) return true;
   if (!holds_device_code(other->binary)) return false;
-  if (symbol->type != STT_FUNC) return !record_of(other)->present;
-  if (have_a_common_module(library, other)) return true;
-  const CallGraph *graph = graph_of(other);
-  Addresses device = entity_addresses(graph);
-  EACH(call, graph->runtime_calls) PUSH(device, call->address);
-  return is_in(reaching(graph, device, NULL), symbol->value);
+  return symbol->type == STT_FUNC || !record_of(other)->present;
+}
+
+// The program then defines the name by which the library calls the function, too.
+static bool is_let_win(const Loaded *library, const char *name) {
+  Table calls = call_names_in(library->binary->symbols);
+  const Symbol *call = table_get(&calls, name);
+  return call && library->bindings[call - library->binary->symbols.items].file != library;
 }
 
 // A program's copy of a library's variable stands for it, if the library follows.
@@ -51,7 +54,7 @@ static void judge_definition(Findings *findings, Loaded *library, Loaded *other,
   bool splits = recorded == RECORDED_DATA && !is_guard(symbol->name) &&
                 (other->order < library->order || symbol->bind != STB_GLOBAL);
   if (!(overrides || splits) || is_followed_copy(library, other, symbol->name) ||
-      is_sibling_copy(library, other, symbol))
+      (overrides && is_let_win(library, symbol->name)) || is_sibling_copy(library, other, symbol))
     return;
   add_finding(findings, overrides ? IGNORED_OVERRIDE : SPLIT_SINGLETON,
               format(overrides ? "%s calls its own function, although %s overrides it"

@@ -1,40 +1,15 @@
 // A device variable that several images hold. That alone is a note. It is a fault when one file's kernels
-// read their copy while only another file ever sets its own, as happens to a framework that is started once.
+// read their copy while only a sibling ever sets its own, and in a way that cannot follow.
 #include "audit/checks/judge.h"
 
+#include "audit/load/siblings.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "device/summary.h"
 #include "policy/runtime_calls.h"
 
-typedef struct {
-  Loaded *file;
-  size_t entity;
-} Holder;
-
-typedef VECTOR(Holder) Holders;
-
 typedef enum { NEVER_SET, PERHAPS_SET, SET } Setting;
-
-// Name -> Holders, each with another image
-static Table holders_of_variables(const Process *process) {
-  Table variables = {0};
-  EACH(file, process->files) {
-    Entities entities =
-        (*file)->made.count && !is_from_nvidia((*file)->name) ? entities_of(*file) : (Entities){0};
-    for (size_t i = 0; i < entities.count; i++) {
-      const Entity *entity = &entities.items[i];
-      if (entity->kernel || entity->constant || is_fixed_device_data(entity->name)) continue;
-      void **place = table_place(&variables, entity->name);
-      Holders *holders = *place ? *place : (*place = NEW(Holders));
-      if (!holders->count ||
-          (LAST(*holders).file != *file && have_other_images(holders->items[0].file, *file)))
-        PUSH(*holders, (Holder){*file, i});
-    }
-  }
-  return variables;
-}
 
 static EntityTraits traits_of(Holder holder) { return ownership_of(holder.file)->traits[holder.entity]; }
 
@@ -75,23 +50,46 @@ static Setting setting_by_kernels(const Usage *usage, Holder holder) {
   return setting;
 }
 
+// Returns whether the reader would miss what the setter does. Files with no record may or may not be
+// siblings.
+static bool misses(Usages *usages, Holder reader, Holder setter, Setting own, bool by_kernels) {
+  const Entity *variable = &entities_of(setter.file).items[setter.entity];
+  const VariableCopy *copy = copy_in(reader.file, variable->name),
+                     *theirs = copy_in(setter.file, variable->name);
+  if (!copy || !theirs) return own == NEVER_SET && !copy;
+  if ((copy->flags | theirs->flags) & (COPY_IS_OWN | COPY_IS_HIDDEN)) return false;
+  if (!are_siblings(reader.file, setter.file, variable->name)) return false;
+  return !(copy->flags & COPY_FOLLOWS) || by_kernels ||
+         exposes_copy(setter.file, variable, usage_of(usages, setter.file)->live);
+}
+
 static void judge_copies(Findings *findings, Usages *usages, const char *name, Holders holders) {
-  const Loaded *setter = NULL;
-  Files readers = {0};
-  EACH(holder, holders) {
-    const Usage *usage = usage_of(usages, holder->file);
-    Setting setting = is_set_by_host(usage, *holder) ? SET : setting_by_kernels(usage, *holder);
-    if (setting == SET && !setter) setter = holder->file;
-    if (setting == NEVER_SET && usage->device_live[traits_of(*holder).node->number])
-      PUSH(readers, holder->file);
+  Setting *by_host = allocate(holders.count, sizeof(Setting)),
+          *by_kernels = allocate(holders.count, sizeof(Setting));
+  for (size_t i = 0; i < holders.count; i++) {
+    const Usage *usage = usage_of(usages, holders.items[i].file);
+    by_host[i] = is_set_by_host(usage, holders.items[i]) ? SET : NEVER_SET;
+    by_kernels[i] = setting_by_kernels(usage, holders.items[i]);
   }
-  EACH(reader, readers)
-    if (setter)
-      add_finding(
-          findings, UNSET_VARIABLE,
-          format("kernels of %s read their own copy of a device variable, and only %s ever sets its copy",
-                 (*reader)->name, setter->name),
-          (*reader)->name, setter->name, name);
+  for (size_t r = 0; r < holders.count; r++) {
+    Holder reader = holders.items[r];
+    if (by_host[r] == SET || by_kernels[r] == SET ||
+        !usage_of(usages, reader.file)->device_live[traits_of(reader).node->number])
+      continue;
+    for (size_t s = 0; s < holders.count; s++) {
+      Holder setter = holders.items[s];
+      if ((by_host[s] != SET && by_kernels[s] != SET) ||
+          !misses(usages, reader, setter, by_kernels[r], by_kernels[s] == SET))
+        continue;
+      const char *message =
+          format("kernels of %s use their own copy of a device variable, and only %s ever sets its copy%s",
+                 reader.file->name, setter.file->name,
+                 by_kernels[r] == PERHAPS_SET ? "; with PTX in the objects, an upload could follow" : "");
+      add_finding(findings, UNSET_VARIABLE, message, reader.file->name, setter.file->name, name)
+          ->is_suspicion = !copy_in(reader.file, name);
+      break;
+    }
+  }
 }
 
 static void note_copies(Findings *findings, const char *name, Holders holders) {

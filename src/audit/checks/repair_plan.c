@@ -19,7 +19,7 @@ RepairPlan plan_repair(Loaded *library, Strings own, Strings share) {
   const Binary *binary = library->binary;
   BindingRequest request = {.own = own, .share = share, .runtime = runtime_of(binary)};
   Bindings bindings = apply_rule(graph_of(library), ownership_of(library), &request);
-  RepairPlan plan = {.changes = allocate(binary->symbols.count, sizeof(Change)), .gave_up = bindings.gave_up};
+  RepairPlan plan = {.changes = allocate(binary->symbols.count, sizeof(Change))};
   Table complete = complete_modules(binary), hooks = {0};
   EACH(hook, bindings.hooks) table_add(&hooks, *hook, NULL);
   for (size_t i = 1; i < binary->symbols.count; i++) {

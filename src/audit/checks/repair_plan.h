@@ -14,7 +14,6 @@ typedef enum {
 typedef struct {
   Change *changes; // for each symbol of .dynsym
   Strings hooks;   // weak functions that reach the library's image, and that may be meant to be replaced
-  bool gave_up;    // the search for guards did not cover all of the code
 } RepairPlan;
 
 // `own` and `share` are the user's patterns.

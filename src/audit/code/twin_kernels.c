@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/pages.h"
 #include "base/text.h"
+#include "device/identity.h"
 #include "device/names.h"
 
 enum { MOST_FORMS = 24, READING_LIMIT = 256 << 20 };
@@ -10,7 +11,7 @@ enum { MOST_FORMS = 24, READING_LIMIT = 256 << 20 };
 // One architecture's code for a function, with or without -G.
 typedef struct {
   unsigned target;
-  uint64_t hash;
+  Digest identity;
 } Form;
 
 typedef struct {
@@ -25,7 +26,7 @@ static void remember(Comparison *comparison, size_t node, Form form) {
   Form *known = &comparison->forms[node * MOST_FORMS];
   size_t i = 0;
   while (i < MOST_FORMS - 1 && known[i].target &&
-         (known[i].target != form.target || known[i].hash != form.hash))
+         (known[i].target != form.target || !same_digest(known[i].identity, form.identity)))
     i++;
   known[i] = form;
 }
@@ -34,17 +35,19 @@ static void compare(Comparison *comparison, size_t node, Form form) {
   const Form *known = &comparison->forms[node * MOST_FORMS];
   Likeness found = CODE_NOT_COMPARED;
   for (size_t i = 0; i < MOST_FORMS && found != CODE_SAME; i++)
-    if (known[i].target == form.target) found = known[i].hash == form.hash ? CODE_SAME : CODE_DIFFERS;
+    if (known[i].target == form.target)
+      found = same_digest(known[i].identity, form.identity) ? CODE_SAME : CODE_DIFFERS;
   if (found > comparison->likeness[node]) comparison->likeness[node] = found;
 }
 
 static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *code, Visit *visit) {
   const ElfFile *cubin = read_elf(unit->file, unpack_code(unit->file, code));
   unsigned target = 4 * code->arch.number + (unit->kind == UNIT_MODULE ? 2U : 0U) + code->debug;
+  const Digest *identities = section_identities(cubin, unit->id);
   EACH(section, cubin->sections) {
     const char *name = after(section->name, ".text.");
     const DeviceNode *node = name ? node_named(comparison->graph, name) : NULL;
-    if (node) visit(comparison, node->number, (Form){target, bytes_hash(section->bytes)});
+    if (node) visit(comparison, node->number, (Form){target, identities[section_index(cubin, section)]});
   }
 }
 

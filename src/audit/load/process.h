@@ -42,6 +42,7 @@ struct Loaded {
   CallGraph *graph;
   Ownership *ownership;
   BindingRecord *record;
+  Table *copies; // of device variables, by name
 };
 
 typedef struct {

@@ -5,6 +5,12 @@
 
 static void list_exporters(Usages *usages) {
   usages->by_order = allocate(usages->process->files.count, sizeof(Usage *));
+  const Loaded *program = usages->process->files.items[0];
+  usages->program_looks_up = import_named(program->binary, "dlsym") && program->runtime != RUNTIME_STATIC;
+  EACH(file, usages->process->files)
+    if (!(*file)->bindings && !is_from_nvidia((*file)->name))
+      EACH(symbol, (*file)->binary->symbols)
+        if (!symbol->defined) table_add(&usages->other_imports, symbol->name, NULL);
   EACH(file, usages->process->files)
     if (holds_device_code((*file)->binary))
       EACH(symbol, (*file)->binary->symbols)
@@ -17,13 +23,18 @@ static bool is_in_scope(const Loaded *file, const Loaded *other) {
   return false;
 }
 
-// Of several exports with one name, callers get the first. Only dlsym reaches the others, mostly by C names.
-static bool is_entry_point(const Usages *usages, const Loaded *file, const HostSymbol *symbol) {
+// What other files import is in use in any case. Beyond that, only dlsym reaches an export, mostly by a C
+// name. Of several with one name, callers get the first.
+static bool is_entry_point(const Usages *usages, const Loaded *file, const HostSymbol *symbol,
+                           bool has_c_names) {
+  if (is_cudaseps(symbol->name)) return false;
   if (symbol->bind != STB_GLOBAL && users_of(file->graph, symbol->address).count) return false;
   const Loaded *first = table_get(&usages->first_exporters, symbol->name);
-  bool has_program = usages->process->files.items[0]->binary->dynamic.program;
-  return !first || first == file || !is_in_scope(file, first) || !has_program ||
-         (file->opened && !starts_with(symbol->name, "_Z"));
+  const Binary *program = usages->process->files.items[0]->binary;
+  if (!program->dynamic.program || (file->opened && !starts_with(symbol->name, "_Z"))) return true;
+  bool may_be_looked_up =
+      (file->opened && !has_c_names) || (!starts_with(symbol->name, "_Z") && usages->program_looks_up);
+  return may_be_looked_up && (!first || first == file || !is_in_scope(file, first));
 }
 
 static Addresses roots_of(const Usages *usages, const Loaded *file) {
@@ -34,15 +45,23 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
   if (has_fixed_position(binary)) return graph->host->starts;
   EACH(initializer, graph->initializers) PUSH(roots, *initializer);
   if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
+  bool has_c_names = false;
+  EACH(symbol, graph->host->symbols)
+    has_c_names |= symbol->defined && is_function(symbol) && *symbol->name != '_';
   // An exported stub or shadow is in use only if something names it.
   EACH(symbol, graph->host->symbols)
     if (symbol->defined && !binary->dynamic.program && !entity_at(graph->entities, symbol->address) &&
-        is_entry_point(usages, file, symbol))
+        is_entry_point(usages, file, symbol, has_c_names))
       PUSH(roots, symbol->address);
   EACH(other, usages->process->files)
     for (size_t i = 1; *other != file && (*other)->bindings && i < (*other)->binary->symbols.count; i++)
       if ((*other)->bindings[i].file == file)
         PUSH(roots, graph->host->symbols.items[(*other)->bindings[i].symbol].address);
+  // The imports of files that have nothing to do with CUDA have not been bound.
+  EACH(symbol, graph->host->symbols)
+    if (symbol->defined && table_has(&usages->other_imports, symbol->name) &&
+        table_get(&usages->first_exporters, symbol->name) == file)
+      PUSH(roots, symbol->address);
   return roots;
 }
 

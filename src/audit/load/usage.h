@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
   const Process *process;
   Table first_exporters; // name -> Loaded
+  Table other_imports;   // the names that files with no CUDA code import
+  bool program_looks_up; // it calls dlsym, and not just from a static runtime
   Usage **by_order;
 } Usages;
 

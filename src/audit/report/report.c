@@ -74,17 +74,18 @@ void print_findings_as_json(const Findings *findings, Strings files, Strings dev
   printf("%s]\n}\n", findings->entries.count ? "\n  " : "");
 }
 
+const char *fault_in_one_line(const Finding *finding) {
+  size_t symbols = finding->readable.count;
+  const char *example =
+      symbols ? format(" (%.120s%s)", finding->readable.items[0], symbols > 1 ? ", ..." : "") : "";
+  return format("%s [%s]; %s", printable(format("%s%s", finding->message, example)),
+                explanation_of(finding)->id, explanation_of(finding)->cure);
+}
+
 void warn_of_faults(const Findings *findings) {
   size_t count = 0;
-  EACH(entry, findings->entries) {
-    const Finding *finding = entry->value;
-    if (!is_fault(finding) || ++count > MOST_WARNINGS) continue;
-    size_t symbols = finding->readable.count;
-    const char *example =
-        symbols ? format(" (%.120s%s)", finding->readable.items[0], symbols > 1 ? ", ..." : "") : "";
-    warn("%s [%s]; %s", printable(format("%s%s", finding->message, example)), explanation_of(finding)->id,
-         explanation_of(finding)->cure);
-  }
+  EACH(entry, findings->entries)
+    if (is_fault(entry->value) && ++count <= MOST_WARNINGS) warn("%s", fault_in_one_line(entry->value));
   if (count > MOST_WARNINGS)
     warn("%s more; cudasep check lists them", counted(count - MOST_WARNINGS, "fault"));
 }

@@ -10,3 +10,4 @@ Strings keys_of(const Table *table);
 void print_findings(const Findings *findings, Strings files, Strings device_files);
 void print_findings_as_json(const Findings *findings, Strings files, Strings device_files);
 void warn_of_faults(const Findings *findings); // one line each
+const char *fault_in_one_line(const Finding *finding);

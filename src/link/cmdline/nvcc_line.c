@@ -173,11 +173,20 @@ static bool shapes_image(const Argument *argument) {
   return argument->option && argument->option->properties & (NAMES_ARCH | SHAPES_IMAGE);
 }
 
-Strings device_code_flags(const NvccLine *line) {
+Strings device_code_flags(const NvccLine *line, unsigned without) {
   Strings flags = {0};
   EACH(argument, line->arguments)
-    if (shapes_image(argument)) add_all(&flags, argument->words);
+    if (shapes_image(argument) && !(argument->option->properties & without)) add_all(&flags, argument->words);
   return flags;
+}
+
+NvccLine without_device_code_flags(const NvccLine *line) {
+  NvccLine rest = {0};
+  EACH(argument, line->arguments)
+    if (!shapes_image(argument) && !(argument->option && argument->option->properties & HOW_TO_RUN) &&
+        !(argument->option && IS_ONE_OF(argument->option->name, "--keep", "--save-temps")))
+      PUSH(rest.arguments, *argument);
+  return rest;
 }
 
 void add_device_code_flags(NvccLine *line, Strings flags) {

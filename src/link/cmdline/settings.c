@@ -1,6 +1,7 @@
 #include "link/cmdline/settings.h"
 
 #include "base/text.h"
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,9 +47,18 @@ void print_version(void) {
   exit(0);
 }
 
+// A value from a file of settings may come with capitals, blanks, quotes or a carriage return.
+static const char *plain_spelling(const char *value) {
+  const char *padding = " \t\r\n\"'";
+  char *text = format("%s", value + strspn(value, padding));
+  for (size_t end = strlen(text); end && strchr(padding, text[end - 1]);) text[--end] = 0;
+  for (char *at = text; *at; at++) *at = (char)tolower((unsigned char)*at);
+  return text;
+}
+
 static size_t choose(const char *origin, const char *value, Strings choices) {
   EACH(choice, choices)
-    if (same(*choice, value)) return (size_t)(choice - choices.items);
+    if (same(*choice, plain_spelling(value))) return (size_t)(choice - choices.items);
   fail("%s: '%s' is not known; use one of %s", origin, value, join(choices, "|"));
 }
 
@@ -110,7 +120,10 @@ static void apply(Settings *settings, const char *option, const char *value) {
 }
 
 static bool is_switched_on(const char *variable) {
-  return environment(variable) && !IS_ONE_OF(environment(variable), "0", "no", "false", "off", "OFF");
+  const char *value = environment(variable) ? plain_spelling(environment(variable)) : "";
+  if (IS_ONE_OF(value, "1", "yes", "on", "true", "y")) return true;
+  if (IS_ONE_OF(value, "", "0", "no", "off", "false", "n")) return false;
+  fail("%s: '%s' means neither on nor off; write 1 or 0", variable, environment(variable));
 }
 
 static Settings settings_from_environment(void) {

@@ -7,6 +7,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "device/constructors.h"
+#include "device/watching.h"
 #include "format/instruction.h"
 #include "link/nvidia/seed.h"
 #include "policy/joining.h"
@@ -91,6 +92,17 @@ static void add_readable_code(const NvccLine *line, Strings *argv) {
   }
 }
 
+// nvcc would name the file and its rule after the temporary object. In a link it names them after the output,
+// or with no -o after the source.
+static void add_dependency_names(const NvccLine *line, const char *source, Strings *argv) {
+  if (!has_option(line, "--generate-dependencies-with-compile") &&
+      !has_option(line, "--generate-nonsystem-dependencies-with-compile"))
+    return;
+  const char *target = output_path(line, format("%s.o", without_suffix(base_name(source))));
+  if (!has_option(line, "--dependency-output")) ADD(argv, "-MF", format("%s.d", without_suffix(target)));
+  if (!has_option(line, "--dependency-target-name")) ADD(argv, "-MT", target);
+}
+
 // `identity` is the same in every build of this object, and differs between objects. A temporary `object` is
 // not.
 static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *line, const char *source,
@@ -116,6 +128,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   }
   if (object != identity && !kept_path(line, ""))
     ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
+  if (object != identity) add_dependency_names(line, source, &command.argv);
   if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
   ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source);
   // With an option that cudasep does not know, nvcc may be writing something else than an object.
@@ -130,15 +143,16 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   run_or_exit(command);
 }
 
-static void register_early(const char *path, const Settings *settings) {
+static void prepare_object(const char *path, const Settings *settings) {
   Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
   if (!processor_for(elf_machine(bytes)) || !is_relocatable(bytes)) return;
   const Object *object = read_object(path, bytes);
   bool names_constructor = joins(settings) && name_registration(object, CONSTRUCTOR_ALIAS, NULL);
-  if (!registers_late(object) && !names_constructor) return;
+  if (!registers_late(object) && !names_constructor && !has_unwatched_calls(object)) return;
   explain("%s: moving registration ahead of static initializers", path);
   ElfDraft *draft = draft_copy(object->elf);
   hoist_registration(object, draft);
+  if (has_unwatched_calls(object)) watch_calls(object, draft);
   if (names_constructor) name_registration(object, CONSTRUCTOR_ALIAS, draft);
   const char *staged = stage_output(path);
   write_draft(draft, staged, path);
@@ -156,7 +170,7 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
     if (is_same_file(*source, object))
       fail("%s: is both the source and the output; name another output", object);
     compile(toolkit, settings, line, *source, object, object);
-    register_early(object, settings);
+    prepare_object(object, settings);
     unfinished_object = NULL;
     unlock_object();
   }
@@ -173,7 +187,7 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
     if (is_same_file(source, link_output))
       fail("%s: is both a source and the output; name another output", source);
     compile(toolkit, settings, line, source, object, format("%s:%s", link_output, source));
-    register_early(object, settings);
+    prepare_object(object, settings);
     argument->kind = ARGUMENT_FILE;
     argument->value = object;
   }

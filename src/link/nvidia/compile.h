@@ -1,6 +1,6 @@
 // Compiles a source with nvcc into an object that is good to link. Each function has a section of its own, so
-// that binding is exact; two compiles give the same bytes; and the module registers before static
-// initializers run.
+// that binding is exact; two compiles give the same bytes; the module registers before static
+// initializers run; and its uploads are watched.
 #pragma once
 #include "link/cmdline/nvcc_line.h"
 #include "link/cmdline/settings.h"

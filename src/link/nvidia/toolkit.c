@@ -48,6 +48,13 @@ static const char *find_nvcc(const char *named) {
   fail("no nvcc on PATH, under CUDA_HOME or in /usr/local/cuda; install the CUDA toolkit, or %s", cure);
 }
 
+bool has_nvcc(const Toolkit *toolkit) {
+  Strings candidates = candidates_for_nvcc(toolkit->named);
+  EACH(candidate, candidates)
+    if (is_file(*candidate) && !leads_back_here(*candidate)) return true;
+  return toolkit->nvcc;
+}
+
 Strings nvcc_command(Toolkit *toolkit) {
   if (!toolkit->nvcc) {
     toolkit->nvcc = find_nvcc(toolkit->named);

@@ -12,6 +12,8 @@ typedef struct {
   struct DryRun *dry_run, *host_dry_run; // the latest questions put to nvcc --dryrun
 } Toolkit;
 
+bool has_nvcc(const Toolkit *toolkit);
+
 // A command's first word. Fails when there is no nvcc, or when it is cudasep-cc under another name.
 Strings nvcc_command(Toolkit *toolkit);
 

@@ -32,9 +32,11 @@ static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (plan->request.settings->bind != BIND_AUTO) return false;
   if (joins(plan->request.settings))
     return *plan->request.settings->group && question->request.data_stays_nameable;
-  if (!plan->request.is_program) return true;
+  if (!plan->request.is_program || (question->exports_all && plan->hosts.entries.count)) return true;
   EACH(library, plan->request.libraries)
-    if (read_binding_record((*library)->object->elf).symbols.entries.count) return true;
+    if (read_binding_record((*library)->object->elf).symbols.entries.count ||
+        section_named((*library)->object->elf, FOLLOWING_SECTION))
+      return true;
   return false;
 }
 

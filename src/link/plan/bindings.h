@@ -6,6 +6,7 @@
 
 typedef struct {
   Table object_data; // path -> DataChoice
+  bool exports_all;  // a program does, to its plugins
   BindingRequest request;
 } BindingQuestion;
 

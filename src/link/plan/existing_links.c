@@ -9,7 +9,9 @@
 
 static bool has_absolute_addresses(const Object *link) {
   EACH(section, link->elf->sections) {
-    if (!starts_with(section->name, ".rela.text") || link->elf->header.e_machine != EM_X86_64) continue;
+    if (!MATCHES_ONE_OF(section->name, ".rela.text*", ".crel.text*") ||
+        link->elf->header.e_machine != EM_X86_64)
+      continue;
     Relocations relocations = read_relocations(link->elf, section);
     EACH(relocation, relocations)
       if (relocation->type == R_X86_64_32 || relocation->type == R_X86_64_32S) return true;
@@ -17,17 +19,15 @@ static bool has_absolute_addresses(const Object *link) {
   return false;
 }
 
-static Codes image_codes(const Object *link) {
+Codes image_codes(const Object *link) {
   const Section *image = section_named(link->elf, IMAGE_SECTION);
   return image ? read_fatbin(link->name, image->bytes) : (Codes){0};
 }
 
-static const char *flaw_with_module(const Plan *plan, const InputObject *link, Codes image,
-                                    const Recorded *recorded, const InputObject *host, const char *id) {
+static const char *flaw_with_module(const Plan *plan, Codes image, const Recorded *recorded,
+                                    const InputObject *host, const char *id) {
   Module *module = find_module(host->object->modules, id);
-  // nvcc's objects carry no record. A member is taken to be as new as its archive.
-  if (recorded ? !same(recorded->hash, module_hash(module))
-               : !link->member && !is_device_runtime(id) && is_newer(host->file, link->file))
+  if (recorded && !is_as_recorded(recorded, module))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
     if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&
@@ -43,7 +43,7 @@ static bool has_old_copy(const Plan *plan, const Object *link) {
     EACH(library, plan->request.libraries) {
       if (!same(import->library, library_name((*library)->object))) continue;
       const Module *module = find_module(embedded_modules((*library)->object), import->id);
-      if (!module || code_hash(module->object->name, module->codes) != import->hash) return true;
+      if (!module || !is_import_of(import, module->object->name, module->id, module->codes)) return true;
     }
   return false;
 }
@@ -71,7 +71,7 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
       return "the library that it takes over has to call in by other names";
     if (table_get(&plan->covered, *id) != link || table_has(&plan->wanted, *id))
       return format("the module of %s belongs to another device link", module_source(*id));
-    if (host && (flaw = flaw_with_module(plan, link, image, table_get(&record, *id), host, *id))) return flaw;
+    if (host && (flaw = flaw_with_module(plan, image, table_get(&record, *id), host, *id))) return flaw;
     if (host || is_remote(plan, *id)) continue;
     if (is_device_runtime(*id)) {
       plan->missing_runtime = *id;
@@ -81,7 +81,7 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
       return flaw;
     }
   }
-  return NULL;
+  return link->stale ? "it is stale: its modules no longer link to the same code" : NULL;
 }
 
 // The object that the record names is better than a library's copy, since its host code comes along.

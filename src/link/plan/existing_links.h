@@ -4,5 +4,7 @@
 #pragma once
 #include "link/plan/plan.h"
 
+Codes image_codes(const Object *link);
+
 // Drops those that do not fit this link, and has the plan want their modules. Says whether it dropped any.
 bool drop_unfit_links(Plan *plan);

@@ -14,6 +14,26 @@ static bool is_copy(const Plan *plan, const DeviceNode *node) {
   return table_has(&plan->copied, plan->modules.items[node->module]->id);
 }
 
+// Each module that has an inline function has its statics, and any of them may write to one.
+static bool is_written_in_library(Object *library, const DeviceNode *variable) {
+  if (!variable->symbol.external || !is_device_data(&variable->symbol) || !is_shared_library(library))
+    return false;
+  Modules modules = embedded_modules(library);
+  EACH(module, modules) {
+    DeviceSymbols symbols = {0};
+    if (is_device_runtime((*module)->id)) continue;
+    if (!read_module_symbols(*module, &symbols) && !is_fixed_device_data(variable->symbol.name)) return true;
+    EACH(symbol, symbols)
+      if (symbol->defined && !symbol->read_only && same(symbol->name, variable->symbol.name)) return true;
+  }
+  return false;
+}
+
+static bool may_change(const Plan *plan, Object *library, const DeviceNode *node) {
+  return (is_state(node) || is_written_in_library(library, node)) &&
+         !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name);
+}
+
 static void refuse_what_it_reaches(const Plan *plan, const DeviceGraph *graph, const DeviceNode *import) {
   const Module *module = plan->modules.items[import->module];
   const char *name = demangle(import->symbol.name), *library = module->object->name;
@@ -23,7 +43,7 @@ static void refuse_what_it_reaches(const Plan *plan, const DeviceGraph *graph, c
   EACH(each, graph->nodes) {
     const DeviceNode *node = *each;
     if (!reached[node->number]) continue;
-    if (is_state(node) && !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name))
+    if (may_change(plan, module->object, node))
       fail("this link's device code needs %s, which is in %s. A copy of that code would not share the device "
            "variable %s with the library; " CURE,
            name, library, demangle(without_static_prefix(node->symbol.name)));

@@ -22,7 +22,6 @@ typedef struct {
   Table recorded_files;   // path -> InputFile, for the paths in the records of device-link objects
   InputObjects fallbacks; // the objects of --cudasep-fallback
   InputObjects libraries; // those on the line, and all that they need
-  Objects neighbours;     // for a bare -dlink: the libraries that lie beside its inputs
   Strings required_ids;   // modules that an earlier try showed ld to take
   bool takes_all;         // every relocatable member of the archives, as nvcc; otherwise only what is needed
   bool takes_fallbacks;   // all of them, where the device code cannot be read to see which are needed
@@ -41,6 +40,7 @@ typedef struct {
   Table covered;        // id -> InputObject: the modules whose registrars it takes
   Table remote_modules; // id -> Module: those in shared libraries that can call in to this link
   Table perhaps_remote; // id -> NULL: for a bare -dlink, those that its host link may leave to a library
+  Table archived_only;  // id -> NULL: the same, where nothing else in the host link can name their symbols
   Table taken_over;     // id -> the name by which the module's library calls in to this link
 
   // Of a joined link: the libraries that it will join.
@@ -56,8 +56,10 @@ typedef struct {
   InputObjects set_aside;      // take these device-link objects off the line
   Table copied;                // id -> Module: copy the device code of these, whose host code is in libraries
   const char *missing_runtime; // add the device runtime's object, whose id this is
-  bool stores_image;           // link all of the joined files' code ahead of time
-  bool names_kernels;          // see whether the program took the address of a library's kernel
+  Table overrides;    // a library's name for calling a bound function -> the function, which this program
+                      // overrides
+  bool stores_image;  // link all of the joined files' code ahead of time
+  bool names_kernels; // see whether the program took the address of a library's kernel
 
   // The planner's own notes.
   Table wanted;         // ids that the new device link will hold

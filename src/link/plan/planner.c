@@ -219,6 +219,35 @@ static bool names_a_librarys_kernel(const Plan *plan) {
   return false;
 }
 
+static bool has_module_of(const Plan *plan, Object *library) {
+  Modules modules = embedded_modules(library);
+  EACH(module, modules)
+    if (table_has(&plan->hosts, (*module)->id) && !is_device_runtime((*module)->id)) return true;
+  return false;
+}
+
+static void note_overrides_in(Plan *plan, const Object *object, const Table *calls) {
+  EACH(symbol, object->symbols) {
+    const Symbol *call = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN
+                             ? table_get(calls, symbol->name)
+                             : NULL;
+    if (call) table_add(&plan->overrides, call->name, symbol->name);
+  }
+}
+
+// A program with one of the library's modules is its sibling, and has the same functions for an image of its
+// own.
+static void find_overrides(Plan *plan) {
+  EACH(library, plan->request.libraries) {
+    Object *object = (*library)->object;
+    Table calls = object->has_device_code ? call_names_in(object->symbols) : (Table){0};
+    if (!calls.entries.count || has_module_of(plan, object)) continue;
+    EACH(input, plan->selection.objects) note_overrides_in(plan, (*input)->object, &calls);
+    for (InputObject **earlier = plan->request.libraries.items; earlier < library; earlier++)
+      if (!(*earlier)->object->has_device_code) note_overrides_in(plan, (*earlier)->object, &calls);
+  }
+}
+
 static void find_joined_libraries(Plan *plan) {
   const Settings *settings = plan->request.settings;
   EACH(library, plan->request.libraries) {
@@ -274,8 +303,10 @@ Plan make_plan(PlanRequest request) {
   EACH(id, request.required_ids) want_module(&plan, *id);
   while (plan_round(&plan) || adopt_shadowed_members(&plan)) {
   }
+  note_unused_archives(&plan);
   refuse_stateful_copies(&plan);
   plan.names_kernels = request.is_program && names_a_librarys_kernel(&plan);
+  if (request.is_program) find_overrides(&plan);
   divide_into_images(&plan);
   plan.stores_image = joins(request.settings) && request.sees_host_link &&
                       (request.is_program || request.settings->stores_image) &&

@@ -4,11 +4,17 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include <inttypes.h>
+#include <string.h>
 
 // The section holds this line, then three strings for each module: id, hash and path.
-#define FORMAT_LINE "cudasep modules 1"
+#define FORMAT_LINE "cudasep modules 2"
+#define FIRST_FORMAT_LINE "cudasep modules 1"
 
-const char *module_hash(Module *module) { return format("%016" PRIx64, module_bytes_hash(module)); }
+bool is_as_recorded(const Recorded *recorded, Module *module) {
+  bool is_first_format = strlen(recorded->hash) == 2 * sizeof(uint64_t);
+  return same(recorded->hash, is_first_format ? format("%016" PRIx64, module_bytes_hash(module))
+                                              : digest_name(module_digest(module)));
+}
 
 void write_record(ElfDraft *link, InputObjects objects) {
   Buffer record = {0};
@@ -16,7 +22,7 @@ void write_record(ElfDraft *link, InputObjects objects) {
   EACH(input, objects)
     EACH(module, (*input)->object->modules) {
       put_text(&record, (*module)->id);
-      put_text(&record, module_hash(*module));
+      put_text(&record, digest_name(module_digest(*module)));
       put_text(&record, (*input)->file->path);
     }
   draft_add_section(link, RECORD_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_EXCLUDE},
@@ -28,7 +34,7 @@ Table read_record(const Object *link) {
   Bytes rest = section ? section->bytes : (Bytes){0};
   const char *heading = take_text(&rest);
   Table record = {0};
-  while (heading && same(heading, FORMAT_LINE) && rest.size) {
+  while (heading && IS_ONE_OF(heading, FORMAT_LINE, FIRST_FORMAT_LINE) && rest.size) {
     const char *id = take_text(&rest);
     Recorded *entry = NEW(Recorded);
     entry->hash = take_text(&rest);

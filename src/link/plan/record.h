@@ -9,11 +9,11 @@ typedef struct {
   const char *path; // of its object or archive, as the device link's command line gave it
 } Recorded;
 
-const char *module_hash(Module *module);
+bool is_as_recorded(const Recorded *recorded, Module *module);
 
 void write_record(ElfDraft *link, InputObjects objects);
 Table read_record(const Object *link); // id -> Recorded; empty for an object that nvcc made
 
-// One that holds no image keeps nvcc's flags for the host link, which makes the image.
+// It also keeps nvcc's flags, for a host link that has to make the image, or make it again.
 void write_flags(ElfDraft *link, Strings flags);
 Strings read_flags(const Object *link);

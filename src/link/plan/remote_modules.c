@@ -26,11 +26,8 @@ void note_waiting_libraries(Plan *plan) {
       table_add(&plan->remote_modules, id, *module);
       if (plan->request.is_last_link && !table_has(&served, id) && !table_has(&plan->covered, id))
         want_module(plan, id);
+      if (!plan->request.sees_host_link) table_add(&plan->perhaps_remote, id, NULL);
     }
-  }
-  EACH(library, plan->request.neighbours) {
-    Modules waiting = waiting_modules(*library);
-    EACH(module, waiting) table_add(&plan->perhaps_remote, (*module)->id, NULL);
   }
 }
 
@@ -80,6 +77,18 @@ static Table modules_that_host_code_pulls(const Plan *plan) {
   return ids;
 }
 
+// Such a device link may be for a library that holds nothing else, and serves the libraries of its objects.
+void note_unused_archives(Plan *plan) {
+  if (plan->request.sees_host_link) return;
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (!(*input)->member && symbol->defined && symbol->bind == STB_GLOBAL &&
+          !is_registration_symbol(symbol->name))
+        return;
+  EACH(host, plan->hosts.entries)
+    if (((InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
+}
+
 // Id -> the name of its hook
 static Table takeover_hooks(const Object *library) {
   Table hooks = {0};
@@ -107,7 +116,6 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
 void note_takeovers(Plan *plan) {
   Objects libraries = {0};
   EACH(library, plan->request.libraries) PUSH(libraries, (*library)->object);
-  EACH(library, plan->request.neighbours) PUSH(libraries, *library);
   Table offered = {0};
   EACH(library, libraries) {
     Table hooks = takeover_hooks(*library);

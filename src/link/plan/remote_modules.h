@@ -8,5 +8,8 @@
 void note_waiting_libraries(Plan *plan); // after each selection
 void note_takeovers(Plan *plan);         // once, before anything is wanted
 
+// For a bare -dlink whose line has code in archives alone.
+void note_unused_archives(Plan *plan);
+
 // For a device-link object on a program's line: libraries that nvcc linked, and that it takes over by itself.
 void note_libraries_covered_by(Plan *plan, const InputObject *link);

@@ -121,7 +121,7 @@ InputFile *open_input(Inputs *inputs, const char *path) {
     return NULL;
   if (!inputs->machine) inputs->machine = elf_machine(first_object_in(path, bytes));
   InputFile *file = NEW(InputFile);
-  *file = (InputFile){.path = path, .modified = status.st_mtim};
+  *file = (InputFile){.path = path};
   if (kind == KIND_ARCHIVE) {
     file->archive = read_archive(path, bytes);
     file->objects = allocate(file->archive->members.count, sizeof(InputObject *));
@@ -133,11 +133,6 @@ InputFile *open_input(Inputs *inputs, const char *path) {
   }
   table_add(&inputs->files, identity, file);
   return file;
-}
-
-bool is_newer(const InputFile *a, const InputFile *b) {
-  struct timespec x = a->modified, y = b->modified;
-  return x.tv_sec != y.tv_sec ? x.tv_sec > y.tv_sec : x.tv_nsec > y.tv_nsec;
 }
 
 static void report(Reader *reader, const char *problem) {

@@ -7,7 +7,6 @@
 #include "format/archive.h"
 #include "format/elf_draft.h"
 #include "link/cmdline/host_line.h"
-#include <time.h>
 
 typedef struct InputFile InputFile;
 
@@ -19,6 +18,7 @@ typedef struct {
   size_t operand;  // the input at which ld takes it
   bool taken;      // by the latest selection
   bool dropped;    // to be kept out of the link
+  bool stale;      // a device link of nvcc's, whose image is not what its modules give now
   bool adopted;    // `object` is cudasep's version of it, and not what the file holds
   ElfDraft *draft; // the changed copy that stands in for it, or NULL
 } InputObject;
@@ -27,7 +27,6 @@ typedef VECTOR(InputObject *) InputObjects;
 
 struct InputFile {
   const char *path;
-  struct timespec modified;
   Archive *archive;           // NULL for an object or a shared library
   InputObjects *with_modules; // use objects_with_modules()
   InputObject **objects;      // one for each member, read on demand; or the file's only one
@@ -77,7 +76,6 @@ Inputs *read_inputs(HostLine *line, LaterFolders later);
 // and returns NULL at the first object or archive that may hold some.
 Inputs *glance_at_inputs(HostLine *line, LaterFolders later);
 
-bool is_newer(const InputFile *a, const InputFile *b);
 InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
 InputObject *member_object(InputFile *file, size_t member); // NULL for a member that is no object
 InputObjects objects_with_modules(InputFile *file);

@@ -6,9 +6,7 @@
 #include "device/names.h"
 #include "format/dynamic.h"
 #include "format/loader_cache.h"
-#include <dirent.h>
 #include <setjmp.h>
-#include <stdlib.h>
 
 static jmp_buf on_damage;
 
@@ -83,40 +81,6 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, c
       inputs->lacks_a_library |= !found;
       add_once(&libraries, &seen, found);
     }
-  }
-  return libraries;
-}
-
-static bool has_users_modules(InputFile *file) {
-  InputObjects objects = objects_with_modules(file);
-  EACH(input, objects) {
-    const Object *object = (*input)->object;
-    if (object->detached.count) return true;
-    if (object->modules.count && !is_shared_library(object) &&
-        !is_device_runtime(object->modules.items[0]->id))
-      return true;
-  }
-  return false;
-}
-
-static int may_be_library(const struct dirent *entry) {
-  return MATCHES_ONE_OF(entry->d_name, "lib*.so") && !is_the_systems(entry->d_name);
-}
-
-Objects neighbouring_libraries(Inputs *inputs) {
-  Table folders = {0};
-  EACH(operand, inputs->operands)
-    if (has_users_modules(operand->file)) table_add(&folders, folder_of(operand->file->path), NULL);
-  Objects libraries = {0};
-  EACH(folder, folders.entries) {
-    struct dirent **entries = NULL;
-    int count = scandir(folder->key, &entries, may_be_library, alphasort);
-    for (int i = 0; i < count; i++) {
-      const InputObject *library = try_library(inputs, path_in(folder->key, entries[i]->d_name));
-      if (library && library->object->has_device_code) PUSH(libraries, library->object);
-      free(entries[i]);
-    }
-    free((void *)entries);
   }
   return libraries;
 }

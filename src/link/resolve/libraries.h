@@ -6,8 +6,3 @@
 // The libraries on the line, and then all that they need, breadth first. They are looked for roughly as ld
 // and the loader would. The system's and NVIDIA's own, and those that cannot be found, are left out.
 InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, const char *own_name);
-
-// A bare -dlink does not see its host link. Schemes that build a library twice, as a shared library and as an
-// archive for device links, keep the two in one folder. These are the libraries with device code that lie
-// beside the line's modules.
-Objects neighbouring_libraries(Inputs *inputs);

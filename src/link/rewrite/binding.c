@@ -9,9 +9,6 @@
 #include <string.h>
 
 void explain_bindings(const Settings *settings, const Bindings *bindings) {
-  if (bindings->gave_up)
-    warn("the search for guards gave up, at its limit of work or at code that it cannot decode; if a host "
-         "variable says whether this library's device state is set up, name it with --cudasep-own");
   if (!explaining) return;
   if (settings->bind != BIND_NONE && !settings->role->in_group)
     explain("hiding the registration symbols, so that no other library's modules call in here");
@@ -21,6 +18,11 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
       explain("binding %s locally: %s%s", demangle(entry->key), bound->reason,
               bound->cause ? demangle(without_static_prefix(bound->cause)) : "");
   }
+  EACH(copy, bindings->copies)
+    if (copy->flags & COPY_FOLLOWS && !(copy->flags & COPY_IS_HIDDEN))
+      explain("%s follows a sibling's uploads, %s", demangle(without_static_prefix(copy->name)),
+              copy->flags & COPY_HAS_SETTERS ? "unless an entry point that only this library has sets it"
+                                             : "until this library sets it");
   EACH(hook, bindings->hooks) explain("leaving %s replaceable: it is weak, and not inline", demangle(*hook));
 }
 
@@ -28,6 +30,13 @@ static bool needs_one_address(const Bound *bound) {
   const HostSymbol *symbol = bound->symbol;
   return bound->kind >= BOUND_KERNEL && is_preemptible(symbol) && symbol->bind == STB_GLOBAL &&
          symbol->type != STT_TLS && !strchr(symbol->name, '@');
+}
+
+static bool may_be_overridden(const Bound *bound) {
+  const HostSymbol *symbol = bound->symbol;
+  return bound->kind == BOUND_FUNCTION && symbol->type == STT_FUNC && symbol->bind == STB_GLOBAL &&
+         is_preemptible(symbol) && bound->used_inside && !bound->asked && !strchr(symbol->name, '@') &&
+         !strstr(symbol->name, "__device_stub_");
 }
 
 static void rename_symbols(const Plan *plan, const Table *renamed) {
@@ -46,10 +55,13 @@ static void rename_symbols(const Plan *plan, const Table *renamed) {
     }
 }
 
-Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library) {
+Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library,
+                         const char *identity) {
   Table renamed = {0};
-  EACH(entry, bindings->bound.entries)
+  EACH(entry, bindings->bound.entries) {
     if (needs_one_address(entry->value)) table_add(&renamed, entry->key, private_name(library, entry->key));
+    if (may_be_overridden(entry->value)) table_add(&renamed, entry->key, call_name(identity, entry->key));
+  }
   rename_symbols(plan, &renamed);
   return renamed;
 }
@@ -87,9 +99,14 @@ void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool cer
       draft_add_reference(draft, entry->key, certain ? STB_GLOBAL : STB_WEAK, bound->symbol->type,
                           binding_visibility(bound));
   }
-  if (bindings->applied)
-    draft_add_section(draft, BINDINGS_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1},
-                      binding_record(bindings));
+  add_binding_records(bindings, draft);
+}
+
+void add_binding_records(const Bindings *bindings, ElfDraft *draft) {
+  const GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_addralign = 1};
+  if (bindings->applied) draft_add_section(draft, BINDINGS_SECTION, header, binding_record(bindings));
+  if (bindings->copies.count)
+    draft_add_section(draft, FOLLOWING_SECTION, header, following_record(bindings->copies));
 }
 
 typedef struct {

@@ -12,8 +12,10 @@
 
 void explain_bindings(const Settings *settings, const Bindings *bindings);
 
-// Returns the symbols that now have a private name. `library` is its soname or base name.
-Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library);
+// Returns the symbols that now have a private name. `library` is its soname or base name, and
+// `identity` tells it from plugins of the same name.
+Table give_private_names(const Plan *plan, const Bindings *bindings, const char *library,
+                         const char *identity);
 
 // In a joined group, everything that would be bound gets a name that only the group's libraries have. They
 // preempt each other as usual, and no other library preempts them.
@@ -21,6 +23,8 @@ Table give_group_names(const Plan *plan, const Bindings *bindings, const char *g
 
 // Adds the references, and the record, to `draft`. With `certain`, a symbol that the link lacks is an error.
 void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool certain, ElfDraft *draft);
+
+void add_binding_records(const Bindings *bindings, ElfDraft *draft); // those alone, for a program
 
 // Changes the linked library at `path` in place. `unhidden` are further functions that were linked as
 // protected.

@@ -28,7 +28,7 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
          shared = in_group || remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
     // This serves the module whether it is in this file or in a library.
-    if (!shared && table_has(&plan->perhaps_remote, id))
+    if (!shared && (table_has(&plan->perhaps_remote, id) || table_has(&plan->archived_only, id)))
       visibility = symbol->defined ? STV_PROTECTED : STV_DEFAULT;
     // Code that was compiled for a hidden wrapper cannot have it preempted.
     if (shared && symbol->defined && symbol->type == STT_OBJECT && symbol->visibility != STV_DEFAULT)

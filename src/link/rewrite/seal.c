@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "device/names.h"
+#include "device/watching.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
 #include "link/rewrite/exports.h"
@@ -18,7 +19,8 @@ static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
     EACH(symbol, (*input)->object->symbols)
       if (symbol->section && symbol->bind != STB_LOCAL && !is_registration_symbol(symbol->name) &&
           !is_allocator(symbol->name) &&
-          (symbol->bind == STB_GLOBAL || table_has(&bindings->bound, symbol->name)))
+          (symbol->bind == STB_GLOBAL || table_has(&bindings->bound, symbol->name) ||
+           watched_call(symbol->name)))
         table_add(&names, symbol->name, NULL);
   return names;
 }
@@ -42,8 +44,11 @@ static void rename_signatures(InputObject *input, const char *prefix, const Tabl
 
 static void seal_symbols(InputObject *input, const char *prefix, const Table *sealed, const Table *exports) {
   EACH(symbol, input->object->symbols) {
-    if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
     size_t index = (size_t)(symbol - input->object->symbols.items);
+    // The archive's variables are not those of the file that links it.
+    if (starts_with(symbol->name, FOLLOWER_PREFIX))
+      draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));
+    if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
     // Callers go on using the old name. A template keeps none: it would pass for the caller's own instance.
     if (symbol->defined &&
         (symbol->bind == STB_GLOBAL || is_vtable(symbol->name) || table_has(exports, symbol->name)))

@@ -1,0 +1,68 @@
+#include "cmd/link_check.h"
+
+#include "audit/checks/judge.h"
+#include "audit/load/loader.h"
+#include "audit/report/report.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "format/demangle.h"
+#include <setjmp.h>
+
+static jmp_buf on_unreadable_file;
+
+static void give_up(const char *error) {
+  explain("not checking the output against its libraries: %s", error);
+  longjmp(on_unreadable_file, 1);
+}
+
+// The output is judged in its final place, where its $ORIGIN finds its libraries.
+static Findings judge_output(const Link *link) {
+  LoadRequest request = {0};
+  EACH(library, link->plan.selection.libraries)
+    if (!contains(request.library_path, folder_of((*library)->file->path)))
+      PUSH(request.library_path, folder_of((*library)->file->path));
+  const Binary *output = read_binary(read_elf(link->output, map_file(link->staged)));
+  if (output->dynamic.program)
+    request.program = output;
+  else
+    PUSH(request.plugins, output);
+  Process process = load_process(&request);
+  Findings findings = {0};
+  judge_process(&findings, &process, &(Criteria){.faults_only = true, .open_ended = !request.program});
+  demangle_findings(&findings);
+  return findings;
+}
+
+static bool is_named_by_switch(const Settings *settings, const char *symbol) {
+  const char *name = without_static_prefix(symbol), *readable = demangle(name);
+  EACH(pattern, settings->share)
+    if (matches_symbol(*pattern, name, readable)) return true;
+  return false;
+}
+
+// Libraries that cannot be linked again are taken as they are, where this link's own switches say so.
+static bool is_accepted(const Settings *settings, const Finding *finding) {
+  bool all_are_named = finding->symbols.entries.count;
+  EACH(symbol, finding->symbols.entries) all_are_named &= is_named_by_switch(settings, symbol->key);
+  return all_are_named || settings->bind != BIND_AUTO;
+}
+
+void check_link(const Link *link) {
+  on_failure = give_up;
+  if (setjmp(on_unreadable_file)) {
+    on_failure = NULL;
+    return;
+  }
+  Findings findings = judge_output(link);
+  on_failure = NULL;
+  Strings errors = {0};
+  EACH(entry, findings.entries)
+    if (gives_wrong_results(entry->value) && !is_accepted(&link->settings, entry->value))
+      PUSH(errors, fault_in_one_line(entry->value));
+  if (!errors.count) {
+    warn_of_faults(&findings);
+    return;
+  }
+  fail("%s would give wrong results:\n  %s", link->output, join(errors, "\n  "));
+}

@@ -1,0 +1,89 @@
+#include "device/identity.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+const char *without_module_id(const char *text, const char *id) {
+  return *id && id[1] ? replace_all(text, id + 1, "") : text;
+}
+
+static const char *name_of(const ElfFile *cubin, const Symbol *symbol, const char *id) {
+  return without_module_id(*symbol->name ? symbol->name : cubin->sections.items[symbol->section].name, id);
+}
+
+static void add_relocations(Digest *digest, const ElfFile *cubin, const Section *table, Symbols symbols,
+                            const char *id) {
+  bool has_addends = table->header.sh_type == SHT_RELA;
+  size_t step = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  for (size_t at = 0; bytes_hold(table->bytes, at, step); at += step) {
+    uint64_t info = little_endian(table->bytes, at + 8, 8);
+    const uint64_t fields[] = {little_endian(table->bytes, at, 8), ELF64_R_TYPE(info),
+                               has_addends ? little_endian(table->bytes, at + 16, 8) : 0};
+    digest_bytes(digest, bytes_of(fields, sizeof fields));
+    if (ELF64_R_SYM(info) < symbols.count)
+      digest_text(digest, name_of(cubin, &symbols.items[ELF64_R_SYM(info)], id));
+  }
+}
+
+Digest *section_identities(const ElfFile *cubin, const char *id) {
+  Digest *digests = allocate(cubin->sections.count, sizeof *digests);
+  Symbols symbols = read_symbols(cubin, SHT_SYMTAB);
+  EACH(section, cubin->sections) {
+    digest_number(&digests[section_index(cubin, section)], section->header.sh_size);
+    if (section->header.sh_flags & SHF_ALLOC && !MATCHES_ONE_OF(section->name, ".nv.global", ".nv.shared*"))
+      digest_bytes(&digests[section_index(cubin, section)], section->bytes);
+  }
+  EACH(table, cubin->sections) {
+    uint32_t type = table->header.sh_type, target = table->header.sh_info;
+    if ((type == SHT_RELA || type == SHT_REL) && target < cubin->sections.count &&
+        cubin->sections.items[target].header.sh_flags & SHF_ALLOC)
+      add_relocations(&digests[target], cubin, table, symbols, id);
+  }
+  return digests;
+}
+
+// Debug information and notes are left out, since they name files.
+static void add_cubin(Digest *digest, const ElfFile *cubin, const char *id) {
+  const Digest *digests = section_identities(cubin, id);
+  EACH(section, cubin->sections) {
+    if (starts_with(section->name, ".nv.info.")) digest_bytes(digest, section->bytes); // launch bounds, say
+    if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_type == SHT_NOTE) continue;
+    digest_text(digest, without_module_id(section->name, id));
+    digest_bytes(digest, bytes_of(&digests[section_index(cubin, section)], sizeof *digests));
+  }
+  Symbols symbols = read_symbols(cubin, SHT_SYMTAB);
+  EACH(symbol, symbols) {
+    if (symbol->type == STT_SECTION) continue;
+    const uint64_t fields[] = {symbol->value, symbol->size, symbol->bind, symbol->other, symbol->defined};
+    digest_text(digest, name_of(cubin, symbol, id));
+    digest_bytes(digest, bytes_of(fields, sizeof fields));
+  }
+}
+
+static void add_ptx(Digest *digest, const char *text, const char *id) {
+  Strings lines = split(without_module_id(text, id), '\n');
+  EACH(line, lines)
+    if (!starts_with(*line, "//") && !starts_with(*line, "\t.file")) digest_text(digest, *line);
+}
+
+Digest code_identity(const char *file, const char *id, Codes codes) {
+  bool has_cubin = false, has_ptx = false;
+  EACH(code, codes) {
+    has_cubin |= code->kind == CODE_CUBIN;
+    has_ptx |= code->kind == CODE_PTX;
+  }
+  Digest digest = {0};
+  EACH(code, codes) {
+    if (has_cubin ? code->kind != CODE_CUBIN : has_ptx && code->kind != CODE_PTX) continue;
+    void *mark = mark_memory();
+    Bytes plain = unpack_code(file, code);
+    if (!plain.size)
+      digest_bytes(&digest, code->stored);
+    else if (code->kind == CODE_PTX)
+      add_ptx(&digest, text_of(plain), id);
+    else
+      add_cubin(&digest, read_elf(file, plain), id);
+    release_since(mark);
+  }
+  return digest;
+}

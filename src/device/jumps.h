@@ -1,0 +1,15 @@
+// Adds the smallest kind of function to an object: one that only jumps to another, and so passes on whatever
+// arguments it was given. For x86-64 and AArch64.
+#pragma once
+#include "format/elf_draft.h"
+
+typedef struct {
+  const char *name;
+  uint8_t visibility;
+  size_t target;     // a symbol of the draft
+  size_t hook;       // a weak reference to go to instead, if the link defines it; 0 for none
+  const char *label; // if other objects define `name` too: a second name, which only this one has
+} Jump;
+
+// Returns the function's symbol, which is global.
+size_t add_jump(ElfDraft *draft, uint16_t machine, Jump jump);

@@ -1,0 +1,43 @@
+#include "device/watching.h"
+
+#include "base/text.h"
+#include "device/jumps.h"
+
+const char *watched_call(const char *symbol) { return after(symbol, WATCH_PREFIX); }
+
+static bool is_watched(const Object *object) {
+  EACH(symbol, object->symbols)
+    if (symbol->defined && watched_call(symbol->name)) return true;
+  return false;
+}
+
+static bool needs_watching(const Object *object, const Symbol *symbol) {
+  if (symbol->defined || symbol->bind != STB_GLOBAL) return false;
+  if (same(symbol->name, "__cudaRegisterVar")) return object->modules.count;
+  return IS_ONE_OF(symbol->name, "cudaMemcpyToSymbol", "cudaMemcpyToSymbol_ptds", "cudaMemcpyToSymbolAsync",
+                   "cudaMemcpyToSymbolAsync_ptsz", "cudaGetSymbolAddress");
+}
+
+bool has_unwatched_calls(const Object *object) {
+  EACH(symbol, object->symbols)
+    if (needs_watching(object, symbol)) return !object->only_a_device_link && !is_watched(object);
+  return false;
+}
+
+// The symbol that the object's relocations name becomes the jump.
+void watch_calls(const Object *object, ElfDraft *draft) {
+  Digest contents = {0};
+  digest_bytes(&contents, object->elf->bytes);
+  EACH(symbol, object->symbols) {
+    if (!needs_watching(object, symbol)) continue;
+    Jump jump = {.name = format(WATCH_PREFIX "%s", symbol->name), .visibility = STV_HIDDEN};
+    jump.label = format("__cudasep_jump_%s_%s", digest_name(contents), symbol->name);
+    jump.target = draft_add_reference(draft, symbol->name, STB_GLOBAL, STT_FUNC, STV_DEFAULT);
+    // No file exports this name. If the reference were hidden, gold would resolve it to the file's base.
+    jump.hook = draft_add_reference(draft, format(FOLLOWER_PREFIX "%s", symbol->name), STB_WEAK, STT_FUNC,
+                                    STV_DEFAULT);
+    size_t function = add_jump(draft, object->elf->header.e_machine, jump);
+    draft_weaken(draft, function);
+    draft_define_as(draft, (size_t)(symbol - object->symbols.items), function);
+  }
+}

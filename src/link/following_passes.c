@@ -1,0 +1,95 @@
+#include "link/following_passes.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/watching.h"
+#include "link/nvidia/stub.h"
+#include "link/rewrite/copies.h"
+#include "link/rewrite/edits.h"
+#include "runtime/texts.h"
+#include <inttypes.h>
+
+static const char *c_string(const char *text) {
+  Strings bytes = {0};
+  for (; *text; text++) PUSH(bytes, format("\\%03o", (unsigned char)*text));
+  return format("\"%s\"", join(bytes, ""));
+}
+
+static const char *follower_source(VariableCopies copies) {
+  Strings anchors = {0}, rows = {0};
+  Digest table = {0};
+  EACH(copy, copies) {
+    if (copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)) continue;
+    Strings namers = {0};
+    EACH(namer, copy->namers) PUSH(namers, format("0x%" PRIx64 "u, ", *namer));
+    PUSH(anchors, format("__attribute__((weak, visibility(\"default\"))) Family *%s;\n", copy->anchor));
+    PUSH(rows, format("{%s, \"%s\", &%s, %u, %u, (const uint64_t[]){%s0}},\n", c_string(copy->name),
+                      copy->anchor, copy->anchor, copy->flags & COPY_FOLLOWS,
+                      copy->flags & COPY_CROSSES_SCOPES, join(namers, "")));
+    digest_text(&table, copy->anchor);
+  }
+  if (!rows.count) return NULL;
+  return format(
+      "#define COPIES __cudasep_copies_%s\n#include \"runtime/follower.c\"\n%sCopy COPIES[] = {%s{0}};\n",
+      digest_name(table), join(anchors, ""), join(rows, ""));
+}
+
+// By the link's own compiler, so that it is for the same processor and needs no nvcc. With `merged`, the
+// result holds that object too.
+static const char *compile_follower(const Link *link, const char *source, const char *merged) {
+  const char *path = scratch_alias("cudasep-follower.c"), *object = scratch_alias("cudasep-follower.o");
+  write_file(path, bytes_of_text(source));
+  Command compile = {0};
+  if (link->line.is_ld)
+    PUSH(compile.argv, environment("CC") ? environment("CC") : "cc");
+  else
+    add_all(&compile.argv, link->driver);
+  EACH(item, link->line.items)
+    if (item->name && !item->for_linker && IS_ONE_OF(item->name, "target", "sysroot"))
+      add_all(&compile.argv, item->words);
+  ADD(&compile.argv, "-O1", "-fPIC", "-w", "-pipe", "-D_GNU_SOURCE", "-fasynchronous-unwind-tables",
+      runtime_include_option(),
+      link->inputs->machine == EM_X86_64 ? "-fcf-protection" : "-mbranch-protection=standard");
+  if (merged) ADD(&compile.argv, "-r", "-nostdlib", "-no-pie", merged);
+  ADD(&compile.argv, "-x", "c", path, "-o", object, merged ? NULL : "-c");
+  PUSH(compile.environment, INSIDE_LINK "=1");
+  run_or_exit(compile);
+  return object;
+}
+
+// A bare -dlink had to do without the host link's objects and options.
+static void withdraw_follower(InputObject *input) {
+  const ElfFile *file = input->object->elf;
+  if (!input->object->only_a_device_link || !section_named(file, FOLLOWING_SECTION)) return;
+  EACH(section, file->sections)
+    if (MATCHES_ONE_OF(section->name, "*.init_array.*99", "*.init_array.*101", FOLLOWING_SECTION))
+      draft_set_contents(draft_of(input), section_index(file, section), (Bytes){0});
+  EACH(symbol, input->object->symbols)
+    if (starts_with(symbol->name, "__cudasep_copies_") && symbol->bind == STB_GLOBAL)
+      draft_weaken(draft_of(input), (size_t)(symbol - input->object->symbols.items));
+}
+
+void add_follower(Link *link) {
+  const char *source = follower_source(link->bindings.copies);
+  link->follower = source ? compile_follower(link, source, NULL) : NULL;
+  link->bindings.initializer_reaches |= source != NULL; // the follower's own
+  EACH(input, link->plan.selection.objects) {
+    withdraw_follower(*input);
+    if (source && has_unwatched_calls((*input)->object)) watch_calls((*input)->object, draft_of(*input));
+  }
+}
+
+static bool watches_anything(const Plan *plan) {
+  EACH(input, plan->selection.objects)
+    EACH(symbol, (*input)->object->symbols)
+      if (watched_call(symbol->name)) return true;
+  return false;
+}
+
+void add_follower_to_device_link(Link *link) {
+  if (!watches_anything(&link->plan)) link->bindings.copies = (VariableCopies){0};
+  const char *source = follower_source(link->bindings.copies);
+  if (source)
+    link->device_link = open_device_link(compile_follower(link, source, file_for(link->device_link, NULL)));
+}

@@ -1,0 +1,94 @@
+#include "link/nvidia/earlier_links.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/identity.h"
+#include "device/names.h"
+#include "link/plan/existing_links.h"
+#include "link/plan/record.h"
+#include <string.h>
+
+static Modules modules_of(const Plan *plan, const Object *link) {
+  Modules modules = {0};
+  EACH(id, link->registered) {
+    const InputObject *host = table_get(&plan->hosts, *id);
+    Module *module = host ? find_module(host->object->modules, *id) : table_get(&plan->remote_modules, *id);
+    if (module && !is_device_runtime(*id)) PUSH(modules, module);
+  }
+  return modules;
+}
+
+static Codes cubins_in(const Object *link) {
+  Codes all = image_codes(link), cubins = {0};
+  EACH(code, all)
+    if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN) PUSH(cubins, *code);
+  return cubins;
+}
+
+// nvlink leaves these sections when it joins machine code, and not when it compiles everything anew.
+static bool was_optimized_at_link(const ElfFile *cubin, Modules modules) {
+  if (section_named(cubin, ".nv.rel.action") || section_named(cubin, ".nv.prototype")) return false;
+  EACH(module, modules)
+    EACH(code, (*module)->codes)
+      if (code->kind == CODE_LTO) return true;
+  return false;
+}
+
+// From CUDA 13 on, a note lists the assembler's options.
+static void add_register_limit(Strings *flags, const ElfFile *cubin) {
+  const Section *note = section_named(cubin, ".note.nv.tkinfo");
+  const char *option = "-maxrregcount ", *text = note ? text_of(note->bytes) : "";
+  const char *found = note ? memmem(text, note->bytes.size, option, strlen(option)) : NULL;
+  if (found)
+    ADD(flags, "-maxrregcount", copy_text(after(found, option), strspn(after(found, option), "0123456789")));
+}
+
+Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
+  Strings flags = read_flags(link);
+  Codes cubins = cubins_in(link);
+  if (flags.count || !cubins.count) return flags;
+  const ElfFile *cubin = read_elf(link->name, unpack_code(link->name, cubins.items));
+  if (cubins.items[0].debug) PUSH(flags, "-G");
+  if (cubins.items[0].packing) ADD(&flags, "-Xfatbin", "-compress-all");
+  if (!was_optimized_at_link(cubin, modules_of(plan, link))) return flags;
+  PUSH(flags, "-dlto");
+  if (section_named(cubin, ".debug_line") && !cubins.items[0].debug) PUSH(flags, "-lineinfo");
+  add_register_limit(&flags, cubin);
+  return flags;
+}
+
+// The cubins of a fat binary may come in any order.
+static Digest identity_of(const Object *link) {
+  Codes cubins = cubins_in(link);
+  Digest sum = {0};
+  EACH(cubin, cubins) {
+    Digest one = code_identity(link->name, "", (Codes){cubin, 1, 0});
+    sum = (Digest){sum.low + one.low, sum.high + one.high};
+  }
+  return sum;
+}
+
+bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
+  Plan again = {.request = plan->request,
+                .hosts = plan->hosts,
+                .modules = modules_of(plan, link),
+                .former_codes = cubins_in(link)};
+  // An image with no machine code is linked by the driver, from the modules as they are.
+  if (!again.modules.count || !again.former_codes.count || !has_nvcc(request.toolkit)) return false;
+  PUSH(again.images, (Image){.modules = again.modules});
+  NvccLine line = without_device_code_flags(request.nvcc_line);
+  add_device_code_flags(&line, flags_of_earlier_link(plan, link));
+  request.nvcc_line = &line;
+  request.host_line = NULL;
+  request.meanwhile = (Meanwhile){0};
+  bool was_explaining = explaining;
+  explain("%s has no record of its modules, so they are linked once more to compare", link->name);
+  explaining = false;
+  DeviceLinkResult result = try_device_link(&again, &request);
+  explaining = was_explaining;
+  if (!result.object) return result.failed && strstr(result.messages, "Undefined reference");
+  const char *path = scratch_path("again.o");
+  write_draft(result.object->draft, path, path);
+  return !same_digest(identity_of(read_object(path, map_file(path))), identity_of(link));
+}

@@ -1,0 +1,14 @@
+#include "link/rewrite/overrides.h"
+
+#include "base/message.h"
+#include "device/jumps.h"
+#include "format/demangle.h"
+
+void let_overrides_win(const Plan *plan, ElfDraft *draft) {
+  EACH(entry, plan->overrides.entries) {
+    explain("letting the override of %s win inside its library too", demangle(entry->value));
+    Jump jump = {.name = entry->key,
+                 .target = draft_add_reference(draft, entry->value, STB_WEAK, STT_FUNC, STV_DEFAULT)};
+    add_jump(draft, plan->request.inputs->machine, jump);
+  }
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bats
+# A slice of the programs that values.py draws. CUDASEP_SEEDS=FIRST-LAST picks others.
+# bats file_tags=slow
+load ../helpers
+
+@test "drawn programs are right wherever nvcc's are, and else right or stopped" {
+  need python3
+  local judge=()
+  have_gpu || judge=(--recorder "$(_recorder)")
+  run -0 "$ROOT/tests/generated/values.py" --seeds "${CUDASEP_SEEDS:-1-30}" --arch "$ARCH" "${judge[@]}"
+  assert_contains "$output" "nvcc failed, cudasep right" # the control
+  assert_contains "$output" "nvcc right, cudasep right"
+}
