@@ -24,9 +24,10 @@ static const char *follower_source(VariableCopies copies) {
     Strings namers = {0};
     EACH(namer, copy->namers) PUSH(namers, format("0x%" PRIx64 "u, ", *namer));
     PUSH(anchors, format("__attribute__((weak, visibility(\"default\"))) Family *%s;\n", copy->anchor));
-    PUSH(rows, format("{%s, \"%s\", &%s, %u, %u, (const uint64_t[]){%s0}},\n", c_string(copy->name),
-                      copy->anchor, copy->anchor, copy->flags & COPY_FOLLOWS,
-                      copy->flags & COPY_CROSSES_SCOPES, join(namers, "")));
+    PUSH(rows,
+         format("{%s, \"%s\", &%s, %u, %u, %u, (const uint64_t[]){%s0}},\n", c_string(copy->name),
+                copy->anchor, copy->anchor, copy->flags & COPY_FOLLOWS, copy->flags & COPY_CROSSES_SCOPES,
+                copy->flags & COPY_OF_HIDDEN_MODULE, join(namers, "")));
     digest_text(&table, copy->anchor);
   }
   if (!rows.count) return NULL;

@@ -179,7 +179,10 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
   unsigned char *marks = allocate(steps.count, 1);
   for (size_t i = 0; i < steps.count && search->steps_taken < WORK_LIMIT; i++) {
     uint64_t tested = steps.items[i].step.tested;
-    if (!tested || !lists(effect->written, tested)) continue;
+    // A function may be cut into pieces, each with its own symbol. The write is then out of sight.
+    bool is_cut_off = step_at(steps, steps.items[i].step.named) == steps.count &&
+                      (is_elsewhere(tested) || symbol_outside_areas(search->host, tested));
+    if (!tested || !(lists(effect->written, tested) || is_cut_off)) continue;
     search->steps_taken += steps.count;
     judge_branch(search, function, steps, i, marks);
   }

@@ -155,8 +155,8 @@ VariableCopies decide_following(const FollowingQuestion *question) {
     else
       decide_copy(&decider, entity, traits.node, &copy);
     const HostSymbol *wrapper = wrapper_of(&decider, entity);
-    if (wrapper && wrapper->visibility != STV_DEFAULT && !(copy.flags & COPY_CROSSES_SCOPES))
-      copy.flags |= COPY_IS_HIDDEN;
+    if (wrapper && wrapper->visibility != STV_DEFAULT)
+      copy.flags |= copy.flags & COPY_CROSSES_SCOPES ? COPY_OF_HIDDEN_MODULE : COPY_IS_HIDDEN;
     PUSH(copies, copy);
   }
   return copies;

@@ -18,6 +18,7 @@ enum {
   COPY_IS_HIDDEN = 4,      // its module is, so it has no siblings
   COPY_IS_OWN = 8,         // the user has said so
   COPY_HAS_SETTERS = 16,
+  COPY_OF_HIDDEN_MODULE = 32, // even if it crosses scopes
 };
 
 typedef struct {

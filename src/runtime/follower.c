@@ -65,20 +65,26 @@ static int current_device(void) {
 
 static uint64_t bit_for(int device) { return UINT64_C(1) << device % MOST_DEVICES; }
 
-// An entry point that the sibling has too belongs to their common code, and says nothing of this library.
-static int sets_it_itself(const Copy *copy, const Copy *sibling) {
+// A function that the sibling has too belongs to their common code, and says nothing of this library.
+static int has_own_namer(const Copy *copy, const Copy *sibling, uint64_t kind) {
   for (const uint64_t *own = copy->namers; *own; own++) {
-    if (!(*own & SURE_SETTER)) continue;
     const uint64_t *theirs = sibling->namers;
-    while (*theirs && (*theirs | SURE_SETTER) != *own) theirs++;
-    if (!*theirs) return 1;
+    while (*theirs && (*theirs | SURE_SETTER) != (*own | SURE_SETTER)) theirs++;
+    if (!*theirs && (*own & kind) == kind) return 1;
   }
   return 0;
 }
 
+// Libraries that cannot see each other share only the flag, so this one must be one that tests it.
+static int keeps_apart(const Copy *copy, const Copy *sibling) {
+  return (copy->anchor != sibling->anchor || copy->is_hidden || sibling->is_hidden) &&
+         has_own_namer(sibling, copy, 0) && !has_own_namer(copy, sibling, 0);
+}
+
 static int follows(const Copy *copy, const Copy *sibling, uint64_t device) {
   return copy->follows && copy->shadow && copy->shadow != sibling->shadow && copy->size == sibling->size &&
-         !(LOAD(copy->own_devices) & device) && !sets_it_itself(copy, sibling);
+         !(LOAD(copy->own_devices) & device) && !has_own_namer(copy, sibling, SURE_SETTER) &&
+         !keeps_apart(copy, sibling);
 }
 
 // The same call for each follower, so it has the same place in its stream, or in a graph that is being

@@ -36,6 +36,7 @@ typedef struct Copy {
   Family **anchor; // an exported symbol, so that the loader's scopes decide who is a sibling
   int follows;
   int crosses_scopes;     // its flag does, so its family is looked for in every file
+  int is_hidden;          // its module is
   const uint64_t *namers; // hashes of the names of the file's functions that lead to it, and then 0
   const Runtime *runtime;
   const void *shadow;

@@ -11,3 +11,10 @@ load ../helpers
   assert_contains "$output" "nvcc failed, cudasep right" # the control
   assert_contains "$output" "nvcc right, cudasep right"
 }
+
+@test "a guard in a function that is cut into sections is seen, and a plugin that never tests it keeps its value" {
+  need python3 clang++
+  local judge=()
+  have_gpu || judge=(--recorder "$(_recorder)")
+  for seed in 57 111 146; do "$ROOT/tests/generated/values.py" --seeds $seed-$seed --arch "$ARCH" "${judge[@]}"; done
+}

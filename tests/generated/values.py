@@ -132,7 +132,8 @@ def expected(it: Program) -> list[int]:
         else [first, second, 101 * first],
         "counter": [1, 2, 3] if one_state else [1, 1, 2],
         "host_counter": [1, 2, 3] if it.one_scope else [1, 1, 2],
-        "global_object": [17, 27, 37] if it.one_scope else [17, 17, 27],
+        # A plugin that is opened later constructs the object anew.
+        "global_object": [17, 27, 37] if it.one_scope and not it.plugins else [17, 17, 27],
         "header_counter": [1, 2, 3] if it.one_scope else [1, 1, 2],
         "header_setter": [first, second, first],
         "override": [60, 60, 60],
@@ -164,7 +165,7 @@ class Builder:
         visibility = "-fvisibility=" + ("hidden" if it.hidden else "default")
         level = "-O0" if "-O0" in it.host else "-O2"
         device = [tool, f"-arch={self.options.arch}", "-std=c++17", level, "-dc" if it.rdc else "-c"]
-        device += ["-Xcompiler", f"-fPIC,{visibility}"]
+        device += ["-w", "-Xcompiler", f"-fPIC,{visibility}"]
         host = [*it.host.split(), "-std=c++17", "-w", "-c", "-fPIC", visibility, f"-DSET=set_by_{it.setter}"]
         objects: dict[str, list[str]] = {"common": []}
         if not it.idiom.startswith("header"):

@@ -111,7 +111,7 @@ printed() {
 }
 
 @test "code without -rdc keeps the state that it has under nvcc" {
-  for idiom in counter:none:"1 2 3" guard:heap:"7 7 7" global_object:object:"17 27 37"; do
+  for idiom in counter:none:"1 2 3" guard:heap:"7 7 7" global_object:object:"17 17 27"; do
     IFS=: read -r idiom flag want <<< "$idiom"
     objects "$idiom" "$flag" upload cudasep-cc -c
     for compiler in "$NVCC" cudasep-cc; do
