@@ -28,8 +28,9 @@ _cudasep_link_tool() {
   # Bash splits --option=value into three words.
   [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
   case $option:$word in
-    --cudasep-bind:*) _cudasep_offer "$word" auto registration none ;;
-    --cudasep-role:*) _cudasep_offer "$word" private joined deferred member hub ;;
+    --cudasep-bind:* | --cudasep-role:*)
+      _cudasep_offer "$word" "$("$1" --cudasep-help | sed -n "s/^  $option=\([^ ]*\).*/\1/p" | tr '|' ' ')"
+      ;;
     *:--*) _cudasep_offer "$word" "$(_cudasep_options "$1" --cudasep-help | grep ^--cudasep-)" ;;
     *cudasep-link:*) _cudasep_offer "$word" "$(compgen -c -- "$word")" ;;
   esac

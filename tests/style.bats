@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Ways to write a test that cannot fail.
+# Ways to write a test that cannot fail, and docs that could drift from the programs.
 load helpers
 
 # bats stops at a command that fails, unless it stands before && or after !.
@@ -16,4 +16,12 @@ unchecked_commands() {
   cd "$BATS_TEST_TMPDIR"
   printf '%s\n' '  cmp a b && cmp b c' '  ! true' '  [[ a && b ]]' > planted
   assert_equal "$(unchecked_commands planted | xargs)" "planted:1 planted:2"
+}
+
+@test "the man page and the manual list the options as the program does" {
+  cp -r "$ROOT"/{man,docs} "$BATS_TEST_TMPDIR"
+  sed -i 's/say what was changed/stale/' "$BATS_TEST_TMPDIR"/{man/cudasep-cc.1,docs/cudasep-cc.md}
+  "$ROOT/scripts/option-docs" "$CUDASEP_BIN/cudasep-cc" "$BATS_TEST_TMPDIR"
+  diff -r "$ROOT/man" "$BATS_TEST_TMPDIR/man"
+  diff -r "$ROOT/docs" "$BATS_TEST_TMPDIR/docs"
 }

@@ -7,7 +7,8 @@ cudasep.searched_libraries = $(call cudasep.plain_words,$(filter -L% -l% %.a,$(s
   $(cudasep.LDFLAGS) $(call cudasep.gather,LDFLAGS,$1) $(call cudasep.gather,LDLIBS,$1) $(cudasep.LDLIBS)))))
 
 # $(call cudasep.device_linker,TARGET)
-cudasep.device_linker = $(CUDASEP_CC) $(cudasep.role_flags.$1) $(cudasep.incremental) $(call cudasep.link_archs,$1) $(cudasep.nvcc_basics) \
+cudasep.device_linker = $(CUDASEP_CC) $(cudasep.role_flags.$1) $(cudasep.group_options.$(or $(cudasep.group.$1),$1)) \
+  $(cudasep.incremental) $(call cudasep.link_archs,$1) $(cudasep.nvcc_basics) \
   $(if $(cudasep.compress),-Xfatbin -compress-all) $(cudasep.NVCCFLAGS) $(cudasep.NVCCFLAGS.$1)
 
 # $(call cudasep.device_step,LABEL,OUTPUT,TARGET,OPTIONS,INPUTS,TARGETS THAT GIVE -l[,FALLBACKS,SHARED LIBRARIES])
@@ -31,10 +32,6 @@ cudasep.dlink_step = $(call cudasep.device_step,DLINK,$(call cudasep.dlink_objec
 # With no device code, any object or sealed archive serves as the input.
 cudasep.any_input = $(if $(strip $2),,$(firstword \
   $(call cudasep.gather,objects,$1) $(call cudasep.files,$(call cudasep.gather,held,$1))))
-
-# $(call cudasep.prefix,TARGET): groups and sealed archives must have one, by default their name as an identifier.
-cudasep.prefix = $(or $(cudasep.SYMBOL_PREFIX.$1), \
-  $(if $(filter $(cudasep.number_patterns),$1),_)$(subst -,_,$(subst .,_,$(subst +,x,$1))))
 
 # Their prefixed symbols are visible outside, so two owners of one prefix would take each other's.
 define cudasep.claim_prefix

@@ -44,7 +44,7 @@ cudasep.nvcc_basics := -forward-unknown-to-host-compiler $(cudasep.host_compiler
 
 cudasep.flags.NVCC = $(if $(call cudasep.relocatable,$1,$2), \
   -dc $(call cudasep.compile_archs,$1,yes),-c $(call cudasep.compile_archs,$1)) $(call cudasep.cuda_flags,$1,$2)
-cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.group_flags.$1) $(cudasep.role_flags.$1) \
+cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.role_flags.$1) \
   $(if $(cudasep.lto),$(cudasep.incremental)) \
   $(if $(cudasep.hidden.$1),-Xcompiler -fvisibility=hidden) \
   $(call cudasep.map,cudasep.for_nvcc,$(call cudasep.preprocessor_flags,$1,$2)) \
@@ -55,10 +55,13 @@ cudasep.cuda_flags = -x cu $(cudasep.nvcc_basics) -Xcompiler -fPIC $(cudasep.gro
 cudasep.for_nvcc = $(if $(filter -D% '-D% "-D%,$(if $(findstring \$(cudasep.comma),$1),,$1)), \
   $(subst $(cudasep.comma),$(if $(call cudasep.found,' ",$1),\,\\)$(cudasep.comma),$1),$1)
 
-# Members of a group name each other's kernels and variables from host code, which CUDA 13 would hide.
-cudasep.unhide = $(call cudasep.set,cudasep.group_flags.$1,-device-entity-has-hidden-visibility=false)
-$(if $(cudasep.hides_device_entities),$(call cudasep.map,cudasep.unhide,$(cudasep.members) \
-  $(call cudasep.map,cudasep.device_archives,$(cudasep.members))))
+# A group that is not joined with the rest has a name, and its libraries join only each other.
+define cudasep.join_group
+cudasep.group_options.$1 := $(if $(cudasep.joined.$1),,--cudasep-group=$(call cudasep.prefix,$1))
+$(foreach cudasep.name,$1 $(cudasep.MEMBERS.$1),$(call cudasep.set,cudasep.role.$(cudasep.name),joined) \
+  $(call cudasep.set,cudasep.joined.$(cudasep.name),joined))
+endef
+$(call cudasep.each,cudasep.join_group,$(cudasep.GROUPS))
 
 # An archive is compiled for joining if any joined target holds it. The environment's role must not reach the rest.
 cudasep.joined_targets := $(call cudasep.having,joined,$(cudasep.targets))

@@ -13,7 +13,7 @@ all: $(CUDASEP_OUTPUTS)
 
 define cudasep.target_goal
 .PHONY: $1
-$1: $(call cudasep.files,$(call cudasep.with_group,$(cudasep.with_libraries.$1)))
+$1: $(call cudasep.files,$(call cudasep.with_group,$1 $(cudasep.libraries.$1)))
 endef
 $(call cudasep.each,cudasep.target_goal,$(cudasep.targets))
 endif

@@ -50,8 +50,7 @@ cudasep.visited.$1 := yes
 
 cudasep.linked := $(call cudasep.having,linkable,$(cudasep.uses.$1))
 cudasep.first.$1 := $(filter-out $(cudasep.linked),$(cudasep.uses.$1))
-cudasep.libraries.$1 := \
-  $(call cudasep.merge_two,$(call cudasep.merge,with_libraries,$(cudasep.linked)),$(cudasep.group.$1))
+cudasep.libraries.$1 := $(call cudasep.merge,with_libraries,$(cudasep.linked))
 cudasep.held.$1 := $(call cudasep.merge,with_held,$(cudasep.linked))
 cudasep.whole.$1 := $(sort $(call cudasep.map,cudasep.nodes,$(cudasep.WHOLE.$1)) \
   $(call cudasep.gather,whole,$(call cudasep.having,open,$(cudasep.linked))))
@@ -71,4 +70,6 @@ cudasep.fallback_archives = $(filter-out $(cudasep.held.$1),$(call cudasep.havin
 # $(call cudasep.shared_libraries,TARGET)
 cudasep.shared_libraries = $(filter-out $(call cudasep.having,archive,$(cudasep.libraries.$1)),$(cudasep.libraries.$1))
 
-cudasep.members := $(call cudasep.gather,MEMBERS,$(cudasep.GROUPS))
+# $(call cudasep.prefix,TARGET): groups and sealed archives must have one, by default their name as an identifier.
+cudasep.prefix = $(or $(cudasep.SYMBOL_PREFIX.$1), \
+  $(if $(filter $(cudasep.number_patterns),$1),_)$(subst -,_,$(subst .,_,$(subst +,x,$1))))

@@ -34,10 +34,10 @@ cudasep.prebuilt_rpath = $(call cudasep.rpath_flag,$(abspath $(dir $1)))
 cudasep.export_option = $(call cudasep.quote,--cudasep-export=$1)
 cudasep.linker = $(or $(cudasep.LINKER.$1),$(CUDASEP_LINKER))
 
-# $(call cudasep.toolkit_flags,TARGET). A member leaves the device runtime to its hub.
+# $(call cudasep.toolkit_flags,TARGET).
 # gcc, gfortran and mpicc leave out the C++ library, which nvcc's objects need.
 cudasep.toolkit_flags = $(CUDASEP_CUDA_LDFLAGS) $(call cudasep.map,cudasep.rpath_flag,$(CUDASEP_RPATH)) \
-  $(call cudasep.as_needed,$(if $(filter-out $(cudasep.joined_targets),$(cudasep.group.$1)),,-lcudadevrt) $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) \
+  $(call cudasep.as_needed,-lcudadevrt $(cudasep.runtime_libraries.$(cudasep.runtime.$1)) \
   $(if $(call cudasep.same,$(call cudasep.linker,$1),$(CXX)),,-lstdc++ -lm))
 
 # $(call cudasep.host_step,TARGET,OPTIONS OF cudasep-link,EXPORTS,INPUTS,MORE LDFLAGS,MORE LDLIBS)
@@ -59,11 +59,8 @@ $(call cudasep.step,LINK,$(call cudasep.real_file,$1), \
 $(call cudasep.symlink_steps,$(call cudasep.names,$1))
 endef
 
-# $(call cudasep.library_input,NODE,TARGET): a member must name its hub even where it calls nothing in it.
-cudasep.library_input = $(or \
-  $(if $(filter $1,$(cudasep.whole.$2)),$(call cudasep.whole_archive,$(cudasep.file.$1))), \
-  $(if $(filter $1,$(cudasep.GROUPS)),$(call cudasep.always_needed,$(cudasep.file.$1))), \
-  $(cudasep.file.$1))
+# $(call cudasep.library_input,NODE,TARGET)
+cudasep.library_input = $(if $(filter $1,$(cudasep.whole.$2)),$(call cudasep.whole_archive,$(cudasep.file.$1)),$(cudasep.file.$1))
 cudasep.whole_archive = -Wl,--whole-archive $1 -Wl,--no-whole-archive
 
 # $(call cudasep.wholes_first,NODES,TARGET): an archive holds the members of those that it takes whole. They go
@@ -72,14 +69,10 @@ cudasep.inside = $(call cudasep.gather,whole,$(call cudasep.having,archive,$1))
 cudasep.wholes_first = $(filter-out $(call cudasep.inside,$(cudasep.whole.$2) $(call cudasep.having,sealed,$1)), \
   $(call cudasep.merge_two,$(filter $(call cudasep.inside,$1),$1),$(filter-out $(call cudasep.inside,$1),$1)))
 
-# $(call cudasep.hubs_first,NODES,TARGET): otherwise ld would take from an archive what has moved to its hub.
-cudasep.hubs_first = $(call cudasep.merge_two,$(filter-out $(cudasep.group.$2),$(filter $(cudasep.GROUPS),$1)), \
-  $(filter-out $(filter-out $(cudasep.group.$2),$(cudasep.GROUPS)),$1))
-
 # $(call cudasep.target_host_step,TARGET,OPTIONS OF cudasep-link,EXPORTS,MORE OBJECTS,LIBRARIES,MORE LDFLAGS)
 # With no driver installed, a library's -lcuda can be resolved only by naming the stub again.
 cudasep.target_host_step = $(call cudasep.host_step,$1,$2,$3, \
-  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$(call cudasep.hubs_first,$(call cudasep.wholes_first,$5,$1),$1),$1) \
+  $(cudasep.objects.$1) $4 $(call cudasep.map,cudasep.library_input,$(call cudasep.wholes_first,$5,$1),$1) \
     $(call cudasep.data_options,$1,$(call cudasep.having,archive,$5)), \
   $6 $(call cudasep.map,cudasep.prebuilt_rpath,$(call cudasep.shared_files,$5)), \
   $(sort $(filter -lcuda,$(call cudasep.gather,LDLIBS,$5))))

@@ -8,6 +8,9 @@ cudasep.unexported = $(if $(cudasep.hidden.$1),$(addprefix -Wl$(cudasep.comma)--
 # $(call cudasep.exports,TARGET): a library exports what its archives list, too.
 cudasep.exports = $(call cudasep.gather,EXPORTS,$1 $(if $(filter PROGRAMS,$(cudasep.kind.$1)),,$(cudasep.held.$1)))
 
+# $(call cudasep.member_options,GROUP OR NOTHING)
+cudasep.member_options = $(if $1,$(cudasep.group_options.$1) --cudasep-member=$(call cudasep.soname,$1))
+
 define cudasep.link_target
 cudasep.archives := $(call cudasep.device_archives,$1)
 ifeq ($(cudasep.modules.$1)$(cudasep.archives),)
@@ -21,7 +24,7 @@ $(call cudasep.dlink_step,$1,$1,$(cudasep.modules.$1),$(cudasep.archives), \
 cudasep.device_link := $(call cudasep.dlink_object,$1)
 endif
 $(call cudasep.target_host_step,$1,$(addprefix --cudasep-role=,$(cudasep.role.$1)) \
-  $(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)), \
+  $(addprefix --cudasep-symbol-prefix=,$(cudasep.SYMBOL_PREFIX.$1)) $(call cudasep.member_options,$(cudasep.group.$1)), \
   $(call cudasep.exports,$1),$(cudasep.device_link),$(cudasep.libraries.$1),$(call cudasep.unexported,$1))
 endef
 
@@ -53,5 +56,4 @@ $(cudasep.file.$1): | $(call cudasep.files,$(cudasep.first.$1))
 endef
 
 $(call cudasep.each,cudasep.archive_target,$(cudasep.STATIC))
-$(call cudasep.each,cudasep.link_target,$(filter-out $(filter-out $(cudasep.joined_targets),$(cudasep.members)), \
-  $(cudasep.linked_targets)))
+$(call cudasep.each,cudasep.link_target,$(cudasep.linked_targets))

@@ -34,7 +34,6 @@ CUDASEP_CUDA_CPPFLAGS := $(addprefix -isystem ,$(cudasep.toolkit_includes))
 CUDASEP_RPATH ?= $(cudasep.toolkit_libs)
 
 cudasep.has_random_seed := $(filter-out $(addprefix 12.,0 1 2 3 4 5 6 7 8),$(CUDASEP_CUDA_VERSION))
-cudasep.hides_device_entities := $(filter-out 12.%,$(CUDASEP_CUDA_VERSION))
 
 # What changes an output without showing in its command. Each step's record starts with this checksum.
 cudasep.environment := NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN CUDASEP_BIND

@@ -98,7 +98,7 @@ endif
 endef
 
 cudasep.static_group := a group needs the shared CUDA runtime: its libraries launch kernels of one image, and \
-  a static runtime in each would not know the image that the hub registered
+  a static runtime in each would know only its own
 
 define cudasep.validate_group
 $(call cudasep.refuse,$(if $(cudasep.MEMBERS.$1),,none),$1_MEMBERS,the group '$1' has no members)
@@ -117,7 +117,6 @@ cudasep.validate_member = \
   a member takes the prefix of its group; set $2_SYMBOL_PREFIX) \
   $(call cudasep.refuse,$(cudasep.ARCHS.$1),$1_ARCHS,a member takes the architectures of its group; set $2_ARCHS) \
   $(call cudasep.refuse,$(cudasep.ROLE.$1),$1_ROLE,a member takes the role of its group; set $2_ROLE) \
-  $(call cudasep.set,cudasep.role.$1,$(cudasep.role.$2)) $(call cudasep.set,cudasep.joined.$1,$(cudasep.joined.$2)) \
   $(call cudasep.set,cudasep.group.$1,$2)
 
 $(foreach cudasep.name,name files references settings, \

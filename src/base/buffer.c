@@ -38,3 +38,9 @@ uint64_t take_number(Bytes *rest, size_t width) {
   skip(rest, width);
   return number;
 }
+
+Strings texts_in(Bytes bytes) {
+  Strings texts = {0};
+  for (const char *text; (text = take_text(&bytes));) PUSH(texts, text);
+  return texts;
+}

@@ -17,3 +17,4 @@ Bytes contents_of(Buffer buffer);
 // Each takes a piece off the front. Past the end they give NULL and 0, and leave `rest` empty.
 const char *take_text(Bytes *rest);
 uint64_t take_number(Bytes *rest, size_t width);
+Strings texts_in(Bytes bytes); // all of them

@@ -98,6 +98,7 @@ const char *stage_output(const char *output) {
 
 const char *stage_in_place(const char *output) {
   if (is_special(output)) return stage_output(output);
+  if (same(unfinished, output)) return output; // a second try
   snprintf(former, sizeof former, "%s", stage_output(output));
   if (rename(output, former) != 0 && errno != ENOENT) fail_to_write(output);
   snprintf(unfinished, sizeof unfinished, "%s", output);
@@ -116,10 +117,8 @@ Strings files_beside(const char *staged) {
 void publish_output(const char *staged, const char *output) {
   exit_if_interrupted();
   if (access(staged, F_OK) != 0) return; // as with ld --version
-  if (staged == output) {
-    *unfinished = 0;
-    return;
-  }
+  if (same(unfinished, output)) *unfinished = 0;
+  if (staged == output) return;
   if (is_special(output)) { // /dev/null must be written to, not replaced
     write_file(output, map_file(staged));
     return;

@@ -7,8 +7,7 @@
 #include "cmd/nvcc_driver.h"
 #include "link/host/host_sources.h"
 #include "link/host/nvcc_script.h"
-#include "link/host_passes.h"
-#include "link/passes.h"
+#include "link/link.h"
 #include "policy/binding_record.h"
 #include <stdlib.h>
 #include <string.h>
@@ -47,18 +46,17 @@ Strings take_driver(Strings *words) {
 }
 
 // Whether device code is on the line at all, used or not.
-static bool has_archived_modules(const Link *link) {
-  EACH(operand, link->inputs->operands)
+static bool has_archived_modules(const Inputs *inputs) {
+  EACH(operand, inputs->operands)
     if (operand->file->archive && objects_with_modules(operand->file).count) return true;
   return false;
 }
 
-static bool offers_second_names(const Link *link) {
-  EACH(library, link->plan.request.libraries)
+static bool offers_second_names(const Plan *plan) {
+  EACH(library, plan->request.libraries)
     EACH(symbol, (*library)->object->symbols)
-      if (symbol->type == STT_FUNC &&
-          (public_name(symbol->name) != symbol->name ||
-           (link->plan.request.is_program && starts_with(symbol->name, CALL_PREFIX))))
+      if (symbol->type == STT_FUNC && (public_name(symbol->name) != symbol->name ||
+                                       (plan->request.is_program && starts_with(symbol->name, CALL_PREFIX))))
         return true;
   return false;
 }
@@ -82,36 +80,38 @@ static NvccLine nvcc_line_for(const HostLine *line, const char *compiler) {
   return read_nvcc_line(words);
 }
 
-static _Noreturn void finish_link(Link *link) {
-  if (link->answer && link->answer->compiler && !has_option(&link->nvcc_line, "--compiler-bindir") &&
-      !link->takes_all_members)
-    link->nvcc_line = nvcc_line_for(&link->line, link->answer->compiler);
+// Behind a wrapper such as mpicxx, the driver has named the real compiler.
+static _Noreturn void finish_link(Survey survey) {
+  LinkInputs in = *survey.in;
+  if (in.answer && in.answer->compiler && !has_option(&in.request.nvcc_line, "--compiler-bindir") &&
+      !in.request.takes_all_members)
+    in.request.nvcc_line = nvcc_line_for(in.line, in.answer->compiler);
   forget_flag_variables();
-  echoing_commands = find_item(&link->line, "v");
-  run_link(link);
+  echoing_commands = find_item(in.line, "v");
+  run_link(&(Survey){&in, survey.plan});
   exit(0);
 }
 
 // The script makes a device link of its own. So cudasep takes its host link, and makes the device link anew.
-static void link_for_nvcc_script(Link *link, HostCommand command) {
+static _Noreturn void link_for_nvcc_script(const Survey *survey, HostCommand command) {
   NvccScriptLink script = read_nvcc_script_link(command.unchanged);
   if (!script.driver.count) {
     explain("this link runs unchanged: its compiler is a script over nvcc, which does more than link");
-    run_unchanged(link, command.unchanged);
+    run_unchanged(survey, command.unchanged);
     exit(0);
   }
-  *link = (Link){.settings = link->settings,
-                 .toolkit.named = link->settings.nvcc ? link->settings.nvcc : script.nvcc,
-                 .output = link->output,
-                 .driver = script.driver,
-                 .words = script.words,
-                 .judge_output = check_link};
-  HostLine line = read_host_line(link->driver, link->words);
-  link->nvcc_line = nvcc_line_for(&line, LAST(link->driver));
-  link->takes_all_members = true;
-  add_device_code_flags(&link->nvcc_line, script.device_flags);
-  survey_link(link);
-  finish_link(link);
+  const Settings *settings = &survey->in->request.settings;
+  HostLine line = read_host_line(script.driver, script.words);
+  Request request = {.settings = *settings,
+                     .toolkit = &(Toolkit){.named = settings->nvcc ? settings->nvcc : script.nvcc},
+                     .output = survey->in->request.output,
+                     .driver = script.driver,
+                     .words = script.words,
+                     .nvcc_line = nvcc_line_for(&line, LAST(script.driver)),
+                     .takes_all_members = true,
+                     .judge_output = check_link};
+  add_device_code_flags(&request.nvcc_line, script.device_flags);
+  finish_link(survey_link(request));
 }
 
 void act_as_linker(Settings settings, HostCommand command) {
@@ -123,28 +123,29 @@ void act_as_linker(Settings settings, HostCommand command) {
                 command.words);
   }
   HostLine line = read_host_line(command.driver, command.words);
-  if (does_not_link(&line) || !command.words.count || settings.role->image == IMAGE_LATER)
+  if (does_not_link(&line) || !command.words.count || settings.role == ROLE_DEFERRED)
     replace_process(command.unchanged);
   const Item *output = find_item(&line, "o");
-  Link link = {.settings = settings,
-               .toolkit.named = settings.nvcc,
-               .output = output ? output->value : "a.out",
-               .driver = command.driver,
-               .words = has_sources(&line) ? without_sources(&line) : command.words,
-               .nvcc_line = nvcc_line_for(&line, program),
-               .adds_runtimes = command.adds_runtimes,
-               .judge_output = check_link};
-  EACH(word, command.unchanged) link.uses_response_file |= **word == '@';
-  survey_link(&link);
-  if (does_not_link(&link.line)) replace_process(command.unchanged); // as the driver has it
-  if (link.answer && link.answer->runs_nvcc && needs_changes(&link)) link_for_nvcc_script(&link, command);
-  bool needs_sources = has_sources(&line) &&
-                       (needs_changes(&link) || has_archived_modules(&link) || offers_second_names(&link));
-  if (!needs_sources && !needs_changes(&link)) {
+  Request request = {.settings = settings,
+                     .toolkit = &(Toolkit){.named = settings.nvcc},
+                     .output = output ? output->value : "a.out",
+                     .driver = command.driver,
+                     .words = has_sources(&line) ? without_sources(&line) : command.words,
+                     .nvcc_line = nvcc_line_for(&line, program),
+                     .adds_runtimes = command.adds_runtimes,
+                     .judge_output = check_link};
+  EACH(word, command.unchanged) request.uses_response_file |= **word == '@';
+  Survey survey = survey_link(request);
+  if (does_not_link(survey.in->line)) replace_process(command.unchanged); // as the driver has it
+  if (survey.in->answer && survey.in->answer->runs_nvcc && needs_changes(&survey))
+    link_for_nvcc_script(&survey, command);
+  bool sources_may_matter =
+      has_sources(&line) && (has_archived_modules(survey.in->files) || offers_second_names(&survey.plan));
+  if (!sources_may_matter && !needs_changes(&survey)) {
     explain("this link has no device code, and runs unchanged");
-    if (run_unchanged(&link, command.unchanged)) exit(0);
+    request.missed = run_unchanged(&survey, command.unchanged);
+    if (!request.missed.ids.count) exit(0);
   }
-  if (has_sources(&line)) link.words = with_sources_compiled(&line);
-  if (has_sources(&line) || link.missed_ids.count) survey_link(&link);
-  finish_link(&link);
+  if (has_sources(&line)) request.words = with_sources_compiled(&line);
+  finish_link(has_sources(&line) || request.missed.ids.count ? survey_link(request) : survey);
 }

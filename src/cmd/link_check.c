@@ -4,7 +4,6 @@
 #include "audit/load/loader.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "format/demangle.h"
 #include <setjmp.h>
@@ -17,12 +16,9 @@ static void give_up(const char *error) {
 }
 
 // The output is judged in its final place, where its $ORIGIN finds its libraries.
-static Findings judge_output(const Link *link) {
-  LoadRequest request = {0};
-  EACH(library, link->plan.selection.libraries)
-    if (!contains(request.library_path, folder_of((*library)->file->path)))
-      PUSH(request.library_path, folder_of((*library)->file->path));
-  const Binary *output = read_binary(read_elf(link->output, map_file(link->staged)));
+static Findings judge_output(const char *staged, const char *name, Strings folders) {
+  LoadRequest request = {.library_path = folders};
+  const Binary *output = read_binary(read_elf(name, map_file(staged)));
   if (output->dynamic.program)
     request.program = output;
   else
@@ -48,21 +44,21 @@ static bool is_accepted(const Settings *settings, const Finding *finding) {
   return all_are_named || settings->bind != BIND_AUTO;
 }
 
-void check_link(const Link *link) {
+void check_link(const Settings *settings, const char *staged, const char *output, Strings folders) {
   on_failure = give_up;
   if (setjmp(on_unreadable_file)) {
     on_failure = NULL;
     return;
   }
-  Findings findings = judge_output(link);
+  Findings findings = judge_output(staged, output, folders);
   on_failure = NULL;
   Strings errors = {0};
   EACH(entry, findings.entries)
-    if (gives_wrong_results(entry->value) && !is_accepted(&link->settings, entry->value))
+    if (gives_wrong_results(entry->value) && !is_accepted(settings, entry->value))
       PUSH(errors, fault_in_one_line(entry->value));
   if (!errors.count) {
     warn_of_faults(&findings);
     return;
   }
-  fail("%s would give wrong results:\n  %s", link->output, join(errors, "\n  "));
+  fail("%s would give wrong results:\n  %s", output, join(errors, "\n  "));
 }

@@ -1,7 +1,6 @@
-// The checks of `cudasep check`, run inside a link that meets other libraries with device code.
+// The checks that run inside a link, on its output and that file's libraries.
 #pragma once
-#include "link/link.h"
+#include "link/cmdline/settings.h"
 
-// Fails, and leaves no output, for a fault that would give wrong results with no error. Warns of the others,
-// which make a launch or the loading fail.
-void check_link(const Link *link);
+// Fails for a fault that would give wrong results, and warns of the others. `staged` is to become `output`.
+void check_link(const Settings *settings, const char *staged, const char *output, Strings folders);

@@ -6,10 +6,10 @@
 #include "cmd/link_check.h"
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
+#include "link/edit_stage.h"
+#include "link/link.h"
 #include "link/nvidia/compile.h"
 #include "link/nvidia/recipe.h"
-#include "link/passes.h"
-#include "link/size_passes.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,49 +74,49 @@ static _Noreturn void pass_on(Strings command, const NvccLine *line, Strings wor
 }
 
 // A later toolkit may have an option that looks like a host compiler's.
-static void ask_about_host_flags(Link *link) {
-  EACH(argument, link->nvcc_line.arguments) {
+static void ask_about_host_flags(Request *request) {
+  EACH(argument, request->nvcc_line.arguments) {
     const char *word = argument->words.items[0], *name = copy_text(word, strcspn(word, "="));
     if (argument->kind != ARGUMENT_HOST_FLAG || MATCHES_ONE_OF(word, "-f[Pp][Ii][CcEe]", "-pthread", "-Wall"))
       continue;
-    const char *takes = toolkit_option(&link->toolkit, name);
+    const char *takes = toolkit_option(request->toolkit, name);
     if (!takes) continue;
     argument->kind = ARGUMENT_OPTION;
     if (*takes && same(name, word) && argument[1].kind == ARGUMENT_FILE) argument[1].kind = ARGUMENT_OPTION;
   }
 }
 
-static void survey_nvcc_line(Link *link) {
-  link->driver = host_compiler(&link->nvcc_line);
-  link->words = host_words(&link->nvcc_line);
-  if (link->product != PRODUCT_LINKED_FILE) PUSH(link->words, "-shared"); // so that no main is looked for
-  survey_link(link);
+static Survey survey_nvcc_line(Request request) {
+  request.driver = host_compiler(&request.nvcc_line);
+  request.words = host_words(&request.nvcc_line);
+  if (request.product != PRODUCT_LINKED_FILE) PUSH(request.words, "-shared"); // so that no main is looked for
+  return survey_link(request);
 }
 
-static void link_device_code_alone(Link *link, Step step) {
-  NvccLine *line = &link->nvcc_line;
-  if (*link->settings.prefix && step != STEP_SEAL)
+static void link_device_code_alone(Request *request, Step step) {
+  NvccLine *line = &request->nvcc_line;
+  if (*request->settings.prefix && step != STEP_SEAL)
     fail("--cudasep-symbol-prefix renames symbols in copies of the objects, which a bare -dlink cannot hand "
          "to the host link; give the option to cudasep-link or to cudasep-cc -shared");
   const char *suffix = has_option(line, "--cubin") ? "cubin" : has_option(line, "--fatbin") ? "fatbin" : "o";
-  link->output = output_path(line, step == STEP_SEAL ? "a.a" : format("a_dlink.%s", suffix));
-  link->product = step == STEP_SEAL                 ? PRODUCT_SEALED_ARCHIVE
-                  : has_property(line, IMAGE_PHASE) ? PRODUCT_DEVICE_IMAGE
-                                                    : PRODUCT_DEVICE_LINK;
+  request->output = output_path(line, step == STEP_SEAL ? "a.a" : format("a_dlink.%s", suffix));
+  request->product = step == STEP_SEAL                 ? PRODUCT_SEALED_ARCHIVE
+                     : has_property(line, IMAGE_PHASE) ? PRODUCT_DEVICE_IMAGE
+                                                       : PRODUCT_DEVICE_LINK;
   // A sealed archive and an image are whole by themselves.
-  if (link->product != PRODUCT_DEVICE_LINK && joins(&link->settings))
-    link->settings.role = role_named("", "private");
-  compile_sources_for_link(&link->toolkit, &link->settings, line, link->output);
-  if (has_property(line, NAMES_ARCH)) ask_for_recipe(&link->toolkit, device_link_flags(line));
-  survey_nvcc_line(link);
-  run_link(link);
+  if (request->product != PRODUCT_DEVICE_LINK && joins(&request->settings))
+    request->settings.role = ROLE_PRIVATE;
+  compile_sources_for_link(request->toolkit, &request->settings, line, request->output);
+  if (has_property(line, NAMES_ARCH)) ask_for_recipe(request->toolkit, device_link_flags(line));
+  Survey survey = survey_nvcc_line(*request);
+  run_link(&survey);
 }
 
 // Whole-program code in a program has no device link to go wrong, and nothing that another file could
 // preempt.
-static bool concerns_cudasep(const Link *link) {
-  const NvccLine *line = &link->nvcc_line;
-  const Plan *plan = &link->plan;
+static bool concerns_cudasep(const Survey *survey) {
+  const NvccLine *line = &survey->in->request.nvcc_line;
+  const Plan *plan = &survey->plan;
   bool has_cuda_source = false;
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
   EACH(source, sources) {
@@ -126,9 +126,9 @@ static bool concerns_cudasep(const Link *link) {
   Strings files = files_of_kind(line, ARGUMENT_FILE);
   EACH(file, files)
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
-  return has_host_syntax(line) || link->inputs->problem || plan->modules.count ||
+  return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
          plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||
-         plan->stores_image || has_large_device_code(link) ||
+         plan->stores_image || has_large_device_code(plan, NULL) ||
          (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
@@ -143,48 +143,64 @@ static _Noreturn void run_program(const NvccLine *line, const char *program) {
   exit_like(&command);
 }
 
-static void link_in_one_step(Link *link) {
-  NvccLine *line = &link->nvcc_line;
-  if (!echoing_commands) ask_for_host_link(&link->toolkit, line);
-  if (files_of_kind(line, ARGUMENT_SOURCE).count) {
-    if (link->inputs->problem) fail("%s", link->inputs->problem);
-    compile_sources_for_link(&link->toolkit, &link->settings, line, link->output);
-    survey_nvcc_line(link);
+// From here on cudasep runs the tools itself.
+static void take_charge(const NvccLine *line) {
+  forget_flag_variables();
+  echoing_commands = has_option(line, "--verbose");
+}
+
+static void link_in_one_step(Request *request, Strings words) {
+  NvccLine *line = &request->nvcc_line;
+  Strings nvcc = nvcc_command(request->toolkit);
+  request->output = output_path(line, "a.out");
+  // A joined file has no other link to leave its modules to.
+  request->skips_device_link =
+      has_option(line, "--no-device-link") || (has_no_runtime(line) && !joins(&request->settings));
+  request->uses_temporary_files = is_long_line(words);
+  Survey survey = survey_nvcc_line(*request);
+  if (does_not_link(survey.in->line)) pass_on(nvcc, line, words);
+  if (!concerns_cudasep(&survey)) {
+    request->missed = run_unchanged(&survey, unchanged(nvcc, line, words));
+    if (!request->missed.ids.count) return;
+    survey = survey_nvcc_line(*request);
   }
-  run_link(link);
-  if (has_option(line, "--run")) run_program(line, link->output);
+  take_charge(line);
+  if (!echoing_commands) ask_for_host_link(request->toolkit, line);
+  if (files_of_kind(line, ARGUMENT_SOURCE).count) {
+    if (survey.in->files->problem) fail("%s", survey.in->files->problem);
+    compile_sources_for_link(request->toolkit, &survey.in->request.settings, line, request->output);
+    survey = survey_nvcc_line(*request);
+  }
+  run_link(&survey);
+  if (has_option(line, "--run")) run_program(line, request->output);
 }
 
 void act_as_nvcc(Settings settings, Strings words) {
-  Link link = {.settings = settings,
-               .toolkit.named = settings.nvcc,
-               .nvcc_line = read_nvcc_line(words),
-               .through_nvcc = true,
-               .judge_output = check_link};
-  const NvccLine *line = &link.nvcc_line;
-  Strings nvcc = nvcc_command(&link.toolkit); // a missing nvcc is the first thing to say
-  ask_about_host_flags(&link);
+  Toolkit toolkit = {.named = settings.nvcc};
+  Request request = {.settings = settings,
+                     .toolkit = &toolkit,
+                     .nvcc_line = read_nvcc_line(words),
+                     .through_nvcc = true,
+                     .judge_output = check_link};
+  const NvccLine *line = &request.nvcc_line;
+  Strings nvcc = nvcc_command(&toolkit); // a missing nvcc is the first thing to say
+  ask_about_host_flags(&request);
   Step step = classify(line, &settings);
-  if (step == STEP_NVCC) pass_on(nvcc, line, words);
-  if (step == STEP_PLAIN_COMPILE) pass_on(nvcc_compile_command(&link.toolkit), line, words);
-  if (step == STEP_LINK) {
-    link.output = output_path(line, "a.out");
-    // A joined file has no other link to leave its modules to.
-    link.skips_device_link =
-        has_option(line, "--no-device-link") || (has_no_runtime(line) && !joins(&settings));
-    link.uses_temporary_files = is_long_line(words);
-    survey_nvcc_line(&link);
-    if (does_not_link(&link.line)) pass_on(nvcc, line, words);
-    if (!concerns_cudasep(&link) && run_unchanged(&link, unchanged(nvcc, line, words))) exit(0);
-    if (link.missed_ids.count) survey_link(&link);
+  switch (step) {
+  case STEP_NVCC:
+    pass_on(nvcc, line, words);
+  case STEP_PLAIN_COMPILE:
+    pass_on(nvcc_compile_command(&toolkit), line, words);
+  case STEP_COMPILE:
+    forget_flag_variables();
+    compile_sources(&toolkit, &settings, line);
+    break;
+  case STEP_LINK:
+    link_in_one_step(&request, words);
+    break;
+  default:
+    take_charge(line);
+    link_device_code_alone(&request, step);
   }
-  forget_flag_variables();
-  echoing_commands = step != STEP_COMPILE && has_option(line, "--verbose");
-  if (step == STEP_COMPILE)
-    compile_sources(&link.toolkit, &settings, line);
-  else if (step == STEP_LINK)
-    link_in_one_step(&link);
-  else
-    link_device_code_alone(&link, step);
   exit(0);
 }

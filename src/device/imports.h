@@ -3,11 +3,9 @@
 #pragma once
 #include "device/object.h"
 
-#define IMPORTS_SECTION ".cudasep.imports"
-
 typedef struct {
   const char *library, *id;
-  Bytes identity; // of the module; use is_import_of()
+  const char *identity; // of the module; use is_import_of()
 } Import;
 
 typedef VECTOR(Import) Imports;

@@ -10,6 +10,8 @@
 #include "format/dynamic.h"
 #include "format/file_kind.h"
 #include "format/offload.h"
+#include "stored/earlier_sections.h"
+#include "stored/manifest.h"
 #include <string.h>
 
 enum { WRAPPER_DATA_FIELD = 8 };
@@ -24,7 +26,11 @@ Module *find_module(Modules modules, const char *id) {
 
 static Module *new_module(Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
-  *module = (Module){.id = id, .object = object, .fatbin = fatbin_at(object->name, from)};
+  *module = (Module){.kind = UNIT_MODULE,
+                     .file = object->name,
+                     .id = id,
+                     .object = object,
+                     .fatbin = fatbin_at(object->name, from)};
   module->codes = read_fatbin(object->name, module->fatbin);
   return module;
 }
@@ -100,7 +106,7 @@ static void find_modules(Object *object) {
     return;
   }
   object->only_a_device_link =
-      !has_other_code && (object->registered.count || section_named(object->elf, RECORD_SECTION));
+      !has_other_code && (object->registered.count || has_record(object->elf, MODULES_RECORD));
   EACH(wrapper, wrappers.entries) {
     if (table_has(&registrars, wrapper->key)) continue;
     Modules *list = table_has(&called, wrapper->key) ? &object->modules : &object->detached;
@@ -148,7 +154,7 @@ Object *read_object(const char *name, Bytes bytes) {
   if (header->e_type == ET_REL && !object->elf->sections.count) fail_as_damaged(name, "it has no sections");
   object->symbols = read_symbols(object->elf, is_shared_library(object) ? SHT_DYNSYM : SHT_SYMTAB);
   object->has_device_code = section_named(object->elf, WRAPPER_SECTION) ||
-                            (!is_shared_library(object) && section_named(object->elf, RECORD_SECTION));
+                            (!is_shared_library(object) && has_record(object->elf, MODULES_RECORD));
   if (object->has_device_code)
     find_modules(object);
   else if (!is_shared_library(object))
@@ -173,45 +179,21 @@ Table dynamically_bound(const Object *library) {
   return names;
 }
 
-static uint64_t hash_of_form(const char *file, const Code *code) {
-  Bytes plain = unpack_code(file, code);
-  if (!plain.size) return 0;
-  if (code->kind == CODE_PTX) return bytes_hash(plain);
-  uint64_t hash = 0;
-  const ElfFile *cubin = read_elf(file, plain);
-  EACH(section, cubin->sections)
-    if (section->header.sh_flags & SHF_ALLOC &&
-        (section->header.sh_flags & SHF_EXECINSTR ||
-         MATCHES_ONE_OF(section->name, ".nv.global.init", ".nv.constant[1-9]*")))
-      hash += bytes_hash(section->bytes);
-  return hash;
-}
-
-uint64_t code_hash(const char *file, Codes codes) {
-  bool has_cubin = false;
-  EACH(code, codes) has_cubin |= code->kind == CODE_CUBIN;
-  uint64_t hash = 0;
-  EACH(code, codes) {
-    void *mark = mark_memory();
-    if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);
-    release_since(mark);
-  }
-  return hash;
-}
-
 const char *library_name(const Object *library) {
   const char *soname = read_dynamic(library->elf).soname;
   return soname ? soname : base_name(library->name);
 }
 
-uint64_t module_bytes_hash(Module *module) {
-  if (!module->hash) module->hash = bytes_hash(module->fatbin);
-  return module->hash;
-}
-
 Digest module_digest(Module *module) {
   if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);
   return module->digest;
+}
+
+bool is_hash_of(const char *recorded, Bytes fatbin) {
+  if (is_earlier_hash(recorded)) return same(recorded, earlier_bytes_hash(fatbin));
+  Digest digest = {0};
+  digest_bytes(&digest, fatbin);
+  return same(recorded, digest_name(digest));
 }
 
 Digest module_identity(const Module *module) {
@@ -223,4 +205,15 @@ bool is_partly_linked(const Object *object) {
   EACH(symbol, object->symbols)
     if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
   return false;
+}
+
+Table undefined_device_symbols(Modules modules) {
+  Table names = {0};
+  EACH(module, modules) {
+    DeviceSymbols symbols = {0};
+    if (!is_device_runtime((*module)->id)) read_module_symbols(*module, &symbols);
+    EACH(symbol, symbols)
+      if (!symbol->defined) table_add(&names, symbol->name, NULL);
+  }
+  return names;
 }

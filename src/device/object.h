@@ -13,8 +13,6 @@
 #define MODULE_ID_SECTION "__nv_module_id"
 #define IMAGE_SECTION ".nv_fatbin"
 #define WRAPPER_SECTION ".nvFatBinSegment"
-// In a device link that cudasep made: where each module came from. The host linker drops it.
-#define RECORD_SECTION ".cudasep.modules"
 // A sealed archive renames the first two, so that no later device link takes its code.
 #define SEALED_CODE_SECTION ".cudasep.relfatbin"
 #define SEALED_ID_SECTION ".cudasep.module_id"
@@ -24,16 +22,26 @@
 
 typedef struct Object Object;
 
-// One -dc compile's device code. Its constructor calls the registrar of the device link that holds it.
+typedef enum {
+  UNIT_WHOLE,  // compiled without -dc; it registers by itself
+  UNIT_MODULE, // compiled with -dc; it calls a device link's registrar
+  UNIT_IMAGE,  // what a device link made
+} UnitKind;
+
+// A piece of device code: one fat binary.
 typedef struct {
-  const char *id;
-  Object *object; // where it was found
+  UnitKind kind;
+  const char *file; // for messages
+  const char *id;   // of a module; else ""
+  bool sealed;      // it comes from a sealed archive
+  Object *object;   // where a link found it; NULL in the audit
   Bytes fatbin;
   Codes codes;
-  uint64_t hash; // use module_bytes_hash()
   Digest digest; // use module_digest()
   Bytes summary; // of all its forms, once that has been asked for
-} Module;
+} Unit;
+
+typedef Unit Module; // one of the kind UNIT_MODULE
 
 typedef VECTOR(Module *) Modules;
 
@@ -76,15 +84,13 @@ Module *copied_module(Object *object, const char *id, uint64_t hash);
 // The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
 bool read_module_symbols(Module *module, DeviceSymbols *symbols);
 
+Table undefined_device_symbols(Modules modules); // in any of them, but for the device runtime
+
 // The names of the symbols that the loader looks up for a linked file.
 Table dynamically_bound(const Object *library);
 
-// A weaker identity than module_identity(), which version 1 of the imports and joined records holds.
-uint64_t code_hash(const char *file, Codes codes);
-
-// Of its fat binary: the hash is for version 1 of the records in files.
-uint64_t module_bytes_hash(Module *module);
-Digest module_digest(Module *module);
-Digest module_identity(const Module *module); // see device/identity.h
+Digest module_digest(Module *module);                // of its fat binary
+bool is_hash_of(const char *recorded, Bytes fatbin); // a digest_name(), or what an earlier release wrote
+Digest module_identity(const Module *module);        // see device/identity.h
 
 const char *library_name(const Object *library); // its soname, or else its file's base name

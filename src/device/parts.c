@@ -7,9 +7,8 @@
 #include "device/host_references.h"
 #include "device/names.h"
 #include "format/demangle.h"
+#include "stored/manifest.h"
 #include <stdlib.h>
-
-#define FORMAT_LINE "cudasep parts 1"
 
 typedef VECTOR(size_t) Numbers;
 
@@ -323,22 +322,15 @@ Division divide_image(const Image *whole, ConstTest *is_const) {
 Bytes parts_record(Modules modules) {
   Buffer record = {0};
   EACH(module, modules) {
-    put_text(&record, FORMAT_LINE); // before each entry, since the linker joins the records of its inputs
     put_text(&record, (*module)->id);
-    put_number(&record, module_bytes_hash(*module), 8);
+    put_text(&record, digest_name(module_digest(*module)));
   }
   return contents_of(record);
 }
 
 Table read_parts_record(const ElfFile *file) {
-  const Section *section = section_named(file, PARTS_SECTION);
-  Bytes rest = section ? section->bytes : (Bytes){0};
+  Strings fields = texts_in(record_in(file, PARTS_RECORD));
   Table hashes = {0};
-  for (const char *heading, *id;
-       (heading = take_text(&rest)) && same(heading, FORMAT_LINE) && (id = take_text(&rest));) {
-    uint64_t *hash = NEW(uint64_t);
-    *hash = take_number(&rest, 8);
-    table_add(&hashes, id, hash);
-  }
+  for (size_t i = 0; i + 1 < fields.count; i += 2) table_add(&hashes, fields.items[i], fields.items[i + 1]);
   return hashes;
 }

@@ -5,9 +5,6 @@
 #pragma once
 #include "device/image.h"
 
-// In a file that was linked in parts: a heading, and then the id and the bytes_hash() of each module.
-#define PARTS_SECTION ".cudasep.parts"
-
 typedef struct {
   Images parts;
   Modules idle;         // in no part, since they have nothing to register
@@ -21,4 +18,4 @@ typedef bool ConstTest(Object *object, const char *variable);
 Division divide_image(const Image *whole, ConstTest *is_const);
 
 Bytes parts_record(Modules modules);
-Table read_parts_record(const ElfFile *file); // id -> uint64_t
+Table read_parts_record(const ElfFile *file); // id -> the hash of its fat binary

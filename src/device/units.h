@@ -1,28 +1,10 @@
 // The device code in a file, as a list of units. A unit is one fat binary: a module, an image that a device
 // link made, or the code of a source that was compiled without -dc.
 #pragma once
-#include "format/device_symbols.h"
-#include "format/elf_file.h"
-#include "format/fatbin.h"
+#include "device/object.h"
 
 enum { WRAPPER_MAGIC = 0x466243b1, IMAGE_WRAPPER_VERSION = 2 };
 enum { UNPACKING_LIMIT = 16 << 20 }; // check unpacks nothing larger
-
-typedef enum {
-  UNIT_WHOLE,  // compiled without -dc; it registers by itself
-  UNIT_MODULE, // compiled with -dc; it calls a device link's registrar
-  UNIT_IMAGE,  // what a device link made
-} UnitKind;
-
-typedef struct {
-  UnitKind kind;
-  const char *file; // for messages
-  const char *id;   // of a module; else ""
-  bool sealed;      // it comes from a sealed archive
-  Bytes fatbin;
-  Codes codes;
-  Bytes summary; // if it is at hand already
-} Unit;
 
 typedef VECTOR(Unit) Units;
 

@@ -202,6 +202,10 @@ static Bytes joined(const DraftSection *section) {
   return bytes_of(all, section->header.sh_size);
 }
 
+Bytes draft_contents(const ElfDraft *draft, size_t section) {
+  return joined(&draft->sections.items[section]);
+}
+
 static bool put_section(Elf *elf, DraftSection *section) {
   Elf_Scn *place = elf_newscn(elf);
   uint64_t offset = 0;

@@ -31,6 +31,7 @@ size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint
 void draft_define_as(ElfDraft *draft, size_t symbol, size_t other); // gives it the other's name and place
 
 size_t draft_section_named(const ElfDraft *draft, const char *name); // the first, or 0
+Bytes draft_contents(const ElfDraft *draft, size_t section);
 uint64_t draft_section_size(const ElfDraft *draft, size_t section);
 void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation);
 

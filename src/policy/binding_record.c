@@ -3,17 +3,16 @@
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "stored/manifest.h"
 #include <inttypes.h>
 #include <string.h>
 
-#define FORMAT_LINE "cudasep bindings 1"
 #define PRIVATE_PREFIX "__cudasep_own1_"
 
 enum { HASH_DIGITS = 8 };
 
 Bytes binding_record(const Bindings *bindings) {
   Buffer record = {0};
-  put_text(&record, FORMAT_LINE);
   EACH(entry, bindings->bound.entries) {
     const Bound *bound = entry->value;
     bool is_overridable = bound->kind == BOUND_FUNCTION && bound->symbol->bind == STB_GLOBAL;
@@ -34,18 +33,11 @@ Bytes binding_record(const Bindings *bindings) {
   return contents_of(record);
 }
 
-// The linker joins the records of all its inputs.
 BindingRecord read_binding_record(const ElfFile *file) {
-  const Section *section = section_named(file, BINDINGS_SECTION);
-  Bytes rest = section ? section->bytes : (Bytes){0};
-  BindingRecord record = {0};
-  bool understood = false;
-  for (const char *entry; (entry = take_text(&rest));) {
-    if (starts_with(entry, "cudasep "))
-      record.present |= understood = same(entry, FORMAT_LINE);
-    else if (understood && *entry)
-      table_add(&record.symbols, entry + 1, entry);
-  }
+  BindingRecord record = {.present = has_record(file, BINDINGS_RECORD)};
+  Strings entries = texts_in(record_in(file, BINDINGS_RECORD));
+  EACH(entry, entries)
+    if (**entry) table_add(&record.symbols, *entry + 1, *entry);
   return record;
 }
 

@@ -4,8 +4,6 @@
 #pragma once
 #include "policy/rule.h"
 
-#define BINDINGS_SECTION ".cudasep.bindings"
-
 typedef enum {
   RECORDED_NOT,
   RECORDED_FUNCTION = 'f', // a strong function that the library calls itself

@@ -9,8 +9,7 @@
 #include "host/addresses.h"
 #include "policy/sure_uploads.h"
 #include "runtime/follower.h"
-
-#define FORMAT_LINE "cudasep following 1"
+#include "stored/manifest.h"
 
 typedef struct {
   const FollowingQuestion *question;
@@ -165,7 +164,6 @@ VariableCopies decide_following(const FollowingQuestion *question) {
 Bytes following_record(VariableCopies copies) {
   Buffer record = {0};
   EACH(copy, copies) {
-    put_text(&record, FORMAT_LINE); // before each entry, since the linker joins the records of its inputs
     put_text(&record, copy->name);
     put_text(&record, copy->anchor);
     put_number(&record, copy->flags, 1);
@@ -174,10 +172,8 @@ Bytes following_record(VariableCopies copies) {
 }
 
 VariableCopies read_following_record(const ElfFile *file) {
-  const Section *section = section_named(file, FOLLOWING_SECTION);
-  Bytes rest = section ? section->bytes : (Bytes){0};
   VariableCopies copies = {0};
-  for (const char *heading; (heading = take_text(&rest)) && same(heading, FORMAT_LINE);) {
+  for (Bytes rest = record_in(file, FOLLOWING_RECORD); rest.size;) {
     VariableCopy copy = {.name = take_text(&rest)};
     copy.anchor = take_text(&rest);
     copy.flags = (unsigned)take_number(&rest, 1);

@@ -9,7 +9,6 @@
 #include "base/table.h"
 #include "policy/data_use.h"
 
-#define FOLLOWING_SECTION ".cudasep.following"
 #define ANCHOR_PREFIX "__cudasep_family1_"
 
 enum {

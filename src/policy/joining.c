@@ -7,6 +7,7 @@
 #include "device/names.h"
 #include "format/demangle.h"
 #include "host/constants.h"
+#include "stored/earlier_sections.h"
 #include <inttypes.h>
 
 // Every copy of the device runtime does the same, whatever its toolkit, and an image holds one.
@@ -73,12 +74,13 @@ static void put_module(Buffer *record, const FileCode *code, const GraphModule *
     put_text(&symbols, symbol->weak && !has_state ? "" : demangle(symbol->name));
     count++;
   }
+  // With no code, the sum would be the hash of a lone variable, and collide with that in the index.
+  uint64_t instructions = code_hash(module->object->name, module->codes);
   put_text(record, module->id);
   put_text(record, format("the module of %s", module_source(module->id)));
   put_number(record, bytes_hash(module->fatbin), 8);
   put_number(record,
-             is_device_runtime(module->id) ? DEVICE_RUNTIME_CODE
-                                           : code_hash(module->object->name, module->codes) + names,
+             is_device_runtime(module->id) ? DEVICE_RUNTIME_CODE : (instructions ? instructions : 1) + names,
              8);
   put_number(record, flags, 1);
   put_number(record, count, 4);

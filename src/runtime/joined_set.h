@@ -138,6 +138,7 @@ static inline void choose_members(JoinedSet *set) {
   }
   free(set->index);
   *set = (JoinedSet){.files = set->files, .capacity = 2};
+  if (set->files && *set->files->group) set->key = joined_hash(set->files->group);
   while (set->capacity <= entries + entries / 2) set->capacity *= 2;
   set->index = joined_allocate(set->capacity, sizeof *set->index);
   while (!try_members(set)) {

@@ -1,6 +1,5 @@
-// Registration, for a device-link object that NVIDIA's link.stub cannot describe: one with several images, or
-// with modules that are in an image and never call in. This file is not part of cudasep's programs. Its text
-// is compiled into the user's device-link object, ahead of tables that are generated for that link.
+// Registers the images of a private file, each when the last of its modules has called in. It is compiled
+// into the user's device-link object, ahead of tables that are generated for that link.
 #pragma once
 #include "runtime/cuda_runtime.h"
 #include <stdlib.h>

@@ -14,7 +14,7 @@ same_image_as_nvcc() {
   run -0 cudasep-cc --cudasep-explain -dlink "$@" -o fast.o
   refute_contains "$output" "nvcc itself runs"
   assert_equal "$(image_of fast.o)" "$(image_of nvcc.o)"
-  assert_equal "$(nm fast.o | grep -o '__cudaRegisterLinkedBinary_.*')" "$(nm nvcc.o | grep -o '__cudaRegisterLinkedBinary_.*')"
+  assert_equal "$(nm -g fast.o | grep -o '__cudaRegisterLinkedBinary_.*')" "$(nm -g nvcc.o | grep -o '__cudaRegisterLinkedBinary_.*')"
 }
 
 @test "the same image: one architecture, from objects, archives and -l" {

@@ -40,14 +40,14 @@ need_history() {
   cudasep check main
 }
 
-@test "a group, of which one member is linked again" {
+@test "a group with a hub" {
   need_history
   for name in a b; do g++ -shared -x c /dev/null -Wl,-soname,lib$name.so -o lib$name.so; done
   local group=(--cudasep-symbol-prefix=both g++ -shared -L. "${CUDART_SHARED[@]}")
   first cudasep-cc -dlink a.o b.o common.o -o hub.o
   first cudasep-link --cudasep-role=hub "${group[@]}" hub.o common.o -Wl,--no-as-needed -la -lb -o libhub.so
   first cudasep-link --cudasep-role=member "${group[@]}" a.o -Wl,--no-as-needed -lhub -o liba.so
-  cudasep-link --cudasep-role=member "${group[@]}" b.o -Wl,--no-as-needed -lhub -o libb.so
+  first cudasep-link --cudasep-role=member "${group[@]}" b.o -Wl,--no-as-needed -lhub -o libb.so
   g++ main.o -L. -la -lb -Wl,-rpath-link,. -o main
   launches_from libhub.so libhub.so
   cudasep check main

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Make's own $
-# Several libraries with one device link.
+# Joined libraries that load together.
 # bats file_tags=slow
 load project
 
@@ -51,18 +51,18 @@ PEEKS="launch:libleft.so from-symbol:libleft.so"
   assert_contains "$output" "count(int)"
 }
 
-@test "registration symbols carry the group's prefix" {
-  built groups two_groups
-  assert_contains "$(exports build/lib/libleft.so)" left__cudaRegisterLinkedBinary_
-  assert_contains "$(exports build/lib/libright.so)" other__cudaRegisterLinkedBinary_
-  refute_contains " $(exports build/lib/libleft.so) $(exports build/lib/libcounts.so)" " __cudaRegisterLinkedBinary_"
+@test "a member's static initializer launches a kernel" {
+  copy_of_built groups two_groups
+  printf '%s\n' 'extern "C" int count_seven();' 'static int early = count_seven();' > early.cpp
+  make -s peeks_SOURCES='peeks.cu table.cu early.cpp' peeks_USES='counter counts'
+  gives "14 114" "$COUNTS launch:libleft.so $PEEKS" build/bin/main
 }
 
 @test "dlopen of any one member, and again after closing it" {
   built groups two_groups
   gives "7 14" "$COUNTS launch:libleft.so" "$(calls_program)" build/lib/libcounts.so:count_seven{,}
   gives 100 "to-symbol:libleft.so $PEEKS" "$(calls_program)" build/lib/libpeeks.so:peek
-  gives "7 7" "$COUNTS $COUNTS" "$(calls_program)" build/lib/libcounts.so:count_seven close build/lib/libcounts.so:count_seven
+  gives "7 14" "$COUNTS launch:libleft.so" "$(calls_program)" build/lib/libcounts.so:count_seven close build/lib/libcounts.so:count_seven
 }
 
 @test "two groups of the same objects keep apart in one process" {
@@ -79,20 +79,22 @@ PEEKS="launch:libleft.so from-symbol:libleft.so"
   gives 7 "$COUNTS" ./consumer
 }
 
-@test "hidden members reach the common code that moved to the hub" {
+@test "a member may be hidden, unless it has device code in common with another" {
   copy_of_built groups two_groups
-  make -s main {counts,peeks}_VISIBILITY=hidden
+  run -2 make main peeks_VISIBILITY=hidden
+  assert_contains "$output" "'peeks' is hidden and has table.cu in common"
+  make -s main peeks_VISIBILITY=hidden peeks_SOURCES=peeks.cu peeks_USES='counter counts'
   gives "7 107" "$COUNTS $PEEKS" build/bin/main
 }
 
-@test "new host code in one member leaves the device link alone" {
+@test "an edit relinks one member, the hub and the programs" {
   copy_of_built groups two_groups
   returns extra.c extra 1
-  assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "extra.c.o libcounter.so libpeeks.so main"
+  assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "extra.c.o libcounter.so libleft.so main"
   gives "7 107" "$COUNTS $PEEKS" build/bin/main
 }
 
-@test "a program takes what moved to the hub from there, and not again from the archive" {
+@test "a program takes the members' common code from them, and not again from the archive" {
   cat > bias.cu << 'END'
 __device__ int bias;
 static void upload(int value) { cudaMemcpyToSymbol(bias, &value, sizeof value); }

@@ -66,7 +66,7 @@ load project
   small_project
   local group=(CUDASEP_GROUPS=hub hub_MEMBERS=numbers)
   refused CUDASEP_RUNTIME "a group needs the shared CUDA runtime" "${group[@]}" CUDASEP_RUNTIME=static
-  refused numbers_RUNTIME "would not know the image" "${group[@]}" numbers_RUNTIME=static
+  refused numbers_RUNTIME "would know only its own" "${group[@]}" numbers_RUNTIME=static
   refused numbers_ARCHS "set hub_ARCHS" "${group[@]}" numbers_ARCHS=80
   refused numbers_SYMBOL_PREFIX "set hub_SYMBOL_PREFIX" "${group[@]}" numbers_SYMBOL_PREFIX=x
   refused other_MEMBERS "also in hub_MEMBERS" "${group[@]}" CUDASEP_GROUPS='hub other' other_MEMBERS=numbers

@@ -10,6 +10,7 @@
 #include "device/object.h"
 #include "device/parts.h"
 #include "format/cubin.h"
+#include "stored/manifest.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,10 +143,10 @@ static const Unit *sole_image(const Loaded *file) {
 static void judge_parts(Findings *findings, const Loaded *file, bool open_ended) {
   Table hashes = read_parts_record(file->binary->elf);
   EACH(call, file->received) {
-    const uint64_t *hash = call->module->sealed || (open_ended && call->caller != file)
-                               ? NULL
-                               : table_get(&hashes, call->module->id);
-    if (hash && call->module->fatbin.size && *hash != bytes_hash(call->module->fatbin))
+    const char *hash = call->module->sealed || (open_ended && call->caller != file)
+                           ? NULL
+                           : table_get(&hashes, call->module->id);
+    if (hash && call->module->fatbin.size && !is_hash_of(hash, call->module->fatbin))
       add_finding(findings, STALE_DEVICE_LINK,
                   format("the image of %s differs from the objects that register with it", file->name),
                   file->name, NULL, format(REGISTRAR "%s", call->module->id));
@@ -153,7 +154,7 @@ static void judge_parts(Findings *findings, const Loaded *file, bool open_ended)
 }
 
 void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
-  if (section_named(file->binary->elf, PARTS_SECTION)) {
+  if (has_record(file->binary->elf, PARTS_RECORD)) {
     judge_parts(findings, file, open_ended);
     return;
   }

@@ -2,6 +2,7 @@
 // a file, such as its call graph, is worked out when a check first asks for it.
 #pragma once
 #include "audit/code/runtime.h"
+#include "host/library_search.h"
 #include "policy/binding_record.h"
 #include "policy/joining.h"
 
@@ -26,6 +27,7 @@ struct Loaded {
   const char *name; // its path, for people
   size_t order;     // its index in the process
   Loaded *loader;   // the file that first needed it, or the program that opens it; else NULL
+  Needer needer;    // the same chain, for the search
   bool opened;      // as a plugin
   Files needs;
   Files *scope; // where its symbols are looked up, in order

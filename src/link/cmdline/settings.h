@@ -7,45 +7,28 @@ typedef enum { BIND_AUTO, BIND_REGISTRATION, BIND_NONE } BindMode;
 
 // Where the device code of a link's objects is linked.
 typedef enum {
-  IMAGE_HERE,     // by this link, unless a device-link object on its line fits
-  IMAGE_AT_LOAD,  // when the file is loaded, with that of the other joined files
-  IMAGE_LATER,    // by the link of a program or of another library
-  IMAGE_IN_HUB,   // by the hub of the group that this library is a member of
-  IMAGE_OF_GROUP, // this library is a hub, and its image is for all the members
-} ImagePlace;
-
-// What --cudasep-role means for a link.
-typedef struct {
-  const char *name;
-  ImagePlace image;
-  bool in_group; // registration symbols are exported, under the group's prefix
+  ROLE_PRIVATE,  // by this link, unless a device-link object on its line fits
+  ROLE_JOINED,   // when the file is loaded, with that of the joined files that it is tied to
+  ROLE_DEFERRED, // by the link of a program or of another library
 } Role;
-
-// A library of the group whose hub is being linked.
-typedef struct {
-  const char *soname;
-  Strings files; // its objects and archives that may hold device code
-} GroupMember;
-
-typedef VECTOR(GroupMember) GroupMembers;
 
 typedef struct {
   const char *nvcc;   // NULL: search for it
   const char *prefix; // for registration symbols; "" for none
   BindMode bind;
-  const Role *role;
+  Role role;
   bool role_was_chosen;
   const char *group;      // a joined file joins only those of the same group; "" for none
   bool stores_image;      // a joined library does, as a program would
   bool host_link_follows; // through cudasep-link
-  bool seal, incremental;
+  bool seal, incremental, explains;
   bool allows_missing_arch; // an object may lack an architecture of the link
   Strings private_files;    // objects and archives whose host data is private
   Strings shared_files;     // those whose host data keeps its ELF meaning
   Strings own, share;       // patterns of symbols to bind, and not to
   Strings exports;          // patterns of symbols to export, although they were compiled hidden
   Strings fallback_files;   // archives that a device link takes from only what it cannot do without
-  GroupMembers members;
+  Strings members;          // sonames that the output needs, although they are not linked yet
 } Settings;
 
 // Reads the environment, then takes the --cudasep-* options out of `words`. `usage` is for --cudasep-help.
@@ -57,6 +40,5 @@ Settings settings_for_device_link(Settings settings);
 _Noreturn void print_settings_help(const char *usage);
 _Noreturn void print_version(void);
 
-const Role *role_named(const char *origin, const char *name); // `origin` is for the message
-static inline bool joins(const Settings *settings) { return settings->role->image == IMAGE_AT_LOAD; }
+static inline bool joins(const Settings *settings) { return settings->role == ROLE_JOINED; }
 bool asks_for_binding(const Settings *settings); // so that even a link with no device code is changed

@@ -4,7 +4,7 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
-#include "link/cmdline/words.h"
+#include "link/nvidia/dry_run.h"
 #include <string.h>
 
 static void read_nvlink_flags(NvccScriptLink *link, Strings words) {
@@ -21,22 +21,19 @@ NvccScriptLink read_nvcc_script_link(Strings command) {
   const char *flags = environment("NVCC_APPEND_FLAGS");
   ADD(&question.environment, format("NVCC_APPEND_FLAGS=%s --dryrun", flags ? flags : ""),
       format("TMPDIR=%s", scratch_folder()));
-  Strings lines = split(capture_command(&question), '\n'), last = {0};
-  NvccScriptLink link = {0};
-  const char *stub_object = "";
-  EACH(line, lines) {
-    const char *step = after(*line, "#$ ");
-    if (step && after(step, "_HERE_=")) link.nvcc = path_in(after(step, "_HERE_="), "nvcc");
-    Strings words =
-        step && step[strcspn(step, " \"=")] != '=' ? split_words(step, WORDS_SHELL, NULL) : (Strings){0};
-    if (!words.count || IS_ONE_OF(base_name(words.items[0]), "fatbinary", "rm")) continue;
+  DryRun run = read_dry_run(capture_command(&question));
+  const char *folder = word_with_prefix(run.environment, "_HERE_="), *stub_object = "";
+  NvccScriptLink link = {.nvcc = folder ? path_in(folder, "nvcc") : NULL};
+  Strings last = {0};
+  EACH(step, run.steps) {
+    if (same(step->tool, "fatbinary")) continue;
     if (last.count) return (NvccScriptLink){0}; // it was no link
-    if (same(base_name(words.items[0]), "nvlink"))
-      read_nvlink_flags(&link, words);
-    else if (strstr(step, "/link.stub"))
-      stub_object = LAST(words);
+    if (same(step->tool, "nvlink"))
+      read_nvlink_flags(&link, step->argv);
+    else if (strstr(join(step->argv, " "), "/link.stub"))
+      stub_object = LAST(step->argv);
     else
-      last = words;
+      last = step->argv;
   }
   if (question.status || !last.count) return (NvccScriptLink){0};
   PUSH(link.driver, last.items[0]);

@@ -134,7 +134,7 @@ InputObject *compile_runtime_source(const DeviceLink *link, const char *source) 
 
 static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strings flags) {
   const Plan *plan = fast->plan;
-  bool needs_fast = needs_generated_stub(plan) && !link->image;
+  bool needs_fast = is_beyond_nvcc(plan) && !link->image;
   bool usable = fast->recipe->understood && (needs_fast || !wants_intermediate_files(link->nvcc_line));
   EACH(module, plan->modules) usable &= is_identifier((*module)->id);
   LinkOutcome outcome = usable ? fast_link(fast) : (LinkOutcome){0};

@@ -261,8 +261,7 @@ LinkOutcome fast_link(const FastLink *link) {
   outcome.messages = all_messages(link);
   if (outcome.failed) return outcome;
   if (stub->command.status)
-    return needs_generated_stub(link->plan) ? (LinkOutcome){NULL, &stub->command, stub->command.printed}
-                                            : unknown;
+    return is_beyond_nvcc(link->plan) ? (LinkOutcome){NULL, &stub->command, stub->command.printed} : unknown;
   bool as_expected = true; // only nvlink knows whether the device runtime is needed
   EACH(work, works) {
     LinkedImage *linked = &work->image->linked;

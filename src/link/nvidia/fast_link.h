@@ -1,7 +1,7 @@
 // A device link without nvcc's detour through hex text.
 //
 // Each architecture's nvlink, then its fatbinary, runs beside the others and beside the compile of the
-// toolkit's link.stub. The fat binaries' entries then become the stub's image section as they are.
+// stub. The fat binaries' entries then become the stub's image section as they are.
 #pragma once
 #include "base/jobs.h"
 #include "link/nvidia/nvlink_inputs.h"

@@ -7,23 +7,10 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "link/cmdline/words.h"
+#include "link/nvidia/dry_run.h"
 #include <string.h>
 
 #define ARGUMENTS_PLACEHOLDER "cudasep_arguments"
-
-static const char *word_with_prefix(Strings words, const char *prefix) {
-  EACH(word, words)
-    if (starts_with(*word, prefix)) return *word + strlen(prefix);
-  return NULL;
-}
-
-static void read_setting(Recipe *recipe, const char *line) {
-  PUSH(recipe->environment, line);
-  const char *libraries = after(line, "LIBRARIES=");
-  Strings words = libraries ? split_words(libraries, WORDS_SHELL, NULL) : (Strings){0};
-  EACH(word, words)
-    if (starts_with(*word, "-L")) PUSH(recipe->folders, *word + 2);
-}
 
 static bool read_nvlink(Recipe *recipe, Strings words) {
   NvlinkStep step = {.argv = words, .arch = word_with_prefix(words, "--arch=")};
@@ -54,73 +41,47 @@ static bool read_fatbinary(Recipe *recipe, Strings words) {
 
 static bool read_stub(Recipe *recipe, Strings words) {
   bool is_stub = false;
-  EACH(word, words) is_stub |= ends_with(*word, "/link.stub");
+  EACH(word, words) {
+    is_stub |= ends_with(*word, "/link.stub");
+    // Only NVIDIA's own stub can run such code.
+    if (MATCHES_ONE_OF(*word, "-D__NV_EXTRA_*IZATION=?*")) return false;
+  }
   recipe->stub = words;
   return is_stub && recipe->fatbinary.count && contains(words, OUTPUT_PLACEHOLDER) &&
          word_with_prefix(words, "-DFATBINFILE=") && word_with_prefix(words, "-DREGISTERLINKBINARYFILE=");
 }
 
-static bool needs_shell(const char *line) { return strpbrk(line, "`$|;&<>"); }
-static bool is_setting(const char *line) { return line[strcspn(line, " \"=")] == '='; }
-
 // Says whether the step is one that is known, in its known place.
-static bool read_step(Recipe *recipe, const char *line) {
-  Strings words = split_words(line, WORDS_SHELL, NULL);
-  if (!words.count || needs_shell(line)) return false;
-  const char *tool = base_name(words.items[0]);
-  if (same(tool, "rm")) return true;
-  if (recipe->stub.count) return false;
-  if (same(tool, "nvlink")) return read_nvlink(recipe, words);
-  return same(tool, "fatbinary") ? read_fatbinary(recipe, words) : read_stub(recipe, words);
+static bool read_step(Recipe *recipe, const DryStep *step) {
+  if (step->needs_shell || recipe->stub.count) return false;
+  if (same(step->tool, "nvlink")) return read_nvlink(recipe, step->argv);
+  return same(step->tool, "fatbinary") ? read_fatbinary(recipe, step->argv) : read_stub(recipe, step->argv);
 }
 
 Recipe read_recipe(const char *text) {
-  Recipe recipe = {.understood = true};
-  Strings lines = split(text, '\n'), warnings = {0};
-  EACH(line, lines) {
-    const char *step = after(*line, "#$ ");
-    if (!step)
-      ADD(&warnings, *line, "\n");
-    else if (is_setting(step))
-      read_setting(&recipe, step);
-    else
-      recipe.understood &= read_step(&recipe, step);
-  }
+  DryRun run = read_dry_run(text);
+  Recipe recipe = {.understood = true, .environment = run.environment, .warnings = run.warnings};
+  const char *libraries = word_with_prefix(run.environment, "LIBRARIES=");
+  Strings words = libraries ? split_words(libraries, WORDS_SHELL, NULL) : (Strings){0};
+  EACH(word, words)
+    if (starts_with(*word, "-L")) PUSH(recipe.folders, *word + 2);
+  EACH(step, run.steps) recipe.understood &= read_step(&recipe, step);
   recipe.understood &= recipe.stub.count > 0;
-  recipe.warnings = join(warnings, "");
   return recipe;
 }
 
-// The shell would look the tool up on nvcc's PATH, which has the toolkit first.
-static void locate_tool(const Recipe *recipe, Strings argv) {
-  const char *path = word_with_prefix(recipe->environment, "PATH=");
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a command has a name
-  const char *tool = path && !strchr(argv.items[0], '/') ? find_file(split(path, ':'), argv.items[0]) : NULL;
-  if (tool) argv.items[0] = tool;
-}
-
-// nvcc sets some variables twice; the last value holds.
-static Strings latest_settings(Strings settings) {
-  Strings latest = {0};
-  for (size_t i = settings.count; i--;) {
-    const char *setting = settings.items[i];
-    if (!word_with_prefix(latest, copy_text(setting, strcspn(setting, "=") + 1))) PUSH(latest, setting);
-  }
-  return latest;
-}
-
-typedef struct DryRun {
+typedef struct Question {
   const char *flags;
   Command command;
   Recipe *answer; // once the command has ended
-} DryRun;
+} Question;
 
-static void start_dry_run(Toolkit *toolkit, DryRun **place, Strings step, Strings flags) {
-  DryRun *run = *place;
+static void start_dry_run(Toolkit *toolkit, Question **place, Strings step, Strings flags) {
+  Question *run = *place;
   if (run && same(run->flags, join(flags, "\n"))) return;
   if (run) finish_command(&run->command);
-  run = *place = NEW(DryRun);
-  *run = (DryRun){.flags = join(flags, "\n"), .command.argv = nvcc_command(toolkit)};
+  run = *place = NEW(Question);
+  *run = (Question){.flags = join(flags, "\n"), .command.argv = nvcc_command(toolkit)};
   Command *nvcc = &run->command;
   nvcc->captures = CAPTURE_ALL;
   ADD(&nvcc->environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`
@@ -144,21 +105,11 @@ void ask_for_host_link(Toolkit *toolkit, const NvccLine *line) {
 
 Command host_link_command(Toolkit *toolkit, const NvccLine *line, Strings arguments, const char *output) {
   ask_for_host_link(toolkit, line);
-  Recipe recipe = {0};
-  Strings steps = {0}, lines = finish_command(&toolkit->host_dry_run->command)
-                                   ? split(toolkit->host_dry_run->command.printed, '\n')
-                                   : steps;
-  EACH(each, lines) {
-    const char *step = after(*each, "#$ ");
-    if (step && is_setting(step))
-      read_setting(&recipe, step);
-    else if (step)
-      PUSH(steps, step);
-  }
-  Command command = {.environment = latest_settings(recipe.environment)};
-  Strings words = steps.count == 1 && !needs_shell(steps.items[0])
-                      ? split_words(steps.items[0], WORDS_SHELL, NULL)
-                      : (Strings){0};
+  Command *asked = &toolkit->host_dry_run->command;
+  DryRun run = read_dry_run(finish_command(asked) ? asked->printed : "");
+  Command command = {.environment = run.environment};
+  Strings words =
+      run.steps.count == 1 && !run.steps.items[0].needs_shell ? run.steps.items[0].argv : (Strings){0};
   if (!contains(words, "@" ARGUMENTS_PLACEHOLDER) || !contains(words, OUTPUT_PLACEHOLDER)) return command;
   EACH(word, words) {
     if (same(*word, "@" ARGUMENTS_PLACEHOLDER))
@@ -166,28 +117,21 @@ Command host_link_command(Toolkit *toolkit, const NvccLine *line, Strings argume
     else if (!same(*word, INPUTS_PLACEHOLDER))
       PUSH(command.argv, same(*word, OUTPUT_PLACEHOLDER) ? output : *word);
   }
-  recipe.environment = command.environment;
-  locate_tool(&recipe, command.argv);
   return command;
 }
 
 const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
   ask_for_recipe(toolkit, flags);
-  DryRun *run = toolkit->dry_run;
+  Question *run = toolkit->dry_run;
   if (run->answer) return run->answer;
   bool succeeded = finish_command(&run->command);
   Recipe *recipe = run->answer = NEW(Recipe);
   *recipe = read_recipe(run->command.printed);
   recipe->understood &= succeeded;
-  recipe->environment = latest_settings(recipe->environment);
   if (!recipe->folders.count) {
     const char *root = folder_of(folder_of(real_path(toolkit->nvcc)));
     ADD(&recipe->folders, path_in(root, "lib64"), path_in(root, "lib"));
   }
-  if (!recipe->understood) return recipe;
-  EACH(step, recipe->nvlinks) locate_tool(recipe, step->argv);
-  locate_tool(recipe, recipe->fatbinary);
-  locate_tool(recipe, recipe->stub);
   return recipe;
 }
 

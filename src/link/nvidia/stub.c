@@ -9,19 +9,11 @@
 
 enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
 
-// What link.stub includes in place of the hex text: the same wrapper, around a section still empty.
-static const char wrapper_for_link_stub[] =
-    "asm(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nfatbinData:\\n.popsection\");\n"
-    "extern \"C\" const unsigned long long fatbinData[];\n"
-    "static const __fatBinC_Wrapper_t __fatDeviceText __attribute__((aligned(8), section(\"" WRAPPER_SECTION
-    "\"))) =\n"
-    "    {FATBINC_MAGIC, FATBINC_LINK_VERSION, fatbinData, (void **)__cudaPrelinkedFatbins};\n";
-
 const char image_label_source[] =
     "__asm__(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nimages:\\n.popsection\");\n"
     "extern const char images[];\n";
 
-bool needs_generated_stub(const Plan *plan) {
+bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
          plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count;
 }
@@ -37,22 +29,6 @@ static const char *temporary_file(const char *name, Bytes contents) {
   const char *path = scratch_alias(name); // the object holds the source's base name
   write_file(path, contents);
   return path;
-}
-
-static Strings link_stub_command(const Recipe *recipe, Strings ids, const char *object) {
-  Strings argv = {0};
-  EACH(word, recipe->stub) {
-    if (starts_with(*word, "-DFATBINFILE="))
-      PUSH(argv,
-           format("-DFATBINFILE=\"%s\"", temporary_file("image.c", bytes_of_text(wrapper_for_link_stub))));
-    else if (starts_with(*word, "-DREGISTERLINKBINARYFILE="))
-      PUSH(argv, format("-DREGISTERLINKBINARYFILE=\"%s\"",
-                        temporary_file("modules.c", bytes_of_text(listing_of(ids)))));
-    else
-      PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
-  }
-  ADD(&argv, "-pipe", "-g0"); // debug information would name temporary files
-  return argv;
 }
 
 Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object) {
@@ -153,8 +129,7 @@ static const char *generated_stub(const Plan *plan, LinkedImages images) {
 }
 
 Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object) {
-  return needs_generated_stub(plan) ? runtime_compile_command(recipe, generated_stub(plan, images), object)
-                                    : link_stub_command(recipe, images.items[0].ids, object);
+  return runtime_compile_command(recipe, generated_stub(plan, images), object);
 }
 
 InputObject *open_device_link(const char *path) {

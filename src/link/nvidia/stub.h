@@ -1,6 +1,5 @@
-// The stub is the host code of a device-link object: the registrars, and the wrapper of each image. For an
-// ordinary link it is the toolkit's link.stub. For one with several images, or with modules that are copies
-// or taken over, it is generated. Either way it is compiled with an empty image section, so that the compile
+// The stub is the host code of a device-link object: the registrars, and the wrapper of each image. It is
+// generated C over runtime/registration.h. It is compiled with an empty image section, so that the compile
 // can run beside nvlink, and the images are put in afterwards.
 #pragma once
 #include "base/spawn.h"
@@ -16,8 +15,8 @@ typedef struct {
 
 typedef VECTOR(LinkedImage) LinkedImages;
 
-bool needs_generated_stub(const Plan *plan);
-const char *listing_of(Strings ids); // as nvlink writes it, and link.stub reads it
+bool is_beyond_nvcc(const Plan *plan); // its link.stub knows one image, whose modules all call in
+const char *listing_of(Strings ids);   // as nvlink writes it
 
 // The command that compiles the stub to `object`.
 Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object);

@@ -9,7 +9,7 @@ typedef struct {
   const char *named;          // by the user; NULL: search for it
   const char *nvcc, *version; // the program, and what its --version prints
   const char *help;
-  struct DryRun *dry_run, *host_dry_run; // the latest questions put to nvcc --dryrun
+  struct Question *dry_run, *host_dry_run; // the latest questions put to nvcc --dryrun
 } Toolkit;
 
 bool has_nvcc(const Toolkit *toolkit);

@@ -7,6 +7,7 @@
 #include "host/linked_code.h"
 #include "host/object_code.h"
 #include "policy/binding_record.h"
+#include "stored/manifest.h"
 
 static bool is_analysed(const Object *object) {
   return !object->only_a_device_link &&
@@ -35,7 +36,7 @@ static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (!plan->request.is_program || (question->exports_all && plan->hosts.entries.count)) return true;
   EACH(library, plan->request.libraries)
     if (read_binding_record((*library)->object->elf).symbols.entries.count ||
-        section_named((*library)->object->elf, FOLLOWING_SECTION))
+        has_record((*library)->object->elf, FOLLOWING_RECORD))
       return true;
   return false;
 }

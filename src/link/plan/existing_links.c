@@ -27,7 +27,7 @@ Codes image_codes(const Object *link) {
 static const char *flaw_with_module(const Plan *plan, Codes image, const Recorded *recorded,
                                     const InputObject *host, const char *id) {
   Module *module = find_module(host->object->modules, id);
-  if (recorded && !is_as_recorded(recorded, module))
+  if (recorded && !is_hash_of(recorded->hash, module->fatbin))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
     if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&
@@ -50,11 +50,9 @@ static bool has_old_copy(const Plan *plan, const Object *link) {
 
 // Why the link cannot stay, or NULL.
 static const char *flaw_of(Plan *plan, const InputObject *link) {
-  ImagePlace place = plan->request.settings->role->image;
-  if (place == IMAGE_IN_HUB) return "the group's hub holds the device link";
   if (!link->member && !link->object->registered.count) return "it holds no module";
   if (!link->member && !plan->request.sees_host_link) return "this is a new device link";
-  if (!link->member && place == IMAGE_AT_LOAD)
+  if (!link->member && joins(plan->request.settings))
     return "a joined link makes its own, since it sees the libraries";
   if (!link->member && is_joined(link->object->elf, NULL)) return "it is joined, and this link is not";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
@@ -75,7 +73,7 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
     if (host || is_remote(plan, *id)) continue;
     if (is_device_runtime(*id)) {
       plan->missing_runtime = *id;
-    } else if (place != IMAGE_OF_GROUP) {
+    } else {
       flaw = format("it holds the module of %s, whose object is not in this link", module_source(*id));
       PUSH(plan->orphans, format("%s: %s", link->object->name, flaw));
       return flaw;
@@ -95,8 +93,6 @@ static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded)
 }
 
 static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
-  if (plan->request.settings->role->image == IMAGE_OF_GROUP && link->object->registered.count)
-    fail("%s: %s; run the group's device link again", link->object->name, flaw);
   explain("setting %s aside: %s", link->object->name, flaw);
   link->dropped = true;
   PUSH(plan->set_aside, link);

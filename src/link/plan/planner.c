@@ -180,7 +180,7 @@ static bool plan_round(Plan *plan) {
     want_unused_members(plan);
   if (plan->wanted.entries.count != wanted_before) return true;
   list_modules(plan);
-  if (!plan->modules.count || plan->request.settings->role->image == IMAGE_IN_HUB) return false;
+  if (!plan->modules.count) return false;
   Candidates needed = needed_candidates(plan);
   EACH(candidate, needed) accept_candidate(plan, candidate);
   return needed.count;
@@ -282,8 +282,8 @@ static bool can_stand_apart(const Plan *plan) {
 
 static void divide_into_images(Plan *plan) {
   const PlanRequest *request = &plan->request;
-  bool apart = request->is_last_link && !request->is_program &&
-               request->settings->role->image == IMAGE_HERE && can_stand_apart(plan);
+  bool apart = request->is_last_link && !request->is_program && request->settings->role == ROLE_PRIVATE &&
+               can_stand_apart(plan);
   Image image = {0}, remote = {0};
   EACH(module, plan->modules) {
     Modules *list = table_has(&plan->copied, (*module)->id)   ? &image.copies

@@ -9,8 +9,6 @@ typedef struct {
   const char *path; // of its object or archive, as the device link's command line gave it
 } Recorded;
 
-bool is_as_recorded(const Recorded *recorded, Module *module);
-
 void write_record(ElfDraft *link, InputObjects objects);
 Table read_record(const Object *link); // id -> Recorded; empty for an object that nvcc made
 

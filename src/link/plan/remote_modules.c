@@ -119,7 +119,7 @@ void note_takeovers(Plan *plan) {
   Table offered = {0};
   EACH(library, libraries) {
     Table hooks = takeover_hooks(*library);
-    if (!hooks.entries.count || plan->request.settings->role->image != IMAGE_HERE) continue;
+    if (!hooks.entries.count || plan->request.settings->role != ROLE_PRIVATE) continue;
     if (!offered.entries.count) offered = modules_offered(plan);
     if (!can_take_over(plan, &offered, &hooks)) continue;
     explain("taking over the device code of %s: this link's device link holds all of it", (*library)->name);

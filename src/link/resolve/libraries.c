@@ -1,11 +1,9 @@
 #include "link/resolve/libraries.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "device/names.h"
-#include "format/dynamic.h"
-#include "format/loader_cache.h"
+#include "host/library_search.h"
 #include <setjmp.h>
 
 static jmp_buf on_damage;
@@ -31,27 +29,14 @@ static bool is_the_systems(const char *name) {
                         "libstdc++.so*", "libgcc_s.so*");
 }
 
-static void add_folders(Strings *folders, const char *list, const char *origin) {
-  if (list)
-    add_all(folders, split(replace_all(replace_all(list, "${ORIGIN}", origin), "$ORIGIN", origin), ':'));
-}
-
+// ld also looks in the line's folders. Two libraries of one build often lie side by side.
 static InputObject *find_dependency(Inputs *inputs, Strings line_folders, const InputObject *user,
                                     const char *name) {
   Dynamic dynamic = read_dynamic(user->object->elf);
-  const char *origin = folder_of(user->file->path);
-  Strings folders = {0};
-  add_all(&folders, line_folders);
-  add_folders(&folders, dynamic.runpath ? dynamic.runpath : dynamic.rpath, origin);
-  ADD(&folders, origin, ".");
-  add_all(&folders, inputs->folders);
-  add_folders(&folders, environment("LD_LIBRARY_PATH"), origin);
+  Strings paths = library_candidates(&(Needer){user->object->elf, &dynamic, NULL}, name, line_folders);
+  ADD(&paths, path_in(folder_of(user->file->path), name), name);
   InputObject *found = NULL;
-  EACH(folder, folders)
-    if (!found) found = try_library(inputs, path_in(*folder, name));
-  Strings cached =
-      !found && is_file(LOADER_CACHE) ? cached_libraries(map_file(LOADER_CACHE), name) : (Strings){0};
-  EACH(path, cached)
+  EACH(path, paths)
     if (!found) found = try_library(inputs, *path);
   return found;
 }
@@ -67,7 +52,9 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, c
   Table seen = {0};
   Strings folders = {0};
   EACH(item, line->items)
-    if (item->name && IS_ONE_OF(item->name, "rpath-link", "rpath")) add_folders(&folders, item->value, ".");
+    if (item->name && IS_ONE_OF(item->name, "rpath-link", "rpath"))
+      add_all(&folders, split(item->value, ':'));
+  add_all(&folders, inputs->folders);
   EACH(operand, inputs->operands)
     if (!operand->file->archive && is_shared_library(operand->file->objects[0]->object))
       add_once(&libraries, &seen, operand->file->objects[0]);

@@ -6,11 +6,12 @@
 #include "format/demangle.h"
 #include "link/rewrite/edits.h"
 #include "policy/binding_record.h"
+#include "stored/manifest.h"
 #include <string.h>
 
 void explain_bindings(const Settings *settings, const Bindings *bindings) {
   if (!explaining) return;
-  if (settings->bind != BIND_NONE && !settings->role->in_group)
+  if (settings->bind != BIND_NONE)
     explain("hiding the registration symbols, so that no other library's modules call in here");
   EACH(entry, bindings->bound.entries) {
     const Bound *bound = entry->value;
@@ -103,10 +104,8 @@ void bind_by_visibility(const Bindings *bindings, const Table *renamed, bool cer
 }
 
 void add_binding_records(const Bindings *bindings, ElfDraft *draft) {
-  const GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_addralign = 1};
-  if (bindings->applied) draft_add_section(draft, BINDINGS_SECTION, header, binding_record(bindings));
-  if (bindings->copies.count)
-    draft_add_section(draft, FOLLOWING_SECTION, header, following_record(bindings->copies));
+  if (bindings->applied) add_record(draft, BINDINGS_RECORD, binding_record(bindings));
+  if (bindings->copies.count) add_record(draft, FOLLOWING_RECORD, following_record(bindings->copies));
 }
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "device/constructors.h"
 #include "device/names.h"
-#include "policy/binding_record.h"
+#include "stored/manifest.h"
 
 ElfDraft *draft_of(InputObject *input) {
   return input->draft ? input->draft : (input->draft = draft_copy(input->object->elf));
@@ -16,7 +16,6 @@ const char *prefixed(const Settings *settings, const char *name) {
 void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
   const Object *object = input->object;
   const Settings *settings = plan->request.settings;
-  bool in_group = settings->role->in_group;
   // A module's own symbols are hidden by its device link's reference to them.
   if (!object->registered.count && !(object->modules.count && *settings->prefix)) return;
   EACH(symbol, object->symbols) {
@@ -25,7 +24,7 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
     if (!id || symbol->bind == STB_LOCAL) continue;
     size_t index = (size_t)(symbol - object->symbols.items);
     bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id),
-         shared = in_group || remote || settings->bind == BIND_NONE;
+         shared = remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
     // This serves the module whether it is in this file or in a library.
     if (!shared && (table_has(&plan->perhaps_remote, id) || table_has(&plan->archived_only, id)))
@@ -36,14 +35,14 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
     if (visibility != symbol->visibility) draft_set_visibility(draft_of(input), index, visibility);
     const char *name = remote ? symbol->name : prefixed(settings, symbol->name);
     if (!same(name, symbol->name)) draft_rename_symbol(draft_of(input), index, name);
-    if (symbol->defined && (in_group || remote)) PUSH(*exports, name);
+    if (symbol->defined && remote) PUSH(*exports, name);
   }
 }
 
 // A bare -dlink had to guess at the host link. Now that it is seen, its references would only get in the way.
 static void withdraw_references(InputObject *input) {
-  const Section *record = section_named(input->object->elf, BINDINGS_SECTION);
-  if (record) draft_set_contents(draft_of(input), section_index(input->object->elf, record), (Bytes){0});
+  remove_record(input->object->elf, draft_of(input), BINDINGS_RECORD);
+  remove_record(input->object->elf, draft_of(input), FOLLOWING_RECORD);
   EACH(symbol, input->object->symbols) {
     if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name))
       continue;
@@ -61,12 +60,12 @@ static void disable_host_lto(InputObject *input) {
       draft_rename_section(draft_of(input), section_index(file, section), ".cudasep.unused");
 }
 
-void edit_for_host_link(InputObject *input, const Bindings *bindings) {
+void edit_for_host_link(InputObject *input, bool registers_first) {
   const Object *object = input->object;
   if (!object->has_device_code) return;
-  if (object->only_a_device_link && section_named(object->elf, RECORD_SECTION)) withdraw_references(input);
+  if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD)) withdraw_references(input);
   if (object->modules.count) disable_host_lto(input);
-  if (bindings->initializer_reaches && registers_late(object)) {
+  if (registers_first && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
     hoist_registration(object, draft_of(input));
   }

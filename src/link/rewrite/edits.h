@@ -2,7 +2,6 @@
 // object held in memory, and the draft becomes a temporary copy on the linker's line.
 #pragma once
 #include "link/plan/plan.h"
-#include "policy/rule.h"
 
 ElfDraft *draft_of(InputObject *input);
 const char *prefixed(const Settings *settings, const char *name); // with --cudasep-symbol-prefix
@@ -12,4 +11,4 @@ const char *prefixed(const Settings *settings, const char *name); // with --cuda
 void edit_registration(InputObject *input, const Plan *plan, Strings *exports);
 
 // Readies a planned object for the host link: it registers in time, and has no stale references.
-void edit_for_host_link(InputObject *input, const Bindings *bindings);
+void edit_for_host_link(InputObject *input, bool registers_first);

@@ -30,9 +30,7 @@ Table symbols_to_export(const Plan *plan) {
       table_add(&chosen, names.items[i], NULL);
       matched = true;
     }
-    // What the pattern names may have moved to the hub.
-    if (!matched && !plan->request.settings->role->in_group)
-      warn("--cudasep-export=%s matches no symbol of this link", *pattern);
+    if (!matched) warn("--cudasep-export=%s matches no symbol of this link", *pattern);
   }
   return chosen;
 }

@@ -81,7 +81,7 @@ void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings b
            "it",
            (*input)->object->name);
     edit_registration(*input, plan, &(Strings){0});
-    edit_for_host_link(*input, &bindings);
+    edit_for_host_link(*input, bindings.initializer_reaches);
     seal_symbols(*input, plan->request.settings->prefix, &sealed, &exports);
     hide_from_nvlink(*input);
   }

@@ -1,4 +1,4 @@
-#include "link/following_passes.h"
+#include "link/edit_stage_following.h"
 
 #include "base/file.h"
 #include "base/scratch.h"
@@ -8,6 +8,7 @@
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
 #include "runtime/texts.h"
+#include "stored/manifest.h"
 #include <inttypes.h>
 
 static const char *c_string(const char *text) {
@@ -38,20 +39,20 @@ static const char *follower_source(VariableCopies copies) {
 
 // By the link's own compiler, so that it is for the same processor and needs no nvcc. With `merged`, the
 // result holds that object too.
-static const char *compile_follower(const Link *link, const char *source, const char *merged) {
+static const char *compile_follower(const LinkInputs *in, const char *source, const char *merged) {
   const char *path = scratch_alias("cudasep-follower.c"), *object = scratch_alias("cudasep-follower.o");
   write_file(path, bytes_of_text(source));
   Command compile = {0};
-  if (link->line.is_ld)
+  if (in->line->is_ld)
     PUSH(compile.argv, environment("CC") ? environment("CC") : "cc");
   else
-    add_all(&compile.argv, link->driver);
-  EACH(item, link->line.items)
+    add_all(&compile.argv, in->request.driver);
+  EACH(item, in->line->items)
     if (item->name && !item->for_linker && IS_ONE_OF(item->name, "target", "sysroot"))
       add_all(&compile.argv, item->words);
   ADD(&compile.argv, "-O1", "-fPIC", "-w", "-pipe", "-D_GNU_SOURCE", "-fasynchronous-unwind-tables",
       runtime_include_option(),
-      link->inputs->machine == EM_X86_64 ? "-fcf-protection" : "-mbranch-protection=standard");
+      in->files->machine == EM_X86_64 ? "-fcf-protection" : "-mbranch-protection=standard");
   if (merged) ADD(&compile.argv, "-r", "-nostdlib", "-no-pie", merged);
   ADD(&compile.argv, "-x", "c", path, "-o", object, merged ? NULL : "-c");
   PUSH(compile.environment, INSIDE_LINK "=1");
@@ -62,35 +63,32 @@ static const char *compile_follower(const Link *link, const char *source, const 
 // A bare -dlink had to do without the host link's objects and options.
 static void withdraw_follower(InputObject *input) {
   const ElfFile *file = input->object->elf;
-  if (!input->object->only_a_device_link || !section_named(file, FOLLOWING_SECTION)) return;
+  if (!input->object->only_a_device_link || !has_record(file, FOLLOWING_RECORD)) return;
   EACH(section, file->sections)
-    if (MATCHES_ONE_OF(section->name, "*.init_array.*99", "*.init_array.*101", FOLLOWING_SECTION))
+    if (MATCHES_ONE_OF(section->name, "*.init_array.*99", "*.init_array.*101"))
       draft_set_contents(draft_of(input), section_index(file, section), (Bytes){0});
   EACH(symbol, input->object->symbols)
     if (starts_with(symbol->name, "__cudasep_copies_") && symbol->bind == STB_GLOBAL)
       draft_weaken(draft_of(input), (size_t)(symbol - input->object->symbols.items));
 }
 
-void add_follower(Link *link) {
-  const char *source = follower_source(link->bindings.copies);
-  link->follower = source ? compile_follower(link, source, NULL) : NULL;
-  link->bindings.initializer_reaches |= source != NULL; // the follower's own
-  EACH(input, link->plan.selection.objects) {
+const char *add_follower(const LinkInputs *in, const LinkedCode *code) {
+  const char *source = follower_source(code->bindings.copies);
+  EACH(input, code->plan.selection.objects) {
     withdraw_follower(*input);
     if (source && has_unwatched_calls((*input)->object)) watch_calls((*input)->object, draft_of(*input));
   }
+  return source ? compile_follower(in, source, NULL) : NULL;
 }
 
-static bool watches_anything(const Plan *plan) {
+bool watches_uploads(const Plan *plan) {
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols)
       if (watched_call(symbol->name)) return true;
   return false;
 }
 
-void add_follower_to_device_link(Link *link) {
-  if (!watches_anything(&link->plan)) link->bindings.copies = (VariableCopies){0};
-  const char *source = follower_source(link->bindings.copies);
-  if (source)
-    link->device_link = open_device_link(compile_follower(link, source, file_for(link->device_link, NULL)));
+InputObject *with_follower(const LinkInputs *in, InputObject *device_link, VariableCopies copies) {
+  const char *source = follower_source(copies);
+  return source ? open_device_link(compile_follower(in, source, file_for(device_link, NULL))) : device_link;
 }

@@ -1,10 +1,11 @@
-#include "link/part_passes.h"
+#include "link/device_stage_parts.h"
 
 #include "base/text.h"
 #include "device/cache.h"
 #include "device/parts.h"
 #include "host/constants.h"
 #include "link/nvidia/part_cache.h"
+#include "stored/manifest.h"
 
 // Such code finds a variable through a kernel, and would see only that kernel's part.
 static const char *looks_into_images(const Plan *plan) {
@@ -22,9 +23,9 @@ static const char *obstacle_in_plan(const Plan *plan) {
   return looks_into_images(plan);
 }
 
-Plan plan_in_parts(const Link *link, const Plan *whole, const DeviceLink *request) {
+Plan plan_in_parts(const Plan *whole, const DeviceLink *request) {
   Plan plan = *whole;
-  if (!link->settings.incremental || !plan.modules.count) return plan;
+  if (!plan.request.settings->incremental || !plan.modules.count) return plan;
   const char *obstacle = obstacle_to_parts(request);
   if (obstacle) {
     explain("linking all of the device code, with no cache: %s", obstacle);
@@ -34,7 +35,7 @@ Plan plan_in_parts(const Link *link, const Plan *whole, const DeviceLink *reques
   load_summaries(plan.modules, job_limit_of(request));
   plan.in_parts = true;
   plan.images = (Images){0};
-  obstacle = obstacle_in_plan(&link->plan);
+  obstacle = obstacle_in_plan(whole);
   EACH(image, whole->images) {
     Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, is_declared_const);
     if (division.obstacle) {
@@ -48,8 +49,8 @@ Plan plan_in_parts(const Link *link, const Plan *whole, const DeviceLink *reques
   return plan;
 }
 
-DeviceLinkResult try_parts_or_whole(const Link *link, const Plan *plan, const DeviceLink *request) {
-  Plan parts = plan_in_parts(link, plan, request);
+DeviceLinkResult try_parts_or_whole(const Plan *plan, const DeviceLink *request) {
+  Plan parts = plan_in_parts(plan, request);
   DeviceLinkResult result = try_device_link(&parts, request);
   bool is_divided = parts.images.count > plan->images.count || parts.idle.count;
   if (result.failed && is_divided) {
@@ -57,7 +58,6 @@ DeviceLinkResult try_parts_or_whole(const Link *link, const Plan *plan, const De
     return try_device_link(plan, request);
   }
   if (result.object && is_divided)
-    draft_add_section(result.object->draft, PARTS_SECTION,
-                      (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1}, parts_record(plan->modules));
+    add_record(result.object->draft, PARTS_RECORD, parts_record(plan->modules));
   return result;
 }

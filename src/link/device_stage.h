@@ -1,0 +1,15 @@
+// The fourth stage of a link: runs NVIDIA's tools on the plan's modules. The binding rule is applied
+// meanwhile.
+#pragma once
+#include "link/plan_stage.h"
+
+typedef struct {
+  Plan plan;           // final; it may leave out what the first plan took on chance
+  NvccLine flags;      // the line's, and those of a device link that this one replaces
+  InputObject *object; // the new device-link object; NULL if the link needs none
+  bool holds_image;    // otherwise the image is left to the host link, or to the moment of loading
+  Bindings bindings;
+} LinkedCode;
+
+// `image` is where a cubin or fat binary goes, if that is the product.
+const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image);

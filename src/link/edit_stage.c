@@ -1,0 +1,194 @@
+#include "link/edit_stage.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/constructors.h"
+#include "device/imports.h"
+#include "device/names.h"
+#include "link/edit_stage_following.h"
+#include "link/edit_stage_runtimes.h"
+#include "link/host/linker_run.h"
+#include "link/plan/record.h"
+#include "link/rewrite/binding.h"
+#include "link/rewrite/edits.h"
+#include "link/rewrite/exports.h"
+#include "link/rewrite/takeover.h"
+
+// With no state, and no pointer to a device function, a second copy of a library's code does as well.
+static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {
+  const Settings *settings = &in->request.settings;
+  return code->bindings.has_identity && !code->plan.request.is_program && !*settings->prefix &&
+         !joins(settings) && settings->bind != BIND_NONE && runtime_of_link(in) != RUNTIME_STATIC &&
+         !code->plan.taken_over.entries.count;
+}
+
+static void edit_takeovers(const LinkInputs *in, const LinkedCode *code, InputObject *device_link,
+                           Strings *exports) {
+  if (device_link) answer_takeover_hooks(device_link, &code->plan, exports);
+  if (!may_be_taken_over(in, code)) return;
+  if (device_link) add_takeover_hooks(device_link);
+  EACH(input, code->plan.leading)
+    if (!(*input)->dropped && (*input)->object->only_a_device_link) add_takeover_hooks(*input);
+}
+
+static void edit_registrations(const LinkedCode *code, bool registers_first, Strings *exports) {
+  const Plan *plan = &code->plan;
+  if (code->object) edit_registration(code->object, plan, exports);
+  EACH(input, plan->selection.objects) {
+    edit_registration(*input, plan, exports);
+    edit_for_host_link(*input, registers_first);
+    if (joins(plan->request.settings) && name_registration((*input)->object, CONSTRUCTOR_ALIAS, NULL))
+      name_registration((*input)->object, CONSTRUCTOR_ALIAS, draft_of(*input));
+  }
+}
+
+// Plugins have no soname, and several may have one base name.
+static const char *identity_of(const LinkInputs *in, const Plan *plan) {
+  Strings words = {0};
+  PUSH(words, output_name(in));
+  if (!find_item(in->line, "soname"))
+    EACH(host, plan->hosts.entries) PUSH(words, host->key);
+  return join(words, " ");
+}
+
+static Table rename_bound_symbols(const LinkInputs *in, const LinkedCode *code) {
+  const Settings *settings = &in->request.settings;
+  if (code->plan.request.is_program) return (Table){0};
+  explain_bindings(settings, &code->bindings);
+  if (joins(settings)) return give_group_names(&code->plan, &code->bindings, settings->group);
+  if (!can_use_private_names(in, &code->plan)) return (Table){0};
+  return give_private_names(&code->plan, &code->bindings, output_name(in), identity_of(in, &code->plan));
+}
+
+// A version script must not hide `exports`. Returns the functions that were compiled hidden.
+static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, Strings exports) {
+  Table asked = symbols_to_export(&code->plan);
+  Strings unhidden = unhide(&code->plan, &asked);
+  EACH(entry, asked.entries) PUSH(exports, entry->key);
+  EACH(entry, code->plan.overrides.entries) PUSH(exports, entry->key);
+  EACH(copy, code->bindings.copies)
+    if (copy->flags & COPY_CROSSES_SCOPES) PUSH(exports, copy->anchor);
+  if (code->object)
+    EACH(symbol, code->object->object->symbols)
+      if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(exports, symbol->name);
+  export_through_version_script(in->line, exports);
+  return unhidden;
+}
+
+// The names of the libraries whose device code this link copies, joins or stores.
+static Table libraries_for_device_code(const Plan *plan) {
+  const Settings *settings = plan->request.settings;
+  Table names = {0}, suppliers = {0};
+  EACH(module, plan->modules)
+    if (is_shared_library((*module)->object)) table_add(&names, library_name((*module)->object), NULL);
+  EACH(input, plan->leading) {
+    Imports imports = (*input)->dropped ? (Imports){0} : read_imports((*input)->object->elf);
+    EACH(import, imports) table_add(&names, import->library, NULL);
+  }
+  if (!joins(settings)) return names;
+  Table undefined = undefined_device_symbols(plan->modules);
+  EACH(name, undefined.entries) {
+    const JoinedDefinition *supplier = supplier_of(&plan->suppliers, name->key);
+    if (supplier) table_add(&suppliers, supplier->module->file->name, NULL);
+  }
+  EACH(library, plan->request.libraries) {
+    const Object *object = (*library)->object;
+    if (table_has(&suppliers, object->name) ||
+        (settings->stores_image && is_joined(object->elf, settings->group)))
+      table_add(&names, library_name(object), NULL);
+  }
+  return names;
+}
+
+// No host symbol may show that such a library is needed. Returns those that the line does not name.
+static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
+  Table names = libraries_for_device_code(plan);
+  Strings unnamed = {0};
+  EACH(library, plan->request.libraries) {
+    if (!table_has(&names, library_name((*library)->object))) continue;
+    bool is_named = false;
+    EACH(operand, in->files->operands) {
+      if (operand->file != (*library)->file) continue;
+      operand->item->always_needed = true;
+      is_named = true;
+    }
+    if (!is_named && joins(&in->request.settings)) PUSH(unnamed, (*library)->file->path);
+  }
+  EACH(soname, in->request.settings.members)
+    PUSH(unnamed, placeholder_library(in->line, in->files->machine, *soname));
+  return unnamed;
+}
+
+static const char *const code_sections[] = {IMAGE_SECTION, RELOCATABLE_CODE_SECTION, SEALED_CODE_SECTION,
+                                            COPIES_SECTION, NULL};
+
+static uint64_t device_code_size(const InputObject *input) {
+  uint64_t size = 0;
+  if (!input || !input->object->elf) return 0;
+  EACH(section, input->object->elf->sections)
+    if (is_listed(section->name, code_sections))
+      size += input->draft ? draft_section_size(input->draft, section_index(input->object->elf, section))
+                           : section->bytes.size;
+  return size;
+}
+
+bool has_large_device_code(const Plan *plan, const InputObject *device_link) {
+  uint64_t size = device_code_size(device_link);
+  EACH(input, plan->selection.objects) size += device_code_size(*input);
+  return size >= UINT64_C(1) << 30; // the host code needs some of the 2 GiB too
+}
+
+// Host code reaches its data by 32-bit offsets, and the linker would put the fat binaries between the two.
+static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
+  if (find_item(in->line, "T") ||
+      (in->request.through_nvcc && has_option(&in->request.nvcc_line, "--host-linker-script")))
+    return;
+  Strings text = {0};
+  PUSH(text, "SECTIONS { . = ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE);");
+  for (const char *const *name = code_sections; *name; name++)
+    PUSH(text, format("%s : { *(%s) }", *name, *name));
+  PUSH(text, "} INSERT AFTER .bss;\n");
+  const char *script = scratch_path("large.ld");
+  write_file(script, bytes_of_text(join(text, " ")));
+  if (MATCHES_ONE_OF(base_name(linker_name(in->line)), "*gold*", "*mold*") && !in->line->is_ld) {
+    explain("linking with ld.bfd: this linker cannot move more than 1 GiB of device code out of the host "
+            "code's way");
+    PUSH(*tail, "-fuse-ld=bfd");
+  }
+  explain("placing the device code after all other data, since there is more than 1 GiB of it");
+  add_linker_word(in->line, tail, format("--script=%s", script));
+}
+
+Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
+  Edits edits = {.follower = add_follower(in, code)};
+  Strings exports = {0};
+  edit_takeovers(in, code, code->object, &exports);
+  edit_registrations(code, code->bindings.initializer_reaches || edits.follower, &exports);
+  edits.renamed = rename_bound_symbols(in, code);
+  edits.unhidden = edit_exports(in, code, exports);
+  edits.always_needed = keep_needed_libraries(in, &code->plan);
+  edits.tail = missing_runtimes(in, code);
+  if (has_large_device_code(&code->plan, code->object)) move_large_code_aside(in, &edits.tail);
+  return edits;
+}
+
+ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) {
+  const Plan *plan = &code->plan;
+  Bindings bindings = code->bindings;
+  if (!watches_uploads(plan)) bindings.copies = (VariableCopies){0};
+  InputObject *object = with_follower(in, code->object, bindings.copies);
+  Strings exports = {0}; // the host link's version script is out of reach
+  edit_takeovers(in, code, object, &exports);
+  edit_registration(object, plan, &exports);
+  explain_bindings(&in->request.settings, &bindings);
+  bind_by_visibility(&bindings, &(Table){0}, !plan->archived_only.entries.count, object->draft);
+  EACH(input, plan->selection.objects)
+    if (bindings.initializer_reaches && registers_late((*input)->object))
+      explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
+              (*input)->object->name);
+  write_flags(object->draft, device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
+  write_record(object->draft, plan->selection.objects);
+  return object->draft;
+}

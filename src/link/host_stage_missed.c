@@ -1,0 +1,65 @@
+#include "link/host_stage_missed.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/names.h"
+#include "format/instruction.h"
+#include "link/host_stage.h"
+#include <string.h>
+
+static Strings undefined_registrars(const char *name, Bytes output) {
+  Strings ids = {0};
+  Symbols symbols =
+      processor_for(elf_machine(output)) ? read_symbols(read_elf(name, output), SHT_DYNSYM) : (Symbols){0};
+  EACH(symbol, symbols)
+    if (!symbol->defined && symbol->bind == STB_GLOBAL && starts_with(symbol->name, REGISTRAR))
+      PUSH(ids, registrar_id(symbol->name));
+  return ids;
+}
+
+static bool holds_module(const Inputs *inputs, const char *id) {
+  EACH(operand, inputs->operands) {
+    InputObjects objects = objects_with_modules(operand->file);
+    EACH(input, objects)
+      if (!is_shared_library((*input)->object) && find_module((*input)->object->modules, id)) return true;
+  }
+  return false;
+}
+
+// The linker prints each file, or member, that it reads: "a.o", "libx.a", "libx.a(a.o)", "(libx.a)a.o".
+static Strings traced_archives(const LinkInputs *in) {
+  HostLine line = read_host_line(in->request.driver, in->request.words);
+  EACH(item, line.items)
+    if (item->name && IS_ONE_OF(item->name, "o", "Map", "dependency-file")) item->words = (Strings){0};
+  Strings arguments = host_arguments(&line), archives = {0};
+  add_linker_word(&line, &arguments, "--trace");
+  Command trace = linker_command(linker_of(in), arguments, scratch_alias("traced"));
+  Strings rows = split(capture_command(&trace), '\n');
+  EACH(row, rows) {
+    const char *name = after(*row, "trace: ") ? after(*row, "trace: ") : *row + (**row == '(');
+    const char *path = is_file(name) ? name : copy_text(name, strcspn(name, "()"));
+    InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(in->files, path);
+    if (file && file->archive && objects_with_modules(file).count && !contains(archives, path))
+      PUSH(archives, path);
+  }
+  return archives;
+}
+
+MissedModules find_missed_modules(const LinkInputs *in, const Plan *plan, const char *staged) {
+  const Request *request = &in->request;
+  if (plan->request.is_program || !is_file(staged) || defers_device_link(in, plan)) return (MissedModules){0};
+  MissedModules missed = {.ids = undefined_registrars(request->output, map_file(staged))};
+  if (!missed.ids.count) return missed;
+  const char *source = module_source(missed.ids.items[0]);
+  if (request->missed.ids.count)
+    fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
+         "never register; name its object or archive on the command line",
+         request->output, source);
+  explain("linking again: the linker took the module of %s, which the plan did not foresee", source);
+  bool all_in_sight = true;
+  EACH(id, missed.ids) all_in_sight &= holds_module(in->files, *id);
+  if (!all_in_sight) missed.archives = traced_archives(in);
+  return missed;
+}

@@ -1,0 +1,148 @@
+#include "link/input_stage.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "link/nvidia/recipe.h"
+#include "link/resolve/libraries.h"
+#include "link/rewrite/offloaded.h"
+#include "policy/joining.h"
+
+static const DriverAnswer *answer_of_driver(LinkInputs *in) {
+  if (!in->answer) {
+    DriverAnswer *answer = NEW(DriverAnswer);
+    *answer = ask_driver(in->line);
+    in->answer = answer;
+  }
+  return in->answer;
+}
+
+static Strings ask_for_folders(void *context) {
+  LinkInputs *in = context;
+  Strings folders = {0};
+  if (in->request.through_nvcc)
+    add_all(&folders, toolkit_folders(in->request.toolkit, &in->request.nvcc_line));
+  add_all(&folders, answer_of_driver(in)->folders);
+  return folders;
+}
+
+static bool adds_inputs(const HostLine *side) {
+  EACH(item, side->items)
+    if (!item->name || same(item->name, "l")) return true;
+  return false;
+}
+
+// Most links have no device code, and a glance shows that. NULL if it does not.
+static Inputs *inputs_without_device_code(LinkInputs *in) {
+  const Request *request = &in->request;
+  if (request->product != PRODUCT_LINKED_FILE || request->missed.ids.count ||
+      asks_for_binding(&request->settings))
+    return NULL;
+  Inputs *files = glance_at_inputs(in->line, (LaterFolders){ask_for_folders, in});
+  if (!files || (in->answer && (adds_inputs(&in->answer->before) || adds_inputs(&in->answer->after))))
+    return NULL;
+  InputObjects libraries = libraries_with_dependencies(files, in->line, output_name(in));
+  EACH(library, libraries)
+    if ((*library)->object->has_device_code) return NULL;
+  return files;
+}
+
+static Inputs *all_inputs(LinkInputs *in) {
+  if (!in->request.through_nvcc) add_drivers_items(in->line, answer_of_driver(in));
+  EACH(path, in->request.missed.archives) PUSH(in->line->items, (Item){.value = *path, .for_linker = true});
+  return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
+}
+
+// A role that was given to the -dlink alone holds for its host link too.
+static void adopt_role_of_device_link(LinkInputs *in) {
+  Settings *settings = &in->request.settings;
+  EACH(operand, in->files->operands) {
+    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
+    if (!object || !object->only_a_device_link || settings->role_was_chosen || !is_joined(object->elf, NULL))
+      continue;
+    settings->role = ROLE_JOINED;
+    settings->group = joined_files_in(object->elf).items[0]->group;
+  }
+}
+
+static InputObjects offloaded_objects(const Inputs *files) {
+  InputObjects all = {0};
+  EACH(file, files->files.entries) {
+    InputObjects objects = objects_with_offloaded_code(file->value);
+    EACH(input, objects) PUSH(all, *input);
+  }
+  return all;
+}
+
+// Where clang is to link the device code, it takes all of its objects or none, since they may need each
+// other.
+static void adopt_clangs_objects(LinkInputs *in) {
+  InputObjects objects = offloaded_objects(in->files);
+  Item *clang_links = find_item(in->line, "offload-link");
+  EACH(input, objects) {
+    const char *name = (*input)->object->name;
+    const char *obstacle = obstacle_to_adopting((*input)->object);
+    if (in->request.product == PRODUCT_DEVICE_LINK || in->request.product == PRODUCT_DEVICE_IMAGE)
+      fail("%s: is from clang's offload driver, and has no code that could call in to a bare -dlink; leave "
+           "that step out and link with cudasep-link, or compile with --no-offload-new-driver",
+           name);
+    if (obstacle && clang_links) {
+      explain("leaving the device code of clang's objects to clang: %s has %s", name, obstacle);
+      return;
+    }
+  }
+  EACH(input, objects)
+    if (!obstacle_to_adopting((*input)->object)) adopt_offloaded_code(*input);
+  if (objects.count && clang_links && !MATCHES_ONE_OF(join(in->request.words, " "), "*-fopenmp*"))
+    clang_links->words = (Strings){0};
+}
+
+const LinkInputs *open_link_inputs(Request request) {
+  LinkInputs *in = NEW(LinkInputs);
+  *in = (LinkInputs){.request = request, .line = NEW(HostLine)};
+  *in->line = read_host_line(request.driver, request.words);
+  EACH(item, in->line->items)
+    if (item->name && same(item->name, "o")) item->words = (Strings){0};
+  in->files = inputs_without_device_code(in);
+  if (!in->files) in->files = all_inputs(in);
+  adopt_role_of_device_link(in);
+  adopt_clangs_objects(in);
+  return in;
+}
+
+void refuse_bad_inputs(const LinkInputs *in) {
+  const char *output = in->request.output;
+  if (in->files->problem) fail("%s", in->files->problem);
+  if (!is_file(output)) return;
+  EACH(operand, in->files->operands)
+    if (is_same_file(operand->file->path, output))
+      fail("%s: is both an input and the output; take it off the line, or name another output", output);
+}
+
+InputFile *open_named_input(const LinkInputs *in, const char *option, const char *path) {
+  InputFile *file = open_input(in->files, path);
+  if (!file) fail("%s: %s is no object or archive; check the name, or build it first", option, path);
+  return file;
+}
+
+const char *runtime_on_line(const LinkInputs *in) {
+  EACH(operand, in->files->operands)
+    if (MATCHES_ONE_OF(base_name(operand->file->path), "libcudart.so*", "libcudart_static*.a"))
+      return operand->file->path;
+  return NULL;
+}
+
+RuntimeKind runtime_of_link(const LinkInputs *in) {
+  const Request *request = &in->request;
+  const char *file = runtime_on_line(in);
+  if (file) return ends_with(file, ".a") ? RUNTIME_STATIC : RUNTIME_SHARED;
+  const char *choice = request->through_nvcc ? option_value(&request->nvcc_line, "--cudart") : NULL;
+  if (choice && same(choice, "shared")) return RUNTIME_SHARED;
+  bool nvcc_adds_it = request->through_nvcc && request->product == PRODUCT_LINKED_FILE;
+  return nvcc_adds_it && (!choice || same(choice, "static")) ? RUNTIME_STATIC : RUNTIME_NONE;
+}
+
+const char *output_name(const LinkInputs *in) {
+  const Item *soname = find_item(in->line, "soname");
+  return soname && soname->value ? soname->value : base_name(in->request.output);
+}

@@ -1,0 +1,50 @@
+#include "link/nvidia/dry_run.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "link/cmdline/words.h"
+#include <string.h>
+
+const char *word_with_prefix(Strings words, const char *prefix) {
+  EACH(word, words)
+    if (starts_with(*word, prefix)) return *word + strlen(prefix);
+  return NULL;
+}
+
+static void set_variable(Strings *environment, const char *setting) {
+  const char *name = copy_text(setting, strcspn(setting, "=") + 1);
+  EACH(earlier, *environment) {
+    if (!starts_with(*earlier, name)) continue;
+    *earlier = setting;
+    return;
+  }
+  PUSH(*environment, setting);
+}
+
+static void add_step(DryRun *run, const char *line) {
+  const char *cicc_folder = word_with_prefix(run->environment, "CICC_PATH=");
+  if (cicc_folder && starts_with(line, "\"$CICC_PATH/"))
+    line = format("\"%s%s", cicc_folder, after(line, "\"$CICC_PATH"));
+  Strings argv = split_words(line, WORDS_SHELL, NULL);
+  if (!argv.count || same(argv.items[0], "rm")) return;
+  const char *path = word_with_prefix(run->environment, "PATH=");
+  const char *found = path && !strchr(argv.items[0], '/') ? find_file(split(path, ':'), argv.items[0]) : NULL;
+  if (found) argv.items[0] = found;
+  PUSH(run->steps, (DryStep){argv, base_name(argv.items[0]), strpbrk(line, "`$|;&<>") != NULL});
+}
+
+DryRun read_dry_run(const char *text) {
+  DryRun run = {0};
+  Strings lines = split(text, '\n'), warnings = {0};
+  EACH(line, lines) {
+    const char *step = after(*line, "#$ ");
+    if (!step)
+      ADD(&warnings, *line, "\n");
+    else if (step[strcspn(step, " \"=")] == '=')
+      set_variable(&run.environment, step);
+    else
+      add_step(&run, step);
+  }
+  run.warnings = join(warnings, "");
+  return run;
+}

@@ -1,0 +1,111 @@
+#include "link/plan_stage.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "format/linker_script.h"
+#include "format/offload.h"
+#include "link/plan/planner.h"
+#include "link/plan/record.h"
+#include "link/resolve/libraries.h"
+#include "link/rewrite/offloaded.h"
+#include "stored/manifest.h"
+
+// A device-link object that does not fit is made again, from the files that its record names.
+static Table open_recorded_files(Inputs *inputs) {
+  Table files = {0};
+  EACH(operand, inputs->operands) {
+    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
+    Table record = object && object->only_a_device_link ? read_record(object) : (Table){0};
+    EACH(entry, record.entries) {
+      const char *path = ((Recorded *)entry->value)->path;
+      if (!table_has(&files, path)) table_add(&files, path, open_input(inputs, path));
+    }
+  }
+  return files;
+}
+
+// Nothing would register their kernels.
+static void refuse_unlinked_offloading(const LinkInputs *in, const Plan *plan) {
+  const Item *clang_links = find_item(in->line, "offload-link");
+  if (clang_links && clang_links->words.count) return;
+  EACH(input, plan->selection.objects)
+    if ((*input)->object->elf && read_offloaded_code((*input)->object->elf).has_cuda_code)
+      fail("%s: has %s, which only clang can link; link with cudasep-link clang++ --offload-link, or compile "
+           "it without",
+           (*input)->object->name, obstacle_to_adopting((*input)->object));
+}
+
+Plan plan_link(const LinkInputs *in) {
+  const Request *asked = &in->request;
+  bool sees_host_link = asked->product == PRODUCT_LINKED_FILE;
+  PlanRequest request = {.settings = &asked->settings,
+                         .inputs = in->files,
+                         .recorded_files = open_recorded_files(in->files),
+                         .required_ids = asked->missed.ids,
+                         .takes_all = asked->through_nvcc || asked->takes_all_members,
+                         .sees_host_link = sees_host_link,
+                         .is_program = sees_host_link && !makes_shared_library(in->line)};
+  // Nothing links against a plugin, which is a library with no soname.
+  request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
+  request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
+  EACH(path, asked->settings.fallback_files) {
+    InputObjects objects = objects_with_modules(open_named_input(in, "--cudasep-fallback", *path));
+    EACH(object, objects) PUSH(request.fallbacks, *object);
+  }
+  Plan plan = make_plan(request);
+  refuse_unlinked_offloading(in, &plan);
+  return plan;
+}
+
+// The linker has its own ways to say that a symbol is to stay preemptible.
+static Strings symbols_to_share(const LinkInputs *in) {
+  Strings patterns = {0};
+  add_all(&patterns, in->request.settings.share);
+  EACH(item, in->line->items) {
+    if (!item->name || !item->value) continue;
+    if (same(item->name, "export-dynamic-symbol")) PUSH(patterns, item->value);
+    if (IS_ONE_OF(item->name, "dynamic-list", "export-dynamic-symbol-list") && is_file(item->value))
+      add_all(&patterns, listed_symbols(read_text(item->value)));
+  }
+  return patterns;
+}
+
+bool can_use_private_names(const LinkInputs *in, const Plan *plan) {
+  return in->request.product == PRODUCT_LINKED_FILE && !plan->request.is_program &&
+         !find_item(in->line, "version-script") && !has_opaque_object(plan);
+}
+
+BindingQuestion binding_question(const LinkInputs *in, const Plan *plan) {
+  static const DataChoice private = DATA_PRIVATE, shared = DATA_SHARED;
+  const Settings *settings = &in->request.settings;
+  bool stays_nameable = can_use_private_names(in, plan) || plan->request.is_program;
+  BindingQuestion question = {
+      .exports_all = find_item(in->line, "rdynamic") || find_item(in->line, "export-dynamic") ||
+                     find_item(in->line, "E"),
+      .request = {.own = settings->own,
+                  .share = symbols_to_share(in),
+                  .runtime = runtime_of_link(in),
+                  .data_stays_nameable = stays_nameable,
+                  .protects_data = !stays_nameable && in->request.product != PRODUCT_SEALED_ARCHIVE,
+                  .protects_tables = in->request.product == PRODUCT_DEVICE_LINK,
+                  .shares_image = joins(settings)}};
+  EACH(path, settings->private_files)
+    table_add(&question.object_data, open_named_input(in, "--cudasep-private", *path)->path, &private);
+  EACH(path, settings->shared_files)
+    table_add(&question.object_data, open_named_input(in, "--cudasep-share-file", *path)->path, &shared);
+  return question;
+}
+
+bool defers_device_link(const LinkInputs *in, const Plan *plan) {
+  return in->request.settings.role == ROLE_DEFERRED ||
+         (in->request.skips_device_link && !plan->leading.count);
+}
+
+bool has_cuda_libraries(const Plan *plan) {
+  EACH(library, plan->selection.libraries) {
+    const ElfFile *file = (*library)->object->elf;
+    if (section_named(file, MODULE_ID_SECTION) || has_record(file, BINDINGS_RECORD)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,16 @@
+// The third stage of a link: decides which modules it holds (link/plan/plan.h), and which host symbols it
+// binds (policy/rule.h). It changes no file.
+#pragma once
+#include "link/input_stage.h"
+#include "link/plan/bindings.h"
+
+Plan plan_link(const LinkInputs *in);
+
+// The binding rule's question, from the line and the settings.
+BindingQuestion binding_question(const LinkInputs *in, const Plan *plan);
+
+// Whether the bound symbols can have second names, which a version script or link-time optimization forbids.
+bool can_use_private_names(const LinkInputs *in, const Plan *plan);
+
+bool defers_device_link(const LinkInputs *in, const Plan *plan);
+bool has_cuda_libraries(const Plan *plan); // on the line

@@ -1,0 +1,37 @@
+// The first stage of a link: what the command line asks for. A program's main fills it in.
+#pragma once
+#include "link/cmdline/nvcc_line.h"
+#include "link/cmdline/settings.h"
+#include "link/nvidia/toolkit.h"
+
+typedef enum {
+  PRODUCT_LINKED_FILE,  // a program or shared library
+  PRODUCT_DEVICE_LINK,  // the object of a bare -dlink
+  PRODUCT_DEVICE_IMAGE, // a cubin or fat binary
+  PRODUCT_SEALED_ARCHIVE,
+} Product;
+
+// What a finished output has shown: the linker took modules that the plan did not foresee.
+typedef struct {
+  Strings ids;
+  Strings archives; // that the linker read, although the line and the driver do not show them
+} MissedModules;
+
+typedef struct {
+  Settings settings;
+  Toolkit *toolkit;
+  Product product;
+  const char *output;
+  Strings driver, words; // the host link's command, or the one that an nvcc line stands for
+  NvccLine nvcc_line;    // its flags go into the device link
+  bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
+  bool skips_device_link;
+  bool uses_response_file;   // the host link's command did
+  bool takes_all_members;    // as nvcc does, although the line is a host compiler's
+  bool uses_temporary_files; // the unchanged command does
+  bool adds_runtimes;        // a one-word driver does, to a library too
+  MissedModules missed;      // by an earlier try
+
+  // Fails if `staged` would give wrong results with the libraries in these folders.
+  void (*judge_output)(const Settings *, const char *staged, const char *output, Strings folders);
+} Request;

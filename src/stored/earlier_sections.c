@@ -1,0 +1,68 @@
+#include "stored/earlier_sections.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const names[] = {[MODULES_RECORD] = "modules",
+                                    [FLAGS_RECORD] = "flags",
+                                    [BINDINGS_RECORD] = "bindings",
+                                    [IMPORTS_RECORD] = "imports",
+                                    [PARTS_RECORD] = "parts"};
+
+const Section *earlier_section(const ElfFile *file, RecordKind kind) {
+  return (size_t)kind < LENGTH(names) && names[kind] ? section_named(file, format(".cudasep.%s", names[kind]))
+                                                     : NULL;
+}
+
+static const char *hash_text(uint64_t hash) { return format("%016" PRIx64, hash); }
+
+// Each is a list of strings under a heading. An entry of the imports or the parts ends with a binary hash.
+void convert_earlier_section(const ElfFile *file, RecordKind kind, Buffer *records) {
+  const Section *section = earlier_section(file, kind);
+  if (!section) return;
+  const char *heading = format("cudasep %s 1", names[kind]);
+  size_t strings_before_hash = kind == IMPORTS_RECORD ? 2 : kind == PARTS_RECORD ? 1 : 0, strings = 0;
+  Bytes rest = section->bytes;
+  for (const char *text; (text = take_text(&rest));) {
+    if (same(text, heading)) {
+      strings = 0;
+      continue;
+    }
+    put_text(records, text);
+    if (++strings == strings_before_hash) put_text(records, hash_text(take_number(&rest, 8)));
+  }
+}
+
+bool is_earlier_hash(const char *hash) { return strlen(hash) == 2 * sizeof(uint64_t); }
+
+const char *earlier_bytes_hash(Bytes fatbin) { return hash_text(bytes_hash(fatbin)); }
+
+static uint64_t hash_of_form(const char *file, const Code *code) {
+  Bytes plain = unpack_code(file, code);
+  if (!plain.size) return 0;
+  if (code->kind == CODE_PTX) return bytes_hash(plain);
+  uint64_t hash = 0;
+  const ElfFile *cubin = read_elf(file, plain);
+  EACH(section, cubin->sections)
+    if (section->header.sh_flags & SHF_ALLOC &&
+        (section->header.sh_flags & SHF_EXECINSTR ||
+         MATCHES_ONE_OF(section->name, ".nv.global.init", ".nv.constant[1-9]*")))
+      hash += bytes_hash(section->bytes);
+  return hash;
+}
+
+uint64_t code_hash(const char *file, Codes codes) {
+  bool has_cubin = false;
+  EACH(code, codes) has_cubin |= code->kind == CODE_CUBIN;
+  uint64_t hash = 0;
+  EACH(code, codes) {
+    void *mark = mark_memory();
+    if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);
+    release_since(mark);
+  }
+  return hash;
+}
+
+const char *earlier_code_hash(const char *file, Codes codes) { return hash_text(code_hash(file, codes)); }

@@ -1,0 +1,11 @@
+// The kinds of record in a manifest. Files hold these numbers, so a new kind goes at the end.
+#pragma once
+
+typedef enum {
+  MODULES_RECORD, // these two are for the next link alone, which drops them
+  FLAGS_RECORD,
+  BINDINGS_RECORD,
+  FOLLOWING_RECORD,
+  IMPORTS_RECORD,
+  PARTS_RECORD,
+} RecordKind;
