@@ -38,6 +38,8 @@ source "$ROOT/scripts/toolkit.bash"
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
 RUN_CACHE=${CUDASEP_TEST_CACHE:-$BATS_RUN_TMPDIR/cache}
+export CUDASEP_CACHE=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/cudasep-cache # not the user's
+export CUDA_CACHE_DISABLE=1 # or a second run would take a joined image from the cache
 RECORDED_OUTPUT=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/recorded-output
 
 need_gpu() { have_gpu || skip "needs a GPU"; }
@@ -107,7 +109,7 @@ recorder_link_flags() {
 recorded() {
   local events=$RECORDED_OUTPUT.events status=0
   : > "$events"
-  RECORDER_LOG=$events LD_PRELOAD=$(_recorder)/recorder.so "$@" > "$RECORDED_OUTPUT" || status=$?
+  RECORDER_ARCH=$ARCH RECORDER_LOG=$events LD_PRELOAD=$(_recorder)/recorder.so "$@" > "$RECORDED_OUTPUT" || status=$?
   cat "$events"
   return $status
 }

@@ -74,10 +74,12 @@ installs_from() {
 
 @test "the man pages are well formed, and name every option of the programs' help" {
   need groff
+  cd "$BATS_TEST_TMPDIR"
+  ln -s "$ROOT/man" man1
   for help in "cudasep --help" "cudasep-cc --cudasep-help" "cudasep-link --cudasep-help"; do
     program=${help% *}
-    assert_equal "$(groff -man -ww -z "$ROOT/man/$program.1" 2>&1)" ""
-    page=$(groff -man -Tascii -P-cbou -rHY=0 -rLL=200n "$ROOT/man/$program.1")
+    assert_equal "$(groff -man -ww -z "man1/$program.1" 2>&1)" ""
+    page=$(groff -man -Tascii -P-cbou -rHY=0 -rLL=200n "man1/$program.1")
     for option in $($help | grep -oE -- '^ +--[a-z-]+'); do assert_contains "$page" "$option"; done
   done
 }

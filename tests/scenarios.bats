@@ -46,7 +46,7 @@ load scenarios/scenarios
   cured shared_function dlink
 }
 
-@test "a device function in another library needs a group" {
+@test "a device function in another library uses that library's variable" {
   RECIPE="link"
   cd "$BATS_TEST_TMPDIR"
   choose_driver
@@ -55,18 +55,9 @@ load scenarios/scenarios
   library state state.o
   run ! nvcc -arch="$ARCH" -shared a.o -L. -lstate -o liba.so
   assert_contains "$output" "Undefined reference"
-  run ! cudasep-cc -arch="$ARCH" -shared a.o -L. -lstate -o liba.so
-  assert_contains "$output" "add_to_tally(int)"
-  assert_contains "$output" "libstate.so"
-
-  # The hub names its members before they exist, through empty libraries with their sonames.
-  for name in a b state; do g++ -shared -x c /dev/null -Wl,-soname,lib$name.so -o lib$name.so; done
-  group() { cudasep-link --cudasep-symbol-prefix=tally --cudasep-role="$1" g++ -shared "${@:2}" "${CUDART_SHARED[@]}"; }
-  cudasep-cc -arch="$ARCH" -dlink a.o b.o state.o -o hub.o
-  group hub hub.o -L. -Wl,--no-as-needed -la -lb -lstate -o libhub.so
-  for name in state a b; do group member $name.o -L. -lhub -Wl,-soname,lib$name.so -o lib$name.so; done
+  for name in a b; do cudasep-cc -cudart shared -shared $name.o -L. -lstate -o lib$name.so; done
   object main.o "$SCENARIOS/main.cpp"
   g++ main.o -L. -la -lb -Wl,-rpath-link,. -o main
-  expect "1 3 4" "0 0 0 via libhub.so libhub.so libhub.so"
-  assert_equal "$(outcome ./main)" "$EXPECTED"
+  expect "1 3 4" "0 0 0 via LINKED LINKED LINKED"
+  assert_equal "$(RECORDER_ONLY=launch outcome ./main)" "$EXPECTED"
 }

@@ -33,7 +33,8 @@ cudasep.libelf := $(if $(call cudasep.exists,$(cudasep.root)/.deps/libelf),$(if 
 cudasep.names_in = $(addprefix $1/,$(filter $2,$(notdir $(wildcard $(cudasep.rule_root)/src/$1/*))))
 cudasep.tool_folders := base format stored device host policy link audit cmd \
   $(addprefix link/,cmdline resolve plan nvidia rewrite host) $(addprefix audit/,code load checks report)
-cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,runtime/texts.c $(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
+cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,$(addprefix runtime/,texts.c map.c joined_record.c joined_set.c) \
+  $(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
 cudasep.tool_source = src/$(patsubst $(cudasep.out)tools/%.o,%.c,$1)
 cudasep.tool_flags := -std=c11 -D_GNU_SOURCE -I$(call cudasep.shell_word,$(cudasep.root)/src) \
   -DCUDASEP_VERSION='"$(call cudasep.contents,$(cudasep.root)/VERSION)"' \

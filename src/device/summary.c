@@ -57,6 +57,7 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
                    (symbol->managed ? MANAGED : 0U),
                1);
     put_text(&form, symbol->name);
+    put_number(&form, symbol->size, 8);
     put_number(&form, symbol->uses.count, 4);
     EACH(used, symbol->uses) put_number(&form, *used, 4);
   }
@@ -88,17 +89,17 @@ static bool read_form(Bytes *rest, DeviceSymbols *symbols) {
   size_t first = symbols->count, count = take_number(rest, 4);
   for (size_t i = 0; i < count; i++) {
     uint64_t kind = take_number(rest, 1), flags = take_number(rest, 1);
-    DeviceSymbol symbol = {take_text(rest),
-                           (DeviceSymbolKind)kind,
-                           flags & DEFINED,
-                           flags & EXTERNAL,
-                           flags & WEAK,
-                           flags & INITIALIZED,
-                           flags & READ_ONLY,
-                           flags & ADDRESS_TAKEN,
-                           flags & INDIRECT,
-                           flags & MANAGED,
-                           {0}};
+    DeviceSymbol symbol = {.name = take_text(rest),
+                           .kind = (DeviceSymbolKind)kind,
+                           .defined = flags & DEFINED,
+                           .external = flags & EXTERNAL,
+                           .weak = flags & WEAK,
+                           .initialized = flags & INITIALIZED,
+                           .read_only = flags & READ_ONLY,
+                           .address_taken = flags & ADDRESS_TAKEN,
+                           .calls_indirectly = flags & INDIRECT,
+                           .managed = flags & MANAGED};
+    symbol.size = take_number(rest, 8);
     uint64_t uses = take_number(rest, 4);
     if (!symbol.name || kind > DEVICE_SHARED || uses > rest->size / 4) return false;
     while (uses--) {

@@ -54,6 +54,7 @@ static void list_symbols(Reader *reader) {
     PUSH(reader->found,
          (DeviceSymbol){.name = symbol->name,
                         .kind = kind,
+                        .size = symbol->size,
                         .defined = symbol->defined,
                         .external = symbol->bind != STB_LOCAL,
                         .weak = symbol->bind == STB_WEAK || symbol->common,

@@ -22,6 +22,7 @@ typedef struct {
   bool read_only; // a variable that nothing can write; see device/summary.h
   bool address_taken, calls_indirectly;
   bool managed;
+  uint64_t size;         // of a variable
   VECTOR(uint32_t) uses; // indices in the same list
 } DeviceSymbol;
 

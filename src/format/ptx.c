@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 // One declaration at the start of a line, with its body or its initial value.
@@ -62,6 +63,18 @@ static const char *end_of(const char *at, bool is_code) {
   return at;
 }
 
+// `type` is as in ".align 4 .v2 .f32 ", and `name_end` may go on with "[3][4]".
+static uint64_t declared_size(const char *type, const char *name_end) {
+  uint64_t size = 1;
+  for (const char *dot = type; (dot = memchr(dot, '.', (size_t)(name_end - dot))); dot++) {
+    uint64_t number = dot + 1 < name_end ? strtoull(dot + 2, NULL, 10) : 0;
+    if (number && strchr("bsuf", dot[1])) size *= number / 8;
+    if (number && dot[1] == 'v') size *= number;
+  }
+  for (char *end = (char *)name_end; *end == '['; end += *end == ']') size *= strtoull(end + 1, &end, 10);
+  return size;
+}
+
 static Declarations read_declarations(const char *text) {
   Declarations found = {0};
   for (const char *at = text; *at; at = strchrnul(at, '\n')) {
@@ -71,7 +84,9 @@ static Declarations read_declarations(const char *text) {
     symbol.external = !symbol.defined || symbol.weak || take(&at, ".visible");
     if (!take_kind(&at, &symbol.kind)) continue;
     symbol.managed = starts_with(at, ".attribute(.managed");
+    const char *type = at;
     if (!(symbol.name = declared_name(&at))) continue;
+    if (!is_device_code(&symbol)) symbol.size = declared_size(type, at);
     const char *end = end_of(at, is_device_code(&symbol));
     symbol.initialized = symbol.kind == DEVICE_VARIABLE && memchr(at, '=', (size_t)(end - at));
     PUSH(found, (Declaration){symbol, at, end});

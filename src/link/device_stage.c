@@ -35,6 +35,8 @@ static DeviceLink device_link_for(Stage *stage, const char *image) {
                       .host_line = request->through_nvcc ? stage->in->line : NULL,
                       .stem = is_a_step ? format("%s_dlink", stem) : stem,
                       .is_a_step = is_a_step,
+                      .offers_variables = stage->code->plan.request.can_bind_variables &&
+                                          !stage->code->plan.request.is_program,
                       .meanwhile = {.run = decide_bindings, .context = stage},
                       .image = image};
 }
@@ -146,6 +148,8 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
     code->object = link_joined_code(in, &code->plan, &link);
   else if (request->product != PRODUCT_LINKED_FILE || code->plan.modules.count)
     link_private_image(&stage, &link);
+  // nvlink has found any error. The image that runs is linked when the library's variables have addresses.
+  if (code->holds_image && code->plan.imports_state) code->object = link_joined_code(in, &code->plan, &link);
   if (image) return code;
   record_imports(code);
   add_device_runtime(code, &link);

@@ -1,6 +1,7 @@
 #include "link/device_stage_joined.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "device/summary.h"
@@ -8,22 +9,26 @@
 #include "link/device_stage_parts.h"
 #include "link/nvidia/joined_stub.h"
 #include "link/nvidia/part_cache.h"
+#include "link/plan/architectures.h"
 
 static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
   const char *choice = in->request.through_nvcc ? option_value(&in->request.nvcc_line, "--cudart") : NULL;
   if (plan->modules.count && (runtime_of_link(in) == RUNTIME_STATIC || (choice && same(choice, "static"))))
-    fail("%s: joined files need the shared CUDA runtime, since they launch from one image and each static "
-         "runtime knows only its own; "
-         "link with -cudart shared (nvcc's default is static) or -lcudart, and in CMake set "
-         "CMAKE_CUDA_RUNTIME_LIBRARY to Shared",
-         in->request.output);
+    fail(
+        "%s: joined files need the shared CUDA runtime, since they launch from one image and each static "
+        "runtime knows only its own. %s",
+        in->request.output,
+        runtime_on_line(in)
+            ? format("The line has %s; put -lcudart in its place. In CMake set CMAKE_CUDA_RUNTIME_LIBRARY to "
+                     "Shared, and look for a dependency that links CUDA::cudart_static",
+                     runtime_on_line(in))
+            : "Link with -cudart shared: nvcc's default is static");
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols) {
-      const JoinedDefinition *supplier = !symbol->defined && symbol->visibility == STV_HIDDEN
-                                             ? supplier_of(&plan->suppliers, symbol->name)
-                                             : NULL;
-      if (supplier && supplier->symbol.flags & SYMBOL_HAS_HOST_SIDE &&
-          !defines_host_symbol(plan, symbol->name))
+      const JoinedSymbol *supplier = !symbol->defined && symbol->visibility == STV_HIDDEN
+                                         ? supplier_of(&plan->suppliers, symbol->name)
+                                         : NULL;
+      if (supplier && supplier->flags & SYMBOL_HAS_HOST_SIDE && !defines_host_symbol(plan, symbol->name))
         fail("%s: names %s of %s, and was compiled to find it in its own library; compile both with "
              "cudasep-cc and CUDASEP_ROLE=joined, or with -device-entity-has-hidden-visibility=false",
              (*input)->object->name, demangle(symbol->name), supplier->module->file->name);
@@ -63,15 +68,13 @@ static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself)
          !in->files->lacks_a_library;
 }
 
-static bool refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
-  bool all_join = true;
+static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
   EACH(each, files) {
     const JoinedFile *file = *each;
     if (file->verdict == CLASHES)
-      fail("%s and %s both define %s in device code, and joined files share one image; keep one definition, "
+      fail("%s and %s both define %s in device code, and must share one image; keep one definition, "
            "make it static or inline, or build one of them with CUDASEP_ROLE=private",
            file->name, file->other->name, file->subject);
-    all_join &= file->verdict == JOINS;
   }
   // Whoever needs a file that lacks a symbol is left out too, so the first cause is looked for.
   JoinedSuppliers suppliers = suppliers_among(files);
@@ -82,7 +85,6 @@ static bool refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFile
            "link its library with CUDASEP_ROLE=joined and name that on the line",
            (*file)->name, join(missing, ", "));
   }
-  return all_join;
 }
 
 static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedModule *wanted) {
@@ -97,48 +99,95 @@ static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedMo
   return NULL;
 }
 
-// The driver would otherwise link the modules anew in every run. NULL if some code is out of reach.
-static InputObject *store_joined_image(const LinkInputs *in, const Plan *own, JoinedFiles files, uint64_t key,
-                                       DeviceLink link, const char *stub) {
+static bool is_stored_by_a_library(const Plan *plan, uint64_t wanted) {
+  EACH(library, plan->request.libraries) {
+    uint64_t key;
+    bool was_requested;
+    if (read_stored_key((*library)->object->elf, &key, &was_requested) && key == wanted) return true;
+  }
+  return false;
+}
+
+// Of the images that the driver would link, the one with the most modules; or NULL.
+static const JoinedImage *image_to_store(const Plan *plan, const JoinedSet *set) {
+  const JoinedImage *largest = NULL;
+  EACH_IMAGE(image, set)
+    if (!image->is_bound && (!largest || image->module_count > largest->module_count) &&
+        !is_stored_by_a_library(plan, image->key))
+      largest = image;
+  return largest;
+}
+
+// With `stub` in the same object. NULL if the image cannot be linked here, and nobody asked for it.
+static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedImage *image,
+                                      DeviceLink link, const char *stub) {
   Plan plan = {.request = own->request};
-  Table identities = {0};
-  EACH(file, files)
-    for (size_t i = 0; i < (*file)->module_count; i++) {
-      if (!(*file)->modules[i].chosen) continue;
-      table_add(&identities, (*file)->modules[i].id, &(*file)->modules[i]);
-      PUSH(plan.modules, module_for(in, own, &(*file)->modules[i]));
-      if (LAST(plan.modules)) continue;
-      explain("storing no image: the code of %s is not in %s", (*file)->modules[i].source, (*file)->name);
-      return NULL;
-    }
+  StoredDescription description = {.key = image->key, .is_requested = own->stores_image};
+  for (size_t i = 0; i < image->module_count; i++) {
+    const JoinedModule *module = image->modules[i];
+    table_add(&description.identities, module->id, module);
+    PUSH(plan.modules, module_for(in, own, module));
+    if (LAST(plan.modules)) continue;
+    explain("storing no image: the code of %s is not in %s", module->source, module->file->name);
+    return NULL;
+  }
   PUSH(plan.images, (Image){.modules = plan.modules, .keeps_all = true});
   link.host_line = NULL;
   link.meanwhile = (Meanwhile){0};
   plan = plan_in_parts(&plan, &link);
-  link.stub_source = format("%s%s", stub, stored_image_source(&plan, key, &identities));
+  description.is_plain =
+      plan.images.count == 1 && !plan.idle.count && !needs_device_lto(plan.modules) &&
+      !MATCHES_ONE_OF(join(device_code_flags(link.nvcc_line, 0), " "), "*lto*", "*dlink-time-opt*");
+  // A later library could not extend such an image.
+  if (!own->stores_image && !description.is_plain && image->flags & MODULE_USES_POINTERS) return NULL;
+  link.stub_source = format("%s%s", stub, stored_image_source(&plan, &description));
   DeviceLinkResult result = try_device_link(&plan, &link);
+  if (result.problem && !own->stores_image) return NULL;
   report_device_link(&result, &plan);
   return result.object;
 }
 
+static Bytes record_of_link(const LinkInputs *in, const Plan *plan) {
+  const Settings *settings = &in->request.settings;
+  const Image *image = &plan->images.items[0];
+  return joined_record(&(JoinedContents){.group = plan->import_group ? plan->import_group : settings->group,
+                                         .private_name = joins(settings) ? NULL : output_name(in),
+                                         .imports_state = plan->imports_state,
+                                         .modules = image->modules,
+                                         .copies = image->copies});
+}
+
+// The output, if it has a record, and then its joined libraries.
+static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes record) {
+  JoinedFiles files = read_joined_files(in->request.output, record);
+  Strings needed = {0};
+  EACH(file, plan->joined) PUSH(needed, (*file)->soname);
+  EACH(own, files) (*own)->needed = needed.items;
+  EACH(file, plan->joined) PUSH(files, *file);
+  return files;
+}
+
 InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
+  const Settings *settings = &in->request.settings;
   refuse_what_cannot_join(in, plan);
-  JoinedFiles files = {0};
+  Bytes record = {0};
   const char *stub = "";
   if (plan->modules.count) {
-    if (in->request.settings.incremental) load_summaries(plan->modules, 0);
+    if (settings->incremental) load_summaries(plan->modules, 0);
     join_device_runtime(plan, link);
-    const Image *image = &plan->images.items[0];
-    Bytes record = joined_record(in->request.settings.group, image->modules, image->copies);
-    EACH(module, plan->modules) explain("to be joined when it is loaded: %s", (*module)->object->name);
-    stub = joined_stub_source(plan, record);
-    files = read_joined_files(in->request.output, record);
+    record = record_of_link(in, plan);
+    EACH(module, plan->modules) explain("to be joined when it is loaded: %s", (*module)->file);
+    stub = joined_stub_source(plan, record, toolkit_release(link->toolkit));
   }
-  EACH(file, plan->joined) PUSH(files, *file);
-  JoinedSet set = join_files(files);
-  InputObject *object = refuse_broken_set(in, plan, files) && plan->stores_image
-                            ? store_joined_image(in, plan, files, set.key, *link, stub)
-                            : NULL;
+  if (!joins(settings)) return compile_runtime_source(link, stub);
+  JoinedFiles files = files_of_set(in, plan, record);
+  const JoinedSet *set = join_files(files);
+  refuse_broken_set(in, plan, files);
+  // A library that needs no other stores its own image, and so starts as one of nvcc's does.
+  if (!plan->stores_image)
+    set = join_files(*settings->group ? (JoinedFiles){0} : read_joined_files(in->request.output, record));
+  const JoinedImage *image = settings->host_link_follows ? NULL : image_to_store(plan, set);
+  InputObject *object = image ? link_stored_image(in, plan, image, *link, stub) : NULL;
   if (object || (!*stub && in->request.product != PRODUCT_DEVICE_LINK)) return object;
   return compile_runtime_source(link, stub);
 }

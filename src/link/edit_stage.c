@@ -20,8 +20,8 @@
 static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {
   const Settings *settings = &in->request.settings;
   return code->bindings.has_identity && !code->plan.request.is_program && !*settings->prefix &&
-         !joins(settings) && settings->bind != BIND_NONE && runtime_of_link(in) != RUNTIME_STATIC &&
-         !code->plan.taken_over.entries.count;
+         !joins(settings) && !code->plan.imports_state && settings->bind != BIND_NONE &&
+         runtime_of_link(in) != RUNTIME_STATIC && !code->plan.taken_over.entries.count;
 }
 
 static void edit_takeovers(const LinkInputs *in, const LinkedCode *code, InputObject *device_link,
@@ -90,7 +90,7 @@ static Table libraries_for_device_code(const Plan *plan) {
   if (!joins(settings)) return names;
   Table undefined = undefined_device_symbols(plan->modules);
   EACH(name, undefined.entries) {
-    const JoinedDefinition *supplier = supplier_of(&plan->suppliers, name->key);
+    const JoinedSymbol *supplier = supplier_of(&plan->suppliers, name->key);
     if (supplier) table_add(&suppliers, supplier->module->file->name, NULL);
   }
   EACH(library, plan->request.libraries) {
@@ -114,7 +114,8 @@ static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
       operand->item->always_needed = true;
       is_named = true;
     }
-    if (!is_named && joins(&in->request.settings)) PUSH(unnamed, (*library)->file->path);
+    if (!is_named && (joins(&in->request.settings) || plan->imports_state))
+      PUSH(unnamed, (*library)->file->path);
   }
   EACH(soname, in->request.settings.members)
     PUSH(unnamed, placeholder_library(in->line, in->files->machine, *soname));

@@ -11,12 +11,6 @@
 #include "stored/manifest.h"
 #include <inttypes.h>
 
-static const char *c_string(const char *text) {
-  Strings bytes = {0};
-  for (; *text; text++) PUSH(bytes, format("\\%03o", (unsigned char)*text));
-  return format("\"%s\"", join(bytes, ""));
-}
-
 static const char *follower_source(VariableCopies copies) {
   Strings anchors = {0}, rows = {0};
   Digest table = {0};
@@ -32,9 +26,8 @@ static const char *follower_source(VariableCopies copies) {
     digest_text(&table, copy->anchor);
   }
   if (!rows.count) return NULL;
-  return format(
-      "#define COPIES __cudasep_copies_%s\n#include \"runtime/follower.c\"\n%sCopy COPIES[] = {%s{0}};\n",
-      digest_name(table), join(anchors, ""), join(rows, ""));
+  return format("#define COPIES __cudasep_copies_%s\n%s%sCopy COPIES[] = {%s{0}};\n", digest_name(table),
+                runtime_includes("allocation loaded_files follower"), join(anchors, ""), join(rows, ""));
 }
 
 // By the link's own compiler, so that it is for the same processor and needs no nvcc. With `merged`, the

@@ -81,7 +81,7 @@ static const char *find_runtime(const LinkInputs *in, const char *name) {
 
 // The shared one, so that the libraries of a process have one between them.
 static void add_cuda_runtime(const LinkInputs *in, const Plan *plan, Strings *tail) {
-  bool must_share = joins(&in->request.settings) || serves_libraries(plan);
+  bool must_share = joins(&in->request.settings) || plan->imports_state || serves_libraries(plan);
   bool shared = must_share || (!find_item(in->line, "static") && find_runtime(in, "libcudart.so"));
   const char *name = shared ? "libcudart.so" : "libcudart_static.a", *path = find_runtime(in, name);
   if (!path)
@@ -115,7 +115,7 @@ Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code) {
   if (lacks_cxx_runtime(in, plan)) ADD(&tail, "-lstdc++", "-lm");
   // Before glibc 2.34 these are libraries of their own.
   Strings system_libraries = split("--push-state --as-needed -ldl -lpthread --pop-state", ' ');
-  if (joins(&in->request.settings) && code->object)
+  if ((joins(&in->request.settings) || plan->imports_state) && code->object)
     EACH(word, system_libraries) add_linker_word(in->line, &tail, *word);
   return tail;
 }

@@ -45,6 +45,8 @@ Plan plan_link(const LinkInputs *in) {
                          .required_ids = asked->missed.ids,
                          .takes_all = asked->through_nvcc || asked->takes_all_members,
                          .sees_host_link = sees_host_link,
+                         .can_bind_variables =
+                             asked->product <= PRODUCT_DEVICE_LINK && runtime_of_link(in) != RUNTIME_STATIC,
                          .is_program = sees_host_link && !makes_shared_library(in->line)};
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));

@@ -2,16 +2,22 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "device/graph.h"
+#include "device/identity.h"
 #include "device/names.h"
 #include "format/demangle.h"
+#include "format/dynamic.h"
 #include "host/constants.h"
 #include "stored/earlier_sections.h"
 #include <inttypes.h>
 
 // Every copy of the device runtime does the same, whatever its toolkit, and an image holds one.
 enum { DEVICE_RUNTIME_CODE = 1 };
+
+void *carried_allocate(size_t count, size_t size) { return allocate(count, size); }
+void carried_free(void *block) { (void)block; }
 
 typedef struct {
   DeviceGraph graph;
@@ -44,61 +50,147 @@ static FileCode read_file_code(Modules modules) {
   return code;
 }
 
+static bool is_listed_variable(const DeviceSymbol *symbol) {
+  return symbol->defined && is_device_data(symbol) && !is_fixed_device_data(symbol->name);
+}
+
 static unsigned flags_of(const FileCode *code, const DeviceSymbol *symbol, const DeviceNode *node) {
   return (symbol->defined ? SYMBOL_DEFINED : 0U) | (symbol->weak ? SYMBOL_WEAK : 0U) |
          (code->state[node->number] ? SYMBOL_IS_STATE : 0U) |
          (code->reaching_state[node->number] ? SYMBOL_MAY_REACH_STATE : 0U) |
-         (symbol->kind != DEVICE_FUNCTION ? SYMBOL_HAS_HOST_SIDE : 0U);
+         (symbol->kind != DEVICE_FUNCTION ? SYMBOL_HAS_HOST_SIDE : 0U) |
+         (is_listed_variable(symbol) ? SYMBOL_IS_VARIABLE : 0U);
 }
 
-static void put_module(Buffer *record, const FileCode *code, const GraphModule *graph, const Module *module,
-                       unsigned flags) {
-  Buffer symbols = {0};
+// For each symbol, a hash that tells two versions of a weak function apart. With no machine code to compare,
+// every module's version counts as its own.
+static uint64_t *code_hashes(const Module *module, DeviceSymbols symbols) {
+  uint64_t *hashes = allocate(symbols.count, sizeof *hashes);
+  Digest *sums = allocate(symbols.count, sizeof *sums);
+  void *mark = mark_memory();
+  Table first = {0};
+  EACH(symbol, symbols) table_add(&first, symbol->name, &sums[symbol - symbols.items]);
+  EACH(code, module->codes) {
+    if (code->kind != CODE_CUBIN || code->packing == PACKED_UNKNOWN) continue;
+    const ElfFile *cubin = read_elf(module->file, unpack_code(module->file, code));
+    const Digest *sections = section_identities(cubin, module->id);
+    Symbols defined = read_symbols(cubin, SHT_SYMTAB);
+    EACH(symbol, defined) {
+      Digest *sum = symbol->type == STT_FUNC && symbol->defined ? table_get(&first, symbol->name) : NULL;
+      if (sum) digest_bytes(sum, bytes_of(&sections[symbol->section], sizeof *sections));
+    }
+  }
+  release_since(mark);
+  for (size_t i = 0; i < symbols.count; i++) {
+    if (!is_device_code(&symbols.items[i]))
+      hashes[i] = symbols.items[i].size + 1;
+    else
+      hashes[i] = sums[i].low ? sums[i].low : module->digest.low;
+  }
+  return hashes;
+}
+
+// Two halves of a record, for one module.
+typedef struct {
+  Buffer symbols, codes, variables;
+  size_t symbol_count, variable_count;
+  uint64_t names;
+  unsigned flags;
+} Listing;
+
+static void list_variable(Listing *listing, const DeviceSymbol *symbol, bool is_state) {
+  put_number(&listing->variables,
+             (is_state ? VARIABLE_IS_STATE : 0U) | (symbol->weak ? VARIABLE_IS_WEAK : 0U) |
+                 (symbol->kind == DEVICE_CONSTANT ? VARIABLE_IS_CONSTANT : 0U) |
+                 (symbol->managed ? VARIABLE_IS_MANAGED : 0U),
+             1);
+  put_number(&listing->variables, symbol->size, 8);
+  put_text(&listing->variables, symbol->name);
+  listing->variable_count++;
+}
+
+static Listing list_symbols(const FileCode *code, const GraphModule *graph, const Module *module) {
+  Listing listing = {0};
   Table seen = {0};
-  uint64_t names = 0, count = 0;
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node has a module
+  const uint64_t *hashes = graph->symbols.count ? code_hashes(module, graph->symbols) : NULL;
   for (size_t i = 0; i < graph->symbols.count; i++) {
     const DeviceSymbol *symbol = &graph->symbols.items[i];
-    if (symbol->calls_indirectly) flags |= MODULE_CALLS_INDIRECTLY;
-    if (symbol->address_taken && symbol->kind == DEVICE_FUNCTION) flags |= MODULE_TAKES_ADDRESSES;
+    if (symbol->calls_indirectly) listing.flags |= MODULE_CALLS_INDIRECTLY;
+    if (symbol->address_taken && symbol->kind == DEVICE_FUNCTION) listing.flags |= MODULE_TAKES_ADDRESSES;
     if (symbol->kind == DEVICE_SHARED || is_toolchain_symbol(symbol->name) ||
         (!symbol->defined && is_supplied_by_toolkit(symbol->name)) || !table_add(&seen, symbol->name, NULL))
       continue;
     bool has_state = symbol->defined && code->state[graph->nodes[i]->number];
-    if (has_state) flags |= MODULE_HAS_STATE;
-    if (symbol->external || symbol->kind == DEVICE_KERNEL || has_state) names += joined_hash(symbol->name);
+    if (has_state) listing.flags |= MODULE_HAS_STATE;
+    if (is_listed_variable(symbol)) list_variable(&listing, symbol, has_state);
+    if (symbol->external || symbol->kind == DEVICE_KERNEL || has_state)
+      listing.names += joined_hash(symbol->name);
     if (!symbol->external) continue;
-    put_number(&symbols, flags_of(code, symbol, graph->nodes[i]), 1);
-    put_number(&symbols, joined_hash(symbol->name), 8);
+    put_number(&listing.symbols, flags_of(code, symbol, graph->nodes[i]), 1);
+    put_number(&listing.symbols, joined_hash(symbol->name), 8);
     // Most symbols are templates, with long names that no message needs.
-    put_text(&symbols, symbol->weak && !has_state ? "" : demangle(symbol->name));
-    count++;
+    put_text(&listing.symbols, symbol->weak && !has_state ? "" : demangle(symbol->name));
+    put_number(&listing.codes, hashes[i], 8);
+    listing.symbol_count++;
   }
-  // With no code, the sum would be the hash of a lone variable, and collide with that in the index.
-  uint64_t instructions = code_hash(module->object->name, module->codes);
+  return listing;
+}
+
+static void put_module(Buffer *record, const Listing *listing, const Module *module) {
+  // With no code, the sum would be the hash of a lone variable. The earlier release has both in one index.
+  uint64_t instructions = code_hash(module->file, module->codes);
   put_text(record, module->id);
   put_text(record, format("the module of %s", module_source(module->id)));
   put_number(record, bytes_hash(module->fatbin), 8);
   put_number(record,
-             is_device_runtime(module->id) ? DEVICE_RUNTIME_CODE : (instructions ? instructions : 1) + names,
+             is_device_runtime(module->id) ? DEVICE_RUNTIME_CODE
+                                           : (instructions ? instructions : 1) + listing->names,
              8);
-  put_number(record, flags, 1);
-  put_number(record, count, 4);
-  put_bytes(record, contents_of(symbols));
+  put_number(record, listing->flags, 1);
+  put_number(record, listing->symbol_count, 4);
+  put_bytes(record, contents_of(listing->symbols));
 }
 
-Bytes joined_record(const char *group, Modules modules, Modules copies) {
+static void put_details(Buffer *details, const Listing *listing, const Module *module, const char *origin) {
+  const Digest digests[] = {is_device_runtime(module->id) ? (Digest){0} : module_identity(module),
+                            module->digest};
+  put_text(details, is_device_runtime(module->id) ? "" : origin);
+  put_bytes(details, bytes_of(digests, sizeof digests));
+  put_bytes(details, contents_of(listing->codes));
+  put_number(details, listing->variable_count, 4);
+  put_bytes(details, contents_of(listing->variables));
+}
+
+static const char *origin_of_copy(const Module *copy) {
+  if (!is_shared_library(copy->object)) return base_name(copy->file);
+  return is_joined(copy->object->elf, NULL) ? "" : library_name(copy->object);
+}
+
+Bytes joined_record(const JoinedContents *contents) {
   Modules all = {0};
-  EACH(module, modules) PUSH(all, *module);
-  EACH(copy, copies) PUSH(all, *copy);
+  EACH(module, contents->modules) PUSH(all, *module);
+  EACH(copy, contents->copies) PUSH(all, *copy);
   FileCode code = read_file_code(all);
-  Buffer record = {0};
+  Buffer record = {0}, details = {0};
   put_text(&record, JOINED_HEADING);
-  put_text(&record, group);
+  put_text(&record, contents->group);
   put_number(&record, all.count, 4);
-  for (size_t i = 0; i < all.count; i++)
-    put_module(&record, &code, &code.graph.modules.items[i], all.items[i],
-               i < modules.count ? 0 : MODULE_IS_COPY);
+  put_text(&details, DETAILS_HEADING);
+  put_number(&details, contents->imports_state, 1);
+  put_number(&details, contents->private_name != NULL, 1);
+  for (size_t i = 0; i < all.count; i++) {
+    Module *module = all.items[i];
+    bool is_copy = i >= contents->modules.count;
+    module_digest(module);
+    Listing listing = list_symbols(&code, &code.graph.modules.items[i], module);
+    if (is_copy) listing.flags |= MODULE_IS_COPY;
+    put_module(&record, &listing, module);
+    put_details(&details, &listing, module,
+                is_copy                  ? origin_of_copy(module)
+                : contents->private_name ? contents->private_name
+                                         : "");
+  }
+  put_bytes(&record, contents_of(details));
   return contents_of(record);
 }
 
@@ -108,9 +200,7 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
   for (RecordCursor cursor = {records.data, records.data + records.size}; cursor.at < cursor.end;) {
     JoinedFile *file = NEW(JoinedFile);
     file->name = name;
-    bool is_sound = read_joined_record(&cursor, file);
-    release_later(free, file->modules);
-    if (!is_sound)
+    if (!read_joined_record(&cursor, file))
       fail("%s: its record of joined modules is damaged, or of a later version than this cudasep reads; link "
            "it again, or update cudasep",
            name);
@@ -119,9 +209,24 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
   return files;
 }
 
-JoinedFiles joined_files_in(const ElfFile *file) {
-  const Section *section = file ? section_named(file, JOINED_SECTION) : NULL;
-  return section ? read_joined_files(file->name, section->bytes) : (JoinedFiles){0};
+static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
+  const Section *section = file ? section_named(file, name) : NULL;
+  JoinedFiles files = section ? read_joined_files(file->name, section->bytes) : (JoinedFiles){0};
+  Dynamic dynamic = files.count && file->header.e_type != ET_REL ? read_dynamic(file) : (Dynamic){0};
+  EACH(name_of_library, dynamic.needed) *name_of_library = base_name(*name_of_library);
+  EACH(joined, files) {
+    (*joined)->soname = dynamic.soname ? dynamic.soname : base_name(file->name);
+    (*joined)->needed = dynamic.needed.items;
+  }
+  return files;
+}
+
+JoinedFiles joined_files_in(const ElfFile *file) { return files_in_section(file, JOINED_SECTION); }
+
+const JoinedFile *member_record_of(const ElfFile *file) {
+  JoinedFiles files =
+      is_joined(file, NULL) ? joined_files_in(file) : files_in_section(file, IMPORTING_SECTION);
+  return files.count ? files.items[0] : NULL;
 }
 
 bool is_joined(const ElfFile *file, const char *group) {
@@ -131,18 +236,24 @@ bool is_joined(const ElfFile *file, const char *group) {
   return its_group && (!group || same(its_group, group));
 }
 
-bool read_stored_key(const ElfFile *file, uint64_t *key) {
+bool read_stored_key(const ElfFile *file, uint64_t *key, bool *was_requested) {
   const Section *section = section_named(file, STORED_KEY_SECTION);
   Bytes rest = section ? section->bytes : (Bytes){0};
   *key = take_number(&rest, 8);
+  *was_requested = take_number(&rest, 8);
   return section;
 }
 
-JoinedSet join_files(JoinedFiles files) {
-  for (size_t i = 0; i < files.count; i++) files.items[i]->next = files.items[i + 1];
-  JoinedSet set = {.files = files.count ? files.items[0] : NULL};
-  choose_members(&set);
-  release_later(free, set.index);
+bool stores_requested_image(const ElfFile *file) {
+  uint64_t key;
+  bool was_requested;
+  return read_stored_key(file, &key, &was_requested) && was_requested;
+}
+
+JoinedSet *join_files(JoinedFiles files) {
+  JoinedSet *set = NEW(JoinedSet);
+  EACH(file, files) add_joined_file(set, *file);
+  place_files(set, true);
   return set;
 }
 
@@ -151,33 +262,22 @@ static const char *key_for(uint64_t hash) { return format("%" PRIx64, hash); }
 JoinedSuppliers suppliers_among(JoinedFiles files) {
   JoinedSuppliers suppliers = {0};
   EACH(file, files)
-    for (JoinedModule *module = (*file)->modules; module < (*file)->modules + (*file)->module_count;
-         module++) {
-      RecordCursor cursor = module->symbols;
-      for (size_t i = 0; i < module->symbol_count; i++) {
-        JoinedDefinition *definition = NEW(JoinedDefinition);
-        *definition = (JoinedDefinition){next_symbol(&cursor), module};
-        if (definition->symbol.flags & SYMBOL_DEFINED)
-          table_add(&suppliers, key_for(definition->symbol.hash), definition);
-      }
-    }
+    EACH_MODULE(module, *file)
+      EACH_SYMBOL(symbol, module)
+        if (symbol->flags & SYMBOL_DEFINED) table_add(&suppliers, key_for(symbol->hash), symbol);
   return suppliers;
 }
 
-const JoinedDefinition *supplier_of(const JoinedSuppliers *suppliers, const char *symbol) {
+const JoinedSymbol *supplier_of(const JoinedSuppliers *suppliers, const char *symbol) {
   return suppliers->entries.count ? table_get(suppliers, key_for(joined_hash(symbol))) : NULL;
 }
 
 Strings missing_symbols(const JoinedFile *file, const JoinedSuppliers *suppliers) {
   Strings missing = {0};
-  for (const JoinedModule *module = file->modules; module < file->modules + file->module_count; module++) {
-    RecordCursor cursor = module->symbols;
-    for (size_t i = 0; i < module->symbol_count; i++) {
-      JoinedSymbol symbol = next_symbol(&cursor);
-      if (!(symbol.flags & (SYMBOL_DEFINED | SYMBOL_WEAK)) && !table_has(suppliers, key_for(symbol.hash)) &&
-          !contains(missing, symbol.name))
-        PUSH(missing, symbol.name);
-    }
-  }
+  EACH_MODULE(module, file)
+    EACH_SYMBOL(symbol, module)
+      if (!(symbol->flags & (SYMBOL_DEFINED | SYMBOL_WEAK)) && !table_has(suppliers, key_for(symbol->hash)) &&
+          !contains(missing, symbol->name))
+        PUSH(missing, symbol->name);
   return missing;
 }

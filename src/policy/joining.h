@@ -1,11 +1,13 @@
-// Joined files share one image, which is put together when they are loaded. Each carries a record of its
+// Joined files share images, which are put together when they are loaded. Each carries a record of its
 // modules (runtime/joined_record.h). This file writes that record, and reads it for the link and for check.
 #pragma once
 #include "device/object.h"
 #include "runtime/joined_set.h"
 
 #define JOINED_SECTION ".cudasep.joined"
-#define STORED_KEY_SECTION ".cudasep.stored" // in a file with a stored image: the key of its set
+#define IMPORTING_SECTION                                                                                    \
+  ".cudasep.importing" // the same record, in a private file that imports code with state
+#define STORED_KEY_SECTION ".cudasep.stored" // the StoredImage of runtime/marks.h
 // With a device symbol's name after it: a host symbol that stands for it, so that the host linker keeps a
 // library that only device code needs, and reports one that is missing.
 #define DEVICE_MARK "__cudasep_device_"
@@ -14,21 +16,33 @@
 
 typedef VECTOR(JoinedFile *) JoinedFiles;
 
+typedef struct {
+  const char *group;
+  const char *private_name; // the soname of a file that is private; NULL for a joined one
+  bool imports_state;
+  Modules modules, copies;
+} JoinedContents;
+
 // Fails for a module that the driver cannot link.
-Bytes joined_record(const char *group, Modules modules, Modules copies);
+Bytes joined_record(const JoinedContents *contents);
 
 // One for each joined device link in the file. Fails for a record of a later version.
 JoinedFiles read_joined_files(const char *name, Bytes records);
 JoinedFiles joined_files_in(const ElfFile *file);
 bool is_joined(const ElfFile *file, const char *group); // with NULL, in any group
 
-bool read_stored_key(const ElfFile *file, uint64_t *key); // false if it stores no image
+// The record by which the file takes part in a set, whether it is joined or only imports; or NULL.
+const JoinedFile *member_record_of(const ElfFile *file);
 
-// What would happen if the files, which are of one group, were loaded before any was used.
-JoinedSet join_files(JoinedFiles files);
+// False if the file stores no image. One that was not requested is of the file's own modules.
+bool read_stored_key(const ElfFile *file, uint64_t *key, bool *was_requested);
+bool stores_requested_image(const ElfFile *file);
+
+// What would happen if the files, which are of one group, were loaded before the driver had started.
+JoinedSet *join_files(JoinedFiles files);
 
 // Who defines each device symbol; of several, the first.
 typedef Table JoinedSuppliers;
 JoinedSuppliers suppliers_among(JoinedFiles files);
-const JoinedDefinition *supplier_of(const JoinedSuppliers *suppliers, const char *symbol);
+const JoinedSymbol *supplier_of(const JoinedSuppliers *suppliers, const char *symbol);
 Strings missing_symbols(const JoinedFile *file, const JoinedSuppliers *suppliers); // demangled

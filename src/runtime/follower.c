@@ -5,6 +5,7 @@
 #include "runtime/loaded_files.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,8 +13,6 @@ enum { DEVICE_TO_DEVICE = 3, MOST_DEVICES = 64 };
 
 #define RUNTIME_CALL __attribute__((weak, visibility("default")))
 #define ONE_FOR_THE_FILE __attribute__((weak, visibility("hidden")))
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
-#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 RUNTIME_CALL void __cudaRegisterVar(void **image, char *shadow, char *address, const char *name,
@@ -204,7 +203,7 @@ static int find_family(struct dl_phdr_info *file, size_t size, void *context) {
 static void join_family(Copy *copy) {
   copy->family = *copy->anchor;
   if (!copy->family && copy->crosses_scopes) dl_iterate_phdr(find_family, copy);
-  if (!copy->family && !(copy->family = calloc(1, sizeof(Family)))) abort();
+  if (!copy->family) copy->family = CREATE(Family);
   *copy->anchor = copy->family;
   copy->next_sibling = copy->family->first;
   STORE(copy->family->first, copy);

@@ -1,113 +1,79 @@
-// What each joined file does for itself: it takes its modules' calls, finds the leader, and tells it of the
-// first use of device code. The generated part of the stub defines `cudasep_member`.
+// What each joined file, a *member*, shows to the others. The first member to start becomes the *leader*, and
+// its code does the work for all. Files from different releases of cudasep meet through these structures.
 #pragma once
-#include "runtime/joined_leader.h"
-#include <dlfcn.h>
+#include "runtime/carried.h"
+#include "runtime/marks.h"
 
-DEFINE_NOTE(1, cudasep_member);
-
-static inline void join_module(unsigned slot, Callback callback) {
-  JoinedMember *member = &cudasep_member;
-  if (member->callbacks[slot]) return;
-  member->callbacks[slot] = callback;
-  if (++member->arrived == member->callers && member->started && member->leader) member->leader->settle();
-}
+// The release that introduced joining knows only the first two structures. It finds a member by an ELF note
+// that holds the distance to it.
+#define NOTE_OWNER "cudasep"
+enum { UNUSED_NOTE = 0, MEMBER_NOTE = 1, NOTE_SIZE = 28 };
 
 typedef struct {
+  void (*settle)(void); // a file has started, or more of its modules have called in
+  void (*use)(void);    // device code is about to be used
+  char (*initialize_managed)(char (*initialize_module)(void **handle));
+} Leader;
+
+typedef struct {
+  const unsigned char *record, *record_end;
+  const Wrapper *const *modules;     // in the record's order
+  Callback *callbacks;               // NULL until the module has called in
+  void (*const *constructors)(void); // that make the modules call in; NULL where one is not known
+  unsigned callers, arrived;
+  int started;                        // its own constructor has run
+  void **(*runtime)(const Wrapper *); // tells one CUDA runtime from another
   const Leader *leader;
-  const char *own_name, *stranger;
-  bool is_stranger, has_known_note;
-} LeaderSearch;
+  const char *complaint; // to print when it is first used
+  Wrapper wrapper;       // of an image that the driver links, and of which it is the first member
+  uint64_t empty_image[2];
+} MemberBase;
 
-static void note_leader(const struct dl_phdr_info *file, unsigned type, void *target, void *context) {
-  LeaderSearch *search = context;
-  const JoinedMember *member = target;
-  search->is_stranger |= type > STORED_IMAGE_NOTE;
-  search->has_known_note |= type <= STORED_IMAGE_NOTE;
-  if (member == &cudasep_member) search->own_name = file->dlpi_name;
-  if (type == MEMBER_NOTE && member->leader && belongs_with_this_file(member))
-    search->leader = member->leader;
-}
+#define EMPTY_IMAGE                                                                                          \
+  { 0x00100001ba55ed50, 0 } // a fat binary's header, and no entry
 
-static int find_leader(struct dl_phdr_info *file, size_t size, void *context) {
-  (void)size;
-  LeaderSearch *search = context;
-  search->is_stranger = search->has_known_note = false;
-  visit_notes(file, note_leader, search);
-  if (search->is_stranger && !search->has_known_note) search->stranger = name_of(file);
-  return 0;
-}
+// What a forwarded runtime function does with the kernel or variable that it is given.
+typedef enum {
+  CALL_NAMES_NONE,
+  CALL_QUERIES,
+  CALL_SETS_ATTRIBUTE,
+  CALL_KEEPS,               // a handle, or an address or graph node through which a variable can be written
+  CALL_KEEPS_IN_PARAMETERS, // a cudaKernelNodeParams names the kernel
+  CALL_KEEPS_IN_NODE,       // a cudaGraphNodeParams does
+  CALL_GETS_HANDLE,
+  CALL_LAUNCHES,
+  CALL_LAUNCHES_HANDLE,
+  CALL_LAUNCHES_WITH_CONFIGURATION,
+  CALL_UPLOADS,
+  CALL_UPLOADS_IN_STREAM,
+  CALL_INITIALIZES_MANAGED,
+  CALL_REGISTERS_KERNEL, // these three come last
+  CALL_REGISTERS_VARIABLE,
+  CALL_REGISTERS_MANAGED,
+} CallKind;
 
-static Dl_info file_of(const void *address) {
-  Dl_info file = {.dli_fname = ""};
-  dladdr(address, &file);
-  return file;
-}
+typedef struct {
+  const char *name;
+  CallKind kind;
+  unsigned position; // of the argument that names the kernel or variable, in machine words
+  void *function;    // the runtime's, once it has been looked up
+} Forwarded;
 
-// 100 is ahead of every priority that programs may use.
-__attribute__((constructor(100))) static void start_member(void) {
-  Dl_info own = file_of(&cudasep_member);
-  if (file_of((const void *)cudasep_member.runtime).dli_fbase == own.dli_fbase) {
-    fprintf(stderr,
-            "cudasep: %s is joined and has a static CUDA runtime, so its kernels cannot run; link it with "
-            "the shared one (-cudart shared)\n",
-            own.dli_fname);
-    return;
-  }
-  LeaderSearch search = {.own_name = ""};
-  dl_iterate_phdr(find_leader, &search);
-  if (search.stranger)
-    fprintf(stderr, "cudasep: %s cannot join %s, which a newer cudasep linked; link both with that one\n",
-            own.dli_fname, search.stranger);
-  // The image holds this file's code and addresses, so dlclose must leave it in place.
-  if (*search.own_name) dlopen(search.own_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  if (!search.leader) pthread_atfork(lock_set, unlock_set, unlock_set);
-  (search.leader ? search.leader : &own_leader)->settle();
-  cudasep_member.started = 1;
-}
+// One call on its way to the runtime. The leader may change its arguments, or where it goes.
+typedef struct {
+  const Forwarded *forwarded;
+  void **registers, **stack; // its arguments
+  void *target;
+} ForwardedCall;
 
-// The runtime's calls take integers, pointers and small structures of those, and none more than this. So one
-// signature passes on the registers and the stack of each.
-#define CALL_PARAMETERS                                                                                      \
-  long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l
-#define CALL_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
-typedef long (*RuntimeCall)(CALL_PARAMETERS);
+typedef struct Member {
+  MemberBase base;
+  int is_private;
+  void (*route)(struct Member *member, ForwardedCall *call); // NULL under a leader of the earlier release
+  void (*collect)(ForwardedCall *call);                      // set while the leader runs one of its callbacks
+  void *known;                                               // the leader's own
+} Member;
 
-// A preloaded tool's function comes first, but not that of a second runtime.
-static void *runtime_function(const char *name) {
-  void *function = dlsym(RTLD_DEFAULT, name);
-  Dl_info found = file_of(function), runtime = file_of((const void *)cudasep_member.runtime);
-  if (strstr(found.dli_fname, "libcudart") && strstr(runtime.dli_fname, "libcudart") &&
-      found.dli_fbase != runtime.dli_fbase)
-    function = dlsym(dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
-  if (function) return function;
-  fprintf(stderr, "cudasep: the CUDA runtime has no %s; use the runtime of the toolkit that compiled this\n",
-          name);
-  abort();
-}
+CARRIED_DATA Member cudasep_member; // the generated part of the stub defines it
 
-static inline void *before_use(void **cache, const char *name) {
-  if (cudasep_member.leader) cudasep_member.leader->use();
-  if (__atomic_load_n(&cudasep_member.complaint, __ATOMIC_RELAXED)) {
-    const char *complaint = __atomic_exchange_n(&cudasep_member.complaint, NULL, __ATOMIC_ACQUIRE);
-    if (complaint) fputs(complaint, stderr);
-  }
-  void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
-  if (!function) __atomic_store_n(cache, function = runtime_function(name), __ATOMIC_RELAXED);
-  return function;
-}
-
-// Takes this file's calls of a runtime function that is given a kernel or a variable.
-#define FORWARD(name)                                                                                        \
-  __attribute__((weak, visibility("hidden"), no_sanitize_address)) long name(CALL_PARAMETERS) {              \
-    static void *function;                                                                                   \
-    return ((RuntimeCall)before_use(&function, #name))(CALL_ARGUMENTS);                                      \
-  }
-
-__attribute__((weak, visibility("hidden"))) char
-__cudaInitModule(void **handle) { // NOLINT(bugprone-reserved-identifier)
-  (void)handle;
-  static void *function;
-  char (*initialize_module)(void **) = (char (*)(void **))before_use(&function, "__cudaInitModule");
-  return (char)(cudasep_member.leader && cudasep_member.leader->initialize_managed(initialize_module));
-}
+CARRIED void join_module(unsigned slot, Callback callback);

@@ -1,19 +1,18 @@
-// What a joined file says of its modules: enough to decide, with no look at their code, which modules go into
-// an image. Joined files read it when they are loaded, and cudasep's programs with the same code.
+// What a joined file says of its modules: enough to decide, with no look at their code, which modules share
+// an image. The record has two halves. Files from the release that introduced joining have only the first.
 // docs/formats.md gives the format.
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+#include "runtime/carried.h"
 
 #define JOINED_HEADING "cudasep joined 1"
+#define DETAILS_HEADING "cudasep details 1"
 
 enum {
   MODULE_HAS_STATE = 1,
   MODULE_CALLS_INDIRECTLY = 2,
   MODULE_TAKES_ADDRESSES = 4, // of device functions
   MODULE_IS_COPY = 8,         // imported code, which has no host side
+  MODULE_USES_POINTERS = MODULE_CALLS_INDIRECTLY | MODULE_TAKES_ADDRESSES,
 };
 
 enum {
@@ -22,100 +21,88 @@ enum {
   SYMBOL_IS_STATE = 4,
   SYMBOL_MAY_REACH_STATE = 8,
   SYMBOL_HAS_HOST_SIDE = 16, // a kernel or a variable
+  SYMBOL_IS_VARIABLE = 32,   // one that this module does not write may still be state in another
+};
+
+enum { VARIABLE_IS_STATE = 1, VARIABLE_IS_WEAK = 2, VARIABLE_IS_CONSTANT = 4, VARIABLE_IS_MANAGED = 8 };
+
+typedef struct JoinedFile JoinedFile;
+typedef struct JoinedModule JoinedModule;
+typedef struct JoinedImage JoinedImage;
+
+// An external device symbol that a module defines or needs.
+typedef struct JoinedSymbol {
+  unsigned flags;
+  uint64_t hash;    // of the mangled name
+  uint64_t code;    // a hash of a weak symbol's code or size; 0 if that is not known
+  const char *name; // for messages
+  JoinedModule *module;
+  struct JoinedSymbol *next; // definition of this name in the set; strong ones come first
+} JoinedSymbol;
+
+// Any variable that a module defines, static ones too.
+typedef struct {
+  unsigned flags;
+  uint64_t size;
+  const char *name; // mangled
+  JoinedModule *module;
+} JoinedVariable;
+
+struct JoinedModule {
+  JoinedFile *file;
+  const char *id, *source;
+  const char *origin;              // the private library whose variables it uses; "" for a joined module
+  uint64_t bytes_hash;             // changes with every byte of the fat binary
+  uint64_t code_hash;              // the same for two compiles of the same code
+  uint64_t identity[2], digest[2]; // stronger forms of the code's hash and of the bytes'; or zeros
+  unsigned flags;
+  JoinedSymbol *symbols;
+  JoinedVariable *variables;
+  size_t symbol_count, variable_count;
+
+  // The set's notes.
+  JoinedModule *original;  // itself, or the same module in an earlier file
+  JoinedModule *next_twin; // among the originals with one code_hash
+  JoinedImage *holder;     // of an original: the first image that holds it
+};
+
+typedef enum { JOINS, LACKS_SYMBOL, CLASHES, COMES_LATE, IMPORT_IS_STALE } JoinVerdict;
+
+struct JoinedFile {
+  const char *name, *soname;
+  const char *const *needed; // the sonames of the libraries that it needs, and then NULL; or NULL
+  const char *group;         // it joins only files with the same one; "" for none
+  bool has_details;
+  bool imports_state; // its kernels reach a variable of a library that it does not join
+  bool is_private;    // it is in the set for that alone, and offers nothing
+  unsigned flags;     // of all its modules
+  JoinedModule *modules;
+  size_t module_count;
+
+  // The set's notes.
+  JoinedFile *next;    // in the order of loading
+  JoinedFile *tied_to; // leads to the one file that stands for all that are tied
+  JoinedImage *image;  // that it registers with; NULL while it has none
+  JoinVerdict verdict;
+  const JoinedFile *other; // with which it clashes, or whose state it cannot reach
+  const char *subject;     // the symbol or module that the verdict is about
+  unsigned visit;
 };
 
 typedef struct {
   const unsigned char *at, *end; // `at` is NULL once the bytes have run out
 } RecordCursor;
 
-typedef struct {
-  unsigned flags;
-  uint64_t hash;    // of the mangled name
-  const char *name; // for messages
-} JoinedSymbol;
+// False for a damaged record, or one of another version.
+CARRIED bool read_joined_record(RecordCursor *cursor, JoinedFile *file);
 
-typedef struct JoinedFile JoinedFile;
-
-typedef struct JoinedModule {
-  JoinedFile *file;
-  const char *id, *source;
-  uint64_t bytes_hash; // changes with every byte of the fat binary
-  uint64_t code_hash;  // the same for two compiles of the same code
-  unsigned flags;
-  size_t symbol_count;
-  RecordCursor symbols;
-  struct JoinedModule *original; // itself, or the same module in an earlier file
-  bool chosen;                   // for the next image
-} JoinedModule;
-
-typedef enum { JOINS, LACKS_SYMBOL, CLASHES, COMES_LATE } JoinVerdict;
-
-struct JoinedFile {
-  const char *name;
-  const char *group; // it joins only files with the same one; "" for none
-  JoinedModule *modules;
-  size_t module_count;
-  bool live; // its image has been used, and cannot change
-  JoinVerdict verdict;
-  const JoinedFile *other; // with which it clashes, or whose live state it needs
-  const char *subject;     // the symbol or module that the verdict is about
-  JoinedFile *next;        // in the order of loading
-};
-
-// FNV-1a
-static inline uint64_t joined_hash(const char *name) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  while (*name) hash = (hash ^ (unsigned char)*name++) * UINT64_C(0x100000001b3);
-  return hash;
-}
-
-static inline void *joined_allocate(size_t count, size_t size) {
-  void *block = calloc(count + 1, size);
-  if (!block) abort();
-  return block;
-}
-
-static inline uint64_t next_number(RecordCursor *cursor, size_t width) {
-  uint64_t number = 0;
-  if (cursor->at && (size_t)(cursor->end - cursor->at) < width) cursor->at = NULL;
-  if (!cursor->at) return 0;
-  memcpy(&number, cursor->at, width);
-  cursor->at += width;
-  return number;
-}
-
-static inline const char *next_text(RecordCursor *cursor) {
-  const unsigned char *start = cursor->at,
-                      *nul = start ? memchr(start, 0, (size_t)(cursor->end - start)) : NULL;
-  cursor->at = nul ? nul + 1 : NULL;
-  return nul ? (const char *)start : "";
-}
-
-static inline JoinedSymbol next_symbol(RecordCursor *cursor) {
-  JoinedSymbol symbol = {.flags = (unsigned)next_number(cursor, 1)};
-  symbol.hash = next_number(cursor, 8);
-  symbol.name = next_text(cursor);
-  return symbol;
-}
-
-// False for a damaged record, or one of another version. `file->modules` is from malloc.
-static inline bool read_joined_record(RecordCursor *cursor, JoinedFile *file) {
-  if (strcmp(next_text(cursor), JOINED_HEADING) != 0) return false;
-  file->group = next_text(cursor);
-  size_t count = next_number(cursor, 4);
-  if (!cursor->at || count > (size_t)(cursor->end - cursor->at)) return false;
-  file->modules = joined_allocate(count, sizeof(JoinedModule));
-  for (; cursor->at && file->module_count < count; file->module_count++) {
-    JoinedModule *module = &file->modules[file->module_count];
-    module->file = file;
-    module->id = next_text(cursor);
-    module->source = next_text(cursor);
-    module->bytes_hash = next_number(cursor, 8);
-    module->code_hash = next_number(cursor, 8);
-    module->flags = (unsigned)next_number(cursor, 1);
-    module->symbol_count = next_number(cursor, 4);
-    module->symbols = *cursor;
-    for (size_t i = 0; cursor->at && i < module->symbol_count; i++) next_symbol(cursor);
-  }
-  return cursor->at;
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): names
+#define EACH_MODULE(module, file)                                                                            \
+  for (JoinedModule *module = (file)->modules; module < (file)->modules + (file)->module_count; module++)
+#define EACH_SYMBOL(symbol, module)                                                                          \
+  for (JoinedSymbol *symbol = (module)->symbols; symbol < (module)->symbols + (module)->symbol_count;        \
+       symbol++)
+#define EACH_VARIABLE(variable, module)                                                                      \
+  for (JoinedVariable *variable = (module)->variables;                                                       \
+       variable < (module)->variables + (module)->variable_count; variable++)
+// NOLINTEND(bugprone-macro-parentheses)

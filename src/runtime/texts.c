@@ -6,10 +6,13 @@
 #include "base/text.h"
 #include <sys/stat.h>
 
+#define BOTH(each, name) each(name, c) each(name, h)
 #define CARRIED_FILES(each)                                                                                  \
-  each(cuda_runtime, h) each(follower, c) each(follower, h) each(joined_leader, h) each(joined_member, h)    \
-      each(joined_notes, h) each(joined_record, h) each(joined_set, h) each(loaded_files, h)                 \
-          each(registration, h)
+  each(allocation, c) each(carried, h) each(cuda_runtime, h) each(forwarders, h) each(marks, h)              \
+      each(stored_image, h) BOTH(each, cuda_calls) BOTH(each, driver_link) BOTH(each, follower)              \
+          BOTH(each, joined_binding) BOTH(each, joined_leader) BOTH(each, joined_member)                     \
+              BOTH(each, joined_record) BOTH(each, joined_routing) BOTH(each, joined_set)                    \
+                  BOTH(each, linked_cubin) BOTH(each, loaded_files) BOTH(each, map) BOTH(each, registration)
 
 #define EMBED(name, suffix)                                                                                  \
   extern const char name##_##suffix[];                                                                       \
@@ -26,4 +29,11 @@ const char *runtime_include_option(void) {
   for (size_t i = 0; i < LENGTH(texts); i++)
     write_file(path_in(folder, texts[i][0]), bytes_of_text(texts[i][1]));
   return format("-I%s", folder_of(folder));
+}
+
+const char *runtime_includes(const char *names) {
+  Strings files = split(names, ' '), lines = {0};
+  PUSH(lines, "#define CUDASEP_STUB\n");
+  EACH(file, files) PUSH(lines, format("#include \"runtime/%s.c\"\n", *file));
+  return join(lines, "");
 }

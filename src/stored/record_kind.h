@@ -8,4 +8,5 @@ typedef enum {
   FOLLOWING_RECORD,
   IMPORTS_RECORD,
   PARTS_RECORD,
+  OFFER_RECORD, // it is empty, and says that the library offers its variables to those that import its code
 } RecordKind;

@@ -126,7 +126,7 @@ END
   assert_equal "$(faults build/lib/liba.so)" ""
   run -1 cudasep check --gpu sm_50 build/bin/mixed
   assert_contains "$output" "mixed has no code"
-  assert_contains "$output" "libhub.so has no code"
+  assert_contains "$output" "liba.so has no code"
   run -0 cudasep inspect build/lib/libsealed.a
   assert_contains "$output" "sealed module b_cu"
 }

@@ -18,3 +18,11 @@ load ../helpers
   have_gpu || judge=(--recorder "$(_recorder)")
   for seed in 57 111 146; do "$ROOT/tests/generated/values.py" --seeds $seed-$seed --arch "$ARCH" "${judge[@]}"; done
 }
+
+@test "joined libraries print what one program prints, in any order of opening and calling" {
+  need python3
+  local judge=()
+  have_gpu || judge=(--recorder "$(_recorder)")
+  unset CUDA_CACHE_DISABLE
+  RECORDER_ARCH=$ARCH "$ROOT/tests/generated/joined.py" --seeds "${CUDASEP_SEEDS:-1-60}" --arch "$ARCH" "${judge[@]}"
+}

@@ -83,7 +83,7 @@ END
   makefile 'CUDASEP_GROUPS := hub' 'hub_MEMBERS := core a b'
   make -s all check
   cd build/lib
-  gives "1 11" "liba.so liba.so" ../../steps +a a +b b
+  gives "1 11" "libhub.so libhub.so" ../../steps +a a +b b
 }
 
 @test "cudasep.mk: NAME_ROLE is for one target" {

@@ -74,7 +74,7 @@ static int first = result_of([](int *result) { early<<<1, 1>>>(result); });'
   cudasep check main
 }
 
-@test "a joined library imports a stateless function from one that is not joined" {
+@test "a joined library imports from one that is not joined" {
   CUDASEP_ROLE=private library core core.o
   module a.o <<< '#include "result.cuh"
 __device__ int twice(int value);
@@ -82,7 +82,8 @@ __global__ void doubled(int *result) { *result = twice(4); }
 EXPORT int run_a() { return result_of([](int *result) { doubled<<<1, 1>>>(result); }); }'
   library a a.o -lcore
   gives 8 liba.so ./steps +a a
-  refused "device variable counter" CUDASEP_ROLE=joined -- library b b.o -lcore
+  library b b.o -lcore
+  gives "10 20" "LINKED LINKED" ./steps +b b b
 }
 
 @test "an undefined device symbol is reported by the first link that sees the set, and by check" {
@@ -101,7 +102,8 @@ EXPORT int run_a() { return result_of([](int *result) { doubled<<<1, 1>>>(result
   module rival.o <<< '__device__ int bump(int) { return 0; }'
   library core core.o
   refused "both define bump(int)" libcore.so -- library a a.o rival.o -lcore
-  library a a.o rival.o
+  module twice.o <<< '__device__ int twice(int); __global__ void doubled(int *p) { *p = twice(*p); }'
+  library a a.o rival.o twice.o
   run -1 cudasep check libcore.so liba.so
   assert_contains "$output" "[clashing-device-symbol]"
   assert_contains "$(complaint ./steps +core +a)" "./liba.so and ./libcore.so both define bump(int)"
@@ -109,7 +111,7 @@ EXPORT int run_a() { return result_of([](int *result) { doubled<<<1, 1>>>(result
 
 @test "the static runtime is refused, by the link or else at loading" {
   refused "shared CUDA runtime" "-cudart shared" -- cudasep-cc -shared core.o -o libcore.so
-  refused "shared CUDA runtime" -- cudasep-link g++ -shared core.o "${CUDART_STATIC[@]}" -o libcore.so
+  refused "shared CUDA runtime" "$CUDA_LIB/libcudart_static.a" -- cudasep-link g++ -shared core.o "${CUDART_STATIC[@]}" -o libcore.so
   cudasep-cc -dlink a.o core.o -o link.o
   g++ -shared a.o core.o link.o "${CUDART_STATIC[@]}" -o liba.so
   run -1 cudasep check liba.so
@@ -161,4 +163,39 @@ extern "C" int run_peek() { int value = -1; cudaMemcpyFromSymbol(&value, counter
   library core core.o
   sed -i 's/cudasep joined 1/cudasep joined 2/' libcore.so
   refused libcore.so "later version" -- library a a.o -lcore
+}
+
+@test "a program at a fixed position registers with every linker" {
+  for linker in bfd gold lld mold; do
+    command -v ld.$linker > /dev/null || continue
+    host_link -fuse-ld=$linker -no-pie main.o a.o b.o core.o -o main
+    counts_in main
+  done
+}
+
+@test "a source with one variable and no code links" {
+  module lone.o <<< '__device__ int lone;'
+  library lone lone.o
+  cudasep check liblone.so
+}
+
+@test "a forwarder leaves its caller's frame alone" {
+  module frame.o -O2 <<< '#include <sys/mman.h>
+#include <ucontext.h>
+__device__ int variable;
+static size_t size;
+static void ask() { cudaGetSymbolAddress((void **)&size, variable); }
+// The page above the stack, where further arguments would lie, cannot be touched.
+int main() {
+  char *stack = (char *)mmap(0, 1 << 22, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(stack + (1 << 22) - 4096, 4096, PROT_NONE);
+  ucontext_t caller, callee;
+  getcontext(&callee);
+  callee.uc_stack = {stack, 0, (1 << 22) - 4096};
+  callee.uc_link = &caller;
+  makecontext(&callee, ask, 0);
+  return swapcontext(&caller, &callee) || !size;
+}'
+  host_link frame.o -o frame
+  assert_equal "$(reached ./frame)" frame
 }

@@ -184,7 +184,7 @@ is_device_linked() {
 
 @test "-v prints the commands that run" {
   run -0 cudasep-cc -v -shared a.o common.o -o liba.so
-  for tool in nvlink fatbinary link.stub device_link.o; do assert_contains "$output" $tool; done
+  for tool in nvlink fatbinary cudasep-stub.c device_link.o; do assert_contains "$output" $tool; done
 }
 
 @test "-static-libstdc++ and --defsym cost no second link" {

@@ -94,3 +94,22 @@ need_history() {
   if have_gpu; then assert_equal "$(./main)" "579 444 579"; fi
   cudasep check main
 }
+
+@test "a joined library lies beneath a plugin of today, and a plugin above a library of today" {
+  export CUDASEP_ROLE=joined
+  need_history second
+  local counter=$ROOT/tests/joined/counter tools
+  second cudasep-cc -arch="$ARCH" -dc -fPIC "$counter"/{core,a,b}.cu
+  cc "$counter/steps.c" -ldl -lpthread -o steps
+  for tools in "second:" ":second"; do
+    second cudasep-cc -cudart shared -shared core.o -o libcore.so
+    for name in a b; do ${tools#*:} cudasep-cc -cudart shared -shared $name.o -L. -lcore -o lib$name.so; done
+    ${tools%:*} cudasep-cc -cudart shared -shared core.o -o libcore.so
+    for first in +a +core; do
+      run -0 reached ./steps $first +a +b a b a
+      [[ $output =~ ^(lib[a-z]+.so)\  ]]
+      assert_equal "$output" "${BASH_REMATCH[1]} ${BASH_REMATCH[1]} ${BASH_REMATCH[1]}"
+      if have_gpu; then assert_equal "$(./steps $first +a +b a b a)" "1 11 12"; fi
+    done
+  done
+}

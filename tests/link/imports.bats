@@ -33,11 +33,40 @@ __device__ int add_offset(int value) { return value + offsets[value & 1]; }'
   cured "Undefined reference" -L. -lcommon
 }
 
-@test "state and indirect calls are refused, with the name and the cure" {
+@test "code with state uses its library's variables, by each route and from a joined library too" {
+  module core.o <<< '#include "result.cuh"
+static __device__ int calls;
+__device__ int next() { static int step; return calls += ++step; }
+__global__ void bump_calls(int *result) { *result = next(); }
+EXPORT int run_b() { return result_of([](int *result) { bump_calls<<<1, 1>>>(result); }); }'
+  module a.o <<< '#include "result.cuh"
+__device__ int next();
+namespace a { __global__ void bump_calls(int *result) { *result = next(); } }
+EXPORT int run_a() { return result_of([](int *result) { a::bump_calls<<<1, 1>>>(result); }); }'
+  counts() {
+    g++ main.o -L. -la -lb -o main
+    assert_equal "$(RECORDER_ONLY=launch reached ./main) $(< "$RECORDED_OUTPUT")" "LINKED libb.so LINKED 1 2 3"
+    if have_gpu; then assert_equal "$(./main)" "1 3 6"; fi
+    cudasep check main
+  }
+  for name in private joined; do
+    cudasep-cc --cudasep-role=$name -cudart shared -shared core.o -o libb.so
+    run ! "$NVCC" -arch="$ARCH" -cudart shared -shared a.o -L. -lb -o liba.so
+    cudasep-cc -cudart shared -shared a.o -L. -lb -o liba.so
+    counts
+    cudasep-cc -dlink a.o -L. -lb -o a.dlink.o
+    g++ -shared a.o a.dlink.o -L. -Wl,--no-as-needed -lb "${CUDART_SHARED[@]}" -o liba.so
+    counts
+  done
+}
+
+@test "state that cannot be shared, and indirect calls, are refused with the name and the cure" {
   module common.o <<< '__device__ int calls; __device__ int add_offset(int value) { return value + ++calls; }'
   library_of_common cudasep-cc
-  refused "add_offset(int)" libcommon.so "device variable calls" CUDASEP_ROLE=joined -- \
+  refused "add_offset(int)" libcommon.so "device variable calls" "-cudart shared" CUDASEP_ROLE=joined -- \
     cudasep-cc -shared a.o -L. -lcommon -o liba.so
+  library_of_common "$NVCC"
+  refused "device variable calls" "linked by this release" -- cudasep-cc -cudart shared -shared a.o -L. -lcommon -o liba.so
   module common.o <<< '__device__ int add_offset(int value) { return reinterpret_cast<int (*)()>(long(value))(); }'
   library_of_common cudasep-cc
   refused "indirect call" CUDASEP_ROLE=joined -- cudasep-link g++ -shared a.o -L. -lcommon -o liba.so

@@ -7,6 +7,8 @@
 //   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
 //   IMAGE  the name of the file that holds the image, or UNREGISTERED; the call then fails, as on a GPU
 //   NAME   the kernel or variable, mangled
+//          It is LINKED for an image that was linked at run time. The driver's linker is imitated by nvlink,
+//          for $RECORDER_ARCH, and its event, "link LINKED MODULES", is recorded only on request.
 // With $RECORDER_ONLY, only that event is recorded.
 //
 // Preloaded, it replaces the shared runtime. With RECORDER_WRAPS it is linked into each library through
@@ -19,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef RECORDER_WRAPS
@@ -35,7 +38,7 @@ enum {
   INVALID_SYMBOL = 13,
   INVALID_FUNCTION = 98
 };
-enum { MAX_BLOCK_THREADS = 1024 };
+enum { MAX_BLOCK_THREADS = 1024, CONTEXTS = 8 };
 
 typedef struct {
   unsigned x, y, z;
@@ -45,7 +48,8 @@ typedef struct Entity {
   const void *host;    // the stub or shadow by which host code names it
   void *image;         // the fat binary wrapper that it was registered with
   const char *name;    // its name in the image
-  char *storage;       // a variable's contents
+  char *storage;       // a variable's contents, for each context
+  int is_bound;        // to the storage of another image, in one context
   size_t size;         // of storage
   int managed;         // storage is kept unreadable, so that host accesses are seen
   struct Entity *next; // in order of registration
@@ -55,13 +59,24 @@ static Entity *entities, **entities_end = &entities;
 static int last_error;
 static Dim3 pushed_grid, pushed_block;
 
+static int current_device, resets;
+static int has_context;
+
+// Each device has a context of its own, and so has the time after each reset.
+static int current_context(void) { return (current_device + 2 * resets) % CONTEXTS; }
+
+static char *storage_of(const Entity *entity) {
+  return entity->storage +
+         (entity->is_bound || entity->managed ? 0 : entity->size * (size_t)current_context());
+}
+
 static int fail(int error) { return last_error = error; }
 
 static void record(const char *event, const Entity *entity) {
   const char *only = getenv("RECORDER_ONLY");
-  if (only && strcmp(only, event) != 0) return;
+  if (only ? strcmp(only, event) != 0 : !strcmp(event, "link")) return;
   Dl_info file = {.dli_fname = "UNREGISTERED"};
-  if (entity) dladdr(entity->image, &file);
+  if (entity && !dladdr(entity->image, &file)) file.dli_fname = "LINKED";
   const char *path = getenv("RECORDER_LOG");
   int log = path ? open(path, O_WRONLY | O_APPEND | O_CREAT, 0666) : dup(STDERR_FILENO);
   dprintf(log, "%s %s %s\n", event, basename(file.dli_fname), entity ? entity->name : "?");
@@ -70,6 +85,7 @@ static void record(const char *event, const Entity *entity) {
 
 // As in the real runtime, the first registration of an address stands.
 static Entity *reach(const char *event, const void *host) {
+  has_context = 1;
   Entity *entity = entities;
   while (entity && entity->host != host) entity = entity->next;
   record(event, entity);
@@ -80,7 +96,14 @@ static Entity *add(void *image, const void *host, const char *name, size_t size)
   Entity *entity = malloc(sizeof *entity);
   if (!entity) abort();
   *entity = (Entity){.host = host, .image = image, .name = name, .size = size};
-  if (size) entity->storage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // Several shadows may stand for one variable.
+  for (const Entity *other = entities; size && other && !entity->storage; other = other->next) {
+    if (other->image != image || strcmp(other->name, name) != 0) continue;
+    entity->storage = other->storage;
+    entity->is_bound = other->is_bound;
+  }
+  if (size && !entity->storage)
+    entity->storage = mmap(NULL, size * CONTEXTS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   *entities_end = entity;
   entities_end = &entity->next;
   return entity;
@@ -148,6 +171,13 @@ void API(__cudaRegisterVar)(void *image, const void *shadow, const char *address
   add(image, shadow, name, size);
 }
 
+void API(__cudaRegisterHostVar)(void *image, const char *name, char *address, size_t size) {
+  Entity *entity = add(image, address, name, 0);
+  entity->storage = address;
+  entity->size = size;
+  entity->is_bound = 1;
+}
+
 void API(__cudaRegisterManagedVar)(void *image, void **pointer, const char *address, const char *name,
                                    int external, size_t size) {
   (void)address;
@@ -193,11 +223,11 @@ static void imitate(const Entity *kernel, void **arguments) {
   size_t length = strtoul(digits, NULL, 10) - strlen("read_");
   for (const Entity *entity = entities; entity && digits < verb; entity = entity->next) {
     if (entity->image != kernel->image || !entity->storage || !is_named(entity, name, length)) continue;
-    if (*verb == 'b') ++*(int *)entity->storage;
+    if (*verb == 'b') ++*(int *)storage_of(entity);
     if (*verb == 'f')
-      memcpy(entity->storage, arguments[0], sizeof(int));
+      memcpy(storage_of(entity), arguments[0], sizeof(int));
     else
-      memcpy(*(int **)arguments[0], entity->storage, sizeof(int));
+      memcpy(*(int **)arguments[0], storage_of(entity), sizeof(int));
     return;
   }
 }
@@ -217,7 +247,7 @@ static int locate(const char *event, const void *shadow, size_t offset, size_t s
   const Entity *entity = reach(event, shadow);
   if (!entity) return fail(INVALID_SYMBOL);
   if (offset + size > entity->size) return fail(INVALID_VALUE);
-  *bytes = entity->storage + offset;
+  *bytes = storage_of(entity) + offset;
   return SUCCESS;
 }
 
@@ -259,9 +289,7 @@ int API(cudaMemcpy)(void *to, const void *from, size_t size) {
   return SUCCESS;
 }
 
-// Every number is a device, and all have one memory.
-static int current_device;
-
+// Every number is a device.
 int API(cudaGetDevice)(int *device) {
   *device = current_device;
   return SUCCESS;
@@ -269,6 +297,16 @@ int API(cudaGetDevice)(int *device) {
 
 int API(cudaSetDevice)(int device) {
   current_device = device;
+  return SUCCESS;
+}
+
+int API(cudaDeviceReset)(void) {
+  resets++;
+  return SUCCESS;
+}
+
+int API(cudaDeviceGetAttribute)(int *value) {
+  *value = 0;
   return SUCCESS;
 }
 
@@ -307,3 +345,78 @@ ALIAS(cudaMemcpyAsync, cudaMemcpy);
 ALIAS(cudaMemcpyToSymbolAsync, cudaMemcpyToSymbol);
 ALIAS(cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbol);
 ALIAS(cudaStreamSynchronize, cudaDeviceSynchronize);
+ALIAS(cudaStreamCreateWithFlags, cudaDeviceSynchronize);
+ALIAS(cudaStreamDestroy, cudaDeviceSynchronize);
+ALIAS(cudaStreamIsCapturing, cudaDeviceSynchronize);
+ALIAS(cudaThreadExchangeStreamCaptureMode, cudaDeviceSynchronize);
+
+#ifndef RECORDER_WRAPS
+// The driver, as far as joined libraries call it.
+
+enum { NOT_INITIALIZED = 3, INVALID_IMAGE = 200, MOST_INPUTS = 256 };
+
+typedef struct {
+  char folder[32], *log;
+  size_t log_size;
+  char *words[MOST_INPUTS + 8];
+  int inputs;
+} LinkState;
+
+int cuDeviceGetCount(void) { return has_context ? SUCCESS : NOT_INITIALIZED; }
+
+int cuCtxGetId(void *context, unsigned long long *id) {
+  (void)context;
+  has_context = 1;
+  *id = (unsigned long long)current_context();
+  return SUCCESS;
+}
+
+int cuLinkCreate_v2(unsigned count, const int *options, char *const *values, LinkState **state) {
+  (void)count, (void)options;
+  if (!(*state = malloc(sizeof **state))) abort();
+  **state = (LinkState){"/tmp/recorder-XXXXXX", values[0], (size_t)values[1], {0}, 0};
+  return mkdtemp((*state)->folder) ? SUCCESS : INVALID_VALUE;
+}
+
+static FILE *open_in(const LinkState *state, const char *name, const char *mode) {
+  char path[64];
+  snprintf(path, sizeof path, "%s/%s", state->folder, name);
+  FILE *file = fopen(path, mode);
+  if (*mode == 'r') remove(path);
+  return file;
+}
+
+int cuLinkAddData_v2(LinkState *state, int kind, const void *data, size_t size) {
+  (void)kind;
+  if (state->inputs == MOST_INPUTS || asprintf(&state->words[state->inputs], "%d.fatbin", state->inputs) < 0)
+    abort();
+  FILE *file = open_in(state, state->words[state->inputs++], "w");
+  fwrite(data, size, 1, file);
+  return fclose(file);
+}
+
+int cuLinkComplete(LinkState *state, void **cubin, size_t *size) {
+  char count[16], **words = state->words + state->inputs;
+  snprintf(count, sizeof count, "%d", state->inputs);
+  record("link", &(Entity){.name = count});
+  *words++ = "-arch", *words++ = getenv("RECORDER_ARCH") ? getenv("RECORDER_ARCH") : "sm_90";
+  *words++ = "-o", *words++ = "out.cubin";
+  char *argv[MOST_INPUTS + 10] = {"nvlink"};
+  memcpy((void *)(argv + 1), (const void *)state->words, sizeof state->words);
+  pid_t child = fork();
+  if (!child && !chdir(state->folder) && freopen("log", "w", stderr)) execvp(*argv, argv);
+  if (!child) _exit(1);
+  int status;
+  waitpid(child, &status, 0);
+  for (int i = 0; i < state->inputs; i++) fclose(open_in(state, state->words[i], "r"));
+  FILE *log = open_in(state, "log", "r"), *output = open_in(state, "out.cubin", "r");
+  state->log[fread(state->log, 1, state->log_size - 1, log)] = 0;
+  fclose(log);
+  *size = 0;
+  if (output && (*cubin = malloc(1 << 26))) *size = fread(*cubin, 1, 1 << 26, output);
+  if (output) fclose(output);
+  return status || !*size ? INVALID_IMAGE : SUCCESS;
+}
+
+int cuLinkDestroy(LinkState *state) { return rmdir(state->folder); }
+#endif

@@ -60,12 +60,15 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     }
   }
   EACH(group, groups.entries) {
-    table_add(&keys, format("%jx", (uintmax_t)join_files(*(JoinedFiles *)group->value).key), NULL);
+    const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
+    EACH_IMAGE(image, set) table_add(&keys, format("%jx", (uintmax_t)image->key), NULL);
     judge_set(findings, *(JoinedFiles *)group->value, open_ended);
   }
   EACH(file, process->files) {
     uint64_t key;
-    if (read_stored_key((*file)->binary->elf, &key) && !table_has(&keys, format("%jx", (uintmax_t)key)))
+    bool was_requested;
+    if (read_stored_key((*file)->binary->elf, &key, &was_requested) && was_requested &&
+        !table_has(&keys, format("%jx", (uintmax_t)key)))
       add_finding(findings, STALE_STORED_IMAGE,
                   format("the image that %s stores is of other modules than are joined now", (*file)->name),
                   (*file)->name, NULL, NULL);

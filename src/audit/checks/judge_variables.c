@@ -21,7 +21,7 @@ static bool is_set_by_host(const Usage *usage, Holder holder) {
   bool managed = starts_with(area_at(graph->host, shadow)->name, "__nv_managed_data"), named = false;
   EACH(user, users) named |= is_in(usage->live, *user);
   // A joined file makes its runtime calls through functions of its own.
-  if (!named || managed || holder.file->joined.count) return named || is_in(usage->live, shadow);
+  if (!named || managed || is_part_of_joined_image(holder.file)) return named || is_in(usage->live, shadow);
   NodeSet setting = reaching(graph, runtime_addresses(graph, SETS_VARIABLE), NULL);
   EACH(user, users)
     if (is_in(usage->live, *user) && (is_in(setting, *user) || !function_at(graph->host, *user).size))

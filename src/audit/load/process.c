@@ -55,5 +55,6 @@ bool is_complete_process(const Process *process) {
 }
 
 bool is_part_of_joined_image(const Loaded *file) {
-  return file->joined.count || section_named(file->binary->elf, STORED_KEY_SECTION);
+  return file->joined.count || section_named(file->binary->elf, STORED_KEY_SECTION) ||
+         section_named(file->binary->elf, IMPORTING_SECTION);
 }

@@ -210,6 +210,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                    .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
                    .job_limit = job_limit_of(link),
                    .is_moved_aside = link->is_a_step,
+                   .offers_variables = link->offers_variables && !link->stub_source,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
                                          strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};

@@ -12,6 +12,7 @@ typedef struct {
   const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
   const char *stem;          // the object's name without folder and suffix
   bool is_a_step;            // of a whole link, so that its object is an intermediate file
+  bool offers_variables;     // to libraries that import its code
   Meanwhile meanwhile;
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
   const char *stub_source; // C for the object around the image, where no module is to call in

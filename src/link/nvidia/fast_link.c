@@ -8,6 +8,7 @@
 #include "format/file_kind.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/image_size.h"
+#include "stored/manifest.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -199,7 +200,8 @@ static LinkedImages linked_images(const FastLink *link) {
 static Job *stub_job(const FastLink *link, const char *object) {
   Job *job = new_job(link, false);
   job->command.argv = link->stub_source ? runtime_compile_command(link->recipe, link->stub_source, object)
-                                        : stub_command(link->recipe, link->plan, linked_images(link), object);
+                                        : stub_command(link->recipe, link->plan, linked_images(link),
+                                                       link->offers_variables, object);
   return job;
 }
 
@@ -271,5 +273,6 @@ LinkOutcome fast_link(const FastLink *link) {
   }
   if (!as_expected && !link->stub_source && !run_command(&stub_job(link, object)->command)) return unknown;
   outcome.object = open_device_link(object);
+  if (link->offers_variables) add_record(outcome.object->draft, OFFER_RECORD, (Bytes){0});
   return embed_images(outcome.object, linked_images(link)) ? outcome : unknown;
 }

@@ -25,7 +25,7 @@ typedef struct {
   const char *stub_source; // in place of the stub that the plan calls for; may be NULL
   const char *stem;        // what the intermediate files are named after
   size_t job_limit;
-  bool allows_large_image;
+  bool offers_variables, allows_large_image;
   bool is_moved_aside; // if it is large, by the host link that follows
   Meanwhile meanwhile;
 } FastLink;

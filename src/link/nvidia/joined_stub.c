@@ -4,6 +4,7 @@
 #include "device/names.h"
 #include "format/demangle.h"
 #include "policy/runtime_calls.h"
+#include "runtime/texts.h"
 #include <inttypes.h>
 
 static void define_member(const Plan *plan, Strings *source) {
@@ -24,23 +25,80 @@ static void define_member(const Plan *plan, Strings *source) {
   PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
                        "static void (*const constructors[])(void) = {%s};\n"
                        "static Callback callbacks[%zu];\n"
-                       "__attribute__((used)) static JoinedMember cudasep_member = {record, record_end, "
+                       "__attribute__((used)) static Member cudasep_member = {{record, record_end, "
                        "modules, callbacks, constructors, %zu,\n"
-                       "  .runtime = __cudaRegisterFatBinary, .empty_image = EMPTY_IMAGE};\n",
-                       join(wrappers, ", "), join(constructors, ", "), ids.count + 1, ids.count));
+                       "  .runtime = __cudaRegisterFatBinary, .empty_image = EMPTY_IMAGE}, %d};\n"
+                       "DEFINE_MARK(1, cudasep_member);\n",
+                       join(wrappers, ", "), join(constructors, ", "), ids.count + 1, ids.count,
+                       !joins(plan->request.settings)));
 }
 
-// A bare -dlink does not see every object, so the plain names are all taken.
-static void define_forwarders(const Plan *plan, Strings *source) {
+// How a function of the runtime takes its kernel or variable. The first pattern that matches counts.
+static const struct {
+  const char *pattern, *kind;
+  unsigned position;
+} forwarded_calls[] = {
+    {"__cudaGetKernel", "GETS_HANDLE", 1},
+    {"__cudaInitModule", "INITIALIZES_MANAGED", 0},
+    {"__cudaLaunchKernel*", "LAUNCHES_HANDLE", 0},
+    {"__cudaRegisterFunction", "REGISTERS_KERNEL", 1},
+    {"__cudaRegisterManagedVar", "REGISTERS_MANAGED", 1},
+    {"__cudaRegisterVar", "REGISTERS_VARIABLE", 1},
+    {"cudaFuncGetParam*", "QUERIES", 0},
+    {"cudaFuncGet*", "QUERIES", 1},
+    {"cudaFuncSetAttribute", "SETS_ATTRIBUTE", 0},
+    {"cudaFuncSet*", "QUERIES", 0},
+    {"cudaGetSymbolSize", "QUERIES", 1},
+    {"cudaGet*", "KEEPS", 1},
+    {"cudaGraphAddKernelNode", "KEEPS_IN_PARAMETERS", 4},
+    {"cudaGraphAddMemcpyNodeFromSymbol", "QUERIES", 5},
+    {"cudaGraphAddMemcpyNodeToSymbol", "KEEPS", 4},
+    {"cudaGraphAddNode_v2", "KEEPS_IN_NODE", 5},
+    {"cudaGraphAddNode", "KEEPS_IN_NODE", 4},
+    {"cudaGraphExecKernelNodeSetParams", "KEEPS_IN_PARAMETERS", 2},
+    {"cudaGraphExecMemcpyNodeSetParamsFromSymbol", "QUERIES", 3},
+    {"cudaGraphExecMemcpyNodeSetParamsToSymbol", "KEEPS", 2},
+    {"cudaGraphExecNodeSetParams", "KEEPS_IN_NODE", 2},
+    {"cudaGraphKernelNodeSetParams", "KEEPS_IN_PARAMETERS", 1},
+    {"cudaGraphMemcpyNodeSetParamsFromSymbol", "QUERIES", 2},
+    {"cudaGraphMemcpyNodeSetParamsToSymbol", "KEEPS", 1},
+    {"cudaGraphNodeSetParams", "KEEPS_IN_NODE", 1},
+    {"cudaLaunch*MultiDevice", "NAMES_NONE", 0},
+    {"cudaLaunchKernelExC*", "LAUNCHES_WITH_CONFIGURATION", 1},
+    {"cudaLaunch*", "LAUNCHES", 0},
+    {"cudaMemcpyFromSymbol*", "QUERIES", 1},
+    {"cudaMemcpyToSymbolAsync*", "UPLOADS_IN_STREAM", 0},
+    {"cudaMemcpyToSymbol*", "UPLOADS", 0},
+    {"cudaOccupancy*", "QUERIES", 1},
+    {"*", "NAMES_NONE", 0},
+};
+
+static const char *forwarder_for(const char *name, unsigned release) {
+  // CUDA 13 gave the second version of this function the plain name.
+  const char *version = release >= 1300 && same(name, "cudaGraphAddNode") ? "cudaGraphAddNode_v2" : name;
+  size_t row = 0;
+  while (!MATCHES_ONE_OF(version, forwarded_calls[row].pattern)) row++;
+  return format("FORWARD(%s, CALL_%s, %u)\n", name, forwarded_calls[row].kind, forwarded_calls[row].position);
+}
+
+// A bare -dlink does not see every object, so all the usual names are taken.
+static void define_forwarders(const Plan *plan, unsigned release, Strings *source) {
   Table names = {0};
-  for (size_t i = 0; i < runtime_call_count; i++) table_add(&names, runtime_call_table[i].name, NULL);
+  for (size_t i = 0; i < runtime_call_count; i++) {
+    const char *name = runtime_call_table[i].name;
+    table_add(&names, name, NULL);
+    if (MATCHES_ONE_OF(name, "*cudaLaunch*", "cudaMemcpy*Async"))
+      table_add(&names, format("%s_ptsz", name), NULL);
+    if (MATCHES_ONE_OF(name, "cudaMemcpy*Symbol")) table_add(&names, format("%s_ptds", name), NULL);
+  }
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols)
       if (!symbol->defined && is_runtime_call(symbol->name)) table_add(&names, symbol->name, NULL);
   EACH(name, names.entries)
-    if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key) &&
-        !same(name->key, "__cudaInitModule"))
-      PUSH(*source, format("FORWARD(%s)\n", name->key));
+    if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key))
+      PUSH(*source, forwarder_for(name->key, release));
+  Strings registrars = split("__cudaRegisterFunction __cudaRegisterVar __cudaRegisterManagedVar", ' ');
+  EACH(name, registrars) PUSH(*source, forwarder_for(*name, release));
 }
 
 // A template can be instantiated anywhere, and a library has too many to list.
@@ -69,12 +127,17 @@ static void define_marks(const Plan *plan, Strings *source) {
       PUSH(*source, format("__asm__(\".globl " DEVICE_MARK "%s\");\n", name->key));
 }
 
-const char *joined_stub_source(const Plan *plan, Bytes record) {
+const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release) {
+  bool is_joined = joins(plan->request.settings);
   Strings source = {0};
-  ADD(&source, "#include \"runtime/joined_member.h\"\n", included_bytes(JOINED_SECTION, "record", 1, record));
+  ADD(&source,
+      runtime_includes(
+          "allocation map loaded_files joined_record joined_set cuda_calls driver_link linked_cubin "
+          "joined_binding joined_routing joined_leader joined_member"),
+      included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
-  define_forwarders(plan, &source);
-  define_marks(plan, &source);
+  define_forwarders(plan, release, &source);
+  if (is_joined) define_marks(plan, &source);
   return join(source, "");
 }
 
@@ -84,9 +147,10 @@ static void add_identities(Strings *hashes, Modules modules, const Table *identi
          format("0x%" PRIx64 "u", ((const JoinedModule *)table_get(identities, (*module)->id))->code_hash));
 }
 
-const char *stored_image_source(const Plan *plan, uint64_t key, const Table *identities) {
+const char *stored_image_source(const Plan *plan, const StoredDescription *description) {
+  const Table *identities = &description->identities;
   Strings source = {0}, wrappers = {0}, parts = {0};
-  ADD(&source, "#include \"runtime/joined_notes.h\"\n", image_label_source);
+  ADD(&source, "#include \"runtime/stored_image.h\"\n", image_label_source);
   for (size_t n = 0; n < plan->images.count; n++) {
     const Image *image = &plan->images.items[n];
     Strings hashes = {0};
@@ -101,8 +165,9 @@ const char *stored_image_source(const Plan *plan, uint64_t key, const Table *ide
                       "\"))) = {%s};\n"
                       "static const StoredPart parts[] = {%s};\n"
                       "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
-                      "\"))) = {0x%" PRIx64 "u, %zu, parts};\n"
-                      "DEFINE_NOTE(2, stored);\n",
-                      join(wrappers, ",\n"), join(parts, ",\n"), key, parts.count));
+                      "\"))) = {0x%" PRIx64 "u, %d, %d, %zu, parts};\n"
+                      "DEFINE_MARK(2, stored);\n",
+                      join(wrappers, ",\n"), join(parts, ",\n"), description->key, description->is_requested,
+                      description->is_plain, parts.count));
   return join(source, "");
 }

@@ -1,11 +1,17 @@
-// The two objects that a joined link makes in place of an ordinary device link. Each is C that is generated
-// here, over the headers of src/runtime.
+// What a joined link makes in place of an ordinary device link: C that is generated here, over the sources of
+// src/runtime.
 #pragma once
 #include "link/nvidia/stub.h"
 
 // What takes the calls of the plan's modules, and joins them to the other files' when it is loaded.
-// `record` is joined_record()'s, for the modules and copies of the plan's image.
-const char *joined_stub_source(const Plan *plan, Bytes record);
+// `record` is joined_record()'s, for the modules and copies of the plan's image. `release` is the toolkit's.
+const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release);
 
-// The holder of the plan's images, for the set with that key. `identities` maps each id to its JoinedModule.
-const char *stored_image_source(const Plan *plan, uint64_t key, const Table *identities);
+typedef struct {
+  uint64_t key;
+  bool is_requested, is_plain; // as in runtime/marks.h
+  Table identities;            // id -> JoinedModule
+} StoredDescription;
+
+// The holder of the plan's images.
+const char *stored_image_source(const Plan *plan, const StoredDescription *description);

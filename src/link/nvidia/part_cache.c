@@ -11,7 +11,7 @@
 #include <string.h>
 
 // The number changes with the form of a summary, and with what the readers put into one.
-#define SUMMARY_KEY "summary 1, cudasep " CUDASEP_VERSION
+#define SUMMARY_KEY "summary 2, cudasep " CUDASEP_VERSION
 #define IMAGE_KEY "image 1"
 enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
 

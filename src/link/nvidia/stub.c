@@ -5,6 +5,7 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "device/names.h"
+#include "device/units.h"
 #include "runtime/texts.h"
 
 enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
@@ -56,6 +57,12 @@ const char *included_bytes(const char *section, const char *label, size_t alignm
                 section, alignment, label, for_assembler, label, label, label);
 }
 
+const char *c_string(const char *text) {
+  Strings bytes = {0};
+  for (; *text; text++) PUSH(bytes, format("\\%03o", (unsigned char)*text));
+  return format("\"%s\"", join(bytes, ""));
+}
+
 // A copy's code lies in this object, under a wrapper of its own.
 void define_copies(const Plan *plan, Strings *source) {
   EACH(copy, plan->copied.entries) {
@@ -86,6 +93,38 @@ const char *wrapper_expression(const Plan *plan, Strings *source, const char *id
   return format("&" WRAPPER "%s", id);
 }
 
+// Rows for the OfferedVariables of runtime/marks.h; none if no variable is state.
+static Strings offered_variables(LinkedImages images) {
+  Strings rows = {0};
+  Table seen = {0};
+  bool has_state = false;
+  EACH(linked, images)
+    EACH(each, linked->image->modules) {
+      const Module *module = *each;
+      DeviceSymbols symbols = {0};
+      if (!is_device_runtime(module->id)) read_unit_symbols(module, UINT64_MAX, &symbols);
+      EACH(symbol, symbols) {
+        if (!symbol->defined || !is_device_data(symbol) || symbol->managed ||
+            is_fixed_device_data(symbol->name))
+          continue;
+        has_state |= !symbol->read_only;
+        if (table_add(&seen, symbol->name, NULL))
+          PUSH(rows, format("{%s, %ju, %d, %td}", c_string(symbol->name), (uintmax_t)symbol->size,
+                            symbol->kind == DEVICE_CONSTANT, linked - images.items));
+      }
+    }
+  return has_state ? rows : (Strings){0};
+}
+
+static const char *offer_source(Strings rows) {
+  if (!rows.count) return "#define OFFER 0\n";
+  return format("static const OfferedVariable offered[] = {%s};\nstatic char shadows[%zu];\n"
+                "static const OfferedVariables offer __attribute__((used)) = {__cudaRegisterFatBinary, %zu, "
+                "offered, shadows};\n"
+                "DEFINE_MARK(3, offer);\n#define OFFER &offer\n",
+                join(rows, ",\n"), rows.count, rows.count);
+}
+
 static void define_image(const Plan *plan, Strings *source, const LinkedImage *linked, size_t n,
                          Strings *ids) {
   Strings callers = {0}, wrappers = {0};
@@ -93,20 +132,20 @@ static void define_image(const Plan *plan, Strings *source, const LinkedImage *l
     if (!find_module(linked->image->copies, *id)) PUSH(callers, *id);
   EACH(id, callers) PUSH(wrappers, wrapper_expression(plan, source, *id));
   EACH(copy, linked->image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
-  PUSH(*source,
-       format("static const Wrapper *modules%zu[] = {%s};\n"
-              "static const void *fatbins%zu[%zu];\n"
-              "static Callback callbacks%zu[%zu];\n"
-              "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, %zu};\n",
-              n, join(wrappers, ", "), n, wrappers.count + 1, n, callers.count + 1, n, n, n, n, n,
-              wrappers.count, callers.count));
+  PUSH(*source, format("static const Wrapper *modules%zu[] = {%s};\n"
+                       "static const void *fatbins%zu[%zu];\n"
+                       "static Callback callbacks%zu[%zu];\n"
+                       "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, "
+                       "%zu, %zu, OFFER};\n",
+                       n, join(wrappers, ", "), n, wrappers.count + 1, n, callers.count + 1, n, n, n, n, n,
+                       wrappers.count, callers.count, n));
   for (size_t i = 0; i < callers.count; i++)
     PUSH(*source,
          format("REGISTRAR(%s, call_in(&image%zu, %zu, callback, module))\n", callers.items[i], n, i));
   add_all(ids, callers);
 }
 
-static const char *generated_stub(const Plan *plan, LinkedImages images) {
+static const char *generated_stub(const Plan *plan, LinkedImages images, bool offers_variables) {
   Strings source = {0}, definitions = {0}, ids = {0};
   define_copies(plan, &definitions);
   for (size_t n = 0; n < images.count; n++) define_image(plan, &definitions, &images.items[n], n, &ids);
@@ -116,7 +155,8 @@ static const char *generated_stub(const Plan *plan, LinkedImages images) {
     const char *wrapper = wrapper_expression(plan, &definitions, LAST(ids));
     PUSH(definitions, format("REGISTRAR(%s, keep(%s))\n", LAST(ids), wrapper));
   }
-  ADD(&source, "#include \"runtime/registration.h\"\n", image_label_source,
+  ADD(&source, runtime_includes("registration"), image_label_source,
+      offer_source(offers_variables ? offered_variables(images) : (Strings){0}),
       format("static const Wrapper wrappers[%zu];\n", images.count), registrar_macro(ids),
       join(definitions, ""),
       format("static const Wrapper wrappers[%zu] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
@@ -128,8 +168,9 @@ static const char *generated_stub(const Plan *plan, LinkedImages images) {
   return join(source, "");
 }
 
-Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object) {
-  return runtime_compile_command(recipe, generated_stub(plan, images), object);
+Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, bool offers_variables,
+                     const char *object) {
+  return runtime_compile_command(recipe, generated_stub(plan, images, offers_variables), object);
 }
 
 InputObject *open_device_link(const char *path) {

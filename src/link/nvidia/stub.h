@@ -19,7 +19,8 @@ bool is_beyond_nvcc(const Plan *plan); // its link.stub knows one image, whose m
 const char *listing_of(Strings ids);   // as nvlink writes it
 
 // The command that compiles the stub to `object`.
-Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, const char *object);
+Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, bool offers_variables,
+                     const char *object);
 
 // The same compiler and flags, for a C source that includes the headers of src/runtime.
 Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object);
@@ -33,6 +34,8 @@ bool embed_images(InputObject *stub, LinkedImages images);
 
 // C for the label `images`, at the start of the empty image section.
 extern const char image_label_source[];
+
+const char *c_string(const char *text); // as a literal
 
 // Pieces of a generated stub's source.
 const char *included_bytes(const char *section, const char *label, size_t alignment,

@@ -5,6 +5,7 @@
 #include "device/names.h"
 #include "format/demangle.h"
 #include "host/constants.h"
+#include "stored/manifest.h"
 
 #define CURE                                                                                                 \
   "build both with CUDASEP_ROLE=joined, make them one group, or add that object to this link for a copy of " \
@@ -34,7 +35,29 @@ static bool may_change(const Plan *plan, Object *library, const DeviceNode *node
          !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name);
 }
 
-static void refuse_what_it_reaches(const Plan *plan, const DeviceGraph *graph, const DeviceNode *import) {
+static bool uses_shared_runtime(const Object *library) {
+  EACH(symbol, library->symbols)
+    if (!symbol->defined && same(symbol->name, "__cudaRegisterFatBinary")) return true;
+  return false;
+}
+
+// Why the copy cannot use the library's variable, or NULL.
+static const char *obstacle_to_sharing(Plan *plan, const Object *library, const DeviceNode *variable) {
+  if (!is_shared_library(library)) return "That is no shared library";
+  if (!plan->request.can_bind_variables || !uses_shared_runtime(library))
+    return "For that, both need the shared CUDA runtime (-cudart shared)";
+  const JoinedFile *member = member_record_of(library->elf);
+  if (member ? !member->has_details : !has_record(library->elf, OFFER_RECORD))
+    return "For that, the library must be linked by this release of cudasep";
+  if (!member)
+    return variable->symbol.managed ? "It is managed, so only a joined library can offer it" : NULL;
+  const Settings *settings = plan->request.settings;
+  const char *group = joins(settings) ? settings->group : plan->import_group;
+  plan->import_group = member->group;
+  return group && !same(group, member->group) ? "That library is in another group" : NULL;
+}
+
+static void judge_what_it_reaches(Plan *plan, const DeviceGraph *graph, const DeviceNode *import) {
   const Module *module = plan->modules.items[import->module];
   const char *name = demangle(import->symbol.name), *library = module->object->name;
   bool *reached = no_nodes(graph);
@@ -43,10 +66,16 @@ static void refuse_what_it_reaches(const Plan *plan, const DeviceGraph *graph, c
   EACH(each, graph->nodes) {
     const DeviceNode *node = *each;
     if (!reached[node->number]) continue;
-    if (may_change(plan, module->object, node))
+    // The copy may call back into this link's own code.
+    bool is_own = node->symbol.defined && !is_copy(plan, node) && !node->symbol.weak;
+    const Object *holder = is_copy(plan, node) ? plan->modules.items[node->module]->object : module->object;
+    bool has_state = !is_own && may_change(plan, module->object, node);
+    const char *obstacle = has_state ? obstacle_to_sharing(plan, holder, node) : NULL;
+    plan->imports_state |= has_state;
+    if (obstacle)
       fail("this link's device code needs %s, which is in %s. A copy of that code would not share the device "
-           "variable %s with the library; " CURE,
-           name, library, demangle(without_static_prefix(node->symbol.name)));
+           "variable %s with the library. %s; or " CURE,
+           name, library, demangle(without_static_prefix(node->symbol.name)), obstacle);
     if (node->symbol.calls_indirectly)
       fail("this link's device code needs %s, which is in %s. It makes an indirect call (in %s), and a "
            "pointer to a device function holds in one image only; " CURE,
@@ -54,7 +83,7 @@ static void refuse_what_it_reaches(const Plan *plan, const DeviceGraph *graph, c
   }
 }
 
-void refuse_stateful_copies(const Plan *plan) {
+void judge_copies(Plan *plan) {
   if (!plan->copied.entries.count) return;
   DeviceGraph graph = {0};
   bool readable = true;
@@ -71,6 +100,6 @@ void refuse_stateful_copies(const Plan *plan) {
     if (!(*node)->symbol.defined || !is_copy(plan, *node)) continue;
     bool imported = !readable && (*node)->symbol.external;
     EACH(user, (*node)->users) imported |= !is_copy(plan, *user);
-    if (imported) refuse_what_it_reaches(plan, &graph, *node);
+    if (imported) judge_what_it_reaches(plan, &graph, *node);
   }
 }

@@ -1,7 +1,7 @@
-// A link may copy device code out of a shared library, as long as the copy does just what the original does.
-// That holds while the code reaches no variable that can be written, and makes no call through a pointer.
+// A link may take a copy of device code that lies in a shared library. If that code reaches a variable, the
+// copy must use the library's own, by its address (runtime/joined_binding.h).
 #pragma once
 #include "link/plan/plan.h"
 
-// Fails, with the variable's name and the cure, if the plan's copies do not meet that.
-void refuse_stateful_copies(const Plan *plan);
+// Notes in the plan whether a copy has state. Fails for one that could not be made right.
+void judge_copies(Plan *plan);

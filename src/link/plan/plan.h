@@ -19,13 +19,14 @@ typedef VECTOR(Candidate) Candidates;
 typedef struct {
   const Settings *settings;
   Inputs *inputs;
-  Table recorded_files;   // path -> InputFile, for the paths in the records of device-link objects
-  InputObjects fallbacks; // the objects of --cudasep-fallback
-  InputObjects libraries; // those on the line, and all that they need
-  Strings required_ids;   // modules that an earlier try showed ld to take
-  bool takes_all;         // every relocatable member of the archives, as nvcc; otherwise only what is needed
-  bool takes_fallbacks;   // all of them, where the device code cannot be read to see which are needed
-  bool sees_host_link;    // false for a bare -dlink
+  Table recorded_files;    // path -> InputFile, for the paths in the records of device-link objects
+  InputObjects fallbacks;  // the objects of --cudasep-fallback
+  InputObjects libraries;  // those on the line, and all that they need
+  Strings required_ids;    // modules that an earlier try showed ld to take
+  bool takes_all;          // every relocatable member of the archives, as nvcc; otherwise only what is needed
+  bool takes_fallbacks;    // all of them, where the device code cannot be read to see which are needed
+  bool sees_host_link;     // false for a bare -dlink
+  bool can_bind_variables; // the output is loaded as a file, and has no static runtime
   bool is_program;
   bool is_last_link; // nothing will link against its output, so it serves the libraries that wait for a
                      // device link
@@ -58,8 +59,10 @@ typedef struct {
   const char *missing_runtime; // add the device runtime's object, whose id this is
   Table overrides;    // a library's name for calling a bound function -> the function, which this program
                       // overrides
-  bool stores_image;  // link all of the joined files' code ahead of time
-  bool names_kernels; // see whether the program took the address of a library's kernel
+  bool imports_state; // a copy uses its library's variables, so the image is made when the file is loaded
+  const char *import_group; // then the group of that library, if it is in a set
+  bool stores_image;        // link all of the joined files' code ahead of time
+  bool names_kernels;       // see whether the program took the address of a library's kernel
 
   // The planner's own notes.
   Table wanted;         // ids that the new device link will hold

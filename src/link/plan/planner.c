@@ -304,7 +304,7 @@ Plan make_plan(PlanRequest request) {
   while (plan_round(&plan) || adopt_shadowed_members(&plan)) {
   }
   note_unused_archives(&plan);
-  refuse_stateful_copies(&plan);
+  judge_copies(&plan);
   plan.names_kernels = request.is_program && names_a_librarys_kernel(&plan);
   if (request.is_program) find_overrides(&plan);
   divide_into_images(&plan);

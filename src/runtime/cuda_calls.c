@@ -1,0 +1,55 @@
+#include "runtime/cuda_calls.h"
+
+#include "runtime/joined_member.h"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Dl_info file_of(const void *address) {
+  Dl_info file = {.dli_fname = ""};
+  dladdr(address, &file);
+  return file;
+}
+
+// A preloaded tool's function comes first, but not that of a second runtime.
+void *runtime_function(void **cache, const char *name) {
+  void *function = LOAD(*cache);
+  if (function) return function;
+  function = dlsym(RTLD_DEFAULT, name);
+  Dl_info found = file_of(function), runtime = file_of((const void *)cudasep_member.base.runtime);
+  if (strstr(found.dli_fname, "libcudart") && strstr(runtime.dli_fname, "libcudart") &&
+      found.dli_fbase != runtime.dli_fbase)
+    function = dlsym(dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+  STORE(*cache, function);
+  if (function) return function;
+  fprintf(stderr, "cudasep: the CUDA runtime has no %s; use the runtime of the toolkit that compiled this\n",
+          name);
+  abort();
+}
+
+void *driver_function(void **cache, const char *name) {
+  if (LOAD(*cache)) return LOAD(*cache);
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void *function = dlsym(driver ? driver : RTLD_DEFAULT, name);
+  if (!function) dlerror(); // the program must not take this for a failure of its own
+  STORE(*cache, function);
+  return function;
+}
+
+static uint64_t context_if_any(void) {
+  int (*identify)(void *, unsigned long long *) = DRIVER(cuCtxGetId, void *, unsigned long long *);
+  unsigned long long id;
+  return identify && !identify(NULL, &id) ? id + 1 : 0;
+}
+
+uint64_t current_context(void) {
+  uint64_t context = context_if_any();
+  return context || RUNTIME(cudaFree, void *)(NULL) ? context : context_if_any();
+}
+
+bool may_have_context(void) {
+  int (*count_devices)(int *) = DRIVER(cuDeviceGetCount, int *);
+  int count;
+  return count_devices && !count_devices(&count);
+}

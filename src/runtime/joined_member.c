@@ -1,0 +1,130 @@
+// What each joined file does for itself: it takes its modules' calls, finds the leader, and shows it the
+// calls of the runtime.
+#include "runtime/cuda_calls.h"
+#include "runtime/forwarders.h"
+#include "runtime/joined_leader.h"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+void join_module(unsigned slot, Callback callback) {
+  MemberBase *member = &cudasep_member.base;
+  if (member->callbacks[slot]) return;
+  member->callbacks[slot] = callback;
+  if (++member->arrived == member->callers && member->started && member->leader) member->leader->settle();
+}
+
+static intptr_t return_first_argument(intptr_t status) { return status; }
+
+void answer_call(ForwardedCall *call, int status) {
+  *call->registers = (void *)(intptr_t)status; // NOLINT(performance-no-int-to-ptr)
+  call->target = (void *)return_first_argument;
+}
+
+static void complain_once(MemberBase *member) {
+  const char *complaint =
+      LOAD(member->complaint) ? __atomic_exchange_n(&member->complaint, NULL, __ATOMIC_SEQ_CST) : NULL;
+  if (complaint) fputs(complaint, stderr);
+}
+
+// Returns where the call goes.
+static __attribute__((used)) void *cudasep_before_call(Forwarded *forwarded, void **registers, void **stack) {
+  Member *member = &cudasep_member;
+  const Leader *leader = member->base.leader;
+  ForwardedCall call = {forwarded, registers, stack, NULL};
+  bool registers_entity = forwarded->kind >= CALL_REGISTERS_KERNEL;
+  if (registers_entity && member->collect) {
+    member->collect(&call);
+    return call.target;
+  }
+  call.target = runtime_function(&forwarded->function, forwarded->name);
+  if (registers_entity || !leader) return call.target;
+  leader->use();
+  complain_once(&member->base);
+  if (member->route)
+    member->route(member, &call);
+  else if (forwarded->kind == CALL_INITIALIZES_MANAGED)
+    answer_call(&call, leader->initialize_managed((char (*)(void **))call.target));
+  return call.target;
+}
+
+__asm__(ASSEMBLY_FUNCTION("cudasep_forward", FORWARDING_CODE));
+
+// The earlier release's note. It is filled in at run time, since patchelf would move it away from the member.
+__asm__(".pushsection .note.cudasep.writable, \"aw\", %note\n.balign 4\n.long 8, 8, 0\n.asciz \"" NOTE_OWNER
+        "\"\n.long 0, 0\n.popsection");
+
+static void fill_in_note(const LoadedFile *file) {
+  size_t position = 0;
+  for (Elf64_Nhdr *note; (note = next_note(file, &position));) {
+    if (note->n_type != UNUSED_NOTE || !lies_in_file(file, note, NOTE_SIZE, PF_W)) continue;
+    char *contents = (char *)note + NOTE_SIZE - sizeof(int64_t);
+    int64_t distance = (char *)&cudasep_member - contents;
+    memcpy(contents, &distance, sizeof distance);
+    note->n_type = MEMBER_NOTE;
+    return;
+  }
+}
+
+typedef struct {
+  const Leader *leader, *earlier_leader;
+  const char *own_name, *stranger;
+} LeaderSearch;
+
+static int find_leader(LoadedFile *file, size_t size, void *context) {
+  (void)size;
+  LeaderSearch *search = context;
+  if (lies_in_file(file, &cudasep_member, sizeof cudasep_member, PF_W)) {
+    search->own_name = file->dlpi_name;
+    if (!cudasep_member.is_private) fill_in_note(file);
+  }
+  size_t position = 0;
+  unsigned kind;
+  for (const Member *member; (member = next_mark(file, &position, &kind));) {
+    if (kind > LAST_KNOWN_MARK) search->stranger = name_of_file(file);
+    if (kind == MARK_OF_MEMBER && member->route && belongs_with_this_file(&member->base))
+      search->leader = member->base.leader;
+  }
+  const MemberBase *earlier = earlier_member_in(file);
+  if (earlier && earlier->leader) search->earlier_leader = earlier->leader;
+  return 0;
+}
+
+// The shared runtime is another file. In a program at a fixed position, an entry of the PLT may stand for its
+// function, but that has a dynamic symbol.
+static bool has_static_runtime(const Dl_info *own) {
+  Dl_info runtime = {0};
+  const Elf64_Sym *symbol = NULL;
+  dladdr1((const void *)cudasep_member.base.runtime, &runtime, (void **)&symbol, RTLD_DL_SYMENT);
+  return runtime.dli_fbase == own->dli_fbase && !(symbol && symbol->st_shndx == SHN_UNDEF);
+}
+
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
+
+// 100 is ahead of every priority that programs may use.
+__attribute__((constructor(100))) static void start_member(void) {
+  LeaderSearch search = {.own_name = ""};
+  Dl_info own = {.dli_fname = ""};
+  dladdr(&cudasep_member, &own);
+  if (has_static_runtime(&own)) {
+    fprintf(stderr,
+            "cudasep: %s shares device code with other libraries and has a static CUDA runtime, so its "
+            "kernels cannot run; link it with "
+            "the shared one (-cudart shared)\n",
+            own.dli_fname);
+    return;
+  }
+  dl_iterate_phdr(find_leader, &search);
+  if (search.stranger)
+    fprintf(stderr, "cudasep: %s cannot join %s, which a newer cudasep linked; link both with that one\n",
+            *search.own_name ? search.own_name : "the program", search.stranger);
+  // Images hold this file's code and addresses, so dlclose must leave it in place.
+  if (*search.own_name) dlopen(search.own_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  const Leader *leader = cudasep_member.base.leader;
+  if (!leader && !cudasep_member.is_private) leader = search.earlier_leader;
+  if (!leader) leader = search.leader ? search.leader : become_leader();
+  leader->settle();
+  cudasep_member.base.started = 1;
+}

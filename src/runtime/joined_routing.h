@@ -1,0 +1,10 @@
+// What the leader does with a joined file's calls of the runtime. For a kernel or variable of an image that
+// registered when it was loaded, nothing changes. One of a bound image is replaced by its alias in the
+// current context (runtime/joined_binding.h).
+#pragma once
+#include "runtime/joined_member.h"
+
+CARRIED void route_call(Member *member, ForwardedCall *call);
+
+// Host code may name a managed variable of any image, so this readies them all.
+CARRIED char initialize_managed_variables(char (*initialize_module)(void **handle));

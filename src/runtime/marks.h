@@ -1,0 +1,58 @@
+// How the files of a process find each other. Symbols would not do, since Python opens each module in a scope
+// of its own and a version script may hide them. Nor would notes, which patchelf moves. So a *mark* is an
+// empty constructor at the head of the file's list, with a signature and the distance to a structure after
+// it.
+//
+// Files from different releases of cudasep meet through these structures, so a change needs a new kind of
+// mark.
+#pragma once
+#include "runtime/cuda_runtime.h"
+#include <stddef.h>
+#include <stdint.h>
+
+#define MARK_SIGNATURE "cudasep"
+enum { MARK_OF_MEMBER = 1, MARK_OF_STORED_IMAGE = 2, MARK_OF_VARIABLES = 3, LAST_KNOWN_MARK = 3 };
+
+#ifdef __x86_64__
+#define LANDING_PAD ".byte 0xf3, 0x0f, 0x1e, 0xfa\n"
+#else
+#define LANDING_PAD "hint 34\n"
+#endif
+
+#define DEFINE_MARK(kind, symbol)                                                                            \
+  __asm__(".pushsection .text.cudasep_mark, \"ax\", %progbits\n.balign 8\n1: .cfi_startproc\n" LANDING_PAD   \
+          "ret\n.cfi_endproc\n.balign 8\n.ascii \"" MARK_SIGNATURE "\"\n.byte " #kind "\n.quad " #symbol     \
+          " - .\n"                                                                                           \
+          ".section .init_array.00001, \"aw\", %init_array\n.balign 8\n.quad 1b\n.popsection")
+
+// One image of several, if the link was incremental.
+typedef struct {
+  const Wrapper *wrapper;  // its list of modules has room for them
+  const uint64_t *modules; // the code_hash of those that register with it, and then of its copies
+  unsigned callers, count;
+} StoredPart;
+
+// The driver's work, done at link time. It serves for the image that has this key.
+typedef struct {
+  uint64_t key;
+  uint64_t is_requested; // otherwise it is a library's own, which serves while nothing is tied to that
+  uint64_t is_plain;     // in one part and not optimized, so the driver would link the same code
+  uint64_t part_count;
+  const StoredPart *parts;
+} StoredImage;
+
+// A variable of a private library, for a library that imports code which uses it.
+typedef struct {
+  const char *name;
+  size_t size;
+  int is_constant;
+  unsigned image; // which of the file's holds it
+} OfferedVariable;
+
+// The address of each entry of `shadows` is registered for the variable with the same index.
+typedef struct {
+  void **(*runtime)(const Wrapper *); // tells one CUDA runtime from another
+  size_t count;
+  const OfferedVariable *variables;
+  char *shadows;
+} OfferedVariables;

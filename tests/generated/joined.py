@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Draws layouts of joined libraries from joined/, and orders of opening and calling them.
+
+    joined.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER]
+
+Each run must print what the same calls print when nvcc links all the sources into one program.
+With --recorder, the folder that tests/recorder/build filled, they run with no GPU, on two devices and no threads.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+POOL = Path(__file__).resolve().parent / "joined"
+LIBRARIES = ["core", "pa", "pb", "pc"]
+CALLS = {
+    "basics": ["count", "count", "scale", "upload", "poke", "raise", "level"],
+    "common": ["tally"],
+    "inline": ["ticket"],
+    "virtual": ["make", "ask", "ask", "weigh"],
+}
+FEATURES = [("basics",), ("basics", "common", "inline"), ("basics", "virtual"), tuple(CALLS)]
+ROUTES = ["one-step", "bare-dlink", "link"]
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    features: tuple[str, ...]
+    route: str
+
+
+def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], bool]:
+    rng = random.Random(seed)
+    libraries = []
+    for name in LIBRARIES:
+        kind = rng.randrange(len(FEATURES))
+        libraries.append(Library(name, FEATURES[kind], ROUTES[(kind + len(libraries)) % len(ROUTES)]))
+    steps = rng.choice([[], [], ["start"], [f"+{name}" for name in rng.sample(LIBRARIES, rng.randint(1, 4))]])
+    order = rng.sample(libraries, len(libraries))
+    for turn in range(24):
+        library = rng.choice(order[: 1 + turn // 5])
+        call = rng.choice(CALLS[rng.choice(library.features)])
+        # A reset ends the life of managed memory.
+        if call not in ("level", "raise") or "reset" not in steps:
+            steps.append(f"{library.name}_{call}={rng.randint(1, 9)}")
+        if rng.random() < 0.03:
+            steps.append("reset")
+        elif rng.random() < 0.06 and on_recorder:
+            steps.append(f"device={rng.randrange(2)}")
+        elif rng.random() < 0.03 and not on_recorder:
+            steps += [*(f"&{name}" for name in rng.choices(LIBRARIES, k=4)), "wait"]
+    return libraries, steps, rng.random() < 0.3
+
+
+class Builder:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.locks: dict[str, threading.Lock] = {}
+        toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parent.parent
+        libraries = toolkit / ("lib64" if (toolkit / "lib64").exists() else "lib")
+        self.runtime = [f"-I{toolkit}/include", f"-L{libraries}", "-lcudart", "-ldl", "-lpthread"]
+        self.environment = os.environ | {
+            "LD_LIBRARY_PATH": f".:{libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+            "CUDASEP_ROLE": "joined",
+            "CUDASEP_CACHE": str(folder / "cache"),
+        }
+
+    def made(self, name: str, *command: str) -> str:
+        """Each file is made once, for all the seeds."""
+        output = self.folder / name
+        with self.locks.setdefault(name, threading.Lock()):
+            if not output.exists():
+                subprocess.run([*command, "-o", output], check=True, env=self.environment)
+        return str(output)
+
+    def compiled(self, name: str, source: str, *flags: str) -> str:
+        command = ["cudasep-cc", f"-arch={self.options.arch}", "-w", "-dc", "-fPIC", *flags, str(POOL / source)]
+        return self.made(f"{name}.o", *command)
+
+    def objects(self, name: str, features: tuple[str, ...]) -> list[str]:
+        own = [f"-DLIBRARY={name}", f"-DNUMBER={1 + LIBRARIES.index(name)}"]
+        own += ["-Xcompiler=-fvisibility=hidden"] * (name == "pb")
+        objects = [self.compiled(f"{name}-{it}", "user.cu", *own, f"-DFEATURE_{it}") for it in features]
+        objects += [self.compiled("core", "core.cu")] * (name == "core")
+        return objects + [self.compiled("common", "common.cu")] * ("common" in features)
+
+    def linked(self, it: Library) -> str:
+        name, objects = f"{it.name}-{'-'.join(it.features)}-{it.route}", self.objects(it.name, it.features)
+        if it.name != "core":
+            objects.append(self.linked(Library("core", FEATURES[0], ROUTES[0])))
+        shared = ["-shared", *objects, "-Xlinker", f"-soname=lib{it.name}.so"]
+        if it.route == "one-step":
+            return self.made(f"{name}.so", "cudasep-cc", "-cudart", "shared", *shared)
+        if it.route == "link":
+            return self.made(f"{name}.so", "cudasep-link", "g++", *shared, *self.runtime)
+        device_link = self.made(f"{name}.dlink.o", "cudasep-cc", "-dlink", *objects)
+        return self.made(f"{name}.so", "g++", device_link, *shared, *self.runtime)
+
+    def one_program(self) -> str:
+        objects = dict.fromkeys(it for name in LIBRARIES for it in self.objects(name, tuple(CALLS)))
+        flags = [f"-arch={self.options.arch}", "-cudart", "shared", "-Xlinker=-E", "-DLINKED"]
+        return self.made("one-program", "nvcc", *flags, str(POOL / "steps.c"), *objects)
+
+    def judge(self, seed: int) -> bool:
+        libraries, steps, is_global = draw(seed, bool(self.options.recorder))
+        work = self.folder / str(seed)
+        work.mkdir()
+        for library in libraries:
+            (work / f"lib{library.name}.so").symlink_to(self.linked(library))
+        environment = self.environment | ({"GLOBAL": "1"} if is_global else {})
+        if self.options.recorder:
+            environment |= {"LD_PRELOAD": str(self.options.recorder / "recorder.so"), "RECORDER_LOG": "events"}
+        said = []
+        for program in self.one_program(), self.made("steps", "cc", str(POOL / "steps.c"), *self.runtime):
+            command = ["timeout", "60", program, *steps]
+            run = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True)
+            said.append(f"{run.stdout}status {run.returncode} {run.stderr[:600]}")
+        is_right = said[0] == said[1] and "-" not in said[0] and said[0].endswith("status 0 ")
+        if not is_right:
+            print(f"seed {seed}:", *(len(it.features) for it in libraries), *steps, f"\n  want {said[0]}\n  got  {said[1]}", flush=True)
+        return is_right
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seeds", default="1-1000")
+    parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("--recorder", type=lambda path: Path(path).resolve())
+    options = parser.parse_args()
+    first, last = map(int, options.seeds.split("-"))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(Builder(options, Path(folder)).judge, range(first, last + 1)))
+    print(f"{len(results)} runs, {results.count(False)} faults")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

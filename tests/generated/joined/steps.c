@@ -1,0 +1,57 @@
+// Does what its arguments say, and prints each call's result. With LINKED, all the libraries are in the
+// program.
+//   LIBRARY_NAME=VALUE calls that function, and opens ./libLIBRARY.so first if need be
+//   +LIBRARY only opens it      &LIBRARY opens it and counts, in a thread      wait joins those
+//   start makes a context       reset resets the device      device=N picks one
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *open_library(const char *step) {
+#ifdef LINKED
+  return dlopen(NULL, RTLD_NOW);
+#else
+  char path[64];
+  snprintf(path, sizeof path, "./lib%.*s.so", (int)strcspn(step, "_"), step);
+  void *library = dlopen(path, RTLD_NOW | (getenv("GLOBAL") ? RTLD_GLOBAL : RTLD_LOCAL));
+  if (!library) exit(fprintf(stderr, "%s\n", dlerror()));
+  return library;
+#endif
+}
+
+static int call(const char *name, int value) {
+  return ((int (*)(int))dlsym(open_library(name), name))(value);
+}
+
+static void *count_in_thread(void *library) {
+  char name[64];
+  snprintf(name, sizeof name, "%s_count", (char *)library);
+  if (call(name, 0) < 0) exit(1);
+  return NULL;
+}
+
+int main(int argc, char **argv) {
+  pthread_t threads[16];
+  int running = 0;
+  for (char **step = argv + 1; step < argv + argc; step++) {
+    char *value = strchr(*step, '=');
+    if (value) *value++ = 0;
+    if (**step == '+')
+      open_library(*step + 1);
+    else if (**step == '&')
+      pthread_create(&threads[running++], NULL, count_in_thread, *step + 1);
+    else if (!strcmp(*step, "wait"))
+      while (running) pthread_join(threads[--running], NULL);
+    else if (!strcmp(*step, "start"))
+      cudaFree(NULL);
+    else if (!strcmp(*step, "reset"))
+      cudaDeviceReset();
+    else if (!strcmp(*step, "device"))
+      cudaSetDevice(atoi(value));
+    else
+      printf("%d ", call(*step, value ? atoi(value) : 0));
+  }
+}
