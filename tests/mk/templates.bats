@@ -60,6 +60,15 @@ runs() {
   runs "total 59542, longest 178: ok" "sums.abi3.so peaks.abi3.so"
 }
 
+@test "python-package" {
+  need python3 cmake
+  python3 -m pip download -q --no-deps -d downloads auditwheel || skip "needs a Python package index"
+  cudasep new python-package package
+  cd package
+  make -s check ARCHS="${ARCH#sm_}" CUDASEP_MODULE="$ROOT/integrations/cudasep.cmake" LD_LIBRARY_PATH="$CUDA_LIB"
+  LD_LIBRARY_PATH=$CUDA_LIB RECORDER_ONLY=launch runs "counts 1 11 12 32 34 ok" "kernels.abi3.so LINKED kernels.abi3.so LINKED kernels.abi3.so"
+}
+
 @test "driver-image" {
   start driver-image
   assert_contains "$(cudasep inspect build/lib/tree.fatbin)" "child(int)"
