@@ -1,9 +1,11 @@
 #include "base/jobs.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,18 +29,30 @@ static bool take_token(void) {
   return true;
 }
 
+static long parent_of(long process) {
+  char status[512] = "";
+  int file = open(format("/proc/%ld/stat", process), O_RDONLY | O_CLOEXEC);
+  const char *name_end = read(file, status, sizeof status - 1) > 0 ? strrchr(status, ')') : NULL;
+  if (file >= 0) close(file);
+  return name_end ? strtol(name_end + strlen(") S"), NULL, 10) : 0;
+}
+
+// Before 4.4, make closes both ends for a command that it does not take for a sub-make. It has them itself.
+static const char *inherited_pipe(long reader, long writer) {
+  for (long process = getpid(); process > 1; process = parent_of(process)) {
+    const char *path = format("/proc/%ld/fd/%ld", process, reader);
+    if (is_same_file(path, format("/proc/%ld/fd/%ld", process, writer))) return path;
+  }
+  return NULL;
+}
+
 // The pipe is opened anew, since making make's own descriptor non-blocking would disturb make.
 static void open_jobserver(const char *address) {
   const char *path = after(address, "fifo:");
   char *comma;
   long reader = strtol(address, &comma, 10);
-  struct stat one, other;
-  if (!path && *comma == ',') {
-    // make closes both ends for a command that it does not take for a sub-make, and still names them.
-    int writer = (int)strtol(comma + 1, NULL, 10);
-    if (fstat((int)reader, &one) != 0 || fstat(writer, &other) != 0 || one.st_ino != other.st_ino) return;
-    path = format("/proc/self/fd/%ld", reader);
-  }
+  struct stat one;
+  if (!path && *comma == ',') path = inherited_pipe(reader, strtol(comma + 1, NULL, 10));
   if (!path || stat(path, &one) != 0 || !S_ISFIFO(one.st_mode)) return;
   token_pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
   atexit(return_tokens);
@@ -83,6 +97,11 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
     Job *ready;
     while ((ready = failed ? NULL : next_ready(&jobs)) && running < limit &&
            (token_pipe < 0 || running <= token_count || take_token())) {
+      if (ready->prepare && !ready->prepare(ready)) {
+        ready->state = JOB_DONE;
+        failed |= ready->command.status != 0;
+        continue;
+      }
       start_command(&ready->command);
       ready->state = JOB_RUNNING;
       running++;
@@ -98,6 +117,7 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
     EACH(job, jobs) {
       if (&(*job)->command != ended) continue;
       (*job)->state = JOB_DONE;
+      if ((*job)->conclude) (*job)->conclude(*job);
       failed |= ended->status != 0;
       running--;
       break;

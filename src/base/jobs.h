@@ -5,6 +5,10 @@
 typedef struct Job {
   Command command;
   VECTOR(const struct Job *) after; // it starts only once these have succeeded
+  // Either may be NULL. They run in this process, and fail the job by setting the command's status.
+  bool (*prepare)(struct Job *job);  // says whether the command is still to run
+  void (*conclude)(struct Job *job); // after the command, whatever its status
+  void *context;
   enum { JOB_WAITING, JOB_RUNNING, JOB_DONE } state;
 } Job;
 

@@ -50,3 +50,9 @@ bool table_add(Table *table, const char *key, const void *value) {
   *place = (void *)value;
   return true;
 }
+
+Strings keys_of(const Table *table) {
+  Strings keys = {0};
+  EACH(entry, table->entries) PUSH(keys, entry->key);
+  return keys;
+}

@@ -24,3 +24,5 @@ bool table_add(Table *table, const char *key, const void *value);
 
 // The place of the key's value, NULL for a new key. It is valid until the next key is added.
 void **table_place(Table *table, const char *key);
+
+Strings keys_of(const Table *table);

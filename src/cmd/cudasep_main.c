@@ -7,6 +7,7 @@
 #include "cmd/check.h"
 #include "cmd/inspect.h"
 #include "cmd/installation.h"
+#include "cmd/kernels.h"
 #include "cmd/repair.h"
 #include "cmd/templates.h"
 #include <stdio.h>
@@ -17,9 +18,11 @@ static bool run(const Options *options) {
   case CHECK:
     return run_check(options);
   case INSPECT:
-    return run_inspect(options);
+    return options->kernels ? run_kernels(options) : run_inspect(options);
   case GRAPH:
-    return run_graph(options);
+    return options->kernels ? run_kernels(options) : run_graph(options);
+  case DIFF:
+    return run_diff(options);
   case REPAIR:
     return run_repair(options);
   case NEW_PROJECT:

@@ -6,9 +6,9 @@
 #include "cmd/link_check.h"
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
+#include "link/compile/compile.h"
 #include "link/edit_stage.h"
 #include "link/link.h"
-#include "link/nvidia/compile.h"
 #include "link/nvidia/recipe.h"
 #include <stdlib.h>
 #include <string.h>

@@ -13,9 +13,10 @@ static const struct {
 } verbs[] = {
     [CHECK] = {"check", 1, SIZE_MAX,
                "check [--json|--warn] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
-    [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--find NAME] FILE"},
+    [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--kernels|--find NAME] FILE"},
     [GRAPH] = {"graph", 1, SIZE_MAX,
-               "graph [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
+               "graph [--kernels] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
+    [DIFF] = {"diff", 2, 2, "diff [--json] [--fail-on-growth] OLD NEW"},
     [REPAIR] = {"repair", 1, 1,
                 "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT"},
     [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
@@ -33,9 +34,10 @@ void print_usage(void) {
        "  check       report what will go wrong when FILE, its libraries and the PLUGINs are loaded\n"
        "  inspect     list the device code in an object, archive, library, program, cubin, fatbin or PTX\n"
        "  graph       print the libraries, modules, bindings and faults as Graphviz DOT\n"
+       "  diff        show how the kernels' registers, stack and memory changed between two builds\n"
        "  repair      write a copy of a library whose device code is private to it\n"
        "  new         start a project from a template, or list the templates\n"
-       "  cache       show the cache of incremental links\n"
+       "  cache       show the cache of incremental builds\n"
        "  --makefile  print the path of cudasep.mk\n"
        "\n"
        "  --json              print JSON\n"
@@ -44,12 +46,14 @@ void print_usage(void) {
        "  --local             plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL\n"
        "  --library-path DIR  look for libraries there, ahead of LD_LIBRARY_PATH\n"
        "  --find NAME         say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not\n"
+       "  --kernels           show each kernel's registers, stack and memory, and the calls that set them\n"
+       "  --fail-on-growth    exit with 1 if a kernel's registers or stack grew\n"
        "  --clear             empty the cache\n"
        "  --data              also bind shadow variables, vtables and upload guards inside the library\n"
        "  --own PATTERN       also bind these symbols\n"
        "  --share PATTERN     leave these symbols as they are\n"
        "\n"
-       "Exit status: 0 clean, 1 faults found or NAME not found, 2 could not do the job.\n"
+       "Exit status: 0 clean, 1 faults, growth, or NAME not found, 2 could not do the job.\n"
        "\n"
        "Examples:\n"
        "  cudasep check ./main                        why \"invalid device function\"?\n"
@@ -62,11 +66,11 @@ void print_usage(void) {
 }
 
 static Verb verb_named(const char *name) {
-  if (!name) fail("name a command: check, inspect, graph, repair, new or cache" SEE_HELP);
+  if (!name) fail("name a command: check, inspect, graph, diff, repair, new or cache" SEE_HELP);
   if (IS_ONE_OF(name, "-h", "help")) return HELP;
   for (size_t i = 0; i < LENGTH(verbs); i++)
     if (same(name, verbs[i].name)) return (Verb)i;
-  fail("'%s' is no command: use check, inspect, graph, repair, new or cache" SEE_HELP, name);
+  fail("'%s' is no command: use check, inspect, graph, diff, repair, new or cache" SEE_HELP, name);
 }
 
 // Reads the option at `argument`, and returns the last argument that belongs to it.
@@ -80,9 +84,11 @@ static char **parse_option(Options *options, char **argument) {
   } known[] = {
       {"--clear", 1U << CACHE, &options->clear, NULL},
       {"--data", 1U << REPAIR, &options->data, NULL},
+      {"--fail-on-growth", 1U << DIFF, &options->fail_on_growth, NULL},
       {"--find", 1U << INSPECT, NULL, &options->find},
       {"--gpu", loading, NULL, &options->gpus},
-      {"--json", 1U << CACHE | 1U << CHECK | 1U << INSPECT, &options->json, NULL},
+      {"--json", 1U << CACHE | 1U << CHECK | 1U << INSPECT | 1U << DIFF, &options->json, NULL},
+      {"--kernels", 1U << INSPECT | 1U << GRAPH, &options->kernels, NULL},
       {"--library-path", loading | 1U << REPAIR, NULL, &options->library_path},
       {"--local", loading, &options->local, NULL},
       {"--own", 1U << REPAIR, NULL, &options->own},
@@ -113,6 +119,7 @@ static bool is_complete(const Options *options) {
   if (options->verb == NEW_PROJECT) return count != 1;
   if (options->verb == CACHE) return !count || IS_ONE_OF(options->operands.items[0], "show", "clear");
   if (options->verb == REPAIR) return options->output.count == 1;
+  if (options->kernels) return count == 1 && !options->find.count;
   return options->find.count <= 1 && !(options->json && options->warn);
 }
 

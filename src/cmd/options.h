@@ -3,7 +3,7 @@
 #include "base/vector.h"
 #include <stdbool.h>
 
-typedef enum { CHECK, INSPECT, GRAPH, REPAIR, NEW_PROJECT, CACHE, MAKEFILE, VERSION, HELP } Verb;
+typedef enum { CHECK, INSPECT, GRAPH, DIFF, REPAIR, NEW_PROJECT, CACHE, MAKEFILE, VERSION, HELP } Verb;
 
 typedef struct {
   Verb verb;
@@ -14,6 +14,8 @@ typedef struct {
   Strings gpus;         // --gpu
   Strings library_path; // --library-path
   Strings find;         // --find
+  bool kernels;         // --kernels
+  bool fail_on_growth;  // --fail-on-growth
   bool clear;           // --clear
   bool data;            // --data
   Strings own, share;   // --own, --share

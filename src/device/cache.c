@@ -93,7 +93,7 @@ void add_to_cache(Digest key, Pieces contents) {
   getentropy(&unique, sizeof unique);
   const char *path = entry_path(key), *partial = format("%s.%jx", path, (uintmax_t)unique);
   if (write_entry(partial, key, contents) && rename(partial, path) == 0) return;
-  warn("cannot write to the cache in %s: %s; the link goes on without, and CUDASEP_CACHE can name another "
+  warn("cannot write to the cache in %s: %s; the build goes on without, and CUDASEP_CACHE can name another "
        "folder",
        cache_folder(), strerror(errno));
   unusable = true;

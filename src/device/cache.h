@@ -1,4 +1,4 @@
-// The cache of an incremental link: a folder of files, each named by the digest of what it was made from.
+// The cache of an incremental build: a folder of files, each named by the digest of what it was made from.
 // Builds and machines share it with no lock, since an entry appears whole by a rename, and is checked when it
 // is read. Nothing here fails: a cache that cannot be used costs only time.
 #pragma once

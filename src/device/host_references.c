@@ -8,16 +8,20 @@ bool lists_host_references(const Module *module) {
   return section_named(module->object->elf, host_reference_section(DEVICE_KERNEL));
 }
 
-Strings host_references(const Module *module) {
+static Strings references_in(const Module *module, const char *ending) {
   Strings patterns = {0};
   EACH(section, module->object->elf->sections) {
-    if (!starts_with(section->name, HOST_REFERENCES) || !ends_with(section->name, "E")) continue;
+    if (!starts_with(section->name, HOST_REFERENCES) || !ends_with(section->name, ending)) continue;
     const char *text = text_of(section->bytes);
     for (const char *pattern = text; pattern < text + section->bytes.size; pattern += strlen(pattern) + 1)
       if (*pattern) PUSH(patterns, pattern);
   }
   return patterns;
 }
+
+Strings host_references(const Module *module) { return references_in(module, "E"); }
+
+Strings local_host_references(const Module *module) { return references_in(module, "I"); }
 
 const char *host_reference_section(DeviceSymbolKind kind) {
   return kind == DEVICE_KERNEL     ? HOST_REFERENCES "KE"

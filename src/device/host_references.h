@@ -7,5 +7,6 @@
 
 bool lists_host_references(const Module *module);
 Strings host_references(const Module *module);             // to external symbols
+Strings local_host_references(const Module *module);       // to static ones
 const char *host_reference_section(DeviceSymbolKind kind); // for an external symbol of that kind
 bool is_referenced(Strings patterns, const char *symbol);

@@ -14,6 +14,7 @@ typedef struct {
   Modules copies;  // only their code is in it
   bool keeps_all;  // even kernels and variables that no host code seems to name
   VECTOR(KeptSymbol) kept;
+  Strings ties; // for messages: what most holds a part together
 } Image;
 
 typedef VECTOR(Image) Images;

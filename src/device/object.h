@@ -39,6 +39,7 @@ typedef struct {
   Codes codes;
   Digest digest; // use module_digest()
   Bytes summary; // of all its forms, once that has been asked for
+  Bytes exposed; // use exposed_variables()
 } Unit;
 
 typedef Unit Module; // one of the kind UNIT_MODULE

@@ -27,7 +27,10 @@ static const Code *first_readable(Codes codes, CodeKind kind) {
 
 bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
   const Code *ptx = first_readable(codes, CODE_PTX);
-  if (ptx) *writers = ptx_writers(text_of(unpack_code(file, ptx)), variable);
+  VariableUses uses = ptx ? ptx_variable_uses(text_of(unpack_code(file, ptx)), variable) : (VariableUses){0};
+  *writers = (Strings){0};
+  EACH(use, uses)
+    if (use->use >= ADDRESS_PASSED) PUSH(*writers, use->user);
   return ptx;
 }
 

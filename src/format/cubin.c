@@ -21,6 +21,7 @@ typedef struct {
   const ElfFile *file;
   Symbols symbols;
   DeviceSymbols found;
+  Resources *resources;
   uint32_t *listed;     // by ELF symbol: one more than its index in `found`, or 0
   VECTOR(Place) places; // of the definitions, sorted
 } Reader;
@@ -109,6 +110,8 @@ static void read_call_graph(Reader *reader, Bytes graph) {
     if (!first) run = (int32_t)second;
     uint32_t function = listed_as(reader, first);
     if (!function) continue;
+    if (run == RUN_CALLS && listed_as(reader, second))
+      PUSH(reader->resources[function - 1].calls, listed_as(reader, second) - 1);
     if (run == RUN_CALLS || run == RUN_TAKES_ADDRESS) note_use(reader, function, listed_as(reader, second));
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is listed
     reader->found.items[function - 1].address_taken |= run == RUN_ADDRESS_TAKEN;
@@ -116,15 +119,71 @@ static void read_call_graph(Reader *reader, Bytes graph) {
   }
 }
 
-DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
+// An attribute is a form, a kind, and two bytes that hold its value or the size of that.
+static void read_attributes(const Reader *reader, Bytes info, uint32_t owner) {
+  enum { FORM_SIZED = 4 };
+  enum {
+    FRAME_SIZE = 0x11,
+    MIN_STACK_SIZE = 0x12,
+    MAXREG_COUNT = 0x1b,
+    REGCOUNT = 0x2f,
+    REG_RECONFIG = 0x54
+  };
+  for (size_t at = 0, size; bytes_hold(info, at, 4); at += 4 + size) {
+    uint32_t kind = info.data[at + 1], value = (uint32_t)little_endian(info, at + 2, 2), function = owner;
+    size = info.data[at] == FORM_SIZED ? value : 0;
+    if (!owner && size == 8 && bytes_hold(info, at + 4, size)) {
+      function = listed_as(reader, little_endian(info, at + 4, 4));
+      value = (uint32_t)little_endian(info, at + 8, 4);
+    }
+    if (!function) continue;
+    Resources *resources = &reader->resources[function - 1];
+    if (kind == FRAME_SIZE) resources->frame = value;
+    if (kind == MIN_STACK_SIZE) resources->stack = value;
+    if (kind == REGCOUNT) resources->registers = value;
+    if (kind == MAXREG_COUNT && value < UINT8_MAX) resources->register_limit = value;
+    if (kind == REG_RECONFIG) resources->moves_registers = true;
+  }
+}
+
+// A section that belongs to one function names that function's code.
+static void read_resources(const Reader *reader, const Section *section) {
+  uint32_t owner = owner_of(reader, section->header.sh_info, 0);
+  if (starts_with(section->name, ".nv.info")) read_attributes(reader, section->bytes, owner);
+  if (owner && starts_with(section->name, ".nv.shared."))
+    reader->resources[owner - 1].shared = section->header.sh_size;
+  if (owner && starts_with(section->name, ".nv.constant"))
+    reader->resources[owner - 1].constant += section->header.sh_size;
+}
+
+static unsigned virtual_arch_of(const ElfFile *file) {
+  enum { FIRST_ABI_WITH_NOTE = 8, PLACE_IN_NOTE = 26 };
+  const Section *note = section_named(file, ".note.nv.cuinfo");
+  if (!note) note = section_named(file, ".note.nv.cuver");
+  if (file->header.e_ident[EI_ABIVERSION] < FIRST_ABI_WITH_NOTE)
+    return file->header.e_flags >> 16 & UINT8_MAX;
+  return note && bytes_hold(note->bytes, PLACE_IN_NOTE, 2)
+             ? (unsigned)little_endian(note->bytes, PLACE_IN_NOTE, 2)
+             : 0;
+}
+
+CubinContents read_cubin_contents(const char *name, Bytes code) {
   Reader reader = {.file = read_elf(name, code)};
   reader.symbols = read_symbols(reader.file, SHT_SYMTAB);
   reader.listed = allocate(reader.symbols.count, sizeof *reader.listed);
   list_symbols(&reader);
+  reader.resources = allocate(reader.found.count, sizeof *reader.resources);
   EACH(section, reader.file->sections) {
     if (section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL)
       read_uses(&reader, section);
     if (same(section->name, ".nv.callgraph")) read_call_graph(&reader, section->bytes);
+    read_resources(&reader, section);
   }
-  return reader.found;
+  const Section *bank = section_named(reader.file, ".nv.constant3");
+  return (CubinContents){reader.found, reader.resources, bank ? bank->header.sh_size : 0,
+                         virtual_arch_of(reader.file)};
+}
+
+DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
+  return read_cubin_contents(name, code).symbols;
 }

@@ -1,6 +1,25 @@
-// Reads the symbols of a cubin, which is an ELF file for a GPU. What a symbol uses comes from its
-// relocations, and from the call graph that the assembler leaves for nvlink.
+// Reads a cubin, which is an ELF file for a GPU. What a symbol uses comes from its relocations, and from the
+// call graph that the assembler leaves for nvlink. What it needs of the GPU is in the .nv.info sections.
 #pragma once
 #include "format/device_symbols.h"
 
+#define UNKNOWN_STACK UINT32_MAX
+
+// In a linked cubin, a kernel's figures include those of the functions that it calls.
+typedef struct {
+  uint32_t registers, register_limit; // no limit is 0
+  uint32_t frame, stack;              // its own, and the whole of a kernel's
+  uint64_t shared, constant;          // the latter: its parameters and literals
+  bool moves_registers;               // with setmaxnreg
+  VECTOR(uint32_t) calls;             // indices of symbols
+} Resources;
+
+typedef struct {
+  DeviceSymbols symbols;
+  Resources *resources; // for each symbol
+  uint64_t constant_variables;
+  unsigned virtual_arch; // 80 for code that was made from compute_80
+} CubinContents;
+
+CubinContents read_cubin_contents(const char *name, Bytes code);
 DeviceSymbols read_cubin_symbols(const char *name, Bytes code);

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -147,50 +148,103 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   return symbols;
 }
 
-// One pass over a function. `addresses` holds the variable's name, and gains the registers computed from it.
-static bool follow_address(const Declaration *function, Table *addresses) {
-  enum { BEFORE_OPCODE, COMPUTES, ONLY_READS, WRITES } statement = BEFORE_OPCODE;
-  const char *result = NULL;
-  for (Words words = {.at = function->start, .end = function->end}; next_word(&words);) {
-    const char *word = words.word;
-    if (*word == ';') {
-      statement = BEFORE_OPCODE;
-      result = NULL;
-    } else if (statement == BEFORE_OPCODE) {
-      if (!islower((unsigned char)*word) || *words.at == ':') continue; // a predicate, a label or a directive
-      statement =
-          MATCHES_ONE_OF(word, "ld.*", "ldu.*", "setp.*", "prefetch*") ? ONLY_READS
-          : MATCHES_ONE_OF(word, "mov.*", "cvt*", "add.*", "sub.*", "mad.*", "selp.*", "and.*", "or.*")
-              ? COMPUTES
-              : WRITES;
-    } else if (statement == COMPUTES && !result) {
-      result = format("%s", word);
-    } else if (statement != ONLY_READS && table_has(addresses, word)) {
-      if (statement == WRITES) return true;
-      table_add(addresses, result, NULL);
+// The variables whose addresses may be in one register count as one.
+typedef struct Origin {
+  struct Origin *same_as;
+  AddressUse use;
+} Origin;
+
+static Origin *first_of(Origin *origin) {
+  while (origin && origin->same_as) origin = origin->same_as;
+  return origin;
+}
+
+static void note_use(Origin *origin, AddressUse use) {
+  if (use > origin->use) origin->use = use;
+}
+
+typedef struct {
+  AddressUse use; // of an address among its operands
+  bool computes;  // the first operand may hold that address afterwards
+} Instruction;
+
+static Instruction instruction_of(const char *opcode) {
+  if (starts_with(opcode, "ld.") || starts_with(opcode, "ldu.") || starts_with(opcode, "prefetch"))
+    return (Instruction){ADDRESS_LOADED, false};
+  if (starts_with(opcode, "setp.")) return (Instruction){ADDRESS_COMPARED, false};
+  const char *name = copy_text(opcode, strcspn(opcode, "."));
+  if (IS_ONE_OF(name, "mov", "cvta", "add", "mad", "selp", "or")) return (Instruction){ADDRESS_LOADED, true};
+  if (IS_ONE_OF(name, "sub", "and", "cvt")) return (Instruction){ADDRESS_COMPARED, true};
+  bool passes = starts_with(opcode, "st.param.") || starts_with(opcode, "st.local.");
+  return (Instruction){passes ? ADDRESS_PASSED : ADDRESS_KEPT, false};
+}
+
+typedef struct {
+  const Table *variables; // of the whole text
+  Table holders;          // variable or register -> Origin
+  Strings named;          // the variables among those
+  bool has_grown;
+} Flow;
+
+static Origin *origin_of(Flow *flow, const char *word) {
+  Origin *origin = table_get(&flow->holders, word);
+  if (origin || *word == '%' || !table_has(flow->variables, word)) return first_of(origin);
+  PUSH(flow->named, format("%s", word));
+  table_add(&flow->holders, LAST(flow->named), origin = NEW(Origin));
+  return origin;
+}
+
+static void flow_into(Flow *flow, const char *result, Origin *origin) {
+  Origin *before = first_of(table_get(&flow->holders, result));
+  if (before == origin) return;
+  flow->has_grown = true;
+  if (!before) table_add(&flow->holders, format("%s", result), origin);
+  if (before) note_use(before, origin->use);
+  if (before) origin->same_as = before;
+}
+
+// `words` stands at the opcode, and is left at the semicolon.
+static void follow_statement(Flow *flow, Words *words) {
+  char opcode[32], result[64] = "";
+  snprintf(opcode, sizeof opcode, "%s", words->word);
+  bool has_several_results = words->at[strspn(words->at, " \t")] == '{';
+  for (size_t operand = 0; next_word(words) && *words->word != ';'; operand++) {
+    if (!operand) snprintf(result, sizeof result, "%s", words->word);
+    Origin *origin = origin_of(flow, words->word);
+    if (!origin) continue;
+    Instruction instruction = instruction_of(opcode);
+    if (instruction.computes && !operand) continue;
+    bool is_lost = strstr(result, "retval") || (instruction.computes && has_several_results);
+    note_use(origin, is_lost ? ADDRESS_KEPT : instruction.use);
+    if (instruction.computes) flow_into(flow, result, origin);
+  }
+}
+
+static Flow follow_addresses(const Declaration *declaration, const Table *variables) {
+  Flow flow = {.variables = variables, .has_grown = true};
+  bool is_code = is_device_code(&declaration->symbol);
+  while (flow.has_grown) {
+    flow.has_grown = false;
+    for (Words words = {.at = declaration->start, .end = declaration->end}; next_word(&words);) {
+      Origin *origin = is_code ? NULL : origin_of(&flow, words.word);
+      if (origin) note_use(origin, ADDRESS_KEPT);
+      if (is_code && islower((unsigned char)*words.word) && *words.at != ':') follow_statement(&flow, &words);
     }
   }
-  return false;
+  return flow;
 }
 
-static bool may_write(const Declaration *declaration, const char *variable) {
-  if (!memmem(declaration->start, (size_t)(declaration->end - declaration->start), variable,
-              strlen(variable)))
-    return false;
-  if (!is_device_code(&declaration->symbol)) return true;
-  Table addresses = {0};
-  table_add(&addresses, variable, NULL);
-  for (size_t before = 0; before != addresses.entries.count;) {
-    before = addresses.entries.count;
-    if (follow_address(declaration, &addresses)) return true;
-  }
-  return false;
-}
-
-Strings ptx_writers(const char *text, const char *variable) {
+VariableUses ptx_variable_uses(const char *text, const char *only) {
   Declarations declarations = read_declarations(text);
-  Strings writers = {0};
+  Table variables = {0};
   EACH(declaration, declarations)
-    if (may_write(declaration, variable)) PUSH(writers, declaration->symbol.name);
-  return writers;
+    if (only ? same(declaration->symbol.name, only) : is_device_data(&declaration->symbol))
+      table_add(&variables, declaration->symbol.name, NULL);
+  VariableUses uses = {0};
+  EACH(each, declarations) {
+    if (only && !memmem(each->start, (size_t)(each->end - each->start), only, strlen(only))) continue;
+    Flow flow = follow_addresses(each, &variables);
+    EACH(name, flow.named) PUSH(uses, (VariableUse){*name, each->symbol.name, origin_of(&flow, *name)->use});
+  }
+  return uses;
 }

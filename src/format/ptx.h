@@ -5,5 +5,20 @@
 
 DeviceSymbols read_ptx_symbols(const char *text);
 
-// The symbols whose definitions may write to `variable`: they store through its address, or hand that on.
-Strings ptx_writers(const char *text, const char *variable);
+// Each includes those before it.
+typedef enum {
+  ADDRESS_LOADED,   // from, and no more
+  ADDRESS_COMPARED, // or taken for a number
+  ADDRESS_PASSED,   // to a function, or put on the stack
+  ADDRESS_KEPT,     // in memory or as a result, or stored through
+} AddressUse;
+
+typedef struct {
+  const char *variable, *user;
+  AddressUse use;
+} VariableUse;
+
+typedef VECTOR(VariableUse) VariableUses;
+
+// What each definition does with the address of each variable that it names, or `only` of that one.
+VariableUses ptx_variable_uses(const char *text, const char *only);

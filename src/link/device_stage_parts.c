@@ -1,19 +1,53 @@
 #include "link/device_stage_parts.h"
 
+#include "analysis/limits.h"
+#include "analysis/parts.h"
 #include "base/text.h"
+#include "device/arch.h"
 #include "device/cache.h"
-#include "device/parts.h"
-#include "host/constants.h"
+#include "device/names.h"
 #include "link/nvidia/part_cache.h"
 #include "stored/manifest.h"
+#include <string.h>
 
-// Such code finds a variable through a kernel, and would see only that kernel's part.
+static bool has_text(const Object *object, const char *text) {
+  EACH(section, object->elf->sections)
+    if (MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") && section->bytes.size &&
+        memmem(section->bytes.data, section->bytes.size, text, strlen(text)))
+      return true;
+  return false;
+}
+
+static bool is_cuda_runtime(const Object *object) {
+  EACH(symbol, object->symbols)
+    if (symbol->defined && same(symbol->name, "cudaGetFuncBySymbol")) return true;
+  return false;
+}
+
+// Such code finds a variable through a kernel, and would see only that kernel's part. It gets the kernel's
+// handle from the runtime, or looks the driver's function up by a name.
 static const char *looks_into_images(const Plan *plan) {
+  static const char *const driver_calls[] = {"cuFuncGetModule", "cuKernelGetLibrary"};
+  EACH(input, plan->selection.objects) {
+    const Object *object = (*input)->object;
+    EACH(symbol, object->symbols) {
+      if (symbol->defined) continue;
+      if (IS_ONE_OF(symbol->name, driver_calls[0], driver_calls[1], "cudaGetFuncBySymbol", "cudaGetKernel"))
+        return format("%s calls %s", object->name, symbol->name);
+    }
+    for (size_t i = 0; i < LENGTH(driver_calls); i++)
+      if (object->elf && has_text(object, driver_calls[i]) && !is_cuda_runtime(object))
+        return format("%s names %s", object->name, driver_calls[i]);
+  }
+  return NULL;
+}
+
+static Table undefined_host_symbols(const Plan *plan) {
+  Table names = {0};
   EACH(input, plan->selection.objects)
     EACH(symbol, (*input)->object->symbols)
-      if (!symbol->defined && IS_ONE_OF(symbol->name, "cuFuncGetModule", "cuKernelGetLibrary"))
-        return format("%s calls %s", (*input)->object->name, symbol->name);
-  return NULL;
+      if (!symbol->defined) table_add(&names, symbol->name, NULL);
+  return names;
 }
 
 static const char *obstacle_in_plan(const Plan *plan) {
@@ -23,41 +57,140 @@ static const char *obstacle_in_plan(const Plan *plan) {
   return looks_into_images(plan);
 }
 
-Plan plan_in_parts(const Plan *whole, const DeviceLink *request) {
+static void explain_part(const Image *part) {
+  Strings names = {0};
+  EACH(module, part->modules) PUSH(names, (*module)->object->name);
+  explain("a part of %zu module%s: %s", names.count, names.count == 1 ? "" : "s", join(names, ", "));
+  EACH(tie, part->ties) explain("  tied together by %s", *tie);
+}
+
+static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool names_ties) {
   Plan plan = *whole;
-  if (!plan.request.settings->incremental || !plan.modules.count) return plan;
   const char *obstacle = obstacle_to_parts(request);
   if (obstacle) {
     explain("linking all of the device code, with no cache: %s", obstacle);
     return plan;
   }
-  cache_limit(); // a bad setting is the first thing to say
-  load_summaries(plan.modules, job_limit_of(request));
+  if (plan.request.settings->incremental) {
+    cache_limit(); // a bad setting is the first thing to say
+    load_summaries(plan.modules, job_limit_of(request));
+  }
   plan.in_parts = true;
   plan.images = (Images){0};
   obstacle = obstacle_in_plan(whole);
+  Table host_names = undefined_host_symbols(whole);
   EACH(image, whole->images) {
-    Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, is_declared_const);
+    Division division = obstacle ? (Division){.obstacle = obstacle}
+                                 : divide_image(image, &host_names, names_ties || explaining);
     if (division.obstacle) {
       explain("the device code stays in one part: %s", division.obstacle);
       PUSH(plan.images, *image);
+      PUSH(LAST(plan.images).ties, format("the link, since %s", division.obstacle));
       continue;
     }
-    EACH(part, division.parts) PUSH(plan.images, *part);
+    EACH(part, division.parts) {
+      explain_part(part);
+      PUSH(plan.images, *part);
+    }
     EACH(module, division.idle) PUSH(plan.idle, *module);
   }
   return plan;
 }
 
+Plan plan_in_parts(const Plan *whole, const DeviceLink *request) {
+  return whole->request.settings->incremental && whole->modules.count ? divided_plan(whole, request, false)
+                                                                      : *whole;
+}
+
+static Modules code_of(const Image *image) {
+  Modules all = {0};
+  EACH(module, image->modules) PUSH(all, *module);
+  EACH(copy, image->copies) PUSH(all, *copy);
+  return all;
+}
+
+static const char *why_together(const Image *image) {
+  return image->ties.count     ? format("tied by %s", image->ties.items[0])
+         : image->copies.count ? "tied by calls from one source to another"
+                               : "in one image";
+}
+
+static bool asks_for_attributes(const Object *object) {
+  EACH(symbol, object->symbols)
+    if (!symbol->defined && same(symbol->name, "cudaFuncGetAttributes")) return true;
+  return false;
+}
+
+// CUB and Thrust ask for a kernel's virtual architecture, and choose their launch settings by the answer.
+static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
+  Table kinds = {0};
+  Strings warnings = {0};
+  EACH(module, plan->modules)
+    if (!is_device_runtime((*module)->id)) table_add(&kinds, describe_codes((*module)->codes), NULL);
+  if (kinds.entries.count < 2) return warnings;
+  Archs targets = targets_of_link(plan, request);
+  EACH(image, plan->images) {
+    const char *warning = NULL;
+    Table asked = {0};
+    EACH(asker, image->modules) {
+      if (!asks_for_attributes((*asker)->object) || !table_add(&asked, describe_codes((*asker)->codes), NULL))
+        continue;
+      EACH(target, targets) {
+        unsigned lowest = 0;
+        const Module *culprit = lowering_module(code_of(image), *asker, *target, &lowest);
+        if (culprit)
+          warning = format(
+              "%s lowers the image for %s to compute_%u, and %s asks for that figure, as Thrust and CUB do, "
+              "whose calls can then fail. They are %s; compile %s for %s too",
+              culprit->file, code_name(CODE_CUBIN, *target), lowest, (*asker)->file, why_together(image),
+              culprit->file, code_name(CODE_CUBIN, *target));
+      }
+    }
+    if (warning) PUSH(warnings, warning);
+  }
+  return warnings;
+}
+
+static bool overflows_constants(DeviceLinkResult result) {
+  return result.failed && strstr(result.messages, "too much global constant data");
+}
+
+static Strings overflowing_images(const Plan *plan) {
+  Strings notes = {0};
+  EACH(image, plan->images) {
+    const char *excess = constant_excess(code_of(image));
+    if (excess)
+      PUSH(notes, format("%s. They are %s; make the largest __device__ const, which has no such limit",
+                         excess, why_together(image)));
+  }
+  return notes;
+}
+
+static bool is_divided(const Plan *parts, const Plan *whole) {
+  return parts->images.count > whole->images.count || parts->idle.count;
+}
+
 DeviceLinkResult try_parts_or_whole(const Plan *plan, const DeviceLink *request) {
   Plan parts = plan_in_parts(plan, request);
-  DeviceLinkResult result = try_device_link(&parts, request);
-  bool is_divided = parts.images.count > plan->images.count || parts.idle.count;
-  if (result.failed && is_divided) {
-    explain("linking all of the device code: a part did not link");
-    return try_device_link(plan, request);
+  if (lowered_images(&parts, request).count) {
+    explain("linking in parts: an object for an older architecture would lower the whole image");
+    parts = divided_plan(plan, request, true);
   }
-  if (result.object && is_divided)
+  DeviceLinkResult result = try_device_link(&parts, request);
+  if (overflows_constants(result)) {
+    explain("linking in parts: the constants do not fit one bank");
+    parts = divided_plan(plan, request, true);
+    if (is_divided(&parts, plan)) result = try_device_link(&parts, request);
+  }
+  if (overflows_constants(result)) {
+    result.notes = overflowing_images(&parts);
+  } else if (result.failed && is_divided(&parts, plan)) {
+    explain("linking all of the device code: a part did not link");
+    parts = *plan;
+    result = try_device_link(plan, request);
+  }
+  if (result.object) result.warnings = lowered_images(&parts, request);
+  if (result.object && is_divided(&parts, plan))
     add_record(result.object->draft, PARTS_RECORD, parts_record(plan->modules));
   return result;
 }

@@ -1,5 +1,6 @@
 #include "audit/checks/finding.h"
 
+#include "analysis/costs.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -89,6 +90,20 @@ static const Explanation explanations[] = {
                                "link every joined file with one shared runtime: -cudart shared"},
     [UNLINKED_OFFLOADING] = {"unlinked-offloading", "nothing registers them, so its " LAUNCHES_FAIL,
                              RELINK ", or with clang++ --offload-link"},
+    [UNRESOLVED_PTX] = {"unresolved-ptx",
+                        "the driver's link fails at the first launch, with error 300 or 209",
+                        "add the object or archive that defines the symbol to the device link"},
+    [REGISTER_LIMIT] = {"register-limit", "the driver's link fails, and with it every launch from that image",
+                        "compile the function for fewer registers with -maxrregcount, or loosen the kernel's "
+                        "__launch_bounds__"},
+    [CONSTANT_BANK] = {"constant-bank", "the driver's link fails, and with it every launch from that image",
+                       "make the largest __device__ const, which has no such limit"},
+    [UNKNOWN_STACK_SIZE] = {"unknown-stack",
+                            "each thread gets 1 KiB of stack; beyond that, a launch ends in error 700",
+                            "if it needs more, " STACK_CURE},
+    [LOST_SETMAXNREG] = {"lost-setmaxnreg",
+                         "every warp keeps the kernel's full count of registers, which is slower",
+                         "compile that source without -dc or -rdc"},
     [SEVERAL_RUNTIMES] = {"several-runtimes",
                           "each has its own last error: a failed launch in one file is invisible to "
                           "cudaPeekAtLastError and cudaGetLastError in another",
@@ -102,7 +117,7 @@ static const Explanation explanations[] = {
     [EMPTY_DEVICE_LINK] =
         {"empty-device-link",
          "the image lacks their kernels, so the driver has to link them when the program starts",
-         "give the device link the -arch or -gencode flags of the compile, or use cudasep-cc"},
+         "to spare that, compile and link with machine code for the GPU, as with -arch=sm_90"},
     [UNUSED_IMAGE] = {"unused-image", "none, since no kernel or variable depends on it",
                       "leave that device link out, or " RELINK},
     [IDENTICAL_KERNELS] = {"identical-kernels",

@@ -8,6 +8,7 @@ void judge_process(Findings *findings, Process *process, const Criteria *criteri
   judge_registration(findings, process, open_ended);
   EACH(file, process->files) judge_image(findings, *file, criteria->open_ended);
   EACH(file, process->files) judge_imports(findings, process, *file);
+  EACH(file, process->files) judge_limits(findings, *file, criteria);
   judge_joined(findings, process, open_ended);
   Usages usages = {.process = process};
   judge_bindings(findings, &usages);

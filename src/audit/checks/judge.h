@@ -19,6 +19,8 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
 void judge_image(Findings *findings, const Loaded *file, bool open_ended);
 void judge_imports(Findings *findings, const Process *process, const Loaded *file);
 void judge_joined(Findings *findings, const Process *process, bool open_ended);
+void judge_limits(Findings *findings, const Loaded *file, const Criteria *criteria);
+void judge_joined_limits(Findings *findings, const Process *process, const JoinedImage *image);
 void judge_bindings(Findings *findings, Usages *usages);
 void judge_guards(Findings *findings, Usages *usages);
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria);

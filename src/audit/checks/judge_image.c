@@ -1,6 +1,7 @@
 // A module keeps its id through most edits, so a stale image links and registers. Its code gives it away.
 #include "audit/checks/judge.h"
 
+#include "analysis/parts.h"
 #include "audit/code/stale_code.h"
 #include "base/memory.h"
 #include "base/pages.h"
@@ -8,7 +9,6 @@
 #include "device/arch.h"
 #include "device/names.h"
 #include "device/object.h"
-#include "device/parts.h"
 #include "format/cubin.h"
 #include "stored/manifest.h"
 #include <fnmatch.h>

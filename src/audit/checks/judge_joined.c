@@ -61,7 +61,10 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
   }
   EACH(group, groups.entries) {
     const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
-    EACH_IMAGE(image, set) table_add(&keys, format("%jx", (uintmax_t)image->key), NULL);
+    EACH_IMAGE(image, set) {
+      table_add(&keys, format("%jx", (uintmax_t)image->key), NULL);
+      judge_joined_limits(findings, process, image);
+    }
     judge_set(findings, *(JoinedFiles *)group->value, open_ended);
   }
   EACH(file, process->files) {

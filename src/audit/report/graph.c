@@ -15,17 +15,10 @@ enum { MOST_SYMBOLS = 3, LONGEST_SYMBOL = 60 };
 
 #define FAULTY "color=red, fontcolor=red, penwidth=2"
 
-// Graphviz reads entities such as &lt; even in a plain label.
-static const char *label(Strings lines) {
-  Strings clean = {0};
-  EACH(line, lines) PUSH(clean, replace_all(printable(*line), "&", "&amp;"));
-  return quoted(join(clean, "\n"));
-}
-
 static const char *label_of(const char *title, const char *detail) {
   Strings lines = {0};
   ADD(&lines, title, detail);
-  return label(lines);
+  return dot_label(lines);
 }
 
 static const char *label_with_symbols(const char *title, Strings symbols) {
@@ -35,7 +28,7 @@ static const char *label_with_symbols(const char *title, Strings symbols) {
     PUSH(lines, format("%.*s%s", LONGEST_SYMBOL, symbols.items[i],
                        strlen(symbols.items[i]) > LONGEST_SYMBOL ? "..." : ""));
   if (symbols.count > MOST_SYMBOLS) PUSH(lines, format("and %zu more", symbols.count - MOST_SYMBOLS));
-  return label(lines);
+  return dot_label(lines);
 }
 
 // The files that use CUDA, and those through which they are loaded.

@@ -49,3 +49,10 @@ const char *quoted_list(Strings texts) {
 const char *counted(size_t count, const char *noun) {
   return format("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
+
+// Graphviz reads entities such as &lt; even in a plain label.
+const char *dot_label(Strings lines) {
+  Strings clean = {0};
+  EACH(line, lines) PUSH(clean, replace_all(printable(*line), "&", "&amp;"));
+  return quoted(join(clean, "\n"));
+}

@@ -7,12 +7,6 @@
 
 enum { MOST_LISTED = 8, MOST_WARNINGS = 5 };
 
-Strings keys_of(const Table *table) {
-  Strings keys = {0};
-  EACH(entry, table->entries) PUSH(keys, entry->key);
-  return keys;
-}
-
 void demangle_findings(Findings *findings) {
   Strings all = {0};
   EACH(entry, findings->entries) add_all(&all, keys_of(&((Finding *)entry->value)->symbols));

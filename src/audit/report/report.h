@@ -5,7 +5,6 @@
 enum { JSON_VERSION = 1 };
 
 void demangle_findings(Findings *findings); // before any of the others
-Strings keys_of(const Table *table);
 
 void print_findings(const Findings *findings, Strings files, Strings device_files);
 void print_findings_as_json(const Findings *findings, Strings files, Strings device_files);

@@ -1,12 +1,16 @@
 #include "link/nvidia/device_link.h"
 
+#include "analysis/limits.h"
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "device/arch.h"
 #include "device/cache.h"
 #include "device/names.h"
+#include "device/units.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/diagnosis.h"
 #include "link/nvidia/fast_link.h"
@@ -15,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 static InputObject *device_runtime_in(InputFile *file, const char *id) {
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
@@ -191,6 +196,52 @@ static const Recipe *with_compression(const Recipe *whole) {
   return recipe;
 }
 
+// With none on the line, those that every module can be linked for.
+Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
+  Archs targets = {0};
+  Arch arch;
+  if (has_property(link->nvcc_line, NAMES_ARCH)) {
+    const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
+    EACH(step, recipe->nvlinks)
+      if (step->arch && parse_arch(step->arch, &arch)) PUSH(targets, arch);
+    return targets;
+  }
+  Table seen = {0};
+  EACH(module, plan->modules)
+    EACH(code, (*module)->codes) {
+      const char *name = code_name(CODE_CUBIN, code->arch);
+      if (!is_device_runtime((*module)->id) && table_add(&seen, name, NULL) &&
+          !missing_architecture(plan->modules, name))
+        PUSH(targets, code->arch);
+    }
+  return targets;
+}
+
+// nvlink links nothing for PTX alone, so the driver would be the first to miss a symbol.
+static const char *unresolved_in_ptx(const Plan *plan, const Recipe *recipe) {
+  bool links_nothing = recipe->nvlinks.count;
+  EACH(step, recipe->nvlinks) links_nothing &= !step->image;
+  Unresolveds missing = links_nothing ? unresolved_in_use(plan->modules) : (Unresolveds){0};
+  Strings lines = {0};
+  EACH(each, missing)
+    PUSH(lines, format("%s: error: Undefined reference to '%s' in '%s'\n", program_name, each->symbol,
+                       each->user->file));
+  return lines.count ? join(lines, "") : NULL;
+}
+
+static Codes linked_codes(const FastLink *fast, const InputObject *object) {
+  Buffer fatbins = {0};
+  EACH(image, fast->images)
+    EACH(piece, image->linked.pieces) put_bytes(&fatbins, *piece);
+  const Section *section = section_named(object->object->elf, IMAGE_SECTION);
+  Units units = units_in_fatbins(object->object->name, (Bytes){0},
+                                 fatbins.size || !section ? contents_of(fatbins) : section->bytes);
+  Codes codes = {0};
+  EACH(unit, units)
+    EACH(code, unit->codes) PUSH(codes, *code);
+  return codes;
+}
+
 DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   bool allows_missing = plan->request.settings->allows_missing_arch;
   const char *problem = NULL;
@@ -202,6 +253,9 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   EACH(step, recipe->nvlinks)
     if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
   if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
+  static const Command no_tool = {.status = W_EXITCODE(1, 0)};
+  const char *unresolved = link->stub_source ? NULL : unresolved_in_ptx(plan, recipe);
+  if (unresolved) return (DeviceLinkResult){.messages = unresolved, .failed = &no_tool};
   if (plan->in_parts && plan->images.count > 1) recipe = with_compression(recipe);
 
   FastLink fast = {.recipe = recipe,
@@ -214,7 +268,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
                                          strstr(join(flags, " "), "-mcmodel="),
                    .meanwhile = link->meanwhile};
-  bool is_cached = plan->in_parts && recipe->understood;
+  bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood;
   Digest cache_key = is_cached ? recipe_digest(link->toolkit, recipe) : (Digest){0};
   EACH(image, plan->images)
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
@@ -222,13 +276,19 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   LinkOutcome outcome = run_tools(link, &fast, flags);
   if (is_cached && outcome.object) store_new_images(cache_key, fast.images);
   EACH(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
-  return (DeviceLinkResult){outcome.object, outcome.messages, outcome.failed,
-                            outcome.failed ? NULL : what_was_left_out(plan, link, outcome)};
+  DeviceLinkResult result = {
+      .object = outcome.object, .messages = outcome.messages, .failed = outcome.failed};
+  if (!outcome.failed) result.problem = what_was_left_out(plan, link, outcome);
+  if (outcome.object && strstr(outcome.messages, "cannot be statically determined"))
+    result.notes = explain_unknown_stacks(linked_codes(&fast, outcome.object), plan);
+  return result;
 }
 
 void report_device_link(const DeviceLinkResult *result, const Plan *plan) {
   fputs(result->messages, stderr);
   if (result->problem) fail("%s", result->problem);
+  EACH(text, result->warnings) warn("%s", *text);
+  EACH(text, result->notes) note("%s", *text);
   if (!result->failed) return;
   explain_nvlink_errors(result->messages, plan);
   exit_like(result->failed);

@@ -19,11 +19,15 @@ typedef struct {
 } DeviceLink;
 
 typedef struct {
-  InputObject *object;   // with a draft; NULL for a cubin or fat binary, and after a failure
-  const char *messages;  // what the tools printed
-  const Command *failed; // the tool that failed
-  const char *problem;   // why no tool ran, or why their success does not count
+  InputObject *object;     // with a draft; NULL for a cubin or fat binary, and after a failure
+  const char *messages;    // what the tools printed
+  const Command *failed;   // the tool that failed
+  const char *problem;     // why no tool ran, or why their success does not count
+  Strings warnings, notes; // of cudasep's own
 } DeviceLinkResult;
+
+typedef VECTOR(Arch) Archs;
+Archs targets_of_link(const Plan *plan, const DeviceLink *link);
 
 size_t job_limit_of(const DeviceLink *link);           // 0 for none
 const char *obstacle_to_parts(const DeviceLink *link); // why the flags call for one image, or NULL

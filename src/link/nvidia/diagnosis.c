@@ -1,5 +1,6 @@
 #include "link/nvidia/diagnosis.h"
 
+#include "analysis/costs.h"
 #include "base/text.h"
 #include "format/demangle.h"
 #include <string.h>
@@ -70,4 +71,26 @@ void explain_nvlink_errors(const char *messages, const Plan *plan) {
       explain_line(*line);
   }
   if (undefined.count) explain_undefined(undefined, plan);
+}
+
+Strings explain_unknown_stacks(Codes linked, const Plan *plan) {
+  Sources sources = {0};
+  DeviceSymbols symbols;
+  EACH(module, plan->modules)
+    if (read_module_symbols(*module, &symbols)) add_source(&sources, (*module)->file, symbols);
+  KernelCosts costs = {0};
+  EACH(code, linked) {
+    if (code->kind != CODE_CUBIN || code->packing == PACKED_UNKNOWN) continue;
+    CubinContents cubin = read_cubin_contents("the device link", unpack_code("the device link", code));
+    add_kernel_costs(&costs, &cubin, code->arch, &sources);
+  }
+  Table causes = {0};
+  Strings notes = {0};
+  EACH(cost, costs)
+    if (cost->stack_cause && table_add(&causes, stack_cause_text(cost), NULL))
+      PUSH(notes, format("%s, so the stack of %s cannot be known, and 1 KiB for each thread must do; beyond "
+                         "that, a launch "
+                         "ends in error 700. If it needs more, " STACK_CURE,
+                         stack_cause_text(cost), link_text(cost->kernel)));
+  return notes;
 }

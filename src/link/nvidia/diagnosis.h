@@ -4,3 +4,6 @@
 #include "link/plan/plan.h"
 
 void explain_nvlink_errors(const char *messages, const Plan *plan);
+
+// One sentence for each function that keeps the stack of some kernels in the `linked` code from being known.
+Strings explain_unknown_stacks(Codes linked, const Plan *plan);

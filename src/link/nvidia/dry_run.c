@@ -26,6 +26,7 @@ static void add_step(DryRun *run, const char *line) {
   if (cicc_folder && starts_with(line, "\"$CICC_PATH/"))
     line = format("\"%s%s", cicc_folder, after(line, "\"$CICC_PATH"));
   Strings argv = split_words(line, WORDS_SHELL, NULL);
+  if (argv.count == 2 && same(argv.items[0], "rm")) PUSH(run->temporaries, argv.items[1]);
   if (!argv.count || same(argv.items[0], "rm")) return;
   const char *path = word_with_prefix(run->environment, "PATH=");
   const char *found = path && !strchr(argv.items[0], '/') ? find_file(split(path, ':'), argv.items[0]) : NULL;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
   Strings environment;   // NAME=VALUE, each with its last value
   VECTOR(DryStep) steps; // but for those that remove files
+  Strings temporaries;   // the files that those remove
   const char *warnings;  // the other lines
 } DryRun;
 

@@ -1,5 +1,6 @@
 #include "link/nvidia/part_cache.h"
 
+#include "analysis/copying.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 
 // The number changes with the form of a summary, and with what the readers put into one.
-#define SUMMARY_KEY "summary 2, cudasep " CUDASEP_VERSION
+#define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION
 #define IMAGE_KEY "image 1"
 enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
 
@@ -24,17 +25,29 @@ static Digest summary_key(Module *module) {
 static void store_summaries(void *batch) {
   EACH(module, *(Modules *)batch) {
     DeviceSymbols symbols;
-    if (read_module_symbols(*module, &symbols))
-      add_to_cache(summary_key(*module), (Pieces){&(*module)->summary, 1, 0});
+    if (!read_module_symbols(*module, &symbols)) continue;
+    Buffer size = {0};
+    put_number(&size, (*module)->summary.size, 8);
+    Bytes pieces[] = {contents_of(size), (*module)->summary, exposed_variables(*module)};
+    add_to_cache(summary_key(*module), (Pieces){pieces, LENGTH(pieces), 0});
   }
+}
+
+static bool load_summary(Module *module) {
+  if (module->exposed.size) return true;
+  Bytes entry = cached(summary_key(module));
+  uint64_t size = take_number(&entry, 8);
+  if (size >= entry.size) return false;
+  module->summary = bytes_slice(entry, 0, size);
+  module->exposed = bytes_slice(entry, size, entry.size - size);
+  return true;
 }
 
 void load_summaries(Modules modules, size_t job_limit) {
   Jobs jobs = {0};
   size_t size = BATCH_SIZE;
   EACH(module, modules) {
-    if (!(*module)->summary.size) (*module)->summary = cached(summary_key(*module));
-    if ((*module)->summary.size) continue;
+    if (load_summary(*module)) continue;
     if (size >= BATCH_SIZE) {
       PUSH(jobs, NEW(Job));
       LAST(jobs)->command =
@@ -48,7 +61,7 @@ void load_summaries(Modules modules, size_t job_limit) {
   EACH(job, jobs) {
     Modules rest = {0};
     EACH(module, *(Modules *)(*job)->command.argument)
-      if (!((*module)->summary = cached(summary_key(*module))).size) PUSH(rest, *module);
+      if (!load_summary(*module)) PUSH(rest, *module);
     store_summaries(&rest);
   }
 }

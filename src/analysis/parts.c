@@ -1,5 +1,6 @@
-#include "device/parts.h"
+#include "analysis/parts.h"
 
+#include "analysis/copying.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -24,6 +25,7 @@ typedef struct {
   Numbers *needs;                      // by module: those that nvlink wants beside it
   bool *roots;                         // the nodes that host code can start from
   bool *ties;                          // those that must be one for all their users
+  bool *copyable;                      // the variables that need not
   size_t *parents;
 } Divider;
 
@@ -102,10 +104,11 @@ static bool involves_pointers(const DeviceNode *node) {
          (node->symbol.address_taken && node->symbol.kind == DEVICE_FUNCTION);
 }
 
-static void find_ties(Divider *divider, ConstTest *is_const) {
+static void find_ties(Divider *divider, const Table *host_names) {
   const DeviceGraph *graph = &divider->graph;
   divider->roots = no_nodes(graph);
   divider->ties = no_nodes(graph);
+  divider->copyable = copyable_variables(graph, divider->modules, host_names);
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has a node
@@ -120,11 +123,8 @@ static void find_ties(Divider *divider, ConstTest *is_const) {
   }
   EACH(each, graph->nodes) {
     const DeviceNode *node = *each;
-    bool is_variable = node->symbol.defined && is_state(node);
-    // Asking takes time, and the answer matters only for a variable that is used.
-    if (is_variable && node->users.count &&
-        (node->symbol.kind == DEVICE_CONSTANT || node->symbol.initialized))
-      is_variable = !is_const(divider->modules.items[node->module]->object, node->symbol.name);
+    bool is_variable =
+        node->symbol.defined && is_device_data(&node->symbol) && !divider->copyable[node->number];
     bool is_child = node->symbol.kind == DEVICE_KERNEL && node->users.count;
     divider->ties[node->number] =
         is_variable || is_child || involves_pointers(node) || is_in_device_runtime(node);
@@ -186,11 +186,15 @@ static void add_needs(const Divider *divider, Numbers *modules) {
 }
 
 static bool has_something_to_register(const Divider *divider, size_t m) {
-  EACH(symbol, divider->graph.modules.items[m].symbols) {
-    if (!symbol->defined || symbol->kind == DEVICE_FUNCTION || symbol->kind == DEVICE_SHARED) continue;
-    if (!symbol->read_only ||
-        (symbol->external && !is_empty_tag(symbol->name) && is_named_by_host(divider, symbol)))
-      return true;
+  const GraphModule *module = &divider->graph.modules.items[m];
+  for (size_t i = 0; i < module->symbols.count; i++) {
+    const DeviceSymbol *symbol = &module->symbols.items[i];
+    bool has_host_side = is_device_data(symbol) && may_have_host_side(symbol->name);
+    // Another file may ask for an external variable.
+    bool is_asked_for =
+        !divider->copyable[module->nodes[i]->number] ||
+        (symbol->external && !symbol->weak && same(without_static_prefix(symbol->name), symbol->name));
+    if (symbol->defined && (symbol->kind == DEVICE_KERNEL || (has_host_side && is_asked_for))) return true;
   }
   return is_device_runtime(divider->modules.items[m]->id);
 }
@@ -271,23 +275,23 @@ static size_t modules_that_reach(const Divider *divider, Numbers members, const 
   return count;
 }
 
-static void explain_part(const Divider *divider, Numbers members) {
+static Strings strongest_ties(const Divider *divider, Numbers members) {
   enum { MOST_TRIED = 500, MOST_SHOWN = 5 };
-  Strings names = {0};
-  EACH(m, members) PUSH(names, divider->modules.items[*m]->object->name);
-  explain("a part of %zu module%s: %s", members.count, members.count == 1 ? "" : "s", join(names, ", "));
   VECTOR(Tie) ties = {0};
   EACH(node, divider->graph.nodes)
     if (members.count > 1 && ties.count < MOST_TRIED && divider->ties[(*node)->number] &&
         set_of(divider, node_element(divider, *node)) == members.items[0])
       PUSH(ties, (Tie){*node, modules_that_reach(divider, members, *node)});
   if (ties.count) qsort(ties.items, ties.count, sizeof(Tie), strongest_first);
-  for (size_t i = 0; i < ties.count && i < MOST_SHOWN; i++)
-    explain("  tied together by %s, which %zu of them reach%s", tie_name(ties.items[i].node),
-            ties.items[i].modules, ties.items[i].modules == 1 ? "es" : "");
+  Strings texts = {0};
+  EACH(tie, ties)
+    if (texts.count < MOST_SHOWN && (tie->modules > 1 || !texts.count))
+      PUSH(texts, format("%s, which %zu of them reach%s", tie_name(tie->node), tie->modules,
+                         tie->modules == 1 ? "es" : ""));
+  return texts;
 }
 
-Division divide_image(const Image *whole, ConstTest *is_const) {
+Division divide_image(const Image *whole, const Table *host_names, bool names_ties) {
   Divider divider = {.whole = whole, .all_are_named = whole->keeps_all};
   EACH(module, whole->modules) PUSH(divider.modules, *module);
   EACH(copy, whole->copies) PUSH(divider.modules, *copy);
@@ -297,7 +301,7 @@ Division divide_image(const Image *whole, ConstTest *is_const) {
   size_t elements = tie_element(&divider, SHARED_TIES);
   divider.parents = allocate(elements, sizeof(size_t));
   for (size_t i = 0; i < elements; i++) divider.parents[i] = i;
-  find_ties(&divider, is_const);
+  find_ties(&divider, host_names);
   unite_users(&divider);
   if (!whole->keeps_all) unite_managed(&divider); // joined files load every image for that
   unite_device_runtime(&divider);
@@ -311,8 +315,8 @@ Division divide_image(const Image *whole, ConstTest *is_const) {
     if (members[m].count == 1 && !has_something_to_register(&divider, m)) {
       PUSH(division.idle, whole->modules.items[m]);
     } else if (members[m].count) {
-      if (explaining) explain_part(&divider, members[m]);
       PUSH(division.parts, part_of(&divider, members[m]));
+      if (names_ties) LAST(division.parts).ties = strongest_ties(&divider, members[m]);
     }
   }
   if (!division.parts.count) division.obstacle = "it has no kernel and no variable";

@@ -1,4 +1,4 @@
-#include "link/nvidia/seed.h"
+#include "link/compile/seed.h"
 
 #include "base/digest.h"
 #include "base/file.h"
@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "link/cmdline/words.h"
+#include "link/compile/prefix_map.h"
 #include <string.h>
 
 typedef struct {
@@ -49,10 +50,16 @@ static const char *without_checkout(const char *word) {
   return format("%.*s%s", (int)(path - word), word, path + common);
 }
 
-const char *seed_option(const NvccLine *line, const char *source, const char *identity) {
+static const char *portable(PrefixMaps maps, const char *word) {
+  EACH(map, maps) word = replace_all(word, map->from, map->to);
+  return without_checkout(word);
+}
+
+const char *seed_option(const NvccLine *line, const char *source, const char *identity, bool outlasts_edits) {
+  PrefixMaps maps = prefix_maps_of(line);
   Scan scan = {0};
   Strings first = {0};
-  digest_text(&scan.digest, without_checkout(identity));
+  digest_text(&scan.digest, portable(maps, identity));
   EACH(argument, line->arguments) {
     const NvccOption *option = argument->option;
     Strings values = option && argument->value ? split_nvcc_list(argument->value) : (Strings){0};
@@ -63,10 +70,14 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
     else if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
                           !starts_with(option->short_name, "-M")
                     : !argument->value)
-      EACH(word, argument->words) digest_text(&scan.digest, without_checkout(*word));
+      EACH(word, argument->words) digest_text(&scan.digest, portable(maps, *word));
   }
   EACH(header, first) add_file(&scan, *header, ".");
   add_file(&scan, source, ".");
-  for (size_t i = 0; i < scan.files.count; i++) scan_file(&scan, scan.files.items[i]);
+  // The id holds a hash of the source's full path too, which a prefix map may give to several sources.
+  if (outlasts_edits && !maps.count)
+    digest_text(&scan.digest, format("%s", real_path(".")));
+  else
+    for (size_t i = 0; i < scan.files.count; i++) scan_file(&scan, scan.files.items[i]);
   return format("-frandom-seed=%u", (unsigned)(scan.digest.low >> 33));
 }

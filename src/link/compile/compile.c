@@ -1,4 +1,4 @@
-#include "link/nvidia/compile.h"
+#include "link/compile/compile.h"
 
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -6,10 +6,12 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "device/cache.h"
 #include "device/constructors.h"
 #include "device/watching.h"
 #include "format/instruction.h"
-#include "link/nvidia/seed.h"
+#include "link/compile/seed.h"
+#include "link/compile/stepwise.h"
 #include "policy/joining.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -104,6 +106,31 @@ static void add_dependency_names(const NvccLine *line, const char *source, Strin
   if (!has_option(line, "--dependency-target-name")) ADD(argv, "-MT", target);
 }
 
+static bool has_unknown_option(const NvccLine *line) {
+  EACH(argument, line->arguments)
+    if (argument->kind == ARGUMENT_OPTION && !argument->option) return true;
+  return false;
+}
+
+// A launcher, such as ccache, wants to see nvcc whole.
+static bool can_take_steps(const Compilation *compilation) {
+  const NvccLine *line = compilation->line;
+  return (compilation->is_incremental || compilation->maps.count) && compilation->toolkit_version &&
+         contains(compilation->nvcc_argv, "-objtemp") && compiles_relocatable(line) &&
+         !environment("CUDASEP_LAUNCHER") && !has_option(line, "--verbose") && !has_option(line, "--time") &&
+         !has_unknown_option(line);
+}
+
+// Only an architecture with a suffix has setmaxnreg. Otherwise the messages go straight to the terminal.
+static CompileOutcome compile_by_nvcc(const Compilation *compilation) {
+  Command command = {.argv = compilation->nvcc_argv};
+  EACH(word, command.argv)
+    if (MATCHES_ONE_OF(*word, "*sm_*[0-9][af]*", "*compute_*[0-9][af]*")) command.captures = CAPTURE_ERRORS;
+  if (compilation->is_incremental) explain("nvcc itself compiles %s", compilation->source);
+  run_command(&command);
+  return (CompileOutcome){command.printed ? command.printed : "", command.status};
+}
+
 // `identity` is the same in every build of this object, and differs between objects. A temporary `object` is
 // not.
 static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *line, const char *source,
@@ -118,8 +145,8 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
     if (joins(settings) || settings->incremental) add_readable_code(line, &command.argv);
     if (asks_for_host_lto(flags))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
-    if (!has_option(line, "--frandom-seed") && toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED)
-      ADD(&command.argv, seed_option(line, source, identity));
+    if (toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED && !has_option(line, "--frandom-seed"))
+      ADD(&command.argv, seed_option(line, source, identity, settings->incremental));
     // Otherwise the process id gets into the object, by way of temporary files' names.
     if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
         is_plain_name(object) && !has_option(line, "--objdir-as-tempdir")) {
@@ -141,7 +168,23 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   explain("compiling %s with a section for each function, so that binding is exact", source);
   if (stat(object, &object_before) != 0) object_before = (struct stat){0};
   unfinished_object = object;
-  run_or_exit(command);
+  Compilation compilation = {line,
+                             command.argv,
+                             source,
+                             object,
+                             identity,
+                             toolkit->version,
+                             settings->incremental,
+                             prefix_maps_of(line)};
+  CompileOutcome outcome =
+      can_take_steps(&compilation) ? compile_stepwise(&compilation) : (CompileOutcome){0};
+  if (!outcome.messages) outcome = compile_by_nvcc(&compilation);
+  fputs(outcome.messages, stderr);
+  if (strstr(outcome.messages, "'setmaxnreg' ignored to maintain compatibility"))
+    warn("%s: ptxas drops setmaxnreg from relocatable code, so every warp keeps the kernel's full count of "
+         "registers; compile this source without -dc or -rdc, and cudasep links it beside the others",
+         source);
+  if (outcome.status) exit_like(&(Command){.status = outcome.status});
 }
 
 static void prepare_object(const char *path, const Settings *settings) {
@@ -175,6 +218,7 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
     unfinished_object = NULL;
     unlock_object();
   }
+  if (settings->incremental) trim_cache(cache_limit());
 }
 
 void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,

@@ -5,5 +5,6 @@
 #pragma once
 #include "link/cmdline/nvcc_line.h"
 
-// `identity` is the same in every build of this object, and differs between the objects of a build.
-const char *seed_option(const NvccLine *line, const char *source, const char *identity);
+// `identity` is the same in every build of this object, and differs between the objects of a build. A seed
+// that `outlasts_edits` covers the folder in place of the sources, so that the cache can serve an edited one.
+const char *seed_option(const NvccLine *line, const char *source, const char *identity, bool outlasts_edits);

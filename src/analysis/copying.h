@@ -1,0 +1,16 @@
+// Which variables may have a copy in each image that uses them. That is so only if nobody can tell: nothing
+// writes the variable, device code does nothing with its address but load from it, and host code does not
+// name it. The PTX shows the uses, so without PTX only the compiler's own constants are copied.
+#pragma once
+#include "device/graph.h"
+#include "device/object.h"
+
+// A list of names, in a form that can be cached: the variables whose addresses the module does more with.
+Bytes exposed_variables(Module *module);
+
+// A set of the graph's nodes, which was built from `modules`. `host_names` has the symbols that host objects
+// leave undefined.
+bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table *host_names);
+
+bool may_have_host_side(
+    const char *variable); // the compiler's own data has none, nor has a function's static

@@ -1,0 +1,104 @@
+// The limits of the GPU that separate compilation runs into: registers, the constant bank and the stack.
+#include "audit/checks/judge.h"
+
+#include "analysis/limits.h"
+#include "audit/code/kernel_costs.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static void judge_ptx_alone(Findings *findings, const Loaded *file) {
+  bool has_image = false;
+  EACH(unit, file->binary->code.units) {
+    if (unit->kind == UNIT_IMAGE && unit->codes.count) return;
+    has_image |= unit->kind == UNIT_IMAGE;
+  }
+  if (!has_image || file->joined.count || section_named(file->binary->elf, COPIES_SECTION)) return;
+  Modules modules = {0};
+  EACH(call, file->received) PUSH(modules, (Module *)call->module);
+  Unresolveds missing = unresolved_in_use(modules);
+  EACH(each, missing)
+    add_finding(findings, UNRESOLVED_PTX,
+                format("%s of %s needs device symbols that its device link lacks",
+                       module_source(each->user->id), file->name),
+                file->name, NULL, each->symbol);
+}
+
+static bool has_any_unknown_stack(Units units) {
+  bool found = false;
+  EACH(unit, units)
+    EACH(code, unit->codes) {
+      if (found || unit->kind != UNIT_IMAGE || !is_readable_cubin(code) ||
+          (code->packing && code->size > UNPACKING_LIMIT))
+        continue;
+      void *mark = mark_memory();
+      CubinContents cubin = read_cubin_contents(unit->file, unpack_code(unit->file, code));
+      found = has_unknown_stack(&cubin);
+      release_since(mark);
+    }
+  return found;
+}
+
+void judge_limits(Findings *findings, const Loaded *file, const Criteria *criteria) {
+  if (is_from_nvidia(file->name)) return;
+  if (!criteria->open_ended) judge_ptx_alone(findings, file);
+  if (criteria->faults_only) return;
+  Units units = file->binary->code.units;
+  EACH(unit, units)
+    if (unit->kind == UNIT_MODULE && has_lost_setmaxnreg(unit))
+      add_finding(findings, LOST_SETMAXNREG,
+                  format("ptxas dropped setmaxnreg from %s of %s", module_source(unit->id), file->name),
+                  file->name, NULL, NULL);
+  KernelCosts costs = has_any_unknown_stack(units) ? kernel_costs_in(units) : (KernelCosts){0};
+  EACH(cost, costs)
+    if (cost->stack_cause)
+      add_finding(
+          findings, UNKNOWN_STACK_SIZE,
+          format("%s has kernels whose stack cannot be known: %s", file->name, stack_cause_text(cost)),
+          file->name, NULL, cost->kernel.name);
+}
+
+static Module *code_of(const Process *process, const JoinedModule *module) {
+  EACH(file, process->files)
+    EACH(joined, (*file)->joined)
+      EACH(unit, (*file)->binary->code.units)
+        if (*joined == module->file && same(unit->id, module->id)) return unit;
+  return NULL;
+}
+
+static bool is_stored(const Process *process, const JoinedImage *image) {
+  uint64_t key;
+  bool was_requested;
+  EACH(file, process->files)
+    if (read_stored_key((*file)->binary->elf, &key, &was_requested) && key == image->key) return true;
+  return false;
+}
+
+// The records tell which modules call each other, so that only those are unpacked.
+static bool calls_or_is_called(const JoinedModule *module, const Table *needed) {
+  EACH_SYMBOL(symbol, module)
+    if (!(symbol->flags & SYMBOL_HAS_HOST_SIDE) && table_has(needed, symbol->name)) return true;
+  return false;
+}
+
+// nvlink has seen a stored image; any other is first linked by the driver.
+void judge_joined_limits(Findings *findings, const Process *process, const JoinedImage *image) {
+  if (!image->module_count || is_stored(process, image)) return;
+  Table needed = {0};
+  uint64_t constants = 0;
+  for (size_t i = 0; i < image->module_count; i++) {
+    EACH_SYMBOL(symbol, image->modules[i])
+      if (!(symbol->flags & SYMBOL_DEFINED)) table_add(&needed, symbol->name, NULL);
+    EACH_VARIABLE(variable, image->modules[i])
+      if (variable->flags & VARIABLE_IS_CONSTANT) constants += variable->size;
+  }
+  Modules all = {0}, calling = {0};
+  for (size_t i = 0; i < image->module_count; i++) {
+    Module *module = code_of(process, image->modules[i]);
+    if (module) PUSH(all, module);
+    if (module && calls_or_is_called(image->modules[i], &needed)) PUSH(calling, module);
+  }
+  const char *name = image->modules[image->module_count - 1]->file->name, *excess = register_excess(calling);
+  if (excess) add_finding(findings, REGISTER_LIMIT, excess, name, NULL, NULL);
+  excess = constants > CONSTANT_BANK_SIZE ? constant_excess(all) : NULL;
+  if (excess) add_finding(findings, CONSTANT_BANK, excess, name, NULL, NULL);
+}

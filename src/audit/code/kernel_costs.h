@@ -1,0 +1,7 @@
+// The costs of all kernels in a built file's linked code, with the file's own modules as their sources.
+#pragma once
+#include "analysis/costs.h"
+#include "device/units.h"
+
+bool is_readable_cubin(const Code *code);
+KernelCosts kernel_costs_in(Units units);

@@ -1,0 +1,38 @@
+#include "link/compile/dependencies.h"
+
+#include "base/file.h"
+#include "base/table.h"
+#include "base/text.h"
+#include <stdlib.h>
+#include <string.h>
+
+// Where an included file starts, a marker reads: # 1 "a.h" 1, with a 3 after it for a system header.
+static void add_headers(Table *headers, const char *text, bool with_system) {
+  for (const char *at = text; (at = strstr(at, "\n# 1 \""));) {
+    const char *name = at + strlen("\n# 1 \"");
+    at = strchrnul(name, '\n');
+    const char *end = memrchr(name, '"', (size_t)(at - name));
+    if (end && *name != '<' && starts_with(end, "\" 1") && (with_system || !starts_with(end, "\" 1 3")))
+      table_add(headers, copy_text(name, (size_t)(end - name)), NULL);
+  }
+}
+
+bool write_dependencies(const CompileSteps *steps, const NvccLine *line, const char *source,
+                        const char *target) {
+  Table files = {0};
+  table_add(&files, source, NULL);
+  EACH(step, steps->steps)
+    if (step->kind == PREPROCESS)
+      add_headers(&files, text_of(map_file(step->output)),
+                  has_option(line, "--generate-dependencies-with-compile"));
+  Strings names = {0}, rules = {0};
+  EACH(file, files.entries) {
+    if (strpbrk(file->key, "\\$#:\t\"")) return false;
+    PUSH(names, replace_all(file->key, " ", "\\ "));
+    if (names.count > 1 && has_option(line, "--generate-dependency-targets"))
+      ADD(&rules, "\n", LAST(names), ":\n");
+  }
+  write_file(step_of_kind(steps, LIST_DEPENDENCIES)->output,
+             bytes_of_text(format("%s : %s\n%s", target, join(names, " \\\n    "), join(rules, ""))));
+  return true;
+}

@@ -1,0 +1,58 @@
+#include "link/compile/prefix_map.h"
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/text.h"
+#include <string.h>
+
+PrefixMaps prefix_maps_of(const NvccLine *line) {
+  PrefixMaps maps = {0};
+  EACH(argument, line->arguments) {
+    bool is_forwarded = argument->option && same(argument->option->name, "--compiler-options");
+    Strings words = is_forwarded ? forwarded_words(argument->value) : argument->words;
+    EACH(word, words) {
+      const char *map = after(*word, "-ffile-prefix-map="), *equals = map ? strrchr(map, '=') : NULL;
+      if (equals && equals != map)
+        PUSH(maps, (PrefixMap){copy_text(map, (size_t)(equals - map)), equals + 1});
+    }
+  }
+  return maps;
+}
+
+// As for gcc, the last map that fits counts.
+const char *mapped_path(PrefixMaps maps, const char *path) {
+  for (size_t i = maps.count; i--;)
+    if (starts_with(path, maps.items[i].from))
+      return format("%s%s", maps.items[i].to, after(path, maps.items[i].from));
+  return path;
+}
+
+Strings mapped_command(PrefixMaps maps, Strings argv) {
+  Strings mapped = {0};
+  EACH(word, argv) {
+    const char *ident = after(*word, "--ident=");
+    bool is_source =
+        word != argv.items && IS_ONE_OF(word[-1], "--orig_src_path_name", "--orig_src_file_name");
+    PUSH(mapped, ident       ? format("--ident=%s", mapped_path(maps, ident))
+                 : is_source ? mapped_path(maps, *word)
+                             : *word);
+  }
+  return mapped;
+}
+
+// A line reads: .file 1 "/folder/a.cu"
+void map_line_table(PrefixMaps maps, const char *ptx_file) {
+  const char *rest = text_of(map_file(ptx_file));
+  Buffer mapped = {0};
+  for (const char *line; (line = strstr(rest, "\n\t.file\t"));) {
+    const char *name = line + 1 + strcspn(line + 1, "\"\n");
+    name += *name == '"';
+    const char *path = copy_text(name, strcspn(name, "\"\n"));
+    put_bytes(&mapped, bytes_of(rest, (size_t)(name - rest)));
+    put_bytes(&mapped, bytes_of_text(mapped_path(maps, path)));
+    rest = name + strlen(path);
+  }
+  if (!mapped.size) return;
+  put_bytes(&mapped, bytes_of_text(rest));
+  write_file(ptx_file, contents_of(mapped));
+}

@@ -1,0 +1,84 @@
+#include "link/compile/step_keys.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_plain_assembly_flag(const char *flag) {
+  return MATCHES_ONE_OF(flag, "-arch=*", "-m64", "-o", "--compile-only", "-O[0-4]", "-g", "-w",
+                        "--generate-line-info", "*-maxrregcount*", "--dont-merge-basicblocks",
+                        "--return-at-end", "*-fmad*", "-Werror", "--warning-as-error", "*-warn-*",
+                        "--disable-warnings", "-dlcm=*", "-dscm=*");
+}
+
+static bool is_plain_host_flag(const char *flag) {
+  if (MATCHES_ONE_OF(flag, "-W[alp],*", "-mllvm*", "-fno-profile*")) return false;
+  return MATCHES_ONE_OF(flag, "-[cxow]", "-[DUIOWm]*", "-g", "-g[0-3]", "-ggdb*", "-gdwarf*", "-std=*",
+                        "-isystem*", "-iquote*", "-pthread", "-pedantic*", "-pipe", "-f[Pp][Ii][CcEe]",
+                        "-fno-*", "-f*-sections", "-fvisibility*", "-frandom-seed=*", "-f*-prefix-map=*",
+                        "-fopenmp*", "-ffast-math", "-fwrapv", "-ffp-contract=*", "-fstrict-*",
+                        "-fstack-protector*", "-fstack-clash-protection", "-frtti", "-fcf-protection*",
+                        "-f*exceptions", "-fomit-frame-pointer", "-f*unwind-tables", "-funroll-loops",
+                        "-fdiagnostics-color*", "-fpermissive", "-fsigned-char", "-ftemplate-depth*");
+}
+
+bool is_self_contained(const CompileStep *step) {
+  EACH(word, step->argv) {
+    if (**word == '@') return false;
+    if (**word == '-' &&
+        !(step->kind == ASSEMBLE ? is_plain_assembly_flag(*word) : is_plain_host_flag(*word)))
+      return false;
+  }
+  return true;
+}
+
+static void digest_program(Digest *key, const char *path) {
+  struct stat status = {0};
+  if (path) stat(path, &status);
+  digest_text(key, format("%jd %jd", (intmax_t)status.st_size, (intmax_t)status.st_mtime));
+}
+
+static Digest command_key(const CompileStep *step) {
+  Digest key = {0};
+  digest_text(&key, "compile step 1");
+  digest_program(&key, step->argv.items[0]);
+  EACH(word, step->argv) digest_text(&key, replace_all(*word, scratch_folder(), ""));
+  return key;
+}
+
+Digest assembly_key(const CompileStep *step, const char *toolkit_version, const char *ptx_file) {
+  Digest key = command_key(step);
+  digest_text(&key, toolkit_version);
+  digest_bytes(&key, map_file(ptx_file));
+  return key;
+}
+
+// Without debug information, lines that have only moved make the same object.
+Strings host_input_command(const CompileStep *step, const char *output) {
+  Strings argv = with_value(step->argv, "-o", output);
+  ADD(&argv, "-E", "-v", "-w");
+  if (!word_with_prefix(argv, "-g")) PUSH(argv, "-P");
+  return argv;
+}
+
+static bool has_text(Bytes bytes, const char *text) {
+  return memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+// What -v prints names the compiler's build, and spells out -march=native.
+bool host_key(const CompileStep *step, const char *input_file, const char *printed, Digest *key) {
+  Bytes input = map_file(input_file);
+  *key = command_key(step);
+  digest_program(key, find_program("as"));
+  digest_text(key, replace_all(printed, scratch_folder(), ""));
+  digest_bytes(key, input);
+  // These give places in the source, after the preprocessor has run.
+  if (has_text(input, "__builtin_LINE") || has_text(input, "__builtin_FILE") ||
+      has_text(input, "__builtin_COLUMN") || has_text(input, "__builtin_source_location"))
+    digest_bytes(key, map_file(step->argv.items[step->argv.count - 3]));
+  return !has_text(input, ".incbin") && !has_text(input, ".include ") && !has_text(input, ".include\\");
+}

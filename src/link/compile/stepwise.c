@@ -1,0 +1,346 @@
+#include "link/compile/stepwise.h"
+
+#include "base/file.h"
+#include "base/jobs.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "device/cache.h"
+#include "device/object.h"
+#include "format/elf_draft.h"
+#include "link/compile/dependencies.h"
+#include "link/compile/step_keys.h"
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EMBED_OPTION "--embedded-fatbin="
+
+typedef struct Run Run;
+
+typedef struct {
+  Job job;
+  Run *run;
+  const CompileStep *step;
+  Digest key;
+  bool has_key;
+} Task;
+
+struct Run {
+  const Compilation *what;
+  const CompileSteps *steps;
+  VECTOR(Task *) tasks; // one for each step
+  Bytes guessed_id;     // that of the last compile, so that cicc need not wait for cudafe++
+  bool guessed_wrong, is_spoilt;
+  // Where the host compiler runs early, with an empty fat binary:
+  const char *host_object, *host_input, *packed_source, *stub;
+  Job *host_survey;
+  int stub_watch;
+  Bytes stub_seen;
+};
+
+static Strings temporaries; // static, for the handler at exit
+
+static void remove_temporaries(void) {
+  while (temporaries.count) remove(temporaries.items[--temporaries.count]);
+}
+
+static const char *temporary(const Run *run, const char *suffix) {
+  PUSH(temporaries, format("%s.%s", run->what->object, suffix));
+  return LAST(temporaries);
+}
+
+static Task *task_of_kind(const Run *run, StepKind kind) {
+  return run->tasks.items[step_of_kind(run->steps, kind) - run->steps->steps.items];
+}
+
+// The task whose output is among this one's words, or NULL.
+static Task *supplier_of(const Task *task) {
+  EACH(other, task->run->tasks)
+    if (*other != task && contains(task->step->argv, (*other)->step->output)) return *other;
+  return NULL;
+}
+
+static Bytes copy_of_file(const char *path) {
+  return is_file(path) ? bytes_of_text(text_of(map_file(path))) : (Bytes){0};
+}
+
+static bool is_unchanged(const char *path, Bytes before) {
+  return same(text_of(copy_of_file(path)), text_of(before));
+}
+
+static void spoil(Task *task) {
+  task->run->is_spoilt = true;
+  task->job.command.status = 1;
+}
+
+static Digest id_key(const Compilation *what) {
+  Digest key = {0};
+  digest_text(&key, format("module id 1 %s\n%s\n%s", real_path("."), what->source, what->identity));
+  return key;
+}
+
+static void check_guess(Job *job) {
+  Task *task = job->context;
+  Run *run = task->run;
+  const char *file = value_after(task->step->argv, "--module_id_file_name");
+  if (job->command.status || is_unchanged(file, run->guessed_id)) return;
+  run->guessed_wrong = run->guessed_id.size;
+  run->guessed_id = copy_of_file(file);
+  add_to_cache(id_key(run->what), (Pieces){&run->guessed_id, 1, 0});
+  if (run->guessed_wrong) spoil(task);
+}
+
+static bool list_dependencies(Job *job) {
+  Task *task = job->context;
+  const Compilation *what = task->run->what;
+  NvccLine line = read_nvcc_line((Strings){what->nvcc_argv.items + 1, what->nvcc_argv.count - 1, 0});
+  const char *target = option_value(&line, "--dependency-target-name");
+  if (!write_dependencies(task->run->steps, &line, what->source, target ? target : what->object)) spoil(task);
+  return false;
+}
+
+static void conclude_device_code(Job *job) {
+  Task *task = job->context;
+  if (!job->command.status && task->run->what->maps.count)
+    map_line_table(task->run->what->maps, task->step->output);
+  // Ends the wait for a stub file that was never written.
+  const char *stub = value_after(task->step->argv, "--stub_file_name");
+  close(open(stub, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+}
+
+static bool take_from_cache(Task *task) {
+  Bytes output = task->has_key ? cached(task->key) : (Bytes){0};
+  if (!output.size) return false;
+  explain("%s came from the cache", task->step->output);
+  write_file(value_after(task->job.command.argv, "-o"), output);
+  return true;
+}
+
+// A message quotes lines that the key does not cover.
+static void store_output(Job *job) {
+  Task *task = job->context;
+  if (!task->has_key || job->command.status || *job->command.printed) return;
+  Bytes output = map_file(value_after(job->command.argv, "-o"));
+  add_to_cache(task->key, (Pieces){&output, 1, 0});
+}
+
+static bool prepare_assembly(Job *job) {
+  Task *task = job->context;
+  task->has_key = is_self_contained(task->step);
+  task->key = assembly_key(task->step, task->run->what->toolkit_version, supplier_of(task)->step->output);
+  return !take_from_cache(task);
+}
+
+static bool prepare_host_compile(Job *job) {
+  Task *task = job->context;
+  task->has_key =
+      host_key(task->step, task->run->host_input, task->run->host_survey->command.printed, &task->key);
+  return !take_from_cache(task);
+}
+
+static void await_stub(void *argument) {
+  const Run *run = argument;
+  _Alignas(struct inotify_event) char events[4096];
+  for (ssize_t size; (size = read(run->stub_watch, events, sizeof events)) > 0;)
+    for (const char *at = events; at < events + size;) {
+      const struct inotify_event *event = (const void *)at;
+      if (!event->len || same(event->name, base_name(run->stub))) return; // with no name, events were lost
+      at += sizeof *event + event->len;
+    }
+}
+
+static bool remember_stub(Job *job) {
+  Run *run = job->context;
+  run->stub_seen = copy_of_file(run->stub);
+  return true;
+}
+
+static Job *extra_job(Run *run, Strings argv) {
+  Job *job = NEW(Job);
+  *job = (Job){.command = {argv, run->steps->environment, CAPTURE_ERRORS}, .context = run};
+  return job;
+}
+
+static Task *new_task(Run *run, const CompileStep *step) {
+  Task *task = NEW(Task);
+  *task =
+      (Task){.job = *extra_job(run, mapped_command(run->what->maps, step->argv)), .run = run, .step = step};
+  task->job.context = task;
+  return task;
+}
+
+static void wait_for_all(Task *task, StepKind first, StepKind last) {
+  EACH(other, task->run->tasks)
+    if ((*other)->step->kind >= first && (*other)->step->kind <= last) PUSH(task->job.after, &(*other)->job);
+}
+
+static void connect_task(Task *task, const char *guess_file) {
+  Job *job = &task->job;
+  Task *supplier = supplier_of(task);
+  bool uses_cache = task->run->what->is_incremental;
+  if (supplier) PUSH(job->after, &supplier->job);
+  switch (task->step->kind) {
+  case PREPROCESS:
+    break;
+  case LIST_DEPENDENCIES:
+    wait_for_all(task, PREPROCESS, PREPROCESS);
+    job->prepare = list_dependencies;
+    break;
+  case HOST_FRONT_END:
+    if (uses_cache) job->conclude = check_guess;
+    break;
+  case DEVICE_FRONT_END:
+    if (guess_file) job->command.argv = with_value(job->command.argv, "--module_id_file_name", guess_file);
+    if (!guess_file) wait_for_all(task, HOST_FRONT_END, HOST_FRONT_END);
+    job->conclude = conclude_device_code;
+    break;
+  case ASSEMBLE:
+    if (!supplier) wait_for_all(task, DEVICE_FRONT_END, DEVICE_FRONT_END);
+    if (uses_cache && supplier) job->prepare = prepare_assembly;
+    job->conclude = store_output;
+    break;
+  case PACK:
+    wait_for_all(task, DEVICE_FRONT_END, ASSEMBLE);
+    break;
+  case HOST_COMPILE:
+    wait_for_all(task, PACK, PACK);
+    break;
+  }
+}
+
+static Task *writer_of_stub(const Run *run) {
+  const char *name = value_after(step_of_kind(run->steps, HOST_FRONT_END)->argv, "--stub_file_name");
+  EACH(task, run->tasks)
+    if ((*task)->step->kind == DEVICE_FRONT_END &&
+        same(base_name(value_after((*task)->step->argv, "--stub_file_name")), base_name(name)))
+      return *task;
+  return NULL;
+}
+
+// The host compiler then needs only the stub file. Returns the jobs that lead up to it.
+static Jobs start_host_early(Run *run, Task *writer) {
+  Task *host = task_of_kind(run, HOST_COMPILE), *pack = task_of_kind(run, PACK);
+  run->host_object = temporary(run, "host.o");
+  run->host_input = temporary(run, "host.ii");
+  run->packed_source = temporary(run, "packed.c");
+  run->stub = value_after(writer->step->argv, "--stub_file_name");
+
+  Job *empty = extra_job(run, (Strings){0});
+  ADD(&empty->command.argv, pack->step->argv.items[0], "-64", "--device-c");
+  EACH(word, pack->job.command.argv) {
+    if (!starts_with(*word, EMBED_OPTION)) continue;
+    PUSH(empty->command.argv, *word);
+    *word = format(EMBED_OPTION "%s", run->packed_source);
+  }
+  // It follows the writer in the list and waits for no less, so it never takes the writer's slot.
+  Job *wait = extra_job(run, (Strings){0});
+  wait->command = (Command){.function = await_stub, .argument = run};
+  EACH(earlier, writer->job.after) PUSH(wait->after, *earlier);
+  PUSH(wait->after, &task_of_kind(run, HOST_FRONT_END)->job);
+  PUSH(wait->after, empty);
+  run->host_survey = extra_job(run, host_input_command(host->step, run->host_input));
+  run->host_survey->prepare = remember_stub;
+  PUSH(run->host_survey->after, wait);
+
+  host->job.command.argv = with_value(host->job.command.argv, "-o", run->host_object);
+  host->job.after.count = 0;
+  PUSH(host->job.after, run->host_survey);
+  host->job.prepare = prepare_host_compile;
+  host->job.conclude = store_output;
+  Jobs jobs = {0};
+  PUSH(jobs, empty);
+  PUSH(jobs, wait);
+  PUSH(jobs, run->host_survey);
+  return jobs;
+}
+
+static const char *without_data(const char *packed_source) {
+  Strings lines = split(text_of(map_file(packed_source)), '\n'), rest = {0};
+  EACH(line, lines)
+    if (!starts_with(*line, "\".quad ") && !strstr(*line, "fatbinData[")) PUSH(rest, *line);
+  return join(rest, "\n");
+}
+
+// False if the host compiler would have read something else at the end than it did read.
+static bool embed_fatbin(const Run *run) {
+  const CompileStep *pack = step_of_kind(run->steps, PACK);
+  const ElfFile *host = read_elf(run->what->object, map_file(run->host_object));
+  const Section *section = section_named(host, RELOCATABLE_CODE_SECTION);
+  if (!section || section->bytes.size != FATBIN_HEADER_SIZE || !is_unchanged(run->stub, run->stub_seen) ||
+      !same(without_data(run->packed_source), without_data(word_with_prefix(pack->argv, EMBED_OPTION))))
+    return false;
+  Bytes fatbin = map_file(pack->output);
+  ElfDraft *draft = draft_copy(host);
+  draft_set_contents(draft, section_index(host, section), fatbin);
+  draft_append(draft, section_index(host, section), bytes_of("\0\0\0\0\0\0\0", -fatbin.size % 8));
+  const char *staged = stage_output(run->what->object);
+  write_draft(draft, staged, run->what->object);
+  publish_output(staged, run->what->object);
+  return true;
+}
+
+static void add_jobs(Jobs *jobs, const Run *run, StepKind first, StepKind last) {
+  for (StepKind kind = first; kind <= last; kind++)
+    EACH(task, run->tasks)
+      if ((*task)->step->kind == kind) PUSH(*jobs, &(*task)->job);
+}
+
+static void run_tasks(Run *run) {
+  const char *guess_file = run->guessed_id.size ? temporary(run, "guessed_id") : NULL;
+  if (guess_file) write_file(guess_file, run->guessed_id);
+  EACH(step, run->steps->steps) PUSH(run->tasks, new_task(run, step));
+  EACH(task, run->tasks) connect_task(*task, guess_file);
+  Jobs jobs = {0};
+  add_jobs(&jobs, run, PREPROCESS, DEVICE_FRONT_END);
+  Task *writer = writer_of_stub(run);
+  run->stub_watch = inotify_init1(IN_CLOEXEC);
+  if (run->what->is_incremental && writer && is_self_contained(step_of_kind(run->steps, HOST_COMPILE)) &&
+      inotify_add_watch(run->stub_watch, folder_of(run->what->object), IN_CLOSE_WRITE) >= 0) {
+    Jobs early = start_host_early(run, writer);
+    EACH(job, early) PUSH(jobs, *job);
+  }
+  add_jobs(&jobs, run, HOST_COMPILE, HOST_COMPILE);
+  add_jobs(&jobs, run, ASSEMBLE, PACK);
+  const char *threads = option_value(run->what->line, "--threads");
+  run_jobs(jobs, !run->what->is_incremental ? 1 : threads ? strtoul(threads, NULL, 10) : 0, (Meanwhile){0});
+  close(run->stub_watch);
+}
+
+// What nvcc would have printed: it stops at the first step that fails.
+static CompileOutcome outcome_of(const Run *run) {
+  Strings messages = {0};
+  PUSH(messages, run->steps->warnings);
+  EACH(task, run->tasks) {
+    const Command *command = &(*task)->job.command;
+    if (run->is_spoilt || (*task)->job.state != JOB_DONE || WIFSIGNALED(command->status))
+      return (CompileOutcome){0};
+    if (command->printed) PUSH(messages, command->printed);
+    if (command->status) return (CompileOutcome){join(messages, ""), command->status};
+  }
+  return (CompileOutcome){!run->host_object || embed_fatbin(run) ? join(messages, "") : NULL, 0};
+}
+
+CompileOutcome compile_stepwise(const Compilation *what) {
+  CompileSteps steps = read_compile_steps(what->nvcc_argv, what->object);
+  if (!steps.steps.count) return (CompileOutcome){0};
+  atexit(remove_temporaries);
+  add_all(&temporaries, steps.temporaries);
+  Run run = {.what = what, .steps = &steps};
+  if (what->is_incremental) run.guessed_id = cached(id_key(what));
+  run_tasks(&run);
+  if (run.guessed_wrong) {
+    explain("the module has another id than before, so its steps run again");
+    run = (Run){.what = what, .steps = &steps};
+    run_tasks(&run);
+  }
+  CompileOutcome outcome = outcome_of(&run);
+  remove_temporaries();
+  return outcome;
+}
