@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "device/names.h"
 #include "format/demangle.h"
+#include <string.h>
 
 enum { DEEPEST_CALL = 10000 };
 
@@ -174,8 +175,19 @@ bool has_unknown_stack(const CubinContents *cubin) {
   return false;
 }
 
+// ptxas calls a function's __shared__ variable $__NAME__NUMBER.
+const char *readable_name(ChainLink link) {
+  const char *name = after(link.name, "$__") ? after(link.name, "$__") : link.name, *end = strrchr(name, '_');
+  if (name != link.name && end && end > name) name = copy_text(name, (size_t)(end - 1 - name));
+  const char *readable = demangle(without_static_prefix(name));
+  // The compiler puts what is static into a namespace that is named after the module.
+  for (const char *scope; (scope = strstr(readable, "_INTERNAL_")) && strstr(scope, "::");)
+    readable = format("%.*s%s", (int)(scope - readable), readable, strstr(scope, "::") + 2);
+  return readable;
+}
+
 const char *link_text(ChainLink link) {
-  const char *name = demangle(without_static_prefix(link.name));
+  const char *name = readable_name(link);
   return link.source ? format("%s [%s]", name, link.source) : name;
 }
 

@@ -43,6 +43,7 @@ void add_source(Sources *sources, const char *name, DeviceSymbols symbols);
 void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch, const Sources *sources);
 
 bool has_unknown_stack(const CubinContents *cubin);
+const char *readable_name(ChainLink link);
 const char *link_text(ChainLink link); // "fill(int*) [a_cu]"
 const char *chain_text(Chain chain);
 const char *stack_cause_text(const KernelCost *cost); // "descend(int) [a_cu] is recursive"

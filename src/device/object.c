@@ -163,7 +163,7 @@ Object *read_object(const char *name, Bytes bytes) {
 }
 
 bool read_module_symbols(Module *module, DeviceSymbols *symbols) {
-  if (!module->summary.size) module->summary = summarize(module->object->name, module->codes, ALL_FORMS);
+  if (!module->summary.size) module->summary = summarize(module->file, module->codes, ALL_FORMS);
   return read_summary(module->summary, symbols);
 }
 

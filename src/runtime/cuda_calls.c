@@ -1,6 +1,6 @@
 #include "runtime/cuda_calls.h"
 
-#include "runtime/joined_member.h"
+#include "runtime/meeting.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

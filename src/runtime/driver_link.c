@@ -1,7 +1,6 @@
 #include "runtime/driver_link.h"
 
 #include "runtime/cuda_calls.h"
-#include "runtime/joined_leader.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -147,7 +146,7 @@ static DriverLink run_linker(JoinedModule *const *modules, size_t count, uint32_
   int error = DRIVER(cuLinkCreate_v2, unsigned, int *, uintptr_t *, void **)(2, options, values, &state);
   for (size_t i = 0; !error && i < count; i++)
     error = DRIVER(cuLinkAddData_v2, void *, int, const void *, size_t, const char *, unsigned, void *,
-                   void *)(state, FATBIN_INPUT, fatbin_of(modules[i]), size_of_fatbin(fatbin_of(modules[i])),
+                   void *)(state, FATBIN_INPUT, modules[i]->fatbin, size_of_fatbin(modules[i]->fatbin),
                            modules[i]->source, 0, NULL, NULL);
   if (!error) error = DRIVER(cuLinkComplete, void *, void **, size_t *)(state, &cubin, &size);
   DriverLink link = error || !cubin ? (DriverLink){.log = log} : packed(cubin, size, architecture);

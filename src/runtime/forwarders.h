@@ -2,7 +2,7 @@
 // *forwarder* saves the registers that hold arguments, lets the leader look at the call, and jumps on. It
 // leaves the stack as it was, so it needs to know no signature.
 #pragma once
-#include "runtime/joined_member.h"
+#include "runtime/meeting.h"
 
 #ifdef __x86_64__
 enum { ARGUMENT_REGISTERS = 6 };

@@ -3,7 +3,6 @@
 #include "runtime/cuda_calls.h"
 #include "runtime/driver_link.h"
 #include "runtime/forwarders.h"
-#include "runtime/joined_routing.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,12 +19,16 @@ static void *no_image;               // its address is the handle with which a b
 
 static void settle_files(void);
 static void note_use(void);
-static const Leader own_leader = {settle_files, note_use, initialize_managed_variables};
+static Leader own_leader = {settle_files, note_use, NULL};
+static void (*own_route)(Member *member, ForwardedCall *call);
 
 void lock_loader(void) { pthread_mutex_lock(&loader_lock); }
 void unlock_loader(void) { pthread_mutex_unlock(&loader_lock); }
 
-const Leader *become_leader(void) {
+const Leader *become_leader(void (*route)(Member *, ForwardedCall *),
+                            char (*initialize_managed)(char (*)(void **))) {
+  own_route = route;
+  own_leader.initialize_managed = initialize_managed;
   runtime_function(&registrars[0], "__cudaRegisterFunction");
   runtime_function(&registrars[1], "__cudaRegisterVar");
   runtime_function(&registrars[2], "__cudaRegisterManagedVar");
@@ -71,6 +74,8 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member) {
   known->file.soname = soname_of(file);
   known->file.needed = libraries_needed_by(file);
   known->member = member;
+  for (size_t i = 0; i < known->file.module_count; i++)
+    known->file.modules[i].fatbin = member->modules[i]->fatbin;
   known->handles = carried_allocate(known->file.module_count, sizeof(void **));
   known->has_registered = carried_allocate(known->file.module_count, sizeof(bool));
   known->has_entities = carried_allocate(known->file.module_count, sizeof(bool));
@@ -102,7 +107,7 @@ static int adopt_members(LoadedFile *file, size_t size, void *context) {
         member->is_private != census->takes_private_files)
       continue;
     member->known = adopt_member(file, &member->base);
-    member->route = route_call;
+    member->route = own_route;
   }
   MemberBase *earlier = earlier_member_in(file);
   if (!earlier || earlier->leader || census->takes_private_files) return 0;
@@ -112,10 +117,6 @@ static int adopt_members(LoadedFile *file, size_t size, void *context) {
 }
 
 // Registration
-
-const void *fatbin_of(const JoinedModule *module) {
-  return ((const KnownFile *)module->file)->member->modules[module - module->file->modules]->fatbin;
-}
 
 Alias *register_alias(void **handle, const JoinedVariable *variable) {
   Alias *alias = CREATE(Alias);
@@ -185,7 +186,7 @@ static void register_modules(JoinedImage *image, const Map *callers, void **hand
 static void **register_part(JoinedImage *image, const Wrapper *wrapper, JoinedModule *const *modules,
                             size_t count, size_t caller_count) {
   LoadedImage *loaded = image->loaded;
-  for (size_t i = 0; i < count; i++) wrapper->modules[i] = fatbin_of(modules[i]);
+  for (size_t i = 0; i < count; i++) wrapper->modules[i] = modules[i]->fatbin;
   void **handle = __cudaRegisterFatBinary(wrapper);
   Map callers = {0};
   for (size_t i = 0; i < caller_count; i++) map_put(&callers, modules[i]->code_hash, modules[i]);

@@ -5,9 +5,9 @@
 // Its lock guards changes to the set. Whoever holds it calls only the runtime's functions for registration,
 // and never the dynamic loader. What launches read is only ever added to, so they take no lock.
 #pragma once
-#include "runtime/joined_member.h"
 #include "runtime/joined_set.h"
 #include "runtime/loaded_files.h"
+#include "runtime/meeting.h"
 
 enum { ATTRIBUTE_COUNT = 32 };
 
@@ -58,7 +58,8 @@ typedef struct {
 
 CARRIED_DATA Loader loader;
 
-CARRIED const Leader *become_leader(void);
+CARRIED const Leader *become_leader(void (*route)(Member *, ForwardedCall *),
+                                    char (*initialize_managed)(char (*)(void **)));
 CARRIED void lock_loader(void);
 CARRIED void unlock_loader(void);
 
@@ -66,6 +67,5 @@ CARRIED bool belongs_with_this_file(const MemberBase *member);
 CARRIED MemberBase *
 earlier_member_in(const LoadedFile *file); // of the earlier release, and of this group; or NULL
 
-CARRIED const void *fatbin_of(const JoinedModule *module);
 CARRIED Alias *register_alias(void **handle, const JoinedVariable *variable);
 CARRIED void register_kernel(void **handle, void *stub, const char *name);

@@ -1,8 +1,9 @@
-// What each joined file does for itself: it takes its modules' calls, finds the leader, and shows it the
-// calls of the runtime.
+#include "runtime/joined_member.h"
+
 #include "runtime/cuda_calls.h"
 #include "runtime/forwarders.h"
 #include "runtime/joined_leader.h"
+#include "runtime/joined_routing.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -124,7 +125,8 @@ __attribute__((constructor(100))) static void start_member(void) {
   if (*search.own_name) dlopen(search.own_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   const Leader *leader = cudasep_member.base.leader;
   if (!leader && !cudasep_member.is_private) leader = search.earlier_leader;
-  if (!leader) leader = search.leader ? search.leader : become_leader();
+  if (!leader)
+    leader = search.leader ? search.leader : become_leader(route_call, initialize_managed_variables);
   leader->settle();
   cudasep_member.base.started = 1;
 }

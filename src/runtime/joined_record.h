@@ -63,6 +63,7 @@ struct JoinedModule {
   // The set's notes.
   JoinedModule *original;  // itself, or the same module in an earlier file
   JoinedModule *next_twin; // among the originals with one code_hash
+  const void *fatbin;      // once its file is loaded
   JoinedImage *holder;     // of an original: the first image that holds it
 };
 

@@ -2,7 +2,7 @@
 // registered when it was loaded, nothing changes. One of a bound image is replaced by its alias in the
 // current context (runtime/joined_binding.h).
 #pragma once
-#include "runtime/joined_member.h"
+#include "runtime/meeting.h"
 
 CARRIED void route_call(Member *member, ForwardedCall *call);
 

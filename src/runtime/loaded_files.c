@@ -1,6 +1,6 @@
 #include "runtime/loaded_files.h"
 
-#include "runtime/joined_member.h"
+#include "runtime/meeting.h"
 #include <string.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr)

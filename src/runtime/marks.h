@@ -19,10 +19,12 @@ enum { MARK_OF_MEMBER = 1, MARK_OF_STORED_IMAGE = 2, MARK_OF_VARIABLES = 3, LAST
 #define LANDING_PAD "hint 34\n"
 #endif
 
+// The data has an unwinding entry of its own, or check would read it as the rest of the constructor.
 #define DEFINE_MARK(kind, symbol)                                                                            \
-  __asm__(".pushsection .text.cudasep_mark, \"ax\", %progbits\n.balign 8\n1: .cfi_startproc\n" LANDING_PAD   \
-          "ret\n.cfi_endproc\n.balign 8\n.ascii \"" MARK_SIGNATURE "\"\n.byte " #kind "\n.quad " #symbol     \
-          " - .\n"                                                                                           \
+  __asm__(".pushsection .text.cudasep_mark, \"ax\", %progbits\n.balign 8\n"                                  \
+          "1: .cfi_startproc\n" LANDING_PAD "ret\n.cfi_endproc\n.balign 8\n"                                 \
+          ".cfi_startproc\n.ascii \"" MARK_SIGNATURE "\"\n.byte " #kind "\n.quad " #symbol                   \
+          " - .\n.cfi_endproc\n"                                                                             \
           ".section .init_array.00001, \"aw\", %init_array\n.balign 8\n.quad 1b\n.popsection")
 
 // One image of several, if the link was incremental.

@@ -20,14 +20,14 @@ template <class T> __global__ void everyones(T *out) { *out += 5; }
 extern __device__ int (*slot)(int);'
   for ((n = 0; n < MODULES; n++)); do
     echo "extern __device__ int variable$n; extern __device__ const int table${n}[2];"
-    echo "__device__ int pure$n(int), counting$n(); __global__ void child$n(int *); void run$n(int *);"
+    echo "__device__ int pure$n(int), counting$n(), uploaded$n(); __global__ void child$n(int *); void run$n(int *);"
   done
 }
 
 # Sets STATEMENT to a statement of module $1's kernel.
 draw_use() {
   local other=$((RANDOM % MODULES))
-  case $((RANDOM % 14)) in
+  case $((RANDOM % 17)) in
     0) STATEMENT="sum += variable$other += 3;"; tie "$1" $other ;;
     1) STATEMENT="sum += counting$other();"; tie "$1" $other ;;
     2) STATEMENT="sum += weak$((other % 3)) += 7;"; tie_through weak$((other % 3)) "$1" ;;
@@ -35,6 +35,10 @@ draw_use() {
     4) STATEMENT="{ Derived<$1> object; sum += ask(&object); }"; tie "$1" 0 ;;
     5) STATEMENT="child$other<<<1, 1>>>(out);"; tie "$1" $other; tie_through runtime "$1" ;;
     6 | 7 | 8) STATEMENT="sum += table${other}[sum & 1];" ;;
+    9) STATEMENT="sum += uploaded$other();"; tie "$1" $other ;;
+    10 | 11) # one address for all
+      STATEMENT="{ auto kept = (const int **)(out + 2); sum += *kept == table$((other % 2)); *kept = table$((other % 2)); }"
+      tie "$1" $((other % 2)) ;;
     *) STATEMENT="sum += pure$other(sum);"; CALLS+="$1 $other"$'\n' ;;
   esac
 }
@@ -48,12 +52,14 @@ write_module() {
 __device__ int variable$1 = $1;
 __device__ const int table$1[2] = {$1, 9};
 static __device__ int calls;
+namespace rocket { static __constant__ int thrust; }
+__device__ int uploaded$1() { return rocket::thrust; }
 static __device__ int same(int value) { return value; }
 __device__ __noinline__ int pure$1(int value) { return same(value) % 13 + $1; }
 __device__ int counting$1() { return ++calls; }
 __global__ void child$1(int *out) { atomicAdd(out, 1000); }
 __global__ void kernel$1(int *out) { int sum = 1; $first $STATEMENT atomicAdd(out, sum); }
-void run$1(int *out) { kernel$1<<<1, 1>>>(out); everyones<<<1, 1>>>(out); }"
+void run$1(int *out) { int value = 40 + $1; cudaMemcpyToSymbol(rocket::thrust, &value, 4); kernel$1<<<1, 1>>>(out); everyones<<<1, 1>>>(out); }"
   (($1)) || echo '__device__ int (*slot)(int) = same;'
 }
 
@@ -69,7 +75,7 @@ write_program() {
     echo '#include <cstdio>
 #include <cuda_runtime_api.h>'
     for ((n = 0; n < MODULES; n++)); do echo "void run$n(int *);"; done
-    echo 'int main() { int *out, value = 0; cudaMalloc((void **)&out, 4); cudaMemset(out, 0, 4); for (int round = 0; round < 2; round++) {'
+    echo 'int main() { int *out, value = 0; cudaMalloc((void **)&out, 16); cudaMemset(out, 0, 16); for (int round = 0; round < 2; round++) {'
     for ((n = 0; n < MODULES; n++)); do echo "run$n(out); cudaMemcpy(&value, out, 4, cudaMemcpyDeviceToHost); std::printf(\"%d \", value);"; done
     echo '} return cudaGetLastError(); }'
   } > main.cpp

@@ -54,6 +54,28 @@ __device__ int add_offset(int value) { return value + offsets[value & 1]; }'
   both_run
 }
 
+# parts_with COMMON: how many images the library has, where common.o is that.
+parts_with() {
+  module common.o <<< "$1"
+  link_both 2> /dev/null
+  images libboth.so
+}
+
+@test "a variable is copied only if nobody can tell, whatever its name" {
+  local use='__device__ int add_offset(int value)' list='struct Node { const Node *next; }; __device__ const Node nil = {};'
+  assert_equal "$(parts_with "static __device__ int table[2] = {1, 2}; $use { return table[value & 1]; }")" 2
+  assert_equal "$(parts_with "$use { printf(\"%s\", \"text\"); return value; }")" 2
+  assert_equal "$(parts_with "$list $use { return *(const Node **)(size_t)value == &nil; }")" 1
+  assert_equal "$(parts_with "$list $use { *(const Node **)(size_t)value = &nil; return 0; }")" 1
+  assert_equal "$(parts_with "$list $use { return (size_t)&nil % 1024; }")" 1
+  assert_equal "$(parts_with "$use { *(const char **)(size_t)value = \"text\"; return 0; }")" 1
+  assert_equal "$(parts_with "__device__ const int table[2] = {1, 2}; $use { return table[value & 1]; }
+void *where() { void *address; cudaGetSymbolAddress(&address, table); return address; }")" 1
+  assert_equal "$(parts_with "namespace thrust { static __constant__ int seq; } $use { return thrust::seq; }
+void set(int value) { cudaMemcpyToSymbol(thrust::seq, &value, 4); }")" 1
+  assert_equal "$(parts_with "static __device__ int mrg32k3aM1, a\$b; $use { return ++mrg32k3aM1 + ++a\$b; }")" 1
+}
+
 @test "a weak variable that host code names is in one image, with every module that defines it" {
   local header='template <class T> __device__ T setting; template <class T> __global__ void read_it(T *out) { *out = setting<T>; }'
   module sets.o <<< "$header"' void set(int value) { cudaMemcpyToSymbol(setting<int>, &value, sizeof value); }'
@@ -70,6 +92,9 @@ __device__ int add_offset(int value) { return value + offsets[value & 1]; }'
   echo 'int cuFuncGetModule(); int look(void) { return cuFuncGetModule(); }' | cc -fPIC -x c -c - -o looks.o
   run -0 link_both looks.o
   assert_contains "$output" "one part: looks.o calls cuFuncGetModule"
+  echo 'void *find(const char *); void *look(void) { return find("cuKernelGetLibrary"); }' | cc -fPIC -x c -c - -o looks.o
+  run -0 link_both looks.o
+  assert_contains "$output" "one part: looks.o names cuKernelGetLibrary"
 }
 
 @test "an edit relinks its part alone, and the bytes are those of a cold link" {
@@ -157,8 +182,8 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
 
 @test "a joined program stores its image in parts" {
   export CUDASEP_ROLE=joined
-  shared cudasep-cc common.o
-  in_parts cudasep-link g++ main.o -L. -la -lb -o main
+  cudasep-cc -cudart shared -shared common.o -o libcore.so
+  in_parts cudasep-link g++ main.o a.o b.o -L. -lcore -o main
   assert_equal "$(images main)" 2
   launches_from main main
   refute_contains "$(cudasep check main)" stale

@@ -70,9 +70,9 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
   gives "7 14" "$EACH_UPLOADS" build/bin/main
 }
 
-@test "a device function of another library is reported with that library" {
+@test "with static runtimes, a device function with state in another library is reported with that library" {
   copy_of_built two two_libraries
-  run -2 make b_SOURCES=second.cu b_USES=a
+  run -2 make b_SOURCES=second.cu b_USES=a CUDASEP_RUNTIME=static
   assert_contains "$output" "scaled(int)"
   assert_contains "$output" liba.so
   [[ ! -e build/obj/b.dlink.o ]]

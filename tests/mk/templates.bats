@@ -45,10 +45,10 @@ runs() {
   runs "total area 25: ok" "libgeometry.so libgeometry.so libgeometry.so libgeometry.so libgeometry.so"
 }
 
-@test "joined-libraries, which are refused without the role" {
+@test "joined-libraries, which are refused as private ones with static runtimes" {
   start joined-libraries
   runs "position 21 after 8 lookups: ok" "demo demo demo"
-  run ! make CUDASEP_ROLE=private
+  run ! make CUDASEP_ROLE=private CUDASEP_RUNTIME=static
   assert_contains "$output" "would not share the device variable"
 }
 
@@ -66,7 +66,7 @@ runs() {
   cudasep new python-package package
   cd package
   make -s check ARCHS="${ARCH#sm_}" CUDASEP_MODULE="$ROOT/integrations/cudasep.cmake" LD_LIBRARY_PATH="$CUDA_LIB"
-  LD_LIBRARY_PATH=$CUDA_LIB RECORDER_ONLY=launch runs "counts 1 11 12 32 34 ok" "kernels.abi3.so LINKED kernels.abi3.so LINKED kernels.abi3.so"
+  LD_LIBRARY_PATH=$CUDA_LIB RECORDER_ONLY=launch runs "counts 1 11 12 32 34 ok" "libtally_core.so LINKED libtally_core.so LINKED libtally_core.so"
 }
 
 @test "driver-image" {

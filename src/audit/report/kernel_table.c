@@ -4,7 +4,6 @@
 #include "audit/report/report.h"
 #include "base/text.h"
 #include "device/names.h"
-#include "format/demangle.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +28,6 @@ static const char *figure_text(const KernelCost *cost, size_t which, const char 
 }
 
 static const char *arch_of(const KernelCost *cost) { return code_name(CODE_CUBIN, cost->arch); }
-static const char *readable(ChainLink link) { return demangle(without_static_prefix(link.name)); }
 
 static int table_order(const void *a, const void *b) {
   const KernelCost *x = a, *y = b;
@@ -87,8 +85,8 @@ void print_kernel_table(const char *path, KernelCosts costs) {
 }
 
 static const char *link_as_json(ChainLink link) {
-  return format("{\"symbol\": %s, \"name\": %s, \"source\": %s}", quoted(link.name), quoted(readable(link)),
-                quoted(link.source));
+  return format("{\"symbol\": %s, \"name\": %s, \"source\": %s}", quoted(link.name),
+                quoted(readable_name(link)), quoted(link.source));
 }
 
 static const char *figures_as_json(const KernelCost *cost) {
@@ -131,7 +129,7 @@ static const char *node_of(Table *drawn, const char *arch, ChainLink link, const
   const char *key = format("%s %s", arch, link.name), *node = format("n%zu", drawn->entries.count);
   if (!table_add(drawn, key, node)) return table_get(drawn, key);
   Strings lines = {0};
-  const char *name = readable(link);
+  const char *name = readable_name(link);
   PUSH(lines, format("%.*s%s", LONGEST_NAME, name, strlen(name) > LONGEST_NAME ? "..." : ""));
   if (link.source) PUSH(lines, link.source);
   if (more) PUSH(lines, more);
@@ -173,9 +171,10 @@ static Table by_lasting_name(KernelCosts costs) {
   Table kernels = {0};
   EACH(cost, costs) {
     bool is_static = !same(without_static_prefix(cost->kernel.name), cost->kernel.name);
-    table_add(&kernels,
-              format("%s %s", arch_of(cost), is_static ? link_text(cost->kernel) : readable(cost->kernel)),
-              cost);
+    table_add(
+        &kernels,
+        format("%s %s", arch_of(cost), is_static ? link_text(cost->kernel) : readable_name(cost->kernel)),
+        cost);
   }
   return kernels;
 }

@@ -1,6 +1,7 @@
 #include "link/compile/step_keys.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
@@ -69,13 +70,29 @@ static bool has_text(Bytes bytes, const char *text) {
   return memmem(bytes.data, bytes.size, text, strlen(text));
 }
 
+// cudafe++ keeps tokens on their lines, so a longer kernel moves the line breaks around it.
+static Bytes without_line_breaks(Bytes text) {
+  unsigned char *joined = allocate_large(text.size + 1), *end = joined;
+  for (size_t i = 0; i < text.size; i++) {
+    if (text.data[i] != '\n') {
+      *end++ = text.data[i];
+      continue;
+    }
+    while (i + 1 < text.size && text.data[i + 1] == ' ') i++;
+    if (end > joined && !strchr(";{}\n", end[-1])) *end++ = '\n';
+  }
+  return bytes_of(joined, (size_t)(end - joined));
+}
+
 // What -v prints names the compiler's build, and spells out -march=native.
 bool host_key(const CompileStep *step, const char *input_file, const char *printed, Digest *key) {
   Bytes input = map_file(input_file);
   *key = command_key(step);
   digest_program(key, find_program("as"));
   digest_text(key, replace_all(printed, scratch_folder(), ""));
-  digest_bytes(key, input);
+  digest_bytes(key, word_with_prefix(step->argv, "-g") || has_text(input, "R\"(")
+                        ? input
+                        : without_line_breaks(input));
   // These give places in the source, after the preprocessor has run.
   if (has_text(input, "__builtin_LINE") || has_text(input, "__builtin_FILE") ||
       has_text(input, "__builtin_COLUMN") || has_text(input, "__builtin_source_location"))

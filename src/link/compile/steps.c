@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "link/cmdline/nvcc_line.h"
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
   EACH(step, steps->steps)
@@ -61,7 +62,12 @@ static bool has_usual_shape(const CompileSteps *steps) {
 
 CompileSteps read_compile_steps(Strings nvcc_argv, const char *object) {
   Command query = {0};
-  add_all(&query.argv, nvcc_argv);
+  PUSH(query.argv, nvcc_argv.items[0]);
+  // With threads, nvcc would have a shell collect each step's messages.
+  NvccLine line = read_nvcc_line((Strings){nvcc_argv.items + 1, nvcc_argv.count - 1, 0});
+  EACH(argument, line.arguments)
+    if (!argument->option || !same(argument->option->name, "--threads"))
+      add_all(&query.argv, argument->words);
   PUSH(query.argv, "--dryrun");
   DryRun run = read_dry_run(capture_command(&query));
   CompileSteps steps = {
