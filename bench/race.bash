@@ -57,6 +57,18 @@ race_on_gpu() {
   done
 }
 
+# The most resident memory, in MB, that the function's processes hold together. Sampled every few milliseconds.
+peak_memory() {
+  export -f "${1?}"
+  setsid bash -c "$1" > /dev/null &
+  local session=$! peak=0 now
+  while kill -0 $session 2> /dev/null; do
+    now=$(ps -o rss= -s $session | awk '{ sum += $1 } END { print sum + 0 }') || true
+    ((now < peak)) || peak=$now
+  done
+  echo $((peak / 1000))
+}
+
 milliseconds() { awk -v t="${micros[$1]}" 'BEGIN { printf (t < 1e4 ? "%.2f ms" : t < 1e5 ? "%.1f ms" : "%.0f ms"), t / 1000 }'; }
 ratio() { awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'; }
 row() { echo "| $1 | $(milliseconds "$2") | $(milliseconds "$3") | $(ratio "${micros[$2]}" "${micros[$3]}") |"; }

@@ -23,6 +23,7 @@ typedef struct {
   int base, index; // registers
   uint64_t offset; // counted from address 0 if the code counts from the instruction
   bool absolute;   // `offset` is a plain number, and an address only in a program at a fixed position
+  bool wide;       // that number has 64 bits, so with -mcmodel=large it may count from the GOT
   bool partial;    // `offset` is a page, to which a later instruction adds
   bool reads;      // the memory operand
   bool writes;     // the memory operand
@@ -36,9 +37,11 @@ typedef enum {
   FIXUP_NONE,
   FIXUP_RELATIVE, // an address, counted from the relocated field and not from the instruction's end
   FIXUP_ADDRESS,
-  FIXUP_PAGE,    // the high part of an address
-  FIXUP_SLOT,    // a load from the GOT, which gives the symbol's address
-  FIXUP_POINTER, // a word that holds an address
+  FIXUP_PAGE,        // the high part of an address
+  FIXUP_SLOT,        // a load from the GOT, which gives the symbol's address
+  FIXUP_SLOT_OFFSET, // with -mcmodel=large: the place of such a slot, for a later load
+  FIXUP_GOT,         // likewise: the GOT itself, which the other fixups already include
+  FIXUP_POINTER,     // a word that holds an address
 } FixupKind;
 
 typedef struct {

@@ -236,6 +236,7 @@ static void describe(Reader *reader, Instruction *it) {
     break;
   case 0xb0 ... 0xbf:
     load_number(reader, it, register_in(reader, opcode, REX_B));
+    it->wide = opcode >= 0xb8 && reader->rex & REX_W;
     break;
   case 0xc6 ... 0xc7:
     if (it->operand == OPERAND_REGISTER)
@@ -286,6 +287,11 @@ static FixupKind fixup_kind(uint32_t type) {
   case R_X86_64_TLSGD:
   case R_X86_64_GOTTPOFF:
     return FIXUP_SLOT;
+  case R_X86_64_GOT64:
+  case R_X86_64_GOTPLT64:
+    return FIXUP_SLOT_OFFSET;
+  case R_X86_64_GOTPC64:
+    return FIXUP_GOT;
   case R_X86_64_64:
     return FIXUP_POINTER;
   case R_X86_64_NONE:

@@ -58,6 +58,7 @@ typedef struct {
   VECTOR(Fixup) fixups;   // by place
   Addresses bounds;       // where each datum starts and ends, sorted
   HostSymbols local_data; // static variables
+  uint64_t got;           // of a linked file: where _GLOBAL_OFFSET_TABLE_ is
 } HostCode;
 
 const Area *area_at(const HostCode *host, uint64_t address);       // or NULL

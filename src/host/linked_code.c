@@ -88,6 +88,9 @@ HostCode *read_linked_code(const Binary *binary) {
   HostCode *host = NEW(HostCode);
   *host = (HostCode){
       .processor = binary->processor, .binary = binary, .starts = read_function_starts(binary->elf)};
+  const Section *got = section_named(binary->elf, ".got.plt");
+  if (!got) got = section_named(binary->elf, ".got");
+  host->got = got ? got->header.sh_addr : 0;
   add_areas(host);
   add_symbols(host);
   note_virtual_functions(host);

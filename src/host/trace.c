@@ -26,7 +26,8 @@ Trace start_trace(const HostCode *host, uint64_t function) {
     else
       high = middle;
   }
-  return (Trace){.host = host, .rest = function_at(host, function), .at = function, .next_fixup = low};
+  Bytes code = function_at(host, function);
+  return (Trace){.host = host, .code = code, .rest = code, .at = function, .next_fixup = low};
 }
 
 Value argument_value(const Trace *trace, int number) {
@@ -39,8 +40,9 @@ uint64_t address_argument(const Trace *trace, int number) {
 }
 
 // Gives the instruction the address that the linker would put into it. `trace->at` is its end.
-static void apply_fixups(Trace *trace, Instruction *it) {
+static FixupKind apply_fixups(Trace *trace, Instruction *it) {
   const HostCode *host = trace->host;
+  FixupKind kind = FIXUP_NONE;
   for (; trace->next_fixup < host->fixups.count && host->fixups.items[trace->next_fixup].place < trace->at;
        trace->next_fixup++) {
     const Fixup *fixup = &host->fixups.items[trace->next_fixup];
@@ -49,7 +51,32 @@ static void apply_fixups(Trace *trace, Instruction *it) {
     it->offset = fixup->symbol + (fixup->kind == FIXUP_SLOT ? 0 : (uint64_t)fixup->addend);
     if (fixup->kind == FIXUP_RELATIVE) it->offset += trace->at - fixup->place;
     if (fixup->kind == FIXUP_SLOT || it->operand != OPERAND_MEMORY) it->operand = OPERAND_ADDRESS;
+    kind = fixup->kind;
   }
+  return kind;
+}
+
+// Position-independent code for -mcmodel=large adds to a label of its own that label's distance from the GOT.
+static bool is_distance_to_got(const Trace *trace, uint64_t number) {
+  return trace->host->got - number - (trace->at + trace->rest.size - trace->code.size) < trace->code.size;
+}
+
+static bool uses_large_model(Trace *trace) {
+  for (size_t at = 0; !trace->model && bytes_hold(trace->code, at, 8); at++)
+    if (is_distance_to_got(trace, little_endian(trace->code, at, 8))) trace->model = LARGE_MODEL;
+  if (!trace->model) trace->model = SMALL_MODEL;
+  return trace->model == LARGE_MODEL;
+}
+
+// Such code then adds 64-bit numbers to the GOT's address. Here each number stands for the sum, and the GOT
+// for nothing, as in an object.
+static FixupKind apply_large_model(Trace *trace, Instruction *it) {
+  const HostCode *host = trace->host;
+  if (is_distance_to_got(trace, it->offset)) return FIXUP_GOT;
+  if (!area_at(host, host->got + it->offset) || !uses_large_model(trace)) return FIXUP_NONE;
+  it->offset += host->got;
+  it->absolute = false;
+  return FIXUP_ADDRESS;
 }
 
 // An index is taken for 0, so that an array's elements all count as its first.
@@ -84,6 +111,9 @@ static Value operand_value(Trace *trace, const Instruction *it, uint64_t address
   if (it->operand == OPERAND_ADDRESS && address) return address_value(address);
   if (it->operand == OPERAND_ADDRESS || it->operand == OPERAND_REGISTER) return trace->registers[it->base];
   if (it->operand == OPERAND_NONE || !it->reads) return (Value){0};
+  Value base = trace->registers[it->base], index = trace->registers[it->index];
+  if (base.kind == SLOT || index.kind == SLOT)
+    return address_value(base.kind == SLOT ? base.address : index.address);
   if (!address) {
     const Value *spilled = spill_of(trace, it, false);
     return spilled ? *spilled : (Value){0};
@@ -151,7 +181,7 @@ bool take_step(Trace *trace, Step *step) {
   size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
   trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);
   trace->at += size;
-  apply_fixups(trace, &it);
+  FixupKind fixup = it.wide && trace->host->got ? apply_large_model(trace, &it) : apply_fixups(trace, &it);
 
   uint64_t address =
       it.operand == OPERAND_ADDRESS || it.operand == OPERAND_MEMORY ? operand_address(trace, &it) : 0;
@@ -162,6 +192,8 @@ bool take_step(Trace *trace, Step *step) {
                   (it.operand == OPERAND_MEMORY && it.reads && operand.kind != STATUS) ||
                   (it.other != NO_REGISTER && other.kind != STATUS);
   if (result.kind == STATUS && is_mixed) result = (Value){0};
+  if (operand.kind == TO_GOT || other.kind == TO_GOT) result = (Value){0};
+  if (fixup == FIXUP_GOT || fixup == FIXUP_SLOT_OFFSET) result.kind = fixup == FIXUP_GOT ? TO_GOT : SLOT;
   if (it.result != NO_REGISTER) trace->registers[it.result] = result;
   if (it.sets_flags) trace->registers[FLAGS_REGISTER] = result;
   Value *spill = it.writes && !address ? spill_of(trace, &it, result.kind != UNKNOWN) : NULL;

@@ -6,7 +6,9 @@
 
 typedef struct {
   // CONTENTS is computed from what lies at the address, and STATUS from the result of a runtime call alone.
-  enum { UNKNOWN, PAGE, ADDRESS, CONTENTS, STATUS } kind;
+  // For -mcmodel=large: a load through a SLOT gives its address, and TO_GOT is a label's distance from the
+  // GOT.
+  enum { UNKNOWN, PAGE, ADDRESS, CONTENTS, STATUS, SLOT, TO_GOT } kind;
   uint64_t address;
 } Value;
 
@@ -28,7 +30,7 @@ typedef struct {
 
 typedef struct {
   const HostCode *host;
-  Bytes rest;
+  Bytes code, rest;
   uint64_t at;
   size_t next_fixup;
   Value registers[REGISTER_COUNT];
@@ -47,6 +49,7 @@ typedef struct {
   uint64_t next_target; // the nearest of those
   bool left;            // the latest instruction does not go on to the next
   bool in_call;
+  enum { MODEL_NOT_KNOWN, SMALL_MODEL, LARGE_MODEL } model;
   Addresses shared; // sorted; the caller may list variables here whose pointers lead ELSEWHERE
   Value returned;   // after a call's step, the caller may say here what the call returns
 } Trace;

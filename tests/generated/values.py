@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws programs of two libraries from the modules in pool/, builds each with nvcc and with cudasep, and runs both.
 
-    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER]
+    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER] [--host TEXT]
 
 Each program has one right output. cudasep must print it wherever nvcc does. Elsewhere it may also refuse the link or
 fail a call, and it may never print a wrong value. What it links, `cudasep check` must pass.
@@ -81,14 +81,14 @@ class Program:
         return not self.plugins and self.route != "bare-dlink"
 
 
-def draw(seed: int) -> Program:
+def draw(seed: int, hosts: list[str]) -> Program:
     """Leaves out what docs/binding.md lists under the limits: those need a link that sees both libraries."""
     choice = random.Random(seed).choice
     while True:
         it = Program(
             idiom=choice(IDIOMS),
             route=choice(list(ROUTES)[1:]),
-            host=choice([host for host in HOSTS if shutil.which(host.split()[0])]),
+            host=choice(hosts),
             rdc=choice([True, True, False]),
             hidden=choice([False, False, False, True]),
             runtime=choice(["shared", "static"]),
@@ -250,7 +250,7 @@ class Builder:
         return subprocess.run(command, cwd=work, env=self.environment(), capture_output=True, text=True).stderr
 
     def judge(self, seed: int) -> tuple[str, str, bool]:
-        it, work = draw(seed), self.folder / str(seed)
+        it, work = draw(seed, self.options.hosts), self.folder / str(seed)
         with_nvcc, _ = self.outcome(it, "nvcc", work / "nvcc")
         with_cudasep, said = self.outcome(it, it.route, work / "cudasep")
         if with_cudasep == "right" and (said := self.check(it, work / "cudasep")):
@@ -271,7 +271,9 @@ def main() -> int:
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--recorder", type=lambda path: Path(path).resolve())
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files")
+    parser.add_argument("--host", default="", help="draw only from the host commands that contain this text")
     options = parser.parse_args()
+    options.hosts = [host for host in HOSTS if options.host in host and shutil.which(host.split()[0])]
     first, last = map(int, options.seeds.split("-"))
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         folder = options.keep or Path(temporary)

@@ -7,7 +7,7 @@ POOL=$ROOT/tests/generated/pool
 
 # objects IDIOM FLAG SETTER [COMPILER FLAG...]: a.o, b.o, support.o and common.o of the pool, and libcontext.so.
 objects() {
-  local name number=0 host=(g++ -std=c++17 -O2 -fPIC -c "-DSET=set_by_$3") device=("${@:4}")
+  local name number=0 host=(g++ -std=c++17 -O2 -fPIC -c "-DSET=set_by_$3" "${HOST_FLAGS[@]}") device=("${@:4}")
   ((${#device[@]})) || device=(cudasep-cc -dc)
   compile_once common.o "${device[@]}" -arch="$ARCH" -Xcompiler -fPIC -DSPACE=__device__ "${KERNEL_SETS[@]}" "$POOL/common.cu"
   compile_once support.o "${host[@]}" "-DFLAG_$2" "$POOL/support.cpp"
@@ -45,6 +45,40 @@ printed() {
   assert_equal "$(printed)" "7 7 7"
   host_linked cudasep-link g++ %.o common.o support.o %.dlink.o -L. -lcontext
   assert_equal "$(printed)" "7 7 7"
+}
+
+@test "code for -mcmodel=large is followed: a flag crosses scopes, and a set-up that cannot follow is refused" {
+  [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+  HOST_FLAGS=(-mcmodel=large)
+  objects guard outside upload
+  libraries cudasep-cc
+  opened RTLD_LOCAL
+  assert_equal "$(printed)" "7 7 7"
+  objects started_once heap address
+  libraries cudasep-cc
+  refused "unset-variable" -- linked cudasep-link g++
+}
+
+@test "a framework that starts through one registry is refused in two private libraries, and works joined" {
+  echo '#include <vector>
+struct Part { virtual void start() = 0; };
+static std::vector<Part *> *parts;
+void enlist(Part *part) { if (!parts) parts = new std::vector<Part *>; if (parts->empty()) parts->push_back(part); }
+void start_all() { for (Part *part : *parts) part->start(); }' | g++ -O1 -fno-inline -fPIC -x c++ -c - -o registry.o
+  module backend.o <<< 'struct Part { virtual void start() = 0; }; void enlist(Part *);
+__device__ int setting; int block_size;
+struct Backend : Part { void start() override { block_size = 7; cudaMemcpyToSymbol(setting, &block_size, 4); } };
+static int enlisted = (enlist(new Backend), 0);'
+  for name in a b; do
+    module $name.o <<< "extern int block_size; void start_all(); __global__ void work_$name() {}
+extern \"C\" int run_$name() { start_all(); work_$name<<<1, 1>>>(); return block_size; }"
+  done
+  echo 'extern "C" int run_a(), run_b(); int main() { int a = run_a(); __builtin_printf("%d %d", a, run_b()); }' > main.cpp
+  shared cudasep-cc backend.o registry.o
+  refused "[split-framework]" "CUDASEP_ROLE=joined" -- cudasep-link g++ main.cpp -L. -la -lb -o main
+  CUDASEP_ROLE=joined shared cudasep-cc backend.o registry.o
+  CUDASEP_ROLE=joined cudasep-link g++ main.cpp -L. -la -lb -o main
+  assert_equal "$(printed)" "7 7"
 }
 
 @test "an object that was compiled for following still links with nvcc alone" {

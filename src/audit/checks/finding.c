@@ -64,6 +64,9 @@ static const Explanation explanations[] = {
                          "what one file's host code writes there, the other's does not see",
                          "if there is to be one in the process, link the first file with "
                          "--cudasep-share=SYMBOL; if it is to have its own, with --cudasep-own=SYMBOL"},
+    [SPLIT_FRAMEWORK] =
+        {"split-framework",
+         "the framework starts only one of the files, and the other uses host data that was never set", JOIN},
     [IGNORED_OVERRIDE] = {"ignored-override",
                           "calls inside the first file do not reach the second file's definition",
                           "if the override is to win, link both with cudasep-link, or the first file with "
@@ -167,6 +170,7 @@ bool gives_wrong_results(const Finding *finding) {
   case SPLIT_RUNTIME:
   case UNSET_VARIABLE:
   case SPLIT_SINGLETON:
+  case SPLIT_FRAMEWORK:
   case IGNORED_OVERRIDE:
     return !finding->is_suspicion;
   default:

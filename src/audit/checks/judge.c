@@ -13,6 +13,7 @@ void judge_process(Findings *findings, Process *process, const Criteria *criteri
   Usages usages = {.process = process};
   judge_bindings(findings, &usages);
   judge_guards(findings, &usages);
+  judge_frameworks(findings, &usages);
   judge_variables(findings, &usages, criteria);
   judge_splits(findings, process);
   EACH(gpu, criteria->gpus)

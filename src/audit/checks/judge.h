@@ -23,6 +23,7 @@ void judge_limits(Findings *findings, const Loaded *file, const Criteria *criter
 void judge_joined_limits(Findings *findings, const Process *process, const JoinedImage *image);
 void judge_bindings(Findings *findings, Usages *usages);
 void judge_guards(Findings *findings, Usages *usages);
+void judge_frameworks(Findings *findings, Usages *usages);
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria);
 void judge_splits(Findings *findings, const Process *process);
 void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu);

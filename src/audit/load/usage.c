@@ -43,7 +43,6 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
   Addresses roots = {0};
   // Without relocations, nothing shows where a table leads.
   if (has_fixed_position(binary)) return graph->host->starts;
-  EACH(initializer, graph->initializers) PUSH(roots, *initializer);
   if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
   bool has_c_names = false;
   EACH(symbol, graph->host->symbols)
@@ -74,7 +73,9 @@ static void find_host_usage(const Usages *usages, Loaded *file, Usage *usage) {
   usage->interposed = node_set(graph, interposed);
   EACH(entity, graph->entities) PUSH(registering, entity->registered_in);
   NodeSet barriers = merged(node_set(graph, registering), usage->interposed);
-  usage->live = reached(graph, roots_of(usages, file), &barriers);
+  Addresses roots = roots_of(usages, file);
+  usage->called = reached(graph, roots, &barriers);
+  usage->live = merged(reached(graph, graph->initializers, &barriers), usage->called);
 }
 
 static void find_device_usage(Loaded *file, Usage *usage) {

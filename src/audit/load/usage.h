@@ -7,6 +7,7 @@
 typedef struct {
   NodeSet interposed; // the file's definitions that it does not itself use
   NodeSet live;
+  NodeSet called;    // live without its static initializers
   bool *device_live; // by the device graph's nodes: what the live kernels reach
   bool *in_use;      // for each entity
 } Usage;

@@ -1,0 +1,69 @@
+// A framework that two private libraries hold, as Kokkos's archive is. Each library's static initializers
+// hand its set-up to one registry for the process, which runs only one. The uploads follow, and the host data
+// that is set along with them does not.
+#include "audit/checks/judge.h"
+
+#include "base/text.h"
+
+static const Loaded *other_holder(const Process *process, const Loaded *file, const char *name) {
+  EACH(other, process->files)
+    if (*other != file && (*other)->bindings && recorded_binding(record_of(*other), name) == RECORDED_DATA)
+      return *other;
+  return NULL;
+}
+
+static bool is_named_in(const CallGraph *graph, uint64_t address, NodeSet users, NodeSet also) {
+  Addresses all = users_of(graph, address);
+  EACH(user, all)
+    if (is_in(users, *user) && is_in(also, *user)) return true;
+  return false;
+}
+
+// What the initializers run themselves, and do not only point to.
+static NodeSet run_at_start(const CallGraph *graph, const Usage *usage) {
+  Addresses tables = {0};
+  EACH(node, graph->nodes) {
+    const Area *area = area_at(graph->host, *node);
+    if (area && area->kind == AREA_TABLES) PUSH(tables, *node);
+  }
+  NodeSet barriers = merged(node_set(graph, tables), usage->interposed);
+  return reached(graph, graph->initializers, &barriers);
+}
+
+static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
+  const CallGraph *graph = graph_of(file);
+  const Usage *usage = usage_of(usages, file);
+  NodeSet at_start = run_at_start(graph, usage);
+  Addresses handed_on = {0};
+  EACH(entity, graph->entities)
+    if (!entity->kernel && is_in(usage->live, entity->address) && !is_in(usage->called, entity->address) &&
+        !is_in(at_start, entity->address))
+      PUSH(handed_on, entity->address);
+  NodeSet set_up = reaching(graph, handed_on, &usage->interposed);
+  bool uses_registry = false;
+  EACH(symbol, graph->host->symbols)
+    uses_registry |= symbol->defined && symbol->bind == STB_GLOBAL &&
+                     is_in(usage->interposed, symbol->address) &&
+                     is_named_in(graph, symbol->address, set_up, at_start);
+  EACH(symbol, graph->host->symbols) {
+    bool is_private = symbol->defined && recorded_binding(record_of(file), symbol->name) == RECORDED_DATA;
+    const Loaded *other =
+        uses_registry && is_private ? other_holder(usages->process, file, symbol->name) : NULL;
+    if (other && is_named_in(graph, symbol->address, set_up, usage->live) &&
+        is_named_in(graph, symbol->address, usage->called, usage->called))
+      add_finding(
+          findings, SPLIT_FRAMEWORK,
+          format("%s and %s each hold a framework that starts once for the process", file->name, other->name),
+          file->name, other->name, symbol->name);
+  }
+}
+
+void judge_frameworks(Findings *findings, Usages *usages) {
+  EACH(file, usages->process->files) {
+    bool has_sibling = false;
+    if (!(*file)->bindings || !holds_device_code((*file)->binary)) continue;
+    EACH(entry, record_of(*file)->symbols.entries)
+      has_sibling = has_sibling || other_holder(usages->process, *file, entry->key);
+    if (has_sibling) judge_file(findings, usages, *file);
+  }
+}
