@@ -15,7 +15,7 @@ _cudasep() {
   if [[ $word == -* ]]; then
     _cudasep_offer "$word" "$(_cudasep_options "$1" --help)"
   elif ((COMP_CWORD == 1)); then
-    _cudasep_offer "$word" check inspect graph repair new cache
+    _cudasep_offer "$word" check inspect graph diff repair new cache
   elif [[ $3 == --gpu ]]; then
     _cudasep_offer "$word" "$(nvcc --list-gpu-code 2> /dev/null)"
   elif [[ $3 == new ]]; then

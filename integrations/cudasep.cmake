@@ -2,7 +2,7 @@
 #
 #   cmake -DCMAKE_PROJECT_INCLUDE=PREFIX/share/cudasep/cudasep.cmake ...
 #
-# A project can also include() it after project(), or call find_package(cudasep). docs/cmake.md describes
+# A project can also include() it after project(), or call find_package(cudasep). docs/build-systems.md describes
 # cudasep_add_group(), and CUDASEP_ROLE, CUDASEP_INCREMENTAL and CUDASEP_LINK_OPTIONS, each of which is both
 # a variable and a target property.
 include_guard(GLOBAL)
@@ -29,7 +29,7 @@ endif()
 # The environment at the time of configuring counts, so that a later build does not depend on it.
 foreach(_cudasep_name CUDASEP_ROLE CUDASEP_INCREMENTAL)
   if(NOT DEFINED ${_cudasep_name} AND NOT "$ENV{${_cudasep_name}}" STREQUAL "")
-    set(${_cudasep_name} "$ENV{${_cudasep_name}}" CACHE STRING "See cudasep's docs/cmake.md")
+    set(${_cudasep_name} "$ENV{${_cudasep_name}}" CACHE STRING "See cudasep's docs/build-systems.md")
   endif()
 endforeach()
 
