@@ -33,7 +33,9 @@ def platform_tag(binaries: list[Path]) -> str:
 def wheel_entries(tree: Path, version: str) -> tuple[str, dict[str, tuple[bytes, bool]]]:
     """The tag, and each file's contents and whether it is a program. A wheel has no links."""
     libraries = bundled_libraries(tree / "bin/cudasep")
-    files = {str(path.relative_to(tree)): path for path in sorted(tree.rglob("*")) if path.is_file()} | libraries
+    files = {
+        str(path.relative_to(tree)): path for path in sorted(tree.rglob("*")) if path.is_file()
+    } | libraries
     entries = {f"cudasep-{version}.data/data/share/cudasep/shim/nvcc": (NVCC_SHIM, True)}
     for name, path in files.items():
         place = f"scripts/{path.name}" if name.startswith("bin/") else f"data/{name}"
@@ -45,7 +47,9 @@ def wheel_entries(tree: Path, version: str) -> tuple[str, dict[str, tuple[bytes,
         "METADATA": f"Metadata-Version: 2.1\nName: cudasep\nVersion: {version}\nSummary: {summary}\n",
         "WHEEL": f"Wheel-Version: 1.0\nGenerator: cudasep\nRoot-Is-Purelib: false\nTag: {tag}\n",
     }
-    return tag, entries | {f"cudasep-{version}.dist-info/{name}": (text.encode(), False) for name, text in texts.items()}
+    return tag, entries | {
+        f"cudasep-{version}.dist-info/{name}": (text.encode(), False) for name, text in texts.items()
+    }
 
 
 def record_line(name: str, contents: bytes) -> str:

@@ -76,7 +76,7 @@ static const char *register_excess_on(Modules modules, Arch target) {
     PUSH(resources, cubin.resources);
   }
   Resources *of_node = allocate(graph.nodes.count, sizeof *of_node);
-  for (size_t m = 0; m < modules.count; m++)
+  for (size_t m = 0; m < graph.modules.count; m++)
     for (size_t i = 0; i < graph.modules.items[m].symbols.count; i++)
       if (graph.modules.items[m].nodes[i]->module == m)
         of_node[graph.modules.items[m].nodes[i]->number] = resources.items[m][i];

@@ -57,10 +57,10 @@ Strings library_candidates(const Needer *needer, const char *name, Strings more)
     return paths;
   }
   const Needer *first = needer;
-  for (const Needer *user = needer; user; user = user->loader) {
-    if (!needer->dynamic->runpath && !user->dynamic->runpath)
-      add_folders(&folders, user->dynamic->rpath, user);
-    first = user;
+  for (;; first = first->loader) {
+    if (!needer->dynamic->runpath && !first->dynamic->runpath)
+      add_folders(&folders, first->dynamic->rpath, first);
+    if (!first->loader) break;
   }
   add_all(&folders, more);
   const char *variable = environment("LD_LIBRARY_PATH");

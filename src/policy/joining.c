@@ -112,6 +112,7 @@ static void list_variable(Listing *listing, const DeviceSymbol *symbol, bool is_
 static Listing list_symbols(const FileCode *code, const GraphModule *graph, const Module *module) {
   Listing listing = {0};
   Table seen = {0};
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each module is in the graph
   const uint64_t *hashes = graph->symbols.count ? code_hashes(module, graph->symbols) : NULL;
   for (size_t i = 0; i < graph->symbols.count; i++) {
     const DeviceSymbol *symbol = &graph->symbols.items[i];

@@ -30,9 +30,9 @@ RUNTIME_CALL int cudaGetLastError(void);
 
 // A file may hold several device links, each with this code and a table of its own.
 ONE_FOR_THE_FILE Copy *__cudasep_copies_of_file1;
-#define EACH_IN_FILE(copy)                                                                                   \
-  for (Copy *copy = __cudasep_copies_of_file1; (copy);                                                       \
-       (copy) = (copy)->next_in_file) // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): a name
+#define EACH_IN_FILE(copy) for (Copy *copy = __cudasep_copies_of_file1; copy; copy = copy->next_in_file)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static int upload_here(const void *shadow, const Upload *it) {
   switch (it->kind) {

@@ -40,7 +40,7 @@ class Library:
 
 def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], bool]:
     rng = random.Random(seed)
-    libraries = []
+    libraries: list[str] = []
     for name in LIBRARIES:
         kind = rng.randrange(len(FEATURES))
         libraries.append(Library(name, FEATURES[kind], ROUTES[(kind + len(libraries)) % len(ROUTES)]))
@@ -83,7 +83,15 @@ class Builder:
         return str(output)
 
     def compiled(self, name: str, source: str, *flags: str) -> str:
-        command = ["cudasep-cc", f"-arch={self.options.arch}", "-w", "-dc", "-fPIC", *flags, str(POOL / source)]
+        command = [
+            "cudasep-cc",
+            f"-arch={self.options.arch}",
+            "-w",
+            "-dc",
+            "-fPIC",
+            *flags,
+            str(POOL / source),
+        ]
         return self.made(f"{name}.o", *command)
 
     def objects(self, name: str, features: tuple[str, ...]) -> list[str]:
@@ -118,15 +126,26 @@ class Builder:
             (work / f"lib{library.name}.so").symlink_to(self.linked(library))
         environment = self.environment | ({"GLOBAL": "1"} if is_global else {})
         if self.options.recorder:
-            environment |= {"LD_PRELOAD": str(self.options.recorder / "recorder.so"), "RECORDER_LOG": "events"}
+            environment |= {
+                "LD_PRELOAD": str(self.options.recorder / "recorder.so"),
+                "RECORDER_LOG": "events",
+            }
         said = []
         for program in self.one_program(), self.made("steps", "cc", str(POOL / "steps.c"), *self.runtime):
             command = ["timeout", "60", program, *steps]
-            run = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True)
+            run = subprocess.run(
+                command, cwd=work, env=environment, check=False, capture_output=True, text=True
+            )
             said.append(f"{run.stdout}status {run.returncode} {run.stderr[:600]}")
         is_right = said[0] == said[1] and "-" not in said[0] and said[0].endswith("status 0 ")
         if not is_right:
-            print(f"seed {seed}:", *(len(it.features) for it in libraries), *steps, f"\n  want {said[0]}\n  got  {said[1]}", flush=True)
+            print(
+                f"seed {seed}:",
+                *(len(it.features) for it in libraries),
+                *steps,
+                f"\n  want {said[0]}\n  got  {said[1]}",
+                flush=True,
+            )
         return is_right
 
 

@@ -59,7 +59,9 @@ class Program:
     rdc: bool
     hidden: bool
     runtime: str
-    layout: str  # linked, in-program (the program holds b's objects), or the flags with which plugins are opened
+    layout: (
+        str  # linked, in-program (the program holds b's objects), or the flags with which plugins are opened
+    )
     archive: bool
     calls: str
     load_order: str
@@ -106,9 +108,9 @@ def draw(seed: int, hosts: list[str]) -> Program:
             it.flag = "object" if it.idiom == "global_object" else "none"
         if it.setter == "kernel":
             it.space = "__device__"
-        if it.link_sees_both or not needs_link_that_sees_both(it):
-            if it.idiom != "override" or it.layout == "linked":
-                return it
+        is_covered = it.link_sees_both or not needs_link_that_sees_both(it)
+        if is_covered and (it.idiom != "override" or it.layout == "linked"):
+            return it
 
 
 def needs_link_that_sees_both(it: Program) -> bool:
@@ -187,7 +189,9 @@ class Builder:
                 objects[name].append(self.compiled("own.cu", [*device, *own, f"-DSPACE={it.space}"]))
         return objects
 
-    def link(self, it: Program, route: str, work: Path, output: str, device: list[str], rest: list[str]) -> None:
+    def link(
+        self, it: Program, route: str, work: Path, output: str, device: list[str], rest: list[str]
+    ) -> None:
         tool, has_device_link, linker = ROUTES[route]
         arch = f"-arch={self.options.arch}"
         steps = []
@@ -201,11 +205,15 @@ class Builder:
             runtime = [f"-L{self.libraries}", "-lcudart" if it.runtime == "shared" else "-lcudart_static"]
         if self.options.recorder and it.runtime == "static" and device:
             runtime += (self.options.recorder / "link-flags").read_text().split()
-        steps.append([*linker, *device, *rest, "-Wl,-rpath-link,.", *runtime, "-ldl", "-lpthread", "-o", output])
+        steps.append(
+            [*linker, *device, *rest, "-Wl,-rpath-link,.", *runtime, "-ldl", "-lpthread", "-o", output]
+        )
         for step in steps:
             with open(work / "commands", "a") as log:
                 print(*step, file=log)
-            done = subprocess.run(step, cwd=work, capture_output=True, text=True, env=self.environment())
+            done = subprocess.run(
+                step, cwd=work, check=False, capture_output=True, text=True, env=self.environment()
+            )
             if done.returncode:
                 raise Refused(done.stderr)
 
@@ -219,15 +227,24 @@ class Builder:
         (work / "libcontext.so").symlink_to(context)
         libraries = "a" if it.layout == "in-program" else it.load_order
         for name in libraries:
-            self.link(it, route, work, f"lib{name}.so", objects[name] + common, ["-shared", "-L.", "-lcontext"])
+            self.link(
+                it, route, work, f"lib{name}.so", objects[name] + common, ["-shared", "-L.", "-lcontext"]
+            )
         main = ["g++", "-c", f"-DIDIOM_{it.idiom}", f"-DFIRST={it.calls[0]}", f"-DSECOND={it.calls[1]}"]
         main += [f"-DPLUGINS={it.layout}"] * it.plugins
-        rest = [self.compiled("main.cpp", main), "-L.", *(f"-l{name}" for name in libraries if not it.plugins)]
+        rest = [
+            self.compiled("main.cpp", main),
+            "-L.",
+            *(f"-l{name}" for name in libraries if not it.plugins),
+        ]
         held = objects["b"] + common if it.layout == "in-program" else []
         self.link(it, route, work, "main", held, [*rest, "-lcontext"])
 
     def environment(self) -> dict[str, str]:
-        return {**os.environ, "LD_LIBRARY_PATH": f".:{self.libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+        return {
+            **os.environ,
+            "LD_LIBRARY_PATH": f".:{self.libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        }
 
     def outcome(self, it: Program, route: str, work: Path) -> tuple[str, str]:
         """One of right, wrong, failed and refused, and what was printed."""
@@ -238,8 +255,13 @@ class Builder:
             return "refused", str(error)
         environment = self.environment()
         if self.options.recorder:
-            environment |= {"LD_PRELOAD": str(self.options.recorder / "recorder.so"), "RECORDER_LOG": "events"}
-        run = subprocess.run(["./main"], cwd=work, env=environment, capture_output=True, text=True, timeout=120)
+            environment |= {
+                "LD_PRELOAD": str(self.options.recorder / "recorder.so"),
+                "RECORDER_LOG": "events",
+            }
+        run = subprocess.run(
+            ["./main"], cwd=work, env=environment, check=False, capture_output=True, text=True, timeout=120
+        )
         if run.stdout.split() == [str(value) for value in expected(it)] and not run.returncode:
             return "right", run.stdout
         return "failed" if run.returncode or "-" in run.stdout else "wrong", run.stdout
@@ -247,7 +269,9 @@ class Builder:
     def check(self, it: Program, work: Path) -> str:
         plugins = [f"lib{name}.so" for name in it.calls if it.plugins]
         command = ["cudasep", "check", "--warn", *["--local"] * (it.layout == "RTLD_LOCAL"), "main", *plugins]
-        return subprocess.run(command, cwd=work, env=self.environment(), capture_output=True, text=True).stderr
+        return subprocess.run(
+            command, cwd=work, env=self.environment(), check=False, capture_output=True, text=True
+        ).stderr
 
     def judge(self, seed: int) -> tuple[str, str, bool]:
         it, work = draw(seed, self.options.hosts), self.folder / str(seed)
@@ -256,9 +280,13 @@ class Builder:
         if with_cudasep == "right" and (said := self.check(it, work / "cudasep")):
             with_cudasep = "false alarm"
         names_cure = with_cudasep == "refused" and "would give wrong results" in said
-        is_sound = with_cudasep == "right" or (with_nvcc != "right" and (names_cure or with_cudasep == "failed"))
+        is_sound = with_cudasep == "right" or (
+            with_nvcc != "right" and (names_cure or with_cudasep == "failed")
+        )
         if not is_sound:
-            print(f"seed {seed}: nvcc {with_nvcc}, cudasep {with_cudasep}; want {expected(it)}, got {said[:300]}")
+            print(
+                f"seed {seed}: nvcc {with_nvcc}, cudasep {with_cudasep}; want {expected(it)}, got {said[:300]}"
+            )
             print(" ", *vars(it).values(), flush=True)
         elif not self.options.keep:
             shutil.rmtree(work)
@@ -270,7 +298,9 @@ def main() -> int:
     parser.add_argument("--seeds", default="1-1000")
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--recorder", type=lambda path: Path(path).resolve())
-    parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files")
+    parser.add_argument(
+        "--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files"
+    )
     parser.add_argument("--host", default="", help="draw only from the host commands that contain this text")
     options = parser.parse_args()
     options.hosts = [host for host in HOSTS if options.host in host and shutil.which(host.split()[0])]

@@ -30,7 +30,7 @@ load fixture
 @test "the driver's link is kept for the next run, and a damaged entry costs only time" {
   unset CUDA_CACHE_DISABLE
   three_libraries
-  links() { RECORDER_ONLY=link recorded ./steps +a a +b b | wc -l; }
+  links() { RECORDER_ONLY='link' recorded ./steps +a a +b b | wc -l; }
   assert_equal "$(links) $(links)" "2 0"
   for entry in "$CUDASEP_CACHE"/*; do printf damage | dd of="$entry" bs=1 seek=300 conv=notrunc status=none; done
   assert_equal "$(links) $(links)" "2 0"

@@ -105,11 +105,9 @@ inline int id = seed(); int main() {}'
 @test "a link from sources writes the dependency files that nvcc does" {
   for compiler in "$NVCC" cudasep-cc; do
     mkdir -p "${compiler##*/}/out"
-    cd "${compiler##*/}"
-    echo '__global__ void k() {} int main() {}' > k.cu
-    "$compiler" -arch="$ARCH" -rdc=true -MMD -MP k.cu -o out/program
-    "$compiler" -arch="$ARCH" -rdc=true -MMD k.cu
-    cd ..
+    echo '__global__ void k() {} int main() {}' > "${compiler##*/}/k.cu"
+    env -C "${compiler##*/}" "$compiler" -arch="$ARCH" -rdc=true -MMD -MP k.cu -o out/program
+    env -C "${compiler##*/}" "$compiler" -arch="$ARCH" -rdc=true -MMD k.cu
   done
   for file in out/program.d k.d; do cmp nvcc/$file cudasep-cc/$file; done
 }

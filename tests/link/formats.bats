@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What was stored by the tools of earlier releases links and loads with today's.
 # bats file_tags=slow
+# shellcheck disable=SC2030,SC2031 # each test sets its own role
 load fixture
 
 FORMAT_1=1d9e50e

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The limits of a device link: lifted where unrelated modules only meet, and else explained.
+# shellcheck disable=SC2030,SC2031,SC2153 # run and the helpers set these
 load fixture
 
 images() { cudasep inspect "$1" | grep -c 'linked image'; }

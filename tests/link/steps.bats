@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # CUDASEP_INCREMENTAL in a compile: nvcc's steps side by side, and through the cache. The control is nvcc whole.
+# shellcheck disable=SC2153 # NVCC is set by the helpers
 load fixture
 
 # write_kernel [KERNEL [HOST]]: with those statements.

@@ -3,7 +3,11 @@
 #include "check.h"
 #include "runtime/joined_set.h"
 
-enum { VARIABLE = SYMBOL_DEFINED | SYMBOL_IS_STATE | SYMBOL_HAS_HOST_SIDE | SYMBOL_IS_VARIABLE, NEEDED = 0 };
+enum {
+  VARIABLE =
+      SYMBOL_DEFINED | SYMBOL_IS_STATE | SYMBOL_MAY_REACH_STATE | SYMBOL_HAS_HOST_SIDE | SYMBOL_IS_VARIABLE,
+  NEEDED = 0
+};
 
 // A file of one module, which defines or needs one symbol.
 static JoinedFile *add_file(JoinedSet *set, const char *name, unsigned flags, const char *symbol) {

@@ -57,9 +57,9 @@ static const Option options[] = {
      "take device code from this archive only if the link lacks it"},
 };
 
-#define EACH_OPTION(option)                                                                                  \
-  for (const Option *option = options; (option) < options + LENGTH(options);                                 \
-       (option)++) // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): a name
+#define EACH_OPTION(option) for (const Option *option = options; option < options + LENGTH(options); option++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void print_settings_help(const char *usage) {
   printf("%s\nOptions, with their environment variables:\n", usage);

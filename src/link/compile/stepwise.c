@@ -164,7 +164,8 @@ static bool remember_stub(Job *job) {
 
 static Job *extra_job(Run *run, Strings argv) {
   Job *job = NEW(Job);
-  *job = (Job){.command = {argv, run->steps->environment, CAPTURE_ERRORS}, .context = run};
+  *job = (Job){.command = {.argv = argv, .environment = run->steps->environment, .captures = CAPTURE_ERRORS},
+               .context = run};
   return job;
 }
 

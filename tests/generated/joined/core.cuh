@@ -1,5 +1,5 @@
-// What the joined libraries of joined.py share. The recorder imitates the kernels whose names start with read_ or
-// bump_.
+// What the joined libraries of joined.py share. The recorder imitates the kernels whose names start with
+// read_ or bump_.
 #pragma once
 #include <cuda_runtime.h>
 

@@ -17,9 +17,10 @@ template <class T> __attribute__((noinline)) void draw(T *out) { bump_draws<<<1,
 int OWN(header_bump_)() { return result_of(draw<int>); }
 
 #ifdef OWN_KERNEL
-namespace OWN(in_) {
-  __global__ void read_factor(int *out) { *out = factor; }
-} // namespace )
+#define SCOPE OWN(in_)
+namespace SCOPE {
+__global__ void read_factor(int *out) { *out = factor; }
+} // namespace SCOPE
 
 template <class T> __attribute__((noinline)) void configure(T value) {
   cudaMemcpyToSymbol(factor, &value, sizeof value);
@@ -27,6 +28,6 @@ template <class T> __attribute__((noinline)) void configure(T value) {
 
 int OWN(header_set_and_read_)(int value) {
   configure(value);
-  return result_of([](int *out) { OWN(in_)::read_factor<<<1, 1>>>(out); });
+  return result_of([](int *out) { SCOPE::read_factor<<<1, 1>>>(out); });
 }
 #endif

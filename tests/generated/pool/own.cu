@@ -3,10 +3,11 @@
 
 extern SPACE int table;
 
-namespace OWN(in_) {
-  __global__ void read_table(int *out) { *out = table; }
-} // namespace )
+#define SCOPE OWN(in_)
+namespace SCOPE {
+__global__ void read_table(int *out) { *out = table; }
+} // namespace SCOPE
 
 int OWN(own_read_)() {
-  return result_of([](int *out) { OWN(in_)::read_table<<<1, 1>>>(out); });
+  return result_of([](int *out) { SCOPE::read_table<<<1, 1>>>(out); });
 }
