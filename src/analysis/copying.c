@@ -7,6 +7,7 @@
 #include "device/names.h"
 #include "format/ptx.h"
 #include "host/constants.h"
+#include <string.h>
 
 #define ALL_OF_THEM "*"
 
@@ -57,7 +58,7 @@ bool may_have_host_side(const char *variable) {
 }
 
 static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copyable) {
-  Strings names = texts_in(exposed_variables(module)), local_references = local_host_references(module);
+  Strings names = texts_in(exposed_variables(module)), local_references = local_variable_references(module);
   Table exposed = {0};
   EACH(name, names) table_add(&exposed, *name, NULL);
   bool is_opaque = table_has(&exposed, ALL_OF_THEM) || !lists_host_references(module);
@@ -72,12 +73,57 @@ static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copy
   }
 }
 
-// Another file may write to a variable that is external, unless it is const or has no host side.
+static const Symbol *shadow_in(const Object *object, const char *name) {
+  EACH(symbol, object->symbols)
+    if (symbol->type != STT_FUNC && symbol->bind != STB_LOCAL && same(symbol->name, name)) return symbol;
+  return NULL;
+}
+
+static bool is_in_registration(const Object *object, size_t section, uint64_t offset) {
+  EACH(symbol, object->symbols)
+    if (symbol->section == section && offset - symbol->value < symbol->size &&
+        strstr(symbol->name, "__nv_cudaEntityRegisterCallback"))
+      return true;
+  return false;
+}
+
+// The compiler's list also counts inline functions that are never called, as in cuRAND's headers.
+static bool uses_shadow(const Object *object, const char *name) {
+  const Symbol *shadow = shadow_in(object, name);
+  if (!shadow || is_shared_library(object)) return shadow;
+  const ElfFile *file = object->elf;
+  EACH(table, file->sections) {
+    size_t section = table->header.sh_info;
+    if (table->header.sh_type != SHT_RELA || section >= file->sections.count ||
+        !(file->sections.items[section].header.sh_flags & SHF_ALLOC))
+      continue;
+    for (size_t at = 0; bytes_hold(table->bytes, at, sizeof(Elf64_Rela)); at += sizeof(Elf64_Rela)) {
+      Elf64_Rela relocation;
+      memcpy(&relocation, table->bytes.data + at, sizeof relocation);
+      if (ELF64_R_SYM(relocation.r_info) == (size_t)(shadow - object->symbols.items) &&
+          !is_in_registration(object, section, relocation.r_offset))
+        return true;
+    }
+  }
+  return false;
+}
+
+static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) {
+  EACH(module, modules)
+    if (is_referenced(host_references(*module), variable->name) &&
+        (!variable->weak || (*module)->object->opaque || uses_shadow((*module)->object, variable->name)))
+      return true;
+  return false;
+}
+
+// Another file may write to a variable whose shadow it can name, unless that is const.
 static bool is_out_of_reach(const DeviceNode *node, Module *module) {
   const DeviceSymbol *symbol = &node->symbol;
-  return !may_have_host_side(symbol->name) || !symbol->external ||
-         !same(without_static_prefix(symbol->name), symbol->name) || !node->users.count ||
-         is_declared_const(module->object, symbol->name);
+  if (!may_have_host_side(symbol->name) || !symbol->external || !node->users.count ||
+      !same(without_static_prefix(symbol->name), symbol->name))
+    return true;
+  const Symbol *shadow = symbol->weak ? shadow_in(module->object, symbol->name) : NULL;
+  return (shadow && shadow->visibility == STV_HIDDEN) || is_declared_const(module->object, symbol->name);
 }
 
 bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table *host_names) {
@@ -90,9 +136,9 @@ bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table 
   Strings patterns = keys_of(&references);
   EACH(node, graph->nodes) {
     const DeviceSymbol *symbol = &(*node)->symbol;
-    copyable[(*node)->number] = is_device_data(symbol) && !symbol->managed &&
-                                !table_has(host_names, symbol->name) &&
-                                !(symbol->external && is_referenced(patterns, symbol->name));
+    copyable[(*node)->number] =
+        is_device_data(symbol) && !symbol->managed && !table_has(host_names, symbol->name) &&
+        !(symbol->external && is_referenced(patterns, symbol->name) && is_named_by_a_module(modules, symbol));
   }
   for (size_t m = 0; m < modules.count; m++)
     if (graph->modules.items[m].symbols.count)

@@ -127,7 +127,7 @@ static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelC
     const DeviceNode *node = surveyor->sources->graph.nodes.items[search->reached.items[i]];
     const DeviceSymbol *symbol = &node->symbol;
     if (i && symbol->kind == DEVICE_KERNEL) continue; // a child has figures of its own
-    if (symbol->defined && !starts_with(symbol->name, ".nv.") && !same(symbol->name, "_param")) {
+    if (symbol->defined && !strchr(symbol->name, '.') && !same(symbol->name, "_param")) {
       if (symbol->kind == DEVICE_CONSTANT) cost->constant_variables += symbol->size;
       if (!largest[symbol->kind] || symbol->size > largest[symbol->kind]->symbol.size)
         largest[symbol->kind] = node;

@@ -27,7 +27,7 @@ static bool build_graph(DeviceGraph *graph, Modules modules) {
 static bool may_be_launched(const Module *module, const DeviceSymbol *kernel) {
   return !module->object || !lists_host_references(module) ||
          is_referenced(host_references(module), kernel->name) ||
-         is_referenced(local_host_references(module), kernel->name);
+         is_referenced(local_kernel_references(module), kernel->name);
 }
 
 Unresolveds unresolved_in_use(Modules modules) {

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "device/arch.h"
 #include "device/graph.h"
 #include "device/host_references.h"
 #include "device/names.h"
@@ -291,7 +292,42 @@ static Strings strongest_ties(const Divider *divider, Numbers members) {
   return texts;
 }
 
-Division divide_image(const Image *whole, const Table *host_names, bool names_ties) {
+static bool is_small(const Divider *divider, Numbers members) {
+  enum { MOST_KERNELS = 16 };
+  Table kernels = {0};
+  EACH(m, members)
+    EACH(symbol, divider->graph.modules.items[*m].symbols)
+      if (symbol->defined && symbol->kind == DEVICE_KERNEL) table_add(&kernels, symbol->name, NULL);
+  return kernels.entries.count <= MOST_KERNELS;
+}
+
+static bool is_idle(const Divider *divider, Numbers members) {
+  return members.count == 1 && !has_something_to_register(divider, members.items[0]);
+}
+
+// Small parts consist mostly of what their headers bring, which one image holds or compresses once. A part's
+// source picks its companions, so that an edit does not move it.
+static void join_small_parts(const Divider *divider, Numbers *members) {
+  enum { FEWEST_WORTH_JOINING = 16, USUAL_COMPANY = 4 };
+  Numbers small = {0};
+  for (size_t m = 0; m < divider->whole->modules.count; m++)
+    if (members[m].count && !is_idle(divider, members[m]) && is_small(divider, members[m])) PUSH(small, m);
+  size_t buckets = 1;
+  while (buckets * 2 * USUAL_COMPANY <= small.count) buckets *= 2;
+  Table first_in_bucket = {0};
+  for (size_t i = 0; small.count >= FEWEST_WORTH_JOINING && i < small.count; i++) {
+    Numbers *part = &members[small.items[i]];
+    const Module *module = divider->modules.items[small.items[i]];
+    const char *bucket =
+        format("%s %zu", describe_codes(module->codes),
+               (size_t)(bytes_hash(bytes_of_text(module_source(module->id))) >> 32) % buckets);
+    if (table_add(&first_in_bucket, bucket, part)) continue;
+    EACH(m, *part) PUSH(*(Numbers *)table_get(&first_in_bucket, bucket), *m);
+    part->count = 0;
+  }
+}
+
+Division divide_image(const Image *whole, const DivisionRequest *request) {
   Divider divider = {.whole = whole, .all_are_named = whole->keeps_all};
   EACH(module, whole->modules) PUSH(divider.modules, *module);
   EACH(copy, whole->copies) PUSH(divider.modules, *copy);
@@ -301,7 +337,7 @@ Division divide_image(const Image *whole, const Table *host_names, bool names_ti
   size_t elements = tie_element(&divider, SHARED_TIES);
   divider.parents = allocate(elements, sizeof(size_t));
   for (size_t i = 0; i < elements; i++) divider.parents[i] = i;
-  find_ties(&divider, host_names);
+  find_ties(&divider, &request->host_names);
   unite_users(&divider);
   if (!whole->keeps_all) unite_managed(&divider); // joined files load every image for that
   unite_device_runtime(&divider);
@@ -311,12 +347,13 @@ Division divide_image(const Image *whole, const Table *host_names, bool names_ti
     Numbers *part = &members[set_of(&divider, m)];
     PUSH(*part, m);
   }
+  if (request->joins_small_parts) join_small_parts(&divider, members);
   for (size_t m = 0; m < whole->modules.count; m++) {
-    if (members[m].count == 1 && !has_something_to_register(&divider, m)) {
+    if (is_idle(&divider, members[m])) {
       PUSH(division.idle, whole->modules.items[m]);
     } else if (members[m].count) {
       PUSH(division.parts, part_of(&divider, members[m]));
-      if (names_ties) LAST(division.parts).ties = strongest_ties(&divider, members[m]);
+      if (request->names_ties) LAST(division.parts).ties = strongest_ties(&divider, members[m]);
     }
   }
   if (!division.parts.count) division.obstacle = "it has no kernel and no variable";

@@ -11,8 +11,13 @@ typedef struct {
   const char *obstacle; // why it stays whole, or NULL
 } Division;
 
-// `host_names` has the symbols that host objects leave undefined. To name the parts' ties takes time.
-Division divide_image(const Image *whole, const Table *host_names, bool names_ties);
+typedef struct {
+  Table host_names; // the symbols that host objects leave undefined
+  bool joins_small_parts;
+  bool names_ties; // which takes time
+} DivisionRequest;
+
+Division divide_image(const Image *whole, const DivisionRequest *request);
 
 Bytes parts_record(Modules modules);
 Table read_parts_record(const ElfFile *file); // id -> the hash of its fat binary

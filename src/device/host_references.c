@@ -21,7 +21,13 @@ static Strings references_in(const Module *module, const char *ending) {
 
 Strings host_references(const Module *module) { return references_in(module, "E"); }
 
-Strings local_host_references(const Module *module) { return references_in(module, "I"); }
+Strings local_kernel_references(const Module *module) { return references_in(module, "KI"); }
+
+Strings local_variable_references(const Module *module) {
+  Strings patterns = references_in(module, "DI");
+  add_all(&patterns, references_in(module, "CI"));
+  return patterns;
+}
 
 const char *host_reference_section(DeviceSymbolKind kind) {
   return kind == DEVICE_KERNEL     ? HOST_REFERENCES "KE"

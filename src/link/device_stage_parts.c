@@ -64,7 +64,14 @@ static void explain_part(const Image *part) {
   EACH(tie, part->ties) explain("  tied together by %s", *tie);
 }
 
-static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool names_ties) {
+static bool has_lto_code(Modules modules) {
+  EACH(module, modules)
+    EACH(code, (*module)->codes)
+      if (code->kind == CODE_LTO && !is_device_runtime((*module)->id)) return true;
+  return false;
+}
+
+static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_a_limit) {
   Plan plan = *whole;
   const char *obstacle = obstacle_to_parts(request);
   if (obstacle) {
@@ -78,10 +85,12 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool name
   plan.in_parts = true;
   plan.images = (Images){0};
   obstacle = obstacle_in_plan(whole);
-  Table host_names = undefined_host_symbols(whole);
+  // With -dlto, a part is compiled anew, so each companion would lengthen the wait.
+  DivisionRequest division_request = {.host_names = undefined_host_symbols(whole),
+                                      .joins_small_parts = !for_a_limit && !has_lto_code(whole->modules),
+                                      .names_ties = for_a_limit || explaining};
   EACH(image, whole->images) {
-    Division division = obstacle ? (Division){.obstacle = obstacle}
-                                 : divide_image(image, &host_names, names_ties || explaining);
+    Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, &division_request);
     if (division.obstacle) {
       explain("the device code stays in one part: %s", division.obstacle);
       PUSH(plan.images, *image);

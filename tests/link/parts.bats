@@ -84,6 +84,15 @@ void set(int value) { cudaMemcpyToSymbol(thrust::seq, &value, 4); }")" 1
   assert_contains "$output" "a part of 2 modules: sets.o, reads.o"
 }
 
+@test "an inline table that only a header's unused function names ties nothing, as with cuRAND" {
+  ((CUDA_MAJOR >= 13)) || skip "needs hidden shadows"
+  local header='inline __constant__ int table[2] = {1, 2}; static inline int *unused() { return table; }'
+  module one.o -std=c++17 <<< "$header"' __global__ void one(int *out) { *out = table[*out]; }'
+  module two.o -std=c++17 <<< "$header"' __global__ void two(int *out) { *out = table[*out]; }'
+  run -0 link_both one.o two.o
+  assert_contains "$output" "a part of 1 module: two.o"
+}
+
 @test "host code that touches a managed variable stays with it, and code that looks into modules keeps the link whole" {
   module owns.o <<< '__managed__ int total;'
   module touches.o <<< 'extern __managed__ int total; int get() { return total; }'
@@ -111,6 +120,19 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   run -0 link_both
   assert_contains "$output" "0 of 2 parts came from the cache"
   cmp libboth.so warm.so
+}
+
+@test "many small parts are joined, and an edit still relinks one" {
+  local n
+  echo '__device__ int add_offset(int); __global__ void k_XX(int *p) { *p = add_offset(EDIT); } void run_XX(int *p) { k_XX<<<1, 1>>>(p); }' > XX.cu
+  for n in 1 2; do cudasep-cc -gencode "arch=compute_${ARCH#sm_},code=$ARCH" -no-compress -dc -fPIC -DEDIT=$n XX.cu -o $n.seed; done
+  for n in {10..41}; do LC_ALL=C sed "s/_XX/_$n/g" 1.seed > "small$n.o"; done
+  run -0 in_parts cudasep-cc --cudasep-explain -shared small*.o common.o -o libsmall.so
+  assert_contains "$output" "0 of 8 parts"
+  cudasep check libsmall.so
+  LC_ALL=C sed s/_XX/_20/g 2.seed > small20.o
+  run -0 in_parts cudasep-cc --cudasep-explain -shared small*.o common.o -o libsmall.so
+  assert_contains "$output" "7 of 8 parts"
 }
 
 @test "other flags do not get the cache's image, and another folder does" {
