@@ -49,7 +49,7 @@ takes_steps() { refute_contains "$(in_steps --cudasep-explain "$@" k.cu 2>&1)" "
   for nvcc in "$NVCC" ${CUDASEP_ALL_TESTS:+"$ROOT"/.deps/cuda-*/bin/nvcc}; do
     [[ -x $nvcc ]] || continue
     use_toolkit "$nvcc"
-    takes_steps -arch=sm_90 -MD
+    takes_steps -arch=sm_90 -MD -t0 --use_fast_math --expt-relaxed-constexpr --extended-lambda -w
     agrees -arch=sm_90 -O2 -MD -MP
     assert_contains "$(cat in_steps.log)" '"unused" was declared'
     agrees -gencode arch=compute_80,code=sm_80 -arch=sm_90 -lineinfo -Xptxas -w -MMD -MT target -MF out/other.d
@@ -108,8 +108,10 @@ cached_after() {
   agrees -arch="$ARCH"
 }
 
-@test "a step that needs a shell is left to nvcc" {
+@test "an unknown option, or a step that needs a shell, is left to nvcc" {
   write_kernel
+  run ! in_steps --cudasep-explain --no-such-option k.cu
+  assert_contains "$output" "nvcc itself compiles k.cu"
   # shellcheck disable=SC2016 # nvcc's shell expands it
   run -0 in_steps --cudasep-explain -arch="$ARCH" -Xcompiler '-DWHO=$USER' k.cu
   assert_contains "$output" "nvcc itself compiles k.cu"

@@ -106,9 +106,19 @@ static void add_dependency_names(const NvccLine *line, const char *source, Strin
   if (!has_option(line, "--dependency-target-name")) ADD(argv, "-MT", target);
 }
 
+// The table of options leaves out the switches that nvcc only hands to its tools.
+static bool is_plain_switch(const char *word) {
+  return MATCHES_ONE_OF(word + strspn(word, "-"), "w", "disable-warnings", "use_fast_math",
+                        "*extended-lambda", "expt-relaxed-constexpr", "allow-unsupported-compiler",
+                        "*display-error-number", "*err-no", "extra-device-vectorization",
+                        "keep-device-functions", "no-exceptions", "noeh", "nohd*", "no-host-device-*",
+                        "res*-usage", "restrict", "s*rc*-in-ptx", "jobserver");
+}
+
 static bool has_unknown_option(const NvccLine *line) {
   EACH(argument, line->arguments)
-    if (argument->kind == ARGUMENT_OPTION && !argument->option) return true;
+    if (argument->kind == ARGUMENT_OPTION && !argument->option && !is_plain_switch(argument->words.items[0]))
+      return true;
   return false;
 }
 
