@@ -1,6 +1,7 @@
 #include "runtime/driver_link.h"
 
 #include "runtime/cuda_calls.h"
+#include "runtime/loaded_files.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -156,6 +157,18 @@ static DriverLink run_linker(JoinedModule *const *modules, size_t count, uint32_
   return link;
 }
 
+typedef struct {
+  JoinedModule *const *modules;
+  size_t count;
+  uint32_t architecture;
+  DriverLink result;
+} LinkJob;
+
+static void run_link_job(void *context) {
+  LinkJob *job = context;
+  job->result = run_linker(job->modules, job->count, job->architecture);
+}
+
 DriverLink link_by_driver(JoinedModule *const *modules, size_t count) {
   uint32_t architecture = current_architecture();
   bool has_digests = true;
@@ -164,7 +177,9 @@ DriverLink link_by_driver(JoinedModule *const *modules, size_t count) {
   if (cached && !memcmp(cached + FATBIN_ARCH_AT, &architecture, sizeof architecture))
     return (DriverLink){cached, size_of_fatbin(cached), NULL};
   carried_free(cached);
-  DriverLink link = run_linker(modules, count, architecture);
+  LinkJob job = {.modules = modules, .count = count, .architecture = architecture};
+  run_between_loads(run_link_job, &job);
+  DriverLink link = job.result;
   if (link.fatbin && has_digests) add_to_cache(modules, count, link);
   return link;
 }

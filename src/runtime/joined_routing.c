@@ -10,6 +10,16 @@ enum { COPY_ON_DEVICE = 3, STREAM_OF_LAUNCH = 7, STREAM_OF_UPLOAD = 5, STREAM_IN
 
 static unsigned upload_count;
 
+typedef struct {
+  void **handle;
+  bool succeeded;
+} ModuleLoad;
+
+static void load_module(void *context) {
+  ModuleLoad *load = context;
+  load->succeeded = (char)RUNTIME(__cudaInitModule, void **)(load->handle);
+}
+
 // The runtime would report only a number if its link failed, and would link again in the next run.
 static void link_for_later_runs(JoinedImage *image) {
   LoadedImage *loaded = image->loaded;
@@ -17,7 +27,9 @@ static void link_for_later_runs(JoinedImage *image) {
       !current_context())
     return;
   bool is_kept = !image->has_early_file && can_write_cache();
-  if (!is_kept && (char)RUNTIME(__cudaInitModule, void **)(loaded->handles[0])) return;
+  ModuleLoad load = {.handle = loaded->handles[0]};
+  run_between_loads(load_module, &load);
+  if (load.succeeded && !is_kept) return;
   DriverLink link = link_by_driver(image->modules, image->module_count);
   if (!link.fatbin) explain_failed_link(image, link.log);
   carried_free(link.fatbin);

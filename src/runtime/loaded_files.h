@@ -20,3 +20,7 @@ CARRIED bool refers_to(const LoadedFile *file, const void *address);
 // Each gives the next one, or NULL. `position` starts at 0.
 CARRIED void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind); // see runtime/marks.h
 CARRIED Elf64_Nhdr *next_note(const LoadedFile *file, size_t *position);           // of cudasep's
+
+// Runs `work` while no other thread is inside dlopen. The driver opens its linker with a lock held that a
+// library's registration needs, and that runs inside dlopen: the two would wait for each other.
+CARRIED void run_between_loads(void (*work)(void *context), void *context);

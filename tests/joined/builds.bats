@@ -22,6 +22,19 @@ in_build() { cd "$1" && counts_in "$2"; }
   in_build build main
 }
 
+@test "the role leaves code that is not relocatable as nvcc compiles it" {
+  need cmake
+  ((CUDA_MAJOR >= 13)) || skip "needs hidden kernels"
+  echo '__global__ void kernel() {}' > k.cu
+  cudasep-cc -cudart shared -fPIC -shared k.cu -o libk.so
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.19)' 'project(k CUDA)' 'add_library(whole SHARED k.cu)' \
+    'add_library(framework INTERFACE)' 'target_compile_options(framework INTERFACE -rdc=true)' \
+    'add_library(flagged SHARED k.cu)' 'target_link_libraries(flagged framework)' > CMakeLists.txt
+  cmake -B build -DCMAKE_PROJECT_INCLUDE="$ROOT/integrations/cudasep.cmake" -DCMAKE_CUDA_ARCHITECTURES="${ARCH#sm_}"
+  cmake --build build
+  assert_equal "$(nm -DA libk.so build/*.so | grep ' _Z6kernelv' | cut -d : -f 1)" build/libflagged.so
+}
+
 @test "a CMake group serves a plugin that is opened late, and is installed and exported" {
   unset CUDASEP_ROLE
   "$ROOT/install.sh" --programs "$CUDASEP_BIN" --prefix tools

@@ -56,6 +56,24 @@ EXPORT int RUN() { return result_of([](int *result) { fill<<<1, 1>>>(result); })
   cudasep check --local steps libx.so liby.so
 }
 
+@test "a library can be opened while the driver links for another thread" {
+  three_libraries
+  stranger x 97
+  echo '#include <dlfcn.h>
+#include <thread>
+#include <unistd.h>
+int call(const char *file, const char *name) { return ((int (*)())dlsym(dlopen(file, RTLD_NOW), name))(); }
+int main() {
+  call("liba.so", "run_a");
+  std::thread late([] { call("libb.so", "run_b"); });
+  usleep(300000);
+  call("libx.so", "run_x");
+  late.join();
+}' | g++ -x c++ - -pthread -ldl -o race
+  RECORDER_SLOW_LINKER=1 run -0 reached timeout -s KILL 60 ./race
+  assert_contains "$output" LINKED
+}
+
 @test "plugins of one core whose code differs under one name share only the variables" {
   library core core.o
   for value in 1 10; do

@@ -9,6 +9,7 @@
 //   NAME   the kernel or variable, mangled
 //          It is LINKED for an image that was linked at run time. The driver's linker is imitated by nvlink,
 //          for $RECORDER_ARCH, and its event, "link LINKED MODULES", is recorded only on request.
+// With $RECORDER_SLOW_LINKER, that linker takes a second to start, and no image can register meanwhile.
 // With $RECORDER_ONLY, only that event is recorded.
 //
 // Preloaded, it replaces the shared runtime. With RECORDER_WRAPS it is linked into each library through
@@ -141,7 +142,14 @@ __attribute__((destructor)) static void stop_watching(void) {
 // The entry points. Trailing parameters that the recorder has no use for are left out.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
-void *API(__cudaRegisterFatBinary)(void *wrapper) { return wrapper; }
+// The driver's linker holds this while it opens a library.
+static int is_linker_starting;
+
+void *API(__cudaRegisterFatBinary)(void *wrapper) {
+  while (__atomic_load_n(&is_linker_starting, __ATOMIC_SEQ_CST)) usleep(1000);
+  return wrapper;
+}
+
 void API(__cudaRegisterFatBinaryEnd)(void) {}
 char API(__cudaInitModule)(void) { return 1; }
 
@@ -373,6 +381,12 @@ int cuCtxGetId(void *context, unsigned long long *id) {
 
 int cuLinkCreate_v2(unsigned count, const int *options, char *const *values, LinkState **state) {
   (void)count, (void)options;
+  if (getenv("RECORDER_SLOW_LINKER")) {
+    __atomic_store_n(&is_linker_starting, 1, __ATOMIC_SEQ_CST);
+    sleep(1);
+    dlopen("libm.so.6", RTLD_NOW);
+    __atomic_store_n(&is_linker_starting, 0, __ATOMIC_SEQ_CST);
+  }
   if (!(*state = malloc(sizeof **state))) abort();
   **state = (LinkState){"/tmp/recorder-XXXXXX", values[0], (size_t)values[1], {0}, 0};
   return mkdtemp((*state)->folder) ? SUCCESS : INVALID_VALUE;

@@ -151,7 +151,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   ADD(&command.argv, "-Xcompiler", "-ffunction-sections,-fdata-sections");
   add_all(&command.argv, flags);
   if (is_cuda_source(line, source)) {
-    if (joins(settings)) add_joined_flags(toolkit, line, &command.argv);
+    if (joins(settings) && compiles_relocatable(line)) add_joined_flags(toolkit, line, &command.argv);
     if (joins(settings) || settings->incremental) add_readable_code(line, &command.argv);
     if (asks_for_host_lto(flags))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
