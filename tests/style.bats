@@ -18,6 +18,25 @@ unchecked_commands() {
   assert_equal "$(unchecked_commands planted | xargs)" "planted:1 planted:2"
 }
 
+# broken_links FILE...: the links that lead to no file, or to no heading in it.
+broken_links() {
+  local file link target
+  for file; do
+    while read -r link; do
+      target=${link%%#*}
+      target=${target:+${file%/*}/$target}
+      [[ -e ${target:=$file} ]] || echo "$link"
+      [[ $link != *#* ]] || sed -n 's/^#\+ //p' "$target" | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-' | grep -qxe "${link#*#}" || echo "$link"
+    done < <(grep -oP '\]\(\K(?!http)[^)]+' "$file")
+  done
+}
+
+@test "the manual's links lead somewhere" {
+  assert_equal "$(broken_links "$ROOT"/{.,docs,examples,templates/*}/*.md)" ""
+  echo '# One [a](#one) [b](#two) [c](gone.md)' | sed 's/ \[/\n[/' > "$BATS_TEST_TMPDIR/planted.md"
+  assert_equal "$(broken_links "$BATS_TEST_TMPDIR/planted.md" | xargs)" "#two gone.md"
+}
+
 @test "the man page and the manual list the options as the program does" {
   cp -r "$ROOT"/{man,docs} "$BATS_TEST_TMPDIR"
   sed -i 's/say what was changed/stale/' "$BATS_TEST_TMPDIR"/{man/cudasep-cc.1,docs/cudasep-cc.md}
