@@ -7,6 +7,7 @@
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
 #include "link/compile/compile.h"
+#include "link/compile/prefix_map.h"
 #include "link/edit_stage.h"
 #include "link/link.h"
 #include "link/nvidia/recipe.h"
@@ -39,8 +40,8 @@ static Step classify(const NvccLine *line, const Settings *settings) {
   if (has_option(line, "--device-c") || has_option(line, "--device-w") || has_option(line, "--compile")) {
     // nvcc has its own message for a line that makes no sense.
     bool is_sound = sources && !files && (sources == 1 || !has_option(line, "--output-file"));
-    return is_sound && compiles_relocatable(line) && !has_option(line, "--device-w") ? STEP_COMPILE
-                                                                                     : STEP_PLAIN_COMPILE;
+    bool is_ours = compiles_relocatable(line) || prefix_maps_of(line).count;
+    return is_sound && is_ours && !has_option(line, "--device-w") ? STEP_COMPILE : STEP_PLAIN_COMPILE;
   }
   if (!sources && !files && !has_option(line, "--library") && !has_option(line, "--linker-options") &&
       !has_host_syntax(line))

@@ -3,6 +3,8 @@
 #pragma once
 #include "format/device_symbols.h"
 
+#define PTX_FILE_LINE "\n\t.file\t" // how the entry of a source in the line table starts
+
 DeviceSymbols read_ptx_symbols(const char *text);
 
 // Each includes those before it.

@@ -93,6 +93,10 @@ cached_after() {
   cudasep cache --clear
   in_steps -arch="$ARCH" k.cu
   cmp k.o warm.o
+  touch -d yesterday k.cu # a line table holds that time
+  agrees -arch="$ARCH" -lineinfo
+  touch k.cu
+  agrees -arch="$ARCH" -lineinfo
 }
 
 @test "an edit that changes the module's id, or only moves a line whose number is used, is seen" {
@@ -137,6 +141,7 @@ build_in() (
 @test "with -ffile-prefix-map two folders give the same bytes, as with nvcc they do not" {
   mkdir first_folder second
   echo 'static __global__ void k(int *out) { *out = 7; } void run(int *out) { k<<<1, 1>>>(out); }' | tee first_folder/k.cu > second/k.cu
+  touch -d yesterday second/k.cu
   build_in first_folder "$NVCC"
   build_in second "$NVCC"
   run -1 cmp first_folder/libk.so second/libk.so
@@ -144,6 +149,12 @@ build_in() (
   build_in second cudasep-cc
   cmp first_folder/libk.so second/libk.so
   run -1 grep first_folder first_folder/libk.so
+  for folder in first_folder second; do
+    env -C $folder cudasep-cc -G -dc "-ffile-prefix-map=$PWD/$folder=." k.cu -o debug.o
+    env -C $folder cudasep-cc -lineinfo -c "-ffile-prefix-map=$PWD/$folder=." k.cu -o whole.o
+  done
+  cmp first_folder/debug.o second/debug.o
+  cmp first_folder/whole.o second/whole.o
 }
 
 @test "two mapped sources of one name keep their ids apart" {

@@ -126,9 +126,8 @@ static bool has_unknown_option(const NvccLine *line) {
 static bool can_take_steps(const Compilation *compilation) {
   const NvccLine *line = compilation->line;
   return (compilation->is_incremental || compilation->maps.count) && compilation->toolkit_version &&
-         contains(compilation->nvcc_argv, "-objtemp") && compiles_relocatable(line) &&
-         !environment("CUDASEP_LAUNCHER") && !has_option(line, "--verbose") && !has_option(line, "--time") &&
-         !has_unknown_option(line);
+         contains(compilation->nvcc_argv, "-objtemp") && !environment("CUDASEP_LAUNCHER") &&
+         !has_option(line, "--verbose") && !has_option(line, "--time") && !has_unknown_option(line);
 }
 
 // Only an architecture with a suffix has setmaxnreg. Otherwise the messages go straight to the terminal.
@@ -184,7 +183,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
                              object,
                              identity,
                              toolkit->version,
-                             settings->incremental,
+                             settings->incremental && compiles_relocatable(line),
                              prefix_maps_of(line)};
   CompileOutcome outcome =
       can_take_steps(&compilation) ? compile_stepwise(&compilation) : (CompileOutcome){0};

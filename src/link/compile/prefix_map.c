@@ -2,7 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "format/ptx.h"
 #include <string.h>
 
 PrefixMaps prefix_maps_of(const NvccLine *line) {
@@ -40,17 +42,27 @@ Strings mapped_command(PrefixMaps maps, Strings argv) {
   return mapped;
 }
 
-// A line reads: .file 1 "/folder/a.cu"
+#define WORKING_FOLDER "/proc/self/cwd"
+
+// cicc takes the folder's name from there, and puts it where no later edit can reach.
+const char *mapped_working_folder(PrefixMaps maps) {
+  const char *here = real_path(".");
+  return here && mapped_path(maps, here) != here ? "PWD=" WORKING_FOLDER : NULL;
+}
+
+// A line reads: .file 1 "/folder/a.cu". Where no time and size follow, ptxas takes them from the file.
 void map_line_table(PrefixMaps maps, const char *ptx_file) {
   const char *rest = text_of(map_file(ptx_file));
   Buffer mapped = {0};
-  for (const char *line; (line = strstr(rest, "\n\t.file\t"));) {
+  for (const char *line; (line = strstr(rest, PTX_FILE_LINE));) {
     const char *name = line + 1 + strcspn(line + 1, "\"\n");
-    name += *name == '"';
+    if (*name++ != '"') return;
     const char *path = copy_text(name, strcspn(name, "\"\n"));
+    if (after(path, WORKING_FOLDER "/")) path = path_in(real_path("."), after(path, WORKING_FOLDER "/"));
     put_bytes(&mapped, bytes_of(rest, (size_t)(name - rest)));
-    put_bytes(&mapped, bytes_of_text(mapped_path(maps, path)));
-    rest = name + strlen(path);
+    put_bytes(&mapped,
+              bytes_of_text(format("%s\", 1, %ju", mapped_path(maps, path), (uintmax_t)file_size(path))));
+    rest = strchrnul(name, '\n');
   }
   if (!mapped.size) return;
   put_bytes(&mapped, bytes_of_text(rest));

@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "format/ptx.h"
 #include <string.h>
 #include <sys/stat.h>
 
@@ -37,7 +38,7 @@ bool is_self_contained(const CompileStep *step) {
   return true;
 }
 
-static void digest_program(Digest *key, const char *path) {
+static void digest_file_status(Digest *key, const char *path) {
   struct stat status = {0};
   if (path) stat(path, &status);
   digest_text(key, format("%jd %jd", (intmax_t)status.st_size, (intmax_t)status.st_mtime));
@@ -46,7 +47,7 @@ static void digest_program(Digest *key, const char *path) {
 static Digest command_key(const CompileStep *step) {
   Digest key = {0};
   digest_text(&key, "compile step 1");
-  digest_program(&key, step->argv.items[0]);
+  digest_file_status(&key, step->argv.items[0]);
   EACH(word, step->argv) digest_text(&key, replace_all(*word, scratch_folder(), ""));
   return key;
 }
@@ -54,7 +55,13 @@ static Digest command_key(const CompileStep *step) {
 Digest assembly_key(const CompileStep *step, const char *toolkit_version, const char *ptx_file) {
   Digest key = command_key(step);
   digest_text(&key, toolkit_version);
-  digest_bytes(&key, map_file(ptx_file));
+  const char *ptx = text_of(map_file(ptx_file));
+  digest_text(&key, ptx);
+  // A line table records each source's time and size, unless the PTX gives them.
+  while (*ptx && (ptx = strstr(ptx + 1, PTX_FILE_LINE))) {
+    Strings pieces = split(copy_text(ptx + 1, strcspn(ptx + 1, "\n")), '"');
+    if (pieces.count == 2) digest_file_status(&key, pieces.items[1]);
+  }
   return key;
 }
 
@@ -88,7 +95,7 @@ static Bytes without_line_breaks(Bytes text) {
 bool host_key(const CompileStep *step, const char *input_file, const char *printed, Digest *key) {
   Bytes input = map_file(input_file);
   *key = command_key(step);
-  digest_program(key, find_program("as"));
+  digest_file_status(key, find_program("as"));
   digest_text(key, replace_all(printed, scratch_folder(), ""));
   digest_bytes(key, word_with_prefix(step->argv, "-g") || has_text(input, "R\"(")
                         ? input

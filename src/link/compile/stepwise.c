@@ -174,6 +174,11 @@ static Task *new_task(Run *run, const CompileStep *step) {
   *task =
       (Task){.job = *extra_job(run, mapped_command(run->what->maps, step->argv)), .run = run, .step = step};
   task->job.context = task;
+  const char *folder = step->kind == DEVICE_FRONT_END ? mapped_working_folder(run->what->maps) : NULL;
+  if (!folder) return task;
+  task->job.command.environment = (Strings){0};
+  add_all(&task->job.command.environment, run->steps->environment);
+  PUSH(task->job.command.environment, folder);
   return task;
 }
 
