@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Installing, packaging, and the set-up that `make` does by itself.
-# bats file_tags=slow
 load helpers
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
@@ -20,6 +19,7 @@ installs_from() {
   only_tools_in "$PWD/prefix/bin" make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
 }
 
+# bats test_tags=slow
 @test "installed from the source archive, cudasep builds a template" {
   need_checkout
   git clone -q "$ROOT" clone
@@ -28,6 +28,7 @@ installs_from() {
   installs_from "cudasep-$(< clone/VERSION)"
 }
 
+# bats test_tags=slow
 @test "installed from a clone that is then removed, cudasep builds a template" {
   need_checkout
   git clone -q "file://$ROOT" "a clone"
@@ -126,6 +127,7 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
   assert_equal "$(< calls)" "create -y -q -p $PWD/checkout/.deps/bats --override-channels -c conda-forge bats-core"
 }
 
+# bats test_tags=slow
 @test "the wheel serves as a build requirement, with its own libelf, and CMake finds it" {
   need python3 cmake
   need_libelf

@@ -29,6 +29,7 @@ load scenarios/scenarios
   holds last_error one-step-shared dlink link link-alone
 }
 
+# bats test_tags=slow
 @test "binding holds at -O2" {
   COMPILE_FLAGS=(-O2)
   for scenario in template_kernel virtual_launcher constant_setter inline_upload_guard; do

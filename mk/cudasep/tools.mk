@@ -32,7 +32,7 @@ cudasep.libelf := $(if $(call cudasep.exists,$(cudasep.root)/.deps/libelf),$(if 
 # $(call cudasep.names_in,FOLDER OF src,PATTERN): the checkout's own path may hold spaces.
 cudasep.names_in = $(addprefix $1/,$(filter $2,$(notdir $(wildcard $(cudasep.rule_root)/src/$1/*))))
 cudasep.tool_folders := base format stored device host analysis policy link audit cmd \
-  $(addprefix link/,cmdline resolve plan nvidia rewrite host) $(addprefix audit/,code load checks report)
+  $(addprefix link/,cmdline resolve plan nvidia compile rewrite host) $(addprefix audit/,code load checks report)
 cudasep.tool_objects := $(patsubst %.c,$(cudasep.out)tools/%.o,$(addprefix runtime/,texts.c map.c joined_record.c joined_set.c) \
   $(call cudasep.map,cudasep.names_in,$(cudasep.tool_folders),%.c))
 cudasep.tool_source = src/$(patsubst $(cudasep.out)tools/%.o,%.c,$1)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # check --gpu.
 # shellcheck disable=SC2030,SC2031 # run sets $output in each test
-# bats file_tags=slow
 load audit
 
 # runs_on FILE: which of some GPUs it has code for.

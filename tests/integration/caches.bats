@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
-# bats file_tags=slow
 load judge
 
 teardown() {
@@ -44,6 +43,7 @@ builds_twice_alike() {
   assert_equal "$(ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { n += $2 } END { print n }')" 3
 }
 
+# bats test_tags=slow
 @test "sccache serves every compile of a second build" {
   from_deps sccache
   need sccache
@@ -76,6 +76,7 @@ checkout() {
     'b_SOURCES := b.cu common.cu' 'main_SOURCES := main.cpp' 'main_USES := a b' "include $ROOT/mk/cudasep.mk" > "$1/Makefile"
 }
 
+# bats test_tags=slow
 @test "through Redis, ccache serves every compile of a second checkout" {
   need ccache
   start_redis
@@ -90,6 +91,7 @@ checkout() {
 }
 
 # sccache keys on the absolute path that nvcc hands to its own tools, so each checkout is mounted at one place.
+# bats test_tags=slow
 @test "through Redis, sccache serves every compile of a second checkout" {
   from_deps sccache
   need sccache

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# bats file_tags=slow
 load judge
 
 MODULE=-DCMAKE_PROJECT_INCLUDE=$ROOT/integrations/cudasep.cmake
@@ -41,6 +40,7 @@ nothing_to_rebuild() {
   nothing_to_rebuild
 }
 
+# bats test_tags=slow
 @test "the module with Ninja keeps the project's own launcher, and takes options" {
   need ninja
   run -0 cmake_build cmake -G Ninja "$MODULE" "-DOWN_LAUNCHER=env CUDASEP_EXPLAIN=1" \
@@ -51,6 +51,7 @@ nothing_to_rebuild() {
   nothing_to_rebuild
 }
 
+# bats test_tags=slow
 @test "the module with a recent CMake and Make, whose links write dependency files" {
   recent_cmake
   cmake_build cmake "$MODULE"
@@ -61,6 +62,7 @@ nothing_to_rebuild() {
   assert_contains "$output" "Linking CUDA shared library"
 }
 
+# bats test_tags=slow
 @test "the module and cudasep-cc leave a library's device link to the program when told to" {
   cmake_build cmake-deferred "$MODULE" "$COMPILER"
   assert_contains "$(nm -Du "the build/libboth.so")" __cudaRegisterLinkedBinary
@@ -83,6 +85,7 @@ nothing_to_rebuild() {
   done
 }
 
+# bats test_tags=slow
 @test "the cmake template builds and checks itself" {
   need cmake
   cudasep new cmake project

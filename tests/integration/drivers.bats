@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # The one-word drivers, in the builds that need them. No line here names the CUDA or the C++ runtime.
 # shellcheck disable=SC2016 # Make's own $
-# bats file_tags=slow
 load judge
 
 example_archive() {
@@ -46,6 +45,7 @@ two_libraries_by_make() {
   assert_contains "$output" "stands for site-cc, which is not on PATH"
 }
 
+# bats test_tags=slow
 @test "autotools, with libtool and a Fortran program" {
   need autoreconf libtoolize gfortran
   cp -r "$BATS_TEST_DIRNAME/autotools/." .

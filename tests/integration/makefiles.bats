@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# bats file_tags=slow
 load judge
 
 STAND_IN=$ROOT/integrations/stand-in-toolkit

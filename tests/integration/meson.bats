@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# bats file_tags=slow
 load judge
 
 export CCACHE_DISABLE=1 # Meson puts ccache before the compilers by itself

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# bats file_tags=slow
 load judge
 
 # PyTorch always device-links with -dlto. A toolkit put together from wheels lacks the folder that this needs.

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # One setting joins a whole build, whatever its build system.
-# bats file_tags=slow
 load fixture
 
 cmake_build() {
@@ -11,6 +10,7 @@ cmake_build() {
 
 in_build() { cd "$1" && counts_in "$2"; }
 
+# bats test_tags=slow
 @test "CMake with cudasep-cc as its compiler" {
   cmake_build cmake -DCMAKE_CUDA_COMPILER=cudasep-cc -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared
   in_build build liba.so

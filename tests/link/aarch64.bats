@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Cross-builds for AArch64, run under qemu against the recording runtime.
-# bats file_tags=slow
 load fixture
 
 CROSS=aarch64-linux-gnu
@@ -60,6 +59,7 @@ APART="liba.so libb.so libb.so liba.so libb.so libb.so liba.so" # b follows a's 
   assert_equal "$(cross_reached)" "$APART"
 }
 
+# bats test_tags=slow
 @test "cudasep itself, built for AArch64, links and checks" {
   local libraries=$ROOT/.deps/aarch64
   [[ -d $libraries ]] || skip "needs libelf for AArch64 in .deps/aarch64"

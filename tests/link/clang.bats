@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # clang as the CUDA compiler, with its old driver and with its offload driver.
-# bats file_tags=slow
 load fixture
 
 # clang_module OUT old|new SOURCE [FLAG...]

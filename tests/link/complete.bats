@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # No link exits 0 with device code left out: it is cured, or refused with the file, the cause and the cure.
-# bats file_tags=slow
 load fixture
 
 other_arch() { if [[ $ARCH == sm_80 ]]; then echo sm_75; else echo sm_80; fi; }
@@ -154,6 +153,7 @@ __global__ void __launch_bounds__(1024, 2) tight(double *data) { *data = hungry(
   cudasep-cc -gencode arch=compute_90a,code=sm_90a -dlink special.o -o out.o
 }
 
+# bats test_tags=slow
 @test "more than 2 GiB of images in one library" {
   [[ ${CUDASEP_ALL_TESTS-} ]] || skip "needs 5 GB of disk, and CUDASEP_ALL_TESTS=1"
   echo '__device__ char table[4 << 20] = {1}; __global__ void use(char *out) { *out = table[*out]; }' > bulk.cu

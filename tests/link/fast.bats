@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The fast device link gives what nvcc gives.
-# bats file_tags=slow
 load fixture
 
 TWO=(-gencode "arch=compute_80,code=sm_80" -gencode "arch=compute_90,code=[sm_90,compute_90]")

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # What was stored by the tools of earlier releases links and loads with today's.
-# bats file_tags=slow
 # shellcheck disable=SC2030,SC2031 # each test sets its own role
 load fixture
 
@@ -20,6 +19,7 @@ need_history() {
   "${1:-first}" cudasep-cc -arch="$ARCH" -dc -fPIC "$EXAMPLE"/{a,b,common}.cu
 }
 
+# bats test_tags=slow
 @test "objects, device links and libraries" {
   need_history
   first cudasep-cc -dlink a.o common.o -o a.dlink.o
@@ -54,6 +54,7 @@ need_history() {
   cudasep check main
 }
 
+# bats test_tags=slow
 @test "bound libraries, and a library in parts" {
   need_history second
   second cudasep-cc -cudart shared -shared a.o common.o -o liba.so

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Link lines as real builds write them.
-# bats file_tags=slow
 load fixture
 
 @test "an archive by -l, -l:, a linker option, or any suffix" {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Builds in which one device link serves objects of several files. Those that work with nvcc go on working.
-# bats file_tags=slow
 load fixture
 
 deferring_libraries() {

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Make's own $
 # Libraries that each have their own device code and state.
-# bats file_tags=slow
 load project
 
 two_libraries() {
@@ -33,6 +32,7 @@ IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_
   gives "7 14" "${EACH_UPLOADS/to-symbol:libb.so launch:libb.so/launch:libb.so}" build/bin/main
 }
 
+# bats test_tags=slow
 @test "the common code can be an archive, or in the program too" {
   copy_of_built two two_libraries
   make -s CUDASEP_SHARED=a main_SOURCES='main.c second.cu table.cu' main_USES=a
@@ -108,6 +108,7 @@ END
   run -1 make -q
 }
 
+# bats test_tags=slow
 @test "two builds of one tree give the same bytes, and the second comes from ccache" {
   need ccache
   cp "$SOURCES"/{first.cu,table.cu,alone.cpp} .

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Make's own $
 # Joined libraries that load together.
-# bats file_tags=slow
 load project
 
 # Two groups of the same objects. In `left`, two members list table.cu; in `right` it is an archive.

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Each template builds and passes its check. With a GPU it runs; with none, the recording runtime shows
 # which images it reaches, and the template notices that its kernels did not run.
-# bats file_tags=slow
 load project
 
 # start TEMPLATE
@@ -60,6 +59,7 @@ runs() {
   runs "total 59542, longest 178: ok" "sums.abi3.so peaks.abi3.so"
 }
 
+# bats test_tags=slow
 @test "python-package" {
   need python3 cmake
   python3 -m pip download -q --no-deps -d downloads auditwheel || skip "needs a Python package index"

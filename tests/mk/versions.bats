@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The oldest and the newest Make, and older toolkits. .ci/run puts them in .deps.
-# bats file_tags=slow
 load project
 
 # with_make RELEASE
