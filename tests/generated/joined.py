@@ -40,7 +40,7 @@ class Library:
 
 def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], bool]:
     rng = random.Random(seed)
-    libraries: list[str] = []
+    libraries: list[Library] = []
     for name in LIBRARIES:
         kind = rng.randrange(len(FEATURES))
         libraries.append(Library(name, FEATURES[kind], ROUTES[(kind + len(libraries)) % len(ROUTES)]))

@@ -61,6 +61,7 @@ in_build() { cd "$1" && counts_in "$2"; }
   cudasep check main
 }
 
+# bats test_tags=slow
 @test "Meson" {
   need meson ninja
   CCACHE_DISABLE=1 meson setup --native-file "$ROOT/integrations/cudasep.ini" -Darch="$ARCH" --buildtype=plain build "$BATS_TEST_DIRNAME/meson"
@@ -99,6 +100,7 @@ END
   gives "1 11" "libhub.so libhub.so" ../../steps +a a +b b
 }
 
+# bats test_tags=slow
 @test "cudasep.mk: NAME_ROLE is for one target" {
   unset CUDASEP_ROLE
   makefile 'core_ROLE := joined' 'a_ROLE := joined' 'b_SOURCES += core.cu' 'b_USES :='

@@ -43,6 +43,7 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
   done
 }
 
+# bats test_tags=slow
 @test "their variables and templates stay apart in two libraries, or are one when joined" {
   for name in a b; do
     clang_module $name.o new "$ROOT/tests/scenarios/inline-upload-guard.cu" -DLIBRARY=$name -DNUMBER=1
@@ -58,6 +59,7 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
   if have_gpu; then assert_equal "$(./main)" "7 7 7"; fi
 }
 
+# bats test_tags=slow
 @test "inspect reads an object of the offload driver, and check the libraries that clang linked" {
   clang_module a.o new "$EXAMPLE/../template-kernel/a.cu"
   clang_module b.o new "$EXAMPLE/../template-kernel/b.cu"
@@ -75,6 +77,7 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
   refused "a.o: has device code for link-time optimization" --offload-link -- cudasep-link g++ -shared a.o common.o -o liba.so
 }
 
+# bats test_tags=slow
 @test "seeded mutations of an offload object, and of a joined program in parts, crash no reader" {
   need_libelf
   clang_example new a b

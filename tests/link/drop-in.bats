@@ -202,6 +202,7 @@ is_device_linked() {
   assert_equal "$(grep -oE '/(first|last)"' calls)" '/last"'
 }
 
+# bats test_tags=slow
 @test "more objects than a process can have mappings" {
   need ld.lld
   echo 'static int unused;' | cc -x c -c - -o unit.o

@@ -22,6 +22,7 @@ same_image_as_nvcc() {
   same_image_as_nvcc -arch="$ARCH" a.o -L. -lm -lcommon
 }
 
+# bats test_tags=slow
 @test "the same image: several architectures, with nvlink's and fatbinary's flags" {
   objects_for "${TWO[@]}"
   same_image_as_nvcc "${TWO[@]}" a.o common.o

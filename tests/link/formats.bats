@@ -69,6 +69,7 @@ need_history() {
   cudasep check main
 }
 
+# bats test_tags=slow
 @test "an import is still known to be current, or stale" {
   need_history second
   module core.o <<< '__device__ int triple(int x) { return 3 * x; }'

@@ -185,6 +185,7 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   refused "Undefined reference" "nowhere()" -- link_both lacks.o
 }
 
+# bats test_tags=slow
 @test "with -dlto, the compile keeps what shows the parts" {
   local flags=("-gencode=arch=compute_${ARCH#sm_},code=lto_${ARCH#sm_}" -dc -Xcompiler -fPIC "$EXAMPLE"/{a,b,common}.cu)
   need_device_lto
@@ -219,6 +220,7 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   assert_contains "$output" "[stale-device-link]"
 }
 
+# bats test_tags=slow
 @test "a long link shows its progress on a terminal, and nowhere else" {
   need script
   fake_nvlink <<< 'sleep 3.5'
@@ -242,6 +244,7 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   cudasep check main
 }
 
+# bats test_tags=slow
 @test "so does the CMake module" {
   need cmake
   printf '%s\n' 'cmake_minimum_required(VERSION 3.19)' 'project(both CUDA)' 'set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)' \

@@ -56,6 +56,7 @@ takes_steps() { refute_contains "$(in_steps --cudasep-explain "$@" k.cu 2>&1)" "
   done
 }
 
+# bats test_tags=slow
 @test "so they are with a host flag that writes a file, with -G, and with -dlto" {
   write_kernel
   agrees -arch="$ARCH" -Xcompiler -fstack-usage
@@ -99,6 +100,7 @@ cached_after() {
   agrees -arch="$ARCH" -lineinfo
 }
 
+# bats test_tags=slow
 @test "an edit that changes the module's id, or only moves a line whose number is used, is seen" {
   write_kernel
   in_steps -arch="$ARCH" k.cu

@@ -44,6 +44,7 @@ runs() {
   runs "total area 25: ok" "libgeometry.so libgeometry.so libgeometry.so libgeometry.so libgeometry.so"
 }
 
+# bats test_tags=slow
 @test "joined-libraries, which are refused as private ones with static runtimes" {
   start joined-libraries
   runs "position 21 after 8 lookups: ok" "demo demo demo"

@@ -45,5 +45,7 @@ END
 
 @test "GNU Make 4.2" { with_make 4.2; }
 @test "GNU Make 4.4" { with_make 4.4; }
+# bats test_tags=slow
 @test "CUDA 12.0" { with_cuda 12.0; }
+# bats test_tags=slow
 @test "CUDA 12.9" { with_cuda 12.9; }

@@ -12,7 +12,8 @@
 #   relink           nvcc        nvcc          cudasep-link g++
 #
 # A test may set HOST (the host compiler), LINKER (for -fuse-ld), STANDARD and the array COMPILE_FLAGS.
-RECIPES=(one-step-shared one-step-static dlink link link-alone)
+RECIPES=(one-step-static dlink)
+[[ ! ${CUDASEP_ALL_TESTS-} ]] || RECIPES+=(one-step-shared link link-alone)
 HOST=g++
 LINKER=bfd
 COMPILE_FLAGS=()
