@@ -12,6 +12,7 @@ typedef struct {
 void put_bytes(Buffer *buffer, Bytes bytes);
 void put_text(Buffer *buffer, const char *text);
 void put_number(Buffer *buffer, uint64_t number, size_t width);
+#define PUT_LITERAL(buffer, text) put_bytes(buffer, bytes_of(text, sizeof(text) - 1)) // without its NUL
 Bytes contents_of(Buffer buffer);
 
 // Each takes a piece off the front. Past the end they give NULL and 0, and leave `rest` empty.

@@ -44,3 +44,7 @@ uint64_t bytes_hash(Bytes bytes) {
   }
   return mix(mix(hash, little_endian(bytes, at, bytes.size - at)), 0);
 }
+
+bool bytes_contain(Bytes bytes, const char *text) {
+  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}

@@ -13,6 +13,7 @@ Bytes bytes_of(const void *data, size_t size);
 Bytes bytes_of_text(const char *text);
 bool bytes_hold(Bytes bytes, uint64_t offset, uint64_t size); // whether the range lies inside
 bool bytes_start_with(Bytes bytes, const char *magic);
+bool bytes_contain(Bytes bytes, const char *text);
 uint64_t bytes_hash(Bytes bytes); // quick, and the same in every release: it is stored in files
 
 // These three need a range that bytes_hold() accepts.

@@ -119,17 +119,14 @@ void read_as_device_link(Object *object) {
   find_modules(object);
 }
 
-static bool mentions(Bytes bytes, const char *text) {
-  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
-}
-
-static bool names_a_wrapper(Bytes bytes) { return mentions(bytes, WRAPPER); }
+static bool names_a_wrapper(Bytes bytes) { return bytes_contain(bytes, WRAPPER); }
 
 bool may_hold_device_code(Bytes bytes) {
   if (!is_relocatable(bytes)) return file_kind(bytes) == KIND_BITCODE && names_a_wrapper(bytes);
   Bytes names = section_names(bytes);
-  return mentions(names, WRAPPER_SECTION) || mentions(names, IMAGE_SECTION) || mentions(names, ".cudasep.") ||
-         mentions(names, OFFLOAD_SECTION) || (mentions(names, ".gnu.lto_") && names_a_wrapper(bytes));
+  return bytes_contain(names, WRAPPER_SECTION) || bytes_contain(names, IMAGE_SECTION) ||
+         bytes_contain(names, ".cudasep.") || bytes_contain(names, OFFLOAD_SECTION) ||
+         (bytes_contain(names, ".gnu.lto_") && names_a_wrapper(bytes));
 }
 
 // GCC keeps the real symbols of a slim LTO object in a section of their own.
@@ -217,3 +214,13 @@ Table undefined_device_symbols(Modules modules) {
   }
   return names;
 }
+
+static bool has_symbol(const Object *object, const char *name, bool defined) {
+  EACH(symbol, object->symbols)
+    if (symbol->defined == defined && same(symbol->name, name)) return true;
+  return false;
+}
+
+bool imports_symbol(const Object *object, const char *name) { return has_symbol(object, name, false); }
+
+bool defines_symbol(const Object *object, const char *name) { return has_symbol(object, name, true); }

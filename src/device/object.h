@@ -71,6 +71,9 @@ Object *read_object(const char *name, Bytes bytes);
 
 void read_as_device_link(Object *object); // for a new one, which nothing in it shows to be one
 
+bool imports_symbol(const Object *object, const char *name);
+bool defines_symbol(const Object *object, const char *name);
+
 bool is_shared_library(const Object *object);
 // After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
 bool is_partly_linked(const Object *object);

@@ -167,7 +167,7 @@ static unsigned virtual_arch_of(const ElfFile *file) {
              : 0;
 }
 
-CubinContents read_cubin_contents(const char *name, Bytes code) {
+static Reader read_symbols_and_calls(const char *name, Bytes code) {
   Reader reader = {.file = read_elf(name, code)};
   reader.symbols = read_symbols(reader.file, SHT_SYMTAB);
   reader.listed = allocate(reader.symbols.count, sizeof *reader.listed);
@@ -177,13 +177,16 @@ CubinContents read_cubin_contents(const char *name, Bytes code) {
     if (section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL)
       read_uses(&reader, section);
     if (same(section->name, ".nv.callgraph")) read_call_graph(&reader, section->bytes);
-    read_resources(&reader, section);
   }
-  const Section *bank = section_named(reader.file, ".nv.constant3");
-  return (CubinContents){reader.found, reader.resources, bank ? bank->header.sh_size : 0,
-                         virtual_arch_of(reader.file)};
+  return reader;
 }
 
 DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
-  return read_cubin_contents(name, code).symbols;
+  return read_symbols_and_calls(name, code).found;
+}
+
+CubinContents read_cubin_contents(const char *name, Bytes code) {
+  Reader reader = read_symbols_and_calls(name, code);
+  EACH(section, reader.file->sections) read_resources(&reader, section);
+  return (CubinContents){reader.found, reader.resources, virtual_arch_of(reader.file)};
 }

@@ -16,8 +16,7 @@ typedef struct {
 
 typedef struct {
   DeviceSymbols symbols;
-  Resources *resources; // for each symbol
-  uint64_t constant_variables;
+  Resources *resources;  // for each symbol
   unsigned virtual_arch; // 80 for code that was made from compute_80
 } CubinContents;
 

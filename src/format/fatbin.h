@@ -25,6 +25,10 @@ typedef struct {
 
 typedef VECTOR(Code) Codes;
 
+static inline bool is_readable_cubin(const Code *code) {
+  return code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN;
+}
+
 // The one fat binary at the start of `bytes`, whose size its header gives.
 Bytes fatbin_at(const char *name, Bytes bytes);
 // The entries of every fat binary in `bytes`. Only their headers are read.

@@ -40,7 +40,7 @@ static void read_container(OffloadedCode *result, Codes *cubins, const char *nam
   uint64_t at = little_endian(container, HEADER_ENTRY, 8);
   if (little_endian(container, HEADER_VERSION, 4) != 1) {
     result->obstacle = "code from a later clang than cudasep knows";
-    result->has_cuda_code = memmem(container.data, container.size, "nvptx64", strlen("nvptx64"));
+    result->has_cuda_code = bytes_contain(container, "nvptx64");
     return;
   }
   if (!bytes_hold(container, at, ENTRY_END)) fail_as_damaged(name, "an offloading entry lies past its end");

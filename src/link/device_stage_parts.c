@@ -12,15 +12,9 @@
 
 static bool has_text(const Object *object, const char *text) {
   EACH(section, object->elf->sections)
-    if (MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") && section->bytes.size &&
-        memmem(section->bytes.data, section->bytes.size, text, strlen(text)))
+    if (MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") &&
+        bytes_contain(section->bytes, text))
       return true;
-  return false;
-}
-
-static bool is_cuda_runtime(const Object *object) {
-  EACH(symbol, object->symbols)
-    if (symbol->defined && same(symbol->name, "cudaGetFuncBySymbol")) return true;
   return false;
 }
 
@@ -35,8 +29,9 @@ static const char *looks_into_images(const Plan *plan) {
       if (IS_ONE_OF(symbol->name, driver_calls[0], driver_calls[1], "cudaGetFuncBySymbol", "cudaGetKernel"))
         return format("%s calls %s", object->name, symbol->name);
     }
+    // A static runtime has every name.
     for (size_t i = 0; i < LENGTH(driver_calls); i++)
-      if (object->elf && has_text(object, driver_calls[i]) && !is_cuda_runtime(object))
+      if (object->elf && has_text(object, driver_calls[i]) && !defines_symbol(object, "cudaGetFuncBySymbol"))
         return format("%s names %s", object->name, driver_calls[i]);
   }
   return NULL;
@@ -124,12 +119,6 @@ static const char *why_together(const Image *image) {
                                : "in one image";
 }
 
-static bool asks_for_attributes(const Object *object) {
-  EACH(symbol, object->symbols)
-    if (!symbol->defined && same(symbol->name, "cudaFuncGetAttributes")) return true;
-  return false;
-}
-
 // CUB and Thrust ask for a kernel's virtual architecture, and choose their launch settings by the answer.
 static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
   Table kinds = {0};
@@ -142,7 +131,8 @@ static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
     const char *warning = NULL;
     Table asked = {0};
     EACH(asker, image->modules) {
-      if (!asks_for_attributes((*asker)->object) || !table_add(&asked, describe_codes((*asker)->codes), NULL))
+      if (!imports_symbol((*asker)->object, "cudaFuncGetAttributes") ||
+          !table_add(&asked, describe_codes((*asker)->codes), NULL))
         continue;
       EACH(target, targets) {
         unsigned lowest = 0;

@@ -22,8 +22,7 @@ static bool serves_libraries(const Plan *plan) {
 
 static bool is_defined_by_library(const Plan *plan, const char *name) {
   EACH(library, plan->selection.libraries)
-    EACH(symbol, (*library)->object->symbols)
-      if (symbol->defined && same(symbol->name, name)) return true;
+    if (defines_symbol((*library)->object, name)) return true;
   return false;
 }
 
@@ -58,9 +57,7 @@ static void refuse_runtimes_apart(const LinkInputs *in, const Plan *plan) {
   EACH(module, plan->modules) {
     const Object *library = (*module)->object;
     if (!is_remote(plan, (*module)->id)) continue;
-    bool imports_runtime = false;
-    EACH(symbol, library->symbols)
-      imports_runtime |= !symbol->defined && same(symbol->name, "__cudaUnregisterFatBinary");
+    bool imports_runtime = imports_symbol(library, "__cudaUnregisterFatBinary");
     bool has_entities = false;
     DeviceSymbols symbols;
     read_module_symbols(*module, &symbols);

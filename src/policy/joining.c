@@ -71,7 +71,7 @@ static uint64_t *code_hashes(const Module *module, DeviceSymbols symbols) {
   Table first = {0};
   EACH(symbol, symbols) table_add(&first, symbol->name, &sums[symbol - symbols.items]);
   EACH(code, module->codes) {
-    if (code->kind != CODE_CUBIN || code->packing == PACKED_UNKNOWN) continue;
+    if (!is_readable_cubin(code)) continue;
     const ElfFile *cubin = read_elf(module->file, unpack_code(module->file, code));
     const Digest *sections = section_identities(cubin, module->id);
     Symbols defined = read_symbols(cubin, SHT_SYMTAB);

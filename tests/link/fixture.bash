@@ -36,6 +36,9 @@ plain_objects() {
   for name in a b common; do compile_once $name.o "$NVCC" -arch="$ARCH" -dc -Xcompiler -fPIC "$EXAMPLE/$name.cu"; done
 }
 
+# images FILE: how many it holds.
+images() { cudasep inspect "$1" | grep -c 'linked image'; }
+
 # for_both COMMAND...: runs it for a and for b, which a % in any argument stands for.
 for_both() { "${@//%/a}" && "${@//%/b}"; }
 

@@ -3,8 +3,6 @@
 # shellcheck disable=SC2030,SC2031,SC2153 # run and the helpers set these
 load fixture
 
-images() { cudasep inspect "$1" | grep -c 'linked image'; }
-
 # table NAME [STATEMENT]
 table() {
   module "$1.o" <<< "__constant__ int table_$1[10000]; extern __device__ int calls;

@@ -2,9 +2,6 @@
 # --cudasep-incremental: the device link in parts, through a cache.
 load fixture
 
-# images FILE: how many it holds.
-images() { cudasep inspect "$1" | grep -c 'linked image'; }
-
 in_parts() { CUDASEP_CACHE=$BATS_TEST_TMPDIR/cache CUDASEP_INCREMENTAL=1 "$@"; }
 
 # Both example kernels in one library. Their common function has no state.

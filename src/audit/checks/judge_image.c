@@ -31,8 +31,7 @@ typedef struct {
 static const Code *cubin_for(const Unit *unit, const Arch *arch) {
   const Code *best = NULL;
   EACH(code, unit->codes)
-    if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN &&
-        (!best || code->arch.number < best->arch.number) &&
+    if (is_readable_cubin(code) && (!best || code->arch.number < best->arch.number) &&
         (!arch || (code->arch.number == arch->number && code->arch.suffix == arch->suffix)))
       best = code;
   return best;

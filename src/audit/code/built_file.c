@@ -29,7 +29,7 @@ static Arch cubin_arch(const char *path, Bytes bytes) {
   const Section *note = section_named(file, ".note.nv.tkinfo");
   for (const char *suffix = "af"; note && note->bytes.size && *suffix; suffix++) {
     const char *name = format("sm_%u%c", arch.number, *suffix);
-    if (memmem(note->bytes.data, note->bytes.size, name, strlen(name))) arch.suffix = *suffix;
+    if (bytes_contain(note->bytes, name)) arch.suffix = *suffix;
   }
   return arch;
 }

@@ -2,10 +2,6 @@
 
 #include "device/names.h"
 
-bool is_readable_cubin(const Code *code) {
-  return code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN;
-}
-
 KernelCosts kernel_costs_in(Units units) {
   Sources sources = {0};
   DeviceSymbols symbols;

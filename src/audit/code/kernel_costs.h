@@ -3,5 +3,4 @@
 #include "analysis/costs.h"
 #include "device/units.h"
 
-bool is_readable_cubin(const Code *code);
 KernelCosts kernel_costs_in(Units units);

@@ -52,8 +52,8 @@ static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *co
 }
 
 static bool is_compared(const Unit *unit, const Code *code) {
-  return unit->kind != UNIT_IMAGE && code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN &&
-         code->size <= UNPACKING_LIMIT && !is_device_runtime(unit->id);
+  return unit->kind != UNIT_IMAGE && is_readable_cubin(code) && code->size <= UNPACKING_LIMIT &&
+         !is_device_runtime(unit->id);
 }
 
 static void visit_units(Comparison *comparison, Units units, Visit *visit) {

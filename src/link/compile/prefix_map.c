@@ -22,7 +22,7 @@ PrefixMaps prefix_maps_of(const NvccLine *line) {
 }
 
 // As for gcc, the last map that fits counts.
-const char *mapped_path(PrefixMaps maps, const char *path) {
+static const char *mapped_path(PrefixMaps maps, const char *path) {
   for (size_t i = maps.count; i--;)
     if (starts_with(path, maps.items[i].from))
       return format("%s%s", maps.items[i].to, after(path, maps.items[i].from));

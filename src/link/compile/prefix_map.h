@@ -10,7 +10,6 @@ typedef struct {
 typedef VECTOR(PrefixMap) PrefixMaps;
 
 PrefixMaps prefix_maps_of(const NvccLine *line);
-const char *mapped_path(PrefixMaps maps, const char *path);
 
 Strings mapped_command(PrefixMaps maps, Strings argv); // the source's path goes into the module's id
 const char *mapped_working_folder(PrefixMaps maps);    // a setting for cicc's environment, or NULL

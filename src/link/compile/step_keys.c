@@ -73,10 +73,6 @@ Strings host_input_command(const CompileStep *step, const char *output) {
   return argv;
 }
 
-static bool has_text(Bytes bytes, const char *text) {
-  return memmem(bytes.data, bytes.size, text, strlen(text));
-}
-
 // cudafe++ keeps tokens on their lines, so a longer kernel moves the line breaks around it.
 static Bytes without_line_breaks(Bytes text) {
   unsigned char *joined = allocate_large(text.size + 1), *end = joined;
@@ -97,12 +93,13 @@ bool host_key(const CompileStep *step, const char *input_file, const char *print
   *key = command_key(step);
   digest_file_status(key, find_program("as"));
   digest_text(key, replace_all(printed, scratch_folder(), ""));
-  digest_bytes(key, word_with_prefix(step->argv, "-g") || has_text(input, "R\"(")
+  digest_bytes(key, word_with_prefix(step->argv, "-g") || bytes_contain(input, "R\"(")
                         ? input
                         : without_line_breaks(input));
   // These give places in the source, after the preprocessor has run.
-  if (has_text(input, "__builtin_LINE") || has_text(input, "__builtin_FILE") ||
-      has_text(input, "__builtin_COLUMN") || has_text(input, "__builtin_source_location"))
+  if (bytes_contain(input, "__builtin_LINE") || bytes_contain(input, "__builtin_FILE") ||
+      bytes_contain(input, "__builtin_COLUMN") || bytes_contain(input, "__builtin_source_location"))
     digest_bytes(key, map_file(step->argv.items[step->argv.count - 3]));
-  return !has_text(input, ".incbin") && !has_text(input, ".include ") && !has_text(input, ".include\\");
+  return !bytes_contain(input, ".incbin") && !bytes_contain(input, ".include ") &&
+         !bytes_contain(input, ".include\\");
 }

@@ -37,7 +37,7 @@ static CompileStep classify(const DryStep *step, const char *object) {
   if (same(step->tool, "cicc") && names_files && !makes_id)
     return (CompileStep){DEVICE_FRONT_END, argv, output};
   if (same(step->tool, "ptxas")) return (CompileStep){ASSEMBLE, argv, output};
-  if (same(step->tool, "fatbinary") && word_with_prefix(argv, "--embedded-fatbin="))
+  if (same(step->tool, "fatbinary") && word_with_prefix(argv, EMBED_OPTION))
     return (CompileStep){PACK, argv, word_with_prefix(argv, "--create=")};
   if (contains(argv, "-E") && output && ends_with(output, ".ii"))
     return (CompileStep){PREPROCESS, argv, output};

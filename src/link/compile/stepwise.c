@@ -20,8 +20,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EMBED_OPTION "--embedded-fatbin="
-
 typedef struct Run Run;
 
 typedef struct {

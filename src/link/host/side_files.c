@@ -27,8 +27,7 @@ bool has_leaked_its_name(const char *staged) {
   const ElfFile *file = read_elf(staged, bytes);
   EACH(section, file->sections)
     if (section->bytes.size && !(section->header.sh_flags & SHF_EXECINSTR) &&
-        !strstr(section->name, "fatbin") &&
-        memmem(section->bytes.data, section->bytes.size, folder, strlen(folder)))
+        !strstr(section->name, "fatbin") && bytes_contain(section->bytes, folder))
       return true;
   return false;
 }

@@ -80,7 +80,7 @@ Strings explain_unknown_stacks(Codes linked, const Plan *plan) {
     if (read_module_symbols(*module, &symbols)) add_source(&sources, (*module)->file, symbols);
   KernelCosts costs = {0};
   EACH(code, linked) {
-    if (code->kind != CODE_CUBIN || code->packing == PACKED_UNKNOWN) continue;
+    if (!is_readable_cubin(code)) continue;
     CubinContents cubin = read_cubin_contents("the device link", unpack_code("the device link", code));
     add_kernel_costs(&costs, &cubin, code->arch, &sources);
   }

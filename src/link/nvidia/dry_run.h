@@ -4,6 +4,8 @@
 #include "base/vector.h"
 #include <stdbool.h>
 
+#define EMBED_OPTION "--embedded-fatbin=" // of fatbinary
+
 typedef struct {
   Strings argv;     // with the tool's path, as the shell would find it
   const char *tool; // its base name

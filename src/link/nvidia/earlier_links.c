@@ -22,7 +22,7 @@ static Modules modules_of(const Plan *plan, const Object *link) {
 static Codes cubins_in(const Object *link) {
   Codes all = image_codes(link), cubins = {0};
   EACH(code, all)
-    if (code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN) PUSH(cubins, *code);
+    if (is_readable_cubin(code)) PUSH(cubins, *code);
   return cubins;
 }
 

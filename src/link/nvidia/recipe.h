@@ -4,6 +4,7 @@
 #pragma once
 #include "base/spawn.h"
 #include "link/cmdline/nvcc_line.h"
+#include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"
 
 #define INPUTS_PLACEHOLDER "cudasep_inputs.o"
@@ -13,7 +14,6 @@
 #define LIBRARIES_PLACEHOLDER "cudasep_libraries"
 
 #define REGISTER_OPTION "--register-link-binaries="
-#define EMBED_OPTION "--embedded-fatbin="
 
 typedef struct {
   Strings argv;

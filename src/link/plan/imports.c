@@ -35,16 +35,10 @@ static bool may_change(const Plan *plan, Object *library, const DeviceNode *node
          !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name);
 }
 
-static bool uses_shared_runtime(const Object *library) {
-  EACH(symbol, library->symbols)
-    if (!symbol->defined && same(symbol->name, "__cudaRegisterFatBinary")) return true;
-  return false;
-}
-
 // Why the copy cannot use the library's variable, or NULL.
 static const char *obstacle_to_sharing(Plan *plan, const Object *library, const DeviceNode *variable) {
   if (!is_shared_library(library)) return "That is no shared library";
-  if (!plan->request.can_bind_variables || !uses_shared_runtime(library))
+  if (!plan->request.can_bind_variables || !imports_symbol(library, "__cudaRegisterFatBinary"))
     return "For that, both need the shared CUDA runtime (-cudart shared)";
   const JoinedFile *member = member_record_of(library->elf);
   if (member ? !member->has_details : !has_record(library->elf, OFFER_RECORD))

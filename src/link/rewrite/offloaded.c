@@ -5,11 +5,11 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "device/constructors.h"
+#include "device/emitter.h"
 #include "device/names.h"
 #include "device/units.h"
 #include "format/instruction.h"
 #include "format/offload.h"
-#include "link/rewrite/emitter.h"
 #include "policy/joining.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,16 +1,13 @@
-#include "link/rewrite/emitter.h"
+#include "device/emitter.h"
 
 // The first parameter is kept in a register that survives calls: rbx, or x19.
 enum { X86_REGISTER_ARGUMENTS = 6, ARM_REGISTER_ARGUMENTS = 8, ARM_SPARE = 9 };
-
-#define PUT(emitter, text) put_bytes(&(emitter)->code, bytes_of(text, sizeof(text) - 1))
 
 static bool is_x86(const Emitter *emitter) { return emitter->machine == EM_X86_64; }
 
 uint32_t pointer_relocation(uint16_t machine) { return machine == EM_X86_64 ? R_X86_64_64 : R_AARCH64_ABS64; }
 
-// Four bytes, which the linker completes.
-static void put_relocated(Emitter *emitter, uint32_t word, uint32_t type, size_t symbol, int64_t addend) {
+void emit_relocated(Emitter *emitter, uint32_t word, uint32_t type, size_t symbol, int64_t addend) {
   draft_add_relocation(emitter->draft, emitter->section,
                        (Relocation){emitter->code.size, addend, (uint32_t)symbol, type});
   put_number(&emitter->code, word, 4);
@@ -28,11 +25,11 @@ static void x86_argument(Emitter *emitter, size_t position, CallArgument argumen
   } else {
     bool is_global = argument.kind == PASS_GLOBAL_ADDRESS;
     put_number(&emitter->code, (is_global ? 0x8b : 0x8d) | (0x05 | field) << 8, 2); // mov or lea, from %rip
-    put_relocated(emitter, 0, is_global ? R_X86_64_GOTPCREL : R_X86_64_PC32, argument.symbol,
-                  argument.value - 4);
+    emit_relocated(emitter, 0, is_global ? R_X86_64_GOTPCREL : R_X86_64_PC32, argument.symbol,
+                   argument.value - 4);
   }
   if (position < X86_REGISTER_ARGUMENTS) return;
-  PUT(emitter, "\x48\x89\x44\x24"); // mov %rax, offset(%rsp)
+  PUT_LITERAL(&emitter->code, "\x48\x89\x44\x24"); // mov %rax, offset(%rsp)
   put_number(&emitter->code, 8 * (position - X86_REGISTER_ARGUMENTS), 1);
 }
 
@@ -48,12 +45,12 @@ static void arm_argument(Emitter *emitter, size_t position, CallArgument argumen
   } else if (argument.kind == PASS_FIRST_PARAMETER) {
     put_number(&emitter->code, 0xaa1303e0 | target, 4); // mov from x19
   } else {                                              // adrp, then ldr or add
-    put_relocated(emitter, 0x90000000 | target,
-                  is_global ? R_AARCH64_ADR_GOT_PAGE : R_AARCH64_ADR_PREL_PG_HI21, argument.symbol,
-                  argument.value);
-    put_relocated(emitter, (is_global ? 0xf9400000 : 0x91000000) | target << 5 | target,
-                  is_global ? R_AARCH64_LD64_GOT_LO12_NC : R_AARCH64_ADD_ABS_LO12_NC, argument.symbol,
-                  argument.value);
+    emit_relocated(emitter, 0x90000000 | target,
+                   is_global ? R_AARCH64_ADR_GOT_PAGE : R_AARCH64_ADR_PREL_PG_HI21, argument.symbol,
+                   argument.value);
+    emit_relocated(emitter, (is_global ? 0xf9400000 : 0x91000000) | target << 5 | target,
+                   is_global ? R_AARCH64_LD64_GOT_LO12_NC : R_AARCH64_ADD_ABS_LO12_NC, argument.symbol,
+                   argument.value);
   }
   if (position >= ARM_REGISTER_ARGUMENTS)
     put_number(&emitter->code, 0xf90003e0 | (position - ARM_REGISTER_ARGUMENTS) << 10 | target,
@@ -62,10 +59,10 @@ static void arm_argument(Emitter *emitter, size_t position, CallArgument argumen
 
 void emit_entry(Emitter *emitter) {
   if (is_x86(emitter)) {
-    PUT(emitter, "\xf3\x0f\x1e\xfa" // endbr64
-                 "\x53"             // push %rbx
-                 "\x48\x83\xec\x20" // sub $32, %rsp
-                 "\x48\x89\xfb");   // mov %rdi, %rbx
+    PUT_LITERAL(&emitter->code, "\xf3\x0f\x1e\xfa" // endbr64
+                                "\x53"             // push %rbx
+                                "\x48\x83\xec\x20" // sub $32, %rsp
+                                "\x48\x89\xfb");   // mov %rdi, %rbx
     return;
   }
   put_number(&emitter->code, 0xd503245f, 4); // bti c
@@ -77,17 +74,17 @@ void emit_entry(Emitter *emitter) {
 void emit_call(Emitter *emitter, size_t function, const CallArgument *arguments, size_t count) {
   for (size_t i = count; i--;) (is_x86(emitter) ? x86_argument : arm_argument)(emitter, i, arguments[i]);
   if (is_x86(emitter)) {
-    PUT(emitter, "\xe8");
-    put_relocated(emitter, 0, R_X86_64_PLT32, function, -4);
+    PUT_LITERAL(&emitter->code, "\xe8");
+    emit_relocated(emitter, 0, R_X86_64_PLT32, function, -4);
   } else {
-    put_relocated(emitter, 0x94000000, R_AARCH64_CALL26, function, 0);
+    emit_relocated(emitter, 0x94000000, R_AARCH64_CALL26, function, 0);
   }
 }
 
 void emit_return(Emitter *emitter) {
   if (is_x86(emitter)) {
-    PUT(emitter, "\x48\x83\xc4\x20" // add $32, %rsp
-                 "\x5b\xc3");       // pop %rbx; ret
+    PUT_LITERAL(&emitter->code, "\x48\x83\xc4\x20" // add $32, %rsp
+                                "\x5b\xc3");       // pop %rbx; ret
     return;
   }
   put_number(&emitter->code, 0xa9417bf3, 4); // ldp x19, x30, [sp, 16]

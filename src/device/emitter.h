@@ -19,6 +19,9 @@ typedef struct {
 
 enum { MOST_CALL_ARGUMENTS = 10 };
 
+// Four bytes, which the linker completes.
+void emit_relocated(Emitter *emitter, uint32_t word, uint32_t type, size_t symbol, int64_t addend);
+
 void emit_entry(Emitter *emitter);
 void emit_call(Emitter *emitter, size_t function, const CallArgument *arguments, size_t count);
 void emit_return(Emitter *emitter);
