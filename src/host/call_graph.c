@@ -183,6 +183,12 @@ NodeSet merged(NodeSet a, NodeSet b) {
   return a;
 }
 
+NodeSet complement_of(NodeSet set) {
+  NodeSet rest = node_set(set.graph, (Addresses){0});
+  for (size_t node = 0; node <= set.graph->nodes.count; node++) rest.nodes[node] = !set.nodes[node];
+  return rest;
+}
+
 size_t origin_in(NodeSet set, uint64_t member) { return set.nodes[rank_of(set.graph->nodes, member)] - 1; }
 
 bool is_in(NodeSet set, uint64_t address) { return set.nodes[rank_of(set.graph->nodes, address)]; }

@@ -29,6 +29,7 @@ void finish_call_graph(CallGraph *graph);
 
 NodeSet node_set(const CallGraph *graph, Addresses members);
 NodeSet merged(NodeSet a, NodeSet b); // changes `a`
+NodeSet complement_of(NodeSet set);
 bool is_in(NodeSet set, uint64_t address);
 Addresses users_of(const CallGraph *graph, uint64_t address);
 

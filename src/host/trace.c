@@ -134,6 +134,11 @@ static void end_call(Trace *trace) {
 static void begin_call(Trace *trace, uint64_t callee) {
   const HostSymbol *import = symbol_outside_areas(trace->host, callee);
   uint64_t given = address_argument(trace, 0);
+  // The function of a TLS descriptor keeps every other register.
+  if (import && import->type == STT_TLS) {
+    trace->registers[trace->host->processor->returned] = address_value(callee);
+    return;
+  }
   if (lies_in(trace->host, AREA_GOT, given))
     trace->returned = address_value(pointer_at(trace->host->binary, given));
   else

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws programs of two libraries from the modules in pool/, builds each with nvcc and with cudasep, and runs both.
 
-    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER] [--host TEXT]
+    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER] [--host TEXT] [--controls N]
 
 Each program has one right output. cudasep must print it wherever nvcc does. Elsewhere it may also refuse the link or
 fail a call, and it may never print a wrong value. What it links, `cudasep check` must pass.
@@ -275,10 +275,11 @@ class Builder:
 
     def judge(self, seed: int) -> tuple[str, str, bool]:
         it, work = draw(seed, self.options.hosts), self.folder / str(seed)
-        with_nvcc, _ = self.outcome(it, "nvcc", work / "nvcc")
         with_cudasep, said = self.outcome(it, it.route, work / "cudasep")
         if with_cudasep == "right" and (said := self.check(it, work / "cudasep")):
             with_cudasep = "false alarm"
+        needs_control = with_cudasep != "right" or seed % self.options.controls == 0
+        with_nvcc = self.outcome(it, "nvcc", work / "nvcc")[0] if needs_control else "not run"
         names_cure = with_cudasep == "refused" and "would give wrong results" in said
         is_sound = with_cudasep == "right" or (
             with_nvcc != "right" and (names_cure or with_cudasep == "failed")
@@ -302,6 +303,9 @@ def main() -> int:
         "--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files"
     )
     parser.add_argument("--host", default="", help="draw only from the host commands that contain this text")
+    parser.add_argument(
+        "--controls", type=int, default=1, help="where cudasep is right, build only every Nth with nvcc"
+    )
     options = parser.parse_args()
     options.hosts = [host for host in HOSTS if options.host in host and shutil.which(host.split()[0])]
     first, last = map(int, options.seeds.split("-"))

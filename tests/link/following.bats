@@ -59,6 +59,25 @@ printed() {
   refused "unset-variable" -- linked cudasep-link g++
 }
 
+@test "a flag that lives in a register across a TLS descriptor's call is seen to lie outside" {
+  [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+  HOST_FLAGS=(-mtls-dialect=gnu2)
+  objects guard heap_once upload
+  libraries cudasep-cc
+  opened RTLD_LOCAL
+  assert_equal "$(printed)" "7 7 7"
+}
+
+@test "a guard that one library never reaches is no reason to refuse what nvcc gets right" {
+  HOST_FLAGS=(-fvisibility=hidden)
+  objects started_once outside upload cudasep-cc -c -Xcompiler -fvisibility=hidden
+  for tool in "$NVCC" cudasep-cc; do
+    libraries "$tool"
+    linked cudasep-link g++
+    assert_equal "$(printed)" "7 0 7"
+  done
+}
+
 @test "a framework that starts through one registry is refused in two private libraries, and works joined" {
   echo '#include <vector>
 struct Part { virtual void start() = 0; };

@@ -95,8 +95,8 @@ static const DataUses *data_uses_of(Judge *judge, Loaded *file) {
   if (uses->uses || !has_something_to_guard(file)) return uses;
   const Usage *usage = usage_of(judge->usages, file);
   Ownership ownership = without_followers(judge, file);
-  ImageWork work =
-      find_image_work(graph_of(file), &ownership, usage->in_use, &usage->interposed, &usage->interposed);
+  NodeSet dead = complement_of(usage->live);
+  ImageWork work = find_image_work(graph_of(file), &ownership, usage->in_use, &dead, &dead);
   *uses = find_data_uses(graph_of(file), &work, (Addresses){0});
   return uses;
 }
