@@ -286,31 +286,11 @@ static bool register_binding(Binder *binder) {
 
 // Constants
 
-static int find_outside_user(LoadedFile *file, size_t size, void *shadow) {
-  (void)size;
-  size_t position = 0;
-  unsigned kind;
-  while (next_mark(file, &position, &kind))
-    if (kind == MARK_OF_MEMBER) return 0;
-  return refers_to(file, shadow);
-}
-
-// Code that is not joined calls the runtime directly.
-static bool is_named_from_outside(const ConstantCopy *copy) {
-  if (!copy->home->handle) return true;
-  EACH_FILE(file, &loader.set)
-    for (const Entity *entity = LOAD(((KnownFile *)file)->entities); entity; entity = entity->next)
-      if (entity->variable && variable_key(entity->variable) == variable_key(copy->alias->variable) &&
-          dl_iterate_phdr(find_outside_user, entity->host))
-        return true;
-  return false;
-}
-
 static void locate_constants(Binding *binding) {
   for (ConstantCopy *copy = binding->constants; copy; copy = copy->next_of_binding) {
     copy->from = address_of(copy->home);
     copy->to = address_of(copy->alias);
-    if (copy->to && is_named_from_outside(copy)) STORE(copy->constant->is_exposed, 1);
+    if (!copy->home->handle) STORE(copy->constant->is_exposed, 1); // its private library uploads directly
   }
 }
 

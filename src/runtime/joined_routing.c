@@ -60,6 +60,31 @@ static bool is_being_captured(void *stream) {
 
 // Constants
 
+static bool has_outside_writer;
+
+// A joined file imports none of these, since it looks up what it forwards to.
+static int look_for_outside_writer(LoadedFile *file, size_t size, void *loads_searched) {
+  (void)size;
+  static const char *const writers[] = {"cudaMemcpyToSymbol", "cudaGetSymbolAddress", "NodeToSymbol",
+                                        "ParamsToSymbol"};
+  uint64_t *loads = loads_searched; // when the last search ended, and now
+  loads[1] = file->dlpi_adds;
+  if (loads[0] == loads[1]) return 1;
+  if (exported_by(file, "__cudaRegisterFatBinary")) return 0;
+  for (size_t i = 0; i < sizeof writers / sizeof *writers; i++)
+    if (has_dynamic_string(file, writers[i])) STORE(has_outside_writer, true);
+  return 0;
+}
+
+// Code that is not joined calls the runtime directly, and may have been handed any variable.
+static bool may_be_written_unseen(void) {
+  static uint64_t loads_searched;
+  uint64_t loads[2] = {LOAD(loads_searched)};
+  if (!LOAD(has_outside_writer)) dl_iterate_phdr(look_for_outside_writer, loads);
+  STORE(loads_searched, loads[1]);
+  return LOAD(has_outside_writer) || loader.has_earlier_member;
+}
+
 static void copy_constants(const Binding *binding, void *stream, bool only_exposed) {
   for (const ConstantCopy *copy = binding->constants; copy; copy = copy->next_of_binding)
     if (copy->from && copy->to && (!only_exposed || LOAD(copy->constant->is_exposed)))
@@ -89,7 +114,7 @@ static void fill_constants(Binding *binding, bool in_capture) {
 static void update_constants(Binding *binding, const ForwardedCall *call) {
   if (!binding->constants) return;
   if (!LOAD(binding->is_filled)) fill_constants(binding, is_being_captured(stream_of(call)));
-  copy_constants(binding, stream_of(call), true);
+  copy_constants(binding, stream_of(call), !may_be_written_unseen());
 }
 
 // The same call for each copy, so that it has the same place in its stream, or in a graph that is being

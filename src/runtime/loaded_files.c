@@ -99,16 +99,9 @@ bool lies_in_file(const LoadedFile *file, const void *address, size_t size, unsi
   return is_inside;
 }
 
-bool refers_to(const LoadedFile *file, const void *address) {
-  if (lies_in_file(file, address, 1, PF_R)) return true;
-  const Elf64_Rela *entries = dynamic_table(file, DT_RELA);
-  for (size_t i = dynamic_value(file, DT_RELASZ) / sizeof *entries; i--;) {
-    const char *place = address_in(file, entries[i].r_offset);
-    if (ELF64_R_SYM(entries[i].r_info) && lies_in_file(file, place, sizeof address, PF_R) &&
-        memcmp(place, (const void *)&address, sizeof address) == 0)
-      return true;
-  }
-  return false;
+bool has_dynamic_string(const LoadedFile *file, const char *part) {
+  const char *strings = dynamic_table(file, DT_STRTAB);
+  return strings && memmem(strings, dynamic_value(file, DT_STRSZ), part, strlen(part));
 }
 
 void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {

@@ -14,8 +14,8 @@ CARRIED bool lies_in_file(const LoadedFile *file, const void *address, size_t si
 // The file's own definition of a symbol that it exports, or NULL.
 CARRIED void *exported_by(const LoadedFile *file, const char *name);
 
-// Whether the loader has bound one of the file's references to this address, or copied from that symbol.
-CARRIED bool refers_to(const LoadedFile *file, const void *address);
+// Whether this text is part of a name that the file imports or exports.
+CARRIED bool has_dynamic_string(const LoadedFile *file, const char *part);
 
 // Each gives the next one, or NULL. `position` starts at 0.
 CARRIED void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind); // see runtime/marks.h

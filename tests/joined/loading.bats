@@ -120,6 +120,24 @@ END
   gives "1 11 12" "liba.so LINKED liba.so" ./steps +a +raw raw +b b raw
 }
 
+@test "a late library sees what code that is not joined uploads, also if that is opened later still" {
+  module table.o <<< '__constant__ int table; extern "C" const void *table_symbol() { return &table; }'
+  module late.o <<< '#include "result.cuh"
+extern __constant__ int table;
+__global__ void read_table(int *result) { *result = table; }
+EXPORT int run_late() { return result_of([](int *result) { read_table<<<1, 1>>>(result); }); }'
+  library core core.o table.o
+  library a a.o -lcore
+  library late late.o -lcore
+  cc -I"$CUDA_LIB/../include" -fPIC -shared -x c - -x none -L. -lcore "${CUDART_SHARED[@]}" -o libset.so << 'END'
+#include <cuda_runtime_api.h>
+const void *table_symbol(void);
+int run_set(void) { return cudaMemcpyToSymbol(table_symbol(), &(int){7}, sizeof(int), 0, cudaMemcpyHostToDevice); }
+END
+  gives "1 0 0 7" "liba.so LINKED LINKED" ./steps +a a +late late +set set late
+  assert_contains "$(cat "$RECORDED_OUTPUT")" " 0 0 7"
+}
+
 @test "a library that stores an image stays loaded" {
   three_libraries
   cudasep-link --cudasep-store-image g++ -shared -x c /dev/null -x none -L. -la "${CUDART_SHARED[@]}" -o libstore.so
