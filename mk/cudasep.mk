@@ -9,7 +9,7 @@
 #   main_USES    := a b
 #   include $(shell cudasep --makefile)
 #
-# Every internal name starts with "cudasep.", and cudasep.WHAT.NAME is a fact about NAME.
+# The program cudasep decides what to build and how (src/make). Every internal name here starts with "cudasep.".
 
 ifneq ($(filter 3.% 4.0 4.0.% 4.1 4.1.%,$(MAKE_VERSION)),)
 $(error cudasep.mk needs GNU Make 4.2 or later, and this is $(MAKE_VERSION))
@@ -35,13 +35,10 @@ ifneq ($(if $(.DEFAULT_GOAL),$(findstring /,$(.DEFAULT_GOAL))$(findstring .,$(.D
 .DEFAULT_GOAL := all
 endif
 
-# $(call cudasep.load,PARTS): each part builds on those before it.
-cudasep.load = $(foreach cudasep.part,$1,$(call cudasep.escape_spaces,$(cudasep.home))/cudasep/$(cudasep.part).mk)
-
-include $(call cudasep.load,text config validate graph step)
+cudasep.parts := $(call cudasep.escape_spaces,$(cudasep.home))/cudasep
+include $(cudasep.parts)/text.mk $(cudasep.parts)/config.mk $(cudasep.parts)/step.mk
 # Cleaning needs no toolkit.
 ifneq ($(MAKECMDGOALS),clean)
-include $(call cudasep.load,toolkit arch tools flags compile private device-link host-link link group image)
-include $(call cudasep.load,install database)
+include $(cudasep.parts)/tools.mk $(cudasep.parts)/rules.mk
 endif
-include $(call cudasep.load,goals)
+include $(cudasep.parts)/goals.mk

@@ -1,35 +1,38 @@
-# The goals all, check, clean and help, and one goal for each target.
-# None has a recipe under its own name, so a project can add prerequisites and a recipe.
+# The goals. None has a recipe under its own name, so a project can add prerequisites and a recipe.
 
-.PHONY: all check clean help cudasep-check cudasep-clean cudasep-help
-check: cudasep-check
-clean: cudasep-clean
-help: cudasep-help
+cudasep.goals := check clean help install uninstall
+.PHONY: all $(cudasep.goals) $(addprefix cudasep-,$(cudasep.goals))
+all: $(if $(cudasep.toolchain),$(CUDASEP_OUTPUTS))
+$(cudasep.goals): %: cudasep-%
 
-CUDASEP_OUTPUTS := $(call cudasep.files,$(cudasep.targets))
-
-ifneq ($(MAKECMDGOALS),clean)
-all: $(CUDASEP_OUTPUTS)
-
-define cudasep.target_goal
-.PHONY: $1
-$1: $(call cudasep.files,$(call cudasep.with_group,$1 $(cudasep.libraries.$1)))
-endef
-$(call cudasep.each,cudasep.target_goal,$(cudasep.targets))
-endif
-
-# $(call cudasep.check_line,TARGETS THAT SHARE A PROCESS)
 define cudasep.check_line
-@$(call cudasep.announce,CHECK,$(cudasep.file.$(firstword $1))$(if $(word 2,$1), and others))
-$(cudasep.quiet)$(CUDASEP_AUDIT) check $(CUDASEP_CHECKFLAGS) $(call cudasep.files,$1)
+@$(call cudasep.announce,CHECK,$(firstword $(cudasep.process.$1))$(if $(word 2,$(cudasep.process.$1)), and others))
+$(cudasep.quiet)$(CUDASEP_AUDIT) check $(CUDASEP_CHECKFLAGS) $(cudasep.process.$1)
 
 endef
+cudasep-check: $(if $(cudasep.toolchain),$(CUDASEP_OUTPUTS) $(CUDASEP_TOOLS))
+	$(call cudasep.map,cudasep.check_line,$(cudasep.processes))
 
-cudasep.loadable := $(strip $(cudasep.SHARED) $(cudasep.PLUGINS))
-cudasep-check: $(CUDASEP_OUTPUTS) $(CUDASEP_TOOLS)
-	$(foreach cudasep.target,$(cudasep.PROGRAMS),$(call cudasep.check_line,$(cudasep.target) \
-	  $(filter $(cudasep.PLUGINS),$(cudasep.first.$(cudasep.target)))))
-	$(if $(cudasep.loadable),$(call cudasep.check_line,$(cudasep.loadable)))
+cudasep.destination = $(call cudasep.quote,$(DESTDIR)$(PREFIX)/$1)
+cudasep.prefix_line = $(call cudasep.quote,prefix=$(subst $(cudasep.hash),\$(cudasep.hash),$(call cudasep.escape_spaces,$(PREFIX))))
+define cudasep.install_line
+@$(call cudasep.announce,INSTALL,$(DESTDIR)$(PREFIX)/$1)
+$(cudasep.quiet)mkdir -p $(call cudasep.destination,$(dir $1)) && $(if $(cudasep.package.$1),printf '%s\n' \
+  $(cudasep.prefix_line) $(cudasep.package.$1) | )$(cudasep.installer.$1) $(call cudasep.destination,$1)
+
+endef
+define cudasep.uninstall_line
+$(cudasep.quiet)$(call cudasep.announce,RM,$(DESTDIR)$(PREFIX)/$1) && rm -f $(call cudasep.destination,$1)
+
+endef
+cudasep-install:
+	$(call cudasep.map,cudasep.install_line,$(cudasep.installed))
+cudasep-uninstall:
+	$(call cudasep.map,cudasep.uninstall_line,$(cudasep.installed))
+
+compile_commands.json: cudasep-force
+	@$(call cudasep.write,$@.new,$(cudasep.database))$(call cudasep.announce,GEN,$@)
+	@mv $@.new $@
 
 # Only what a step made is removed, since CUDASEP_BUILD may be a folder that holds other things.
 cudasep-clean:
@@ -46,7 +49,7 @@ ifneq ($(and $(filter clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
 .NOTPARALLEL:
 endif
 
-cudasep.help_line = $(cudasep.newline)  $1: $(cudasep.file.$1)
+cudasep.help_line = $(cudasep.newline)  $1: $($1_OUTPUT)
 define cudasep.help
 Goals
   all                    build every target (the default)
@@ -55,14 +58,14 @@ Goals
   install, uninstall     under PREFIX ($(PREFIX)) and DESTDIR
   compile_commands.json  for editors
   clean                  remove what was built
-Targets$(foreach cudasep.target,$(cudasep.targets),$(call cudasep.help_line,$(cudasep.target)))
+Targets$(call cudasep.map,cudasep.help_line,$(cudasep.targets))
 Switches
   V=1                    print each command
   CUDASEP_ARCHS=LIST     architectures, or native (now: $(or $(cudasep.archs),$(CUDASEP_GENCODE)))
   CUDASEP_NVCC=PATH      the toolkit (now: $(cudasep.nvcc), CUDA $(CUDASEP_CUDA_VERSION))
   CUDASEP_RUNTIME=static link the CUDA runtime statically
   CUDASEP_ROLE=joined    let device code cross the libraries
-  CUDASEP_INCREMENTAL=1  relink only the device code that an edit touched
+  CUDASEP_INCREMENTAL=1  redo only what an edit touched
   CUDASEP_DEBUG=1        -g -G
   CUDASEP_LINEINFO=1     -lineinfo
   CUDASEP_LTO=1          link-time optimization of device code

@@ -30,20 +30,20 @@ static bool has_ptx_for_all(Codes codes) {
 
 Bytes exposed_variables(Module *module) {
   if (module->exposed.size) return module->exposed;
-  void *mark = mark_memory();
   Buffer names = {0};
   Table seen = {0};
   put_text(&names, has_ptx_for_all(module->codes) ? "" : ALL_OF_THEM);
   EACH(code, module->codes) {
     if (code->kind != CODE_PTX) continue;
-    VariableUses uses = ptx_variable_uses(text_of(unpack_code(module->file, code)), NULL);
+    char *text = unpack_text(module->file, code);
+    VariableUses uses = ptx_variable_uses(text, NULL);
+    release(text);
     EACH(use, uses) {
       bool is_harmless =
           use->use == ADDRESS_LOADED || (use->use == ADDRESS_PASSED && is_literal(use->variable));
       if (!is_harmless && table_add(&seen, use->variable, NULL)) put_text(&names, use->variable);
     }
   }
-  release_since_but(mark, names.data);
   return module->exposed = contents_of(names);
 }
 

@@ -69,9 +69,8 @@ static const char *register_excess_on(Modules modules, Arch target) {
   VECTOR(const Resources *) resources = {0};
   EACH(module, modules) {
     const Code *code = code_for(*module, target);
-    CubinContents cubin = code && code->kind == CODE_CUBIN
-                              ? read_cubin_contents((*module)->file, unpack_code((*module)->file, code))
-                              : (CubinContents){0};
+    CubinContents cubin =
+        code && code->kind == CODE_CUBIN ? read_cubin_contents((*module)->file, code) : (CubinContents){0};
     add_to_graph(&graph, cubin.symbols, false);
     PUSH(resources, cubin.resources);
   }
@@ -108,10 +107,8 @@ const char *register_excess(Modules modules) {
       if (code->kind != CODE_CUBIN || is_device_runtime((*module)->id) ||
           !table_add(&tried, code_name(code->kind, code->arch), NULL))
         continue;
-      void *mark = mark_memory();
       const char *excess = register_excess_on(modules, code->arch);
       if (excess) return excess;
-      release_since(mark);
     }
   return NULL;
 }
@@ -151,10 +148,7 @@ static unsigned virtual_arch_for(const Module *module, Arch target) {
   if (!code || code->kind == CODE_PTX) return code ? code->arch.number : 0;
   EACH(ptx, module->codes)
     if (ptx->kind == CODE_PTX && ptx->arch.number == code->arch.number) return code->arch.number;
-  void *mark = mark_memory();
-  unsigned number = read_cubin_contents(module->file, unpack_code(module->file, code)).virtual_arch;
-  release_since(mark);
-  return number;
+  return read_cubin_contents(module->file, code).virtual_arch;
 }
 
 const Module *lowering_module(Modules modules, const Module *sufferer, Arch target, unsigned *lowest) {
@@ -174,20 +168,20 @@ const Module *lowering_module(Modules modules, const Module *sufferer, Arch targ
 }
 
 static bool keeps_setmaxnreg(const Module *module, const Code *code) {
-  CubinContents cubin = read_cubin_contents(module->file, unpack_code(module->file, code));
+  CubinContents cubin = read_cubin_contents(module->file, code);
   for (size_t i = 0; i < cubin.symbols.count; i++)
     if (cubin.resources[i].moves_registers) return true;
   return false;
 }
 
 bool has_lost_setmaxnreg(const Module *module) {
-  void *mark = mark_memory();
   bool has_lost = false;
   EACH(ptx, module->codes) {
     const Code *cubin = ptx->kind == CODE_PTX && ptx->arch.suffix ? code_for(module, ptx->arch) : NULL;
-    if (cubin && cubin->kind == CODE_CUBIN && strstr(text_of(unpack_code(module->file, ptx)), "setmaxnreg."))
-      has_lost |= !keeps_setmaxnreg(module, cubin);
+    if (!cubin || cubin->kind != CODE_CUBIN) continue;
+    char *text = unpack_text(module->file, ptx);
+    has_lost |= strstr(text, "setmaxnreg.") && !keeps_setmaxnreg(module, cubin);
+    release(text);
   }
-  release_since(mark);
   return has_lost;
 }

@@ -259,7 +259,6 @@ static int strongest_first(const void *a, const void *b) {
 }
 
 static size_t modules_that_reach(const Divider *divider, Numbers members, const DeviceNode *tie) {
-  void *mark = mark_memory();
   bool *users = no_nodes(&divider->graph);
   users[tie->number] = true;
   with_users(&divider->graph, users);
@@ -272,7 +271,7 @@ static size_t modules_that_reach(const Divider *divider, Numbers members, const 
                 users[module->nodes[i]->number];
     count += reaches;
   }
-  release_since(mark);
+  release(users);
   return count;
 }
 

@@ -17,8 +17,6 @@ static _Noreturn void fail_to_read(const char *path) {
   fail("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; check the name, or build it first" : "");
 }
 
-static void unmap(void *mapping) { munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size); }
-
 static Bytes read_all(const char *path, int file, size_t size) {
   unsigned char *data = reallocate(NULL, size, 1);
   size_t done = 0;
@@ -29,9 +27,7 @@ static Bytes read_all(const char *path, int file, size_t size) {
   return bytes_of(data, done);
 }
 
-// The kernel limits a process to some 65,000 mappings, and a link can have more inputs than that.
-Bytes map_file(const char *path) {
-  static size_t mapped;
+static Bytes load_file(const char *path, bool may_map) {
   struct stat status;
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not block the refusal
   if (file < 0 || fstat(file, &status) != 0) fail_to_read(path);
@@ -40,15 +36,28 @@ Bytes map_file(const char *path) {
     fail("%s: is not a regular file; name a file", path);
   }
   size_t size = (size_t)status.st_size;
-  if (size < SMALLEST_MAPPING || (!inputs_are_mapped && ++mapped > MOST_MAPPINGS))
-    return read_all(path, file, size);
+  if (size < SMALLEST_MAPPING || !may_map) return read_all(path, file, size);
   void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
   close(file);
   if (data == MAP_FAILED) fail_to_read(path);
-  Bytes *mapping = NEW(Bytes);
-  *mapping = bytes_of(data, size);
-  release_later(unmap, mapping);
-  return *mapping;
+  return bytes_of(data, size);
+}
+
+// The kernel limits a process to some 65,000 mappings, and a link can have more inputs than that.
+Bytes map_file(const char *path) {
+  static size_t mapped;
+  Bytes bytes = load_file(path, inputs_are_mapped || mapped < MOST_MAPPINGS);
+  mapped += bytes.size >= SMALLEST_MAPPING;
+  return bytes;
+}
+
+Bytes borrow_file(const char *path) { return load_file(path, true); }
+
+void return_file(Bytes bytes) {
+  if (bytes.size < SMALLEST_MAPPING)
+    release(bytes.data);
+  else
+    munmap((void *)bytes.data, bytes.size);
 }
 
 char *read_text(const char *path) {

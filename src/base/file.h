@@ -4,6 +4,8 @@
 
 // Maps a regular file, or reads a small one. Writes to the mapping never reach the file.
 Bytes map_file(const char *path);
+Bytes borrow_file(const char *path); // the same, until return_file()
+void return_file(Bytes bytes);
 
 // Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.
 char *read_text(const char *path);

@@ -11,23 +11,19 @@ typedef struct Header {
   struct Header *previous, *next;
 } Header;
 
-typedef struct Resource {
-  void (*release)(void *);
-  void *resource;
-  struct Resource *next;
-} Resource;
-
 static Header blocks = {&blocks, &blocks};
-static Resource *resources;
 
-void *reallocate(void *block, size_t count, size_t size) {
-  if (size && count > (SIZE_MAX - sizeof(Header)) / size) fail("out of memory");
-  Header *header = realloc(block ? (Header *)block - 1 : NULL, sizeof(Header) + count * size);
+static void *listed(Header *header, bool is_new) {
   if (!header) fail("out of memory");
-  if (!block) *header = (Header){&blocks, blocks.next};
+  if (is_new) *header = (Header){&blocks, blocks.next};
   header->previous->next = header;
   header->next->previous = header;
   return header + 1;
+}
+
+void *reallocate(void *block, size_t count, size_t size) {
+  if (size && count > (SIZE_MAX - sizeof(Header)) / size) fail("out of memory");
+  return listed(realloc(block ? (Header *)block - 1 : NULL, sizeof(Header) + count * size), !block);
 }
 
 void *allocate(size_t count, size_t size) { return memset(reallocate(NULL, count, size), 0, count * size); }
@@ -35,45 +31,24 @@ void *allocate(size_t count, size_t size) { return memset(reallocate(NULL, count
 void *allocate_large(size_t size) {
   enum { HUGE_PAGE = 2 << 20 };
   if (size < HUGE_PAGE / 2 || size > SIZE_MAX / 2) return reallocate(NULL, size, 1);
-  size_t pages = (size + HUGE_PAGE - 1) / HUGE_PAGE;
-  char *block = reallocate(NULL, pages + 1, HUGE_PAGE);
-  block += -(uintptr_t)block % HUGE_PAGE;
-  madvise(block, pages * HUGE_PAGE, MADV_HUGEPAGE);
-  return block;
+  size = (sizeof(Header) + size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+  Header *header = aligned_alloc(HUGE_PAGE, size);
+  madvise(header, size, MADV_HUGEPAGE);
+  return listed(header, true);
 }
 
-void release_later(void (*release)(void *), void *resource) {
-  Resource *entry = NEW(Resource);
-  *entry = (Resource){release, resource, resources};
-  resources = entry;
-}
-
-static void release_until(const Resource *last_kept, Header *first_kept) {
-  for (; resources != last_kept; resources = resources->next) resources->release(resources->resource);
-  for (Header *header = blocks.next, *next; header != first_kept; header = next) {
-    next = header->next;
-    free(header);
-  }
-  blocks.next = first_kept;
-  first_kept->previous = &blocks;
-}
-
-void *mark_memory(void) {
-  Resource *mark = NEW(Resource);
-  mark->next = resources;
-  return mark;
-}
-
-void release_since(void *mark) { release_until(((Resource *)mark)->next, (Header *)mark - 1); }
-
-void *release_since_but(void *mark, void *block) {
+void release(const void *block) {
+  if (!block) return;
   Header *header = (Header *)block - 1;
   header->previous->next = header->next;
   header->next->previous = header->previous;
-  release_since(mark);
-  *header = (Header){&blocks, blocks.next};
-  blocks.next = header->next->previous = header;
-  return block;
+  free(header);
 }
 
-void release_memory(void) { release_until(NULL, &blocks); }
+void release_memory(void) {
+  for (Header *header = blocks.next, *next; header != &blocks; header = next) {
+    next = header->next;
+    free(header);
+  }
+  blocks = (Header){&blocks, &blocks};
+}

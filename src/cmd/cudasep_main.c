@@ -10,6 +10,7 @@
 #include "cmd/kernels.h"
 #include "cmd/repair.h"
 #include "cmd/templates.h"
+#include "make/makefile.h"
 #include <stdio.h>
 
 // Returns whether all is well.
@@ -36,6 +37,9 @@ static bool run(const Options *options) {
     break;
   case MAKEFILE:
     puts(makefile_path());
+    break;
+  case MAKE_RULES:
+    print_makefile(read_text(options->operands.items[0]));
     break;
   case VERSION:
     puts("cudasep " CUDASEP_VERSION);

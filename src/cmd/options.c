@@ -22,6 +22,7 @@ static const struct {
     [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
     [CACHE] = {"cache", 0, 1, "cache [--json] [--clear]"},
     [MAKEFILE] = {"--makefile", 0, 0, "--makefile"},
+    [MAKE_RULES] = {"--make-rules", 1, 1, "--make-rules VARIABLES"},
     [VERSION] = {"--version", 0, 0, "--version"},
     [HELP] = {"--help", 0, SIZE_MAX, "--help"},
 };
@@ -29,7 +30,7 @@ static const struct {
 void print_usage(void) {
   puts("Finds and cures the faults of CUDA separate compilation in built files. It never runs them.\n");
   for (size_t i = 0; i < LENGTH(verbs); i++)
-    printf("%s cudasep %s\n", i ? "      " : "usage:", verbs[i].usage);
+    if (i != MAKE_RULES) printf("%s cudasep %s\n", i ? "      " : "usage:", verbs[i].usage);
   puts("\n"
        "  check       report what will go wrong when FILE, its libraries and the PLUGINs are loaded\n"
        "  inspect     list the device code in an object, archive, library, program, cubin, fatbin or PTX\n"

@@ -3,7 +3,19 @@
 #include "base/vector.h"
 #include <stdbool.h>
 
-typedef enum { CHECK, INSPECT, GRAPH, DIFF, REPAIR, NEW_PROJECT, CACHE, MAKEFILE, VERSION, HELP } Verb;
+typedef enum {
+  CHECK,
+  INSPECT,
+  GRAPH,
+  DIFF,
+  REPAIR,
+  NEW_PROJECT,
+  CACHE,
+  MAKEFILE,
+  MAKE_RULES,
+  VERSION,
+  HELP
+} Verb;
 
 typedef struct {
   Verb verb;

@@ -69,7 +69,6 @@ static void make_folders(const char *path) {
 }
 
 static bool write_entry(const char *path, Digest key, Pieces contents) {
-  void *mark = mark_memory();
   size_t size = sizeof(Header);
   EACH(piece, contents) size += piece->size;
   unsigned char *data = allocate_large(size), *end = data + sizeof(Header);
@@ -81,7 +80,7 @@ static bool write_entry(const char *path, Digest key, Pieces contents) {
   FILE *stream = fopen(path, "wxe");
   bool written = stream && fwrite(data, size, 1, stream) == 1;
   written = stream && fclose(stream) == 0 && written;
-  release_since(mark);
+  release(data);
   return written;
 }
 

@@ -67,6 +67,7 @@ static bool *spread(const DeviceGraph *graph, bool *set, bool to_users) {
       set[(*next)->number] = true;
     }
   }
+  release(waiting.items);
   return set;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include <string.h>
 
 const char *without_module_id(const char *text, const char *id) {
   return *id && id[1] ? replace_all(text, id + 1, "") : text;
@@ -25,9 +26,9 @@ static void add_relocations(Digest *digest, const ElfFile *cubin, const Section 
   }
 }
 
-Digest *section_identities(const ElfFile *cubin, const char *id) {
+Digest *section_identities(Cubin opened, const char *id) {
+  const ElfFile *cubin = opened.elf;
   Digest *digests = allocate(cubin->sections.count, sizeof *digests);
-  Symbols symbols = read_symbols(cubin, SHT_SYMTAB);
   EACH(section, cubin->sections) {
     digest_number(&digests[section_index(cubin, section)], section->header.sh_size);
     if (section->header.sh_flags & SHF_ALLOC && !MATCHES_ONE_OF(section->name, ".nv.global", ".nv.shared*"))
@@ -37,22 +38,22 @@ Digest *section_identities(const ElfFile *cubin, const char *id) {
     uint32_t type = table->header.sh_type, target = table->header.sh_info;
     if ((type == SHT_RELA || type == SHT_REL) && target < cubin->sections.count &&
         cubin->sections.items[target].header.sh_flags & SHF_ALLOC)
-      add_relocations(&digests[target], cubin, table, symbols, id);
+      add_relocations(&digests[target], cubin, table, opened.symbols, id);
   }
   return digests;
 }
 
 // Debug information and notes are left out, since they name files.
-static void add_cubin(Digest *digest, const ElfFile *cubin, const char *id) {
-  const Digest *digests = section_identities(cubin, id);
+static void add_cubin(Digest *digest, Cubin opened, const char *id) {
+  const ElfFile *cubin = opened.elf;
+  const Digest *digests = section_identities(opened, id);
   EACH(section, cubin->sections) {
     if (starts_with(section->name, ".nv.info.")) digest_bytes(digest, section->bytes); // launch bounds, say
     if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_type == SHT_NOTE) continue;
     digest_text(digest, without_module_id(section->name, id));
     digest_bytes(digest, bytes_of(&digests[section_index(cubin, section)], sizeof *digests));
   }
-  Symbols symbols = read_symbols(cubin, SHT_SYMTAB);
-  EACH(symbol, symbols) {
+  EACH(symbol, opened.symbols) {
     if (symbol->type == STT_SECTION) continue;
     const uint64_t fields[] = {symbol->value, symbol->size, symbol->bind, symbol->other, symbol->defined};
     digest_text(digest, name_of(cubin, symbol, id));
@@ -60,10 +61,12 @@ static void add_cubin(Digest *digest, const ElfFile *cubin, const char *id) {
   }
 }
 
-static void add_ptx(Digest *digest, const char *text, const char *id) {
-  Strings lines = split(without_module_id(text, id), '\n');
-  EACH(line, lines)
-    if (!starts_with(*line, "//") && !starts_with(*line, "\t.file")) digest_text(digest, *line);
+static void add_ptx(Digest *digest, char *text, const char *id) {
+  char *plain = (char *)without_module_id(text, id), *rest = NULL;
+  for (const char *line = strtok_r(plain, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+    if (!starts_with(line, "//") && !starts_with(line, "\t.file")) digest_text(digest, line);
+  if (plain != text) release(plain);
+  release(text);
 }
 
 Digest code_identity(const char *file, const char *id, Codes codes) {
@@ -75,15 +78,15 @@ Digest code_identity(const char *file, const char *id, Codes codes) {
   Digest digest = {0};
   EACH(code, codes) {
     if (has_cubin ? code->kind != CODE_CUBIN : has_ptx && code->kind != CODE_PTX) continue;
-    void *mark = mark_memory();
-    Bytes plain = unpack_code(file, code);
-    if (!plain.size)
+    if (is_readable_cubin(code)) {
+      Cubin cubin = open_cubin(file, code);
+      add_cubin(&digest, cubin, id);
+      close_cubin(cubin);
+    } else if (code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN) {
+      add_ptx(&digest, unpack_text(file, code), id);
+    } else {
       digest_bytes(&digest, code->stored);
-    else if (code->kind == CODE_PTX)
-      add_ptx(&digest, text_of(plain), id);
-    else
-      add_cubin(&digest, read_elf(file, plain), id);
-    release_since(mark);
+    }
   }
   return digest;
 }

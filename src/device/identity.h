@@ -2,13 +2,12 @@
 // the same code have one identity, although their fat binaries hold other file names and module ids.
 #pragma once
 #include "base/digest.h"
-#include "format/elf_file.h"
-#include "format/fatbin.h"
+#include "format/cubin.h"
 
 // `id` is the module's, which is part of the names of its static symbols; "" for none.
 Digest code_identity(const char *file, const char *id, Codes codes);
 
 // One digest for each section of a cubin, over its contents and the names that its relocations refer to.
-Digest *section_identities(const ElfFile *cubin, const char *id);
+Digest *section_identities(Cubin cubin, const char *id);
 
 const char *without_module_id(const char *text, const char *id);

@@ -27,7 +27,9 @@ static const Code *first_readable(Codes codes, CodeKind kind) {
 
 bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
   const Code *ptx = first_readable(codes, CODE_PTX);
-  VariableUses uses = ptx ? ptx_variable_uses(text_of(unpack_code(file, ptx)), variable) : (VariableUses){0};
+  char *text = ptx ? unpack_text(file, ptx) : NULL;
+  VariableUses uses = text ? ptx_variable_uses(text, variable) : (VariableUses){0};
+  release(text);
   *writers = (Strings){0};
   EACH(use, uses)
     if (use->use >= ADDRESS_PASSED) PUSH(*writers, use->user);
@@ -43,11 +45,22 @@ static bool is_read_only(const char *file, Codes codes, const DeviceSymbol *symb
          find_writers(file, codes, symbol->name, &writers) && !writers.count;
 }
 
+static DeviceSymbols symbols_of_form(const char *file, const Code *code) {
+  DeviceSymbols symbols;
+  if (code->kind == CODE_CUBIN) {
+    Cubin cubin = open_cubin(file, code);
+    symbols = read_cubin_symbols(cubin);
+    close_cubin(cubin);
+  } else {
+    char *text = unpack_text(file, code);
+    symbols = read_ptx_symbols(text);
+    release(text);
+  }
+  return symbols;
+}
+
 static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
-  void *mark = mark_memory();
-  Bytes plain = unpack_code(file, code);
-  DeviceSymbols symbols =
-      code->kind == CODE_CUBIN ? read_cubin_symbols(file, plain) : read_ptx_symbols(text_of(plain));
+  DeviceSymbols symbols = symbols_of_form(file, code);
   Buffer form = {0};
   put_number(&form, symbols.count, 4);
   EACH(symbol, symbols) {
@@ -63,8 +76,9 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
     put_number(&form, symbol->size, 8);
     put_number(&form, symbol->uses.count, 4);
     EACH(used, symbol->uses) put_number(&form, *used, 4);
+    release(symbol->name);
   }
-  release_since_but(mark, form.data);
+  release(symbols.items);
   forget_pages(code->stored);
   return form;
 }

@@ -110,10 +110,9 @@ bool is_users_symbol(const DeviceSymbol *symbol) {
 }
 
 bool holds_nothing(const Unit *unit) {
-  void *mark = mark_memory();
   DeviceSymbols symbols = {0};
   bool empty = read_unit_symbols(unit, UNPACKING_LIMIT, &symbols);
   EACH(symbol, symbols) empty &= !is_users_symbol(symbol);
-  release_since(mark);
+  release(symbols.items);
   return empty;
 }

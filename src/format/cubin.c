@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "format/elf_file.h"
 #include <stdlib.h>
 
 enum { STT_CUDA_OBJECT = 13, STO_CUDA_MANAGED = 4, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
@@ -53,7 +52,7 @@ static void list_symbols(Reader *reader) {
     if (!classify(reader, i, &kind)) continue;
     const char *section = reader->file->sections.items[symbol->section].name;
     PUSH(reader->found,
-         (DeviceSymbol){.name = symbol->name,
+         (DeviceSymbol){.name = text_of(bytes_of_text(symbol->name)),
                         .kind = kind,
                         .size = symbol->size,
                         .defined = symbol->defined,
@@ -167,9 +166,20 @@ static unsigned virtual_arch_of(const ElfFile *file) {
              : 0;
 }
 
-static Reader read_symbols_and_calls(const char *name, Bytes code) {
-  Reader reader = {.file = read_elf(name, code)};
-  reader.symbols = read_symbols(reader.file, SHT_SYMTAB);
+Cubin open_cubin(const char *name, const Code *code) {
+  Unpacked plain = unpack_code(name, code);
+  const ElfFile *elf = read_elf(name, plain.bytes);
+  return (Cubin){elf, read_symbols(elf, SHT_SYMTAB), plain.block};
+}
+
+void close_cubin(Cubin cubin) {
+  release(cubin.elf->sections.items);
+  release(cubin.symbols.items);
+  release(cubin.block);
+}
+
+static Reader read_symbols_and_calls(Cubin cubin) {
+  Reader reader = {.file = cubin.elf, .symbols = cubin.symbols};
   reader.listed = allocate(reader.symbols.count, sizeof *reader.listed);
   list_symbols(&reader);
   reader.resources = allocate(reader.found.count, sizeof *reader.resources);
@@ -181,12 +191,13 @@ static Reader read_symbols_and_calls(const char *name, Bytes code) {
   return reader;
 }
 
-DeviceSymbols read_cubin_symbols(const char *name, Bytes code) {
-  return read_symbols_and_calls(name, code).found;
-}
+DeviceSymbols read_cubin_symbols(Cubin cubin) { return read_symbols_and_calls(cubin).found; }
 
-CubinContents read_cubin_contents(const char *name, Bytes code) {
-  Reader reader = read_symbols_and_calls(name, code);
+CubinContents read_cubin_contents(const char *name, const Code *code) {
+  Cubin cubin = open_cubin(name, code);
+  Reader reader = read_symbols_and_calls(cubin);
   EACH(section, reader.file->sections) read_resources(&reader, section);
-  return (CubinContents){reader.found, reader.resources, virtual_arch_of(reader.file)};
+  CubinContents contents = {reader.found, reader.resources, virtual_arch_of(reader.file)};
+  close_cubin(cubin);
+  return contents;
 }

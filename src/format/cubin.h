@@ -2,6 +2,8 @@
 // call graph that the assembler leaves for nvlink. What it needs of the GPU is in the .nv.info sections.
 #pragma once
 #include "format/device_symbols.h"
+#include "format/elf_file.h"
+#include "format/fatbin.h"
 
 #define UNKNOWN_STACK UINT32_MAX
 
@@ -20,5 +22,15 @@ typedef struct {
   unsigned virtual_arch; // 80 for code that was made from compute_80
 } CubinContents;
 
-CubinContents read_cubin_contents(const char *name, Bytes code);
-DeviceSymbols read_cubin_symbols(const char *name, Bytes code);
+// Unpacked code is large, so a reader closes each cubin before it opens the next.
+typedef struct {
+  const ElfFile *elf;
+  Symbols symbols;
+  void *block;
+} Cubin;
+
+Cubin open_cubin(const char *name, const Code *code);
+void close_cubin(Cubin cubin);
+
+DeviceSymbols read_cubin_symbols(Cubin cubin); // they outlast the cubin
+CubinContents read_cubin_contents(const char *name, const Code *code);

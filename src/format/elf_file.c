@@ -38,8 +38,6 @@ Bytes section_names(Bytes bytes) {
              : bytes;
 }
 
-static void end_handle(void *handle) { elf_end(handle); }
-
 const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
   Bytes strings = table < file->sections.count ? file->sections.items[table].bytes : (Bytes){0};
   if (offset >= strings.size || !memchr(strings.data + offset, 0, strings.size - offset))
@@ -56,16 +54,24 @@ static void expand_relocations(const ElfFile *file, Section *table) {
   table->header.sh_addralign = 8;
 }
 
+static Elf64_Shdr section_header(const ElfFile *file, size_t index) {
+  Elf64_Shdr header;
+  uint64_t table = file->header.e_shoff;
+  if (table > file->bytes.size || !bytes_hold(file->bytes, table + index * sizeof header, sizeof header))
+    fail_as_damaged(file->name, "its section table lies past its end");
+  memcpy(&header, file->bytes.data + table + index * sizeof header, sizeof header);
+  return header;
+}
+
+// The first section holds the numbers that are too large for the ELF header.
 static void read_sections(ElfFile *file) {
-  size_t count;
-  if (elf_getshdrnum(file->handle, &count) != 0 || elf_getshdrstrndx(file->handle, &file->names_section) != 0)
-    fail_as_damaged(file->name, "its section table cannot be read");
-  // libelf reports a table that is cut short as no table at all.
-  if (file->header.e_shoff && !count) fail_as_damaged(file->name, "its section table lies past its end");
+  if (!file->header.e_shoff) return;
+  size_t count = file->header.e_shnum ? file->header.e_shnum : section_header(file, 0).sh_size;
+  file->names_section =
+      file->header.e_shstrndx == SHN_XINDEX ? section_header(file, 0).sh_link : file->header.e_shstrndx;
   for (size_t i = 0; i < count; i++) {
-    Section section = {.name = ""};
-    const GElf_Shdr *header = gelf_getshdr(elf_getscn(file->handle, i), &section.header);
-    if (!header) fail_as_damaged(file->name, "its section table lies past its end");
+    Section section = {.name = "", .header = section_header(file, i)};
+    const Elf64_Shdr *header = &section.header;
     // A cubin's own section types include ones that, like SHT_NOBITS, take no room in the file.
     bool optional = file->header.e_machine == EM_CUDA && header->sh_type >= SHT_LOPROC;
     if (i && header->sh_type != SHT_NOBITS && header->sh_type != SHT_NULL) {
@@ -90,10 +96,8 @@ ElfFile *read_elf(const char *name, Bytes bytes) {
   ElfFile *file = NEW(ElfFile);
   file->name = name;
   file->bytes = bytes;
-  elf_version(EV_CURRENT);
-  file->handle = elf_memory((char *)bytes.data, bytes.size);
-  if (file->handle) release_later(end_handle, file->handle);
-  if (!file->handle || !gelf_getehdr(file->handle, &file->header))
+  memcpy(&file->header, bytes.data, sizeof file->header);
+  if (!bytes_start_with(bytes, ELFMAG) || bytes.data[EI_VERSION] != EV_CURRENT)
     fail_as_damaged(name, "its ELF header is bad");
   read_sections(file);
   return file;

@@ -34,7 +34,6 @@ typedef VECTOR(Relocation) Relocations;
 typedef struct {
   const char *name; // for messages
   Bytes bytes;
-  Elf *handle;
   GElf_Ehdr header;
   size_t names_section;     // index of the section that holds section names
   VECTOR(Section) sections; // by index

@@ -116,10 +116,11 @@ Codes read_fatbin(const char *name, Bytes bytes) {
   return codes;
 }
 
-Bytes unpack_code(const char *name, const Code *code) {
+Unpacked unpack_code(const char *name, const Code *code) {
   if (code->packing == PACKED_UNKNOWN || (code->kind != CODE_PTX && code->kind != CODE_CUBIN))
-    return (Bytes){0};
-  if (code->packing == PACKED_NOT) return bytes_slice(code->stored, code->offset, code->size);
+    return (Unpacked){0};
+  if (code->packing == PACKED_NOT)
+    return (Unpacked){bytes_slice(code->stored, code->offset, code->size), NULL};
   if (code->total > INT32_MAX || code->stored.size > INT32_MAX)
     fail("%s: holds device code that unpacks to more than the limit of 2 GiB", name);
   char *plain = allocate_large(code->total);
@@ -129,7 +130,15 @@ Bytes unpack_code(const char *name, const Code *code) {
                     : (size_t)LZ4_decompress_safe(stored, plain, (int)code->stored.size, (int)code->total);
   if (size > code->total || size < code->offset)
     fail_as_damaged(name, "its compressed device code does not unpack");
-  return bytes_of(plain + code->offset, size - code->offset < code->size ? size - code->offset : code->size);
+  size -= code->offset;
+  return (Unpacked){bytes_of(plain + code->offset, size < code->size ? size : code->size), plain};
+}
+
+char *unpack_text(const char *name, const Code *code) {
+  Unpacked plain = unpack_code(name, code);
+  char *text = text_of(plain.bytes);
+  release(plain.block);
+  return text;
 }
 
 const char *code_name(CodeKind kind, Arch arch) {

@@ -33,8 +33,14 @@ static inline bool is_readable_cubin(const Code *code) {
 Bytes fatbin_at(const char *name, Bytes bytes);
 // The entries of every fat binary in `bytes`. Only their headers are read.
 Codes read_fatbin(const char *name, Bytes bytes);
+typedef struct {
+  Bytes bytes;
+  void *block; // for release()
+} Unpacked;
+
 // The cubin or PTX, or nothing for a form that only NVIDIA's tools read. Refuses more than 2 GiB.
-Bytes unpack_code(const char *name, const Code *code);
+Unpacked unpack_code(const char *name, const Code *code);
+char *unpack_text(const char *name, const Code *code); // the same as a string, for release()
 
 const char *code_name(CodeKind kind, Arch arch); // "sm_90a", "compute_90", "lto_90"
 

@@ -67,20 +67,18 @@ static unsigned flags_of(const FileCode *code, const DeviceSymbol *symbol, const
 static uint64_t *code_hashes(const Module *module, DeviceSymbols symbols) {
   uint64_t *hashes = allocate(symbols.count, sizeof *hashes);
   Digest *sums = allocate(symbols.count, sizeof *sums);
-  void *mark = mark_memory();
   Table first = {0};
   EACH(symbol, symbols) table_add(&first, symbol->name, &sums[symbol - symbols.items]);
   EACH(code, module->codes) {
     if (!is_readable_cubin(code)) continue;
-    const ElfFile *cubin = read_elf(module->file, unpack_code(module->file, code));
+    Cubin cubin = open_cubin(module->file, code);
     const Digest *sections = section_identities(cubin, module->id);
-    Symbols defined = read_symbols(cubin, SHT_SYMTAB);
-    EACH(symbol, defined) {
+    EACH(symbol, cubin.symbols) {
       Digest *sum = symbol->type == STT_FUNC && symbol->defined ? table_get(&first, symbol->name) : NULL;
       if (sum) digest_bytes(sum, bytes_of(&sections[symbol->section], sizeof *sections));
     }
+    close_cubin(cubin);
   }
-  release_since(mark);
   for (size_t i = 0; i < symbols.count; i++) {
     if (!is_device_code(&symbols.items[i]))
       hashes[i] = symbols.items[i].size + 1;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/cubin.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -40,16 +41,20 @@ bool is_earlier_hash(const char *hash) { return strlen(hash) == 2 * sizeof(uint6
 const char *earlier_bytes_hash(Bytes fatbin) { return hash_text(bytes_hash(fatbin)); }
 
 static uint64_t hash_of_form(const char *file, const Code *code) {
-  Bytes plain = unpack_code(file, code);
-  if (!plain.size) return 0;
-  if (code->kind == CODE_PTX) return bytes_hash(plain);
+  if (!is_readable_cubin(code)) {
+    Unpacked plain = unpack_code(file, code);
+    uint64_t hash = plain.bytes.size ? bytes_hash(plain.bytes) : 0;
+    release(plain.block);
+    return hash;
+  }
   uint64_t hash = 0;
-  const ElfFile *cubin = read_elf(file, plain);
-  EACH(section, cubin->sections)
+  Cubin cubin = open_cubin(file, code);
+  EACH(section, cubin.elf->sections)
     if (section->header.sh_flags & SHF_ALLOC &&
         (section->header.sh_flags & SHF_EXECINSTR ||
          MATCHES_ONE_OF(section->name, ".nv.global.init", ".nv.constant[1-9]*")))
       hash += bytes_hash(section->bytes);
+  close_cubin(cubin);
   return hash;
 }
 
@@ -57,11 +62,8 @@ uint64_t code_hash(const char *file, Codes codes) {
   bool has_cubin = false;
   EACH(code, codes) has_cubin |= code->kind == CODE_CUBIN;
   uint64_t hash = 0;
-  EACH(code, codes) {
-    void *mark = mark_memory();
+  EACH(code, codes)
     if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);
-    release_since(mark);
-  }
   return hash;
 }
 

@@ -12,7 +12,7 @@ with_include() {
 }
 
 # copy_checkout FOLDER
-copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
+copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{Makefile,mk,src,VERSION} "$1"; }
 
 @test "a read-only vendored copy builds its programs, with the build machine's compiler and flags" {
   need_libelf
@@ -22,16 +22,16 @@ copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
   chmod -R a-w 'third party'
   local before
   before=$(find 'third party' -printf '%p %T@\n')
-  assert_contains "$(command_for cc_main.o CC=nonsense CFLAGS=--nonsense)" "cc -std=c11"
-  refute_contains "$(command_for cc_main.o CC=nonsense CFLAGS=--nonsense)" nonsense
-  [[ ! -e build ]]
+  assert_contains "$(command_for main CC=nonsense CFLAGS=--nonsense CFLAGS_FOR_BUILD=-O0)" "build/.cudasep/tools/"
   make -s -j2 CFLAGS_FOR_BUILD=-O0 check
   make -q CFLAGS_FOR_BUILD=-O0
   assert_equal "$(find 'third party' -printf '%p %T@\n')" "$before"
   assert_equal "$(build/bin/main)" 41
   chmod -R u+w 'third party'
   edit 'third party/cudasep/src/cmd/cc_main.c'
-  assert_contains "$(made CFLAGS_FOR_BUILD=-O0)" "cc_main.o cudasep-cc libnumbers.so"
+  assert_contains "$(made CFLAGS_FOR_BUILD=-O0)" "libnumbers.so"
+  make -s clean
+  [[ ! -e build ]]
 }
 
 @test "an installed cudasep.mk uses the programs beside it" {
@@ -52,5 +52,6 @@ copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{mk,src,VERSION} "$1"; }
   assert_contains "$(command_for main)" "$PWD/checkout/build/bin/cudasep-link"
   copy_checkout vendored
   sed -i 's|^include .*|include vendored/mk/cudasep.mk|' Makefile
-  assert_contains "$(command_for main)" "build/tools/bin/cudasep-link"
+  run -2 make CC_FOR_BUILD=false
+  assert_contains "$output" "CUDASEP_BIN: cannot build"
 }

@@ -22,8 +22,7 @@ typedef struct {
   Findings *findings;
   const Loaded *file;
   Arch arch;
-  const Cubin *image;
-  bool reported;
+  IndexedCubin image;
   bool whole; // no module was left out of the comparison
 } Comparison;
 
@@ -46,7 +45,6 @@ static bool is_copied_by_linker(const Unit *module) {
 
 static void report_stale(Comparison *comparison, const char *symbol) {
   const char *name = comparison->file->name;
-  comparison->reported = true;
   add_finding(comparison->findings, STALE_DEVICE_LINK,
               format("the image of %s differs from the objects that register with it", name), name, NULL,
               symbol);
@@ -70,29 +68,29 @@ static bool is_launched(const Loaded *file, const char *kernel) {
   return false;
 }
 
-// Marks the image's symbols in `verdicts`. Returns, from malloc, a kernel that the image should have and has
-// not.
-static char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
-                            const Table *verdicts) {
-  const Cubin *module = read_cubin(call->module->file, code);
-  DeviceSymbols symbols = read_cubin_symbols(call->module->file, module->elf->bytes);
-  char *lost = NULL;
+// Marks the image's symbols in `verdicts`. Returns a kernel that the image should have and has not, or NULL.
+static const char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
+                                  const Table *verdicts) {
+  IndexedCubin module = index_cubin(call->module->file, code);
+  DeviceSymbols symbols = read_cubin_symbols(module.cubin);
+  const char *lost = NULL;
   EACH(symbol, symbols) {
-    if (!table_has(&module->symbols, symbol->name)) continue;
+    if (!table_has(&module.symbols, symbol->name)) continue;
     unsigned *verdict = table_get(verdicts, symbol->name);
     bool is_code = symbol->kind == DEVICE_KERNEL || symbol->kind == DEVICE_FUNCTION;
     bool copied = !is_code || code->arch.number < FIRST_RESCHEDULED_ARCH;
     if (verdict && copied && (symbol->external || symbol->kind == DEVICE_KERNEL))
-      *verdict |= was_linked_from(comparison->image, module, symbol->name) ? MATCHES : DIFFERS;
+      *verdict |= was_linked_from(&comparison->image, &module, symbol->name) ? MATCHES : DIFFERS;
     else if (!verdict && !lost && symbol->kind == DEVICE_KERNEL && is_launched(call->caller, symbol->name))
-      lost = strdup(symbol->name);
+      lost = symbol->name;
   }
+  close_cubin(module.cubin);
   return lost;
 }
 
 static void compare_modules(Comparison *comparison) {
   Table verdicts = {0};
-  EACH(entry, comparison->image->symbols.entries) table_add(&verdicts, entry->key, NEW(unsigned));
+  EACH(entry, comparison->image.symbols.entries) table_add(&verdicts, entry->key, NEW(unsigned));
   EACH(call, comparison->file->received) {
     if (call->module->sealed || is_device_runtime(call->module->id)) continue;
     if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
@@ -100,22 +98,18 @@ static void compare_modules(Comparison *comparison) {
     const Code *code = is_copied_by_linker(call->module) ? cubin_for(call->module, &comparison->arch) : NULL;
     if (code && code->size > UNPACKING_LIMIT) {
       report_too_large(comparison->findings, call->caller);
-      comparison->reported = true;
       code = NULL;
     }
     comparison->whole &= code != NULL;
     if (!code) continue;
-    void *mark = mark_memory();
-    char *lost = compare_module(comparison, call, code, &verdicts);
-    release_since(mark);
+    const char *lost = compare_module(comparison, call, code, &verdicts);
     forget_pages(call->caller->binary->elf->bytes);
     forget_pages(comparison->file->binary->elf->bytes);
-    if (lost) report_stale(comparison, format("%s", lost));
-    free(lost);
+    if (lost) report_stale(comparison, lost);
   }
   // The link keeps any one copy of a weak symbol, so it is stale only if it matches none.
   EACH(entry, verdicts.entries) {
-    const Symbol *symbol = table_get(&comparison->image->symbols, entry->key);
+    const Symbol *symbol = table_get(&comparison->image.symbols, entry->key);
     if (*(unsigned *)entry->value == DIFFERS && (comparison->whole || symbol->bind != STB_WEAK))
       report_stale(comparison, format("%s", entry->key));
   }
@@ -173,13 +167,12 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
     report_too_large(findings, file);
     return;
   }
-  void *mark = mark_memory();
   Comparison comparison = {.findings = findings,
                            .file = file,
                            .arch = code->arch,
-                           .image = read_cubin(file->name, code),
+                           .image = index_cubin(file->name, code),
                            .whole = file->received.count == file->binary->code.linked.count &&
                                     !section_named(file->binary->elf, COPIES_SECTION)};
   compare_modules(&comparison);
-  if (!comparison.reported) release_since(mark);
+  close_cubin(comparison.image.cubin);
 }

@@ -30,10 +30,8 @@ static bool has_any_unknown_stack(Units units) {
       if (found || unit->kind != UNIT_IMAGE || !is_readable_cubin(code) ||
           (code->packing && code->size > UNPACKING_LIMIT))
         continue;
-      void *mark = mark_memory();
-      CubinContents cubin = read_cubin_contents(unit->file, unpack_code(unit->file, code));
+      CubinContents cubin = read_cubin_contents(unit->file, code);
       found = has_unknown_stack(&cubin);
-      release_since(mark);
     }
   return found;
 }

@@ -26,12 +26,7 @@ void add_notes(Findings *findings, const Process *process) {
   note_runtimes(findings, process);
   EACH(file, process->files) {
     const char *name = (*file)->name;
-    void *mark = mark_memory();
     Strings calls = legacy_driver_calls((*file)->binary);
-    if (!calls.count) {
-      release_since(mark);
-      continue;
-    }
     EACH(call, calls)
       add_finding(findings, LEGACY_DRIVER_API, format("%s uses legacy entry points of the driver", name),
                   name, NULL, *call);

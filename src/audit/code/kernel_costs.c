@@ -12,7 +12,7 @@ KernelCosts kernel_costs_in(Units units) {
   EACH(unit, units)
     EACH(code, unit->codes) {
       if (unit->kind == UNIT_MODULE || !is_readable_cubin(code)) continue;
-      CubinContents cubin = read_cubin_contents(unit->file, unpack_code(unit->file, code));
+      CubinContents cubin = read_cubin_contents(unit->file, code);
       add_kernel_costs(&costs, &cubin, code->arch, &sources);
     }
   return costs;

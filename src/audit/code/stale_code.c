@@ -6,30 +6,29 @@
 
 enum { INSTRUCTION_SIZE = 16 };
 
-static Bytes symbol_bytes(const Cubin *cubin, const Symbol *symbol) {
-  Bytes section = cubin->elf->sections.items[symbol->section].bytes;
+static Bytes symbol_bytes(const IndexedCubin *cubin, const Symbol *symbol) {
+  Bytes section = cubin->cubin.elf->sections.items[symbol->section].bytes;
   return bytes_hold(section, symbol->value, symbol->size) ? bytes_slice(section, symbol->value, symbol->size)
                                                           : (Bytes){0};
 }
 
-Cubin *read_cubin(const char *file, const Code *code) {
-  Cubin *cubin = NEW(Cubin);
-  cubin->elf = read_elf(file, unpack_code(file, code));
-  Symbols symbols = read_symbols(cubin->elf, SHT_SYMTAB);
-  EACH(symbol, symbols) {
-    const char *section = cubin->elf->sections.items[symbol->section].name;
+IndexedCubin index_cubin(const char *file, const Code *code) {
+  IndexedCubin indexed = {.cubin = open_cubin(file, code)};
+  EACH(symbol, indexed.cubin.symbols) {
+    const char *section = indexed.cubin.elf->sections.items[symbol->section].name;
     if (symbol->type != STT_SECTION && symbol->size &&
         (symbol->bind != STB_LOCAL || symbol->type == STT_FUNC) &&
         MATCHES_ONE_OF(section, ".text.*", ".nv.global.init", ".nv.constant3"))
-      table_add(&cubin->symbols, symbol->name, symbol);
+      table_add(&indexed.symbols, symbol->name, symbol);
   }
-  return cubin;
+  return indexed;
 }
 
 // Gives `copy` the linked bytes wherever the module has a relocation.
-static void take_relocated(unsigned char *copy, Bytes linked, const Cubin *module, const Symbol *symbol) {
+static void take_relocated(unsigned char *copy, Bytes linked, const IndexedCubin *module,
+                           const Symbol *symbol) {
   size_t width = symbol->type == STT_FUNC ? INSTRUCTION_SIZE : 8;
-  EACH(section, module->elf->sections) {
+  EACH(section, module->cubin.elf->sections) {
     uint32_t type = section->header.sh_type;
     if ((type != SHT_RELA && type != SHT_REL) || section->header.sh_info != symbol->section) continue;
     size_t step = type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
@@ -41,7 +40,7 @@ static void take_relocated(unsigned char *copy, Bytes linked, const Cubin *modul
   }
 }
 
-bool was_linked_from(const Cubin *image, const Cubin *module, const char *name) {
+bool was_linked_from(const IndexedCubin *image, const IndexedCubin *module, const char *name) {
   const Symbol *symbol = table_get(&module->symbols, name);
   Bytes compiled = symbol_bytes(module, symbol),
         linked = symbol_bytes(image, table_get(&image->symbols, name));
@@ -49,5 +48,7 @@ bool was_linked_from(const Cubin *image, const Cubin *module, const char *name) 
   if (compiled.size != linked.size) return false;
   unsigned char *copy = (unsigned char *)text_of(compiled);
   take_relocated(copy, linked, module, symbol);
-  return memcmp(copy, linked.data, linked.size) == 0;
+  bool is_equal = memcmp(copy, linked.data, linked.size) == 0;
+  release(copy);
+  return is_equal;
 }

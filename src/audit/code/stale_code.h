@@ -3,13 +3,14 @@
 #pragma once
 #include "base/table.h"
 #include "device/units.h"
+#include "format/cubin.h"
 
 typedef struct {
-  const ElfFile *elf;
+  Cubin cubin;
   Table symbols; // name -> Symbol, for functions and initialized variables that other modules can name
-} Cubin;
+} IndexedCubin;
 
-Cubin *read_cubin(const char *file, const Code *code);
+IndexedCubin index_cubin(const char *file, const Code *code);
 
 // Whether the symbol has the same bytes in both, but for those that the device link fills in.
-bool was_linked_from(const Cubin *image, const Cubin *module, const char *symbol);
+bool was_linked_from(const IndexedCubin *image, const IndexedCubin *module, const char *symbol);

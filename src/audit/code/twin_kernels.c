@@ -41,14 +41,15 @@ static void compare(Comparison *comparison, size_t node, Form form) {
 }
 
 static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *code, Visit *visit) {
-  const ElfFile *cubin = read_elf(unit->file, unpack_code(unit->file, code));
+  Cubin cubin = open_cubin(unit->file, code);
   unsigned target = 4 * code->arch.number + (unit->kind == UNIT_MODULE ? 2U : 0U) + code->debug;
   const Digest *identities = section_identities(cubin, unit->id);
-  EACH(section, cubin->sections) {
+  EACH(section, cubin.elf->sections) {
     const char *name = after(section->name, ".text.");
     const DeviceNode *node = name ? node_named(comparison->graph, name) : NULL;
-    if (node) visit(comparison, node->number, (Form){target, identities[section_index(cubin, section)]});
+    if (node) visit(comparison, node->number, (Form){target, identities[section_index(cubin.elf, section)]});
   }
+  close_cubin(cubin);
 }
 
 static bool is_compared(const Unit *unit, const Code *code) {
@@ -61,9 +62,7 @@ static void visit_units(Comparison *comparison, Units units, Visit *visit) {
   EACH(unit, units)
     EACH(code, unit->codes) {
       if (!is_compared(unit, code) || (total += code->size) > READING_LIMIT) continue;
-      void *mark = mark_memory();
       visit_cubin(comparison, unit, code, visit);
-      release_since(mark);
       forget_pages(code->stored);
     }
 }

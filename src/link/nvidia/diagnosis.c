@@ -81,7 +81,7 @@ Strings explain_unknown_stacks(Codes linked, const Plan *plan) {
   KernelCosts costs = {0};
   EACH(code, linked) {
     if (!is_readable_cubin(code)) continue;
-    CubinContents cubin = read_cubin_contents("the device link", unpack_code("the device link", code));
+    CubinContents cubin = read_cubin_contents("the device link", code);
     add_kernel_costs(&costs, &cubin, code->arch, &sources);
   }
   Table causes = {0};

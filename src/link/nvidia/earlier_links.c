@@ -48,7 +48,7 @@ Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
   Strings flags = read_flags(link);
   Codes cubins = cubins_in(link);
   if (flags.count || !cubins.count) return flags;
-  const ElfFile *cubin = read_elf(link->name, unpack_code(link->name, cubins.items));
+  const ElfFile *cubin = open_cubin(link->name, cubins.items).elf;
   if (cubins.items[0].debug) PUSH(flags, "-G");
   if (cubins.items[0].packing) ADD(&flags, "-Xfatbin", "-compress-all");
   if (!was_optimized_at_link(cubin, modules_of(plan, link))) return flags;

@@ -240,8 +240,7 @@ static bool looks_like_script(Bytes bytes) {
 // Says whether that was all there is to do with the file.
 static bool glance_at(Reader *reader, const char *path) {
   if (table_has(&reader->glanced, path)) return true;
-  void *mark = mark_memory();
-  Bytes bytes = map_file(path);
+  Bytes bytes = borrow_file(path);
   FileKind kind = file_kind(bytes);
   bool is_plain = kind == KIND_ARCHIVE || kind == KIND_BITCODE || is_relocatable(bytes);
   if (kind == KIND_ARCHIVE) {
@@ -251,7 +250,7 @@ static bool glance_at(Reader *reader, const char *path) {
   } else if (is_plain) {
     reader->saw_device_code |= may_hold_device_code(bytes);
   }
-  release_since(mark);
+  return_file(bytes);
   if (kind == KIND_ARCHIVE) table_add(&reader->glanced, path, NULL);
   return is_plain;
 }

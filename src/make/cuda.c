@@ -1,0 +1,122 @@
+#include "make/cuda.h"
+
+#include "base/path.h"
+#include "base/spawn.h"
+#include "link/nvidia/dry_run.h"
+#include "link/nvidia/toolkit.h"
+#include <stdlib.h>
+#include <string.h>
+
+static const char *answer_to(const char *program, const char *arguments) {
+  Command question = {0};
+  PUSH(question.argv, program);
+  add_all(&question.argv, words_in(arguments));
+  return capture_command(&question);
+}
+
+// nvcc's host compiler follows CXX, less a launcher before it and flags after it.
+static const char *host_compiler_option(const Variables *variables) {
+  if (same(value_of(variables, "cudasep.cxx_origin"), "default") || *value_of(variables, "NVCC_CCBIN") ||
+      words_matching(words_in(value_of(variables, "NVCCFLAGS")), "-ccbin* --compiler-bindir*").count)
+    return "";
+  Strings words = words_in(value_of(variables, "CXX"));
+  EACH(word, words)
+    if (!MATCHES_ONE_OF(*word, "*ccache", "*distcc", "*icecc")) return LINE("-ccbin", *word);
+  return "";
+}
+
+static void find_folders(Cuda *cuda) {
+  DryRun run =
+      read_dry_run(answer_to(cuda->nvcc, LINE("--dryrun", cuda->host_compiler, "-E -x cu /dev/null")));
+  Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"),
+          system = words_in("/usr/include /usr/lib/gcc");
+  Strings options = words_matching(split(join(settings, "\""), '"'), "-I* -L*");
+  EACH(each, options) {
+    const char *given = *each + strlen("-I"), *folder = real_path(given);
+    if (!folder) continue;
+    if (starts_with(*each, "-L"))
+      ADD(ends_with(folder, "/stubs") ? &cuda->stubs : &cuda->libraries, folder);
+    else if (!same(folder, "/usr/include"))
+      ADD(&cuda->includes, folder, is_special(path_in(folder, "cccl")) ? path_in(folder, "cccl") : NULL);
+    if (starts_with(*each, "-I")) ADD(&system, given, folder);
+  }
+  cuda->system_includes = sorted(system);
+}
+
+static Strings native_archs(const Cuda *cuda, const char *variable) {
+  const char *program = find_program("nvidia-smi");
+  const char *answer = program ? answer_to(program, "--query-gpu=compute_cap --format=csv,noheader") : "";
+  Strings archs = words_matching(split(answer, '\n'), "[0-9]*");
+  if (!archs.count)
+    REFUSE(variable, "'native' found no GPU with nvidia-smi; name the architectures from: %s",
+           join(cuda->known_archs, " "));
+  return archs;
+}
+
+// 80, sm_80, 8.0 and native as numbers, oldest first.
+static Strings parse_archs(const Cuda *cuda, const char *variable, const char *text) {
+  if (strstr(text, "native")) text = replace_all(text, "native", join(native_archs(cuda, variable), " "));
+  Strings given = sorted(words_in(replace_all(replace_all(replace_all(text, ";", " "), "sm_", ""), ".", "")));
+  EACH(arch, given)
+    if (!contains(cuda->known_archs,
+                  MATCHES_ONE_OF(*arch, "*[af]") ? copy_text(*arch, strlen(*arch) - 1) : *arch))
+      REFUSE(variable, "CUDA %s has no architecture '%s'; it has %s", cuda->version, *arch,
+             join(cuda->known_archs, " "));
+  Strings archs = words_matching(given, "[!1]*");
+  add_all(&archs, words_matching(given, "1*")); // these have three digits
+  return archs;
+}
+
+// A second list would be added to the first, and not replace it.
+static void refuse_arch_flags(const Project *project, const char *variable) {
+  if (words_matching(words_in(value_of(&project->variables, variable)),
+                     "-arch -arch=* -gencode* -code* --gpu-architecture* --gpu-code* --generate-code*")
+          .count)
+    REFUSE(variable, "names an architecture; use CUDASEP_ARCHS or put nvcc's own flags in CUDASEP_GENCODE");
+}
+
+static void choose_archs(Cuda *cuda, const Project *project) {
+  cuda->known_archs = split(replace_all(answer_to(cuda->nvcc, "--list-gpu-code"), "sm_", ""), '\n');
+  refuse_arch_flags(project, "NVCCFLAGS");
+  EACH(target, project->targets) refuse_arch_flags(project, variable_of(*target, "NVCCFLAGS"));
+  const char *each_generation = join(words_matching(cuda->known_archs, "75 80 90 100 120"), " ");
+  if (!*value_of(&project->variables, "CUDASEP_GENCODE"))
+    cuda->archs = parse_archs(cuda, "CUDASEP_ARCHS",
+                              either(value_of(&project->variables, "CUDASEP_ARCHS"), each_generation));
+}
+
+Cuda ask_toolkit(const Project *project) {
+  const char *named = value_of(&project->variables, "CUDASEP_NVCC");
+  setenv("CUDA_HOME", value_of(&project->variables, "CUDA_HOME"), 1);
+  Toolkit toolkit = {.named = *named ? named : NULL};
+  Cuda cuda = {.release = has_nvcc(&toolkit) ? toolkit_release(&toolkit) : 0,
+               .host_compiler = host_compiler_option(&project->variables)};
+  if (!cuda.release)
+    REFUSE("CUDASEP_NVCC",
+           "cannot run %s; put the CUDA toolkit's bin folder on PATH or set this variable to its nvcc",
+           either(named, "nvcc"));
+  cuda.nvcc = toolkit.nvcc;
+  cuda.version = format("%u.%u", cuda.release / 100, cuda.release % 100);
+  cuda.build = toolkit.version;
+  if (cuda.release < 1200)
+    REFUSE("CUDASEP_NVCC", "%s is from CUDA %s; cudasep needs 12.0 or later", cuda.nvcc, cuda.version);
+  find_folders(&cuda);
+  choose_archs(&cuda, project);
+  return cuda;
+}
+
+Strings archs_of(const Cuda *cuda, const Target *target) {
+  if (target->group) target = target->group;
+  const char *own = setting_of(target, "ARCHS");
+  return *own ? parse_archs(cuda, variable_of(target, "ARCHS"), own) : cuda->archs;
+}
+
+const char *gencode_flags(const Project *project, Strings archs, bool for_lto, bool may_add_ptx) {
+  if (!archs.count) return LINE(value_of(&project->variables, "CUDASEP_GENCODE"), when(for_lto, "-dlto"));
+  Strings flags = {0};
+  EACH(arch, archs)
+    PUSH(flags, format("-gencode=arch=compute_%s,code=%s_%s", *arch, for_lto ? "lto" : "sm", *arch));
+  if (may_add_ptx && has_switch(project, "CUDASEP_PTX"))
+    PUSH(flags, format("-gencode=arch=compute_%s,code=compute_%s", LAST(archs), LAST(archs)));
+  return join(flags, " ");
+}
