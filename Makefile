@@ -88,6 +88,7 @@ $(drivers): | $(BUILD)/bin/cudasep-link
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
+$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c driver_link.c linked_cubin.c loaded_files.c))
 $(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
 	$(call step,LINK)$(call link,$(CC) $(sanitize))
 $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.c $(library))

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Draws programs of two libraries from the modules in pool/, builds each with nvcc and with cudasep, and runs both.
 
-    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER] [--host TEXT] [--controls N]
+    values.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER] [--keep FOLDER]
+              [--host COMMAND]... [--controls N]
 
 Each program has one right output. cudasep must print it wherever nvcc does. Elsewhere it may also refuse the link or
 fail a call, and it may never print a wrong value. What it links, `cudasep check` must pass.
@@ -302,12 +303,12 @@ def main() -> int:
     parser.add_argument(
         "--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files"
     )
-    parser.add_argument("--host", default="", help="draw only from the host commands that contain this text")
+    parser.add_argument("--host", action="append", help="draw from these host commands, and not the usual ones")
     parser.add_argument(
         "--controls", type=int, default=1, help="where cudasep is right, build only every Nth with nvcc"
     )
     options = parser.parse_args()
-    options.hosts = [host for host in HOSTS if options.host in host and shutil.which(host.split()[0])]
+    options.hosts = [host for host in options.host or HOSTS if shutil.which(host.split()[0])]
     first, last = map(int, options.seeds.split("-"))
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         folder = options.keep or Path(temporary)

@@ -86,3 +86,27 @@ END
   make -s -j2 CUDASEP_BIN=bin
   [[ -e reached ]]
 }
+
+@test "hand-written rules get the tools, the toolkit's folders and the outputs" {
+  small_project 'own.o: k.cu $(CUDASEP_TOOLS) ; $(CUDASEP_CC) -M $< -o $@' \
+    'own: own.o $(CUDASEP_OUTPUTS) ; $(CUDASEP_LINK) cc $(CUDASEP_CUDA_CPPFLAGS) own.c $(CUDASEP_CUDA_LDFLAGS) -lcudart -o $@' \
+    'show: own ; @$(CUDASEP_AUDIT) check $(CUDASEP_OUTPUTS) > /dev/null && echo $(CUDASEP_CUDA_VERSION)'
+  touch k.cu
+  printf '#include <cuda_runtime_api.h>\nint main(void) { return cudaGetLastError(); }\n' > own.c
+  assert_equal "$(make -s show)" "$CUDA_RELEASE"
+}
+
+@test "_DEPENDS, _CXXFLAGS, run paths, check's flags and CUDASEP_INCREMENTAL reach their steps" {
+  small_project 'stamp: ; touch $@'
+  local more=(main_SOURCES='main.c x.cpp k.cu' main_CXXFLAGS=-DONLY_CXX)
+  touch x.cpp k.cu
+  assert_contains "$(command_for x.cpp.o "${more[@]}")" ONLY_CXX
+  refute_contains "$(command_for k.cu.o "${more[@]}") $(command_for main.c.o "${more[@]}")" ONLY_CXX
+  assert_contains "$(command_for k.cu.o "${more[@]}" CUDASEP_INCREMENTAL=On)" --cudasep-incremental
+  assert_contains "$(make -n check CUDASEP_CHECKFLAGS='--gpu sm_80')" "check --gpu sm_80 build/bin/main"
+  assert_contains "$(command_for main CUDASEP_RPATH=/opt/x)" -rpath=/opt/x
+  refute_contains "$(command_for main CUDASEP_RPATH=)" "-Xlinker -rpath"
+  make -s numbers_DEPENDS=stamp
+  edit stamp
+  assert_equal "$(made numbers_DEPENDS=stamp)" "libnumbers.so main"
+}

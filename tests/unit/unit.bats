@@ -11,6 +11,7 @@ setup() {
 @test "linker scripts, PTX and --dryrun" { sanitized text_formats_test; }
 @test "names, architectures and tables" { sanitized model_test; }
 @test "which joined files share an image" { sanitized joined_set_test; }
+@test "the code that libraries carry" { sanitized runtime_test; }
 
 @test "the x86-64 decoder finds the instructions that objdump finds" {
   [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 system's libraries"
