@@ -1,8 +1,10 @@
 // cudasep-cc: takes nvcc's place.
 #include "base/message.h"
+#include "base/text.h"
 #include "cmd/nvcc_driver.h"
 #include "link/cmdline/settings.h"
 #include "link/cmdline/words.h"
+#include "link/compile/compile.h"
 
 static const char usage[] =
     "Usage: cudasep-cc [OPTION]... NVCC-ARGUMENT...\n"
@@ -18,6 +20,7 @@ int main(int argc, char **argv) {
   program_name = "cudasep-cc";
   Strings words = {0};
   for (int i = 1; i < argc; i++) PUSH(words, argv[i]);
+  if (words.count && environment(BEHIND_CCACHE)) compile_behind_ccache(words);
   words = expand_response_files(words);
   Settings settings = take_settings(&words, usage);
   act_as_nvcc(settings, words);

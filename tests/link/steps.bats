@@ -114,6 +114,24 @@ cached_after() {
   agrees -arch="$ARCH"
 }
 
+@test "behind ccache, a miss takes the steps and their cache, and a hit takes none" {
+  need ccache
+  export CCACHE_DIR=$PWD/ccache
+  behind() { CUDASEP_LAUNCHER=ccache in_steps -arch="$ARCH" -MD k.cu -o k.o && cudasep cache | sed -n 's/^entries: //p'; }
+  write_kernel
+  assert_equal "$(behind)" 3 # the module's id, and the outputs of ptxas and the host compiler
+  write_kernel '*out = factor;'
+  assert_equal "$(behind)" 4
+  contents k.o > behind.txt
+  cudasep cache --clear
+  assert_equal "$(behind)" 0
+  by_nvcc -arch="$ARCH" -MD k.cu -o k.o
+  contents k.o | diff - behind.txt
+  write_kernel 'nothing();'
+  run ! behind
+  assert_contains "$output" '"nothing" is undefined'
+}
+
 @test "an unknown option, or a step that needs a shell, is left to nvcc" {
   write_kernel
   run ! in_steps --cudasep-explain --no-such-option k.cu

@@ -122,20 +122,31 @@ static bool has_unknown_option(const NvccLine *line) {
   return false;
 }
 
-// A launcher, such as ccache, wants to see nvcc whole.
 static bool can_take_steps(const Compilation *compilation) {
   const NvccLine *line = compilation->line;
   return (compilation->is_incremental || compilation->maps.count) && compilation->toolkit_version &&
-         contains(compilation->nvcc_argv, "-objtemp") && !environment("CUDASEP_LAUNCHER") &&
-         !has_option(line, "--verbose") && !has_option(line, "--time") && !has_unknown_option(line);
+         contains(compilation->nvcc_argv, "-objtemp") && !has_option(line, "--verbose") &&
+         !has_option(line, "--time") && !has_unknown_option(line);
+}
+
+// A launcher wants to see nvcc whole. After a miss, ccache runs its prefix in nvcc's place. sccache takes the
+// steps itself.
+static Strings settings_for_launcher(const Compilation *compilation) {
+  Strings settings = {0};
+  if (same(base_name(compilation->nvcc_argv.items[0]), "ccache") && compilation->is_incremental &&
+      can_take_steps(compilation) && !environment("CCACHE_PREFIX") && !strchr(own_path(), ' '))
+    ADD(&settings, format("CCACHE_PREFIX=%s", own_path()),
+        format(BEHIND_CCACHE "=%s", compilation->identity));
+  return settings;
 }
 
 // Only an architecture with a suffix has setmaxnreg. Otherwise the messages go straight to the terminal.
 static CompileOutcome compile_by_nvcc(const Compilation *compilation) {
-  Command command = {.argv = compilation->nvcc_argv};
+  Command command = {.argv = compilation->nvcc_argv, .environment = settings_for_launcher(compilation)};
   EACH(word, command.argv)
     if (MATCHES_ONE_OF(*word, "*sm_*[0-9][af]*", "*compute_*[0-9][af]*")) command.captures = CAPTURE_ERRORS;
-  if (compilation->is_incremental) explain("nvcc itself compiles %s", compilation->source);
+  if (compilation->is_incremental && !command.environment.count)
+    explain("nvcc itself compiles %s", compilation->source);
   run_command(&command);
   return (CompileOutcome){command.printed ? command.printed : "", command.status};
 }
@@ -185,8 +196,9 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
                              toolkit->version,
                              settings->incremental && compiles_relocatable(line),
                              prefix_maps_of(line)};
-  CompileOutcome outcome =
-      can_take_steps(&compilation) ? compile_stepwise(&compilation) : (CompileOutcome){0};
+  CompileOutcome outcome = can_take_steps(&compilation) && !environment("CUDASEP_LAUNCHER")
+                               ? compile_stepwise(&compilation)
+                               : (CompileOutcome){0};
   if (!outcome.messages) outcome = compile_by_nvcc(&compilation);
   fputs(outcome.messages, stderr);
   if (strstr(outcome.messages, "'setmaxnreg' ignored to maintain compatibility"))
@@ -245,4 +257,21 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
     argument->kind = ARGUMENT_FILE;
     argument->value = object;
   }
+}
+
+void compile_behind_ccache(Strings command) {
+  Toolkit toolkit = {.nvcc = command.items[0]};
+  NvccLine line = read_nvcc_line((Strings){command.items + 1, command.count - 1, 0});
+  Strings sources = files_of_kind(&line, ARGUMENT_SOURCE);
+  const char *object = option_value(&line, "--output-file"), *identity = environment(BEHIND_CCACHE);
+  unsetenv(BEHIND_CCACHE);
+  if (sources.count != 1 || !object || !toolkit_release(&toolkit)) replace_process(command);
+  Compilation compilation = {&line,           command, sources.items[0],     object, identity,
+                             toolkit.version, true,    prefix_maps_of(&line)};
+  CompileOutcome outcome =
+      can_take_steps(&compilation) ? compile_stepwise(&compilation) : (CompileOutcome){0};
+  if (!outcome.messages) replace_process(command);
+  fputs(outcome.messages, stderr);
+  if (outcome.status) exit_like(&(Command){.status = outcome.status});
+  exit(0);
 }

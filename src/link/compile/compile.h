@@ -12,3 +12,7 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
 // For a link in one step: compiles the sources to temporary objects, which take their places in the line.
 void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,
                               const char *link_output);
+
+// With this variable set, cudasep-cc is ccache's prefix: its arguments are nvcc's whole command.
+#define BEHIND_CCACHE "CUDASEP_BEHIND_CCACHE"
+_Noreturn void compile_behind_ccache(Strings command);
