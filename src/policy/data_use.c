@@ -116,6 +116,7 @@ static void mark_side(Steps steps, size_t branch, size_t first, unsigned char si
       if (step->flow == FLOW_BRANCH || step->flow == FLOW_JUMP) PUSH(waiting, step_at(steps, step->named));
       if (step->flow == FLOW_JUMP || step->flow == FLOW_RETURN) break;
     }
+  release(waiting.items);
 }
 
 static bool share_a_function(const char *a, const char *b) {
@@ -277,6 +278,7 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
   }
   if (effect.returned.kind) use_at(search, effect.returned.address)->read = true;
   judge_branches(search, function, steps, &effect);
+  release(steps.items);
   return effect;
 }
 

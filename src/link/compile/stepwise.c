@@ -11,6 +11,7 @@
 #include "format/elf_draft.h"
 #include "link/compile/dependencies.h"
 #include "link/compile/step_keys.h"
+#include "link/nvidia/toolkit.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -162,8 +163,8 @@ static bool remember_stub(Job *job) {
 
 static Job *extra_job(Run *run, Strings argv) {
   Job *job = NEW(Job);
-  *job = (Job){.command = {.argv = argv, .environment = run->steps->environment, .captures = CAPTURE_ERRORS},
-               .context = run};
+  *job = (Job){.command = {.argv = argv, .captures = CAPTURE_ERRORS}, .context = run};
+  add_all(&job->command.environment, run->steps->environment);
   return job;
 }
 
@@ -173,10 +174,8 @@ static Task *new_task(Run *run, const CompileStep *step) {
       (Task){.job = *extra_job(run, mapped_command(run->what->maps, step->argv)), .run = run, .step = step};
   task->job.context = task;
   const char *folder = step->kind == DEVICE_FRONT_END ? mapped_working_folder(run->what->maps) : NULL;
-  if (!folder) return task;
-  task->job.command.environment = (Strings){0};
-  add_all(&task->job.command.environment, run->steps->environment);
-  PUSH(task->job.command.environment, folder);
+  if (folder) PUSH(task->job.command.environment, folder);
+  if (step->kind == HOST_FRONT_END || step->kind == DEVICE_FRONT_END) ask_for_huge_pages(&task->job.command);
   return task;
 }
 

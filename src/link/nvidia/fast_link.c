@@ -33,18 +33,12 @@ typedef struct {
 
 typedef VECTOR(Work) Works;
 
-// nvlink and fatbinary spend a third of their time on page faults. These settings have glibc's malloc take
-// memory in huge pages, and keep it.
-static const char malloc_settings[] =
-    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
-    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
-
 static Job *new_job(const FastLink *link, bool is_large) {
   Job *job = NEW(Job);
   job->command.captures = CAPTURE_ERRORS;
   add_all(&job->command.environment, link->recipe->environment);
   PUSH(job->command.environment, format("TMPDIR=%s", scratch_folder()));
-  if (is_large && !environment("GLIBC_TUNABLES")) PUSH(job->command.environment, malloc_settings);
+  if (is_large) ask_for_huge_pages(&job->command);
   return job;
 }
 

@@ -104,3 +104,9 @@ const char *toolkit_option(Toolkit *toolkit, const char *short_name) {
   }
   return NULL;
 }
+
+void ask_for_huge_pages(Command *command) {
+  if (!environment("GLIBC_TUNABLES"))
+    PUSH(command->environment, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
+                               "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456");
+}

@@ -1,7 +1,7 @@
 // Finds the real nvcc. That takes care, because users also install cudasep-cc under the name nvcc, or behind
 // a script of that name.
 #pragma once
-#include "base/vector.h"
+#include "base/spawn.h"
 #include <stdbool.h>
 
 // What is known of the toolkit. Each fact is found when it is first needed.
@@ -28,3 +28,7 @@ unsigned toolkit_release(Toolkit *toolkit);
 
 // NULL unless nvcc --help lists the option; then "" if it takes no value.
 const char *toolkit_option(Toolkit *toolkit, const char *short_name);
+
+// NVIDIA's tools spend up to a third of their time on page faults. This has glibc's malloc take memory in
+// huge pages, and keep it, unless the user has settings of their own.
+void ask_for_huge_pages(Command *command);
