@@ -37,11 +37,21 @@ static void add_edge(Builder *builder, uint64_t from, uint64_t to) {
   if (builder->host->binary && area && area->kind != AREA_CODE) PUSH(builder->graph->nodes, to);
 }
 
+// The start-up code names the end of .data just before this function. That is no use of the next section,
+// which may list every function for a tracer.
+static bool is_clone_table_hook(const HostCode *host, uint64_t address) {
+  const HostSymbol *import = symbol_outside_areas(host, address);
+  return import && ends_with(import->name, "egisterTMCloneTable");
+}
+
 static void add_decoded_function(Builder *builder, uint64_t function) {
   Trace trace = start_trace(builder->host, function);
   uint64_t size = trace.rest.size, previous = 0;
   for (Step step; take_step(&trace, &step);) {
     if (!step.named || step.named - function < size || step.named == previous) continue;
+    if (is_clone_table_hook(builder->host, step.named) && builder->edges.count &&
+        LAST(builder->edges).to == previous)
+      builder->edges.count--;
     add_edge(builder, function, previous = step.named);
     // The static runtime's entry points give their own names to profilers.
     const char *text =

@@ -50,7 +50,10 @@ static bool has_guard_outside(const Decider *decider, NodeSet naming) {
 }
 
 static bool is_entry_point(const Decider *decider, uint64_t function) {
-  return !users_of(decider->graph, function).count;
+  Addresses users = users_of(decider->graph, function);
+  EACH(user, users)
+    if (*user != function) return false; // it may recurse, or hand its own address to a profiler
+  return true;
 }
 
 // Returns whether an entry point leads to the variable and is not proved to upload it.

@@ -45,6 +45,23 @@ HOSTS = [
     "clang++ -O0",
     "clang++ -O2 -fsemantic-interposition -fbasic-block-sections=all",
 ]
+# For the seeds above 1000.
+RARER_HOSTS = [
+    "g++ -O1",
+    "g++ -O3",
+    "g++ -Os",
+    "g++ -Og",
+    "g++ -O2 -fstack-protector-all",
+    "g++ -O2 -finstrument-functions",
+    "g++ -O2 -fno-semantic-interposition",
+    "g++ -O0 -mcmodel=large",
+    "g++ -O0 -mtls-dialect=gnu2",
+    "g++ -O2 -ftls-model=initial-exec",
+    "g++ -O2 -fno-inline",
+    "g++ -O3 -march=native -fpatchable-function-entry=8,3",
+    "g++ -Os -mtls-dialect=gnu2 -fno-plt",
+    "g++ -O2 -mcmodel=medium -fzero-call-used-regs=all",
+]
 BINDABLE_FLAGS = ["global", "inline", "static", "thread", "atomic", "once"]
 OUTSIDE_FLAGS = ["heap", "heap_once", "outside"]
 IDIOMS = ["guard"] * 6 + ["started_once"] * 2
@@ -110,7 +127,8 @@ def draw(seed: int, hosts: list[str]) -> Program:
         if it.setter == "kernel":
             it.space = "__device__"
         is_covered = it.link_sees_both or not needs_link_that_sees_both(it)
-        if is_covered and (it.idiom != "override" or it.layout == "linked"):
+        can_override = it.layout == "linked" and "-fno-semantic-interposition" not in it.host
+        if is_covered and (it.idiom != "override" or can_override):
             return it
 
 
@@ -275,7 +293,11 @@ class Builder:
         ).stderr
 
     def judge(self, seed: int) -> tuple[str, str, bool]:
-        it, work = draw(seed, self.options.hosts), self.folder / str(seed)
+        hosts = self.options.host or (HOSTS if seed <= 1000 else RARER_HOSTS)
+        it, work = (
+            draw(seed, [host for host in hosts if shutil.which(host.split()[0])]),
+            self.folder / str(seed),
+        )
         with_cudasep, said = self.outcome(it, it.route, work / "cudasep")
         if with_cudasep == "right" and (said := self.check(it, work / "cudasep")):
             with_cudasep = "false alarm"
@@ -303,12 +325,13 @@ def main() -> int:
     parser.add_argument(
         "--keep", type=lambda path: Path(path).resolve(), help="build there, and keep the files"
     )
-    parser.add_argument("--host", action="append", help="draw from these host commands, and not the usual ones")
+    parser.add_argument(
+        "--host", action="append", help="draw from these host commands, and not the usual ones"
+    )
     parser.add_argument(
         "--controls", type=int, default=1, help="where cudasep is right, build only every Nth with nvcc"
     )
     options = parser.parse_args()
-    options.hosts = [host for host in options.host or HOSTS if shutil.which(host.split()[0])]
     first, last = map(int, options.seeds.split("-"))
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         folder = options.keep or Path(temporary)

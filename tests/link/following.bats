@@ -78,6 +78,29 @@ printed() {
   done
 }
 
+@test "a hidden library that never tests the flag keeps its value, although its sibling's set-up cannot follow" {
+  HOST_FLAGS=(-fvisibility=hidden)
+  objects started_once outside address cudasep-cc -dc -Xcompiler -fvisibility=hidden
+  libraries cudasep-cc
+  linked cudasep-link g++
+  assert_equal "$(printed)" "7 0 7"
+}
+
+@test "instrumented code is read as plain code is" {
+  HOST_FLAGS=(-finstrument-functions)
+  objects default_first none upload
+  libraries cudasep-cc
+  linked
+  assert_equal "$(printed)" "10 20 1010"
+  for entry in 8,3 4; do
+    HOST_FLAGS=("-fpatchable-function-entry=$entry")
+    objects guard global upload cudasep-cc -c
+    for_both cudasep-link g++ -shared %.o common.o support.o -L. -lcontext "${CUDART_STATIC[@]}" -o lib%.so
+    run -0 linked cudasep-link g++
+    assert_equal "$output" ""
+  done
+}
+
 @test "a framework that starts through one registry is refused in two private libraries, and works joined" {
   echo '#include <vector>
 struct Part { virtual void start() = 0; };

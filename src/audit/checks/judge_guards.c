@@ -66,7 +66,7 @@ static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable
       exposes_copy(file, variable, usage_of(judge->usages, file)->live))
     return false;
   EACH(other, judge->usages->process->files)
-    if (*other != file && are_siblings(file, *other, variable->name)) return true;
+    if (*other != file && are_siblings(file, *other, variable->name, true)) return true;
   return false;
 }
 

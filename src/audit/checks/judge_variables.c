@@ -58,7 +58,11 @@ static bool misses(Usages *usages, Holder reader, Holder setter, Setting own, bo
                      *theirs = copy_in(setter.file, variable->name);
   if (!copy || !theirs) return own == NEVER_SET && !copy;
   if ((copy->flags | theirs->flags) & (COPY_IS_OWN | COPY_IS_HIDDEN)) return false;
-  if (!are_siblings(reader.file, setter.file, variable->name)) return false;
+  // Across scopes only a library that tests the flag is owed the value, and this one has no code that would
+  // set it.
+  if ((copy->flags | theirs->flags) & COPY_OF_HIDDEN_MODULE ||
+      !are_siblings(reader.file, setter.file, variable->name, false))
+    return false;
   return !(copy->flags & COPY_FOLLOWS) || by_kernels ||
          exposes_copy(setter.file, variable, usage_of(usages, setter.file)->live);
 }

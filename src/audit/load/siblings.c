@@ -22,13 +22,13 @@ static const Loaded *holder_of_anchor(const Loaded *file, const char *anchor) {
   return NULL;
 }
 
-bool are_siblings(Loaded *file, Loaded *other, const char *variable) {
+bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across_scopes) {
   const VariableCopy *ours = copy_in(file, variable), *theirs = copy_in(other, variable);
   if (!ours || !theirs || !same(ours->anchor, theirs->anchor)) return false;
   const Loaded *holder = holder_of_anchor(file, ours->anchor),
                *their_holder = holder_of_anchor(other, ours->anchor);
   return holder && their_holder &&
-         (holder == their_holder || (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES);
+         (holder == their_holder || (across_scopes && (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES));
 }
 
 // The follower's own calls make the call graph too coarse for this, so a callee is only followed to its first

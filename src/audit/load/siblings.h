@@ -6,7 +6,7 @@
 const VariableCopy *copy_in(Loaded *file, const char *variable); // NULL if the file has no record of it
 
 // Whether the two hold one module with that variable, and see each other.
-bool are_siblings(Loaded *file, Loaded *other, const char *variable);
+bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across_scopes);
 
 // Whether the host code of `file` takes the address of its copy, so that it can write there unseen.
 bool exposes_copy(Loaded *file, const Entity *variable, NodeSet live);
