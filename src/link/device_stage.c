@@ -6,6 +6,7 @@
 #include "device/imports.h"
 #include "device/names.h"
 #include "link/device_stage_joined.h"
+#include "link/device_stage_lto.h"
 #include "link/device_stage_parts.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/plan/planner.h"
@@ -61,6 +62,20 @@ static void set_stale_links_aside(Stage *stage, const DeviceLink *link) {
     any |= (*input)->stale;
   }
   if (any) change_plan(stage, plan->request);
+}
+
+// That takes as long as the host link will. Where no upload depends on it, a host link may do with a look at
+// its own output, and a bare -dlink leaves such code to the loader.
+static void read_opaque_objects(Stage *stage, const DeviceLink *link) {
+  const Plan *plan = &stage->code->plan;
+  if (stage->in->request.product > PRODUCT_DEVICE_LINK || !has_opaque_object(plan)) return;
+  decide_bindings(stage);
+  bool is_needed = false;
+  EACH(copy, stage->code->bindings.copies) is_needed |= copy->namers.count;
+  EACH(entry, stage->code->bindings.bound.entries)
+    is_needed |= plan->request.sees_host_link && !plan->request.is_program &&
+                 is_preemptible(((Bound *)entry->value)->symbol);
+  while (is_needed && compile_opaque_objects(stage->in, plan, link)) change_plan(stage, plan->request);
 }
 
 // An nvcc line that names architectures is taken to give all of its flags.
@@ -143,6 +158,7 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   Stage stage = {.in = in, .code = code};
   DeviceLink link = device_link_for(&stage, image);
   set_stale_links_aside(&stage, &link);
+  read_opaque_objects(&stage, &link);
   inherit_device_flags(request, code);
   if (joins(&request->settings))
     code->object = link_joined_code(in, &code->plan, &link);

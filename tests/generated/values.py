@@ -48,6 +48,8 @@ HOSTS = [
 # For the seeds above 1000.
 RARER_HOSTS = [
     "g++ -O1",
+    "g++ -O2 -flto",
+    "g++ -O2 -flto -ffat-lto-objects",
     "g++ -O3",
     "g++ -Os",
     "g++ -Og",
@@ -127,9 +129,16 @@ def draw(seed: int, hosts: list[str]) -> Program:
         if it.setter == "kernel":
             it.space = "__device__"
         is_covered = it.link_sees_both or not needs_link_that_sees_both(it)
-        can_override = it.layout == "linked" and "-fno-semantic-interposition" not in it.host
+        can_override = it.layout == "linked" and keeps_calls(it.host)
         if is_covered and (it.idiom != "override" or can_override):
             return it
+
+
+def keeps_calls(host: str) -> bool:
+    """Whether a library's calls of its own functions can be overridden at all."""
+    if host.startswith("clang"):
+        return "-O0" in host or "-fsemantic-interposition" in host
+    return "-fno-semantic-interposition" not in host
 
 
 def needs_link_that_sees_both(it: Program) -> bool:

@@ -101,6 +101,28 @@ printed() {
   done
 }
 
+@test "host code for -flto is read too: fat or slim, by a host link or a bare -dlink" {
+  HOST_FLAGS=(-flto -ffat-lto-objects)
+  objects counter none upload
+  libraries cudasep-cc
+  linked
+  assert_equal "$(printed)" "1 1 2"
+  HOST_FLAGS=(-flto)
+  objects guard heap_once upload
+  libraries cudasep-cc
+  opened RTLD_LOCAL
+  assert_equal "$(printed)" "7 7 7"
+  objects override none upload
+  libraries cudasep-cc
+  linked cudasep-link g++ -DIDIOM_override
+  assert_equal "$(printed)" "60 60 60"
+  objects default_first none upload
+  for_both cudasep-cc -dlink %.o common.o support.o -o %.dlink.o
+  host_linked g++ %.o common.o support.o %.dlink.o
+  linked
+  assert_equal "$(printed)" "10 20 1010"
+}
+
 @test "a framework that starts through one registry is refused in two private libraries, and works joined" {
   echo '#include <vector>
 struct Part { virtual void start() = 0; };

@@ -74,3 +74,11 @@ END
   assert_equal "$(protected --own one --own 't?o')" "one two"
   assert_equal "$(protected --own one --own 't?o' --share two)" one
 }
+
+@test "where all that is compiled is hidden, code for -flto is bound from a look at the output" {
+  module launch.o -Xcompiler -fvisibility=hidden <<< '__global__ void kernel() {} void launch() { kernel<<<1, 1>>>(); }'
+  echo 'void launch(); __attribute__((noinline)) void step() { launch(); } void run() { step(); }' | g++ -O2 -flto -fPIC -x c++ -c - -o host.o
+  run -0 cudasep-link --cudasep-explain g++ -shared launch.o host.o -o libt.so
+  assert_contains "$output" "linking again"
+  refute_contains "$(preemptible libt.so)" step
+}

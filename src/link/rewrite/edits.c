@@ -5,8 +5,19 @@
 #include "device/names.h"
 #include "stored/manifest.h"
 
+static bool is_for_host_lto(const Section *section) {
+  return starts_with(section->name, ".gnu.lto_") || same(section->name, ".llvm.lto");
+}
+
+// With -ffat-lto-objects the linker would compile the object again, and lose the edits and any device code.
 ElfDraft *draft_of(InputObject *input) {
-  return input->draft ? input->draft : (input->draft = draft_copy(input->object->elf));
+  const ElfFile *file = input->object->elf;
+  if (input->draft) return input->draft;
+  input->draft = draft_copy(file);
+  EACH(section, file->sections)
+    if (is_for_host_lto(section) && !input->object->opaque)
+      draft_rename_section(input->draft, section_index(file, section), ".cudasep.unused");
+  return input->draft;
 }
 
 const char *prefixed(const Settings *settings, const char *name) {
@@ -52,19 +63,12 @@ static void withdraw_references(InputObject *input) {
   }
 }
 
-// With -ffat-lto-objects the linker would compile the object again, and lose its device code.
-static void disable_host_lto(InputObject *input) {
-  const ElfFile *file = input->object->elf;
-  EACH(section, file->sections)
-    if (starts_with(section->name, ".gnu.lto_"))
-      draft_rename_section(draft_of(input), section_index(file, section), ".cudasep.unused");
-}
-
 void edit_for_host_link(InputObject *input, bool registers_first) {
   const Object *object = input->object;
-  if (!object->has_device_code) return;
+  if (!object->has_device_code || !object->elf) return;
   if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD)) withdraw_references(input);
-  if (object->modules.count) disable_host_lto(input);
+  EACH(section, object->elf->sections)
+    if (object->modules.count && is_for_host_lto(section)) draft_of(input);
   if (registers_first && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
     hoist_registration(object, draft_of(input));
