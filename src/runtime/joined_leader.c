@@ -84,36 +84,71 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member) {
   return known;
 }
 
+// The loader adds files at the end of its list. So unless one was closed, those that were seen come first.
 typedef struct {
-  bool has_other_leader; // of the earlier release, which then takes all that is not private
-  int takes_private_files;
+  unsigned long long closings;
+  size_t seen, position;
+  void (*visit)(const LoadedFile *file);
 } Census;
 
-static int look_for_other_leader(LoadedFile *file, size_t size, void *census) {
+static int visit_if_new(LoadedFile *file, size_t size, void *context) {
   (void)size;
-  const MemberBase *earlier = earlier_member_in(file);
-  ((Census *)census)->has_other_leader |= earlier && earlier->leader && earlier->leader != &own_leader;
+  Census *census = context;
+  if (census->closings != file->dlpi_subs) census->seen = 0;
+  census->closings = file->dlpi_subs;
+  size_t position = census->position++;
+  if (position < census->seen) return 0;
+  if (position == census->seen && is_relocated(file)) census->seen++;
+  census->visit(file);
   return 0;
 }
 
-// Private files come second, so that the copies in them are known for copies.
-static int adopt_members(LoadedFile *file, size_t size, void *context) {
-  (void)size;
-  Census *census = context;
+static void note_file(const LoadedFile *file) {
+  const MemberBase *earlier = earlier_member_in(file);
+  loader.has_other_leader |= earlier && earlier->leader && earlier->leader != &own_leader;
+  size_t position = 0;
+  unsigned kind;
+  for (StoredImage *stored; (stored = next_mark(file, &position, &kind));) {
+    if (kind == MARK_OF_STORED_IMAGE && !map_get(&loader.stored_images, stored->key))
+      map_put(&loader.stored_images, stored->key, stored);
+    if (kind > LAST_KNOWN_MARK)
+      fprintf(stderr,
+              "cudasep: a newer cudasep linked %s, so older files cannot join it; link them with that one\n",
+              name_of_file(file));
+  }
+}
+
+static void adopt_marked_members(const LoadedFile *file, bool private_ones) {
   size_t position = 0;
   unsigned kind;
   for (Member *member; (member = next_mark(file, &position, &kind));) {
     if (kind != MARK_OF_MEMBER || member->base.leader || !belongs_with_this_file(&member->base) ||
-        member->is_private != census->takes_private_files)
+        member->is_private != private_ones)
       continue;
     member->known = adopt_member(file, &member->base);
     member->route = own_route;
   }
+}
+
+static void adopt_joined_members(const LoadedFile *file) {
+  if (loader.has_other_leader) return;
+  adopt_marked_members(file, false);
   MemberBase *earlier = earlier_member_in(file);
-  if (!earlier || earlier->leader || census->takes_private_files) return 0;
+  if (!earlier || earlier->leader) return;
   adopt_member(file, earlier);
   loader.has_earlier_member = true;
-  return 0;
+}
+
+static void adopt_private_members(const LoadedFile *file) { adopt_marked_members(file, true); }
+
+// Private files come last, so that the copies in them are known for copies.
+static void adopt_new_files(void) {
+  static Census passes[] = {
+      {.visit = note_file}, {.visit = adopt_joined_members}, {.visit = adopt_private_members}};
+  for (Census *census = passes; census < passes + sizeof passes / sizeof *passes; census++) {
+    census->position = 0;
+    dl_iterate_phdr(visit_if_new, census);
+  }
 }
 
 // Registration
@@ -231,17 +266,6 @@ static void register_for_driver(JoinedImage *image, MemberBase *first) {
       register_part(image, &first->wrapper, image->modules, image->module_count, image->module_count);
 }
 
-static int find_stored_image(LoadedFile *file, size_t size, void *context) {
-  (void)size;
-  const JoinedImage *image = context;
-  LoadedImage *loaded = image->loaded;
-  size_t position = 0;
-  unsigned kind;
-  for (const StoredImage *stored; (stored = next_mark(file, &position, &kind));)
-    if (kind == MARK_OF_STORED_IMAGE && stored->key == image->key) loaded->stored = stored;
-  return loaded->stored != NULL;
-}
-
 static bool is_under(const JoinedImage *image, const JoinedImage *extension) {
   while (extension && extension != image) extension = extension->base;
   return extension;
@@ -253,7 +277,7 @@ static void register_image(JoinedImage *image) {
   MemberBase *first = NULL;
   EACH_FILE(file, &loader.set)
     if (file->image == image && !first) first = ((KnownFile *)file)->member;
-  if (!image->is_bound) dl_iterate_phdr(find_stored_image, image);
+  if (!image->is_bound) loaded->stored = map_get(&loader.stored_images, image->key);
   if (image->is_bound) {
     register_modules(image, NULL, &no_image);
     STORE(loader.has_bound_image, 1);
@@ -356,11 +380,7 @@ static bool has_work(void) {
 static void settle_files(void) {
   bool has_context = may_have_context();
   lock_loader();
-  Census census = {0};
-  dl_iterate_phdr(look_for_other_leader, &census);
-  if (!census.has_other_leader) dl_iterate_phdr(adopt_members, &census);
-  census.takes_private_files = true;
-  dl_iterate_phdr(adopt_members, &census);
+  adopt_new_files();
   // Files of the earlier release can have no bound image, and are promised to join until the first use.
   bool may_replace = !loader.is_used && (!has_context || loader.has_earlier_member);
   EACH_FILE(file, &loader.set) {

@@ -54,6 +54,8 @@ typedef struct {
   int is_used;  // a joined file has called the runtime
   int has_bound_image;
   bool has_earlier_member;
+  bool has_other_leader; // of the earlier release, which then takes all that is not private
+  Map stored_images;     // by key; their files stay loaded
 } Loader;
 
 CARRIED_DATA Loader loader;

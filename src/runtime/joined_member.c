@@ -69,7 +69,8 @@ static void fill_in_note(const LoadedFile *file) {
 
 typedef struct {
   const Leader *leader, *earlier_leader;
-  const char *own_name, *stranger;
+  const char *own_name;
+  bool is_settled; // an earlier release's member would have found this leader
 } LeaderSearch;
 
 static int find_leader(LoadedFile *file, size_t size, void *context) {
@@ -79,12 +80,13 @@ static int find_leader(LoadedFile *file, size_t size, void *context) {
     search->own_name = file->dlpi_name;
     if (!cudasep_member.is_private) fill_in_note(file);
   }
+  if (search->is_settled) return 0;
   size_t position = 0;
   unsigned kind;
   for (const Member *member; (member = next_mark(file, &position, &kind));) {
-    if (kind > LAST_KNOWN_MARK) search->stranger = name_of_file(file);
-    if (kind == MARK_OF_MEMBER && member->route && belongs_with_this_file(&member->base))
-      search->leader = member->base.leader;
+    if (kind != MARK_OF_MEMBER || !member->route || !belongs_with_this_file(&member->base)) continue;
+    search->leader = member->base.leader;
+    search->is_settled = !member->is_private;
   }
   const MemberBase *earlier = earlier_member_in(file);
   if (earlier && earlier->leader) search->earlier_leader = earlier->leader;
@@ -118,9 +120,6 @@ __attribute__((constructor(100))) static void start_member(void) {
     return;
   }
   dl_iterate_phdr(find_leader, &search);
-  if (search.stranger)
-    fprintf(stderr, "cudasep: %s cannot join %s, which a newer cudasep linked; link both with that one\n",
-            *search.own_name ? search.own_name : "the program", search.stranger);
   // Images hold this file's code and addresses, so dlclose must leave it in place.
   if (*search.own_name) dlopen(search.own_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   const Leader *leader = cudasep_member.base.leader;

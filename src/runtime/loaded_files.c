@@ -104,6 +104,11 @@ bool has_dynamic_string(const LoadedFile *file, const char *part) {
   return strings && memmem(strings, dynamic_value(file, DT_STRSZ), part, strlen(part));
 }
 
+bool is_relocated(const LoadedFile *file) {
+  void *const *constructors = dynamic_table(file, DT_INIT_ARRAY);
+  return !dynamic_value(file, DT_INIT_ARRAYSZ) || lies_in_file(file, *constructors, 1, PF_X);
+}
+
 void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {
   enum { OTHERS_AHEAD = 8, SIGNATURE_AT = 8, KIND_AT = 15, DISTANCE_AT = 16, MARK_SIZE = 24 };
   char *const *constructors = dynamic_table(file, DT_INIT_ARRAY);

@@ -9,6 +9,7 @@ typedef struct dl_phdr_info LoadedFile;
 CARRIED const char *name_of_file(const LoadedFile *file);
 CARRIED const char *soname_of(const LoadedFile *file);            // or else its base name
 CARRIED const char **libraries_needed_by(const LoadedFile *file); // and then NULL
+CARRIED bool is_relocated(const LoadedFile *file);                // another thread may still be loading it
 CARRIED bool lies_in_file(const LoadedFile *file, const void *address, size_t size, unsigned access);
 
 // The file's own definition of a symbol that it exports, or NULL.
