@@ -1,5 +1,4 @@
-// Strings: formatting, comparing, splitting and joining. Results come from allocate(), and are never freed
-// singly.
+// Strings: formatting, comparing, splitting and joining. Results come from allocate().
 #pragma once
 #include "base/bytes.h"
 #include "base/message.h"
