@@ -11,25 +11,25 @@ static const char *const kind_lists[] = {"CUDASEP_SHARED",   "CUDASEP_STATIC", "
 
 static const struct {
   const char *suffix;
-  unsigned kinds;      // for which it has a meaning
   const char *choices; // NULL for any value
+  unsigned kinds;      // for which it has a meaning
   bool names_files;
 } target_variables[] = {
-    {"SOURCES", ~GROUPS &ANY_KIND, NULL, true},
-    {"USES", ~GROUPS &ANY_KIND, NULL, true},
-    {"WHOLE", ~GROUPS &ANY_KIND, NULL, true},
-    {"INCLUDES", ~GROUPS &ANY_KIND, NULL, true},
-    {"DEPENDS", ANY_KIND, NULL, true},
-    {"HEADERS", ANY_KIND, NULL, true},
-    {"FILENAME", STATIC | PLUGINS | PROGRAMS | IMAGES, NULL, true},
-    {"RUNTIME", ANY_KIND, "shared static", false},
-    {"ROLE", ~IMAGES &ANY_KIND, ROLES, false},
-    {"VISIBILITY", ANY_KIND, "default hidden", false},
-    {"FORMAT", IMAGES, "fatbin cubin ptx", false},
-    {"LANGUAGE", ANY_KIND, "cuda host", false},
-    {"MEMBERS", GROUPS, NULL, false},
-    {"SEALED", STATIC, NULL, false},
-    {"EXPORTS", ~IMAGES &ANY_KIND, NULL, false},
+    {"SOURCES", NULL, ~GROUPS &ANY_KIND, true},
+    {"USES", NULL, ~GROUPS &ANY_KIND, true},
+    {"WHOLE", NULL, ~GROUPS &ANY_KIND, true},
+    {"INCLUDES", NULL, ~GROUPS &ANY_KIND, true},
+    {"DEPENDS", NULL, ANY_KIND, true},
+    {"HEADERS", NULL, ANY_KIND, true},
+    {"FILENAME", NULL, STATIC | PLUGINS | PROGRAMS | IMAGES, true},
+    {"RUNTIME", "shared static", ANY_KIND, false},
+    {"ROLE", ROLES, ~IMAGES &ANY_KIND, false},
+    {"VISIBILITY", "default hidden", ANY_KIND, false},
+    {"FORMAT", "fatbin cubin ptx", IMAGES, false},
+    {"LANGUAGE", "cuda host", ANY_KIND, false},
+    {"MEMBERS", NULL, GROUPS, false},
+    {"SEALED", NULL, STATIC, false},
+    {"EXPORTS", NULL, ~IMAGES &ANY_KIND, false},
 };
 
 static bool is_library_file(const char *path) {

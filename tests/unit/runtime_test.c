@@ -79,11 +79,13 @@ static void an_image_registers_once_all_its_modules_have_called(void) {
   CHECK_WORDS(calls, "[image a b][first][second][variable ours 4 1][end]");
 }
 
-static size_t links_for(JoinedModule *module) {
+static size_t links_in_two_runs(JoinedModule *module) {
   calls = (Strings){0};
-  DriverLink link = link_by_driver(&module, 1);
-  CHECK(link_error ? !link.fatbin && strstr(link.log, "209")
-                   : same((char *)link.fatbin + CUBIN_OFFSET, linked_code));
+  for (int run = 0; run < 2; run++) {
+    DriverLink link = link_by_driver(&module, 1);
+    CHECK(link_error ? !link.fatbin && strstr(link.log, "209")
+                     : same((char *)link.fatbin + CUBIN_OFFSET, linked_code));
+  }
   return calls.count;
 }
 
@@ -93,20 +95,20 @@ static void the_cache_serves_only_the_same_code_on_the_same_gpu(void) {
       .file = &(JoinedFile){.has_details = true}, .fatbin = empty_fatbin, .digest = {1, 2}};
   setenv("CUDASEP_CACHE", "made/on/demand", 1);
   unsetenv("CUDA_CACHE_DISABLE");
-  CHECK(links_for(&module) == 1 && links_for(&module) == 0);
+  CHECK(links_in_two_runs(&module) == 1);
   gpu_major = 8;
-  CHECK(links_for(&module) == 1 && links_for(&module) == 0);
+  CHECK(links_in_two_runs(&module) == 1);
   glob_t entries;
   CHECK(!glob("made/on/demand/*", 0, NULL, &entries) && entries.gl_pathc == 1);
   overwrite_file(entries.gl_pathv[0], CUBIN_OFFSET + 40, bytes_of_text("damage"));
   globfree(&entries);
-  CHECK(links_for(&module) == 1 && links_for(&module) == 0);
+  CHECK(links_in_two_runs(&module) == 1);
   module.digest[1]++;
   link_error = 209;
-  CHECK(links_for(&module) == 1 && links_for(&module) == 1);
+  CHECK(links_in_two_runs(&module) == 2);
   link_error = 0;
   setenv("CUDA_CACHE_DISABLE", "1", 1);
-  CHECK(links_for(&module) == 1 && links_for(&module) == 1);
+  CHECK(links_in_two_runs(&module) == 2);
 }
 
 // The address of "pointed" is taken, and it calls "called". Nothing leads to "other".
