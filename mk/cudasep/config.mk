@@ -37,7 +37,7 @@ endif
 ifneq ($(findstring |$(CURDIR)/,|$(abspath $(cudasep.out).)/),)
 cudasep.out := $(subst |$(CURDIR)/,,|$(abspath $(cudasep.out).)/)
 endif
-cudasep.out := $(patsubst %//,%/,$(cudasep.out))
+cudasep.out := $(patsubst ./%,%,$(patsubst %//,%/,$(cudasep.out)))
 
 cudasep.file_of.SHARED   = lib/lib$1.so
 cudasep.file_of.GROUPS   = lib/lib$1.so

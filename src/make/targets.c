@@ -156,7 +156,8 @@ static void check_runtime(const Target *target) {
       *setting_of(target, "RUNTIME") ? variable_of(target, "RUNTIME") : "CUDASEP_RUNTIME",
       "%s needs the shared CUDA runtime: its libraries launch kernels of one image, and a static runtime in "
       "each would know only its own; set %s_RUNTIME := shared",
-      target->group || target->members.count ? "a group" : "a joined target", target->name);
+      target->group || target->members.count ? "a group" : format("'%s' is joined and", target->name),
+      target->name);
 }
 
 // A group stands for its members, and the path of a target's output for the target.

@@ -117,7 +117,7 @@ cached_after() {
 @test "behind ccache, a miss takes the steps and their cache, and a hit takes none" {
   need ccache
   export CCACHE_DIR=$PWD/ccache
-  behind() { CUDASEP_LAUNCHER=ccache in_steps -arch="$ARCH" -MD k.cu -o k.o && cudasep cache | sed -n 's/^entries: //p'; }
+  behind() { CUDASEP_LAUNCHER=ccache in_steps -arch="$ARCH" -MD k.cu -o k.o || return; cudasep cache | sed -n 's/^entries: //p'; }
   write_kernel
   assert_equal "$(behind)" 3 # the module's id, and the outputs of ptxas and the host compiler
   write_kernel '*out = factor;'

@@ -5,7 +5,7 @@ load fixture
 @test "--cudasep-share-file and --export-dynamic-symbol leave to the loader what the rule would bind" {
   module set.o <<< '__constant__ int table; bool is_set;
 void set_once(int value) { if (!is_set) cudaMemcpyToSymbol(table, &value, sizeof value), is_set = true; }'
-  bound() { cudasep-link --cudasep-explain g++ -shared set.o "$@" -o libt.so && preemptible libt.so | grep -cx is_set; }
+  bound() { cudasep-link --cudasep-explain g++ -shared set.o "$@" -o libt.so || return; preemptible libt.so | grep -cx is_set; }
   assert_equal "$(bound 2> /dev/null)" 0
   assert_equal "$(bound --cudasep-share-file=set.o 2> /dev/null)" 1
   assert_equal "$(bound -Wl,--export-dynamic-symbol=is_set 2> /dev/null)" 1
@@ -70,7 +70,7 @@ END
   plain_objects
   echo 'int one(void) { return 1; } int two(void) { return 2; } int sum(void) { return one() + two(); }' | cc -fPIC -x c -c - -o sum.o
   shared "$NVCC" common.o sum.o
-  protected() { cudasep repair "$@" liba.so -o fixed.so >&2 && readelf -W --dyn-syms fixed.so | awk '/PROTECTED/ { print $8 }' | sort | xargs; }
+  protected() { cudasep repair "$@" liba.so -o fixed.so >&2 || return; readelf -W --dyn-syms fixed.so | awk '/PROTECTED/ { print $8 }' | sort | xargs; }
   assert_equal "$(protected --own one --own 't?o')" "one two"
   assert_equal "$(protected --own one --own 't?o' --share two)" one
 }
