@@ -6,13 +6,18 @@ load scenarios/recipes
 load scenarios/scenarios
 
 @test "a device function in two libraries" { cured shared_function; }
+# bats test_tags=slow
 @test "common code from an archive with an unused member" { cured static_archive; }
+# bats test_tags=slow
 @test "libraries made wholly of archives" { cured whole_archive; }
+# bats test_tags=slow
 @test "a program and its library hold the same object" { cured program_shares_object; }
 @test "plugins are closed and opened again" { cured plugin_reload; }
 @test "both libraries instantiate a template kernel" { cured template_kernel; }
+# bats test_tags=slow
 @test "a launch behind a virtual call" { cured virtual_launcher; }
 @test "a common host function fills constant memory" { cured constant_setter; }
+# bats test_tags=slow
 @test "each library reads its own device variable" { cured device_variable; }
 @test "an inline function uploads once, under its own static" { cured inline_upload_guard; }
 @test "each library has its own managed variable" { cured managed_variable; }
@@ -42,6 +47,7 @@ load scenarios/scenarios
   for scenario in shared_function static_archive template_kernel dynamic_parallelism; do holds $scenario relink; done
 }
 
+# bats test_tags=slow
 @test "a script that hides its symbols needs only the compiler's name changed" {
   COMPILE_FLAGS=(-Xcompiler -fvisibility=hidden)
   cured shared_function dlink

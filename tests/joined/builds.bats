@@ -22,6 +22,7 @@ in_build() { cd "$1" && counts_in "$2"; }
   in_build build main
 }
 
+# bats test_tags=slow
 @test "the role leaves code that is not relocatable as nvcc compiles it" {
   need cmake
   ((CUDA_MAJOR >= 13)) || skip "needs hidden kernels"
@@ -51,6 +52,7 @@ in_build() { cd "$1" && counts_in "$2"; }
   cudasep check user/main
 }
 
+# bats test_tags=slow
 @test "two groups of the same objects stay apart" {
   for group in a b; do
     library "${group}core" core.o --cudasep-group=$group

@@ -19,6 +19,7 @@ host_link() { cudasep-link g++ -Wl,--as-needed "$@" "${CUDART_SHARED[@]}"; }
 bare_dlink() { cudasep-cc -dlink "$2" -o link.o && g++ -Wl,--as-needed link.o "$@" "${CUDART_SHARED[@]}"; }
 both() { cudasep-cc -dlink "$2" -o link.o && CUDASEP_ROLE='' host_link link.o "$@"; }
 
+# bats test_tags=slow
 @test "every linker will do, with unused sections dropped and symbols stripped" {
   for linker in bfd gold lld mold; do
     command -v ld.$linker > /dev/null || continue
@@ -165,6 +166,7 @@ extern "C" int run_peek() { int value = -1; cudaMemcpyFromSymbol(&value, counter
   refused libcore.so "later version" -- library a a.o -lcore
 }
 
+# bats test_tags=slow
 @test "a program at a fixed position registers with every linker" {
   for linker in bfd gold lld mold; do
     command -v ld.$linker > /dev/null || continue

@@ -21,6 +21,7 @@ load fixture
   assert_equal "$(complaint ./steps +a a +b b a)" ""
 }
 
+# bats test_tags=slow
 @test "so does one that holds a live module with state" {
   library a a.o core.o
   library b b.o core.o
@@ -56,6 +57,7 @@ EXPORT int RUN() { return result_of([](int *result) { fill<<<1, 1>>>(result); })
   cudasep check --local steps libx.so liby.so
 }
 
+# bats test_tags=slow
 @test "a library can be opened while the driver links for another thread" {
   three_libraries
   stranger x 97

@@ -47,6 +47,7 @@ printed() {
   assert_equal "$(printed)" "7 7 7"
 }
 
+# bats test_tags=slow
 @test "code for -mcmodel=large is followed: a flag crosses scopes, and a set-up that cannot follow is refused" {
   [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
   HOST_FLAGS=(-mcmodel=large)
@@ -59,6 +60,7 @@ printed() {
   refused "unset-variable" -- linked cudasep-link g++
 }
 
+# bats test_tags=slow
 @test "a flag that lives in a register across a TLS descriptor's call is seen to lie outside" {
   [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
   HOST_FLAGS=(-mtls-dialect=gnu2)
@@ -68,6 +70,7 @@ printed() {
   assert_equal "$(printed)" "7 7 7"
 }
 
+# bats test_tags=slow
 @test "a guard that one library never reaches is no reason to refuse what nvcc gets right" {
   HOST_FLAGS=(-fvisibility=hidden)
   objects started_once outside upload cudasep-cc -c -Xcompiler -fvisibility=hidden
@@ -78,6 +81,7 @@ printed() {
   done
 }
 
+# bats test_tags=slow
 @test "a hidden library that never tests the flag keeps its value, although its sibling's set-up cannot follow" {
   HOST_FLAGS=(-fvisibility=hidden)
   objects started_once outside address cudasep-cc -dc -Xcompiler -fvisibility=hidden
@@ -86,6 +90,7 @@ printed() {
   assert_equal "$(printed)" "7 0 7"
 }
 
+# bats test_tags=slow
 @test "instrumented code is read as plain code is" {
   HOST_FLAGS=(-finstrument-functions)
   objects default_first none upload

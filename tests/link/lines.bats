@@ -21,6 +21,7 @@ load fixture
   cured interposed -lcommon
 }
 
+# bats test_tags=slow
 @test "archives that repeat, in nested groups" {
   cp libcommon.a libcopy.a
   cured "Multiple definition" libcommon.a -Xlinker --start-group,--start-group libcopy.a libcommon.a -Xlinker --end-group,--end-group
@@ -126,6 +127,7 @@ load fixture
   [[ ! -e hit ]]
 }
 
+# bats test_tags=slow
 @test "a TMPDIR with spaces and a comma" {
   mkdir "$TMPDIR/a b" "$TMPDIR/c,d"
   for folder in "$TMPDIR/a b" "$TMPDIR/c,d"; do

@@ -177,6 +177,7 @@ build_in() (
   cmp first_folder/whole.o second/whole.o
 }
 
+# bats test_tags=slow
 @test "two mapped sources of one name keep their ids apart" {
   mkdir one two
   echo 'static __global__ void k() {} static int start = (k<<<1, 1>>>(), 1);' > one/k.cu

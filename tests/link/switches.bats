@@ -44,6 +44,7 @@ void set_once(int value) { if (!is_set) cudaMemcpyToSymbol(table, &value, sizeof
   assert_equal "$(find . -name '*.cudasep1' -printf '%h\n' | sort -u | xargs)" "./caches/cudasep ./home/.cache/cudasep"
 }
 
+# bats test_tags=slow
 @test "a large input gives nvlink huge pages unless the user has tunables, and is past check's limit" {
   module large.o <<< '__device__ char large[17 << 20] = {1}; __global__ void use(char *p) { *p = large[*p]; }
 void run(char *p) { use<<<1, 1>>>(p); }'
@@ -75,6 +76,7 @@ END
   assert_equal "$(protected --own one --own 't?o' --share two)" one
 }
 
+# bats test_tags=slow
 @test "where all that is compiled is hidden, code for -flto is bound from a look at the output" {
   module launch.o -Xcompiler -fvisibility=hidden <<< '__global__ void kernel() {} void launch() { kernel<<<1, 1>>>(); }'
   echo 'void launch(); __attribute__((noinline)) void step() { launch(); } void run() { step(); }' | g++ -O2 -flto -fPIC -x c++ -c - -o host.o
