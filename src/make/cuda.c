@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/spawn.h"
+#include "link/cmdline/words.h"
 #include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"
 #include <stdlib.h>
@@ -28,9 +29,10 @@ static const char *host_compiler_option(const Variables *variables) {
 static void find_folders(Cuda *cuda) {
   DryRun run =
       read_dry_run(answer_to(cuda->nvcc, LINE("--dryrun", cuda->host_compiler, "-E -x cu /dev/null")));
-  Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"),
+  Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"), words = {0},
           system = words_in("/usr/include /usr/lib/gcc");
-  Strings options = words_matching(split(join(settings, "\""), '"'), "-I* -L*");
+  EACH(setting, settings) add_all(&words, split_words(strchr(*setting, '=') + 1, WORDS_SHELL, NULL));
+  Strings options = words_matching(words, "-I* -L*");
   EACH(each, options) {
     const char *given = *each + strlen("-I"), *folder = real_path(given);
     if (!folder) continue;

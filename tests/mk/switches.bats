@@ -110,3 +110,15 @@ END
   edit stamp
   assert_equal "$(made numbers_DEPENDS=stamp)" "libnumbers.so main"
 }
+
+@test "the toolkit's folders are found, whether or not nvcc.profile quotes them" {
+  small_project 'show: ; @echo $(CUDASEP_CUDA_CPPFLAGS) $(CUDASEP_CUDA_LDFLAGS)'
+  cat > unquoted-nvcc << END
+#!/bin/sh
+"$NVCC" "\$@" 2>&1 | tr -d '"'
+END
+  chmod +x unquoted-nvcc
+  run -0 make -s show CUDASEP_NVCC="$PWD/unquoted-nvcc"
+  assert_contains "$output" "-L$(realpath "$CUDA_LIB")"
+  assert_equal "$output" "$(make -s show)"
+}
