@@ -59,9 +59,7 @@ static _Noreturn void fail_to_run(const char *program, int error) {
 const char *shell_text(Strings argv) {
   Strings words = {0};
   EACH(word, argv)
-    PUSH(words, **word && !strpbrk(*word, " \t\n\"'\\$`*?[]{}()<>|&;#~!")
-                    ? *word
-                    : format("'%s'", replace_all(*word, "'", "'\\''")));
+    PUSH(words, **word && !strpbrk(*word, " \t\n\"'\\$`*?[]{}()<>|&;#~!") ? *word : shell_quoted(*word));
   return join(words, " ");
 }
 

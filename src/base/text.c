@@ -94,3 +94,5 @@ const char *environment(const char *name) {
   const char *value = getenv(name);
   return value && *value ? value : NULL;
 }
+
+const char *shell_quoted(const char *text) { return format("'%s'", replace_all(text, "'", "'\\''")); }

@@ -25,5 +25,6 @@ bool matches_listed(const char *text, const char *const *patterns);
 Strings split(const char *text, char separator); // empty pieces are left out
 char *join(Strings strings, const char *separator) __attribute__((returns_nonnull));
 const char *replace_all(const char *text, const char *old, const char *replacement);
+const char *shell_quoted(const char *text);
 
 const char *environment(const char *name); // NULL when unset or empty

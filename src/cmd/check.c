@@ -7,7 +7,6 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/spawn.h"
 #include "base/text.h"
 #include "device/arch.h"
 #include <stdio.h>
@@ -20,13 +19,11 @@ typedef struct {
 } Audit;
 
 static void add_local_gpus(Gpus *gpus) {
-  Command query = {0};
-  ADD(&query.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
-  Strings lines = split(capture_command(&query), '\n');
+  Strings names = local_gpus();
   size_t before = gpus->count;
   Arch arch;
-  EACH(line, lines)
-    if (parse_arch(replace_all(*line, ".", ""), &arch)) PUSH(*gpus, arch.number);
+  EACH(name, names)
+    if (parse_arch(*name, &arch)) PUSH(*gpus, arch.number);
   if (gpus->count == before) fail("nvidia-smi finds no GPU; name one, as in --gpu sm_90");
 }
 

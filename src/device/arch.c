@@ -1,5 +1,6 @@
 #include "device/arch.h"
 
+#include "base/spawn.h"
 #include "base/text.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -18,6 +19,17 @@ bool parse_arch(const char *text, Arch *arch) {
 static bool is_tegra(unsigned number) {
   return number == 53 || number == 62 || number == 72 || number == 87 || number == 88 || number == 101 ||
          number == 110;
+}
+
+Strings local_gpus(void) {
+  static Strings gpus;
+  if (gpus.count) return gpus;
+  Command query = {0};
+  ADD(&query.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
+  Strings lines = split(replace_all(capture_command(&query), ".", ""), '\n');
+  EACH(line, lines)
+    if (isdigit((unsigned char)**line)) PUSH(gpus, *line);
+  return gpus;
 }
 
 bool is_known_form(const Code *code) {

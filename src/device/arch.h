@@ -6,6 +6,9 @@
 // Reads "sm_90a", "compute_90" or "90"; false for anything else.
 bool parse_arch(const char *text, Arch *arch);
 
+// What nvidia-smi says of this machine's GPUs, such as "90" for each. It is asked once.
+Strings local_gpus(void);
+
 // Code of any other form is taken to serve, and is left to NVIDIA's tools.
 bool is_known_form(const Code *code);
 

@@ -2,9 +2,8 @@
 
 #include "audit/report/output.h"
 #include "base/memory.h"
+#include "link/nvidia/toolkit.h"
 #include <string.h>
-
-enum { FIRST_RELEASE_WITH_SEED = 1209 };
 
 typedef struct {
   Build *build;

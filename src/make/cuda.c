@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/spawn.h"
+#include "device/arch.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"
@@ -46,9 +47,7 @@ static void find_folders(Cuda *cuda) {
 }
 
 static Strings native_archs(const Cuda *cuda, const char *variable) {
-  const char *program = find_program("nvidia-smi");
-  const char *answer = program ? answer_to(program, "--query-gpu=compute_cap --format=csv,noheader") : "";
-  Strings archs = words_matching(split(answer, '\n'), "[0-9]*");
+  Strings archs = find_program("nvidia-smi") ? local_gpus() : (Strings){0};
   if (!archs.count)
     REFUSE(variable, "'native' found no GPU with nvidia-smi; name the architectures from: %s",
            join(cuda->known_archs, " "));

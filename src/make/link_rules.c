@@ -14,10 +14,7 @@ typedef struct {
   Targets shared; // on the line so that an undefined symbol is reported with the library that holds it
 } DeviceStep;
 
-static const char *file_of(const Build *build, const Target *target) {
-  (void)build;
-  return target->file;
-}
+static const char *file_of(const Target *target) { return target->file; }
 
 // The archives that these take whole, and so hold.
 static Targets inside(Targets targets) {
@@ -28,17 +25,16 @@ static Targets inside(Targets targets) {
 
 // An archive that another holds goes ahead of it, so that ld does not take its members twice. It stays off
 // the line if the other is taken whole itself.
-Strings library_words(const Target *target, Targets libraries,
-                      const char *(*name_of)(const Build *, const Target *), const Build *build) {
+Strings library_words(const Target *target, Targets libraries, const char *(*name_of)(const Target *)) {
   Targets rest = without(libraries, inside(libraries));
   Targets ordered =
       without(merged_lists(libraries, rest), inside(merged_lists(target->whole, having(libraries, SEALED))));
   Strings words = {0};
   EACH(library, ordered) {
     if (is_among(target->whole, *library))
-      ADD(&words, "-Wl,--whole-archive", name_of(build, *library), "-Wl,--no-whole-archive");
+      ADD(&words, "-Wl,--whole-archive", name_of(*library), "-Wl,--no-whole-archive");
     else
-      ADD(&words, name_of(build, *library));
+      ADD(&words, name_of(*library));
   }
   return words;
 }
@@ -144,7 +140,7 @@ static void print_archive_rule(const Build *build, const Target *target) {
   Strings objects = objects_of(build, target, false);
   print_line(format("%s: | %s", target->file, join(files_of(target->first), " ")));
   if (target->traits & SEALED) {
-    add_all(&objects, library_words(target, device_archives(target), file_of, build));
+    add_all(&objects, library_words(target, device_archives(target), file_of));
     print_device_step(
         build, target,
         (DeviceStep){.label = "SEAL",
@@ -262,7 +258,7 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
   Targets archives = having(target->libraries, ARCHIVE);
   Strings inputs = objects_of(build, target, false);
   add_all(&inputs, words_in(print_device_link(build, target)));
-  add_all(&inputs, library_words(target, target->libraries, file_of, build));
+  add_all(&inputs, library_words(target, target->libraries, file_of));
   EACH(object, *objects)
     add_data_option(&inputs, object->source, file_setting(build, object->source, "PRIVATE_DATA"),
                     object->file);

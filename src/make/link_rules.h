@@ -10,5 +10,4 @@ const char *inherited(const Target *target, const char *suffix); // an archive's
 const char *runtime_libraries(const Target *target);
 
 // The libraries as a link names them, in its order. `name_of` gives each one's word.
-Strings library_words(const Target *target, Targets libraries,
-                      const char *(*name_of)(const Build *, const Target *), const Build *build);
+Strings library_words(const Target *target, Targets libraries, const char *(*name_of)(const Target *));

@@ -60,9 +60,9 @@ static void print_installed(const char *path, const char *source, const char *co
   print_variable(format("cudasep.installer.%s", path), LINE(command, source));
 }
 
-static const char *installed_library(const Build *build, const Target *library) {
+static const char *installed_library(const Target *library) {
   if (!(library->traits & ANY_KIND))
-    return replace_all(absolute_path(build->project->folder, library->file), " ", "\\ ");
+    return replace_all(absolute_path(value_of(library->variables, "CURDIR"), library->file), " ", "\\ ");
   return option("-l", either(option(":", setting_of(library, "FILENAME")), library->name));
 }
 
@@ -74,7 +74,7 @@ static void print_package(const Build *build, const Target *target) {
                        ? fallback_archives(target)
                        : having(target->libraries, target->traits & ARCHIVE ? OPEN : ARCHIVE);
   Strings libraries = library_words(target, merged_lists(only(target), without(target->libraries, inside)),
-                                    installed_library, build);
+                                    installed_library);
   if (target->traits & ARCHIVE)
     ADD(&libraries, LINE(inherited(target, "LDLIBS"), each_with("-L", build->cuda.libraries),
                          when(target->traits & OPEN, "-lcudadevrt"), runtime_libraries(target), "-lstdc++"));

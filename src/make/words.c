@@ -57,8 +57,6 @@ const char *option(const char *prefix, const char *value) {
   return *value ? format("%s%s", prefix, value) : "";
 }
 
-const char *shell_quoted(const char *text) { return format("'%s'", replace_all(text, "'", "'\\''")); }
-
 const char *shell_word(const char *text) {
   return strpbrk(text, " \t" SPECIAL_CHARACTERS) ? shell_quoted(text) : text;
 }

@@ -19,7 +19,6 @@ const char *when(bool condition, const char *fragment);
 const char *either(const char *text, const char *otherwise); // the first, unless it is empty
 const char *option(const char *prefix, const char *value);   // nothing, if the value is empty
 
-const char *shell_quoted(const char *text);
 const char *shell_word(const char *text); // quoted only where it must be, so that V=1 stays readable
 
 const char *absolute_path(const char *folder, const char *path); // by its text alone, as $(abspath) does

@@ -12,7 +12,6 @@
 #include "format/cubin.h"
 #include "stored/manifest.h"
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DIFFERS = 1, MATCHES = 2 };

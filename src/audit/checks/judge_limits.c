@@ -3,7 +3,6 @@
 
 #include "analysis/limits.h"
 #include "audit/code/kernel_costs.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 static void judge_ptx_alone(Findings *findings, const Loaded *file) {

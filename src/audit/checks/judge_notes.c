@@ -2,7 +2,6 @@
 #include "audit/checks/judge.h"
 
 #include "audit/code/legacy_driver.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 // NVIDIA's libraries return their errors, so their own runtimes do not count.

@@ -22,8 +22,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_RELEASE_WITH_SEED = 1209, FIRST_RELEASE_THAT_HIDES = 1300 };
-
 // nvcc writes the object in place, because dependency files and compiler caches go by that name.
 static const char *unfinished_object;
 static struct stat object_before;

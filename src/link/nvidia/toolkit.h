@@ -25,6 +25,7 @@ Strings nvcc_compile_command(Toolkit *toolkit);
 
 // The toolkit's release as 1209 for 12.9; 0 when nvcc does not say.
 unsigned toolkit_release(Toolkit *toolkit);
+enum { FIRST_RELEASE_WITH_SEED = 1209, FIRST_RELEASE_THAT_HIDES = 1300 };
 
 // NULL unless nvcc --help lists the option; then "" if it takes no value.
 const char *toolkit_option(Toolkit *toolkit, const char *short_name);
