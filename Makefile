@@ -38,7 +38,7 @@ fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 objects = $(2:%.c=$(BUILD)/obj/$1/%.o)
 # $(call compile,COMPILER AND FLAGS) and $(call link,COMPILER AND FLAGS)
 compile = mkdir -p $(@D) && $1 $(language) $(libelf_cflags) $(CPPFLAGS) -MMD -MP -c $< -o $@
-link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -o $@
+link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -pthread -o $@
 # $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
 step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
 
@@ -68,7 +68,7 @@ wheel: tools
 	@$(foreach name,cudasep:cudasep cc:cudasep-cc link:cudasep-link,mkdir -p $(BUILD)/wheel/bin && \
 	  $(CC) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/cudasep' $(libelf_ldflags) $(LDFLAGS) \
 	  $(call objects,release,src/cmd/$(firstword $(subst :, ,$(name)))_main.c) $(BUILD)/obj/libcudasep.a \
-	  $(LDLIBS) $(demangler) -o $(BUILD)/wheel/bin/$(lastword $(subst :, ,$(name))) &&) \
+	  $(LDLIBS) $(demangler) -pthread -o $(BUILD)/wheel/bin/$(lastword $(subst :, ,$(name))) &&) \
 	  ./install.sh --programs $(BUILD)/wheel/bin --prefix $(BUILD)/wheel/tree > /dev/null
 	@scripts/wheel.py $(BUILD)/wheel/tree $(version) $(DIST)
 

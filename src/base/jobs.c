@@ -90,7 +90,7 @@ static Job *next_ready(Jobs *rest) {
   return NULL;
 }
 
-void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
+void run_jobs(Jobs jobs, size_t limit, const Progress *progress) {
   limit = slots_allowed(limit);
   bool failed = false;
   for (size_t running = 0;;) {
@@ -107,13 +107,8 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
       running++;
     }
     keep_tokens(running ? running - 1 : 0);
-    // While jobs wait for a slot, this process must be free to start them.
-    if (meanwhile.run && !ready) {
-      meanwhile.run(meanwhile.context);
-      meanwhile.run = NULL;
-    }
     if (!running) return;
-    const Command *ended = await_command(ready && running < limit ? token_pipe : -1, meanwhile.show_progress);
+    const Command *ended = await_command(ready && running < limit ? token_pipe : -1, progress);
     EACH(job, jobs) {
       if (&(*job)->command != ended) continue;
       (*job)->state = JOB_DONE;
@@ -122,6 +117,6 @@ void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile) {
       running--;
       break;
     }
-    if (meanwhile.show_progress) meanwhile.show_progress(meanwhile.progress_context);
+    if (progress) progress->show(progress->context);
   }
 }

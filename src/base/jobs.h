@@ -14,14 +14,12 @@ typedef struct Job {
 
 typedef VECTOR(Job *) Jobs;
 
-// Work for this process to do while the last jobs run.
+// Called after each job, and each second.
 typedef struct {
-  void (*run)(void *context);
+  void (*show)(void *context);
   void *context;
-  void (*show_progress)(void *context); // after each job, and each second; may be NULL
-  void *progress_context;
-} Meanwhile;
+} Progress;
 
 // Starts the jobs in their order, `limit` at a time (0: one for each processor). After a failure no more
 // start.
-void run_jobs(Jobs jobs, size_t limit, Meanwhile meanwhile);
+void run_jobs(Jobs jobs, size_t limit, const Progress *progress); // which may be NULL

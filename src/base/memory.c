@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/message.h"
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,17 +14,38 @@ typedef struct Header {
 
 static Header blocks = {&blocks, &blocks};
 
-static void *listed(Header *header, bool is_new) {
+static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_blocks(void) { pthread_mutex_lock(&blocks_lock); }
+static void unlock_blocks(void) { pthread_mutex_unlock(&blocks_lock); }
+
+// A child must not inherit the lock from a thread that it lacks.
+__attribute__((constructor)) static void guard_forks(void) {
+  pthread_atfork(lock_blocks, unlock_blocks, unlock_blocks);
+}
+
+static void *listed(Header *header) {
   if (!header) fail("out of memory");
-  if (is_new) *header = (Header){&blocks, blocks.next};
-  header->previous->next = header;
-  header->next->previous = header;
+  lock_blocks();
+  *header = (Header){&blocks, blocks.next};
+  blocks.next = blocks.next->previous = header;
+  unlock_blocks();
   return header + 1;
+}
+
+static Header *unlisted(const void *block) {
+  if (!block) return NULL;
+  Header *header = (Header *)block - 1;
+  lock_blocks();
+  header->previous->next = header->next;
+  header->next->previous = header->previous;
+  unlock_blocks();
+  return header;
 }
 
 void *reallocate(void *block, size_t count, size_t size) {
   if (size && count > (SIZE_MAX - sizeof(Header)) / size) fail("out of memory");
-  return listed(realloc(block ? (Header *)block - 1 : NULL, sizeof(Header) + count * size), !block);
+  return listed(realloc(unlisted(block), sizeof(Header) + count * size));
 }
 
 void *allocate(size_t count, size_t size) { return memset(reallocate(NULL, count, size), 0, count * size); }
@@ -34,16 +56,10 @@ void *allocate_large(size_t size) {
   size = (sizeof(Header) + size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
   Header *header = aligned_alloc(HUGE_PAGE, size);
   madvise(header, size, MADV_HUGEPAGE);
-  return listed(header, true);
+  return listed(header);
 }
 
-void release(const void *block) {
-  if (!block) return;
-  Header *header = (Header *)block - 1;
-  header->previous->next = header->next;
-  header->next->previous = header->previous;
-  free(header);
-}
+void release(const void *block) { free(unlisted(block)); }
 
 void release_memory(void) {
   for (Header *header = blocks.next, *next; header != &blocks; header = next) {

@@ -7,10 +7,10 @@
 const char *program_name = "cudasep";
 int failure_status = 1;
 bool explaining;
-void (*on_failure)(const char *error);
+_Thread_local void (*on_failure)(const char *error);
 
 // A fixed buffer, because one of the messages is "out of memory".
-static char text[1 << 14];
+static _Thread_local char text[1 << 14];
 
 #define FORMAT_TEXT(format)                                                                                  \
   va_list arguments;                                                                                         \

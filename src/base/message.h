@@ -5,9 +5,10 @@
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
 extern const char *program_name;
-extern int failure_status;                    // what fail() exits with
-extern bool explaining;                       // whether explain() prints
-extern void (*on_failure)(const char *error); // when set, gets the error first and may longjmp away
+extern int failure_status; // what fail() exits with
+extern bool explaining;    // whether explain() prints
+extern _Thread_local void (*on_failure)(
+    const char *error); // when set, gets the error first and may longjmp away
 
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE;
 void warn(const char *format, ...) PRINTF_LIKE;

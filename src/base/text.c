@@ -29,9 +29,10 @@ char *text_of(Bytes bytes) { return copy_text((const char *)bytes.data, bytes.si
 
 bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-// The first character settles nearly every call, and there is one for each relocation.
+// The first few characters settle nearly every call, and there is one for each section and relocation.
 bool starts_with(const char *text, const char *prefix) {
-  return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
+  while (*prefix && *text == *prefix) text++, prefix++;
+  return !*prefix;
 }
 
 bool ends_with(const char *text, const char *suffix) {
@@ -59,7 +60,7 @@ bool is_listed(const char *text, const char *const *list) {
 
 bool matches_listed(const char *text, const char *const *patterns) {
   for (; patterns && *patterns; patterns++)
-    if (fnmatch(*patterns, text, 0) == 0) return true;
+    if ((**patterns == *text || strchr("*?[\\", **patterns)) && fnmatch(*patterns, text, 0) == 0) return true;
   return false;
 }
 

@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/message.h"
-#include "base/pages.h"
 #include "cmd/cache.h"
 #include "cmd/check.h"
 #include "cmd/inspect.h"

@@ -88,7 +88,7 @@ static _Noreturn void finish_link(Survey survey) {
     in.request.nvcc_line = nvcc_line_for(in.line, in.answer->compiler);
   forget_flag_variables();
   echoing_commands = find_item(in.line, "v");
-  run_link(&(Survey){&in, survey.plan});
+  run_link((Survey){&in, survey.plan});
   exit(0);
 }
 
@@ -97,7 +97,7 @@ static _Noreturn void link_for_nvcc_script(const Survey *survey, HostCommand com
   NvccScriptLink script = read_nvcc_script_link(command.unchanged);
   if (!script.driver.count) {
     explain("this link runs unchanged: its compiler is a script over nvcc, which does more than link");
-    run_unchanged(survey, command.unchanged);
+    run_unchanged(survey, command.unchanged, &(Lessons){0});
     exit(0);
   }
   const Settings *settings = &survey->in->request.settings;
@@ -110,7 +110,7 @@ static _Noreturn void link_for_nvcc_script(const Survey *survey, HostCommand com
                      .nvcc_line = nvcc_line_for(&line, LAST(script.driver)),
                      .takes_all_members = true,
                      .judge_output = check_link};
-  add_device_code_flags(&request.nvcc_line, script.device_flags);
+  request.nvcc_line = with_device_code_flags(&request.nvcc_line, script.device_flags);
   finish_link(survey_link(request));
 }
 
@@ -143,9 +143,8 @@ void act_as_linker(Settings settings, HostCommand command) {
       has_sources(&line) && (has_archived_modules(survey.in->files) || offers_second_names(&survey.plan));
   if (!sources_may_matter && !needs_changes(&survey)) {
     explain("this link has no device code, and runs unchanged");
-    request.missed = run_unchanged(&survey, command.unchanged);
-    if (!request.missed.ids.count) exit(0);
+    if (run_unchanged(&survey, command.unchanged, &request.lessons)) exit(0);
   }
   if (has_sources(&line)) request.words = with_sources_compiled(&line);
-  finish_link(has_sources(&line) || request.missed.ids.count ? survey_link(request) : survey);
+  finish_link(has_sources(&line) || request.lessons.missed_ids.count ? survey_link(request) : survey);
 }

@@ -109,8 +109,7 @@ static void link_device_code_alone(Request *request, Step step) {
     request->settings.role = ROLE_PRIVATE;
   compile_sources_for_link(request->toolkit, &request->settings, line, request->output);
   if (has_property(line, NAMES_ARCH)) ask_for_recipe(request->toolkit, device_link_flags(line));
-  Survey survey = survey_nvcc_line(*request);
-  run_link(&survey);
+  run_link(survey_nvcc_line(*request));
 }
 
 // Whole-program code in a program has no device link to go wrong, and nothing that another file could
@@ -129,7 +128,7 @@ static bool concerns_cudasep(const Survey *survey) {
     if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
          plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||
-         plan->stores_image || has_large_device_code(plan, NULL) ||
+         plan->stores_image || plan->unread.count || has_large_device_code(plan, NULL) ||
          (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
@@ -161,8 +160,7 @@ static void link_in_one_step(Request *request, Strings words) {
   Survey survey = survey_nvcc_line(*request);
   if (does_not_link(survey.in->line)) pass_on(nvcc, line, words);
   if (!concerns_cudasep(&survey)) {
-    request->missed = run_unchanged(&survey, unchanged(nvcc, line, words));
-    if (!request->missed.ids.count) return;
+    if (run_unchanged(&survey, unchanged(nvcc, line, words), &request->lessons)) return;
     survey = survey_nvcc_line(*request);
   }
   take_charge(line);
@@ -172,7 +170,7 @@ static void link_in_one_step(Request *request, Strings words) {
     compile_sources_for_link(request->toolkit, &survey.in->request.settings, line, request->output);
     survey = survey_nvcc_line(*request);
   }
-  run_link(&survey);
+  run_link(survey);
   if (has_option(line, "--run")) run_program(line, request->output);
 }
 

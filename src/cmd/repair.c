@@ -7,7 +7,6 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/pages.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"

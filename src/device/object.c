@@ -1,5 +1,6 @@
 #include "device/object.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -133,9 +134,11 @@ bool may_hold_device_code(Bytes bytes) {
 static void look_into_slim_lto(Object *object) {
   EACH(symbol, object->symbols) object->opaque |= same(symbol->name, "__gnu_lto_slim");
   if (!object->opaque) return;
+  Buffer names = {0};
   EACH(section, object->elf->sections)
-    object->has_device_code |=
-        starts_with(section->name, ".gnu.lto_.symtab") && names_a_wrapper(section->bytes);
+    if (starts_with(section->name, ".gnu.lto_.symtab")) put_bytes(&names, section->bytes);
+  object->opaque_names = contents_of(names);
+  object->has_device_code = names_a_wrapper(object->opaque_names);
 }
 
 Object *read_object(const char *name, Bytes bytes) {
@@ -143,6 +146,7 @@ Object *read_object(const char *name, Bytes bytes) {
   object->name = name;
   if (file_kind(bytes) == KIND_BITCODE) {
     object->opaque = true;
+    object->opaque_names = bytes;
     object->has_device_code = names_a_wrapper(bytes);
     return object;
   }

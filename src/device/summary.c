@@ -1,8 +1,8 @@
 #include "device/summary.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "format/cubin.h"

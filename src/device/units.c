@@ -1,7 +1,7 @@
 #include "device/units.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "device/names.h"

@@ -69,6 +69,9 @@ static void read_sections(ElfFile *file) {
   size_t count = file->header.e_shnum ? file->header.e_shnum : section_header(file, 0).sh_size;
   file->names_section =
       file->header.e_shstrndx == SHN_XINDEX ? section_header(file, 0).sh_link : file->header.e_shstrndx;
+  if (count)
+    section_header(file, count > file->bytes.size ? file->bytes.size : count - 1); // they are all there
+  file->sections.items = allocate(file->sections.capacity = count + 2, sizeof(Section));
   for (size_t i = 0; i < count; i++) {
     Section section = {.name = "", .header = section_header(file, i)};
     const Elf64_Shdr *header = &section.header;

@@ -17,7 +17,8 @@ typedef struct {
 typedef VECTOR(Declaration) Declarations;
 
 static bool is_name_character(char c) {
-  return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '%';
+  return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
+         c == '%';
 }
 
 // Skips directives, numbers and bracketed return values, as in ".align 4 .b8 x" and "(.param .b32 r) f".
@@ -102,20 +103,26 @@ typedef struct {
   size_t room;
 } Words;
 
+static bool is_location(const char *line) {
+  return starts_with(line, ".loc\t") || starts_with(line, ".loc ");
+}
+
 static bool next_word(Words *words) {
-  for (; words->at < words->end; words->at++) {
-    const char *start = words->at;
-    if (starts_with(start, "//") || starts_with(start, ".loc\t") || starts_with(start, ".loc "))
-      words->at = strchrnul(start, '\n') - 1;
-    else if (is_name_character(*start) || *start == '.' || *start == ';')
+  const char *at = words->at;
+  for (; at < words->end; at++) {
+    if (*at == '/' ? at[1] == '/' : *at == '.' && is_location(at))
+      at = strchrnul(at, '\n') - 1;
+    else if (is_name_character(*at) || *at == '.' || *at == ';')
       break;
   }
-  if (words->at >= words->end) return false;
-  const char *start = words->at++;
-  while (*start != ';' && (is_name_character(*words->at) || *words->at == '.')) words->at++;
-  size_t length = (size_t)(words->at - start);
+  words->at = at;
+  if (at >= words->end) return false;
+  const char *start = at++;
+  while (*start != ';' && (is_name_character(*at) || *at == '.')) at++;
+  size_t length = (size_t)(at - start);
   if (length >= words->room) words->word = reallocate(words->word, words->room = 2 * length + 64, 1);
   *(char *)mempcpy(words->word, start, length) = 0;
+  words->at = at;
   return true;
 }
 
@@ -205,11 +212,11 @@ static void flow_into(Flow *flow, const char *result, Origin *origin) {
 
 // `words` stands at the opcode, and is left at the semicolon.
 static void follow_statement(Flow *flow, Words *words) {
-  char opcode[32], result[64] = "";
-  snprintf(opcode, sizeof opcode, "%s", words->word);
+  char opcode[32] = "", result[64] = "";
+  strncat(opcode, words->word, sizeof opcode - 1);
   bool has_several_results = words->at[strspn(words->at, " \t")] == '{';
   for (size_t operand = 0; next_word(words) && *words->word != ';'; operand++) {
-    if (!operand) snprintf(result, sizeof result, "%s", words->word);
+    if (!operand) strncat(result, words->word, sizeof result - 1);
     Origin *origin = origin_of(flow, words->word);
     if (!origin) continue;
     Instruction instruction = instruction_of(opcode);

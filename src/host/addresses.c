@@ -16,16 +16,13 @@ void sort_addresses(Addresses *addresses) {
   addresses->count = kept;
 }
 
+// Written so that the loop has no branch to mispredict.
 size_t rank_of(Addresses sorted, uint64_t address) {
-  size_t low = 0, high = sorted.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (sorted.items[middle] <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  if (!sorted.count) return 0;
+  size_t low = 0;
+  for (size_t span = sorted.count; span > 1; span -= span / 2)
+    low = sorted.items[low + span / 2] <= address ? low + span / 2 : low;
+  return low + (sorted.items[low] <= address);
 }
 
 bool has_address(Addresses sorted, uint64_t address) {

@@ -1,7 +1,7 @@
 #include "host/binary.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "device/object.h"
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "host/call_graph.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "device/names.h"
 #include "device/watching.h"

@@ -8,15 +8,8 @@
 enum { LONGEST_NAME = 1 << 16 };
 
 const Area *area_at(const HostCode *host, uint64_t address) {
-  size_t low = 0, high = host->areas.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (host->areas.items[middle].address <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  const Area *area = low ? &host->areas.items[low - 1] : NULL;
+  size_t rank = rank_of(host->area_starts, address);
+  const Area *area = rank ? &host->areas.items[rank - 1] : NULL;
   return area && address - area->address < area->size ? area : NULL;
 }
 

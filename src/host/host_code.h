@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
   const Processor *processor;
   VECTOR(Area) areas;     // by address
+  Addresses area_starts;  // of each
   HostSymbols symbols;    // the global ones; in a linked file, by their index in .dynsym
   Addresses starts;       // of functions, sorted
   Addresses constructors; // the functions that run when the file is loaded

@@ -27,6 +27,7 @@ static void add_areas(HostCode *host) {
       PUSH(host->constructors, pointer_at(host->binary, header->sh_addr + at));
   }
   if (host->areas.count) qsort(host->areas.items, host->areas.count, sizeof(Area), compare_areas);
+  EACH(area, host->areas) PUSH(host->area_starts, area->address);
   sort_addresses(&host->constructors);
 }
 

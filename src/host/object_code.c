@@ -54,6 +54,7 @@ static void place_sections(Layout *layout, Placed *placed) {
       continue;
     uint64_t address = placed->sections[i] = layout->next_address;
     layout->next_address += (size + 2 * GAP) / GAP * GAP;
+    PUSH(layout->host->area_starts, address);
     PUSH(layout->host->areas, (Area){address, size, kind_of_section(section), section->name, section->bytes,
                                      false, section->header.sh_flags & SHF_GROUP, placed->index});
     if (section->header.sh_flags & SHF_EXECINSTR) PUSH(layout->host->starts, address);
@@ -132,6 +133,7 @@ static void add_fixups(HostCode *host, const Placed *placed, size_t index, const
     sorted &= host->fixups.count == first || LAST(host->fixups).place <= fixup.place;
     PUSH(host->fixups, fixup);
   }
+  release(relocations.items);
   if (!sorted) qsort(host->fixups.items + first, host->fixups.count - first, sizeof(Fixup), compare_places);
 }
 

@@ -4,12 +4,13 @@
 #include "link/plan_stage.h"
 
 typedef struct {
-  Plan plan;           // final; it may leave out what the first plan took on chance
+  Plan plan;           // with the device runtime, if the code turns out to need it
   NvccLine flags;      // the line's, and those of a device link that this one replaces
   InputObject *object; // the new device-link object; NULL if the link needs none
   bool holds_image;    // otherwise the image is left to the host link, or to the moment of loading
   Bindings bindings;
 } LinkedCode;
 
-// `image` is where a cubin or fat binary goes, if that is the product.
-const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image);
+// `image` is where a cubin or fat binary goes, if that is the product. Returns NULL after a failure that
+// another attempt may avoid, and adds to `lessons` how.
+const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image, Lessons *lessons);

@@ -133,7 +133,7 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
   }
   PUSH(plan.images, (Image){.modules = plan.modules, .keeps_all = true});
   link.host_line = NULL;
-  link.meanwhile = (Meanwhile){0};
+  if (in->request.settings.incremental) load_summaries(plan.modules, job_limit_of(&link));
   plan = plan_in_parts(&plan, &link);
   description.is_plain =
       plan.images.count == 1 && !plan.idle.count && !needs_device_lto(plan.modules) &&
@@ -173,7 +173,6 @@ InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink
   Bytes record = {0};
   const char *stub = "";
   if (plan->modules.count) {
-    if (settings->incremental) load_summaries(plan->modules, 0);
     join_device_runtime(plan, link);
     record = record_of_link(in, plan);
     EACH(module, plan->modules) explain("to be joined when it is loaded: %s", (*module)->file);

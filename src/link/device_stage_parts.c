@@ -4,9 +4,7 @@
 #include "analysis/parts.h"
 #include "base/text.h"
 #include "device/arch.h"
-#include "device/cache.h"
 #include "device/names.h"
-#include "link/nvidia/part_cache.h"
 #include "stored/manifest.h"
 #include <string.h>
 
@@ -72,10 +70,6 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
   if (obstacle) {
     explain("linking all of the device code, with no cache: %s", obstacle);
     return plan;
-  }
-  if (plan.request.settings->incremental) {
-    cache_limit(); // a bad setting is the first thing to say
-    load_summaries(plan.modules, job_limit_of(request));
   }
   plan.in_parts = true;
   plan.images = (Images){0};

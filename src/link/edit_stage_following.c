@@ -1,6 +1,5 @@
 #include "link/edit_stage_following.h"
 
-#include "base/file.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "device/watching.h"
@@ -30,25 +29,15 @@ static const char *follower_source(VariableCopies copies) {
                 runtime_includes("allocation loaded_files follower"), join(anchors, ""), join(rows, ""));
 }
 
-// By the link's own compiler, so that it is for the same processor and needs no nvcc. With `merged`, the
-// result holds that object too.
+// With `merged`, the result holds that object too.
 static const char *compile_follower(const LinkInputs *in, const char *source, const char *merged) {
-  const char *path = scratch_alias("cudasep-follower.c"), *object = scratch_alias("cudasep-follower.o");
-  write_file(path, bytes_of_text(source));
-  Command compile = {0};
-  if (in->line->is_ld)
-    PUSH(compile.argv, environment("CC") ? environment("CC") : "cc");
-  else
-    add_all(&compile.argv, in->request.driver);
-  EACH(item, in->line->items)
-    if (item->name && !item->for_linker && IS_ONE_OF(item->name, "target", "sysroot"))
-      add_all(&compile.argv, item->words);
+  const char *path = write_runtime_source("cudasep-follower.c", source);
+  const char *object = scratch_alias("cudasep-follower.o");
+  Command compile = compiler_of_link(in);
   ADD(&compile.argv, "-O1", "-fPIC", "-w", "-pipe", "-D_GNU_SOURCE", "-fasynchronous-unwind-tables",
-      runtime_include_option(),
       in->files->machine == EM_X86_64 ? "-fcf-protection" : "-mbranch-protection=standard");
   if (merged) ADD(&compile.argv, "-r", "-nostdlib", "-no-pie", merged);
   ADD(&compile.argv, "-x", "c", path, "-o", object, merged ? NULL : "-c");
-  PUSH(compile.environment, INSIDE_LINK "=1");
   run_or_exit(compile);
   return object;
 }

@@ -47,19 +47,19 @@ static Strings traced_archives(const LinkInputs *in) {
   return archives;
 }
 
-MissedModules find_missed_modules(const LinkInputs *in, const Plan *plan, const char *staged) {
-  const Request *request = &in->request;
-  if (plan->request.is_program || !is_file(staged) || defers_device_link(in, plan)) return (MissedModules){0};
-  MissedModules missed = {.ids = undefined_registrars(request->output, map_file(staged))};
-  if (!missed.ids.count) return missed;
-  const char *source = module_source(missed.ids.items[0]);
-  if (request->missed.ids.count)
+bool find_missed_modules(const LinkInputs *in, const Plan *plan, const char *staged, Lessons *lessons) {
+  if (plan->request.is_program || !is_file(staged) || defers_device_link(in, plan)) return false;
+  Strings ids = undefined_registrars(in->request.output, map_file(staged));
+  if (!ids.count) return false;
+  const char *source = module_source(ids.items[0]);
+  if (lessons->missed_ids.count)
     fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
          "never register; name its object or archive on the command line",
-         request->output, source);
+         in->request.output, source);
   explain("linking again: the linker took the module of %s, which the plan did not foresee", source);
   bool all_in_sight = true;
-  EACH(id, missed.ids) all_in_sight &= holds_module(in->files, *id);
-  if (!all_in_sight) missed.archives = traced_archives(in);
-  return missed;
+  EACH(id, ids) all_in_sight &= holds_module(in->files, *id);
+  lessons->missed_ids = ids;
+  if (!all_in_sight) lessons->missed_archives = traced_archives(in);
+  return true;
 }

@@ -3,5 +3,5 @@
 #pragma once
 #include "link/plan_stage.h"
 
-// Reads the output, and asks the linker where such modules came from.
-MissedModules find_missed_modules(const LinkInputs *in, const Plan *plan, const char *staged);
+// Reads the output, and asks the linker where such modules came from. Says whether there are any.
+bool find_missed_modules(const LinkInputs *in, const Plan *plan, const char *staged, Lessons *lessons);

@@ -35,7 +35,7 @@ static bool adds_inputs(const HostLine *side) {
 // Most links have no device code, and a glance shows that. NULL if it does not.
 static Inputs *inputs_without_device_code(LinkInputs *in) {
   const Request *request = &in->request;
-  if (request->product != PRODUCT_LINKED_FILE || request->missed.ids.count ||
+  if (request->product != PRODUCT_LINKED_FILE || request->lessons.missed_ids.count ||
       asks_for_binding(&request->settings))
     return NULL;
   Inputs *files = glance_at_inputs(in->line, (LaterFolders){ask_for_folders, in});
@@ -49,7 +49,8 @@ static Inputs *inputs_without_device_code(LinkInputs *in) {
 
 static Inputs *all_inputs(LinkInputs *in) {
   if (!in->request.through_nvcc) add_drivers_items(in->line, answer_of_driver(in));
-  EACH(path, in->request.missed.archives) PUSH(in->line->items, (Item){.value = *path, .for_linker = true});
+  EACH(path, in->request.lessons.missed_archives)
+    PUSH(in->line->items, (Item){.value = *path, .for_linker = true});
   return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
 }
 
@@ -145,4 +146,17 @@ RuntimeKind runtime_of_link(const LinkInputs *in) {
 const char *output_name(const LinkInputs *in) {
   const Item *soname = find_item(in->line, "soname");
   return soname && soname->value ? soname->value : base_name(in->request.output);
+}
+
+Command compiler_of_link(const LinkInputs *in) {
+  Command compiler = {0};
+  if (in->line->is_ld)
+    PUSH(compiler.argv, environment("CC") ? environment("CC") : "cc");
+  else
+    add_all(&compiler.argv, in->request.driver);
+  EACH(item, in->line->items)
+    if (item->name && !item->for_linker && IS_ONE_OF(item->name, "target", "sysroot"))
+      add_all(&compiler.argv, item->words);
+  PUSH(compiler.environment, INSIDE_LINK "=1");
+  return compiler;
 }

@@ -22,3 +22,6 @@ InputFile *open_named_input(const LinkInputs *in, const char *option, const char
 const char *runtime_on_line(const LinkInputs *in); // the CUDA runtime's file, or NULL
 RuntimeKind runtime_of_link(const LinkInputs *in);
 const char *output_name(const LinkInputs *in); // its soname, or else its base name
+
+// The start of a command that compiles for the same processor, and needs no nvcc.
+Command compiler_of_link(const LinkInputs *in);

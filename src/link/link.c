@@ -6,6 +6,7 @@
 #include "link/edit_stage_runtimes.h"
 #include "link/host_stage.h"
 #include "link/host_stage_missed.h"
+#include "link/plan_stage_final.h"
 #include "link/rewrite/seal.h"
 #include <stdio.h>
 
@@ -22,7 +23,7 @@ bool needs_changes(const Survey *survey) {
 }
 
 // A group is whole only once its hub is linked, so a member is not judged.
-static void judge_and_publish(const Survey *survey, const char *staged) {
+static void judge_linked_file(const Survey *survey, const char *staged) {
   const Request *request = &survey->in->request;
   Strings folders = {0};
   EACH(library, survey->plan.selection.libraries)
@@ -31,48 +32,57 @@ static void judge_and_publish(const Survey *survey, const char *staged) {
   if (request->settings.role != ROLE_DEFERRED && !request->settings.members.count &&
       has_cuda_libraries(&survey->plan) && is_file(staged))
     request->judge_output(&request->settings, staged, request->output, folders);
-  publish_output(staged, request->output);
 }
 
-static const char *make_linked_file(const Survey *survey) {
-  if (!needs_changes(survey)) return link_host_code_as_given(survey->in);
-  const LinkedCode *code = link_device_code(survey->in, survey->plan, NULL);
-  Edits edits = edit_for_linked_file(survey->in, code);
-  return link_host_code(survey->in, code, &edits);
+// These return where the product lies until it is published, or NULL if `lessons` has grown.
+
+static const char *make_linked_file(const Survey *survey, Lessons *lessons) {
+  const LinkInputs *in = survey->in;
+  if (!needs_changes(survey)) return link_host_code_as_given(in);
+  const LinkedCode *code = link_device_code(in, final_plan(in, survey->plan), NULL, lessons);
+  if (!code) return NULL;
+  Edits edits = edit_for_linked_file(in, code);
+  return link_host_code(in, code, &edits);
 }
 
-static void make_product_without_host_link(const Survey *survey) {
-  const Request *request = &survey->in->request;
-  const char *staged = stage_output(request->output);
-  const LinkedCode *code =
-      link_device_code(survey->in, survey->plan, request->product == PRODUCT_DEVICE_IMAGE ? staged : NULL);
-  if (request->product == PRODUCT_DEVICE_LINK)
-    write_draft(edit_device_link_object(survey->in, code), staged, request->output);
-  if (request->product == PRODUCT_SEALED_ARCHIVE)
+static const char *make_other_product(const Survey *survey, Lessons *lessons) {
+  const LinkInputs *in = survey->in;
+  Product product = in->request.product;
+  const char *staged = stage_output(in->request.output);
+  const LinkedCode *code = link_device_code(in, final_plan(in, survey->plan),
+                                            product == PRODUCT_DEVICE_IMAGE ? staged : NULL, lessons);
+  if (!code) return NULL;
+  if (product == PRODUCT_DEVICE_LINK)
+    write_draft(edit_device_link_object(in, code), staged, in->request.output);
+  if (product == PRODUCT_SEALED_ARCHIVE)
     write_sealed_archive(&code->plan, code->object, code->bindings, staged);
+  return staged;
+}
+
+static bool publish_if_whole(const Survey *survey, const char *staged, Lessons *lessons) {
+  const Request *request = &survey->in->request;
+  bool is_linked_file = request->product == PRODUCT_LINKED_FILE;
+  if (is_linked_file && find_missed_modules(survey->in, &survey->plan, staged, lessons)) {
+    remove(staged);
+    return false;
+  }
+  if (is_linked_file) judge_linked_file(survey, staged);
   publish_output(staged, request->output);
+  return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a second try that misses a module fails
-void run_link(const Survey *survey) {
-  Request request = survey->in->request;
-  refuse_bad_inputs(survey->in);
-  if (request.product != PRODUCT_LINKED_FILE) {
-    make_product_without_host_link(survey);
-    return;
+// Each lesson is learnt once, so the attempts come to an end.
+void run_link(Survey survey) {
+  for (Request request = survey.in->request;; survey = survey_link(request)) {
+    refuse_bad_inputs(survey.in);
+    const char *staged = request.product == PRODUCT_LINKED_FILE
+                             ? make_linked_file(&survey, &request.lessons)
+                             : make_other_product(&survey, &request.lessons);
+    if (staged && publish_if_whole(&survey, staged, &request.lessons)) return;
   }
-  const char *staged = make_linked_file(survey);
-  request.missed = find_missed_modules(survey->in, &survey->plan, staged);
-  if (!request.missed.ids.count) {
-    judge_and_publish(survey, staged);
-    return;
-  }
-  remove(staged);
-  Survey again = survey_link(request);
-  run_link(&again);
 }
 
-MissedModules run_unchanged(const Survey *survey, Strings command) {
+bool run_unchanged(const Survey *survey, Strings command, Lessons *lessons) {
   const Request *request = &survey->in->request;
   bool is_judged = has_cuda_libraries(&survey->plan);
   if (survey->plan.request.is_program && !is_judged && !request->uses_temporary_files)
@@ -80,10 +90,5 @@ MissedModules run_unchanged(const Survey *survey, Strings command) {
   const char *staged =
       is_judged && !is_special(request->output) ? stage_in_place(request->output) : request->output;
   run_or_exit((Command){.argv = command});
-  MissedModules missed = find_missed_modules(survey->in, &survey->plan, staged);
-  if (missed.ids.count)
-    remove(staged);
-  else
-    judge_and_publish(survey, staged);
-  return missed;
+  return publish_if_whole(survey, staged, lessons);
 }

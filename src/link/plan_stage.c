@@ -39,15 +39,16 @@ static void refuse_unlinked_offloading(const LinkInputs *in, const Plan *plan) {
 Plan plan_link(const LinkInputs *in) {
   const Request *asked = &in->request;
   bool sees_host_link = asked->product == PRODUCT_LINKED_FILE;
-  PlanRequest request = {.settings = &asked->settings,
-                         .inputs = in->files,
-                         .recorded_files = open_recorded_files(in->files),
-                         .required_ids = asked->missed.ids,
-                         .takes_all = asked->through_nvcc || asked->takes_all_members,
-                         .sees_host_link = sees_host_link,
-                         .can_bind_variables =
-                             asked->product <= PRODUCT_DEVICE_LINK && runtime_of_link(in) != RUNTIME_STATIC,
-                         .is_program = sees_host_link && !makes_shared_library(in->line)};
+  PlanRequest request = {
+      .settings = &asked->settings,
+      .inputs = in->files,
+      .recorded_files = open_recorded_files(in->files),
+      .required_ids = asked->lessons.missed_ids,
+      .takes_all = (asked->through_nvcc || asked->takes_all_members) && !asked->lessons.spoilt_modules,
+      .takes_fallbacks = asked->lessons.needs_fallbacks,
+      .sees_host_link = sees_host_link,
+      .can_bind_variables = asked->product <= PRODUCT_DEVICE_LINK && runtime_of_link(in) != RUNTIME_STATIC,
+      .is_program = sees_host_link && !makes_shared_library(in->line)};
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
   request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
@@ -58,6 +59,18 @@ Plan plan_link(const LinkInputs *in) {
   Plan plan = make_plan(request);
   refuse_unlinked_offloading(in, &plan);
   return plan;
+}
+
+DeviceLink device_link_for(const LinkInputs *in, const Plan *plan) {
+  const Request *request = &in->request;
+  const char *stem = without_suffix(base_name(request->output));
+  bool is_a_step = request->product == PRODUCT_LINKED_FILE;
+  return (DeviceLink){.toolkit = request->toolkit,
+                      .nvcc_line = &request->nvcc_line,
+                      .host_line = request->through_nvcc ? in->line : NULL,
+                      .stem = is_a_step ? format("%s_dlink", stem) : stem,
+                      .is_a_step = is_a_step,
+                      .offers_variables = plan->request.can_bind_variables && !plan->request.is_program};
 }
 
 // The linker has its own ways to say that a symbol is to stay preemptible.

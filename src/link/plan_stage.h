@@ -2,9 +2,12 @@
 // binds (policy/rule.h). It changes no file.
 #pragma once
 #include "link/input_stage.h"
+#include "link/nvidia/device_link.h"
 #include "link/plan/bindings.h"
 
 Plan plan_link(const LinkInputs *in);
+
+DeviceLink device_link_for(const LinkInputs *in, const Plan *plan); // how NVIDIA's tools are to run
 
 // The binding rule's question, from the line and the settings.
 BindingQuestion binding_question(const LinkInputs *in, const Plan *plan);

@@ -11,11 +11,13 @@ typedef enum {
   PRODUCT_SEALED_ARCHIVE,
 } Product;
 
-// What a finished output has shown: the linker took modules that the plan did not foresee.
+// What a failed attempt has shown, and no plan could foresee. The next attempt starts with it.
 typedef struct {
-  Strings ids;
-  Strings archives; // that the linker read, although the line and the driver do not show them
-} MissedModules;
+  Strings missed_ids;      // modules that the linker took
+  Strings missed_archives; // that the linker read, although the line and the driver do not show them
+  bool needs_fallbacks;    // unreadable device code did not link without those of --cudasep-fallback
+  size_t spoilt_modules;   // so many did not link together, with the archive members that nothing uses
+} Lessons;
 
 typedef struct {
   Settings settings;
@@ -30,7 +32,7 @@ typedef struct {
   bool takes_all_members;    // as nvcc does, although the line is a host compiler's
   bool uses_temporary_files; // the unchanged command does
   bool adds_runtimes;        // a one-word driver does, to a library too
-  MissedModules missed;      // by an earlier try
+  Lessons lessons;
 
   // Fails if `staged` would give wrong results with the libraries in these folders.
   void (*judge_output)(const Settings *, const char *staged, const char *output, Strings folders);

@@ -27,10 +27,6 @@ enum { ARGUMENT_REGISTERS = 8 };
   "ldp x29, x30, [sp], 80\n.cfi_def_cfa_offset 0\n.cfi_restore 29\n.cfi_restore 30\nbr x16\n"
 #endif
 
-#define ASSEMBLY_FUNCTION(name, code)                                                                        \
-  ".pushsection .text\n.balign 16\n.type " name ", %function\n" name ":\n.cfi_startproc\n" code              \
-  ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
-
 #define FORWARD(name, kind, position)                                                                        \
   static __attribute__((used)) Forwarded forwarded_##name = {#name, kind, position, NULL};                   \
   __asm__(".weak " #name "\n.hidden " #name                                                                  \

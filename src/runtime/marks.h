@@ -6,18 +6,13 @@
 // Files from different releases of cudasep meet through these structures, so a change needs a new kind of
 // mark.
 #pragma once
+#include "runtime/assembly.h"
 #include "runtime/cuda_runtime.h"
 #include <stddef.h>
 #include <stdint.h>
 
 #define MARK_SIGNATURE "cudasep"
 enum { MARK_OF_MEMBER = 1, MARK_OF_STORED_IMAGE = 2, MARK_OF_VARIABLES = 3, LAST_KNOWN_MARK = 3 };
-
-#ifdef __x86_64__
-#define LANDING_PAD ".byte 0xf3, 0x0f, 0x1e, 0xfa\n"
-#else
-#define LANDING_PAD "hint 34\n"
-#endif
 
 // The data has an unwinding entry of its own, or check would read it as the rest of the constructor.
 #define DEFINE_MARK(kind, symbol)                                                                            \

@@ -1,6 +1,6 @@
 #include "runtime/registration.h"
 
-#include <stdlib.h>
+int atexit(void (*handler)(void)); // <stdlib.h> would take a sixth of the stub's compile
 
 __attribute__((visibility("default")))
 VariableRegistrar __cudaRegisterVar; // NOLINT(bugprone-reserved-identifier)

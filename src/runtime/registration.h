@@ -17,4 +17,10 @@ typedef struct Image {
   struct Image *earlier; // the one that registered before it
 } Image;
 
+typedef struct {
+  Image *image; // NULL for a module that has nothing to register
+  unsigned slot;
+  const Wrapper *module; // of such a module, since the reference has ld take it from an archive
+} Caller;
+
 CARRIED void call_in(Image *image, unsigned slot, Callback callback, const Wrapper *module);

@@ -1,15 +1,15 @@
 #include "runtime/texts.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
+#include "base/table.h"
 #include "base/text.h"
-#include <sys/stat.h>
+#include <string.h>
 
 #define BOTH(each, name) each(name, c) each(name, h)
 #define CARRIED_FILES(each)                                                                                  \
-  each(allocation, c) each(carried, h) each(cuda_runtime, h) each(forwarders, h) each(marks, h)              \
-      each(meeting, h) each(stored_image, h) BOTH(each, cuda_calls) BOTH(each, driver_link)                  \
+  each(allocation, c) each(assembly, h) each(carried, h) each(cuda_runtime, h) each(forwarders, h)           \
+      each(marks, h) each(meeting, h) each(stored_image, h) BOTH(each, cuda_calls) BOTH(each, driver_link)   \
           BOTH(each, follower) BOTH(each, joined_binding) BOTH(each, joined_leader)                          \
               BOTH(each, joined_member) BOTH(each, joined_record) BOTH(each, joined_routing)                 \
                   BOTH(each, joined_set) BOTH(each, linked_cubin) BOTH(each, loaded_files) BOTH(each, map)   \
@@ -23,13 +23,30 @@
 
 CARRIED_FILES(EMBED)
 
-const char *runtime_include_option(void) {
-  const char *const texts[][2] = {CARRIED_FILES(ENTRY)};
-  const char *folder = scratch_alias("runtime");
-  if (mkdir(folder, 0700) != 0) fail_to_write(folder);
-  for (size_t i = 0; i < LENGTH(texts); i++)
-    write_file(path_in(folder, texts[i][0]), bytes_of_text(texts[i][1]));
-  return format("-I%s", folder_of(folder));
+static const char *carried_text(const char *name) {
+  static const char *const texts[][2] = {CARRIED_FILES(ENTRY)};
+  size_t row = 0;
+  while (!same(texts[row][0], name)) row++;
+  return replace_all(texts[row][1], "#pragma once", "");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each file is included once
+static void add_with_includes(Strings *pieces, const char *text, Table *included) {
+  static const char directive[] = "#include \"runtime/";
+  for (const char *found; (found = strstr(text, directive)); text = strchr(found, '\n')) {
+    PUSH(*pieces, copy_text(text, (size_t)(found - text)));
+    const char *rest = after(found, directive), *name = copy_text(rest, strcspn(rest, "\""));
+    if (table_add(included, name, NULL)) add_with_includes(pieces, carried_text(name), included);
+  }
+  PUSH(*pieces, text);
+}
+
+const char *write_runtime_source(const char *name, const char *source) {
+  Strings pieces = {0};
+  add_with_includes(&pieces, source, &(Table){0});
+  const char *path = scratch_alias(name);
+  write_file(path, bytes_of_text(join(pieces, "")));
+  return path;
 }
 
 const char *runtime_includes(const char *names) {

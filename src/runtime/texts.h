@@ -2,8 +2,8 @@
 // processor. The programs carry their text.
 #pragma once
 
-// Writes them to a temporary folder, and returns the option that lets a compiler find them.
-const char *runtime_include_option(void);
+// Writes `source` to a temporary file with this base name, with the text of those that it includes.
+const char *write_runtime_source(const char *name, const char *source);
 
 // C that includes the sources with these names, which are separated by spaces.
 const char *runtime_includes(const char *names);

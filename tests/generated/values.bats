@@ -19,6 +19,13 @@ load ../helpers
   for seed in 57 111 146; do "$ROOT/tests/generated/values.py" --seeds $seed-$seed --arch "$ARCH" "${judge[@]}"; done
 }
 
+@test "a program's host code for -flto holds a module of its library, or overrides a function" {
+  need python3
+  local judge=()
+  have_gpu || judge=(--recorder "$(_recorder)")
+  for seed in 1161 1296; do "$ROOT/tests/generated/values.py" --seeds $seed-$seed --arch "$ARCH" "${judge[@]}"; done
+}
+
 @test "joined libraries print what one program prints, in any order of opening and calling" {
   need python3
   local judge=()

@@ -259,7 +259,7 @@ class Builder:
                 it, route, work, f"lib{name}.so", objects[name] + common, ["-shared", "-L.", "-lcontext"]
             )
         main = ["g++", "-c", f"-DIDIOM_{it.idiom}", f"-DFIRST={it.calls[0]}", f"-DSECOND={it.calls[1]}"]
-        main += [f"-DPLUGINS={it.layout}"] * it.plugins
+        main += [f"-DPLUGINS={it.layout}"] * it.plugins + ["-flto"] * ("-flto" in it.host)
         rest = [
             self.compiled("main.cpp", main),
             "-L.",

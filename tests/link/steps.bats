@@ -119,9 +119,9 @@ cached_after() {
   export CCACHE_DIR=$PWD/ccache
   behind() { CUDASEP_LAUNCHER=ccache in_steps -arch="$ARCH" -MD k.cu -o k.o || return; cudasep cache | sed -n 's/^entries: //p'; }
   write_kernel
-  assert_equal "$(behind)" 3 # the module's id, and the outputs of ptxas and the host compiler
+  assert_equal "$(behind)" 4 # the module's id, the host code's outline, and the outputs of ptxas and the host compiler
   write_kernel '*out = factor;'
-  assert_equal "$(behind)" 4
+  assert_equal "$(behind)" 5
   contents k.o > behind.txt
   cudasep cache --clear
   assert_equal "$(behind)" 0

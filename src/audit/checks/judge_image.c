@@ -3,8 +3,8 @@
 
 #include "analysis/parts.h"
 #include "audit/code/stale_code.h"
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "device/arch.h"
 #include "device/names.h"

@@ -1,7 +1,7 @@
 #include "audit/code/twin_kernels.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "device/identity.h"
 #include "device/names.h"

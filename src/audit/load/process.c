@@ -1,7 +1,7 @@
 #include "audit/load/process.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include "host/linked_code.h"
 #include "policy/data_use.h"

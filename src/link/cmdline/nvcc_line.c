@@ -189,12 +189,14 @@ NvccLine without_device_code_flags(const NvccLine *line) {
   return rest;
 }
 
-void add_device_code_flags(NvccLine *line, Strings flags) {
-  NvccLine more = {0};
+NvccLine with_device_code_flags(const NvccLine *line, Strings flags) {
+  NvccLine result = {0}, more = {0};
+  EACH(argument, line->arguments) PUSH(result.arguments, *argument);
   add_words(&more, flags, 0);
   EACH(argument, more.arguments)
     if (shapes_image(argument) && !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))
-      PUSH(line->arguments, *argument);
+      PUSH(result.arguments, *argument);
+  return result;
 }
 
 Strings forwarded_words(const char *value) {

@@ -47,8 +47,8 @@ Strings host_compile_flags(const NvccLine *line);
 
 // The options that shape an image. They name no program, so they may be taken from a file.
 Strings device_code_flags(const NvccLine *line, unsigned without);
-NvccLine without_device_code_flags(const NvccLine *line);  // and without those that ask for files or reports
-void add_device_code_flags(NvccLine *line, Strings flags); // any others among them are left out
+NvccLine without_device_code_flags(const NvccLine *line); // and without those that ask for files or reports
+NvccLine with_device_code_flags(const NvccLine *line, Strings flags); // any others among them are left out
 
 // The words that an -Xcompiler or -Xlinker value becomes on the host tool's command line.
 Strings forwarded_words(const char *value);

@@ -103,3 +103,25 @@ bool host_key(const CompileStep *step, const char *input_file, const char *print
   return !bytes_contain(input, ".incbin") && !bytes_contain(input, ".include ") &&
          !bytes_contain(input, ".include\\");
 }
+
+// cudafe++ leaves the bodies of device functions between "#if 0" and "#endif".
+Digest outline_key(const char *front_end_output) {
+  Bytes text = map_file(front_end_output);
+  unsigned char *outline = allocate_large(text.size + 1), *end = outline;
+  bool is_device_code = false;
+  while (text.size) {
+    const unsigned char *line_end = memchr(text.data, '\n', text.size);
+    Bytes line = bytes_of(text.data, line_end ? (size_t)(line_end - text.data) + 1 : text.size);
+    text = bytes_slice(text, line.size, text.size - line.size);
+    if (bytes_start_with(line, "#if 0") || bytes_start_with(line, "#endif"))
+      is_device_code = line.data[1] == 'i';
+    if (is_device_code || *line.data == '#') continue;
+    for (size_t i = 0; i < line.size; i++)
+      if (line.data[i] > ' ') *end++ = line.data[i];
+  }
+  Digest key = {0};
+  digest_text(&key, "outline 1");
+  digest_bytes(&key, bytes_of(outline, (size_t)(end - outline)));
+  release(outline);
+  return key;
+}

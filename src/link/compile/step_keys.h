@@ -13,3 +13,7 @@ Digest assembly_key(const CompileStep *step, const char *toolkit_version, const 
 Strings host_input_command(const CompileStep *step, const char *output);
 // False if the compile would read more than that.
 bool host_key(const CompileStep *step, const char *input_file, const char *printed, Digest *key);
+
+// Stands for the host code that cudafe++ wrote, without its layout, and is quick to make. Code whose outline
+// is new has a new key too.
+Digest outline_key(const char *front_end_output);

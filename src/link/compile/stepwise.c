@@ -40,6 +40,7 @@ struct Run {
   // Where the host compiler runs early, with an empty fat binary:
   const char *host_object, *host_input, *packed_source, *stub;
   Job *host_survey;
+  Digest host_outline;
   int stub_watch;
   Bytes stub_seen;
 };
@@ -137,11 +138,24 @@ static bool prepare_assembly(Job *job) {
   return !take_from_cache(task);
 }
 
+static void find_host_key(Task *task) {
+  const Job *survey = task->run->host_survey;
+  task->has_key = survey->state == JOB_DONE && !survey->command.status &&
+                  host_key(task->step, task->run->host_input, survey->command.printed, &task->key);
+}
+
 static bool prepare_host_compile(Job *job) {
-  Task *task = job->context;
-  task->has_key =
-      host_key(task->step, task->run->host_input, task->run->host_survey->command.printed, &task->key);
-  return !take_from_cache(task);
+  find_host_key(job->context);
+  return !take_from_cache(job->context);
+}
+
+// The survey may end after the compile, so this waits for the end of all.
+static void store_host_object(Task *task) {
+  if (!task->job.command.printed) return; // it did not run
+  if (!task->has_key) find_host_key(task);
+  store_output(&task->job);
+  Bytes seen = bytes_of_text("seen");
+  add_to_cache(task->run->host_outline, (Pieces){&seen, 1, 0});
 }
 
 static void await_stub(void *argument) {
@@ -155,9 +169,12 @@ static void await_stub(void *argument) {
     }
 }
 
-static bool remember_stub(Job *job) {
+// Where the cache cannot have the object, the host compiler need not wait for its key.
+static bool prepare_survey(Job *job) {
   Run *run = job->context;
   run->stub_seen = copy_of_file(run->stub);
+  run->host_outline = outline_key(step_of_kind(run->steps, HOST_FRONT_END)->output);
+  if (!cached(run->host_outline).size) task_of_kind(run, HOST_COMPILE)->job.after.count = 0;
   return true;
 }
 
@@ -249,14 +266,13 @@ static Jobs start_host_early(Run *run, Task *writer) {
   PUSH(wait->after, &task_of_kind(run, HOST_FRONT_END)->job);
   PUSH(wait->after, empty);
   run->host_survey = extra_job(run, host_input_command(host->step, run->host_input));
-  run->host_survey->prepare = remember_stub;
+  run->host_survey->prepare = prepare_survey;
   PUSH(run->host_survey->after, wait);
 
   host->job.command.argv = with_value(host->job.command.argv, "-o", run->host_object);
   host->job.after.count = 0;
   PUSH(host->job.after, run->host_survey);
   host->job.prepare = prepare_host_compile;
-  host->job.conclude = store_output;
   Jobs jobs = {0};
   PUSH(jobs, empty);
   PUSH(jobs, wait);
@@ -312,8 +328,9 @@ static void run_tasks(Run *run) {
   add_jobs(&jobs, run, HOST_COMPILE, HOST_COMPILE);
   add_jobs(&jobs, run, ASSEMBLE, PACK);
   const char *threads = option_value(run->what->line, "--threads");
-  run_jobs(jobs, !run->what->is_incremental ? 1 : threads ? strtoul(threads, NULL, 10) : 0, (Meanwhile){0});
+  run_jobs(jobs, !run->what->is_incremental ? 1 : threads ? strtoul(threads, NULL, 10) : 0, NULL);
   close(run->stub_watch);
+  if (run->host_survey) store_host_object(task_of_kind(run, HOST_COMPILE));
 }
 
 // What nvcc would have printed: it stops at the first step that fails.

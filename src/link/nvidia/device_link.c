@@ -266,8 +266,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                    .is_moved_aside = link->is_a_step,
                    .offers_variables = link->offers_variables && !link->stub_source,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
-                                         strstr(join(flags, " "), "-mcmodel="),
-                   .meanwhile = link->meanwhile};
+                                         strstr(join(flags, " "), "-mcmodel=")};
   bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood;
   Digest cache_key = is_cached ? recipe_digest(link->toolkit, recipe) : (Digest){0};
   EACH(image, plan->images)

@@ -78,10 +78,9 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   if (!again.modules.count || !again.former_codes.count || !has_nvcc(request.toolkit)) return false;
   PUSH(again.images, (Image){.modules = again.modules});
   NvccLine line = without_device_code_flags(request.nvcc_line);
-  add_device_code_flags(&line, flags_of_earlier_link(plan, link));
+  line = with_device_code_flags(&line, flags_of_earlier_link(plan, link));
   request.nvcc_line = &line;
   request.host_line = NULL;
-  request.meanwhile = (Meanwhile){0};
   bool was_explaining = explaining;
   explain("%s has no record of its modules, so they are linked once more to compare", link->name);
   explaining = false;

@@ -209,17 +209,17 @@ typedef struct {
   Works works;
   time_t start;
   bool shown;
-} Progress;
+} Display;
 
 static void show_progress(void *context) {
   enum { PATIENCE = 2 }; // seconds
-  Progress *progress = context;
+  Display *display = context;
   size_t done = 0;
-  EACH(work, progress->works) done += LAST(work->jobs)->state == JOB_DONE;
-  if (time(NULL) - progress->start <= PATIENCE) return;
+  EACH(work, display->works) done += LAST(work->jobs)->state == JOB_DONE;
+  if (time(NULL) - display->start <= PATIENCE) return;
   fprintf(stderr, "\r%s: linking device code: %zu of %zu parts, %jd s\033[K", program_name, done,
-          progress->works.count, (intmax_t)(time(NULL) - progress->start));
-  progress->shown = true;
+          display->works.count, (intmax_t)(time(NULL) - display->start));
+  display->shown = true;
 }
 
 // The largest images start first, so that none is left to run alone at the end.
@@ -232,12 +232,10 @@ static void run_tools(const FastLink *link, Works works, Job *stub) {
       PUSH(jobs, work->jobs.items[i]);
     }
   if (!works.count) PUSH(jobs, stub);
-  Progress progress = {works, time(NULL), false};
-  Meanwhile meanwhile = link->meanwhile;
-  if (link->plan->in_parts && isatty(STDERR_FILENO)) meanwhile.show_progress = show_progress;
-  meanwhile.progress_context = &progress;
-  run_jobs(jobs, link->job_limit, meanwhile);
-  if (progress.shown) fputs("\r\033[K", stderr);
+  Display display = {works, time(NULL), false};
+  bool is_watched = link->plan->in_parts && isatty(STDERR_FILENO);
+  run_jobs(jobs, link->job_limit, is_watched ? &(Progress){show_progress, &display} : NULL);
+  if (display.shown) fputs("\r\033[K", stderr);
 }
 
 LinkOutcome fast_link(const FastLink *link) {

@@ -27,7 +27,6 @@ typedef struct {
   size_t job_limit;
   bool offers_variables, allows_large_image;
   bool is_moved_aside; // if it is large, by the host link that follows
-  Meanwhile meanwhile;
 } FastLink;
 
 typedef struct {

@@ -19,9 +19,7 @@ static void define_member(const Plan *plan, Strings *source) {
          format("void %s(void) __attribute__((weak, visibility(\"hidden\")));\n", LAST(constructors)));
   }
   EACH(copy, image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
-  PUSH(*source, registrar_macro(ids));
-  for (size_t i = 0; i < ids.count; i++)
-    PUSH(*source, format("REGISTRAR(%s, join_module(%zu, callback))\n", ids.items[i], i));
+  PUSH(*source, registrars_source(ids, "join_module(number, callback)"));
   PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
                        "static void (*const constructors[])(void) = {%s};\n"
                        "static Callback callbacks[%zu];\n"
@@ -149,8 +147,8 @@ static void add_identities(Strings *hashes, Modules modules, const Table *identi
 
 const char *stored_image_source(const Plan *plan, const StoredDescription *description) {
   const Table *identities = &description->identities;
-  Strings source = {0}, wrappers = {0}, parts = {0};
-  ADD(&source, "#include \"runtime/stored_image.h\"\n", image_label_source);
+  Strings source = {0}, parts = {0};
+  PUSH(source, "#include \"runtime/stored_image.h\"\n");
   for (size_t n = 0; n < plan->images.count; n++) {
     const Image *image = &plan->images.items[n];
     Strings hashes = {0};
@@ -158,16 +156,14 @@ const char *stored_image_source(const Plan *plan, const StoredDescription *descr
     add_identities(&hashes, image->copies, identities);
     PUSH(source, format("static const void *fatbins%zu[%zu];\nstatic const uint64_t modules%zu[] = {%s};\n",
                         n, hashes.count + 1, n, join(hashes, ", ")));
-    PUSH(wrappers, format("{WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins%zu}", n));
     PUSH(parts, format("{&wrappers[%zu], modules%zu, %zu, %zu}", n, n, image->modules.count, hashes.count));
   }
-  PUSH(source, format("static const Wrapper wrappers[] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
-                      "\"))) = {%s};\n"
-                      "static const StoredPart parts[] = {%s};\n"
+  PUSH(source, image_wrappers_source(parts.count));
+  PUSH(source, format("static const StoredPart parts[] = {%s};\n"
                       "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
                       "\"))) = {0x%" PRIx64 "u, %d, %d, %zu, parts};\n"
                       "DEFINE_MARK(2, stored);\n",
-                      join(wrappers, ",\n"), join(parts, ",\n"), description->key, description->is_requested,
-                      description->is_plain, parts.count));
+                      join(parts, ",\n"), description->key, description->is_requested, description->is_plain,
+                      parts.count));
   return join(source, "");
 }

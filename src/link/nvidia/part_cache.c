@@ -44,6 +44,7 @@ static bool load_summary(Module *module) {
 }
 
 void load_summaries(Modules modules, size_t job_limit) {
+  cache_limit(); // a bad setting is the first thing to say
   Jobs jobs = {0};
   size_t size = BATCH_SIZE;
   EACH(module, modules) {
@@ -57,7 +58,7 @@ void load_summaries(Modules modules, size_t job_limit) {
     PUSH(*(Modules *)LAST(jobs)->command.argument, *module);
     size += (*module)->fatbin.size;
   }
-  if (jobs.count > 1) run_jobs(jobs, job_limit, (Meanwhile){0});
+  if (jobs.count > 1) run_jobs(jobs, job_limit, NULL);
   EACH(job, jobs) {
     Modules rest = {0};
     EACH(module, *(Modules *)(*job)->command.argument)

@@ -10,10 +10,6 @@
 
 enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
 
-const char image_label_source[] =
-    "__asm__(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nimages:\\n.popsection\");\n"
-    "extern const char images[];\n";
-
 bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
          plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count;
@@ -26,29 +22,24 @@ const char *listing_of(Strings ids) {
   return join(lines, "");
 }
 
-static const char *temporary_file(const char *name, Bytes contents) {
-  const char *path = scratch_alias(name); // the object holds the source's base name
-  write_file(path, contents);
-  return path;
-}
-
 Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object) {
   Strings argv = {0};
   EACH(word, recipe->stub) {
     if (ends_with(*word, "/link.stub"))
-      ADD(&argv, "-x", "c", temporary_file("cudasep-stub.c", bytes_of_text(source_text)));
+      ADD(&argv, "-x", "c", write_runtime_source("cudasep-stub.c", source_text));
     else if (same(*word, "-include") && word[1])
       word++; // a header for C++
     else if (!MATCHES_ONE_OF(*word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
-                             "-fprofile*"))
+                             "-fprofile*", "-masm=*"))
       PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
   }
-  ADD(&argv, runtime_include_option(), "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0");
+  ADD(&argv, "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0");
   return argv;
 }
 
 const char *included_bytes(const char *section, const char *label, size_t alignment, Bytes contents) {
-  const char *path = temporary_file("bytes", contents);
+  const char *path = scratch_path("bytes");
+  write_file(path, contents);
   const char *for_assembler = replace_all(replace_all(path, "\\", "\\\\\\\\"), "\"", "\\\\\\\"");
   return format("__asm__(\".pushsection %s, \\\"a\\\"\\n.balign %zu\\n%s: .incbin "
                 "\\\"%s\\\"\\n%s_end:\\n.popsection\");\n"
@@ -73,15 +64,17 @@ void define_copies(const Plan *plan, Strings *source) {
   }
 }
 
-const char *registrar_macro(Strings ids) {
+const char *registrars_source(Strings ids, const char *statement) {
   Strings source = {0};
   PUSH(source,
        "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n");
   EACH(id, ids) ADD(&source, "\"def ", *id, "\\0\"\n");
-  PUSH(source, ";\n#define REGISTRAR(id, call) __attribute__((visibility(\"default\"))) \\\n"
-               "  void " REGISTRAR
-               "##id(Callback callback, const Wrapper *module, void *name, void (*keep)(const void *)) { \\\n"
-               "    keep(ids); call; }\n");
+  PUSH(source,
+       format(";\nstatic __attribute__((used)) void cudasep_arrive(Callback callback,\n"
+              "  const Wrapper *module, unsigned number, void (*keep)(const void *)) { keep(ids); %s; }\n",
+              statement));
+  for (size_t i = 0; i < ids.count; i++)
+    PUSH(source, format("DEFINE_REGISTRAR(\"" REGISTRAR "%s\", %zu)\n", ids.items[i], i));
   return join(source, "");
 }
 
@@ -125,46 +118,63 @@ static const char *offer_source(Strings rows) {
                 join(rows, ",\n"), rows.count, rows.count);
 }
 
-static void define_image(const Plan *plan, Strings *source, const LinkedImage *linked, size_t n,
-                         Strings *ids) {
-  Strings callers = {0}, wrappers = {0};
-  EACH(id, linked->ids)
-    if (!find_module(linked->image->copies, *id)) PUSH(callers, *id);
-  EACH(id, callers) PUSH(wrappers, wrapper_expression(plan, source, *id));
-  EACH(copy, linked->image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
-  PUSH(*source, format("static const Wrapper *modules%zu[] = {%s};\n"
-                       "static const void *fatbins%zu[%zu];\n"
-                       "static Callback callbacks%zu[%zu];\n"
-                       "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, "
-                       "%zu, %zu, OFFER};\n",
-                       n, join(wrappers, ", "), n, wrappers.count + 1, n, callers.count + 1, n, n, n, n, n,
-                       wrappers.count, callers.count, n));
-  for (size_t i = 0; i < callers.count; i++)
-    PUSH(*source,
-         format("REGISTRAR(%s, call_in(&image%zu, %zu, callback, module))\n", callers.items[i], n, i));
-  add_all(ids, callers);
+// The source of a private stub, in the making.
+typedef struct {
+  Strings definitions;
+  Strings ids, callers; // of the modules that call in: their ids, and their rows
+} Tables;
+
+static void define_image(const Plan *plan, Tables *tables, const LinkedImage *linked, size_t n) {
+  Strings wrappers = {0};
+  EACH(id, linked->ids) {
+    if (find_module(linked->image->copies, *id)) continue;
+    PUSH(tables->ids, *id);
+    PUSH(tables->callers, format("{&image%zu, %zu},\n", n, wrappers.count));
+    PUSH(wrappers, wrapper_expression(plan, &tables->definitions, *id));
+  }
+  size_t callers = wrappers.count;
+  EACH(copy, linked->image->copies)
+    PUSH(wrappers, wrapper_expression(plan, &tables->definitions, (*copy)->id));
+  PUSH(tables->definitions,
+       format("static const Wrapper *modules%zu[] = {%s};\n"
+              "static const void *fatbins%zu[%zu];\n"
+              "static Callback callbacks%zu[%zu];\n"
+              "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, %zu, %zu, "
+              "OFFER};\n",
+              n, join(wrappers, ", "), n, wrappers.count + 1, n, callers + 1, n, n, n, n, n, wrappers.count,
+              callers, n));
+}
+
+const char *image_wrappers_source(size_t count) {
+  Strings source = {0};
+  PUSH(source,
+       "__asm__(\".pushsection " IMAGE_SECTION ", \\\"a\\\"\\n.balign 8\\nimages:\\n.popsection\");\n"
+       "extern const char images[];\n"
+       "static const Wrapper wrappers[] __attribute__((aligned(8), section(\"" WRAPPER_SECTION "\"))) = {\n");
+  for (size_t n = 0; n < count; n++)
+    PUSH(source, format("{WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins%zu},\n", n));
+  PUSH(source, "};\n");
+  return join(source, "");
 }
 
 static const char *generated_stub(const Plan *plan, LinkedImages images, bool offers_variables) {
-  Strings source = {0}, definitions = {0}, ids = {0};
-  define_copies(plan, &definitions);
-  for (size_t n = 0; n < images.count; n++) define_image(plan, &definitions, &images.items[n], n, &ids);
+  Tables tables = {0};
+  define_copies(plan, &tables.definitions);
+  for (size_t n = 0; n < images.count; n++) define_image(plan, &tables, &images.items[n], n);
   EACH(module, plan->idle) {
     if (table_has(&plan->copied, (*module)->id)) continue;
-    PUSH(ids, (*module)->id);
-    const char *wrapper = wrapper_expression(plan, &definitions, LAST(ids));
-    PUSH(definitions, format("REGISTRAR(%s, keep(%s))\n", LAST(ids), wrapper));
+    PUSH(tables.ids, (*module)->id);
+    PUSH(tables.callers,
+         format("{0, 0, %s},\n", wrapper_expression(plan, &tables.definitions, (*module)->id)));
   }
-  ADD(&source, runtime_includes("registration"), image_label_source,
+  Strings source = {0};
+  ADD(&source, runtime_includes("registration"),
       offer_source(offers_variables ? offered_variables(images) : (Strings){0}),
-      format("static const Wrapper wrappers[%zu];\n", images.count), registrar_macro(ids),
-      join(definitions, ""),
-      format("static const Wrapper wrappers[%zu] __attribute__((aligned(8), section(\"" WRAPPER_SECTION
-             "\"))) = {\n",
-             images.count));
-  for (size_t n = 0; n < images.count; n++)
-    PUSH(source, format("{WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, images, fatbins%zu},\n", n));
-  PUSH(source, "};\n");
+      format("static const Wrapper wrappers[%zu];\n", images.count), join(tables.definitions, ""),
+      format("static const Caller callers[] = {%s{0}};\n", join(tables.callers, "")),
+      registrars_source(tables.ids, "const Caller *it = &callers[number];\n"
+                                    "  if (it->image) call_in(it->image, it->slot, callback, module)"),
+      image_wrappers_source(images.count));
   return join(source, "");
 }
 

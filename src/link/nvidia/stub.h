@@ -32,9 +32,6 @@ InputObject *open_device_link(const char *path);
 // False if the stub is not as expected.
 bool embed_images(InputObject *stub, LinkedImages images);
 
-// C for the label `images`, at the start of the empty image section.
-extern const char image_label_source[];
-
 const char *c_string(const char *text); // as a literal
 
 // Pieces of a generated stub's source.
@@ -42,5 +39,7 @@ const char *included_bytes(const char *section, const char *label, size_t alignm
                            Bytes contents); // and LABEL_end
 void define_copies(const Plan *plan, Strings *source);
 const char *wrapper_expression(const Plan *plan, Strings *source, const char *id); // may add a declaration
-// `ids` call in: REGISTRAR(id, call) defines the function that runs `call` with `callback` and `module`.
-const char *registrar_macro(Strings ids);
+// The registrar of each of `ids` runs `statement`, which sees `callback`, `module` and the id's `number`.
+const char *registrars_source(Strings ids, const char *statement);
+// The array `wrappers`, over the empty image section. The lists `fatbins0` and so on come before it.
+const char *image_wrappers_source(size_t count);

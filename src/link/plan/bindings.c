@@ -1,5 +1,6 @@
 #include "link/plan/bindings.h"
 
+#include "base/background.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/constructors.h"
@@ -47,35 +48,61 @@ static bool needs_initializers(const Plan *plan, Objects objects) {
   return false;
 }
 
-Bindings bindings_of_objects(const Plan *plan, const BindingQuestion *question) {
-  Objects objects = {0};
+// All that the rule reads is gathered here first, so that the link can go on beside it.
+struct PendingBindings {
+  Objects objects;
+  Units units;
+  BindingRequest request;
+  bool applies_rule; // otherwise only the initializers are looked at
+  Table perhaps_remote;
+  Background *background; // NULL if the result was plain at once
+  Bindings result;
+};
+
+static void decide_bindings(void *context) {
+  PendingBindings *pending = context;
+  const HostCode *host = read_object_code(pending->objects);
+  if (!host) return;
+  CallGraph *graph = start_call_graph(host);
+  finish_call_graph(graph);
+  if (!pending->applies_rule) {
+    pending->result.initializer_reaches = initializer_reaches_device(graph);
+    return;
+  }
+  const Ownership *ownership = ownership_of_units(pending->units, graph->entities, UINT64_MAX);
+  pending->result = apply_rule(graph, ownership, &pending->request);
+  EACH(entry, pending->result.bound.entries) {
+    Bound *bound = entry->value;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has an object
+    const Modules modules = pending->objects.items[bound->symbol->object]->modules;
+    bound->perhaps_absent = modules.count && table_has(&pending->perhaps_remote, modules.items[0]->id);
+  }
+}
+
+PendingBindings *start_bindings(const Plan *plan, BindingQuestion question) {
+  PendingBindings *pending = NEW(PendingBindings);
+  *pending = (PendingBindings){.request = question.request,
+                               .applies_rule = needs_the_rule(plan, &question),
+                               .perhaps_remote = plan->perhaps_remote};
   VECTOR(DataChoice) choices = {0};
   EACH(input, plan->selection.objects) {
     if (!is_analysed((*input)->object)) continue;
-    const DataChoice *choice = table_get(&question->object_data, (*input)->file->path);
-    PUSH(objects, (*input)->object);
+    const DataChoice *choice = table_get(&question.object_data, (*input)->file->path);
+    PUSH(pending->objects, (*input)->object);
     PUSH(choices, choice ? *choice : DATA_BY_RULE);
   }
-  if (joins(plan->request.settings) && !needs_the_rule(plan, question))
-    return (Bindings){.initializer_reaches = true};
-  const HostCode *host =
-      needs_the_rule(plan, question) || needs_initializers(plan, objects) ? read_object_code(objects) : NULL;
-  if (!host) return (Bindings){0};
-  CallGraph *graph = start_call_graph(host);
-  finish_call_graph(graph);
-  if (!needs_the_rule(plan, question))
-    return (Bindings){.initializer_reaches = initializer_reaches_device(graph)};
-  BindingRequest request = question->request;
-  request.objects = choices.items;
-  Bindings bindings =
-      apply_rule(graph, ownership_of_units(units_of(objects), graph->entities, UINT64_MAX), &request);
-  EACH(entry, bindings.bound.entries) {
-    Bound *bound = entry->value;
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has an object
-    const Modules modules = objects.items[bound->symbol->object]->modules;
-    bound->perhaps_absent = modules.count && table_has(&plan->perhaps_remote, modules.items[0]->id);
-  }
-  return bindings;
+  pending->request.objects = choices.items;
+  if (pending->applies_rule) pending->units = units_of(pending->objects);
+  if (joins(plan->request.settings) && !pending->applies_rule)
+    pending->result.initializer_reaches = true;
+  else if (pending->applies_rule || needs_initializers(plan, pending->objects))
+    pending->background = start_background(decide_bindings, pending);
+  return pending;
+}
+
+Bindings finish_bindings(PendingBindings *pending) {
+  if (pending->background) finish_background(pending->background);
+  return pending->result;
 }
 
 bool add_bindings_of_library(Bindings *bindings, ElfFile *library, const BindingQuestion *question) {

@@ -10,7 +10,10 @@ typedef struct {
   BindingRequest request;
 } BindingQuestion;
 
-Bindings bindings_of_objects(const Plan *plan, const BindingQuestion *question);
+// The rule is applied to the plan's objects in the background.
+typedef struct PendingBindings PendingBindings;
+PendingBindings *start_bindings(const Plan *plan, BindingQuestion question);
+Bindings finish_bindings(PendingBindings *pending);
 
 // Objects for link-time optimization can be read only once they are linked. This adds what the rule finds in
 // the linked library, and says whether that is anything new.

@@ -28,7 +28,7 @@ bool involves_device_code(const Plan *plan) {
   EACH(input, plan->selection.objects)
     if ((*input)->object->has_device_code) return true;
   return plan->modules.count || plan->leading.count || plan->names_kernels || plan->overrides.entries.count ||
-         plan->stores_image || asks_for_binding(plan->request.settings);
+         plan->stores_image || plan->unread.count || asks_for_binding(plan->request.settings);
 }
 
 bool defines_host_symbol(const Plan *plan, const char *name) {

@@ -63,13 +63,15 @@ typedef struct {
   const char *import_group; // then the group of that library, if it is in a set
   bool stores_image;        // link all of the joined files' code ahead of time
   bool names_kernels;       // see whether the program took the address of a library's kernel
+  InputObjects unread;      // objects for link-time optimization that may hide a reason for another plan
 
   // The planner's own notes.
-  Table wanted;         // ids that the new device link will hold
-  Candidates elsewhere; // modules that a device link which was set aside had taken from off the line
-  Codes former_codes;   // the architectures of such device links
-  Strings orphans;      // why they were set aside, where that is a module with no object
-  bool withheld;        // takes_fallbacks would have added modules
+  Table wanted;            // ids that the new device link will hold
+  Candidates elsewhere;    // modules that a device link which was set aside had taken from off the line
+  Codes former_codes;      // the architectures of such device links
+  Strings orphans;         // why they were set aside, where that is a module with no object
+  bool has_unused_members; // takes_all has added modules
+  bool withheld;           // takes_fallbacks would have added modules
 } Plan;
 
 bool want_module(Plan *plan, const char *id); // says whether that is news

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "device/names.h"
+#include "link/plan/bound_names.h"
 #include "link/plan/device_needs.h"
 #include "link/plan/existing_links.h"
 #include "link/plan/imports.h"
 #include "link/plan/remote_modules.h"
-#include "policy/binding_record.h"
 #include <string.h>
 
 static void refuse_if_unreadable(const Object *object) {
@@ -120,7 +120,7 @@ static void want_unused_members(Plan *plan) {
     if (!candidate->input || !candidate->input->member) continue;
     if (candidate->input->file != file) prelinked = is_prelinked(file = candidate->input->file);
     if (candidate->off_line ? table_has(&plan->remote_modules, candidate->module->id) : !prelinked)
-      want_module(plan, candidate->module->id);
+      plan->has_unused_members |= want_module(plan, candidate->module->id);
   }
 }
 
@@ -205,49 +205,6 @@ static bool adopt_shadowed_members(Plan *plan) {
   return plan->leading.count != before;
 }
 
-static bool names_a_librarys_kernel(const Plan *plan) {
-  Table kernels = {0};
-  EACH(library, plan->selection.libraries)
-    if ((*library)->object->has_device_code)
-      EACH(symbol, (*library)->object->symbols)
-        if (symbol->type == STT_FUNC && public_name(symbol->name) != symbol->name)
-          table_add(&kernels, public_name(symbol->name), NULL);
-  if (kernels.entries.count)
-    EACH(input, plan->selection.objects)
-      EACH(symbol, (*input)->object->symbols)
-        if (!symbol->defined && table_has(&kernels, symbol->name)) return true;
-  return false;
-}
-
-static bool has_module_of(const Plan *plan, Object *library) {
-  Modules modules = embedded_modules(library);
-  EACH(module, modules)
-    if (table_has(&plan->hosts, (*module)->id) && !is_device_runtime((*module)->id)) return true;
-  return false;
-}
-
-static void note_overrides_in(Plan *plan, const Object *object, const Table *calls) {
-  EACH(symbol, object->symbols) {
-    const Symbol *call = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN
-                             ? table_get(calls, symbol->name)
-                             : NULL;
-    if (call) table_add(&plan->overrides, call->name, symbol->name);
-  }
-}
-
-// A program with one of the library's modules is its sibling, and has the same functions for an image of its
-// own.
-static void find_overrides(Plan *plan) {
-  EACH(library, plan->request.libraries) {
-    Object *object = (*library)->object;
-    Table calls = object->has_device_code ? call_names_in(object->symbols) : (Table){0};
-    if (!calls.entries.count || has_module_of(plan, object)) continue;
-    EACH(input, plan->selection.objects) note_overrides_in(plan, (*input)->object, &calls);
-    for (InputObject **earlier = plan->request.libraries.items; earlier < library; earlier++)
-      if (!(*earlier)->object->has_device_code) note_overrides_in(plan, (*earlier)->object, &calls);
-  }
-}
-
 static void find_joined_libraries(Plan *plan) {
   const Settings *settings = plan->request.settings;
   EACH(library, plan->request.libraries) {
@@ -305,8 +262,9 @@ Plan make_plan(PlanRequest request) {
   }
   note_unused_archives(&plan);
   judge_copies(&plan);
-  plan.names_kernels = request.is_program && names_a_librarys_kernel(&plan);
-  if (request.is_program) find_overrides(&plan);
+  if (request.is_program) note_bound_names(&plan);
+  // Only host code shows whether the link has modules of its own in place of a library's.
+  if (plan.taken_over.entries.count && has_opaque_object(&plan)) plan.unread = plan.selection.objects;
   divide_into_images(&plan);
   plan.stores_image = joins(request.settings) && request.sees_host_link &&
                       (request.is_program || request.settings->stores_image) &&
@@ -314,6 +272,7 @@ Plan make_plan(PlanRequest request) {
   return plan;
 }
 
-void abandon_plan(const Plan *plan) {
+Plan revise_plan(const Plan *plan) {
   EACH(link, plan->set_aside) (*link)->dropped = false;
+  return make_plan(plan->request);
 }

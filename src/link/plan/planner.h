@@ -6,5 +6,4 @@
 
 Plan make_plan(PlanRequest request);
 
-// Takes back a plan's marks on the inputs, so that another can be made for them.
-void abandon_plan(const Plan *plan);
+Plan revise_plan(const Plan *plan); // once more is known of its inputs

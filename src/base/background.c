@@ -1,0 +1,43 @@
+#include "base/background.h"
+
+#include "base/memory.h"
+#include "base/message.h"
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+struct Background {
+  void (*work)(void *context);
+  void *context;
+  pthread_t thread;
+};
+
+// Only the main thread may exit, since the handlers at exit stop its children.
+static void end_with(const char *error) { pthread_exit(strdup(error)); }
+
+static void *run_work(void *argument) {
+  const Background *background = argument;
+  on_failure = end_with;
+  background->work(background->context);
+  return NULL;
+}
+
+Background *start_background(void (*work)(void *context), void *context) {
+  Background *background = NEW(Background);
+  *background = (Background){.work = work, .context = context};
+  // The thread inherits the mask, and so leaves all signals to the one that waits for them.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  int error = pthread_create(&background->thread, NULL, run_work, background);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error)
+    fail("cannot start a thread: %s; raise the limit of processes, or run fewer jobs", strerror(error));
+  return background;
+}
+
+void finish_background(Background *background) {
+  void *error = NULL;
+  pthread_join(background->thread, &error);
+  if (error) fail("%s", (const char *)error);
+}
