@@ -2,11 +2,17 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "device/graph.h"
 #include "device/names.h"
 #include "format/demangle.h"
 #include <string.h>
 
 enum { DEEPEST_CALL = 10000 };
+
+typedef struct {
+  DeviceGraph graph;
+  Strings names; // by module
+} Sources;
 
 // What is known of a function's stack. That does not depend on the kernel, so it is found once.
 typedef struct {
@@ -29,11 +35,6 @@ typedef struct {
   VECTOR(uint32_t) pointed_to;
   Search in_cubin, in_sources;
 } Surveyor;
-
-void add_source(Sources *sources, const char *name, DeviceSymbols symbols) {
-  add_to_graph(&sources->graph, symbols, false);
-  PUSH(sources->names, name);
-}
 
 static ChainLink link_to_node(const Surveyor *surveyor, const DeviceNode *node) {
   return (ChainLink){node->symbol.name,
@@ -145,7 +146,8 @@ static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelC
     cost->to_constant = chain_to(surveyor, search, (uint32_t)largest[DEVICE_CONSTANT]->number);
 }
 
-void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch, const Sources *sources) {
+static void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch,
+                             const Sources *sources) {
   size_t count = cubin->symbols.count;
   Surveyor surveyor = {.cubin = cubin,
                        .sources = sources,
@@ -167,6 +169,24 @@ void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch,
     if (node) search_sources(&surveyor, node, &cost);
     PUSH(*costs, cost);
   }
+}
+
+KernelCosts kernel_costs_in(Units units) {
+  Sources sources = {0};
+  DeviceSymbols symbols;
+  EACH(unit, units) {
+    if (unit->kind != UNIT_MODULE || !read_unit_symbols(unit, UINT64_MAX, &symbols)) continue;
+    add_to_graph(&sources.graph, symbols, false);
+    PUSH(sources.names, unit->object ? unit->file : module_source(unit->id));
+  }
+  KernelCosts costs = {0};
+  EACH(unit, units)
+    EACH(code, unit->codes) {
+      if (unit->kind == UNIT_MODULE || !is_readable_cubin(code)) continue;
+      CubinContents cubin = read_cubin_contents(unit->file, code);
+      add_kernel_costs(&costs, &cubin, code->arch, &sources);
+    }
+  return costs;
 }
 
 bool has_unknown_stack(const CubinContents *cubin) {

@@ -1,8 +1,7 @@
 // What each kernel of a linked cubin needs of the GPU, and which of the functions that it calls are the
 // cause. The linked code no longer says where a function came from, so the modules are read for that.
 #pragma once
-#include "device/graph.h"
-#include "device/object.h"
+#include "device/units.h"
 #include "format/cubin.h"
 
 #define STACK_CURE "call cudaDeviceSetLimit(cudaLimitStackSize, BYTES) first, or use a loop and direct calls"
@@ -32,15 +31,8 @@ typedef struct {
 
 typedef VECTOR(KernelCost) KernelCosts;
 
-typedef struct {
-  DeviceGraph graph;
-  Strings names; // by module
-} Sources;
-
-void add_source(Sources *sources, const char *name, DeviceSymbols symbols);
-
-// Adds the kernels of one cubin.
-void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch, const Sources *sources);
+// Of the linked code among `units`. The modules among them say where each function came from.
+KernelCosts kernel_costs_in(Units units);
 
 bool has_unknown_stack(const CubinContents *cubin);
 const char *readable_name(ChainLink link);

@@ -9,31 +9,20 @@
 #include "device/summary.h"
 #include "format/cubin.h"
 #include "format/demangle.h"
+#include "runtime/joined_set.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-// False if some module cannot be read.
-static bool build_graph(DeviceGraph *graph, Modules modules) {
-  bool is_whole = true;
-  EACH(module, modules) {
-    DeviceSymbols symbols = {0};
-    if (!is_device_runtime((*module)->id)) is_whole &= read_module_symbols(*module, &symbols);
-    add_to_graph(graph, symbols, false);
-  }
-  return is_whole;
-}
-
 static bool may_be_launched(const Module *module, const DeviceSymbol *kernel) {
   return !module->object || !lists_host_references(module) ||
-         is_referenced(host_references(module), kernel->name) ||
-         is_referenced(local_kernel_references(module), kernel->name);
+         is_launched_by_host(module->object->elf, kernel->name);
 }
 
 Unresolveds unresolved_in_use(Modules modules) {
   DeviceGraph graph = {0};
   Unresolveds found = {0};
-  if (!build_graph(&graph, modules)) return found;
+  if (add_modules_to_graph(&graph, modules)) return found;
   bool *live = no_nodes(&graph);
   EACH(node, graph.nodes)
     for (size_t m = 0; (*node)->symbol.kind == DEVICE_KERNEL && m < modules.count && !live[(*node)->number];
@@ -125,7 +114,7 @@ const char *constant_excess(Modules modules) {
   DeviceGraph graph = {0};
   DeviceNodes constants = {0};
   uint64_t total = 0;
-  build_graph(&graph, modules);
+  add_modules_to_graph(&graph, modules);
   EACH(node, graph.nodes) {
     const DeviceSymbol *symbol = &(*node)->symbol;
     if (symbol->kind != DEVICE_CONSTANT || !symbol->defined || is_toolchain_symbol(symbol->name)) continue;
@@ -133,7 +122,7 @@ const char *constant_excess(Modules modules) {
     total += symbol->size;
   }
   if (total <= CONSTANT_BANK_SIZE) return NULL;
-  qsort((void *)constants.items, constants.count, sizeof(DeviceNode *), largest_first);
+  SORT(constants, largest_first);
   Strings largest = {0};
   EACH(node, constants)
     if (largest.count < MOST_SHOWN)

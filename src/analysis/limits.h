@@ -3,8 +3,6 @@
 #pragma once
 #include "device/object.h"
 
-enum { CONSTANT_BANK_SIZE = 1 << 16 };
-
 typedef struct {
   const char *symbol;
   const Module *user;

@@ -55,18 +55,16 @@ static bool is_named_by_host(const Divider *divider, const DeviceSymbol *symbol)
 }
 
 static const char *read_modules(Divider *divider) {
+  const Module *unreadable = add_modules_to_graph(&divider->graph, divider->modules);
+  if (unreadable)
+    return format("%s has only code for -dlto, which cannot be read; compile it with cudasep-cc and "
+                  "CUDASEP_INCREMENTAL=1, or with PTX",
+                  unreadable->file);
   Table references = {0};
   divider->references = allocate(divider->modules.count, sizeof(Strings));
-  for (size_t m = 0; m < divider->modules.count; m++) {
-    Module *module = divider->modules.items[m];
-    DeviceSymbols symbols = {0};
-    bool is_runtime = is_device_runtime(module->id);
-    if (!is_runtime && !read_module_symbols(module, &symbols))
-      return format("%s has only code for -dlto, which cannot be read; compile it with cudasep-cc and "
-                    "CUDASEP_INCREMENTAL=1, or with PTX",
-                    module->object->name);
-    add_to_graph(&divider->graph, symbols, false);
-    if (is_runtime || m >= divider->whole->modules.count) continue;
+  for (size_t m = 0; m < divider->whole->modules.count; m++) {
+    const Module *module = divider->modules.items[m];
+    if (is_device_runtime(module->id)) continue;
     divider->all_are_named |= !lists_host_references(module);
     divider->references[m] = host_references(module);
     EACH(pattern, divider->references[m])
@@ -282,7 +280,7 @@ static Strings strongest_ties(const Divider *divider, Numbers members) {
     if (members.count > 1 && ties.count < MOST_TRIED && divider->ties[(*node)->number] &&
         set_of(divider, node_element(divider, *node)) == members.items[0])
       PUSH(ties, (Tie){*node, modules_that_reach(divider, members, *node)});
-  if (ties.count) qsort(ties.items, ties.count, sizeof(Tie), strongest_first);
+  SORT(ties, strongest_first);
   Strings texts = {0};
   EACH(tie, ties)
     if (texts.count < MOST_SHOWN && (tie->modules > 1 || !texts.count))
@@ -327,9 +325,7 @@ static void join_small_parts(const Divider *divider, Numbers *members) {
 }
 
 Division divide_image(const Image *whole, const DivisionRequest *request) {
-  Divider divider = {.whole = whole, .all_are_named = whole->keeps_all};
-  EACH(module, whole->modules) PUSH(divider.modules, *module);
-  EACH(copy, whole->copies) PUSH(divider.modules, *copy);
+  Divider divider = {.whole = whole, .modules = code_of_image(whole), .all_are_named = whole->keeps_all};
   Division division = {.obstacle = read_modules(&divider)};
   if (!division.obstacle) division.obstacle = find_needs(&divider);
   if (division.obstacle) return division;

@@ -13,13 +13,10 @@ struct Background {
 };
 
 // Only the main thread may exit, since the handlers at exit stop its children.
-static void end_with(const char *error) { pthread_exit(strdup(error)); }
-
 static void *run_work(void *argument) {
   const Background *background = argument;
-  on_failure = end_with;
-  background->work(background->context);
-  return NULL;
+  const char *error = failure_of(background->work, background->context);
+  return error ? strdup(error) : NULL;
 }
 
 Background *start_background(void (*work)(void *context), void *context) {

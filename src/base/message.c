@@ -1,5 +1,6 @@
 #include "base/message.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,10 +8,11 @@
 const char *program_name = "cudasep";
 int failure_status = 1;
 bool explaining;
-_Thread_local void (*on_failure)(const char *error);
+void (*on_failure)(const char *error);
 
 // A fixed buffer, because one of the messages is "out of memory".
 static _Thread_local char text[1 << 14];
+static _Thread_local jmp_buf *catcher;
 
 #define FORMAT_TEXT(format)                                                                                  \
   va_list arguments;                                                                                         \
@@ -23,9 +25,22 @@ static void print_text(const char *label) { fprintf(stderr, "%s: %s%s\n", progra
 
 void fail(const char *format, ...) {
   FORMAT_TEXT(format);
+  if (catcher) longjmp(*catcher, 1);
   if (on_failure) on_failure(text);
   print_text("error: ");
   exit(failure_status);
+}
+
+const char *failure_of(void (*work)(void *context), void *context) {
+  jmp_buf here, *outer = catcher;
+  catcher = &here;
+  if (setjmp(here)) {
+    catcher = outer;
+    return text;
+  }
+  work(context);
+  catcher = outer;
+  return NULL;
 }
 
 void warn(const char *format, ...) {

@@ -43,6 +43,12 @@ void **table_place(Table *table, const char *key) {
   return &table->entries.items[*slot - 1].value;
 }
 
+void *table_item(Table *table, const char *key, size_t size) {
+  void **place = table_place(table, key);
+  if (!*place) *place = allocate(1, size);
+  return *place;
+}
+
 bool table_add(Table *table, const char *key, const void *value) {
   size_t before = table->entries.count;
   void **place = table_place(table, key);

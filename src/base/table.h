@@ -25,4 +25,8 @@ bool table_add(Table *table, const char *key, const void *value);
 // The place of the key's value, NULL for a new key. It is valid until the next key is added.
 void **table_place(Table *table, const char *key);
 
+// The key's value, which for a new key is a zeroed `type`.
+#define TABLE_ITEM(table, key, type) ((type *)table_item(table, key, sizeof(type)))
+void *table_item(Table *table, const char *key, size_t size);
+
 Strings keys_of(const Table *table);

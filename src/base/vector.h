@@ -1,6 +1,6 @@
 // Growing arrays. A zeroed vector is empty, and a zeroed item follows the last, so Strings is an argv.
 #pragma once
-#include <stddef.h>
+#include <stdlib.h>
 
 #define VECTOR(type)                                                                                         \
   struct {                                                                                                   \
@@ -19,6 +19,10 @@
   for (__typeof__(&*(vector).items) item = (vector).items; /* NOLINT(bugprone-macro-parentheses): a name */  \
        (item) && (item) < (vector).items + (vector).count; (item)++)
 
+#define PUSH_ALL(vector, more)                                                                               \
+  EACH(pushed_item, more) PUSH(vector, *pushed_item)
+#define SORT(vector, compare)                                                                                \
+  ((vector).count ? qsort((void *)(vector).items, (vector).count, sizeof *(vector).items, compare) : (void)0)
 #define LAST(vector) ((vector).items[(vector).count - 1])
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

@@ -54,7 +54,7 @@ static void print_sharing(const Piece *piece) {
            *joined.items[0]->group ? format(", in the group %s", printable(joined.items[0]->group)) : "");
   Strings needs = device_needs(joined);
   EACH(name, needs) printf("    %-12s %s\n", "needs", printable(*name));
-  if (piece->elf && stores_requested_image(piece->elf)) puts("  stores the image of its joined files");
+  if (piece->elf && stored_key_of(piece->elf).was_requested) puts("  stores the image of its joined files");
   Imports imports = piece->elf ? read_imports(piece->elf) : (Imports){0};
   EACH(import, imports)
     printf("  copy of module %s from %s\n", printable(module_source(import->id)), printable(import->library));
@@ -67,8 +67,8 @@ static void print_sharing_as_json(const BuiltFile *input) {
   EACH(piece, input->pieces) {
     if (!piece->elf) continue;
     JoinedFiles own = joined_files_in(piece->elf);
-    EACH(file, own) PUSH(joined, *file);
-    stores_image |= stores_requested_image(piece->elf);
+    PUSH_ALL(joined, own);
+    stores_image |= stored_key_of(piece->elf).was_requested;
     Imports imports = read_imports(piece->elf);
     EACH(import, imports)
       PUSH(copies, format("{\"library\": %s, \"id\": %s}", quoted(import->library), quoted(import->id)));

@@ -1,7 +1,7 @@
 #include "cmd/kernels.h"
 
+#include "analysis/costs.h"
 #include "audit/code/built_file.h"
-#include "audit/code/kernel_costs.h"
 #include "audit/report/kernel_table.h"
 #include "base/file.h"
 #include "base/message.h"

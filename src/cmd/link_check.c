@@ -6,28 +6,26 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/demangle.h"
-#include <setjmp.h>
 
-static jmp_buf on_unreadable_file;
-
-static void give_up(const char *error) {
-  explain("not checking the output against its libraries: %s", error);
-  longjmp(on_unreadable_file, 1);
-}
+typedef struct {
+  const char *staged, *name;
+  Strings folders;
+  Findings findings;
+} Judging;
 
 // The output is judged in its final place, where its $ORIGIN finds its libraries.
-static Findings judge_output(const char *staged, const char *name, Strings folders) {
-  LoadRequest request = {.library_path = folders};
-  const Binary *output = read_binary(read_elf(name, map_file(staged)));
+static void judge_output(void *context) {
+  Judging *judging = context;
+  LoadRequest request = {.library_path = judging->folders};
+  const Binary *output = read_binary(read_elf(judging->name, map_file(judging->staged)));
   if (output->dynamic.program)
     request.program = output;
   else
     PUSH(request.plugins, output);
   Process process = load_process(&request);
-  Findings findings = {0};
-  judge_process(&findings, &process, &(Criteria){.faults_only = true, .open_ended = !request.program});
-  demangle_findings(&findings);
-  return findings;
+  judge_process(&judging->findings, &process,
+                &(Criteria){.faults_only = true, .open_ended = !request.program});
+  demangle_findings(&judging->findings);
 }
 
 static bool is_named_by_switch(const Settings *settings, const char *symbol) {
@@ -45,13 +43,13 @@ static bool is_accepted(const Settings *settings, const Finding *finding) {
 }
 
 void check_link(const Settings *settings, const char *staged, const char *output, Strings folders) {
-  on_failure = give_up;
-  if (setjmp(on_unreadable_file)) {
-    on_failure = NULL;
+  Judging judging = {.staged = staged, .name = output, .folders = folders};
+  const char *error = failure_of(judge_output, &judging);
+  if (error) {
+    explain("not checking the output against its libraries: %s", format("%s", error));
     return;
   }
-  Findings findings = judge_output(staged, output, folders);
-  on_failure = NULL;
+  Findings findings = judging.findings;
   Strings errors = {0};
   EACH(entry, findings.entries)
     if (gives_wrong_results(entry->value) && !is_accepted(settings, entry->value))

@@ -124,7 +124,7 @@ CacheUse trim_cache(uint64_t limit) {
       remove(entry.path);
   }
   if (listing) closedir(listing);
-  if (entries.count) qsort(entries.items, entries.count, sizeof(Entry), newest_first);
+  SORT(entries, newest_first);
   CacheUse left = {0};
   uint64_t seen = 0;
   EACH(entry, entries) {

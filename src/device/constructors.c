@@ -26,7 +26,8 @@ static bool is_registration_constructor(const char *name) {
   return MATCHES_ONE_OF(name, "*__sti____cudaRegisterAllv", "__cuda_module_ctor");
 }
 
-bool is_registration_entry(const Object *object, const Relocation *entry) {
+// Whether this relocation of an .init_array section points to such a constructor.
+static bool is_registration_entry(const Object *object, const Relocation *entry) {
   if (!object->has_device_code || entry->symbol >= object->symbols.count) return false;
   const Symbol *target = &object->symbols.items[entry->symbol];
   uint64_t start = target->value + (uint64_t)entry->addend;

@@ -9,9 +9,6 @@
 // Just ahead of 101, the first priority that programs may use.
 #define EARLY_SECTION ".init_array.00100"
 
-// Whether this relocation of an .init_array section points to such a constructor.
-bool is_registration_entry(const Object *object, const Relocation *entry);
-
 // Whether static initializers can run before one of the object's modules has called in.
 bool registers_late(const Object *object);
 

@@ -1,6 +1,7 @@
 #include "device/graph.h"
 
 #include "base/memory.h"
+#include "device/names.h"
 
 static unsigned strength(const DeviceSymbol *symbol) { return !symbol->defined ? 0 : symbol->weak ? 1 : 2; }
 
@@ -46,6 +47,17 @@ void add_to_graph(DeviceGraph *graph, DeviceSymbols symbols, bool whole) {
       EACH(variable, variables) add_edge(module.nodes[i], *variable);
   }
   PUSH(graph->modules, module);
+}
+
+const Module *add_modules_to_graph(DeviceGraph *graph, Modules modules) {
+  const Module *unreadable = NULL;
+  EACH(module, modules) {
+    DeviceSymbols symbols = {0};
+    if (!is_device_runtime((*module)->id) && !read_module_symbols(*module, &symbols) && !unreadable)
+      unreadable = *module;
+    add_to_graph(graph, symbols, false);
+  }
+  return unreadable;
 }
 
 DeviceNode *node_named(const DeviceGraph *graph, const char *name) {

@@ -2,6 +2,7 @@
 // kernel, a function or a variable, and an edge is a use.
 #pragma once
 #include "base/table.h"
+#include "device/object.h"
 #include "format/device_symbols.h"
 
 typedef struct DeviceNode DeviceNode;
@@ -28,6 +29,9 @@ typedef struct {
 // Code that was compiled without -dc is `whole`: its symbols are its own, and each kernel may use any
 // variable.
 void add_to_graph(DeviceGraph *graph, DeviceSymbols symbols, bool whole);
+
+// The device runtime counts as empty. Returns the first module whose code cannot be read, or NULL.
+const Module *add_modules_to_graph(DeviceGraph *graph, Modules modules);
 
 DeviceNode *node_named(const DeviceGraph *graph, const char *name); // or NULL
 

@@ -1,5 +1,6 @@
 #include "device/host_references.h"
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include <fnmatch.h>
 #include <string.h>
@@ -8,24 +9,26 @@ bool lists_host_references(const Module *module) {
   return section_named(module->object->elf, host_reference_section(DEVICE_KERNEL));
 }
 
-static Strings references_in(const Module *module, const char *ending) {
+static Strings references_in(const ElfFile *file, const char *ending) {
   Strings patterns = {0};
-  EACH(section, module->object->elf->sections) {
+  EACH(section, file->sections) {
     if (!starts_with(section->name, HOST_REFERENCES) || !ends_with(section->name, ending)) continue;
-    const char *text = text_of(section->bytes);
-    for (const char *pattern = text; pattern < text + section->bytes.size; pattern += strlen(pattern) + 1)
+    Bytes rest = section->bytes;
+    for (const char *pattern; (pattern = take_text(&rest));)
       if (*pattern) PUSH(patterns, pattern);
   }
   return patterns;
 }
 
-Strings host_references(const Module *module) { return references_in(module, "E"); }
+Strings host_references(const Module *module) { return references_in(module->object->elf, "E"); }
 
-Strings local_kernel_references(const Module *module) { return references_in(module, "KI"); }
+bool is_launched_by_host(const ElfFile *file, const char *kernel) {
+  return is_referenced(references_in(file, "KE"), kernel) || is_referenced(references_in(file, "KI"), kernel);
+}
 
 Strings local_variable_references(const Module *module) {
-  Strings patterns = references_in(module, "DI");
-  add_all(&patterns, references_in(module, "CI"));
+  Strings patterns = references_in(module->object->elf, "DI");
+  add_all(&patterns, references_in(module->object->elf, "CI"));
   return patterns;
 }
 

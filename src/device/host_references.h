@@ -6,8 +6,8 @@
 #define HOST_REFERENCES ".nvHR" // how the names of the lists' sections start
 
 bool lists_host_references(const Module *module);
-Strings host_references(const Module *module);         // to external symbols
-Strings local_kernel_references(const Module *module); // to static ones
-Strings local_variable_references(const Module *module);
-const char *host_reference_section(DeviceSymbolKind kind); // for an external symbol of that kind
+Strings host_references(const Module *module);                     // to external symbols
+Strings local_variable_references(const Module *module);           // to static ones
+bool is_launched_by_host(const ElfFile *file, const char *kernel); // in an object or a linked file
+const char *host_reference_section(DeviceSymbolKind kind);         // for an external symbol of that kind
 bool is_referenced(Strings patterns, const char *symbol);

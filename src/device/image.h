@@ -18,3 +18,5 @@ typedef struct {
 } Image;
 
 typedef VECTOR(Image) Images;
+
+Modules code_of_image(const Image *image); // its modules, then its copies

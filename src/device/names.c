@@ -18,11 +18,6 @@ const char *wrapper_id(const char *name) { return id_after(name, WRAPPER); }
 
 bool is_registration_symbol(const char *name) { return registrar_id(name) || wrapper_id(name); }
 
-const char *symbol_prefix_of(const char *name) {
-  const char *marker = strstr(name, registrar_id(name) ? REGISTRAR : WRAPPER);
-  return copy_text(name, marker ? (size_t)(marker - name) : 0);
-}
-
 // An id reads _HASH_LENGTH_SOURCE_MORE.
 const char *module_source(const char *id) {
   const char *field = *id ? strchr(id + 1, '_') : NULL;

@@ -13,7 +13,6 @@
 const char *registrar_id(const char *name);
 const char *wrapper_id(const char *name);
 bool is_registration_symbol(const char *name);
-const char *symbol_prefix_of(const char *registration_symbol); // "" for none
 
 bool is_cudaseps(const char *name); // a symbol that cudasep makes
 

@@ -15,8 +15,6 @@
 #include "stored/manifest.h"
 #include <string.h>
 
-enum { WRAPPER_DATA_FIELD = 8 };
-
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
 Module *find_module(Modules modules, const char *id) {
@@ -60,9 +58,8 @@ static Modules read_embedded_modules(Object *object) {
   const Section *code = section_named(object->elf, RELOCATABLE_CODE_SECTION);
   Modules modules = {0};
   if (!ids || !code) return modules;
-  const char *text = text_of(ids->bytes);
-  Bytes rest = code->bytes;
-  for (const char *id = text; id < text + ids->bytes.size; id += strlen(id) + 1) {
+  Bytes names = ids->bytes, rest = code->bytes;
+  for (const char *id; (id = take_text(&names));) {
     if (!is_module_id(id)) continue;
     while (rest.size && !*rest.data) rest = bytes_slice(rest, 1, rest.size - 1);
     if (!rest.size) return (Modules){0};
@@ -180,10 +177,7 @@ Table dynamically_bound(const Object *library) {
   return names;
 }
 
-const char *library_name(const Object *library) {
-  const char *soname = read_dynamic(library->elf).soname;
-  return soname ? soname : base_name(library->name);
-}
+const char *library_name(const Object *library) { return read_dynamic(library->elf).name; }
 
 Digest module_digest(Module *module) {
   if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);

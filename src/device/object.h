@@ -20,6 +20,8 @@
 // Copies of modules from other libraries, which an image holds and nothing registers.
 #define COPIES_SECTION ".cudasep.copies"
 
+enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
+
 typedef struct Object Object;
 
 typedef enum {

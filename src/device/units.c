@@ -1,5 +1,6 @@
 #include "device/units.h"
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -11,7 +12,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { WRAPPER_SIZE = 24, FATBINS_PER_SWEEP = 4 };
+enum { FATBINS_PER_SWEEP = 4 };
 
 Units units_in_fatbins(const char *file, Bytes whole, Bytes rest) {
   Units units = {0};
@@ -39,8 +40,8 @@ static void add_modules(DeviceCode *code, const ElfFile *file, bool sealed) {
   Units found = units_in(file, sealed ? SEALED_CODE_SECTION : RELOCATABLE_CODE_SECTION);
   if (!section) return;
   Strings ids = {0};
-  const char *text = text_of(section->bytes);
-  for (const char *id = text; id < text + section->bytes.size; id += strlen(id) + 1) {
+  Bytes names = section->bytes;
+  for (const char *id; (id = take_text(&names));) {
     if (starts_with(id, "def "))
       PUSH(code->linked, after(id, "def "));
     else if (is_module_id(id))

@@ -63,7 +63,7 @@ static void list_symbols(Reader *reader) {
     reader->listed[i] = (uint32_t)reader->found.count;
     if (symbol->section) PUSH(reader->places, (Place){symbol->section, symbol->value, reader->listed[i]});
   }
-  if (reader->places.count) qsort(reader->places.items, reader->places.count, sizeof(Place), compare_places);
+  SORT(reader->places, compare_places);
 }
 
 // The last definition at or before that place, as in `listed`.

@@ -1,6 +1,7 @@
 #include "format/dynamic.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "format/instruction.h"
 
 enum { VERSION_LIMIT = 0x8000, SECTION_RELR = 19 };
@@ -15,14 +16,14 @@ static const char *linked_string(const ElfFile *file, const Section *section, ui
 }
 
 Dynamic read_dynamic(const ElfFile *file) {
-  Dynamic dynamic = {.program = file->header.e_type == ET_EXEC};
+  Dynamic dynamic = {.name = base_name(file->name), .program = file->header.e_type == ET_EXEC};
   const Section *section = section_of_type(file, SHT_DYNAMIC);
   for (size_t at = 0; section && bytes_hold(section->bytes, at, sizeof(Elf64_Dyn)); at += sizeof(Elf64_Dyn)) {
     uint64_t tag = FIELD(section->bytes, at, Elf64_Dyn, d_tag),
              value = FIELD(section->bytes, at, Elf64_Dyn, d_un);
     if (tag == DT_NULL) break;
     if (tag == DT_NEEDED) PUSH(dynamic.needed, linked_string(file, section, value));
-    if (tag == DT_SONAME) dynamic.soname = linked_string(file, section, value);
+    if (tag == DT_SONAME) dynamic.name = dynamic.soname = linked_string(file, section, value);
     if (tag == DT_RPATH) dynamic.rpath = linked_string(file, section, value);
     if (tag == DT_RUNPATH) dynamic.runpath = linked_string(file, section, value);
     dynamic.symbolic |= tag == DT_SYMBOLIC || (tag == DT_FLAGS && value & DF_SYMBOLIC);

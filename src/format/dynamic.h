@@ -6,6 +6,7 @@
 typedef struct {
   Strings needed;
   const char *soname, *rpath, *runpath; // NULL when absent
+  const char *name;                     // the soname, or else the file's base name
   bool symbolic;                        // it looks into itself first
   bool no_default_folders;              // -z nodefaultlib
   bool program;

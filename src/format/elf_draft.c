@@ -157,11 +157,6 @@ void draft_set_type(ElfDraft *draft, size_t section, uint32_t type) {
   draft->sections.items[section].header.sh_type = type;
 }
 
-void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size) {
-  draft->symbols.items[symbol].st_value = value;
-  draft->symbols.items[symbol].st_size = size;
-}
-
 size_t draft_section_named(const ElfDraft *draft, const char *name) {
   EACH(section, draft->sections)
     if (section->name && !strcmp(section->name, name)) return (size_t)(section - draft->sections.items);

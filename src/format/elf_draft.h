@@ -22,7 +22,6 @@ size_t draft_add_alias(ElfDraft *draft, size_t symbol, const char *name, uint8_t
 
 // Defines a global symbol, and returns its index.
 size_t draft_define(ElfDraft *draft, const char *name, Symbol symbol);
-void draft_move_symbol(ElfDraft *draft, size_t symbol, uint64_t value, uint64_t size); // within its section
 
 // Adds an undefined symbol, and returns its index. The linker gives a symbol the strictest visibility of any
 // reference to it.

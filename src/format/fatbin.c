@@ -82,7 +82,7 @@ static bool add_concatenated(Codes *codes, Bytes header, Code whole) {
     if (code.offset > code.total || code.size > code.total - code.offset) return false;
     PUSH(inner, code);
   }
-  EACH(code, inner) PUSH(*codes, *code);
+  PUSH_ALL(*codes, inner);
   return true;
 }
 

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-static int compare(const void *a, const void *b) {
+int by_address(const void *a, const void *b) {
   uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
   return (x > y) - (x < y);
 }
 
 void sort_addresses(Addresses *addresses) {
   if (!addresses->count) return;
-  qsort(addresses->items, addresses->count, sizeof(uint64_t), compare);
+  SORT(*addresses, by_address);
   size_t kept = 1;
   for (size_t i = 1; i < addresses->count; i++)
     if (addresses->items[i] != addresses->items[kept - 1]) addresses->items[kept++] = addresses->items[i];

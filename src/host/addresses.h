@@ -3,7 +3,8 @@
 #pragma once
 #include "format/dynamic.h"
 
-void sort_addresses(Addresses *addresses); // and drops repeats
+int by_address(const void *a, const void *b); // for SORT, of items whose first field is one
+void sort_addresses(Addresses *addresses);    // and drops repeats
 
 // How many of the sorted addresses are at or below `address`.
 size_t rank_of(Addresses sorted, uint64_t address);

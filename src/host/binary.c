@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/object.h"
+#include "host/addresses.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,16 +55,11 @@ uint64_t relocation_target(const Binary *binary, const Relocation *relocation) {
   return relocation->type == binary->processor->relative_relocation ? (uint64_t)relocation->addend : 0;
 }
 
-static int compare_places(const void *a, const void *b) {
-  uint64_t x = ((const Relocation *)a)->offset, y = ((const Relocation *)b)->offset;
-  return (x > y) - (x < y);
-}
-
 uint64_t pointer_at(const Binary *binary, uint64_t address) {
   Relocations all = binary->relocations;
-  const Relocation *found = all.count ? bsearch(&(Relocation){.offset = address}, all.items, all.count,
-                                                sizeof *found, compare_places)
-                                      : NULL;
+  const Relocation *found =
+      all.count ? bsearch(&(Relocation){.offset = address}, all.items, all.count, sizeof *found, by_address)
+                : NULL;
   return found ? relocation_target(binary, found) : has_fixed_position(binary) ? word_at(binary, address) : 0;
 }
 
@@ -76,7 +72,7 @@ static void read_all_relocations(Binary *binary) {
     if (!binary->relocations.count)
       binary->relocations = some;
     else
-      EACH(relocation, some) PUSH(binary->relocations, *relocation);
+      PUSH_ALL(binary->relocations, some);
     if (binary->relocations.count > file->bytes.size / 8) fail_as_damaged(file->name, "its sections overlap");
     forget_pages(file->bytes);
   }
@@ -84,8 +80,7 @@ static void read_all_relocations(Binary *binary) {
   EACH(place, packed)
     PUSH(binary->relocations,
          (Relocation){*place, (int64_t)word_at(binary, *place), 0, binary->processor->relative_relocation});
-  if (binary->relocations.count)
-    qsort(binary->relocations.items, binary->relocations.count, sizeof(Relocation), compare_places);
+  SORT(binary->relocations, by_address);
   EACH(relocation, binary->relocations) {
     if (!relocation->symbol) continue;
     if (relocation->symbol >= binary->symbols.count)

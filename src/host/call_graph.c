@@ -170,8 +170,8 @@ void finish_call_graph(CallGraph *graph) {
   add_decoded_functions(&builder);
   add_fixups(&builder);
   if (host->binary) add_pointers(&builder, host->binary);
-  EACH(start, host->starts) PUSH(graph->nodes, *start);
-  EACH(bound, host->bounds) PUSH(graph->nodes, *bound);
+  PUSH_ALL(graph->nodes, host->starts);
+  PUSH_ALL(graph->nodes, host->bounds);
   EACH(area, host->areas)
     if (area->kind != AREA_CODE) PUSH(graph->nodes, area->address);
   EACH(entity, graph->entities) PUSH(graph->nodes, entity->address);

@@ -54,11 +54,6 @@ static void add_offload_entries(Entities *entities, const HostCode *host) {
   }
 }
 
-static int compare_entities(const void *a, const void *b) {
-  uint64_t x = ((const Entity *)a)->address, y = ((const Entity *)b)->address;
-  return (x > y) - (x < y);
-}
-
 Entities find_entities(const HostCode *host, Addresses *registering) {
   Addresses functions = {0};
   if (!host->binary || section_named(host->binary->elf, WRAPPER_SECTION))
@@ -68,12 +63,11 @@ Entities find_entities(const HostCode *host, Addresses *registering) {
   Entities entities = {0};
   EACH(function, functions) add_registered(&entities, host, *function);
   if (host->binary) add_offload_entries(&entities, host);
-  if (entities.count) qsort(entities.items, entities.count, sizeof(Entity), compare_entities);
+  SORT(entities, by_address);
   return entities;
 }
 
 const Entity *entity_at(Entities entities, uint64_t address) {
   if (!entities.count) return NULL;
-  return bsearch(&(Entity){.address = address}, entities.items, entities.count, sizeof(Entity),
-                 compare_entities);
+  return bsearch(&(Entity){.address = address}, entities.items, entities.count, sizeof(Entity), by_address);
 }

@@ -11,11 +11,6 @@
 
 enum { MOST_STUB_AREAS = 8 };
 
-static int compare_areas(const void *a, const void *b) {
-  uint64_t x = ((const Area *)a)->address, y = ((const Area *)b)->address;
-  return (x > y) - (x < y);
-}
-
 static void add_areas(HostCode *host) {
   EACH(section, host->binary->elf->sections) {
     const GElf_Shdr *header = &section->header;
@@ -26,7 +21,7 @@ static void add_areas(HostCode *host) {
     for (size_t at = 0; header->sh_type == SHT_INIT_ARRAY && at < section->bytes.size; at += 8)
       PUSH(host->constructors, pointer_at(host->binary, header->sh_addr + at));
   }
-  if (host->areas.count) qsort(host->areas.items, host->areas.count, sizeof(Area), compare_areas);
+  SORT(host->areas, by_address);
   EACH(area, host->areas) PUSH(host->area_starts, area->address);
   sort_addresses(&host->constructors);
 }

@@ -113,11 +113,6 @@ static uint64_t resolve(const HostCode *host, const Placed *placed, uint32_t ind
   return placed->sections[symbol->section] ? placed->sections[symbol->section] + symbol->value : 0;
 }
 
-static int compare_places(const void *a, const void *b) {
-  uint64_t x = ((const Fixup *)a)->place, y = ((const Fixup *)b)->place;
-  return (x > y) - (x < y);
-}
-
 static void add_fixups(HostCode *host, const Placed *placed, size_t index, const Section *table) {
   const GElf_Shdr *section = &placed->object->elf->sections.items[index].header;
   size_t first = host->fixups.count;
@@ -134,7 +129,7 @@ static void add_fixups(HostCode *host, const Placed *placed, size_t index, const
     PUSH(host->fixups, fixup);
   }
   release(relocations.items);
-  if (!sorted) qsort(host->fixups.items + first, host->fixups.count - first, sizeof(Fixup), compare_places);
+  if (!sorted) qsort(host->fixups.items + first, host->fixups.count - first, sizeof(Fixup), by_address);
 }
 
 static void apply_relocations(HostCode *host, const Placed *placed) {

@@ -100,11 +100,8 @@ static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedMo
 }
 
 static bool is_stored_by_a_library(const Plan *plan, uint64_t wanted) {
-  EACH(library, plan->request.libraries) {
-    uint64_t key;
-    bool was_requested;
-    if (read_stored_key((*library)->object->elf, &key, &was_requested) && key == wanted) return true;
-  }
+  EACH(library, plan->request.libraries)
+    if (stores_image_with((*library)->object->elf, wanted)) return true;
   return false;
 }
 
@@ -163,7 +160,7 @@ static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes re
   Strings needed = {0};
   EACH(file, plan->joined) PUSH(needed, (*file)->soname);
   EACH(own, files) (*own)->needed = needed.items;
-  EACH(file, plan->joined) PUSH(files, *file);
+  PUSH_ALL(files, plan->joined);
   return files;
 }
 

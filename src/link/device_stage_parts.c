@@ -90,7 +90,7 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
       explain_part(part);
       PUSH(plan.images, *part);
     }
-    EACH(module, division.idle) PUSH(plan.idle, *module);
+    PUSH_ALL(plan.idle, division.idle);
   }
   return plan;
 }
@@ -98,13 +98,6 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
 Plan plan_in_parts(const Plan *whole, const DeviceLink *request) {
   return whole->request.settings->incremental && whole->modules.count ? divided_plan(whole, request, false)
                                                                       : *whole;
-}
-
-static Modules code_of(const Image *image) {
-  Modules all = {0};
-  EACH(module, image->modules) PUSH(all, *module);
-  EACH(copy, image->copies) PUSH(all, *copy);
-  return all;
 }
 
 static const char *why_together(const Image *image) {
@@ -130,7 +123,7 @@ static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
         continue;
       EACH(target, targets) {
         unsigned lowest = 0;
-        const Module *culprit = lowering_module(code_of(image), *asker, *target, &lowest);
+        const Module *culprit = lowering_module(code_of_image(image), *asker, *target, &lowest);
         if (culprit)
           warning = format(
               "%s lowers the image for %s to compute_%u, and %s asks for that figure, as Thrust and CUB do, "
@@ -151,7 +144,7 @@ static bool overflows_constants(DeviceLinkResult result) {
 static Strings overflowing_images(const Plan *plan) {
   Strings notes = {0};
   EACH(image, plan->images) {
-    const char *excess = constant_excess(code_of(image));
+    const char *excess = constant_excess(code_of_image(image));
     if (excess)
       PUSH(notes, format("%s. They are %s; make the largest __device__ const, which has no such limit",
                          excess, why_together(image)));

@@ -70,7 +70,7 @@ static InputObjects offloaded_objects(const Inputs *files) {
   InputObjects all = {0};
   EACH(file, files->files.entries) {
     InputObjects objects = objects_with_offloaded_code(file->value);
-    EACH(input, objects) PUSH(all, *input);
+    PUSH_ALL(all, objects);
   }
   return all;
 }

@@ -54,7 +54,7 @@ Plan plan_link(const LinkInputs *in) {
   request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
   EACH(path, asked->settings.fallback_files) {
     InputObjects objects = objects_with_modules(open_named_input(in, "--cudasep-fallback", *path));
-    EACH(object, objects) PUSH(request.fallbacks, *object);
+    PUSH_ALL(request.fallbacks, objects);
   }
   Plan plan = make_plan(request);
   refuse_unlinked_offloading(in, &plan);

@@ -66,7 +66,7 @@ Targets without(Targets targets, Targets unwanted) {
 
 Targets merged_lists(Targets early, Targets late) {
   Targets all = without(early, late);
-  EACH(target, late) PUSH(all, *target);
+  PUSH_ALL(all, late);
   return all;
 }
 

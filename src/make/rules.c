@@ -11,7 +11,8 @@ const char *project_value(const Build *build, const char *variable) {
   return value_of(&build->project->variables, variable);
 }
 
-const char *make_text(const char *text) {
+// What expands to `text`.
+static const char *make_text(const char *text) {
   text = replace_all(replace_all(replace_all(text, "$", "$$"), "#", "$(cudasep.hash)"), "\n",
                      "$(cudasep.newline)");
   return ends_with(text, "\\") ? format("%s$(strip )", text) : text;

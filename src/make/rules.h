@@ -16,7 +16,6 @@ typedef struct {
 #define TOOLS "$(CUDASEP_TOOLS)" // as prerequisites
 
 const char *project_value(const Build *build, const char *variable);
-const char *make_text(const char *text); // that expands to `text`
 void print_line(const char *line);
 void print_variable(const char *name, const char *value);
 

@@ -27,7 +27,7 @@ static int compare_words(const void *a, const void *b) {
 
 Strings sorted(Strings words) {
   Strings result = unique(words);
-  if (result.count) qsort((void *)result.items, result.count, sizeof *result.items, compare_words);
+  SORT(result, compare_words);
   return result;
 }
 

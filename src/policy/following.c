@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/identity.h"
-#include "device/summary.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
 #include "policy/sure_uploads.h"
@@ -19,25 +18,6 @@ typedef struct {
   Table wrappers;      // the index of an object -> the HostSymbol of its module's wrapper
   Digest *identities;  // by unit, once they are needed
 } Decider;
-
-typedef enum { NOT_WRITTEN, PERHAPS_WRITTEN, WRITTEN } Writing;
-
-static Writing writing_by_kernels(const Decider *decider, const DeviceNode *variable) {
-  const Ownership *ownership = decider->question->ownership;
-  Writing writing = NOT_WRITTEN;
-  bool *asked = allocate(ownership->units.count, sizeof *asked);
-  EACH(user, variable->users) {
-    if (variable->symbol.kind == DEVICE_CONSTANT || !decider->under_kernels[(*user)->number] ||
-        asked[(*user)->module])
-      continue;
-    asked[(*user)->module] = true;
-    const Unit *unit = &ownership->units.items[(*user)->module];
-    Strings writers = {0};
-    if (!find_writers(unit->file, unit->codes, variable->symbol.name, &writers)) writing = PERHAPS_WRITTEN;
-    if (writers.count) return WRITTEN;
-  }
-  return writing;
-}
 
 static bool has_guard_outside(const Decider *decider, NodeSet naming) {
   EACH(guarded, decider->question->data->guarded) {
@@ -85,7 +65,9 @@ static void decide_copy(const Decider *decider, const Entity *entity, const Devi
   if (has_guard_outside(decider, naming)) copy->flags |= COPY_CROSSES_SCOPES;
   bool may_skip_upload = list_namers(decider, entity, naming, copy);
   // Where kernels may count in it, a sibling's upload is wanted only in place of one that this library skips.
-  Writing writing = node ? writing_by_kernels(decider, node) : PERHAPS_WRITTEN;
+  Writing writing =
+      node ? writing_by_kernels(decider->question->ownership, node, decider->under_kernels, false)
+           : PERHAPS_WRITTEN;
   if (writing == NOT_WRITTEN || (writing == PERHAPS_WRITTEN && may_skip_upload)) copy->flags |= COPY_FOLLOWS;
 }
 

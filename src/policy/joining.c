@@ -26,15 +26,12 @@ typedef struct {
 
 static FileCode read_file_code(Modules modules) {
   FileCode code = {0};
-  EACH(module, modules) {
-    DeviceSymbols symbols = {0};
-    if (!is_device_runtime((*module)->id) && !read_module_symbols(*module, &symbols))
-      fail("%s: has only code for -dlto, which the driver cannot link, and a joined library needs it to; "
-           "compile it with cudasep-cc and CUDASEP_ROLE=joined, or add PTX (-gencode "
-           "arch=compute_NN,code=compute_NN)",
-           (*module)->object->name);
-    add_to_graph(&code.graph, symbols, false);
-  }
+  const Module *unreadable = add_modules_to_graph(&code.graph, modules);
+  if (unreadable)
+    fail("%s: has only code for -dlto, which the driver cannot link, and a joined library needs it to; "
+         "compile "
+         "it with cudasep-cc and CUDASEP_ROLE=joined, or add PTX (-gencode arch=compute_NN,code=compute_NN)",
+         unreadable->file);
   code.state = no_nodes(&code.graph);
   code.reaching_state = no_nodes(&code.graph);
   EACH(each, code.graph.nodes) {
@@ -167,8 +164,8 @@ static const char *origin_of_copy(const Module *copy) {
 
 Bytes joined_record(const JoinedContents *contents) {
   Modules all = {0};
-  EACH(module, contents->modules) PUSH(all, *module);
-  EACH(copy, contents->copies) PUSH(all, *copy);
+  PUSH_ALL(all, contents->modules);
+  PUSH_ALL(all, contents->copies);
   FileCode code = read_file_code(all);
   Buffer record = {0}, details = {0};
   put_text(&record, JOINED_HEADING);
@@ -211,10 +208,10 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
 static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
   const Section *section = file ? section_named(file, name) : NULL;
   JoinedFiles files = section ? read_joined_files(file->name, section->bytes) : (JoinedFiles){0};
-  Dynamic dynamic = files.count && file->header.e_type != ET_REL ? read_dynamic(file) : (Dynamic){0};
+  Dynamic dynamic = files.count ? read_dynamic(file) : (Dynamic){0};
   EACH(name_of_library, dynamic.needed) *name_of_library = base_name(*name_of_library);
   EACH(joined, files) {
-    (*joined)->soname = dynamic.soname ? dynamic.soname : base_name(file->name);
+    (*joined)->soname = dynamic.name;
     (*joined)->needed = dynamic.needed.items;
   }
   return files;
@@ -235,18 +232,17 @@ bool is_joined(const ElfFile *file, const char *group) {
   return its_group && (!group || same(its_group, group));
 }
 
-bool read_stored_key(const ElfFile *file, uint64_t *key, bool *was_requested) {
+StoredKey stored_key_of(const ElfFile *file) {
   const Section *section = section_named(file, STORED_KEY_SECTION);
   Bytes rest = section ? section->bytes : (Bytes){0};
-  *key = take_number(&rest, 8);
-  *was_requested = take_number(&rest, 8);
-  return section;
+  StoredKey stored = {.exists = section, .key = take_number(&rest, 8)};
+  stored.was_requested = take_number(&rest, 8);
+  return stored;
 }
 
-bool stores_requested_image(const ElfFile *file) {
-  uint64_t key;
-  bool was_requested;
-  return read_stored_key(file, &key, &was_requested) && was_requested;
+bool stores_image_with(const ElfFile *file, uint64_t key) {
+  StoredKey stored = stored_key_of(file);
+  return stored.exists && stored.key == key;
 }
 
 JoinedSet *join_files(JoinedFiles files) {

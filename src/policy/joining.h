@@ -34,9 +34,14 @@ bool is_joined(const ElfFile *file, const char *group); // with NULL, in any gro
 // The record by which the file takes part in a set, whether it is joined or only imports; or NULL.
 const JoinedFile *member_record_of(const ElfFile *file);
 
-// False if the file stores no image. One that was not requested is of the file's own modules.
-bool read_stored_key(const ElfFile *file, uint64_t *key, bool *was_requested);
-bool stores_requested_image(const ElfFile *file);
+// A stored image that was not requested is of the file's own modules.
+typedef struct {
+  bool exists, was_requested;
+  uint64_t key;
+} StoredKey;
+
+StoredKey stored_key_of(const ElfFile *file);
+bool stores_image_with(const ElfFile *file, uint64_t key);
 
 // What would happen if the files, which are of one group, were loaded before the driver had started.
 JoinedSet *join_files(JoinedFiles files);

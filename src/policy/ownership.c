@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "device/names.h"
+#include "device/summary.h"
 #include "format/demangle.h"
 
 // An image only repeats its modules.
@@ -96,4 +97,23 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
                        ownership->units.items[node->module].kind == UNIT_MODULE, node};
   }
   return ownership;
+}
+
+Writing writing_by_kernels(const Ownership *ownership, const DeviceNode *variable, const bool *live,
+                           bool only_live) {
+  Writing writing = NOT_WRITTEN;
+  bool *asked = allocate(ownership->units.count, sizeof *asked);
+  EACH(user, variable->users) {
+    size_t module = (*user)->module;
+    if (variable->symbol.kind == DEVICE_CONSTANT || !live[(*user)->number] || asked[module]) continue;
+    asked[module] = true;
+    const Unit *unit = &ownership->units.items[module];
+    Strings writers = {0};
+    if (!find_writers(unit->file, unit->codes, variable->symbol.name, &writers)) writing = PERHAPS_WRITTEN;
+    EACH(writer, writers) {
+      const DeviceNode *node = only_live ? node_named(&ownership->graph, *writer) : NULL;
+      if (!node || live[node->number]) return WRITTEN;
+    }
+  }
+  return writing;
 }

@@ -27,3 +27,10 @@ typedef struct {
 // Code that unpacks to more than `limit` is not read. In the graph, variables that were declared const are
 // marked read-only.
 Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit);
+
+typedef enum { NOT_WRITTEN, PERHAPS_WRITTEN, WRITTEN } Writing;
+
+// Whether device code writes the variable. Only modules with a user among the nodes of `live` are read, and
+// with `only_live` only such a writer counts.
+Writing writing_by_kernels(const Ownership *ownership, const DeviceNode *variable, const bool *live,
+                           bool only_live);

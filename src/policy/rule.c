@@ -169,7 +169,7 @@ static void trace_data(Rule *rule, const Table *stateful_objects) {
                                    : !image_specific_owner(rule, symbol))
       continue;
     Addresses users = users_of(rule->graph, symbol->address);
-    EACH(user, users) PUSH(functions, *user);
+    PUSH_ALL(functions, users);
   }
   sort_addresses(&functions);
   rule->data = has_candidates ? find_data_uses(rule->graph, &rule->work, functions)

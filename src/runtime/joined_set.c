@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { CONSTANT_BANK_SIZE = 1 << 16 };
-
 static bool is_strong(const JoinedSymbol *symbol) { return !(symbol->flags & SYMBOL_WEAK); }
 
 static bool are_twins(const JoinedModule *a, const JoinedModule *b) {
@@ -67,7 +65,8 @@ static bool are_related(JoinedSet *set, JoinedFile *a, JoinedFile *b) {
 }
 
 // As for a host symbol, the file's own scope comes first: itself, and then the libraries that it needs.
-const JoinedSymbol *supplier_for(JoinedSet *set, const JoinedSymbol *reference) {
+// The definition that a module's reference resolves to, or NULL.
+static const JoinedSymbol *supplier_for(JoinedSet *set, const JoinedSymbol *reference) {
   JoinedFile *file = reference->module->file;
   const JoinedSymbol *first = map_get(&set->definitions, reference->hash), *needed = NULL;
   if (!first || !first->next) return first;

@@ -31,6 +31,8 @@ struct JoinedImage {
   void *loaded;      // the loader's own
 };
 
+enum { CONSTANT_BANK_SIZE = 1 << 16 };
+
 typedef struct {
   JoinedFile *files;
   JoinedImage *images;
@@ -46,9 +48,6 @@ CARRIED void add_joined_file(JoinedSet *set, JoinedFile *file);
 // tied to is dissolved, and made anew with that file.
 CARRIED void place_files(JoinedSet *set, bool may_replace);
 CARRIED void dissolve_image(JoinedSet *set, JoinedImage *image);
-
-// The definition that a module's reference resolves to, or NULL.
-CARRIED const JoinedSymbol *supplier_for(JoinedSet *set, const JoinedSymbol *reference);
 
 // A bound image's modules without those that only its base needs. The caller frees the list.
 CARRIED JoinedModule **modules_without_base(JoinedSet *set, const JoinedImage *image, size_t *count);

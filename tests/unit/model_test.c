@@ -6,7 +6,6 @@
 
 static void names(void) {
   CHECK_TEXT(registrar_id("lib__cudaRegisterLinkedBinary_1a_4_a_cu_f"), "_1a_4_a_cu_f");
-  CHECK_TEXT(symbol_prefix_of("lib__fatbinwrap_1a_4_a_cu_f"), "lib");
   CHECK(!registrar_id("_ZL26__cudaRegisterLinkedBinaryPK"));
   CHECK_TEXT(module_source("_1a_9_common_cu__Z1fv"), "common_cu");
   CHECK_TEXT(module_source("_1a_99_x"), "_1a_99_x");

@@ -31,7 +31,7 @@ static void count_as_lacking(Tally *tally, const Unit *unit) {
   bool specialized = true;
   EACH(code, unit->codes) specialized &= code->arch.suffix != 0;
   if (!unit->codes.count || ((!tally->lacking.count || tally->specialized) && holds_nothing(unit))) return;
-  EACH(code, unit->codes) PUSH(tally->lacking, *code);
+  PUSH_ALL(tally->lacking, unit->codes);
   tally->specialized &= specialized;
   if (unit->kind == UNIT_MODULE) PUSH(tally->modules, format(REGISTRAR "%s", unit->id));
 }

@@ -36,9 +36,8 @@ static Table users_of_variables(const Process *process) {
     for (size_t i = 1; i < file->binary->symbols.count; i++) {
       Definition found = file->bindings[i];
       if (!found.file || !is_users_variable(found)) continue;
-      void **users = table_place(&variables, format("%zu %zu", found.file->order, found.symbol));
-      if (!*users) *users = NEW(Users);
-      PUSH(*(Users *)*users, (Definition){file, i});
+      Users *users = TABLE_ITEM(&variables, format("%zu %zu", found.file->order, found.symbol), Users);
+      PUSH(*users, (Definition){file, i});
     }
   }
   return variables;

@@ -7,11 +7,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/arch.h"
+#include "device/host_references.h"
 #include "device/names.h"
 #include "device/object.h"
 #include "format/cubin.h"
 #include "stored/manifest.h"
-#include <fnmatch.h>
 #include <string.h>
 
 enum { DIFFERS = 1, MATCHES = 2 };
@@ -56,17 +56,6 @@ static void report_too_large(Findings *findings, const Loaded *file) {
       file->name, NULL, NULL);
 }
 
-// The compiler lists the kernels that host code launches, and the device link drops only others.
-static bool is_launched(const Loaded *file, const char *kernel) {
-  EACH(section, file->binary->elf->sections) {
-    if (!IS_ONE_OF(section->name, ".nvHRKE", ".nvHRKI")) continue;
-    const char *text = text_of(section->bytes);
-    for (const char *pattern = text; pattern < text + section->bytes.size; pattern += strlen(pattern) + 1)
-      if (fnmatch(pattern, kernel, 0) == 0) return true;
-  }
-  return false;
-}
-
 // Marks the image's symbols in `verdicts`. Returns a kernel that the image should have and has not, or NULL.
 static const char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
                                   const Table *verdicts) {
@@ -80,7 +69,8 @@ static const char *compare_module(const Comparison *comparison, const Call *call
     bool copied = !is_code || code->arch.number < FIRST_RESCHEDULED_ARCH;
     if (verdict && copied && (symbol->external || symbol->kind == DEVICE_KERNEL))
       *verdict |= was_linked_from(&comparison->image, &module, symbol->name) ? MATCHES : DIFFERS;
-    else if (!verdict && !lost && symbol->kind == DEVICE_KERNEL && is_launched(call->caller, symbol->name))
+    else if (!verdict && !lost && symbol->kind == DEVICE_KERNEL &&
+             is_launched_by_host(call->caller->binary->elf, symbol->name))
       lost = symbol->name;
   }
   close_cubin(module.cubin);

@@ -18,10 +18,7 @@ void judge_imports(Findings *findings, const Process *process, const Loaded *fil
   EACH(import, imports)
     EACH(each, process->files) {
       const Loaded *library = *each;
-      const char *soname = library->binary->dynamic.soname;
-      if (!same(import->library, soname ? soname : base_name(library->binary->path)) ||
-          has_module(library, import))
-        continue;
+      if (!same(import->library, library->binary->dynamic.name) || has_module(library, import)) continue;
       add_finding(
           findings, STALE_IMPORT,
           format("%s has a copy of device code from %s, which has changed since", file->name, library->name),

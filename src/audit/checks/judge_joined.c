@@ -55,8 +55,8 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     if ((*file)->joined.count) judge_runtime(findings, *file);
     if ((*file)->joined.count) judge_record(findings, *file);
     EACH(joined, (*file)->joined) {
-      table_add(&groups, (*joined)->group, NEW(JoinedFiles));
-      PUSH(*(JoinedFiles *)table_get(&groups, (*joined)->group), *joined);
+      JoinedFiles *group = TABLE_ITEM(&groups, (*joined)->group, JoinedFiles);
+      PUSH(*group, *joined);
     }
   }
   EACH(group, groups.entries) {
@@ -68,10 +68,8 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     judge_set(findings, *(JoinedFiles *)group->value, open_ended);
   }
   EACH(file, process->files) {
-    uint64_t key;
-    bool was_requested;
-    if (read_stored_key((*file)->binary->elf, &key, &was_requested) && was_requested &&
-        !table_has(&keys, format("%jx", (uintmax_t)key)))
+    StoredKey stored = stored_key_of((*file)->binary->elf);
+    if (stored.was_requested && !table_has(&keys, format("%jx", (uintmax_t)stored.key)))
       add_finding(findings, STALE_STORED_IMAGE,
                   format("the image that %s stores is of other modules than are joined now", (*file)->name),
                   (*file)->name, NULL, NULL);

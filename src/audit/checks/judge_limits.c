@@ -1,8 +1,8 @@
 // The limits of the GPU that separate compilation runs into: registers, the constant bank and the stack.
 #include "audit/checks/judge.h"
 
+#include "analysis/costs.h"
 #include "analysis/limits.h"
-#include "audit/code/kernel_costs.h"
 #include "base/text.h"
 
 static void judge_ptx_alone(Findings *findings, const Loaded *file) {
@@ -63,10 +63,8 @@ static Module *code_of(const Process *process, const JoinedModule *module) {
 }
 
 static bool is_stored(const Process *process, const JoinedImage *image) {
-  uint64_t key;
-  bool was_requested;
   EACH(file, process->files)
-    if (read_stored_key((*file)->binary->elf, &key, &was_requested) && key == image->key) return true;
+    if (stores_image_with((*file)->binary->elf, image->key)) return true;
   return false;
 }
 

@@ -28,10 +28,7 @@ static void add_symbols(Table *slots, const Loaded *file) {
 // Id -> Slot
 static Table slots_of(const Loaded *file) {
   Table slots = {0};
-  EACH(id, file->binary->code.linked) {
-    table_add(&slots, *id, NEW(Slot));
-    ((Slot *)table_get(&slots, *id))->expected++;
-  }
+  EACH(id, file->binary->code.linked) TABLE_ITEM(&slots, *id, Slot)->expected++;
   Slot *slot;
   EACH(call, file->received)
     if ((slot = table_get(&slots, call->module->id))) PUSH(slot->arrived, *call);

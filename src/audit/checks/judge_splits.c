@@ -85,8 +85,7 @@ void judge_splits(Findings *findings, const Process *process) {
     if (has_fixed_position((*file)->binary)) judge_kernel_addresses(findings, *file);
     if (!(*file)->bindings || (*file)->binary->dynamic.program) continue;
     EACH(entry, record_of(*file)->symbols.entries) {
-      void **place = table_place(&libraries, entry->key);
-      Files *holders = *place ? *place : (*place = NEW(Files));
+      Files *holders = TABLE_ITEM(&libraries, entry->key, Files);
       PUSH(*holders, *file);
     }
   }

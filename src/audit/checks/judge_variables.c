@@ -6,10 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"
-#include "device/summary.h"
 #include "policy/runtime_calls.h"
-
-typedef enum { NEVER_SET, PERHAPS_SET, SET } Setting;
 
 static EntityTraits traits_of(Holder holder) { return ownership_of(holder.file)->traits[holder.entity]; }
 
@@ -29,34 +26,13 @@ static bool is_set_by_host(const Usage *usage, Holder holder) {
   return false;
 }
 
-static Setting setting_by_kernels(const Usage *usage, Holder holder) {
-  const Ownership *ownership = ownership_of(holder.file);
-  const DeviceNode *variable = traits_of(holder).node;
-  Setting setting = NEVER_SET;
-  bool *asked = allocate(ownership->units.count, sizeof *asked);
-  EACH(user, variable->users) {
-    size_t module = (*user)->module;
-    if (variable->symbol.kind == DEVICE_CONSTANT || !usage->device_live[(*user)->number] || asked[module])
-      continue;
-    asked[module] = true;
-    Strings writers = {0};
-    const Unit *unit = &ownership->units.items[module];
-    if (!find_writers(unit->file, unit->codes, variable->symbol.name, &writers)) setting = PERHAPS_SET;
-    EACH(writer, writers) {
-      const DeviceNode *node = node_named(&ownership->graph, *writer);
-      if (!node || usage->device_live[node->number]) return SET;
-    }
-  }
-  return setting;
-}
-
 // Returns whether the reader would miss what the setter does. Files with no record may or may not be
 // siblings.
-static bool misses(Usages *usages, Holder reader, Holder setter, Setting own, bool by_kernels) {
+static bool misses(Usages *usages, Holder reader, Holder setter, Writing own, bool by_kernels) {
   const Entity *variable = &entities_of(setter.file).items[setter.entity];
   const VariableCopy *copy = copy_in(reader.file, variable->name),
                      *theirs = copy_in(setter.file, variable->name);
-  if (!copy || !theirs) return own == NEVER_SET && !copy;
+  if (!copy || !theirs) return own == NOT_WRITTEN && !copy;
   if ((copy->flags | theirs->flags) & (COPY_IS_OWN | COPY_IS_HIDDEN)) return false;
   // Across scopes only a library that tests the flag is owed the value, and this one has no code that would
   // set it.
@@ -68,27 +44,28 @@ static bool misses(Usages *usages, Holder reader, Holder setter, Setting own, bo
 }
 
 static void judge_copies(Findings *findings, Usages *usages, const char *name, Holders holders) {
-  Setting *by_host = allocate(holders.count, sizeof(Setting)),
-          *by_kernels = allocate(holders.count, sizeof(Setting));
+  Writing *by_host = allocate(holders.count, sizeof(Writing)),
+          *by_kernels = allocate(holders.count, sizeof(Writing));
   for (size_t i = 0; i < holders.count; i++) {
     const Usage *usage = usage_of(usages, holders.items[i].file);
-    by_host[i] = is_set_by_host(usage, holders.items[i]) ? SET : NEVER_SET;
-    by_kernels[i] = setting_by_kernels(usage, holders.items[i]);
+    by_host[i] = is_set_by_host(usage, holders.items[i]) ? WRITTEN : NOT_WRITTEN;
+    by_kernels[i] = writing_by_kernels(ownership_of(holders.items[i].file), traits_of(holders.items[i]).node,
+                                       usage->device_live, true);
   }
   for (size_t r = 0; r < holders.count; r++) {
     Holder reader = holders.items[r];
-    if (by_host[r] == SET || by_kernels[r] == SET ||
+    if (by_host[r] == WRITTEN || by_kernels[r] == WRITTEN ||
         !usage_of(usages, reader.file)->device_live[traits_of(reader).node->number])
       continue;
     for (size_t s = 0; s < holders.count; s++) {
       Holder setter = holders.items[s];
-      if ((by_host[s] != SET && by_kernels[s] != SET) ||
-          !misses(usages, reader, setter, by_kernels[r], by_kernels[s] == SET))
+      if ((by_host[s] != WRITTEN && by_kernels[s] != WRITTEN) ||
+          !misses(usages, reader, setter, by_kernels[r], by_kernels[s] == WRITTEN))
         continue;
       const char *message =
           format("kernels of %s use their own copy of a device variable, and only %s ever sets its copy%s",
                  reader.file->name, setter.file->name,
-                 by_kernels[r] == PERHAPS_SET ? "; with PTX in the objects, an upload could follow" : "");
+                 by_kernels[r] == PERHAPS_WRITTEN ? "; with PTX in the objects, an upload could follow" : "");
       add_finding(findings, UNSET_VARIABLE, message, reader.file->name, setter.file->name, name)
           ->is_suspicion = !copy_in(reader.file, name);
       break;

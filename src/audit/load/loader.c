@@ -67,11 +67,8 @@ static Loaded *find_library(Loader *loader, Loaded *parent, const char *name) {
   EACH(path, paths)
     if (!found) found = try_path(loader, parent, *path);
   // A library that is named on the command line needs no search path.
-  EACH(plugin, loader->request->plugins) {
-    const char *soname = (*plugin)->dynamic.soname;
-    if (!found && same(name, soname ? soname : base_name((*plugin)->path)))
-      found = add_file(loader, *plugin, parent);
-  }
+  EACH(plugin, loader->request->plugins)
+    if (!found && same(name, (*plugin)->dynamic.name)) found = add_file(loader, *plugin, parent);
   if (found) table_add(&loader->by_name, name, found);
   return found;
 }
@@ -85,7 +82,7 @@ static void add_to_scope(Files *scope, Loaded *file) {
 // Loads `binary` and what it needs, breadth first. The new files see `global`, and then each other.
 static Files open_file(Loader *loader, const Binary *binary, Loaded *opener, Files global) {
   Files *scope = NEW(Files), group = {0};
-  EACH(file, global) PUSH(*scope, *file);
+  PUSH_ALL(*scope, global);
   PUSH(group, add_file(loader, binary, opener));
   for (size_t i = 0; i < group.count; i++) {
     Loaded *file = group.items[i];

@@ -35,10 +35,8 @@ static Table collect_definitions(const Process *process) {
   Table table = {0};
   EACH(file, process->files) {
     const Binary *binary = (*file)->binary;
-    for (size_t i = 1; uses_cuda(*file) && i < binary->symbols.count; i++) {
-      void **place = is_looked_up(binary, i) ? table_place(&table, binary->symbols.items[i].name) : NULL;
-      if (place && !*place) *place = NEW(Definitions);
-    }
+    for (size_t i = 1; uses_cuda(*file) && i < binary->symbols.count; i++)
+      if (is_looked_up(binary, i)) TABLE_ITEM(&table, binary->symbols.items[i].name, Definitions);
   }
   EACH(file, process->files) {
     const Binary *binary = (*file)->binary;

@@ -68,8 +68,7 @@ Table holders_of_variables(const Process *process) {
     for (size_t i = 0; i < entities.count; i++) {
       const Entity *entity = &entities.items[i];
       if (entity->kernel || entity->constant || is_fixed_device_data(entity->name)) continue;
-      void **place = table_place(&variables, entity->name);
-      Holders *holders = *place ? *place : (*place = NEW(Holders));
+      Holders *holders = TABLE_ITEM(&variables, entity->name, Holders);
       if (!holders->count ||
           (LAST(*holders).file != *file && have_other_images(holders->items[0].file, *file)))
         PUSH(*holders, (Holder){*file, i});

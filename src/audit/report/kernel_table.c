@@ -47,7 +47,7 @@ KernelCosts in_table_order(KernelCosts costs) {
                          figure_text(cost, STACK, "")),
                   NULL))
       PUSH(distinct, *cost);
-  if (distinct.count) qsort(distinct.items, distinct.count, sizeof(KernelCost), table_order);
+  SORT(distinct, table_order);
   return distinct;
 }
 

@@ -191,7 +191,7 @@ NvccLine without_device_code_flags(const NvccLine *line) {
 
 NvccLine with_device_code_flags(const NvccLine *line, Strings flags) {
   NvccLine result = {0}, more = {0};
-  EACH(argument, line->arguments) PUSH(result.arguments, *argument);
+  PUSH_ALL(result.arguments, line->arguments);
   add_words(&more, flags, 0);
   EACH(argument, more.arguments)
     if (shapes_image(argument) && !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))

@@ -262,7 +262,7 @@ static Jobs start_host_early(Run *run, Task *writer) {
   // It follows the writer in the list and waits for no less, so it never takes the writer's slot.
   Job *wait = extra_job(run, (Strings){0});
   wait->command = (Command){.function = await_stub, .argument = run};
-  EACH(earlier, writer->job.after) PUSH(wait->after, *earlier);
+  PUSH_ALL(wait->after, writer->job.after);
   PUSH(wait->after, &task_of_kind(run, HOST_FRONT_END)->job);
   PUSH(wait->after, empty);
   run->host_survey = extra_job(run, host_input_command(host->step, run->host_input));
@@ -323,7 +323,7 @@ static void run_tasks(Run *run) {
   if (run->what->is_incremental && writer && is_self_contained(step_of_kind(run->steps, HOST_COMPILE)) &&
       inotify_add_watch(run->stub_watch, folder_of(run->what->object), IN_CLOSE_WRITE) >= 0) {
     Jobs early = start_host_early(run, writer);
-    EACH(job, early) PUSH(jobs, *job);
+    PUSH_ALL(jobs, early);
   }
   add_jobs(&jobs, run, HOST_COMPILE, HOST_COMPILE);
   add_jobs(&jobs, run, ASSEMBLE, PACK);

@@ -94,8 +94,8 @@ DriverAnswer ask_driver(const HostLine *line) {
 
 void add_drivers_items(HostLine *line, const DriverAnswer *answer) {
   HostLine all = {line->driver, line->is_ld, answer->linker, {0}};
-  EACH(item, answer->before.items) PUSH(all.items, *item);
-  EACH(item, line->items) PUSH(all.items, *item);
-  EACH(item, answer->after.items) PUSH(all.items, *item);
+  PUSH_ALL(all.items, answer->before.items);
+  PUSH_ALL(all.items, line->items);
+  PUSH_ALL(all.items, answer->after.items);
   *line = all;
 }

@@ -229,17 +229,13 @@ static const char *unresolved_in_ptx(const Plan *plan, const Recipe *recipe) {
   return lines.count ? join(lines, "") : NULL;
 }
 
-static Codes linked_codes(const FastLink *fast, const InputObject *object) {
+static Units linked_units(const FastLink *fast, const InputObject *object) {
   Buffer fatbins = {0};
   EACH(image, fast->images)
     EACH(piece, image->linked.pieces) put_bytes(&fatbins, *piece);
   const Section *section = section_named(object->object->elf, IMAGE_SECTION);
-  Units units = units_in_fatbins(object->object->name, (Bytes){0},
-                                 fatbins.size || !section ? contents_of(fatbins) : section->bytes);
-  Codes codes = {0};
-  EACH(unit, units)
-    EACH(code, unit->codes) PUSH(codes, *code);
-  return codes;
+  return units_in_fatbins(object->object->name, (Bytes){0},
+                          fatbins.size || !section ? contents_of(fatbins) : section->bytes);
 }
 
 DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
@@ -279,7 +275,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
       .object = outcome.object, .messages = outcome.messages, .failed = outcome.failed};
   if (!outcome.failed) result.problem = what_was_left_out(plan, link, outcome);
   if (outcome.object && strstr(outcome.messages, "cannot be statically determined"))
-    result.notes = explain_unknown_stacks(linked_codes(&fast, outcome.object), plan);
+    result.notes = explain_unknown_stacks(linked_units(&fast, outcome.object), plan);
   return result;
 }
 

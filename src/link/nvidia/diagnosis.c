@@ -73,17 +73,11 @@ void explain_nvlink_errors(const char *messages, const Plan *plan) {
   if (undefined.count) explain_undefined(undefined, plan);
 }
 
-Strings explain_unknown_stacks(Codes linked, const Plan *plan) {
-  Sources sources = {0};
+Strings explain_unknown_stacks(Units linked, const Plan *plan) {
   DeviceSymbols symbols;
   EACH(module, plan->modules)
-    if (read_module_symbols(*module, &symbols)) add_source(&sources, (*module)->file, symbols);
-  KernelCosts costs = {0};
-  EACH(code, linked) {
-    if (!is_readable_cubin(code)) continue;
-    CubinContents cubin = read_cubin_contents("the device link", code);
-    add_kernel_costs(&costs, &cubin, code->arch, &sources);
-  }
+    if (read_module_symbols(*module, &symbols)) PUSH(linked, **module);
+  KernelCosts costs = kernel_costs_in(linked);
   Table causes = {0};
   Strings notes = {0};
   EACH(cost, costs)

@@ -86,8 +86,8 @@ static const char *intermediate_file(const FastLink *link, const char *in_recipe
 
 static size_t input_size(const Image *image) {
   size_t size = 0;
-  EACH(module, image->modules) size += (*module)->fatbin.size;
-  EACH(copy, image->copies) size += (*copy)->fatbin.size;
+  Modules all = code_of_image(image);
+  EACH(module, all) size += (*module)->fatbin.size;
   return size;
 }
 
@@ -224,7 +224,7 @@ static void show_progress(void *context) {
 
 // The largest images start first, so that none is left to run alone at the end.
 static void run_tools(const FastLink *link, Works works, Job *stub) {
-  if (works.count) qsort(works.items, works.count, sizeof(Work), compare_sizes);
+  SORT(works, compare_sizes);
   Jobs jobs = {0};
   EACH(work, works)
     for (size_t i = 0; i < work->jobs.count; i++) {

@@ -126,6 +126,6 @@ void store_image(Digest recipe, const ImageLink *image) {
   put_text(&heading, "");
   Pieces contents = {0};
   PUSH(contents, contents_of(heading));
-  EACH(piece, image->linked.pieces) PUSH(contents, *piece);
+  PUSH_ALL(contents, image->linked.pieces);
   add_to_cache(image_key(recipe, image->linked.image), contents);
 }

@@ -8,8 +8,6 @@
 #include "device/units.h"
 #include "runtime/texts.h"
 
-enum { WRAPPER_SIZE = 24, WRAPPER_DATA_FIELD = 8 };
-
 bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
          plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count;

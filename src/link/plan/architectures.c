@@ -49,7 +49,7 @@ static Codes distinct(Codes codes, bool ptx) {
     EACH(other, found) known |= !compare_codes(code, other);
     if (!known) PUSH(found, *code);
   }
-  if (found.count) qsort(found.items, found.count, sizeof(Code), compare_codes);
+  SORT(found, compare_codes);
   return found;
 }
 

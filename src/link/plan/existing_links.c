@@ -97,8 +97,7 @@ static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
   link->dropped = true;
   PUSH(plan->set_aside, link);
   Codes image = image_codes(link->object);
-  if (plan->request.sees_host_link)
-    EACH(code, image) PUSH(plan->former_codes, *code);
+  if (plan->request.sees_host_link) PUSH_ALL(plan->former_codes, image);
   Table record = read_record(link->object);
   EACH(id, link->object->registered) {
     if (is_device_runtime(*id)) continue; // nvlink decides that anew

@@ -69,7 +69,7 @@ static Candidates all_candidates(const Plan *plan) {
   EACH(operand, plan->request.inputs->operands)
     if (operand->beside && operand->beside->archive)
       add_candidates(&candidates, objects_with_modules(operand->beside), true);
-  EACH(candidate, plan->elsewhere) PUSH(candidates, *candidate);
+  PUSH_ALL(candidates, plan->elsewhere);
   Table seen = {0};
   EACH(candidate, candidates)
     if (!table_has(&plan->wanted, candidate->module->id) && table_add(&seen, candidate->module->id, NULL))
@@ -152,7 +152,7 @@ static Candidates needed_candidates(Plan *plan) {
   EACH(fallback, fallbacks)
     if (!table_has(&plan->wanted, fallback->module->id)) PUSH(candidates, *fallback);
   Candidates with_libraries = {0};
-  EACH(candidate, candidates) PUSH(with_libraries, *candidate);
+  PUSH_ALL(with_libraries, candidates);
   add_library_candidates(plan, &with_libraries);
   if (find_needed_candidates(plan, with_libraries, &needed)) return needed;
 

@@ -4,22 +4,23 @@
 #include "base/text.h"
 #include "device/names.h"
 #include "host/library_search.h"
-#include <setjmp.h>
 
-static jmp_buf on_damage;
+typedef struct {
+  Inputs *inputs;
+  const char *path;
+  InputFile *file;
+} Opening;
 
-static void give_up_on_file(const char *error) {
-  (void)error;
-  longjmp(on_damage, 1);
+static void open_library(void *context) {
+  Opening *opening = context;
+  opening->file = open_input(opening->inputs, opening->path);
 }
 
 // The link does not depend on such a file, so one that is damaged, or half written by another job, is no
 // error.
 static InputObject *try_library(Inputs *inputs, const char *path) {
-  InputFile *volatile file = NULL;
-  on_failure = give_up_on_file;
-  if (!setjmp(on_damage)) file = open_input(inputs, path);
-  on_failure = NULL;
+  Opening opening = {inputs, path, NULL};
+  const InputFile *file = failure_of(open_library, &opening) ? NULL : opening.file;
   return file && !file->archive && is_shared_library(file->objects[0]->object) ? file->objects[0] : NULL;
 }
 

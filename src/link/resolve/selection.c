@@ -26,12 +26,9 @@ typedef struct {
 } Selector;
 
 static Resolution *resolution_of(Selector *selector, const char *name) {
-  void **place = table_place(&selector->symbols, name);
-  if (!*place) {
-    *place = NEW(Resolution);
-    ((Resolution *)*place)->name = name;
-  }
-  return *place;
+  Resolution *state = TABLE_ITEM(&selector->symbols, name, Resolution);
+  state->name = name;
+  return state;
 }
 
 static bool is_missing(const Selector *selector, const char *name) {

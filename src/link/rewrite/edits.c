@@ -20,10 +20,6 @@ ElfDraft *draft_of(InputObject *input) {
   return input->draft;
 }
 
-const char *prefixed(const Settings *settings, const char *name) {
-  return format("%s%s", settings->prefix, name);
-}
-
 void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
   const Object *object = input->object;
   const Settings *settings = plan->request.settings;
@@ -44,7 +40,7 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
     if (shared && symbol->defined && symbol->type == STT_OBJECT && symbol->visibility != STV_DEFAULT)
       visibility = STV_PROTECTED;
     if (visibility != symbol->visibility) draft_set_visibility(draft_of(input), index, visibility);
-    const char *name = remote ? symbol->name : prefixed(settings, symbol->name);
+    const char *name = remote ? symbol->name : format("%s%s", settings->prefix, symbol->name);
     if (!same(name, symbol->name)) draft_rename_symbol(draft_of(input), index, name);
     if (symbol->defined && remote) PUSH(*exports, name);
   }

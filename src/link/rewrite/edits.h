@@ -4,7 +4,6 @@
 #include "link/plan/plan.h"
 
 ElfDraft *draft_of(InputObject *input);
-const char *prefixed(const Settings *settings, const char *name); // with --cudasep-symbol-prefix
 
 // Gives an object's registration symbols the visibility and the prefix that this link needs.
 // Adds to `exports` those that other libraries must see.

@@ -73,7 +73,7 @@ void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings b
   bindings.initializer_reaches = true; // the program's own may call in here
   Table sealed = names_to_seal(plan, &bindings), exports = symbols_to_export(plan);
   InputObjects objects = {0};
-  EACH(input, plan->selection.objects) PUSH(objects, *input);
+  PUSH_ALL(objects, plan->selection.objects);
   if (plan->modules.count) PUSH(objects, device_link);
   EACH(input, objects) {
     if ((*input)->object->opaque)
