@@ -27,7 +27,7 @@ libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
 libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format stored device host analysis policy link audit) $(addprefix src/runtime/,texts.c map.c joined_record.c joined_set.c)
+library := $(call sources_in,base format stored device host analysis policy link audit) $(addprefix src/runtime/,map.c joined_record.c joined_set.c)
 commands := $(filter-out %_main.c,$(call sources_in,make cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
@@ -104,7 +104,7 @@ $(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
 # It embeds them, which the compiler's list of headers does not show.
-$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/runtime/texts.c)): $(wildcard src/runtime/*.[ch])
+$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/link/nvidia/runtime_text.c)): $(wildcard src/runtime/*.[ch])
 
 $(BUILD)/obj/have-libelf:
 	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf

@@ -11,9 +11,6 @@
 #include <unistd.h>
 
 enum { TEXT_LIMIT = 64 << 20, MOST_MAPPINGS = 30000 };
-enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
-
-bool inputs_are_mapped;
 
 static _Noreturn void fail_to_read(const char *path) {
   fail("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; check the name, or build it first" : "");
@@ -60,12 +57,6 @@ void return_file(Bytes bytes) {
     release(bytes.data);
   else
     munmap((void *)bytes.data, bytes.size);
-}
-
-void forget_pages(Bytes input) {
-  size_t skipped = -(uintptr_t)input.data % (size_t)getpagesize();
-  if (inputs_are_mapped && input.size >= SMALLEST_MAPPING && skipped < input.size)
-    madvise((void *)(input.data + skipped), input.size - skipped, MADV_DONTNEED);
 }
 
 char *read_text(const char *path) {

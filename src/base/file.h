@@ -14,7 +14,3 @@ int create_file(const char *path);
 void write_file(const char *path, Bytes bytes);
 void overwrite_file(const char *path, uint64_t offset, Bytes bytes); // a piece of it, in place
 _Noreturn void fail_to_write(const char *path);                      // for the current errno
-
-// These keep the memory in use small while a large file is read from end to end.
-extern bool inputs_are_mapped;  // and not on the heap, as a fuzzer's are
-void forget_pages(Bytes input); // gives back an input's pages, which stay readable

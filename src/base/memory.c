@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 // Each block is a malloc of its own, so that a sanitizer sees an overrun.
 typedef struct Header {
@@ -67,4 +68,12 @@ void release_memory(void) {
     free(header);
   }
   blocks = (Header){&blocks, &blocks};
+}
+
+bool inputs_are_mapped;
+
+void forget_pages(Bytes input) {
+  size_t skipped = -(uintptr_t)input.data % (size_t)getpagesize();
+  if (inputs_are_mapped && input.size >= SMALLEST_MAPPING && skipped < input.size)
+    madvise((void *)(input.data + skipped), input.size - skipped, MADV_DONTNEED);
 }

@@ -1,6 +1,6 @@
 // Memory that lasts as long as the run. The programs are short-lived, so only large blocks are released.
 #pragma once
-#include <stddef.h>
+#include "base/bytes.h"
 
 // Zeroed memory for `count` items. Never NULL.
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -16,3 +16,8 @@ void release(const void *block); // one from any of these, or NULL
 
 // Frees everything, for a process that handles input after input, as a fuzzer does.
 void release_memory(void);
+
+// These keep the memory in use small while a large file is read from end to end.
+enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
+extern bool inputs_are_mapped;       // and not on the heap, as a fuzzer's are
+void forget_pages(Bytes input);      // gives back an input's pages, which stay readable

@@ -1,6 +1,7 @@
 // cudasep: looks at built files, and never runs them.
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "base/message.h"
 #include "cmd/cache.h"
 #include "cmd/check.h"

@@ -7,6 +7,7 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 #include "device/summary.h"
 
 #include "base/buffer.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"

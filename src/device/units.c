@@ -1,7 +1,6 @@
 #include "device/units.h"
 
 #include "base/buffer.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "host/binary.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/object.h"

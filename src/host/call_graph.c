@@ -1,6 +1,5 @@
 #include "host/call_graph.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/names.h"

@@ -3,10 +3,10 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "device/watching.h"
+#include "link/nvidia/runtime_text.h"
 #include "link/nvidia/stub.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
-#include "runtime/texts.h"
 #include "stored/manifest.h"
 #include <inttypes.h>
 

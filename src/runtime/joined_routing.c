@@ -4,11 +4,8 @@
 #include "runtime/driver_link.h"
 #include "runtime/forwarders.h"
 #include "runtime/joined_binding.h"
+#include "runtime/joined_constants.h"
 #include <string.h>
-
-enum { COPY_ON_DEVICE = 3, STREAM_OF_LAUNCH = 7, STREAM_OF_UPLOAD = 5, STREAM_IN_CONFIGURATION = 32 };
-
-static unsigned upload_count;
 
 typedef struct {
   void **handle;
@@ -38,100 +35,6 @@ static void link_for_later_runs(JoinedImage *image) {
 
 static KnownFile *file_of_entity(const Entity *entity) { return (KnownFile *)entity->module->file; }
 
-// Streams
-
-static bool is_per_thread(const ForwardedCall *call) { return strstr(call->forwarded->name, "_ptsz"); }
-
-static void *stream_of(const ForwardedCall *call) {
-  CallKind kind = call->forwarded->kind;
-  void *stream = NULL;
-  if (kind == CALL_LAUNCHES || kind == CALL_LAUNCHES_HANDLE) stream = *argument_of(call, STREAM_OF_LAUNCH);
-  if (kind == CALL_UPLOADS_IN_STREAM) stream = *argument_of(call, STREAM_OF_UPLOAD);
-  if (kind == CALL_LAUNCHES_WITH_CONFIGURATION)
-    stream = *(void **)((char *)*argument_of(call, 0) + STREAM_IN_CONFIGURATION);
-  return !stream && is_per_thread(call) ? (void *)2
-                                        : stream; // NOLINT(performance-no-int-to-ptr): cudaStreamPerThread
-}
-
-static bool is_being_captured(void *stream) {
-  int status = 0;
-  return stream && !RUNTIME(cudaStreamIsCapturing, void *, int *)(stream, &status) && status;
-}
-
-// Constants
-
-static bool has_outside_writer;
-
-// A joined file imports none of these, since it looks up what it forwards to.
-static int look_for_outside_writer(LoadedFile *file, size_t size, void *loads_searched) {
-  (void)size;
-  static const char *const writers[] = {"cudaMemcpyToSymbol", "cudaGetSymbolAddress", "NodeToSymbol",
-                                        "ParamsToSymbol"};
-  uint64_t *loads = loads_searched; // when the last search ended, and now
-  loads[1] = file->dlpi_adds;
-  if (loads[0] == loads[1]) return 1;
-  if (exported_by(file, "__cudaRegisterFatBinary")) return 0;
-  for (size_t i = 0; i < sizeof writers / sizeof *writers; i++)
-    if (has_dynamic_string(file, writers[i])) STORE(has_outside_writer, true);
-  return 0;
-}
-
-// Code that is not joined calls the runtime directly, and may have been handed any variable.
-static bool may_be_written_unseen(void) {
-  static uint64_t loads_searched;
-  uint64_t loads[2] = {LOAD(loads_searched)};
-  if (!LOAD(has_outside_writer)) dl_iterate_phdr(look_for_outside_writer, loads);
-  STORE(loads_searched, loads[1]);
-  return LOAD(has_outside_writer) || loader.has_earlier_member;
-}
-
-static void copy_constants(const Binding *binding, void *stream, bool only_exposed) {
-  for (const ConstantCopy *copy = binding->constants; copy; copy = copy->next_of_binding)
-    if (copy->from && copy->to && (!only_exposed || LOAD(copy->constant->is_exposed)))
-      RUNTIME(cudaMemcpyAsync, void *, const void *, size_t, int, void *)
-  (copy->to, copy->from, copy->alias->variable->size, COPY_ON_DEVICE, stream);
-}
-
-// An earlier upload may still be in a stream, and another thread may make one meanwhile.
-static void fill_constants(Binding *binding, bool in_capture) {
-  enum { NON_BLOCKING = 1, RELAXED_CAPTURE = 2 };
-  int mode = RELAXED_CAPTURE;
-  void *stream = NULL;
-  RUNTIME(cudaThreadExchangeStreamCaptureMode, int *)(&mode);
-  RUNTIME(cudaStreamCreateWithFlags, void **, unsigned)(&stream, NON_BLOCKING);
-  unsigned uploads_before;
-  do {
-    uploads_before = LOAD(upload_count);
-    if (!in_capture) RUNTIME(cudaDeviceSynchronize, void)();
-    copy_constants(binding, stream, false);
-    RUNTIME(cudaStreamSynchronize, void *)(stream);
-  } while (uploads_before != LOAD(upload_count));
-  RUNTIME(cudaStreamDestroy, void *)(stream);
-  RUNTIME(cudaThreadExchangeStreamCaptureMode, int *)(&mode);
-  STORE(binding->is_filled, 1);
-}
-
-static void update_constants(Binding *binding, const ForwardedCall *call) {
-  if (!binding->constants) return;
-  if (!LOAD(binding->is_filled)) fill_constants(binding, is_being_captured(stream_of(call)));
-  copy_constants(binding, stream_of(call), !may_be_written_unseen());
-}
-
-// The same call for each copy, so that it has the same place in its stream, or in a graph that is being
-// captured.
-static void upload_everywhere(ForwardedCall *call, const Constant *constant) {
-  typedef int Upload(const void *, void *, void *, void *, void *, void *);
-  Upload *upload = (Upload *)call->target;
-  void **given = call->registers;
-  int error = upload(given[0], given[1], given[2], given[3], given[4], given[5]);
-  __atomic_fetch_add(&upload_count, 1, __ATOMIC_SEQ_CST);
-  uint64_t context = LOAD(constant->copies) ? current_context() : 0;
-  for (const ConstantCopy *copy = LOAD(constant->copies); copy && !error; copy = copy->next_of_constant)
-    if (copy->binding->context == context)
-      error = upload(&copy->alias->shadow, given[1], given[2], given[3], given[4], given[5]);
-  answer_call(call, error);
-}
-
 // Variables
 
 static const Alias *home_of(const Entity *entity, JoinedImage *image) {
@@ -145,11 +48,8 @@ static void route_variable(const Entity *entity, ForwardedCall *call, void **pla
   JoinedImage *image = LOAD(file_of_entity(entity)->image);
   const Alias *home = image && image->is_bound ? home_of(entity, image) : NULL;
   if (home) *place = home->handle ? (void *)&home->shadow : home->shadow;
-  if (!(entity->variable->flags & VARIABLE_IS_CONSTANT) || kind == CALL_QUERIES) return;
-  Constant *constant = constant_for(entity->variable);
-  // A graph repeats its uploads unseen, and knows nothing of the copies that are made after it.
-  if (kind == CALL_KEEPS || is_being_captured(stream_of(call))) STORE(constant->is_exposed, 1);
-  if (kind != CALL_KEEPS) upload_everywhere(call, constant);
+  if (entity->variable->flags & VARIABLE_IS_CONSTANT && kind != CALL_QUERIES)
+    route_constant(call, entity->variable);
 }
 
 // The driver would load every image for this, so those with no managed variable are passed over.
@@ -196,17 +96,15 @@ static void note_attribute(Entity *entity, const ForwardedCall *call) {
 
 // A kernel that moves to a later image keeps what it was allowed, such as more shared memory.
 static void repeat_attributes(const Entity *entity, KernelAlias *alias) {
+  __auto_type set = RUNTIME(cudaFuncSetAttribute, const void *, unsigned, int);
   for (unsigned attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
-    if (LOAD(entity->set_attributes) >> attribute & 1)
-      RUNTIME(cudaFuncSetAttribute, const void *, unsigned, int)
-  (alias, attribute, entity->attributes[attribute]);
+    if (LOAD(entity->set_attributes) >> attribute & 1) set(alias, attribute, entity->attributes[attribute]);
   STORE(alias->has_attributes, 1);
 }
 
 // NULL if the kernel's own stub serves, or nothing does.
-static KernelAlias *alias_of_kernel(const Entity *entity, const ForwardedCall *call) {
+static KernelAlias *alias_of_kernel(const Entity *entity, Binding **holder) {
   const KnownFile *known = file_of_entity(entity);
-  CallKind kind = call->forwarded->kind;
   uint64_t context = 0;
   for (JoinedImage *image = LOAD(known->latest); image && image->is_bound; image = image->base) {
     if (!context && !(context = current_context())) return NULL;
@@ -214,7 +112,7 @@ static KernelAlias *alias_of_kernel(const Entity *entity, const ForwardedCall *c
     KernelAlias *alias = binding->works ? map_get(&binding->kernels, (uintptr_t)entity) : NULL;
     if (!alias && image != known->image) continue; // a later file's failure does not stop this one
     if (alias && !LOAD(alias->has_attributes)) repeat_attributes(entity, alias);
-    if (alias && kind != CALL_QUERIES && kind != CALL_SETS_ATTRIBUTE) update_constants(binding, call);
+    *holder = binding;
     return alias;
   }
   return NULL;
@@ -240,12 +138,15 @@ static void route_kernel(Entity *entity, ForwardedCall *call, void **place) {
     get_handle(entity, call);
     return;
   }
-  KernelAlias *alias = alias_of_kernel(entity, call);
+  Binding *binding = NULL;
+  KernelAlias *alias = alias_of_kernel(entity, &binding);
   if (kind == CALL_SETS_ATTRIBUTE) note_attribute(entity, call);
   if (kind == CALL_LAUNCHES_HANDLE && (alias || *place == entity->host))
     call->target = is_per_thread(call) ? (void *)RUNTIME(cudaLaunchKernel_ptsz, void)
                                        : (void *)RUNTIME(cudaLaunchKernel, void);
-  if (alias) *place = alias;
+  if (!alias) return;
+  *place = alias;
+  if (kind != CALL_QUERIES && kind != CALL_SETS_ATTRIBUTE) update_constants(binding, call);
 }
 
 // A graph's parameters are the caller's, so the kernel is replaced in a copy. NULL if they are not a
@@ -263,7 +164,8 @@ void route_call(Member *member, ForwardedCall *call) {
   CallKind kind = call->forwarded->kind;
   if (kind == CALL_INITIALIZES_MANAGED)
     answer_call(call, initialize_managed_variables((char (*)(void **))call->target));
-  if (kind == CALL_INITIALIZES_MANAGED || kind == CALL_NAMES_NONE) return;
+  if (kind == CALL_ADDS_EDGES) extend_new_edges(call);
+  if (kind == CALL_INITIALIZES_MANAGED || kind == CALL_ADDS_EDGES || kind == CALL_NAMES_NONE) return;
   JoinedImage *own_image = LOAD(((KnownFile *)member->known)->image);
   if (own_image) link_for_later_runs(own_image);
   void **place = argument_of(call, call->forwarded->position);

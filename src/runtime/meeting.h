@@ -40,6 +40,7 @@ typedef enum {
   CALL_KEEPS,               // a handle, or an address or graph node through which a variable can be written
   CALL_KEEPS_IN_PARAMETERS, // a cudaKernelNodeParams names the kernel
   CALL_KEEPS_IN_NODE,       // a cudaGraphNodeParams does
+  CALL_ADDS_EDGES,          // to a graph; the position is that of their count
   CALL_GETS_HANDLE,
   CALL_LAUNCHES,
   CALL_LAUNCHES_HANDLE,

@@ -83,3 +83,25 @@ EXPORT int run_a() { return result_of([](int *result) { a::bump_calls<<<1, 1>>>(
   shared cudasep-cc -L. -lcommon
   cudasep check main
 }
+
+@test "on a GPU: a kernel in a graph sees later uploads of the library's constant, or the call is refused" {
+  need_gpu
+  module core.o <<< '__constant__ int scale;
+__device__ int scaled(int value) { return scale * value; }
+__global__ void other(int *) {}
+void set_scale(int value) { cudaMemcpyToSymbol(scale, &value, sizeof value); }
+int *scale_address() { void *address; cudaGetSymbolAddress(&address, scale); return (int *)address; }
+extern "C" void *other_kernel() { return (void *)other; }'
+  module graphs.o < "$BATS_TEST_DIRNAME/graph_nodes.cu"
+  cc -c -x c - -o run.o <<< '#include <stdio.h>
+void run_graphs(void), *other_kernel(void); int change_kernel(void *);
+int main(void) { run_graphs(); printf("%d", change_kernel(other_kernel())); }'
+  "$NVCC" -arch="$ARCH" -cudart shared run.o graphs.o core.o -o one
+  assert_equal "$(./one)" "2 3 4 5 0"
+  cudasep-cc -cudart shared -shared core.o -o libcore.so
+  run ! "$NVCC" -arch="$ARCH" -cudart shared -shared graphs.o -L. -lcore -o libgraphs.so
+  cudasep-cc -cudart shared -shared graphs.o -L. -lcore -o libgraphs.so
+  g++ run.o -L. -lgraphs -lcore -o main
+  assert_equal "$(./main 2> errors)" "2 3 4 5 801"
+  assert_contains "$(< errors)" "add a new node"
+}

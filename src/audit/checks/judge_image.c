@@ -3,7 +3,6 @@
 
 #include "analysis/parts.h"
 #include "audit/code/stale_code.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/arch.h"

@@ -1,6 +1,6 @@
 #include "audit/code/legacy_driver.h"
 
-#include "base/file.h"
+#include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "host/linked_code.h"

@@ -1,6 +1,5 @@
 #include "audit/code/twin_kernels.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/identity.h"

@@ -1,6 +1,5 @@
 #include "audit/load/process.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/linked_code.h"

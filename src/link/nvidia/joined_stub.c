@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "device/names.h"
 #include "format/demangle.h"
+#include "link/nvidia/runtime_text.h"
 #include "policy/runtime_calls.h"
-#include "runtime/texts.h"
 #include <inttypes.h>
 
 static void define_member(const Plan *plan, Strings *source) {
@@ -48,6 +48,8 @@ static const struct {
     {"cudaFuncSet*", "QUERIES", 0},
     {"cudaGetSymbolSize", "QUERIES", 1},
     {"cudaGet*", "KEEPS", 1},
+    {"cudaGraphAddDependencies_v2", "ADDS_EDGES", 4},
+    {"cudaGraphAddDependencies", "ADDS_EDGES", 3},
     {"cudaGraphAddKernelNode", "KEEPS_IN_PARAMETERS", 4},
     {"cudaGraphAddMemcpyNodeFromSymbol", "QUERIES", 5},
     {"cudaGraphAddMemcpyNodeToSymbol", "KEEPS", 4},
@@ -72,8 +74,9 @@ static const struct {
 };
 
 static const char *forwarder_for(const char *name, unsigned release) {
-  // CUDA 13 gave the second version of this function the plain name.
-  const char *version = release >= 1300 && same(name, "cudaGraphAddNode") ? "cudaGraphAddNode_v2" : name;
+  // CUDA 13 gave the second version of these functions the plain name.
+  bool is_second = release >= 1300 && IS_ONE_OF(name, "cudaGraphAddNode", "cudaGraphAddDependencies");
+  const char *version = is_second ? format("%s_v2", name) : name;
   size_t row = 0;
   while (!MATCHES_ONE_OF(version, forwarded_calls[row].pattern)) row++;
   return format("FORWARD(%s, CALL_%s, %u)\n", name, forwarded_calls[row].kind, forwarded_calls[row].position);
@@ -95,8 +98,10 @@ static void define_forwarders(const Plan *plan, unsigned release, Strings *sourc
   EACH(name, names.entries)
     if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key))
       PUSH(*source, forwarder_for(name->key, release));
-  Strings registrars = split("__cudaRegisterFunction __cudaRegisterVar __cudaRegisterManagedVar", ' ');
-  EACH(name, registrars) PUSH(*source, forwarder_for(*name, release));
+  Strings others = {0};
+  ADD(&others, "__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
+      "cudaGraphAddDependencies", "cudaGraphAddDependencies_v2");
+  EACH(name, others) PUSH(*source, forwarder_for(*name, release));
 }
 
 // A template can be instantiated anywhere, and a library has too many to list.
@@ -131,7 +136,7 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
   ADD(&source,
       runtime_includes(
           "allocation map loaded_files joined_record joined_set cuda_calls driver_link linked_cubin "
-          "joined_binding joined_routing joined_leader joined_member"),
+          "joined_binding joined_constants joined_routing joined_leader joined_member"),
       included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);

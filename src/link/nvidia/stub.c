@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "device/names.h"
 #include "device/units.h"
-#include "runtime/texts.h"
+#include "link/nvidia/runtime_text.h"
 
 bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||

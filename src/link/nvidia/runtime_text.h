@@ -1,4 +1,4 @@
-// The other files of this folder are compiled when a user links, by the user's compiler and for the user's
+// The files of src/runtime are compiled when a user links, by the user's compiler and for the user's
 // processor. The programs carry their text.
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "runtime/texts.h"
+#include "link/nvidia/runtime_text.h"
 
 #include "base/file.h"
 #include "base/scratch.h"
@@ -10,10 +10,10 @@
 #define CARRIED_FILES(each)                                                                                  \
   each(allocation, c) each(assembly, h) each(carried, h) each(cuda_runtime, h) each(forwarders, h)           \
       each(marks, h) each(meeting, h) each(stored_image, h) BOTH(each, cuda_calls) BOTH(each, driver_link)   \
-          BOTH(each, follower) BOTH(each, joined_binding) BOTH(each, joined_leader)                          \
-              BOTH(each, joined_member) BOTH(each, joined_record) BOTH(each, joined_routing)                 \
-                  BOTH(each, joined_set) BOTH(each, linked_cubin) BOTH(each, loaded_files) BOTH(each, map)   \
-                      BOTH(each, registration)
+          BOTH(each, follower) BOTH(each, joined_binding) BOTH(each, joined_constants)                       \
+              BOTH(each, joined_leader) BOTH(each, joined_member) BOTH(each, joined_record)                  \
+                  BOTH(each, joined_routing) BOTH(each, joined_set) BOTH(each, linked_cubin)                 \
+                      BOTH(each, loaded_files) BOTH(each, map) BOTH(each, registration)
 
 #define EMBED(name, suffix)                                                                                  \
   extern const char name##_##suffix[];                                                                       \
