@@ -86,9 +86,10 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   DeviceLink link = device_link_for(in, &plan);
   link.nvcc_line = &code->flags;
   link.image = image;
+  PendingBindings *pending = start_bindings(&plan, binding_question(in, &plan));
   if (request->settings.incremental && !obstacle_to_parts(&link))
     load_summaries(plan.modules, job_limit_of(&link));
-  PendingBindings *pending = start_bindings(&plan, binding_question(in, &plan));
+  continue_bindings(pending);
   bool is_joined = joins(&request->settings);
   bool needs_image = !is_joined && (request->product != PRODUCT_LINKED_FILE || plan.modules.count);
   ImageOutcome outcome = needs_image ? link_private_image(code, &link, lessons) : IMAGE_LINKED;

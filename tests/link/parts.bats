@@ -182,6 +182,17 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
   refused "Undefined reference" "nowhere()" -- link_both lacks.o
 }
 
+@test "the stub comes from the cache, unless its modules or its flags may have changed it" {
+  compiles() { in_parts cudasep-cc -v -dlink "$@" -o out.o 2>&1 | grep -c 'running.*cudasep-stub.c' || true; }
+  assert_equal "$(compiles a.o common.o)" 1
+  cp out.o cold.o
+  assert_equal "$(compiles a.o common.o)" 0
+  cmp out.o cold.o
+  assert_equal "$(compiles a.o b.o common.o)" 1
+  assert_equal "$(compiles a.o common.o -Xcompiler -fno-plt)" 1
+  for _ in 1 2; do assert_equal "$(compiles a.o common.o -Xcompiler -march=native)" 1; done
+}
+
 # bats test_tags=slow
 @test "with -dlto, the compile keeps what shows the parts" {
   local flags=("-gencode=arch=compute_${ARCH#sm_},code=lto_${ARCH#sm_}" -dc -Xcompiler -fPIC "$EXAMPLE"/{a,b,common}.cu)

@@ -11,12 +11,6 @@ const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
   return NULL;
 }
 
-const char *value_after(Strings argv, const char *option) {
-  for (size_t i = argv.count; i-- > 1;)
-    if (same(argv.items[i - 1], option)) return argv.items[i];
-  return NULL;
-}
-
 Strings with_value(Strings argv, const char *option, const char *value) {
   Strings copy = {0};
   EACH(word, argv) PUSH(copy, word != argv.items && same(word[-1], option) ? value : *word);

@@ -27,5 +27,4 @@ typedef struct {
 CompileSteps read_compile_steps(Strings nvcc_argv, const char *object);
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind); // the first, or NULL
-const char *value_after(Strings argv, const char *option);                 // or NULL
 Strings with_value(Strings argv, const char *option, const char *value);   // a copy

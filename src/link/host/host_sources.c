@@ -5,6 +5,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "link/host/driver.h"
+#include "link/nvidia/dry_run.h"
 
 static bool is_driver_option(const Item *item, const char *name) {
   return item->name && !item->for_linker && same(item->name, name);
@@ -37,13 +38,6 @@ static const char *compile_source(const HostLine *line, const char *source, cons
   return object;
 }
 
-static const char *output_of(Strings command) {
-  const char *output = NULL;
-  EACH(word, command)
-    if (same(*word, "-o")) output = word[1];
-  return output;
-}
-
 // The driver's own commands give coverage data, split DWARF and dependency files the names that it would.
 // Returns the objects, or none if those commands are not understood.
 static Strings compile_as_driver_would(const HostLine *line, size_t source_count) {
@@ -54,8 +48,10 @@ static Strings compile_as_driver_would(const HostLine *line, size_t source_count
   Commands commands = commands_of_driver(line->driver, arguments);
   if (!commands.count || !is_linker_name(LAST(commands).items[0])) return objects;
   Strings link = commands.items[--commands.count];
-  EACH(command, commands)
-    if (output_of(*command) && contains(link, output_of(*command))) PUSH(objects, output_of(*command));
+  EACH(command, commands) {
+    const char *output = value_after(*command, "-o");
+    if (output && contains(link, output)) PUSH(objects, output);
+  }
   if (objects.count != source_count) return (Strings){0};
   EACH(command, commands) run_or_exit((Command){.argv = *command});
   return objects;

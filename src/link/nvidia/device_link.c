@@ -265,6 +265,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                                          strstr(join(flags, " "), "-mcmodel=")};
   bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood;
   Digest cache_key = is_cached ? recipe_digest(link->toolkit, recipe) : (Digest){0};
+  if (is_cached) fast.compiler_key = stub_compiler_digest(recipe);
   EACH(image, plan->images)
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
   EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);

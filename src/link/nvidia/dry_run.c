@@ -11,6 +11,12 @@ const char *word_with_prefix(Strings words, const char *prefix) {
   return NULL;
 }
 
+const char *value_after(Strings argv, const char *option) {
+  for (size_t i = argv.count; i-- > 1;)
+    if (same(argv.items[i - 1], option)) return argv.items[i];
+  return NULL;
+}
+
 static void set_variable(Strings *environment, const char *setting) {
   const char *name = copy_text(setting, strcspn(setting, "=") + 1);
   EACH(earlier, *environment) {

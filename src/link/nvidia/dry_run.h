@@ -22,3 +22,4 @@ typedef struct {
 DryRun read_dry_run(const char *text);
 
 const char *word_with_prefix(Strings words, const char *prefix); // the rest of the first, or NULL
+const char *value_after(Strings argv, const char *option);       // of the last, or NULL

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "device/cache.h"
 #include "format/file_kind.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/image_size.h"
@@ -191,11 +192,33 @@ static LinkedImages linked_images(const FastLink *link) {
   return images;
 }
 
+static bool take_stub_from_cache(Job *job) {
+  Bytes object = cached(*(const Digest *)job->context);
+  if (object.size) write_file(value_after(job->command.argv, "-o"), object);
+  return !object.size;
+}
+
+static void store_stub(Job *job) {
+  if (job->command.status) return;
+  Bytes object = map_file(value_after(job->command.argv, "-o"));
+  add_to_cache(*(const Digest *)job->context, (Pieces){&object, 1, 0});
+}
+
 static Job *stub_job(const FastLink *link, const char *object) {
   Job *job = new_job(link, false);
-  job->command.argv = link->stub_source ? runtime_compile_command(link->recipe, link->stub_source, object)
-                                        : stub_command(link->recipe, link->plan, linked_images(link),
-                                                       link->offers_variables, object);
+  const char *source = link->stub_source
+                           ? link->stub_source
+                           : private_stub_source(link->plan, linked_images(link), link->offers_variables);
+  job->command.argv = runtime_compile_command(link->recipe, source, object);
+  // Any other stub reads more than its own text and the compiler's headers.
+  if (!link->compiler_key || link->stub_source || link->plan->copied.entries.count) return job;
+  Digest *key = job->context = NEW(Digest);
+  *key = *link->compiler_key;
+  EACH(word, job->command.argv)
+    if (same(base_name(*word), STUB_SOURCE)) digest_bytes(key, map_file(*word));
+  PUSH(job->command.argv, "-ffreestanding");
+  job->prepare = take_stub_from_cache;
+  job->conclude = store_stub;
   return job;
 }
 

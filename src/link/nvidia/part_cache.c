@@ -89,6 +89,17 @@ Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe) {
   return digest;
 }
 
+const Digest *stub_compiler_digest(const Recipe *recipe) {
+  EACH(word, recipe->stub)
+    if (!MATCHES_ONE_OF(*word, "[!@-]*", "-[cxow]", "-[DIUOg]*", "-W[!alp]*", "-Wall", "-isystem", "-m64",
+                        "-std=*", "-f[Pp][Ii][CcEe]", "-fno-*", "-fvisibility*", "-fopenmp", "-pthread"))
+      return NULL;
+  Digest *digest = NEW(Digest);
+  digest_text(digest, "stub 1");
+  digest_command(digest, recipe->stub);
+  return digest;
+}
+
 static void digest_module(Digest *key, Module *module, bool with_references) {
   Digest code = module_digest(module);
   digest_bytes(key, bytes_of(&code, sizeof code));

@@ -1,5 +1,5 @@
 // What an incremental link keeps in the cache, and under which keys: the summary of each module's symbols,
-// which saves reading its code again, and the linked image of each part.
+// which saves reading its code again, the linked image of each part, and the stub.
 #pragma once
 #include "link/nvidia/fast_link.h"
 
@@ -8,6 +8,10 @@ void load_summaries(Modules modules, size_t job_limit);
 
 // Stands for the toolkit, and for all that its commands are told besides the inputs.
 Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe);
+
+// The same for the host compiler. NULL with a flag that may read a file or the machine, as -march=native
+// does.
+const Digest *stub_compiler_digest(const Recipe *recipe);
 
 // Says whether the cache had the image, and then fills it in.
 bool load_image(Digest recipe, ImageLink *image);

@@ -13,9 +13,8 @@
 #define ARGUMENTS_PLACEHOLDER "cudasep_arguments"
 
 static bool read_nvlink(Recipe *recipe, Strings words) {
-  NvlinkStep step = {.argv = words, .arch = word_with_prefix(words, "--arch=")};
-  EACH(word, words)
-    if (same(*word, "-o")) step.output = word[1];
+  NvlinkStep step = {
+      .argv = words, .arch = word_with_prefix(words, "--arch="), .output = value_after(words, "-o")};
   PUSH(recipe->nvlinks, step);
   return !recipe->fatbinary.count && step.arch && contains(words, INPUTS_PLACEHOLDER) &&
          word_with_prefix(words, REGISTER_OPTION);

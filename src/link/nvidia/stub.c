@@ -24,7 +24,7 @@ Strings runtime_compile_command(const Recipe *recipe, const char *source_text, c
   Strings argv = {0};
   EACH(word, recipe->stub) {
     if (ends_with(*word, "/link.stub"))
-      ADD(&argv, "-x", "c", write_runtime_source("cudasep-stub.c", source_text));
+      ADD(&argv, "-x", "c", write_runtime_source(STUB_SOURCE, source_text));
     else if (same(*word, "-include") && word[1])
       word++; // a header for C++
     else if (!MATCHES_ONE_OF(*word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
@@ -155,7 +155,7 @@ const char *image_wrappers_source(size_t count) {
   return join(source, "");
 }
 
-static const char *generated_stub(const Plan *plan, LinkedImages images, bool offers_variables) {
+const char *private_stub_source(const Plan *plan, LinkedImages images, bool offers_variables) {
   Tables tables = {0};
   define_copies(plan, &tables.definitions);
   for (size_t n = 0; n < images.count; n++) define_image(plan, &tables, &images.items[n], n);
@@ -174,11 +174,6 @@ static const char *generated_stub(const Plan *plan, LinkedImages images, bool of
                                     "  if (it->image) call_in(it->image, it->slot, callback, module)"),
       image_wrappers_source(images.count));
   return join(source, "");
-}
-
-Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, bool offers_variables,
-                     const char *object) {
-  return runtime_compile_command(recipe, generated_stub(plan, images, offers_variables), object);
 }
 
 InputObject *open_device_link(const char *path) {

@@ -18,11 +18,10 @@ typedef VECTOR(LinkedImage) LinkedImages;
 bool is_beyond_nvcc(const Plan *plan); // its link.stub knows one image, whose modules all call in
 const char *listing_of(Strings ids);   // as nvlink writes it
 
-// The command that compiles the stub to `object`.
-Strings stub_command(const Recipe *recipe, const Plan *plan, LinkedImages images, bool offers_variables,
-                     const char *object);
+const char *private_stub_source(const Plan *plan, LinkedImages images, bool offers_variables);
 
-// The same compiler and flags, for a C source that includes the headers of src/runtime.
+// Compiles such a source as nvcc would its own stub. Among the words is a file with this base name.
+#define STUB_SOURCE "cudasep-stub.c"
 Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object);
 
 // A device-link object in a temporary file, with a draft ready.

@@ -48,23 +48,29 @@ static bool needs_initializers(const Plan *plan, Objects objects) {
   return false;
 }
 
-// All that the rule reads is gathered here first, so that the link can go on beside it.
+// All that the rule reads is gathered here, so that the link can go on beside it.
 struct PendingBindings {
   Objects objects;
   Units units;
   BindingRequest request;
   bool applies_rule; // otherwise only the initializers are looked at
   Table perhaps_remote;
-  Background *background; // NULL if the result was plain at once
+  Background *reading, *deciding; // NULL if the result was plain at once
+  CallGraph *graph;
   Bindings result;
 };
 
-static void decide_bindings(void *context) {
+static void read_host_code(void *context) {
   PendingBindings *pending = context;
   const HostCode *host = read_object_code(pending->objects);
-  if (!host) return;
-  CallGraph *graph = start_call_graph(host);
-  finish_call_graph(graph);
+  if (host) finish_call_graph(pending->graph = start_call_graph(host));
+}
+
+static void decide_bindings(void *context) {
+  PendingBindings *pending = context;
+  finish_background(pending->reading);
+  const CallGraph *graph = pending->graph;
+  if (!graph) return;
   if (!pending->applies_rule) {
     pending->result.initializer_reaches = initializer_reaches_device(graph);
     return;
@@ -92,16 +98,22 @@ PendingBindings *start_bindings(const Plan *plan, BindingQuestion question) {
     PUSH(choices, choice ? *choice : DATA_BY_RULE);
   }
   pending->request.objects = choices.items;
-  if (pending->applies_rule) pending->units = units_of(pending->objects);
   if (joins(plan->request.settings) && !pending->applies_rule)
     pending->result.initializer_reaches = true;
   else if (pending->applies_rule || needs_initializers(plan, pending->objects))
-    pending->background = start_background(decide_bindings, pending);
+    pending->reading = start_background(read_host_code, pending);
   return pending;
 }
 
+void continue_bindings(PendingBindings *pending) {
+  if (!pending->reading || pending->deciding) return;
+  if (pending->applies_rule) pending->units = units_of(pending->objects);
+  pending->deciding = start_background(decide_bindings, pending);
+}
+
 Bindings finish_bindings(PendingBindings *pending) {
-  if (pending->background) finish_background(pending->background);
+  continue_bindings(pending);
+  if (pending->deciding) finish_background(pending->deciding);
   return pending->result;
 }
 

@@ -10,9 +10,11 @@ typedef struct {
   BindingRequest request;
 } BindingQuestion;
 
-// The rule is applied to the plan's objects in the background.
+// The rule is applied to the plan's objects in the background. Their host code is read at once, and their
+// device code from continue_bindings() on, so that it can come from the cache.
 typedef struct PendingBindings PendingBindings;
 PendingBindings *start_bindings(const Plan *plan, BindingQuestion question);
+void continue_bindings(PendingBindings *pending);
 Bindings finish_bindings(PendingBindings *pending);
 
 // Objects for link-time optimization can be read only once they are linked. This adds what the rule finds in
