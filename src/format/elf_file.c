@@ -107,8 +107,10 @@ ElfFile *read_elf(const char *name, Bytes bytes) {
 }
 
 const Section *section_named(const ElfFile *file, const char *name) {
+  // An object may have thousands, and nearly all differ in their second character.
   EACH(section, file->sections)
-    if (same(section->name, name)) return section;
+    if (*section->name == *name && (!*name || section->name[1] == name[1]) && same(section->name, name))
+      return section;
   return NULL;
 }
 

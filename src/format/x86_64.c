@@ -51,9 +51,12 @@ typedef struct {
   uint64_t immediate;
 } Reader;
 
+// The buffer has room for a whole word after any instruction.
 static uint64_t take_signed(Reader *reader, size_t width) {
+  uint64_t word;
+  memcpy(&word, reader->at, sizeof word);
   reader->at += width;
-  return width ? sign_extend(little_endian(bytes_of(reader->at - width, width), 0, width), 8 * width) : 0;
+  return width ? sign_extend(word, 8 * width) : 0;
 }
 
 static char read_opcode(Reader *reader) {

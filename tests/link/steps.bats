@@ -119,12 +119,12 @@ cached_after() {
   export CCACHE_DIR=$PWD/ccache
   behind() { CUDASEP_LAUNCHER=ccache in_steps -arch="$ARCH" -MD k.cu -o k.o || return; cudasep cache | sed -n 's/^entries: //p'; }
   write_kernel
-  assert_equal "$(behind)" 4 # the module's id, the host code's outline, and the outputs of ptxas and the host compiler
+  assert_equal "$(behind)" 5 # the id, the host code's outline, the outputs of ptxas and the host compiler, the summary
   write_kernel '*out = factor;'
-  assert_equal "$(behind)" 5
+  assert_equal "$(behind)" 7
   contents k.o > behind.txt
   cudasep cache --clear
-  assert_equal "$(behind)" 0
+  assert_equal "$(behind)" 1 # only the summary
   by_nvcc -arch="$ARCH" -MD k.cu -o k.o
   contents k.o | diff - behind.txt
   write_kernel 'nothing();'

@@ -12,6 +12,7 @@
 #include "format/instruction.h"
 #include "link/compile/seed.h"
 #include "link/compile/stepwise.h"
+#include "link/nvidia/part_cache.h"
 #include "policy/joining.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -210,6 +211,8 @@ static void prepare_object(const char *path, const Settings *settings) {
   Bytes bytes = is_file(path) ? map_file(path) : (Bytes){0};
   if (!processor_for(elf_machine(bytes)) || !is_relocatable(bytes)) return;
   const Object *object = read_object(path, bytes);
+  // Other compiles may run beside this one, whereas all wait for the link.
+  if (settings->incremental) load_summaries(object->modules, 1);
   bool names_constructor = joins(settings) && name_registration(object, CONSTRUCTOR_ALIAS, NULL);
   if (!registers_late(object) && !names_constructor && !has_unwatched_calls(object)) return;
   explain("%s: moving registration ahead of static initializers", path);
