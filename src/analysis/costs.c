@@ -37,8 +37,9 @@ typedef struct {
 } Surveyor;
 
 static ChainLink link_to_node(const Surveyor *surveyor, const DeviceNode *node) {
-  return (ChainLink){node->symbol.name,
-                     node->symbol.defined ? surveyor->sources->names.items[node->module] : NULL};
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node's module has a name
+  const char *source = node->symbol.defined ? surveyor->sources->names.items[node->module] : NULL;
+  return (ChainLink){node->symbol.name, source};
 }
 
 static ChainLink link_to(const Surveyor *surveyor, uint32_t symbol) {

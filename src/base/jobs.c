@@ -110,7 +110,7 @@ void run_jobs(Jobs jobs, size_t limit, const Progress *progress) {
     if (!running) return;
     const Command *ended = await_command(ready && running < limit ? token_pipe : -1, progress);
     EACH(job, jobs) {
-      if (&(*job)->command != ended) continue;
+      if (!ended || &(*job)->command != ended) continue;
       (*job)->state = JOB_DONE;
       if ((*job)->conclude) (*job)->conclude(*job);
       failed |= ended->status != 0;

@@ -213,10 +213,10 @@ static void flow_into(Flow *flow, const char *result, Origin *origin) {
 // `words` stands at the opcode, and is left at the semicolon.
 static void follow_statement(Flow *flow, Words *words) {
   char opcode[32] = "", result[64] = "";
-  strncat(opcode, words->word, sizeof opcode - 1);
+  memcpy(opcode, words->word, strnlen(words->word, sizeof opcode - 1));
   bool has_several_results = words->at[strspn(words->at, " \t")] == '{';
   for (size_t operand = 0; next_word(words) && *words->word != ';'; operand++) {
-    if (!operand) strncat(result, words->word, sizeof result - 1);
+    if (!operand) memcpy(result, words->word, strnlen(words->word, sizeof result - 1));
     Origin *origin = origin_of(flow, words->word);
     if (!origin) continue;
     Instruction instruction = instruction_of(opcode);

@@ -39,8 +39,9 @@ static FileCode read_file_code(Modules modules) {
     const DeviceSymbol *symbol = &node->symbol;
     bool is_unknown =
         !symbol->defined && symbol->kind != DEVICE_SHARED && !is_supplied_by_toolkit(symbol->name);
-    code.state[node->number] = symbol->defined && is_state(node) &&
-                               !is_declared_const(modules.items[node->module]->object, symbol->name);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node has a module
+    Object *object = modules.items[node->module]->object;
+    code.state[node->number] = symbol->defined && is_state(node) && !is_declared_const(object, symbol->name);
     code.reaching_state[node->number] = code.state[node->number] || is_unknown || symbol->calls_indirectly;
   }
   with_users(&code.graph, code.reaching_state);
