@@ -1,5 +1,5 @@
 // What cudasep-link does with a host link's command. It tells launchers from the compiler, lets a command
-// with no device code run unchanged, and hands the rest to the link's passes (link/passes.h).
+// with no device code run unchanged, and hands the rest to the link's stages (link/link.h).
 #pragma once
 #include "link/cmdline/settings.h"
 

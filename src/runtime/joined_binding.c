@@ -3,6 +3,7 @@
 #include "runtime/cuda_calls.h"
 #include "runtime/driver_link.h"
 #include "runtime/linked_cubin.h"
+#include "runtime/loaded_files.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -313,23 +314,35 @@ static bool publish_binding(LoadedImage *loaded, Binding *binding) {
   return is_first;
 }
 
-// No lock is held meanwhile, since the driver may call the dynamic loader. Of two threads, the slower starts
-// over. NOLINTNEXTLINE(misc-no-recursion)
+typedef struct {
+  JoinedImage *image;
+  uint64_t context;
+} BindingJob;
+
+// The leader's lock is not held meanwhile. Of two threads, the slower gives up.
+// NOLINTNEXTLINE(misc-no-recursion)
+static void make_binding(void *context) {
+  const BindingJob *job = context;
+  LoadedImage *loaded = job->image->loaded;
+  Binding *newest = LOAD(loaded->bindings);
+  if (find_binding(loaded, job->context)) return;
+  Binding *binding = CREATE(Binding);
+  *binding = (Binding){.context = job->context, .next = newest};
+  Binder binder = {.image = job->image, .binding = binding};
+  for (const Binding *earlier = newest; earlier; earlier = earlier->next)
+    if (earlier->works) binder.oldest = earlier;
+  binding->works = link_modules(&binder) && find_homes(&binder) && register_binding(&binder);
+  if (binding->works) locate_constants(binding);
+  map_clear(&binder.addresses);
+  map_clear(&binder.named_homes);
+  if (!publish_binding(loaded, binding) && binder.handle) __cudaUnregisterFatBinary(binder.handle);
+}
+
+// Any other image registers inside dlopen, so CUDA's locks come after the dynamic loader's here too.
+// NOLINTNEXTLINE(misc-no-recursion)
 Binding *binding_of(JoinedImage *image, uint64_t context) {
-  LoadedImage *loaded = image->loaded;
-  for (;;) {
-    Binding *newest = LOAD(loaded->bindings), *binding = find_binding(loaded, context);
-    if (binding) return binding;
-    binding = CREATE(Binding);
-    *binding = (Binding){.context = context, .next = newest};
-    Binder binder = {.image = image, .binding = binding};
-    for (const Binding *earlier = newest; earlier; earlier = earlier->next)
-      if (earlier->works) binder.oldest = earlier;
-    binding->works = link_modules(&binder) && find_homes(&binder) && register_binding(&binder);
-    if (binding->works) locate_constants(binding);
-    map_clear(&binder.addresses);
-    map_clear(&binder.named_homes);
-    if (publish_binding(loaded, binding)) return binding;
-    if (binder.handle) __cudaUnregisterFatBinary(binder.handle);
-  }
+  Binding *binding;
+  while (!(binding = find_binding(image->loaded, context)))
+    run_between_loads(make_binding, &(BindingJob){image, context});
+  return binding;
 }

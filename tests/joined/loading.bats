@@ -58,7 +58,8 @@ EXPORT int RUN() { return result_of([](int *result) { fill<<<1, 1>>>(result); })
 }
 
 # bats test_tags=slow
-@test "a library can be opened while the driver links for another thread" {
+@test "a library can be opened while the driver links, or loads a late image, for another thread" {
+  unset CUDA_CACHE_DISABLE
   three_libraries
   stranger x 97
   echo '#include <dlfcn.h>
@@ -72,8 +73,10 @@ int main() {
   call("libx.so", "run_x");
   late.join();
 }' | g++ -x c++ - -pthread -ldl -o race
-  RECORDER_SLOW_LINKER=1 run -0 reached timeout -s KILL 60 ./race
-  assert_contains "$output" LINKED
+  for _ in linked cached; do
+    RECORDER_SLOW_LINKER=1 run -0 reached timeout -s KILL 30 ./race
+    assert_contains "$output" LINKED
+  done
 }
 
 @test "plugins of one core whose code differs under one name share only the variables" {

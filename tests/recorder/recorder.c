@@ -151,7 +151,21 @@ void *API(__cudaRegisterFatBinary)(void *wrapper) {
 }
 
 void API(__cudaRegisterFatBinaryEnd)(void) {}
-char API(__cudaInitModule)(void) { return 1; }
+static void start_linker(void) {
+  if (!getenv("RECORDER_SLOW_LINKER")) return;
+  __atomic_store_n(&is_linker_starting, 1, __ATOMIC_SEQ_CST);
+  sleep(1);
+  dlopen("libm.so.6", RTLD_NOW);
+  __atomic_store_n(&is_linker_starting, 0, __ATOMIC_SEQ_CST);
+}
+
+// An image that uses variables by their addresses is taken to need the linker when it is loaded.
+char API(__cudaInitModule)(const void *image) {
+  const Entity *entity = entities;
+  while (entity && !(entity->image == image && entity->is_bound)) entity = entity->next;
+  if (entity) start_linker();
+  return 1;
+}
 
 void API(__cudaUnregisterFatBinary)(void *image) {
   for (entities_end = &entities; *entities_end;) {
@@ -381,12 +395,7 @@ int cuCtxGetId(void *context, unsigned long long *id) {
 
 int cuLinkCreate_v2(unsigned count, const int *options, char *const *values, LinkState **state) {
   (void)count, (void)options;
-  if (getenv("RECORDER_SLOW_LINKER")) {
-    __atomic_store_n(&is_linker_starting, 1, __ATOMIC_SEQ_CST);
-    sleep(1);
-    dlopen("libm.so.6", RTLD_NOW);
-    __atomic_store_n(&is_linker_starting, 0, __ATOMIC_SEQ_CST);
-  }
+  start_linker();
   if (!(*state = malloc(sizeof **state))) abort();
   **state = (LinkState){"/tmp/recorder-XXXXXX", values[0], (size_t)values[1], {0}, 0};
   return mkdtemp((*state)->folder) ? SUCCESS : INVALID_VALUE;

@@ -1,6 +1,6 @@
 // The plan of a link: which objects ld takes, which modules go into a new device link, and what must be added
 // to the line so that the two agree. The planner fills it in from inputs that are already open. It reads no
-// file and runs no program; the passes carry out what it asks for.
+// file and runs no program; the later stages carry out what it asks for.
 #pragma once
 #include "device/image.h"
 #include "link/cmdline/settings.h"
@@ -48,7 +48,7 @@ typedef struct {
   JoinedFiles joined;
   JoinedSuppliers suppliers;
 
-  // What the passes must do.
+  // What the later stages must do.
   Modules modules;             // device-link these; none when no new device link is needed
   Images images;               // the same modules, by image
   Modules idle;                // those in none: they have nothing to register
