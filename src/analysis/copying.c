@@ -1,13 +1,9 @@
 #include "analysis/copying.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/host_references.h"
 #include "device/names.h"
 #include "format/ptx.h"
 #include "host/constants.h"
-#include <string.h>
 
 #define ALL_OF_THEM "*"
 
@@ -60,7 +56,7 @@ bool may_have_host_side(const char *variable) {
 static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copyable) {
   Strings names = texts_in(exposed_variables(module)), local_references = local_variable_references(module);
   Table exposed = {0};
-  EACH(name, names) table_add(&exposed, *name, NULL);
+  EACH(name, names) table_add(&exposed, name, NULL);
   bool is_opaque = table_has(&exposed, ALL_OF_THEM) || !lists_host_references(module);
   for (size_t i = 0; i < nodes->symbols.count; i++) {
     const DeviceSymbol *symbol = &nodes->symbols.items[i];
@@ -110,8 +106,8 @@ static bool uses_shadow(const Object *object, const char *name) {
 
 static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) {
   EACH(module, modules)
-    if (is_referenced(host_references(*module), variable->name) &&
-        (!variable->weak || (*module)->object->opaque || uses_shadow((*module)->object, variable->name)))
+    if (is_referenced(host_references(module), variable->name) &&
+        (!variable->weak || module->object->opaque || uses_shadow(module->object, variable->name)))
       return true;
   return false;
 }
@@ -130,13 +126,13 @@ bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table 
   bool *copyable = no_nodes(graph);
   Table references = {0};
   EACH(module, modules) {
-    Strings patterns = host_references(*module);
-    EACH(pattern, patterns) table_add(&references, *pattern, NULL);
+    Strings patterns = host_references(module);
+    EACH(pattern, patterns) table_add(&references, pattern, NULL);
   }
   Strings patterns = keys_of(&references);
   EACH(node, graph->nodes) {
-    const DeviceSymbol *symbol = &(*node)->symbol;
-    copyable[(*node)->number] =
+    const DeviceSymbol *symbol = &node->symbol;
+    copyable[node->number] =
         is_device_data(symbol) && !symbol->managed && !table_has(host_names, symbol->name) &&
         !(symbol->external && is_referenced(patterns, symbol->name) && is_named_by_a_module(modules, symbol));
   }
@@ -144,7 +140,6 @@ bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table 
     if (graph->modules.items[m].symbols.count)
       exclude_exposed(&graph->modules.items[m], modules.items[m], copyable);
   EACH(node, graph->nodes)
-    if (copyable[(*node)->number])
-      copyable[(*node)->number] = is_out_of_reach(*node, modules.items[(*node)->module]);
+    if (copyable[node->number]) copyable[node->number] = is_out_of_reach(node, modules.items[node->module]);
   return copyable;
 }

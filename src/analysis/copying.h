@@ -3,7 +3,6 @@
 // name it. The PTX shows the uses, so without PTX only the compiler's own constants are copied.
 #pragma once
 #include "device/graph.h"
-#include "device/object.h"
 
 // A list of names, in a form that can be cached: the variables whose addresses the module does more with.
 Bytes exposed_variables(Module *module);

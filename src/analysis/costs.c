@@ -1,11 +1,8 @@
 #include "analysis/costs.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/graph.h"
 #include "device/names.h"
 #include "format/demangle.h"
-#include <string.h>
 
 enum { DEEPEST_CALL = 10000 };
 
@@ -79,9 +76,9 @@ static Chain find_registers(Surveyor *surveyor, uint32_t kernel) {
   for (size_t i = 0; i < search->reached.count; i++) {
     uint32_t at = search->reached.items[i];
     if (i && resources[at].registers == resources[kernel].registers) return chain_to(surveyor, search, at);
-    EACH(callee, resources[at].calls) reach(search, *callee, at);
+    EACH(callee, resources[at].calls) reach(search, callee, at);
     if (surveyor->cubin->symbols.items[at].calls_indirectly)
-      EACH(callee, surveyor->pointed_to) reach(search, *callee, at);
+      EACH(callee, surveyor->pointed_to) reach(search, callee, at);
   }
   return chain_to(surveyor, search, kernel);
 }
@@ -97,11 +94,11 @@ static const Stack *measure_stack(const Surveyor *surveyor, uint32_t function, u
   stack->state = ON_PATH;
   if (surveyor->cubin->symbols.items[function].calls_indirectly) stack->cause = STACK_CALLS_POINTER;
   EACH(callee, surveyor->cubin->resources[function].calls) {
-    const Stack *below = measure_stack(surveyor, *callee, level + 1);
+    const Stack *below = measure_stack(surveyor, callee, level + 1);
     if (below->state == ON_PATH)
       *stack = (Stack){.state = ON_PATH, .cause = STACK_RECURSES};
     else if (gravity(below->cause) > gravity(stack->cause) || (!stack->cause && below->depth > stack->depth))
-      *stack = (Stack){ON_PATH, below->depth, *callee + 1, below->cause};
+      *stack = (Stack){ON_PATH, below->depth, callee + 1, below->cause};
   }
   stack->depth += surveyor->cubin->resources[function].frame;
   stack->state = MEASURED;
@@ -136,9 +133,9 @@ static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelC
     }
     Table callees = {0};
     EACH(used, node->uses) {
-      reach(search, (uint32_t)(*used)->number, (uint32_t)node->number);
-      if (crosses_sources(node, *used) && table_add(&callees, (*used)->symbol.name, NULL))
-        PUSH(cost->crossings, (Crossing){link_to_node(surveyor, node), link_to_node(surveyor, *used)});
+      reach(search, (uint32_t)used->number, (uint32_t)node->number);
+      if (crosses_sources(node, used) && table_add(&callees, used->symbol.name, NULL))
+        PUSH(cost->crossings, (Crossing){link_to_node(surveyor, node), link_to_node(surveyor, used)});
     }
   }
   if (largest[DEVICE_SHARED])

@@ -1,7 +1,5 @@
 #include "analysis/limits.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/arch.h"
 #include "device/graph.h"
 #include "device/host_references.h"
@@ -10,9 +8,6 @@
 #include "format/cubin.h"
 #include "format/demangle.h"
 #include "runtime/joined_set.h"
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool may_be_launched(const Module *module, const DeviceSymbol *kernel) {
   return !module->object || !lists_host_references(module) ||
@@ -25,16 +20,14 @@ Unresolveds unresolved_in_use(Modules modules) {
   if (add_modules_to_graph(&graph, modules)) return found;
   bool *live = no_nodes(&graph);
   EACH(node, graph.nodes)
-    for (size_t m = 0; (*node)->symbol.kind == DEVICE_KERNEL && m < modules.count && !live[(*node)->number];
-         m++)
-      live[(*node)->number] =
-          may_be_launched(modules.items[((*node)->module + m) % modules.count], &(*node)->symbol);
+    for (size_t m = 0; node->symbol.kind == DEVICE_KERNEL && m < modules.count && !live[node->number]; m++)
+      live[node->number] = may_be_launched(modules.items[(node->module + m) % modules.count], &node->symbol);
   with_uses(&graph, live);
   EACH(node, graph.nodes) {
-    const DeviceSymbol *symbol = &(*node)->symbol;
-    if (live[(*node)->number] && !symbol->defined && !symbol->weak && symbol->kind != DEVICE_SHARED &&
+    const DeviceSymbol *symbol = &node->symbol;
+    if (live[node->number] && !symbol->defined && !symbol->weak && symbol->kind != DEVICE_SHARED &&
         !is_supplied_by_toolkit(symbol->name))
-      PUSH(found, (Unresolved){symbol->name, modules.items[(*node)->module]});
+      PUSH(found, (Unresolved){symbol->name, modules.items[node->module]});
   }
   return found;
 }
@@ -57,9 +50,9 @@ static const char *register_excess_on(Modules modules, Arch target) {
   DeviceGraph graph = {0};
   VECTOR(const Resources *) resources = {0};
   EACH(module, modules) {
-    const Code *code = code_for(*module, target);
+    const Code *code = code_for(module, target);
     CubinContents cubin =
-        code && code->kind == CODE_CUBIN ? read_cubin_contents((*module)->file, code) : (CubinContents){0};
+        code && code->kind == CODE_CUBIN ? read_cubin_contents(module->file, code) : (CubinContents){0};
     add_to_graph(&graph, cubin.symbols, false);
     PUSH(resources, cubin.resources);
   }
@@ -69,21 +62,21 @@ static const char *register_excess_on(Modules modules, Arch target) {
       if (graph.modules.items[m].nodes[i]->module == m)
         of_node[graph.modules.items[m].nodes[i]->number] = resources.items[m][i];
   EACH(kernel, graph.nodes) {
-    uint32_t limit = (*kernel)->symbol.kind == DEVICE_KERNEL ? of_node[(*kernel)->number].register_limit : 0;
+    uint32_t limit = kernel->symbol.kind == DEVICE_KERNEL ? of_node[kernel->number].register_limit : 0;
     DeviceNodes reached = {0};
     Table seen = {0};
-    if (limit) PUSH(reached, *kernel);
+    if (limit) PUSH(reached, kernel);
     for (size_t i = 0; i < reached.count; i++) {
       const DeviceNode *node = reached.items[i];
       if (i && of_node[node->number].registers > limit)
         return format(
             "the kernel %s of %s is limited to %u registers on %s, and calls %s of %s, which uses %u",
-            demangle((*kernel)->symbol.name), modules.items[(*kernel)->module]->file, limit,
+            demangle(kernel->symbol.name), modules.items[kernel->module]->file, limit,
             code_name(CODE_CUBIN, target), demangle(node->symbol.name), modules.items[node->module]->file,
             of_node[node->number].registers);
       EACH(used, node->uses)
-        if ((*used)->symbol.kind == DEVICE_FUNCTION && table_add(&seen, (*used)->symbol.name, NULL))
-          PUSH(reached, *used);
+        if (used->symbol.kind == DEVICE_FUNCTION && table_add(&seen, used->symbol.name, NULL))
+          PUSH(reached, used);
     }
   }
   return NULL;
@@ -92,8 +85,8 @@ static const char *register_excess_on(Modules modules, Arch target) {
 const char *register_excess(Modules modules) {
   Table tried = {0};
   EACH(module, modules)
-    EACH(code, (*module)->codes) {
-      if (code->kind != CODE_CUBIN || is_device_runtime((*module)->id) ||
+    EACH(code, module->codes) {
+      if (code->kind != CODE_CUBIN || is_device_runtime(module->id) ||
           !table_add(&tried, code_name(code->kind, code->arch), NULL))
         continue;
       const char *excess = register_excess_on(modules, code->arch);
@@ -116,9 +109,9 @@ const char *constant_excess(Modules modules) {
   uint64_t total = 0;
   add_modules_to_graph(&graph, modules);
   EACH(node, graph.nodes) {
-    const DeviceSymbol *symbol = &(*node)->symbol;
+    const DeviceSymbol *symbol = &node->symbol;
     if (symbol->kind != DEVICE_CONSTANT || !symbol->defined || is_toolchain_symbol(symbol->name)) continue;
-    PUSH(constants, *node);
+    PUSH(constants, node);
     total += symbol->size;
   }
   if (total <= CONSTANT_BANK_SIZE) return NULL;
@@ -126,8 +119,8 @@ const char *constant_excess(Modules modules) {
   Strings largest = {0};
   EACH(node, constants)
     if (largest.count < MOST_SHOWN)
-      PUSH(largest, format("%s of %s (%" PRIu64 ")", demangle(without_static_prefix((*node)->symbol.name)),
-                           modules.items[(*node)->module]->file, (*node)->symbol.size));
+      PUSH(largest, format("%s of %s (%" PRIu64 ")", demangle(without_static_prefix(node->symbol.name)),
+                           modules.items[node->module]->file, node->symbol.size));
   return format("%" PRIu64 " bytes of __constant__ variables must share a bank of %d; the largest are %s",
                 total, CONSTANT_BANK_SIZE, join(largest, ", "));
 }
@@ -148,9 +141,9 @@ const Module *lowering_module(Modules modules, const Module *sufferer, Arch targ
   *lowest = virtual_arch_for(sufferer, target);
   EACH(module, modules) {
     unsigned number =
-        table_add(&kinds, describe_codes((*module)->codes), NULL) ? virtual_arch_for(*module, target) : 0;
+        table_add(&kinds, describe_codes(module->codes), NULL) ? virtual_arch_for(module, target) : 0;
     if (!number || number >= *lowest) continue;
-    culprit = *module;
+    culprit = module;
     *lowest = number;
   }
   return culprit;

@@ -1,16 +1,11 @@
 #include "analysis/parts.h"
 
 #include "analysis/copying.h"
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/arch.h"
-#include "device/graph.h"
 #include "device/host_references.h"
 #include "device/names.h"
 #include "format/demangle.h"
 #include "stored/manifest.h"
-#include <stdlib.h>
 
 typedef VECTOR(size_t) Numbers;
 
@@ -68,7 +63,7 @@ static const char *read_modules(Divider *divider) {
     divider->all_are_named |= !lists_host_references(module);
     divider->references[m] = host_references(module);
     EACH(pattern, divider->references[m])
-      if (table_add(&references, *pattern, NULL)) PUSH(divider->all_references, *pattern);
+      if (table_add(&references, pattern, NULL)) PUSH(divider->all_references, pattern);
   }
   return NULL;
 }
@@ -120,8 +115,7 @@ static void find_ties(Divider *divider, const Table *host_names) {
                     (!symbol->weak || symbol->managed || is_named_by_host(divider, symbol)));
     }
   }
-  EACH(each, graph->nodes) {
-    const DeviceNode *node = *each;
+  EACH(node, graph->nodes) {
     bool is_variable =
         node->symbol.defined && is_device_data(&node->symbol) && !divider->copyable[node->number];
     bool is_child = node->symbol.kind == DEVICE_KERNEL && node->users.count;
@@ -143,12 +137,12 @@ static void unite_users(const Divider *divider) {
   const bool *live = with_uses(graph, copy_of(graph, divider->roots)),
              *tied = with_users(graph, copy_of(graph, divider->ties));
   EACH(node, graph->nodes) {
-    if (!live[(*node)->number] || !tied[(*node)->number]) continue;
-    size_t element = node_element(divider, *node);
-    if (involves_pointers(*node)) unite(divider, element, tie_element(divider, POINTERS));
-    if (is_in_device_runtime(*node)) unite(divider, element, tie_element(divider, DEVICE_RUNTIME));
-    EACH(used, (*node)->uses)
-      if (tied[(*used)->number]) unite(divider, element, node_element(divider, *used));
+    if (!live[node->number] || !tied[node->number]) continue;
+    size_t element = node_element(divider, node);
+    if (involves_pointers(node)) unite(divider, element, tie_element(divider, POINTERS));
+    if (is_in_device_runtime(node)) unite(divider, element, tie_element(divider, DEVICE_RUNTIME));
+    EACH(used, node->uses)
+      if (tied[used->number]) unite(divider, element, node_element(divider, used));
   }
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
@@ -166,21 +160,21 @@ static void unite_users(const Divider *divider) {
 // Host code that touches a managed variable first loads the image of its own module, and no other.
 static void unite_managed(const Divider *divider) {
   EACH(node, divider->graph.nodes)
-    for (size_t m = 0;
-         (*node)->symbol.managed && (*node)->symbol.external && m < divider->whole->modules.count; m++)
+    for (size_t m = 0; node->symbol.managed && node->symbol.external && m < divider->whole->modules.count;
+         m++)
       if (!lists_host_references(divider->modules.items[m]) ||
-          is_referenced(divider->references[m], (*node)->symbol.name))
-        unite(divider, m, node_element(divider, *node));
+          is_referenced(divider->references[m], node->symbol.name))
+        unite(divider, m, node_element(divider, node));
 }
 
 // `modules` gains all that they need.
 static void add_needs(const Divider *divider, Numbers *modules) {
   bool *has = allocate(divider->modules.count, sizeof *has);
-  EACH(m, *modules) has[*m] = true;
+  EACH(m, *modules) has[m] = true;
   for (size_t i = 0; i < modules->count; i++)
     EACH(needed, divider->needs[modules->items[i]]) {
-      if (!has[*needed]) PUSH(*modules, *needed);
-      has[*needed] = true;
+      if (!has[needed]) PUSH(*modules, needed);
+      has[needed] = true;
     }
 }
 
@@ -209,7 +203,7 @@ static void unite_device_runtime(const Divider *divider) {
     PUSH(linked, m);
     add_needs(divider, &linked);
     EACH(other, linked)
-      if (names_it[*other] && has_something_to_register(divider, m))
+      if (names_it[other] && has_something_to_register(divider, m))
         unite(divider, m, tie_element(divider, DEVICE_RUNTIME));
   }
 }
@@ -262,7 +256,7 @@ static size_t modules_that_reach(const Divider *divider, Numbers members, const 
   with_users(&divider->graph, users);
   size_t count = 0;
   EACH(m, members) {
-    const GraphModule *module = &divider->graph.modules.items[*m];
+    const GraphModule *module = &divider->graph.modules.items[m];
     bool reaches = false;
     for (size_t i = 0; i < module->symbols.count && !reaches; i++)
       reaches = module->symbols.items[i].defined && divider->roots[module->nodes[i]->number] &&
@@ -277,9 +271,9 @@ static Strings strongest_ties(const Divider *divider, Numbers members) {
   enum { MOST_TRIED = 500, MOST_SHOWN = 5 };
   VECTOR(Tie) ties = {0};
   EACH(node, divider->graph.nodes)
-    if (members.count > 1 && ties.count < MOST_TRIED && divider->ties[(*node)->number] &&
-        set_of(divider, node_element(divider, *node)) == members.items[0])
-      PUSH(ties, (Tie){*node, modules_that_reach(divider, members, *node)});
+    if (members.count > 1 && ties.count < MOST_TRIED && divider->ties[node->number] &&
+        set_of(divider, node_element(divider, node)) == members.items[0])
+      PUSH(ties, (Tie){node, modules_that_reach(divider, members, node)});
   SORT(ties, strongest_first);
   Strings texts = {0};
   EACH(tie, ties)
@@ -293,7 +287,7 @@ static bool is_small(const Divider *divider, Numbers members) {
   enum { MOST_KERNELS = 16 };
   Table kernels = {0};
   EACH(m, members)
-    EACH(symbol, divider->graph.modules.items[*m].symbols)
+    EACH(symbol, divider->graph.modules.items[m].symbols)
       if (symbol->defined && symbol->kind == DEVICE_KERNEL) table_add(&kernels, symbol->name, NULL);
   return kernels.entries.count <= MOST_KERNELS;
 }
@@ -319,7 +313,7 @@ static void join_small_parts(const Divider *divider, Numbers *members) {
         format("%s %zu", describe_codes(module->codes),
                (size_t)(bytes_hash(bytes_of_text(module_source(module->id))) >> 32) % buckets);
     if (table_add(&first_in_bucket, bucket, part)) continue;
-    EACH(m, *part) PUSH(*(Numbers *)table_get(&first_in_bucket, bucket), *m);
+    EACH(m, *part) PUSH(*(Numbers *)table_get(&first_in_bucket, bucket), m);
     part->count = 0;
   }
 }
@@ -358,8 +352,8 @@ Division divide_image(const Image *whole, const DivisionRequest *request) {
 Bytes parts_record(Modules modules) {
   Buffer record = {0};
   EACH(module, modules) {
-    put_text(&record, (*module)->id);
-    put_text(&record, digest_name(module_digest(*module)));
+    put_text(&record, module->id);
+    put_text(&record, digest_name(module_digest(module)));
   }
   return contents_of(record);
 }

@@ -1,10 +1,8 @@
 #include "base/background.h"
 
-#include "base/memory.h"
-#include "base/message.h"
+#include "base/base.h"
 #include <pthread.h>
 #include <signal.h>
-#include <string.h>
 
 struct Background {
   void (*work)(void *context);

@@ -1,11 +1,6 @@
 #include "base/file.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>

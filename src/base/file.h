@@ -1,6 +1,6 @@
 // Reads and writes whole files. Every function fails with the file's name and the cause.
 #pragma once
-#include "base/bytes.h"
+#include "base/base.h"
 
 // Maps a regular file, or reads a small one. Writes to the mapping never reach the file.
 Bytes map_file(const char *path);

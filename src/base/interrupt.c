@@ -1,9 +1,6 @@
 #include "base/interrupt.h"
 
-#include "base/message.h"
-#include "base/vector.h"
-#include <stdlib.h>
-#include <string.h>
+#include "base/base.h"
 
 static volatile sig_atomic_t pending;
 static int final_signal;

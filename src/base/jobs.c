@@ -1,11 +1,7 @@
 #include "base/jobs.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include <fcntl.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,9 +63,9 @@ static size_t slots_allowed(size_t limit) {
   const char *address = NULL; // of several, the last counts
   size_t make_jobs = 0;
   EACH(flag, flags) {
-    if (same(*flag, "--")) break; // variables follow
-    if (after(*flag, "--jobserver-auth=")) address = after(*flag, "--jobserver-auth=");
-    if (starts_with(*flag, "-j")) make_jobs = strtoul(*flag + 2, NULL, 10);
+    if (same(flag, "--")) break; // variables follow
+    if (after(flag, "--jobserver-auth=")) address = after(flag, "--jobserver-auth=");
+    if (starts_with(flag, "-j")) make_jobs = strtoul(flag + 2, NULL, 10);
   }
   if (address && token_pipe < 0) open_jobserver(address);
   if (make_jobs && make_jobs < limit) limit = make_jobs;
@@ -78,7 +74,7 @@ static size_t slots_allowed(size_t limit) {
 
 static bool is_ready(const Job *job) {
   EACH(earlier, job->after)
-    if ((*earlier)->state != JOB_DONE) return false;
+    if (earlier->state != JOB_DONE) return false;
   return job->state == JOB_WAITING;
 }
 
@@ -86,7 +82,7 @@ static bool is_ready(const Job *job) {
 static Job *next_ready(Jobs *rest) {
   while (rest->count && rest->items[0]->state == JOB_DONE) rest->items++, rest->count--;
   EACH(job, *rest)
-    if (is_ready(*job)) return *job;
+    if (is_ready(job)) return job;
   return NULL;
 }
 
@@ -110,9 +106,9 @@ void run_jobs(Jobs jobs, size_t limit, const Progress *progress) {
     if (!running) return;
     const Command *ended = await_command(ready && running < limit ? token_pipe : -1, progress);
     EACH(job, jobs) {
-      if (!ended || &(*job)->command != ended) continue;
-      (*job)->state = JOB_DONE;
-      if ((*job)->conclude) (*job)->conclude(*job);
+      if (!ended || &job->command != ended) continue;
+      job->state = JOB_DONE;
+      if (job->conclude) job->conclude(job);
       failed |= ended->status != 0;
       running--;
       break;

@@ -56,7 +56,7 @@ const char *real_path(const char *path) {
 
 const char *find_file(Strings folders, const char *name) {
   EACH(folder, folders) {
-    const char *path = path_in(*folder, name);
+    const char *path = path_in(folder, name);
     if (is_file(path)) return path;
   }
   return NULL;

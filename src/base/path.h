@@ -1,7 +1,6 @@
 // File names, and questions about the files they name.
 #pragma once
 #include "base/vector.h"
-#include <stdbool.h>
 #include <stdint.h>
 
 const char *base_name(const char *path);

@@ -2,14 +2,9 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/path.h"
-#include "base/text.h"
 #include <dirent.h>
-#include <errno.h>
 #include <ftw.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -126,6 +121,6 @@ void publish_output(const char *staged, const char *output) {
   if (rename(staged, output) != 0) fail_to_write(output);
   const char *stage = folder_of(staged);
   Strings others = files_beside(staged);
-  EACH(name, others) rename(path_in(stage, *name), path_in(folder_of(output), *name));
+  EACH(name, others) rename(path_in(stage, name), path_in(folder_of(output), name));
   if (same(stage, folders[folder_count - 1])) remove_folder(folders[--folder_count]);
 }

@@ -1,6 +1,6 @@
 // Temporary files, and outputs that appear whole or not at all. What is left is removed at exit.
 #pragma once
-#include "base/vector.h"
+#include "base/base.h"
 
 const char *scratch_folder(void);           // this run's own folder under TMPDIR
 const char *scratch_path(const char *name); // a fresh path that ends in `name`

@@ -2,16 +2,10 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -45,7 +39,7 @@ static Strings environment_of(const Command *command) {
   add_all(&all, command->environment);
   for (char **own = environ; *own; own++) {
     bool overridden = false;
-    EACH(setting, command->environment) overridden |= !strncmp(*setting, *own, strcspn(*own, "=") + 1);
+    EACH(setting, command->environment) overridden |= !strncmp(setting, *own, strcspn(*own, "=") + 1);
     if (!overridden) PUSH(all, *own);
   }
   return all;
@@ -59,7 +53,7 @@ static _Noreturn void fail_to_run(const char *program, int error) {
 const char *shell_text(Strings argv) {
   Strings words = {0};
   EACH(word, argv)
-    PUSH(words, **word && !strpbrk(*word, " \t\n\"'\\$`*?[]{}()<>|&;#~!") ? *word : shell_quoted(*word));
+    PUSH(words, *word && !strpbrk(word, " \t\n\"'\\$`*?[]{}()<>|&;#~!") ? word : shell_quoted(word));
   return join(words, " ");
 }
 
@@ -186,7 +180,7 @@ const char *capture_command(Command *command) {
 const char *find_program(const char *name) {
   Strings folders = split(strchr(name, '/') ? "." : environment("PATH") ? environment("PATH") : "", ':');
   EACH(folder, folders) {
-    const char *path = strchr(name, '/') ? name : path_in(*folder, name);
+    const char *path = strchr(name, '/') ? name : path_in(folder, name);
     if (is_file(path) && access(path, X_OK) == 0 && !same(base_name(real_path(path)), base_name(own_path())))
       return path;
   }

@@ -1,7 +1,6 @@
 // Running other programs: always from an argv, never through a shell.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 #include <sys/types.h>
 
 typedef struct {

@@ -1,7 +1,6 @@
 // A map from strings to pointers that keeps the order of insertion. A zeroed table is empty.
 #pragma once
 #include "base/vector.h"
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

@@ -76,9 +76,9 @@ Strings split(const char *text, char separator) {
 
 char *join(Strings strings, const char *separator) {
   size_t size = 1;
-  EACH(item, strings) size += strlen(*item) + strlen(separator);
+  EACH(item, strings) size += strlen(item) + strlen(separator);
   char *text = allocate(size, 1), *end = text;
-  EACH(item, strings) end = stpcpy(item == strings.items ? end : stpcpy(end, separator), *item);
+  EACH(item, strings) end = stpcpy(PLACE(item) == strings.items ? end : stpcpy(end, separator), item);
   return text;
 }
 

@@ -17,5 +17,15 @@ void add_list(Strings *strings, const char *const *list) {
 }
 
 void add_all(Strings *strings, Strings more) {
-  EACH(item, more) PUSH(*strings, *item);
+  EACH(item, more) PUSH(*strings, item);
+}
+
+Strings strings_of(const char *const *list) {
+  Strings strings = {0};
+  add_list(&strings, list);
+  return strings;
+}
+
+Strings strings_from(Strings strings, size_t first) {
+  return FILTER(Strings, text, strings, INDEX_IN(strings, PLACE(text)) >= first);
 }

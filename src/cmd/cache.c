@@ -2,10 +2,7 @@
 
 #include "audit/report/output.h"
 #include "audit/report/report.h"
-#include "base/text.h"
 #include "device/cache.h"
-#include <inttypes.h>
-#include <stdio.h>
 
 void run_cache(const Options *options) {
   if (!cache_folder()) fail("there is no cache, since none of CUDASEP_CACHE, XDG_CACHE_HOME and HOME is set");

@@ -1,8 +1,5 @@
 // cudasep-cc: takes nvcc's place.
-#include "base/message.h"
-#include "base/text.h"
 #include "cmd/nvcc_driver.h"
-#include "link/cmdline/settings.h"
 #include "link/cmdline/words.h"
 #include "link/compile/compile.h"
 

@@ -7,10 +7,7 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "device/arch.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 typedef struct {
   Findings findings;
@@ -23,7 +20,7 @@ static void add_local_gpus(Gpus *gpus) {
   size_t before = gpus->count;
   Arch arch;
   EACH(name, names)
-    if (parse_arch(*name, &arch)) PUSH(*gpus, arch.number);
+    if (parse_arch(name, &arch)) PUSH(*gpus, arch.number);
   if (gpus->count == before) fail("nvidia-smi finds no GPU; name one, as in --gpu sm_90");
 }
 
@@ -32,12 +29,12 @@ static Gpus gpus_named(Strings values) {
   Gpus gpus = {0};
   Arch arch;
   EACH(name, names) {
-    if (IS_ONE_OF(*name, "native", "local"))
+    if (IS_ONE_OF(name, "native", "local"))
       add_local_gpus(&gpus);
-    else if (parse_arch(replace_all(*name, ".", ""), &arch))
+    else if (parse_arch(replace_all(name, ".", ""), &arch))
       PUSH(gpus, arch.number);
     else
-      fail("--gpu %s: that is no architecture; write sm_90, say, or native", *name);
+      fail("--gpu %s: that is no architecture; write sm_90, say, or native", name);
   }
   return gpus;
 }
@@ -61,7 +58,7 @@ static void judge_unlinked(Audit *audit, const char *path, const BuiltFile *inpu
       PUSH(pieces, *unit);
       LAST(pieces).kind = UNIT_WHOLE;
     }
-    EACH(gpu, gpus) judge_architecture(&audit->findings, piece->name, pieces, (Calls){0}, *gpu);
+    EACH(gpu, gpus) judge_architecture(&audit->findings, piece->name, pieces, (Calls){0}, gpu);
   }
 }
 
@@ -71,9 +68,9 @@ static Audit run_audit(const Options *options) {
   LoadRequest request = {.local = options->local, .library_path = options->library_path};
   Binaries programs = {0};
   EACH(path, options->operands) {
-    BuiltFile input = read_built_file(*path, map_file(*path));
+    BuiltFile input = read_built_file(path, map_file(path));
     if (!input.binary)
-      judge_unlinked(&audit, *path, &input, criteria.gpus);
+      judge_unlinked(&audit, path, &input, criteria.gpus);
     else if (input.binary->dynamic.program)
       PUSH(programs, input.binary);
     else
@@ -82,11 +79,10 @@ static Audit run_audit(const Options *options) {
   criteria.open_ended = options->warn && !programs.count;
   if (!programs.count) PUSH(programs, NULL);
   EACH(program, programs) {
-    request.program = *program;
+    request.program = program;
     PUSH(audit.processes, load_process(&request));
     judge_process(&audit.findings, &LAST(audit.processes), &criteria);
-    EACH(file, LAST(audit.processes).files)
-      add_file(&audit, (*file)->name, holds_device_code((*file)->binary));
+    EACH(file, LAST(audit.processes).files) add_file(&audit, file->name, holds_device_code(file->binary));
   }
   demangle_findings(&audit.findings);
   return audit;

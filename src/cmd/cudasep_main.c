@@ -1,8 +1,6 @@
 // cudasep: looks at built files, and never runs them.
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/memory.h"
-#include "base/message.h"
 #include "cmd/cache.h"
 #include "cmd/check.h"
 #include "cmd/inspect.h"
@@ -11,7 +9,6 @@
 #include "cmd/repair.h"
 #include "cmd/templates.h"
 #include "make/makefile.h"
-#include <stdio.h>
 
 // Returns whether all is well.
 static bool run(const Options *options) {

@@ -1,16 +1,11 @@
 #include "cmd/host_driver.h"
 
-#include "base/path.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "cmd/link_check.h"
 #include "cmd/nvcc_driver.h"
 #include "link/host/host_sources.h"
 #include "link/host/nvcc_script.h"
 #include "link/link.h"
 #include "policy/binding_record.h"
-#include <stdlib.h>
-#include <string.h>
 
 // CMake puts a link launcher before every command of a link rule.
 static bool is_no_linker(const char *program) {
@@ -54,7 +49,7 @@ static bool has_archived_modules(const Inputs *inputs) {
 
 static bool offers_second_names(const Plan *plan) {
   EACH(library, plan->request.libraries)
-    EACH(symbol, (*library)->object->symbols)
+    EACH(symbol, library->object->symbols)
       if (symbol->type == STT_FUNC && (public_name(symbol->name) != symbol->name ||
                                        (plan->request.is_program && starts_with(symbol->name, CALL_PREFIX))))
         return true;
@@ -134,7 +129,7 @@ void act_as_linker(Settings settings, HostCommand command) {
                      .nvcc_line = nvcc_line_for(&line, program),
                      .adds_runtimes = command.adds_runtimes,
                      .judge_output = check_link};
-  EACH(word, command.unchanged) request.uses_response_file |= **word == '@';
+  EACH(word, command.unchanged) request.uses_response_file |= *word == '@';
   Survey survey = survey_link(request);
   if (does_not_link(survey.in->line)) replace_process(command.unchanged); // as the driver has it
   if (survey.in->answer && survey.in->answer->runs_nvcc && needs_changes(&survey))

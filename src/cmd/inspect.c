@@ -5,12 +5,8 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "device/imports.h"
-#include "device/names.h"
 #include "policy/joining.h"
-#include <inttypes.h>
-#include <stdio.h>
 
 static const char *const packing_names[] = {
     [PACKED_NOT] = NULL, [PACKED_LZ4] = "lz4", [PACKED_ZSTD] = "zstd", [PACKED_UNKNOWN] = "unknown"};
@@ -43,7 +39,7 @@ static void print_unit(const Inventory *inventory) {
 static Strings device_needs(JoinedFiles files) {
   JoinedSuppliers own = suppliers_among(files);
   Strings needs = {0};
-  EACH(file, files) add_all(&needs, missing_symbols(*file, &own));
+  EACH(file, files) add_all(&needs, missing_symbols(file, &own));
   return needs;
 }
 
@@ -53,7 +49,7 @@ static void print_sharing(const Piece *piece) {
     printf("  joined%s\n",
            *joined.items[0]->group ? format(", in the group %s", printable(joined.items[0]->group)) : "");
   Strings needs = device_needs(joined);
-  EACH(name, needs) printf("    %-12s %s\n", "needs", printable(*name));
+  EACH(name, needs) printf("    %-12s %s\n", "needs", printable(name));
   if (piece->elf && stored_key_of(piece->elf).was_requested) puts("  stores the image of its joined files");
   Imports imports = piece->elf ? read_imports(piece->elf) : (Imports){0};
   EACH(import, imports)
@@ -92,7 +88,7 @@ static void print_text(const char *path, const BuiltFile *input, Inventories inv
   EACH(piece, input->pieces) {
     if (piece->code.units.count && !same(piece->name, path)) printf("%s\n", printable(piece->name));
     Strings sources = {0};
-    EACH(id, piece->code.linked) PUSH(sources, module_source(*id));
+    EACH(id, piece->code.linked) PUSH(sources, module_source(id));
     if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
     print_sharing(piece);
     for (size_t i = 0; i < piece->code.units.count && next < inventories.count; i++)

@@ -1,7 +1,6 @@
 #include "cmd/installation.h"
 
-#include "base/message.h"
-#include "base/path.h"
+#include "base/base.h"
 
 // Both places are relative to the program's folder: PREFIX/bin, or CHECKOUT/build/bin.
 static const char *locate(const char *installed, const char *in_checkout) {

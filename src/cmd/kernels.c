@@ -1,10 +1,8 @@
 #include "cmd/kernels.h"
 
-#include "analysis/costs.h"
 #include "audit/code/built_file.h"
 #include "audit/report/kernel_table.h"
 #include "base/file.h"
-#include "base/message.h"
 
 static KernelCosts costs_in(const char *path) {
   BuiltFile input = read_built_file(path, map_file(path));

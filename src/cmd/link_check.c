@@ -4,7 +4,6 @@
 #include "audit/load/loader.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "format/demangle.h"
 
 typedef struct {
@@ -31,7 +30,7 @@ static void judge_output(void *context) {
 static bool is_named_by_switch(const Settings *settings, const char *symbol) {
   const char *name = without_static_prefix(symbol), *readable = demangle(name);
   EACH(pattern, settings->share)
-    if (matches_symbol(*pattern, name, readable)) return true;
+    if (matches_symbol(pattern, name, readable)) return true;
   return false;
 }
 

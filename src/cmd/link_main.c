@@ -1,7 +1,5 @@
 // cudasep-link: goes before a host link. Under the name cudasep-g++, or plain g++, it is that compiler too.
-#include "base/path.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "cmd/host_driver.h"
 #include "link/cmdline/words.h"
 
@@ -22,7 +20,7 @@ static const char usage[] =
 static Strings command_as_given(Strings given, size_t own_options, Strings expanded) {
   Strings command = {0};
   EACH(word, given)
-    if (!starts_with(*word, "--cudasep-")) PUSH(command, *word);
+    if (!starts_with(word, "--cudasep-")) PUSH(command, word);
   bool files_can_stay =
       command.count && *command.items[0] != '@' && given.count - command.count == own_options;
   return files_can_stay ? command : expanded;

@@ -1,8 +1,5 @@
 #include "cmd/nvcc_driver.h"
 
-#include "base/path.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "cmd/link_check.h"
 #include "link/cmdline/nvcc_to_host.h"
 #include "link/cmdline/words.h"
@@ -11,8 +8,6 @@
 #include "link/edit_stage.h"
 #include "link/link.h"
 #include "link/nvidia/recipe.h"
-#include <stdlib.h>
-#include <string.h>
 
 typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, STEP_SEAL, STEP_LINK } Step;
 
@@ -120,12 +115,12 @@ static bool concerns_cudasep(const Survey *survey) {
   bool has_cuda_source = false;
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
   EACH(source, sources) {
-    if (is_device_file(*source)) return true;
-    has_cuda_source |= is_cuda_source(line, *source);
+    if (is_device_file(source)) return true;
+    has_cuda_source |= is_cuda_source(line, source);
   }
   Strings files = files_of_kind(line, ARGUMENT_FILE);
   EACH(file, files)
-    if (!has_linker_suffix(*file)) return true; // nvcc would refuse the suffix
+    if (!has_linker_suffix(file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
          plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||
          plan->stores_image || plan->unread.count || has_large_device_code(plan, NULL) ||

@@ -1,9 +1,5 @@
 #include "cmd/options.h"
 
-#include "base/text.h"
-#include <stdio.h>
-#include <string.h>
-
 #define SEE_HELP "; see cudasep --help"
 
 static const struct {

@@ -1,7 +1,6 @@
 // The command line of cudasep.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 typedef enum {
   CHECK,

@@ -7,12 +7,8 @@
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "format/demangle.h"
-#include <stdio.h>
 #include <sys/stat.h>
 
 // The loader treats a unique symbol as one for the whole process, so that must go too.

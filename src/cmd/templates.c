@@ -1,15 +1,9 @@
 #include "cmd/templates.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "cmd/installation.h"
 #include <dirent.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #define README "README.md"
@@ -32,7 +26,7 @@ static const char *readme_of(const char *name) { return path_in(path_in(template
 static Strings template_names(void) {
   Strings entries = entries_of(templates_folder()), names = {0};
   EACH(entry, entries)
-    if (is_file(readme_of(*entry))) PUSH(names, *entry);
+    if (is_file(readme_of(entry))) PUSH(names, entry);
   return names;
 }
 
@@ -40,11 +34,11 @@ void list_templates(void) {
   Strings names = template_names();
   int width = 0;
   EACH(name, names)
-    if ((int)strlen(*name) > width) width = (int)strlen(*name);
+    if ((int)strlen(name) > width) width = (int)strlen(name);
   puts("Start a project with `cudasep new TEMPLATE DIR`. The templates:");
   EACH(name, names) {
-    Strings lines = split(replace_all(read_text(readme_of(*name)), "\r", ""), '\n');
-    printf("  %-*s  %s\n", width, *name, lines.count > 1 ? lines.items[1] : "");
+    Strings lines = split(replace_all(read_text(readme_of(name)), "\r", ""), '\n');
+    printf("  %-*s  %s\n", width, name, lines.count > 1 ? lines.items[1] : "");
   }
 }
 
@@ -56,7 +50,7 @@ static void make_folder(const char *path) {
 static void copy_contents(const char *from, const char *to) {
   Strings names = entries_of(from);
   EACH(name, names) {
-    const char *source = path_in(from, *name), *copy = path_in(to, *name);
+    const char *source = path_in(from, name), *copy = path_in(to, name);
     struct stat original, written;
     if (stat(source, &original) != 0) fail("%s: %s; run install.sh again", source, strerror(errno));
     if (!S_ISDIR(original.st_mode)) {
@@ -64,7 +58,7 @@ static void copy_contents(const char *from, const char *to) {
       // Whoever may read a script may run it, which keeps to the umask.
       if (original.st_mode & S_IXUSR && stat(copy, &written) == 0)
         chmod(copy, written.st_mode | (written.st_mode & 0444) >> 2);
-    } else if (!MATCHES_ONE_OF(*name, "build", "build-*", "__pycache__", "*.egg-info")) {
+    } else if (!MATCHES_ONE_OF(name, "build", "build-*", "__pycache__", "*.egg-info")) {
       make_folder(copy);
       copy_contents(source, copy);
     }

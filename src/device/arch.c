@@ -1,9 +1,6 @@
 #include "device/arch.h"
 
 #include "base/spawn.h"
-#include "base/text.h"
-#include <ctype.h>
-#include <stdlib.h>
 
 bool parse_arch(const char *text, Arch *arch) {
   const char *digits = after(text, "sm_")        ? after(text, "sm_")
@@ -28,7 +25,7 @@ Strings local_gpus(void) {
   ADD(&query.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
   Strings lines = split(replace_all(capture_command(&query), ".", ""), '\n');
   EACH(line, lines)
-    if (isdigit((unsigned char)**line)) PUSH(gpus, *line);
+    if (isdigit((unsigned char)*line)) PUSH(gpus, line);
   return gpus;
 }
 

@@ -1,14 +1,7 @@
 #include "device/cache.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>

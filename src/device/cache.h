@@ -2,8 +2,7 @@
 // Builds and machines share it with no lock, since an entry appears whole by a rename, and is checked when it
 // is read. Nothing here fails: a cache that cannot be used costs only time.
 #pragma once
-#include "base/digest.h"
-#include "base/vector.h"
+#include "base/base.h"
 
 typedef VECTOR(Bytes) Pieces;
 

@@ -1,9 +1,6 @@
 #include "device/constructors.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/names.h"
-#include <string.h>
 
 enum { ENTRY_SIZE = 8 };
 

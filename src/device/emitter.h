@@ -1,6 +1,5 @@
 // Writes the few kinds of host instruction that registration code consists of, for x86-64 and AArch64.
 #pragma once
-#include "base/buffer.h"
 #include "format/elf_draft.h"
 
 typedef struct {

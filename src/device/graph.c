@@ -1,6 +1,5 @@
 #include "device/graph.h"
 
-#include "base/memory.h"
 #include "device/names.h"
 
 static unsigned strength(const DeviceSymbol *symbol) { return !symbol->defined ? 0 : symbol->weak ? 1 : 2; }
@@ -42,9 +41,9 @@ void add_to_graph(DeviceGraph *graph, DeviceSymbols symbols, bool whole) {
     if (whole && is_state(module.nodes[i])) PUSH(variables, module.nodes[i]);
   }
   for (size_t i = 0; i < symbols.count; i++) {
-    EACH(used, symbols.items[i].uses) add_edge(module.nodes[i], module.nodes[*used]);
+    EACH(used, symbols.items[i].uses) add_edge(module.nodes[i], module.nodes[used]);
     if (symbols.items[i].kind == DEVICE_KERNEL)
-      EACH(variable, variables) add_edge(module.nodes[i], *variable);
+      EACH(variable, variables) add_edge(module.nodes[i], variable);
   }
   PUSH(graph->modules, module);
 }
@@ -53,8 +52,8 @@ const Module *add_modules_to_graph(DeviceGraph *graph, Modules modules) {
   const Module *unreadable = NULL;
   EACH(module, modules) {
     DeviceSymbols symbols = {0};
-    if (!is_device_runtime((*module)->id) && !read_module_symbols(*module, &symbols) && !unreadable)
-      unreadable = *module;
+    if (!is_device_runtime(module->id) && !read_module_symbols(module, &symbols) && !unreadable)
+      unreadable = module;
     add_to_graph(graph, symbols, false);
   }
   return unreadable;
@@ -70,13 +69,13 @@ bool *no_nodes(const DeviceGraph *graph) { return allocate(graph->nodes.count, s
 static bool *spread(const DeviceGraph *graph, bool *set, bool to_users) {
   DeviceNodes waiting = {0};
   EACH(node, graph->nodes)
-    if (set[(*node)->number]) PUSH(waiting, *node);
+    if (set[node->number]) PUSH(waiting, node);
   while (waiting.count) {
     const DeviceNode *node = waiting.items[--waiting.count];
     DeviceNodes neighbours = to_users ? node->users : node->uses;
     EACH(next, neighbours) {
-      if (!set[(*next)->number]) PUSH(waiting, *next);
-      set[(*next)->number] = true;
+      if (!set[next->number]) PUSH(waiting, next);
+      set[next->number] = true;
     }
   }
   release(waiting.items);

@@ -1,9 +1,7 @@
 // The device code of several modules as one graph, with names resolved as nvlink resolves them. A node is a
 // kernel, a function or a variable, and an edge is a use.
 #pragma once
-#include "base/table.h"
 #include "device/object.h"
-#include "format/device_symbols.h"
 
 typedef struct DeviceNode DeviceNode;
 typedef VECTOR(DeviceNode *) DeviceNodes;

@@ -1,9 +1,6 @@
 #include "device/host_references.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
 #include <fnmatch.h>
-#include <string.h>
 
 bool lists_host_references(const Module *module) {
   return section_named(module->object->elf, host_reference_section(DEVICE_KERNEL));
@@ -40,9 +37,9 @@ const char *host_reference_section(DeviceSymbolKind kind) {
 
 bool is_referenced(Strings patterns, const char *symbol) {
   EACH(pattern, patterns) {
-    size_t plain = strcspn(*pattern, "*");
-    if (strncmp(*pattern, symbol, plain) == 0 &&
-        (same(*pattern + plain, "*") || fnmatch(*pattern, symbol, 0) == 0))
+    size_t plain = strcspn(pattern, "*");
+    if (strncmp(pattern, symbol, plain) == 0 &&
+        (same(pattern + plain, "*") || fnmatch(pattern, symbol, 0) == 0))
       return true;
   }
   return false;

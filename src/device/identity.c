@@ -1,9 +1,5 @@
 #include "device/identity.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include <string.h>
-
 const char *without_module_id(const char *text, const char *id) {
   return *id && id[1] ? replace_all(text, id + 1, "") : text;
 }

@@ -1,7 +1,6 @@
 // The identity of device code: a digest of its instructions, data, symbols and relocations. Two compiles of
 // the same code have one identity, although their fat binaries hold other file names and module ids.
 #pragma once
-#include "base/digest.h"
 #include "format/cubin.h"
 
 // `id` is the module's, which is part of the names of its static symbols; "" for none.

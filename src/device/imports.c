@@ -1,7 +1,5 @@
 #include "device/imports.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
 #include "device/identity.h"
 #include "stored/earlier_sections.h"
 #include "stored/manifest.h"
@@ -9,10 +7,10 @@
 Bytes imports_record(Modules copies) {
   Buffer record = {0};
   EACH(module, copies) {
-    if (!is_shared_library((*module)->object)) continue;
-    put_text(&record, library_name((*module)->object));
-    put_text(&record, (*module)->id);
-    put_text(&record, digest_name(module_identity(*module)));
+    if (!is_shared_library(module->object)) continue;
+    put_text(&record, library_name(module->object));
+    put_text(&record, module->id);
+    put_text(&record, digest_name(module_identity(module)));
   }
   return contents_of(record);
 }

@@ -1,12 +1,5 @@
 #include "device/names.h"
 
-#include "base/path.h"
-#include "base/text.h"
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
 static const char *id_after(const char *name, const char *marker) {
   const char *found = starts_with(name, "_Z") ? NULL : strstr(name, marker);
   return found && found[strlen(marker)] == '_' ? found + strlen(marker) : NULL;
@@ -31,7 +24,7 @@ bool is_cudaseps(const char *name) { return starts_with(name, "__cudasep_"); }
 const char *takeover_prefix(Strings linked) {
   uint64_t hash = 0;
   EACH(id, linked)
-    if (!is_device_runtime(*id)) hash += bytes_hash(bytes_of_text(*id));
+    if (!is_device_runtime(id)) hash += bytes_hash(bytes_of_text(id));
   return format(TAKEOVER "%016" PRIx64, hash);
 }
 

@@ -2,8 +2,7 @@
 // construct such as a vtable or a function's static variable. The linker and the checker both judge by these
 // rules.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 // A module with id "_1a2b_4_a_cu_3c4d" defines WRAPPER + id, and its constructor calls REGISTRAR + id.
 #define REGISTRAR "__cudaRegisterLinkedBinary"

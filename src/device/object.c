@@ -1,10 +1,5 @@
 #include "device/object.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "device/identity.h"
 #include "device/names.h"
 #include "device/summary.h"
@@ -13,13 +8,12 @@
 #include "format/offload.h"
 #include "stored/earlier_sections.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
 Module *find_module(Modules modules, const char *id) {
   EACH(module, modules)
-    if (same((*module)->id, id)) return *module;
+    if (same(module->id, id)) return module;
   return NULL;
 }
 
@@ -100,7 +94,7 @@ static void find_modules(Object *object) {
   if (is_shared_library(object)) {
     Modules all = wrappers.entries.count ? embedded_modules(object) : (Modules){0};
     EACH(module, all)
-      if (table_has(&wrappers, (*module)->id)) PUSH(object->modules, *module);
+      if (table_has(&wrappers, module->id)) PUSH(object->modules, module);
     return;
   }
   object->only_a_device_link =
@@ -206,7 +200,7 @@ Table undefined_device_symbols(Modules modules) {
   Table names = {0};
   EACH(module, modules) {
     DeviceSymbols symbols = {0};
-    if (!is_device_runtime((*module)->id)) read_module_symbols(*module, &symbols);
+    if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
     EACH(symbol, symbols)
       if (!symbol->defined) table_add(&names, symbol->name, NULL);
   }

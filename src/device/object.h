@@ -3,8 +3,6 @@
 // and a constructor that calls its registrar. A device link joins modules into an image and defines their
 // registrars.
 #pragma once
-#include "base/digest.h"
-#include "base/table.h"
 #include "format/device_symbols.h"
 #include "format/elf_file.h"
 #include "format/fatbin.h"

@@ -1,8 +1,5 @@
 #include "device/summary.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "format/cubin.h"
 #include "format/ptx.h"
@@ -74,7 +71,7 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
     put_text(&form, symbol->name);
     put_number(&form, symbol->size, 8);
     put_number(&form, symbol->uses.count, 4);
-    EACH(used, symbol->uses) put_number(&form, *used, 4);
+    EACH(used, symbol->uses) put_number(&form, used, 4);
     release(symbol->name);
   }
   release(symbols.items);

@@ -1,15 +1,8 @@
 #include "device/units.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "device/names.h"
-#include "device/object.h"
 #include "device/summary.h"
 #include "format/offload.h"
-#include <ctype.h>
-#include <string.h>
 
 enum { FATBINS_PER_SWEEP = 4 };
 

@@ -1,6 +1,5 @@
 #include "device/watching.h"
 
-#include "base/text.h"
 #include "device/jumps.h"
 
 const char *watched_call(const char *symbol) { return after(symbol, WATCH_PREFIX); }

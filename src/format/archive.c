@@ -1,13 +1,8 @@
 #include "format/archive.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "format/elf_file.h"
 #include <ar.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
   char *name;    // the name field, without its padding

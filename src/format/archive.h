@@ -1,7 +1,6 @@
 // Reads ar archives. libelf does not know thin ones, so both kinds are read here.
 #pragma once
-#include "base/bytes.h"
-#include "base/vector.h"
+#include "base/base.h"
 
 typedef struct {
   const char *name;

@@ -1,6 +1,5 @@
 #include "format/crel.h"
 
-#include "base/memory.h"
 #include <elf.h>
 
 enum { HAS_ADDENDS = 4, SHIFT_MASK = 3, FLAG_BITS = 3 };

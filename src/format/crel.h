@@ -1,7 +1,7 @@
 // LLVM's compact relocations, which clang writes with -Wa,--crel. They are expanded when an object is read,
 // so that all other code sees one kind of relocation.
 #pragma once
-#include "base/bytes.h"
+#include "base/base.h"
 
 enum { SHT_LLVM_CREL = 0x40000014 };
 

@@ -1,9 +1,5 @@
 #include "format/cubin.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include <stdlib.h>
-
 enum { STT_CUDA_OBJECT = 13, STO_CUDA_MANAGED = 4, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
 enum { STO_CUDA_SHARED = 0x40, STO_CUDA_CONSTANT = 0x80 };
 

@@ -1,9 +1,6 @@
 #include "format/demangle.h"
 
-#include "base/text.h"
 #include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 
 // The C++ ABI's demangler, from libstdc++. Its header is for C++ only.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -18,7 +15,7 @@ const char *demangle(const char *name) {
 
 Strings demangle_all(Strings names) {
   Strings readable = {0};
-  EACH(name, names) PUSH(readable, demangle(*name));
+  EACH(name, names) PUSH(readable, demangle(name));
   return readable;
 }
 

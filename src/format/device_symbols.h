@@ -1,8 +1,7 @@
 // The symbols of a piece of device code, and which of them each one uses. Machine code (a cubin) and PTX give
 // the same list.
 #pragma once
-#include "base/bytes.h"
-#include "base/vector.h"
+#include "base/base.h"
 
 typedef enum {
   DEVICE_KERNEL,

@@ -1,7 +1,5 @@
 #include "format/dynamic.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "format/instruction.h"
 
 enum { VERSION_LIMIT = 0x8000, SECTION_RELR = 19 };

@@ -1,11 +1,7 @@
 #include "format/elf_draft.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {

@@ -1,9 +1,6 @@
 #include "format/elf_file.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "format/crel.h"
-#include <string.h>
 
 enum { VERSION_HIDDEN = 0x8000 };
 

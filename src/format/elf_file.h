@@ -1,8 +1,7 @@
 // Reads 64-bit little-endian ELF files. Every offset and size is checked; a bad one fails with the file's
 // name.
 #pragma once
-#include "base/bytes.h"
-#include "base/vector.h"
+#include "base/base.h"
 #include <gelf.h>
 
 typedef struct {

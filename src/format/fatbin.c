@@ -1,8 +1,5 @@
 #include "format/fatbin.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "format/elf_file.h"
 #include "format/file_kind.h"
 

@@ -1,7 +1,6 @@
 // Reads fat binaries: containers that hold one piece of device code in several forms.
 #pragma once
-#include "base/bytes.h"
-#include "base/vector.h"
+#include "base/base.h"
 
 enum { FATBIN_HEADER_SIZE = 16, FATBIN_SIZE_FIELD = 8 };
 

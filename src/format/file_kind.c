@@ -1,7 +1,6 @@
 #include "format/file_kind.h"
 
 #include <elf.h>
-#include <string.h>
 
 FileKind file_kind(Bytes bytes) {
   if (bytes_start_with(bytes, ELFMAG)) {

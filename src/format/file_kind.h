@@ -1,6 +1,6 @@
 // Tells files apart by content, never by suffix.
 #pragma once
-#include "base/bytes.h"
+#include "base/base.h"
 
 typedef enum {
   KIND_ELF,     // an object, a shared library or a program, for the host

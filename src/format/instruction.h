@@ -1,6 +1,6 @@
 // Decodes host machine code, far enough to follow addresses and what is loaded from them.
 #pragma once
-#include "base/bytes.h"
+#include "base/base.h"
 #include <elf.h>
 
 enum { FLAGS_REGISTER = 32, NO_REGISTER = 33, REGISTER_COUNT = 34 };

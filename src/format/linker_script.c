@@ -1,8 +1,5 @@
 #include "format/linker_script.h"
 
-#include "base/text.h"
-#include <string.h>
-
 #define BLANKS " \t\r\n\f\v"
 
 static const char *skip_blanks(const char *at) {
@@ -69,7 +66,7 @@ LinkerScript read_linker_script(const char *text) {
 static const char *quoted_lines(Strings names) {
   Strings pieces = {0};
   EACH(name, names)
-    if (!strpbrk(*name, "\"\n")) ADD(&pieces, "  \"", *name, "\";\n");
+    if (!strpbrk(name, "\"\n")) ADD(&pieces, "  \"", name, "\";\n");
   return join(pieces, "");
 }
 

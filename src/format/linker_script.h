@@ -1,8 +1,7 @@
 // A file on a link line may be a linker script that names further inputs, as libc.so is. This reads those
 // names, and passes over everything else in the script.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 typedef struct {
   const char *name; // a path, or -lNAME

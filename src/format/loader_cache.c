@@ -1,8 +1,5 @@
 #include "format/loader_cache.h"
 
-#include "base/text.h"
-#include <string.h>
-
 #define MAGIC "glibc-ld.so.cache1.1"
 
 enum { COUNT_FIELD = 20, HEADER_SIZE = 48 };

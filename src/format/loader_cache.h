@@ -1,7 +1,6 @@
 // Reads ld.so.cache, where ldconfig lists the system's libraries.
 #pragma once
-#include "base/bytes.h"
-#include "base/vector.h"
+#include "base/base.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
 

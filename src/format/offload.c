@@ -1,11 +1,7 @@
 #include "format/offload.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
 #include "format/fatbin.h"
 #include "format/file_kind.h"
-#include <stdlib.h>
-#include <string.h>
 
 #define CONTAINER_MAGIC "\x10\xff\x10\xad"
 

@@ -1,13 +1,5 @@
 #include "format/ptx.h"
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
-#include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 // One declaration at the start of a line, with its body or its initial value.
 typedef struct {
   DeviceSymbol symbol;
@@ -251,7 +243,7 @@ VariableUses ptx_variable_uses(const char *text, const char *only) {
   EACH(each, declarations) {
     if (only && !memmem(each->start, (size_t)(each->end - each->start), only, strlen(only))) continue;
     Flow flow = follow_addresses(each, &variables);
-    EACH(name, flow.named) PUSH(uses, (VariableUse){*name, each->symbol.name, origin_of(&flow, *name)->use});
+    EACH(name, flow.named) PUSH(uses, (VariableUse){name, each->symbol.name, origin_of(&flow, name)->use});
   }
   return uses;
 }

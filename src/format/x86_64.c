@@ -2,8 +2,6 @@
 // exact; what it does is described only for the moves, comparisons and jumps that a trace follows.
 #include "format/instruction.h"
 
-#include <string.h>
-
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { LONGEST = 15, ESCAPED = 0x100, VECTOR_OPCODE = 0x200 };

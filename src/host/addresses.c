@@ -1,7 +1,5 @@
 #include "host/addresses.h"
 
-#include <stdlib.h>
-
 int by_address(const void *a, const void *b) {
   uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
   return (x > y) - (x < y);

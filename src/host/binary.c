@@ -1,11 +1,6 @@
 #include "host/binary.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/object.h"
 #include "host/addresses.h"
-#include <stdlib.h>
-#include <string.h>
 
 enum { WRAPPED_FIELD = 8 };
 enum { WINDOW = 2 << 20, OVERLAP = 64 }; // strings are searched a window at a time
@@ -78,7 +73,7 @@ static void read_all_relocations(Binary *binary) {
   Addresses packed = read_packed_relocations(file);
   EACH(place, packed)
     PUSH(binary->relocations,
-         (Relocation){*place, (int64_t)word_at(binary, *place), 0, binary->processor->relative_relocation});
+         (Relocation){place, (int64_t)word_at(binary, place), 0, binary->processor->relative_relocation});
   SORT(binary->relocations, by_address);
   EACH(relocation, binary->relocations) {
     if (!relocation->symbol) continue;
@@ -94,7 +89,7 @@ static void mark_images(Binary *binary) {
   Offsets offsets = image_wrappers(wrappers);
   EACH(offset, offsets) {
     Bytes image =
-        bytes_at_address(binary->elf, pointer_at(binary, wrappers->header.sh_addr + *offset + WRAPPED_FIELD));
+        bytes_at_address(binary->elf, pointer_at(binary, wrappers->header.sh_addr + offset + WRAPPED_FIELD));
     EACH(unit, binary->code.units)
       if (unit->kind == UNIT_WHOLE && unit->fatbin.data == image.data) unit->kind = UNIT_IMAGE;
   }

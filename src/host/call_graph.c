@@ -1,8 +1,5 @@
 #include "host/call_graph.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "device/watching.h"
 #include "host/addresses.h"
 #include "host/trace.h"
@@ -63,9 +60,9 @@ static void add_decoded_functions(Builder *builder) {
   const HostCode *host = builder->host;
   uint64_t swept = 0;
   EACH(start, host->starts) {
-    const Area *area = area_at(host, *start);
-    if (area && area->must_decode) add_decoded_function(builder, *start);
-    if (host->binary && *start - swept > SWEEP_SIZE) forget_pages(host->binary->elf->bytes), swept = *start;
+    const Area *area = area_at(host, start);
+    if (area && area->must_decode) add_decoded_function(builder, start);
+    if (host->binary && start - swept > SWEEP_SIZE) forget_pages(host->binary->elf->bytes), swept = start;
   }
 }
 
@@ -156,7 +153,7 @@ CallGraph *start_call_graph(const HostCode *host) {
   *graph = (CallGraph){.host = host, .entities = find_entities(host, &registering)};
   sort_addresses(&registering);
   EACH(constructor, host->constructors)
-    if (!has_address(registering, *constructor)) PUSH(graph->initializers, *constructor);
+    if (!has_address(registering, constructor)) PUSH(graph->initializers, constructor);
   return graph;
 }
 
@@ -182,7 +179,7 @@ void finish_call_graph(CallGraph *graph) {
 
 NodeSet node_set(const CallGraph *graph, Addresses members) {
   NodeSet set = {graph, allocate(graph->nodes.count + 1, sizeof(uint32_t))};
-  EACH(member, members) set.nodes[rank_of(graph->nodes, *member)] = 1;
+  EACH(member, members) set.nodes[rank_of(graph->nodes, member)] = 1;
   return set;
 }
 

@@ -1,7 +1,5 @@
 #include "host/constants.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/call_graph.h"
 #include "host/linked_code.h"
 #include "host/object_code.h"
@@ -22,7 +20,7 @@ static bool may_be_uploaded(CallGraph *graph, const Entity *entity) {
   Addresses users = users_of(graph, entity->address);
   EACH(user, users) {
     bool registers = false;
-    EACH(other, graph->entities) registers |= other->registered_in == *user;
+    EACH(other, graph->entities) registers |= other->registered_in == user;
     if (!registers) return true;
   }
   return false;

@@ -1,12 +1,8 @@
 #include "host/entities.h"
 
-#include "base/text.h"
-#include "device/names.h"
-#include "device/object.h"
 #include "format/offload.h"
 #include "host/addresses.h"
 #include "host/trace.h"
-#include <stdlib.h>
 
 // Every registration call reads (handle, host address, name, name, ...).
 static void add_registered(Entities *entities, const HostCode *host, uint64_t function) {
@@ -58,10 +54,10 @@ Entities find_entities(const HostCode *host, Addresses *registering) {
   Addresses functions = {0};
   if (!host->binary || section_named(host->binary->elf, WRAPPER_SECTION))
     EACH(constructor, host->constructors)
-      if (add_registering_functions(&functions, host, *constructor)) PUSH(*registering, *constructor);
+      if (add_registering_functions(&functions, host, constructor)) PUSH(*registering, constructor);
   sort_addresses(&functions);
   Entities entities = {0};
-  EACH(function, functions) add_registered(&entities, host, *function);
+  EACH(function, functions) add_registered(&entities, host, function);
   if (host->binary) add_offload_entries(&entities, host);
   SORT(entities, by_address);
   return entities;

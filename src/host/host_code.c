@@ -1,9 +1,6 @@
 #include "host/host_code.h"
 
-#include "base/text.h"
-#include "device/names.h"
 #include "host/addresses.h"
-#include <ctype.h>
 
 enum { LONGEST_NAME = 1 << 16 };
 

@@ -1,10 +1,7 @@
 #include "host/library_search.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "format/loader_cache.h"
-#include <string.h>
 #include <unistd.h>
 
 static const char *processor_name(const Needer *owner) {
@@ -43,11 +40,11 @@ static void add_system_paths(Strings *paths, const Needer *needer, const char *n
   EACH(path, cached) {
     bool is_skipped = false;
     EACH(folder, folders)
-      is_skipped |= needer->dynamic->no_default_folders && starts_with(*path, format("%s/", *folder));
-    if (!is_skipped) PUSH(*paths, *path);
+      is_skipped |= needer->dynamic->no_default_folders && starts_with(path, format("%s/", folder));
+    if (!is_skipped) PUSH(*paths, path);
   }
   if (!needer->dynamic->no_default_folders)
-    EACH(folder, folders) PUSH(*paths, path_in(*folder, name));
+    EACH(folder, folders) PUSH(*paths, path_in(folder, name));
 }
 
 Strings library_candidates(const Needer *needer, const char *name, Strings more) {
@@ -66,7 +63,7 @@ Strings library_candidates(const Needer *needer, const char *name, Strings more)
   const char *variable = environment("LD_LIBRARY_PATH");
   if (variable) add_folders(&folders, replace_all(variable, ";", ":"), first);
   add_folders(&folders, needer->dynamic->runpath, needer);
-  EACH(folder, folders) PUSH(paths, path_in(*folder, name));
+  EACH(folder, folders) PUSH(paths, path_in(folder, name));
   add_system_paths(&paths, needer, name);
   return paths;
 }

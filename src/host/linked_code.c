@@ -1,13 +1,8 @@
 #include "host/linked_code.h"
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
 #include "host/trace.h"
-#include <stdlib.h>
 
 enum { MOST_STUB_AREAS = 8 };
 
@@ -41,7 +36,7 @@ static void add_symbols(HostCode *host) {
   Table owners = {0};
   EACH(symbol, binary->symbols) {
     Strings names = possible_owners(symbol->name);
-    EACH(name, names) table_add(&owners, *name, NULL);
+    EACH(name, names) table_add(&owners, name, NULL);
   }
   for (size_t i = 0; i < binary->symbols.count; i++) {
     const Symbol *symbol = &binary->symbols.items[i];

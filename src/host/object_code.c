@@ -1,10 +1,6 @@
 #include "host/object_code.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/addresses.h"
-#include <stdlib.h>
-#include <string.h>
 
 enum { FIRST_ADDRESS = 1 << 12, GAP = 64 }; // an offset just past a section must not lie in the next
 
@@ -148,10 +144,10 @@ HostCode *read_object_code(Objects objects) {
   HostCode *host = layout.host;
   VECTOR(Placed) all = {0};
   EACH(object, objects) {
-    const ElfFile *file = (*object)->elf;
-    if (!file || !processor_for(file->header.e_machine) || is_static_runtime(*object)) continue;
+    const ElfFile *file = object->elf;
+    if (!file || !processor_for(file->header.e_machine) || is_static_runtime(object)) continue;
     host->processor = processor_for(file->header.e_machine);
-    PUSH(all, (Placed){.object = *object, .index = (size_t)(object - objects.items)});
+    PUSH(all, (Placed){.object = object, .index = (size_t)(PLACE(object) - objects.items)});
     place_sections(&layout, &LAST(all));
     add_symbols(&layout, &LAST(all));
   }

@@ -2,7 +2,6 @@
 // symbols and applies the relocations. Of the sections that several objects repeat (inline functions and
 // templates), only the first copy is kept, as in a real link.
 #pragma once
-#include "device/object.h"
 #include "host/host_code.h"
 
 // An object that cannot be read is passed over, and so is the static CUDA runtime, whose functions then count

@@ -1,8 +1,6 @@
 #include "host/trace.h"
 
-#include "base/text.h"
 #include "host/addresses.h"
-#include <string.h>
 
 static Value address_value(uint64_t address) { return (Value){address ? ADDRESS : UNKNOWN, address}; }
 

@@ -1,15 +1,11 @@
 #include "link/device_stage.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/imports.h"
-#include "device/names.h"
 #include "link/device_stage_joined.h"
 #include "link/device_stage_parts.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/nvidia/part_cache.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 // An nvcc line that names architectures is taken to give all of its flags.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
@@ -17,7 +13,7 @@ static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   if (request->through_nvcc && has_property(&line, NAMES_ARCH)) return line;
   Table seen = {0};
   EACH(input, plan->set_aside) {
-    Strings flags = flags_of_earlier_link(plan, (*input)->object);
+    Strings flags = flags_of_earlier_link(plan, input->object);
     if (table_add(&seen, join(flags, " "), NULL)) line = with_device_code_flags(&line, flags);
   }
   return line;
@@ -69,7 +65,7 @@ static void add_device_runtime(LinkedCode *code, const DeviceLink *link) {
   const char *id = plan->missing_runtime;
   if (code->object) // only nvlink knows whether the image needs it
     EACH(linked, code->object->object->registered)
-      if (is_device_runtime(*linked)) id = *linked;
+      if (is_device_runtime(linked)) id = linked;
   if (!id || table_has(&plan->hosts, id)) return;
   InputObject *runtime = find_device_runtime(plan->request.inputs, link, id);
   explain("adding %s: the device image holds the device runtime", runtime->object->name);

@@ -1,9 +1,5 @@
 #include "link/device_stage_joined.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "device/summary.h"
 #include "format/demangle.h"
 #include "link/device_stage_parts.h"
@@ -24,14 +20,14 @@ static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
                      runtime_on_line(in))
             : "Link with -cudart shared: nvcc's default is static");
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols) {
+    EACH(symbol, input->object->symbols) {
       const JoinedSymbol *supplier = !symbol->defined && symbol->visibility == STV_HIDDEN
                                          ? supplier_of(&plan->suppliers, symbol->name)
                                          : NULL;
       if (supplier && supplier->flags & SYMBOL_HAS_HOST_SIDE && !defines_host_symbol(plan, symbol->name))
         fail("%s: names %s of %s, and was compiled to find it in its own library; compile both with "
              "cudasep-cc and CUDASEP_ROLE=joined, or with -device-entity-has-hidden-visibility=false",
-             (*input)->object->name, demangle(symbol->name), supplier->module->file->name);
+             input->object->name, demangle(symbol->name), supplier->module->file->name);
     }
 }
 
@@ -40,7 +36,7 @@ static void join_device_runtime(Plan *plan, const DeviceLink *link) {
   Table undefined = undefined_device_symbols(plan->modules);
   bool may_need = false, needs = false;
   EACH(name, undefined.entries) may_need |= is_runtime_call(name->key);
-  EACH(module, plan->modules) may_need &= !is_device_runtime((*module)->id);
+  EACH(module, plan->modules) may_need &= !is_device_runtime(module->id);
   if (!may_need) return;
   Module *runtime = find_device_runtime(plan->request.inputs, link, NULL)->object->modules.items[0];
   DeviceSymbols symbols;
@@ -69,8 +65,7 @@ static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself)
 }
 
 static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
-  EACH(each, files) {
-    const JoinedFile *file = *each;
+  EACH(file, files) {
     if (file->verdict == CLASHES)
       fail("%s and %s both define %s in device code, and must share one image; keep one definition, "
            "make it static or inline, or build one of them with CUDASEP_ROLE=private",
@@ -79,18 +74,18 @@ static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFile
   // Whoever needs a file that lacks a symbol is left out too, so the first cause is looked for.
   JoinedSuppliers suppliers = suppliers_among(files);
   EACH(file, files) {
-    Strings missing = missing_symbols(*file, &suppliers);
-    if (missing.count && must_define(in, plan, (*file)->name == in->request.output))
+    Strings missing = missing_symbols(file, &suppliers);
+    if (missing.count && must_define(in, plan, file->name == in->request.output))
       fail("%s needs the device symbol %s, which no input and no joined library defines; add its object, or "
            "link its library with CUDASEP_ROLE=joined and name that on the line",
-           (*file)->name, join(missing, ", "));
+           file->name, join(missing, ", "));
   }
 }
 
 static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedModule *wanted) {
   if (wanted->file->name == in->request.output) return find_module(plan->modules, wanted->id);
   EACH(library, plan->request.libraries) {
-    Object *object = (*library)->object;
+    Object *object = library->object;
     if (!same(object->name, wanted->file->name)) continue;
     Module *module = wanted->flags & MODULE_IS_COPY ? copied_module(object, wanted->id, wanted->bytes_hash)
                                                     : find_module(embedded_modules(object), wanted->id);
@@ -101,7 +96,7 @@ static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedMo
 
 static bool is_stored_by_a_library(const Plan *plan, uint64_t wanted) {
   EACH(library, plan->request.libraries)
-    if (stores_image_with((*library)->object->elf, wanted)) return true;
+    if (stores_image_with(library->object->elf, wanted)) return true;
   return false;
 }
 
@@ -158,8 +153,8 @@ static Bytes record_of_link(const LinkInputs *in, const Plan *plan) {
 static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes record) {
   JoinedFiles files = read_joined_files(in->request.output, record);
   Strings needed = {0};
-  EACH(file, plan->joined) PUSH(needed, (*file)->soname);
-  EACH(own, files) (*own)->needed = needed.items;
+  EACH(file, plan->joined) PUSH(needed, file->soname);
+  EACH(own, files) own->needed = needed.items;
   PUSH_ALL(files, plan->joined);
   return files;
 }
@@ -172,7 +167,7 @@ InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink
   if (plan->modules.count) {
     join_device_runtime(plan, link);
     record = record_of_link(in, plan);
-    EACH(module, plan->modules) explain("to be joined when it is loaded: %s", (*module)->file);
+    EACH(module, plan->modules) explain("to be joined when it is loaded: %s", module->file);
     stub = joined_stub_source(plan, record, toolkit_release(link->toolkit));
   }
   if (!joins(settings)) return compile_runtime_source(link, stub);

@@ -2,11 +2,9 @@
 
 #include "analysis/limits.h"
 #include "analysis/parts.h"
-#include "base/text.h"
 #include "device/arch.h"
 #include "device/names.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 static bool has_text(const Object *object, const char *text) {
   EACH(section, object->elf->sections)
@@ -21,7 +19,7 @@ static bool has_text(const Object *object, const char *text) {
 static const char *looks_into_images(const Plan *plan) {
   static const char *const driver_calls[] = {"cuFuncGetModule", "cuKernelGetLibrary"};
   EACH(input, plan->selection.objects) {
-    const Object *object = (*input)->object;
+    const Object *object = input->object;
     EACH(symbol, object->symbols) {
       if (symbol->defined) continue;
       if (IS_ONE_OF(symbol->name, driver_calls[0], driver_calls[1], "cudaGetFuncBySymbol", "cudaGetKernel"))
@@ -38,7 +36,7 @@ static const char *looks_into_images(const Plan *plan) {
 static Table undefined_host_symbols(const Plan *plan) {
   Table names = {0};
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (!symbol->defined) table_add(&names, symbol->name, NULL);
   return names;
 }
@@ -46,21 +44,21 @@ static Table undefined_host_symbols(const Plan *plan) {
 static const char *obstacle_in_plan(const Plan *plan) {
   if (plan->taken_over.entries.count) return "it takes a library over";
   EACH(module, plan->modules)
-    if (is_partly_linked((*module)->object)) return format("%s was made by nvcc -r", (*module)->object->name);
+    if (is_partly_linked(module->object)) return format("%s was made by nvcc -r", module->object->name);
   return looks_into_images(plan);
 }
 
 static void explain_part(const Image *part) {
   Strings names = {0};
-  EACH(module, part->modules) PUSH(names, (*module)->object->name);
+  EACH(module, part->modules) PUSH(names, module->object->name);
   explain("a part of %zu module%s: %s", names.count, names.count == 1 ? "" : "s", join(names, ", "));
-  EACH(tie, part->ties) explain("  tied together by %s", *tie);
+  EACH(tie, part->ties) explain("  tied together by %s", tie);
 }
 
 static bool has_lto_code(Modules modules) {
   EACH(module, modules)
-    EACH(code, (*module)->codes)
-      if (code->kind == CODE_LTO && !is_device_runtime((*module)->id)) return true;
+    EACH(code, module->codes)
+      if (code->kind == CODE_LTO && !is_device_runtime(module->id)) return true;
   return false;
 }
 
@@ -111,24 +109,24 @@ static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
   Table kinds = {0};
   Strings warnings = {0};
   EACH(module, plan->modules)
-    if (!is_device_runtime((*module)->id)) table_add(&kinds, describe_codes((*module)->codes), NULL);
+    if (!is_device_runtime(module->id)) table_add(&kinds, describe_codes(module->codes), NULL);
   if (kinds.entries.count < 2) return warnings;
   Archs targets = targets_of_link(plan, request);
   EACH(image, plan->images) {
     const char *warning = NULL;
     Table asked = {0};
     EACH(asker, image->modules) {
-      if (!imports_symbol((*asker)->object, "cudaFuncGetAttributes") ||
-          !table_add(&asked, describe_codes((*asker)->codes), NULL))
+      if (!imports_symbol(asker->object, "cudaFuncGetAttributes") ||
+          !table_add(&asked, describe_codes(asker->codes), NULL))
         continue;
       EACH(target, targets) {
         unsigned lowest = 0;
-        const Module *culprit = lowering_module(code_of_image(image), *asker, *target, &lowest);
+        const Module *culprit = lowering_module(code_of_image(image), asker, *target, &lowest);
         if (culprit)
           warning = format(
               "%s lowers the image for %s to compute_%u, and %s asks for that figure, as Thrust and CUB do, "
               "whose calls can then fail. They are %s; compile %s for %s too",
-              culprit->file, code_name(CODE_CUBIN, *target), lowest, (*asker)->file, why_together(image),
+              culprit->file, code_name(CODE_CUBIN, *target), lowest, asker->file, why_together(image),
               culprit->file, code_name(CODE_CUBIN, *target));
       }
     }

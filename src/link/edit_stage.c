@@ -1,12 +1,9 @@
 #include "link/edit_stage.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/constructors.h"
 #include "device/imports.h"
-#include "device/names.h"
 #include "link/edit_stage_following.h"
 #include "link/edit_stage_runtimes.h"
 #include "link/host/linker_run.h"
@@ -30,17 +27,17 @@ static void edit_takeovers(const LinkInputs *in, const LinkedCode *code, InputOb
   if (!may_be_taken_over(in, code)) return;
   if (device_link) add_takeover_hooks(device_link);
   EACH(input, code->plan.leading)
-    if (!(*input)->dropped && (*input)->object->only_a_device_link) add_takeover_hooks(*input);
+    if (!input->dropped && input->object->only_a_device_link) add_takeover_hooks(input);
 }
 
 static void edit_registrations(const LinkedCode *code, bool registers_first, Strings *exports) {
   const Plan *plan = &code->plan;
   if (code->object) edit_registration(code->object, plan, exports);
   EACH(input, plan->selection.objects) {
-    edit_registration(*input, plan, exports);
-    edit_for_host_link(*input, registers_first);
-    if (joins(plan->request.settings) && name_registration((*input)->object, CONSTRUCTOR_ALIAS, NULL))
-      name_registration((*input)->object, CONSTRUCTOR_ALIAS, draft_of(*input));
+    edit_registration(input, plan, exports);
+    edit_for_host_link(input, registers_first);
+    if (joins(plan->request.settings) && name_registration(input->object, CONSTRUCTOR_ALIAS, NULL))
+      name_registration(input->object, CONSTRUCTOR_ALIAS, draft_of(input));
   }
 }
 
@@ -82,9 +79,9 @@ static Table libraries_for_device_code(const Plan *plan) {
   const Settings *settings = plan->request.settings;
   Table names = {0}, suppliers = {0};
   EACH(module, plan->modules)
-    if (is_shared_library((*module)->object)) table_add(&names, library_name((*module)->object), NULL);
+    if (is_shared_library(module->object)) table_add(&names, library_name(module->object), NULL);
   EACH(input, plan->leading) {
-    Imports imports = (*input)->dropped ? (Imports){0} : read_imports((*input)->object->elf);
+    Imports imports = input->dropped ? (Imports){0} : read_imports(input->object->elf);
     EACH(import, imports) table_add(&names, import->library, NULL);
   }
   if (!joins(settings)) return names;
@@ -94,7 +91,7 @@ static Table libraries_for_device_code(const Plan *plan) {
     if (supplier) table_add(&suppliers, supplier->module->file->name, NULL);
   }
   EACH(library, plan->request.libraries) {
-    const Object *object = (*library)->object;
+    const Object *object = library->object;
     if (table_has(&suppliers, object->name) ||
         (settings->stores_image && is_joined(object->elf, settings->group)))
       table_add(&names, library_name(object), NULL);
@@ -107,18 +104,18 @@ static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
   Table names = libraries_for_device_code(plan);
   Strings unnamed = {0};
   EACH(library, plan->request.libraries) {
-    if (!table_has(&names, library_name((*library)->object))) continue;
+    if (!table_has(&names, library_name(library->object))) continue;
     bool is_named = false;
     EACH(operand, in->files->operands) {
-      if (operand->file != (*library)->file) continue;
+      if (operand->file != library->file) continue;
       operand->item->always_needed = true;
       is_named = true;
     }
     if (!is_named && (joins(&in->request.settings) || plan->imports_state))
-      PUSH(unnamed, (*library)->file->path);
+      PUSH(unnamed, library->file->path);
   }
   EACH(soname, in->request.settings.members)
-    PUSH(unnamed, placeholder_library(in->line, in->files->machine, *soname));
+    PUSH(unnamed, placeholder_library(in->line, in->files->machine, soname));
   return unnamed;
 }
 
@@ -137,7 +134,7 @@ static uint64_t device_code_size(const InputObject *input) {
 
 bool has_large_device_code(const Plan *plan, const InputObject *device_link) {
   uint64_t size = device_code_size(device_link);
-  EACH(input, plan->selection.objects) size += device_code_size(*input);
+  EACH(input, plan->selection.objects) size += device_code_size(input);
   return size >= UINT64_C(1) << 30; // the host code needs some of the 2 GiB too
 }
 
@@ -186,9 +183,9 @@ ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) 
   explain_bindings(&in->request.settings, &bindings);
   bind_by_visibility(&bindings, &(Table){0}, !plan->archived_only.entries.count, object->draft);
   EACH(input, plan->selection.objects)
-    if (bindings.initializer_reaches && registers_late((*input)->object))
+    if (bindings.initializer_reaches && registers_late(input->object))
       explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
-              (*input)->object->name);
+              input->object->name);
   write_flags(object->draft, device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
   write_record(object->draft, plan->selection.objects);
   return object->draft;

@@ -1,14 +1,12 @@
 #include "link/edit_stage_following.h"
 
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/watching.h"
 #include "link/nvidia/runtime_text.h"
 #include "link/nvidia/stub.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
 #include "stored/manifest.h"
-#include <inttypes.h>
 
 static const char *follower_source(VariableCopies copies) {
   Strings anchors = {0}, rows = {0};
@@ -16,7 +14,7 @@ static const char *follower_source(VariableCopies copies) {
   EACH(copy, copies) {
     if (copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)) continue;
     Strings namers = {0};
-    EACH(namer, copy->namers) PUSH(namers, format("0x%" PRIx64 "u, ", *namer));
+    EACH(namer, copy->namers) PUSH(namers, format("0x%" PRIx64 "u, ", namer));
     PUSH(anchors, format("__attribute__((weak, visibility(\"default\"))) Family *%s;\n", copy->anchor));
     PUSH(rows,
          format("{%s, \"%s\", &%s, %u, %u, %u, (const uint64_t[]){%s0}},\n", c_string(copy->name),
@@ -57,15 +55,15 @@ static void withdraw_follower(InputObject *input) {
 const char *add_follower(const LinkInputs *in, const LinkedCode *code) {
   const char *source = follower_source(code->bindings.copies);
   EACH(input, code->plan.selection.objects) {
-    withdraw_follower(*input);
-    if (source && has_unwatched_calls((*input)->object)) watch_calls((*input)->object, draft_of(*input));
+    withdraw_follower(input);
+    if (source && has_unwatched_calls(input->object)) watch_calls(input->object, draft_of(input));
   }
   return source ? compile_follower(in, source, NULL) : NULL;
 }
 
 bool watches_uploads(const Plan *plan) {
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (watched_call(symbol->name)) return true;
   return false;
 }

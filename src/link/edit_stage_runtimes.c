@@ -1,9 +1,5 @@
 #include "link/edit_stage_runtimes.h"
 
-#include "base/path.h"
-#include "base/text.h"
-#include "device/names.h"
-#include "format/dynamic.h"
 #include "link/nvidia/recipe.h"
 
 static bool names_library(const LinkInputs *in, const char *pattern) {
@@ -16,13 +12,13 @@ static bool names_library(const LinkInputs *in, const char *pattern) {
 
 static bool serves_libraries(const Plan *plan) {
   EACH(module, plan->modules)
-    if (is_remote(plan, (*module)->id)) return true;
+    if (is_remote(plan, module->id)) return true;
   return false;
 }
 
 static bool is_defined_by_library(const Plan *plan, const char *name) {
   EACH(library, plan->selection.libraries)
-    if (defines_symbol((*library)->object, name)) return true;
+    if (defines_symbol(library->object, name)) return true;
   return false;
 }
 
@@ -30,7 +26,7 @@ static bool calls_runtime(const Plan *plan) {
   const char *first = "__cudaRegisterFatBinary"; // which a new device link calls
   if (plan->modules.count) return !defines_host_symbol(plan, first) && !is_defined_by_library(plan, first);
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (!symbol->defined && symbol->bind != STB_WEAK && is_runtime_call(symbol->name) &&
           !is_registration_symbol(symbol->name))
         return !defines_host_symbol(plan, symbol->name) && !is_defined_by_library(plan, symbol->name);
@@ -48,19 +44,19 @@ bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan) {
 static bool needs_shared_runtime(const Object *library) {
   Strings needed = read_dynamic(library->elf).needed;
   EACH(name, needed)
-    if (starts_with(*name, "libcudart")) return true;
+    if (starts_with(name, "libcudart")) return true;
   return false;
 }
 
 // A module registers its kernels with the runtime that its own library calls, and that must know the image.
 static void refuse_runtimes_apart(const LinkInputs *in, const Plan *plan) {
   EACH(module, plan->modules) {
-    const Object *library = (*module)->object;
-    if (!is_remote(plan, (*module)->id)) continue;
+    const Object *library = module->object;
+    if (!is_remote(plan, module->id)) continue;
     bool imports_runtime = imports_symbol(library, "__cudaUnregisterFatBinary");
     bool has_entities = false;
     DeviceSymbols symbols;
-    read_module_symbols(*module, &symbols);
+    read_module_symbols(module, &symbols);
     EACH(symbol, symbols) has_entities |= symbol->defined && symbol->kind == DEVICE_KERNEL;
     EACH(symbol, library->symbols) imports_runtime |= same(symbol->name, "__cudaRegisterFunction");
     if (has_entities &&
@@ -100,7 +96,7 @@ static bool lacks_cxx_runtime(const LinkInputs *in, const Plan *plan) {
       names_library(in, "*c++*"))
     return false;
   EACH(input, plan->selection.objects)
-    if ((*input)->object->has_device_code) return true;
+    if (input->object->has_device_code) return true;
   return false;
 }
 
@@ -113,6 +109,6 @@ Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code) {
   // Before glibc 2.34 these are libraries of their own.
   Strings system_libraries = split("--push-state --as-needed -ldl -lpthread --pop-state", ' ');
   if ((joins(&in->request.settings) || plan->imports_state) && code->object)
-    EACH(word, system_libraries) add_linker_word(in->line, &tail, *word);
+    EACH(word, system_libraries) add_linker_word(in->line, &tail, word);
   return tail;
 }

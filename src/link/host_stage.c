@@ -1,9 +1,7 @@
 #include "link/host_stage.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "link/host/side_files.h"
 #include "link/rewrite/binding.h"
 #include "link/rewrite/copies.h"
@@ -39,8 +37,7 @@ static void run_host_link(Stage *stage, Strings arguments) {
 static ElfDraft *new_reference_object(const Plan *plan) {
   ElfDraft *draft = draft_new(plan->request.inputs->machine);
   EACH(input, plan->selection.objects) {
-    const Section *note =
-        (*input)->object->elf ? section_named((*input)->object->elf, ".note.gnu.property") : NULL;
+    const Section *note = input->object->elf ? section_named(input->object->elf, ".note.gnu.property") : NULL;
     if (!note) continue;
     draft_add_section(draft, note->name, note->header, note->bytes);
     break;
@@ -71,8 +68,8 @@ static Strings edited_arguments(Stage *stage) {
   if (edits->follower) PUSH(head, edits->follower);
   put_copies_on_line(&code->plan, &head, &stage->copies);
   EACH(library, edits->always_needed)
-    ADD(&head, "--push-state", "--no-as-needed", as_operand(*library), "--pop-state");
-  EACH(word, head) add_linker_word(stage->in->line, &arguments, *word);
+    ADD(&head, "--push-state", "--no-as-needed", as_operand(library), "--pop-state");
+  EACH(word, head) add_linker_word(stage->in->line, &arguments, word);
   add_all(&arguments, host_arguments(stage->in->line));
   add_all(&arguments, edits->tail);
   return arguments;

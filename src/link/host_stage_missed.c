@@ -1,13 +1,8 @@
 #include "link/host_stage_missed.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
-#include "device/names.h"
-#include "format/instruction.h"
 #include "link/host_stage.h"
-#include <string.h>
 
 static Strings undefined_registrars(const char *name, Bytes output) {
   Strings ids = {0};
@@ -23,7 +18,7 @@ static bool holds_module(const Inputs *inputs, const char *id) {
   EACH(operand, inputs->operands) {
     InputObjects objects = objects_with_modules(operand->file);
     EACH(input, objects)
-      if (!is_shared_library((*input)->object) && find_module((*input)->object->modules, id)) return true;
+      if (!is_shared_library(input->object) && find_module(input->object->modules, id)) return true;
   }
   return false;
 }
@@ -38,7 +33,7 @@ static Strings traced_archives(const LinkInputs *in) {
   Command trace = linker_command(linker_of(in), arguments, scratch_alias("traced"));
   Strings rows = split(capture_command(&trace), '\n');
   EACH(row, rows) {
-    const char *name = after(*row, "trace: ") ? after(*row, "trace: ") : *row + (**row == '(');
+    const char *name = after(row, "trace: ") ? after(row, "trace: ") : row + (*row == '(');
     const char *path = is_file(name) ? name : copy_text(name, strcspn(name, "()"));
     InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(in->files, path);
     if (file && file->archive && objects_with_modules(file).count && !contains(archives, path))
@@ -58,7 +53,7 @@ bool find_missed_modules(const LinkInputs *in, const Plan *plan, const char *sta
          in->request.output, source);
   explain("linking again: the linker took the module of %s, which the plan did not foresee", source);
   bool all_in_sight = true;
-  EACH(id, ids) all_in_sight &= holds_module(in->files, *id);
+  EACH(id, ids) all_in_sight &= holds_module(in->files, id);
   lessons->missed_ids = ids;
   if (!all_in_sight) lessons->missed_archives = traced_archives(in);
   return true;

@@ -1,8 +1,5 @@
 #include "link/input_stage.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "link/nvidia/recipe.h"
 #include "link/resolve/libraries.h"
 #include "link/rewrite/offloaded.h"
@@ -43,14 +40,14 @@ static Inputs *inputs_without_device_code(LinkInputs *in) {
     return NULL;
   InputObjects libraries = libraries_with_dependencies(files, in->line, output_name(in));
   EACH(library, libraries)
-    if ((*library)->object->has_device_code) return NULL;
+    if (library->object->has_device_code) return NULL;
   return files;
 }
 
 static Inputs *all_inputs(LinkInputs *in) {
   if (!in->request.through_nvcc) add_drivers_items(in->line, answer_of_driver(in));
   EACH(path, in->request.lessons.missed_archives)
-    PUSH(in->line->items, (Item){.value = *path, .for_linker = true});
+    PUSH(in->line->items, (Item){.value = path, .for_linker = true});
   return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
 }
 
@@ -81,8 +78,8 @@ static void adopt_clangs_objects(LinkInputs *in) {
   InputObjects objects = offloaded_objects(in->files);
   Item *clang_links = find_item(in->line, "offload-link");
   EACH(input, objects) {
-    const char *name = (*input)->object->name;
-    const char *obstacle = obstacle_to_adopting((*input)->object);
+    const char *name = input->object->name;
+    const char *obstacle = obstacle_to_adopting(input->object);
     if (in->request.product == PRODUCT_DEVICE_LINK || in->request.product == PRODUCT_DEVICE_IMAGE)
       fail("%s: is from clang's offload driver, and has no code that could call in to a bare -dlink; leave "
            "that step out and link with cudasep-link, or compile with --no-offload-new-driver",
@@ -93,7 +90,7 @@ static void adopt_clangs_objects(LinkInputs *in) {
     }
   }
   EACH(input, objects)
-    if (!obstacle_to_adopting((*input)->object)) adopt_offloaded_code(*input);
+    if (!obstacle_to_adopting(input->object)) adopt_offloaded_code(input);
   if (objects.count && clang_links && !MATCHES_ONE_OF(join(in->request.words, " "), "*-fopenmp*"))
     clang_links->words = (Strings){0};
 }

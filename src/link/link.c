@@ -1,14 +1,11 @@
 #include "link/link.h"
 
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "link/edit_stage_runtimes.h"
 #include "link/host_stage.h"
 #include "link/host_stage_missed.h"
 #include "link/plan_stage_final.h"
 #include "link/rewrite/seal.h"
-#include <stdio.h>
 
 Survey survey_link(Request request) {
   const LinkInputs *in = open_link_inputs(request);
@@ -27,8 +24,7 @@ static void judge_linked_file(const Survey *survey, const char *staged) {
   const Request *request = &survey->in->request;
   Strings folders = {0};
   EACH(library, survey->plan.selection.libraries)
-    if (!contains(folders, folder_of((*library)->file->path)))
-      PUSH(folders, folder_of((*library)->file->path));
+    if (!contains(folders, folder_of(library->file->path))) PUSH(folders, folder_of(library->file->path));
   if (request->settings.role != ROLE_DEFERRED && !request->settings.members.count &&
       has_cuda_libraries(&survey->plan) && is_file(staged))
     request->judge_output(&request->settings, staged, request->output, folders);

@@ -1,8 +1,6 @@
 #include "link/plan_stage.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "format/linker_script.h"
 #include "format/offload.h"
 #include "link/plan/planner.h"
@@ -30,10 +28,10 @@ static void refuse_unlinked_offloading(const LinkInputs *in, const Plan *plan) {
   const Item *clang_links = find_item(in->line, "offload-link");
   if (clang_links && clang_links->words.count) return;
   EACH(input, plan->selection.objects)
-    if ((*input)->object->elf && read_offloaded_code((*input)->object->elf).has_cuda_code)
+    if (input->object->elf && read_offloaded_code(input->object->elf).has_cuda_code)
       fail("%s: has %s, which only clang can link; link with cudasep-link clang++ --offload-link, or compile "
            "it without",
-           (*input)->object->name, obstacle_to_adopting((*input)->object));
+           input->object->name, obstacle_to_adopting(input->object));
 }
 
 Plan plan_link(const LinkInputs *in) {
@@ -53,7 +51,7 @@ Plan plan_link(const LinkInputs *in) {
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
   request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
   EACH(path, asked->settings.fallback_files) {
-    InputObjects objects = objects_with_modules(open_named_input(in, "--cudasep-fallback", *path));
+    InputObjects objects = objects_with_modules(open_named_input(in, "--cudasep-fallback", path));
     PUSH_ALL(request.fallbacks, objects);
   }
   Plan plan = make_plan(request);
@@ -106,9 +104,9 @@ BindingQuestion binding_question(const LinkInputs *in, const Plan *plan) {
                   .protects_tables = in->request.product == PRODUCT_DEVICE_LINK,
                   .shares_image = joins(settings)}};
   EACH(path, settings->private_files)
-    table_add(&question.object_data, open_named_input(in, "--cudasep-private", *path)->path, &private);
+    table_add(&question.object_data, open_named_input(in, "--cudasep-private", path)->path, &private);
   EACH(path, settings->shared_files)
-    table_add(&question.object_data, open_named_input(in, "--cudasep-share-file", *path)->path, &shared);
+    table_add(&question.object_data, open_named_input(in, "--cudasep-share-file", path)->path, &shared);
   return question;
 }
 
@@ -119,7 +117,7 @@ bool defers_device_link(const LinkInputs *in, const Plan *plan) {
 
 bool has_cuda_libraries(const Plan *plan) {
   EACH(library, plan->selection.libraries) {
-    const ElfFile *file = (*library)->object->elf;
+    const ElfFile *file = library->object->elf;
     if (section_named(file, MODULE_ID_SECTION) || has_record(file, BINDINGS_RECORD)) return true;
   }
   return false;

@@ -1,23 +1,20 @@
 #include "link/plan_stage_final.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/message.h"
 #include "base/scratch.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/nvidia/recipe.h"
 #include "link/plan/planner.h"
 #include "link/rewrite/copies.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 static bool mark_stale_links(const Plan *plan, const DeviceLink *link) {
   bool any = false;
   EACH(input, plan->selection.objects) {
-    const Object *object = (*input)->object;
+    const Object *object = input->object;
     if (!object->only_a_device_link || has_record(object->elf, MODULES_RECORD)) continue;
-    (*input)->stale = is_stale_link(plan, object, *link);
-    any |= (*input)->stale;
+    input->stale = is_stale_link(plan, object, *link);
+    any |= input->stale;
   }
   return any;
 }
@@ -63,19 +60,19 @@ static Job *compile_job(const LinkInputs *in, InputObject *input) {
 static bool compile_opaque_objects(const LinkInputs *in, InputObjects objects, size_t job_limit) {
   Jobs jobs = {0};
   EACH(input, objects)
-    if ((*input)->object->opaque) PUSH(jobs, compile_job(in, *input));
+    if (input->object->opaque) PUSH(jobs, compile_job(in, input));
   run_jobs(jobs, job_limit, NULL);
   bool has_news = false;
   EACH(job, jobs) {
-    InputObject *input = (*job)->context;
-    if ((*job)->state != JOB_DONE) continue;
-    if ((*job)->command.status) {
+    InputObject *input = job->context;
+    if (job->state != JOB_DONE) continue;
+    if (job->command.status) {
       warn("%s: %s cannot compile this object's code for -flto, so its uploads are not seen; compile it with "
            "-ffat-lto-objects or -fno-lto",
-           input->object->name, (*job)->command.argv.items[0]);
+           input->object->name, job->command.argv.items[0]);
       return false;
     }
-    input->object = read_object(input->object->name, map_file(LAST((*job)->command.argv)));
+    input->object = read_object(input->object->name, map_file(LAST(job->command.argv)));
     has_news |= !input->object->opaque;
   }
   return has_news;

@@ -1,9 +1,7 @@
 #include "make/compile_rules.h"
 
 #include "audit/report/output.h"
-#include "base/memory.h"
 #include "link/nvidia/toolkit.h"
-#include <string.h>
 
 typedef struct {
   Build *build;
@@ -17,7 +15,7 @@ static void index_file_settings(Build *build) {
   Strings suffixes = words_in("_CPPFLAGS _CFLAGS _CXXFLAGS _NVCCFLAGS _RDC _LANGUAGE _PRIVATE_DATA");
   EACH(entry, build->project->variables.entries)
     EACH(suffix, suffixes)
-      if (ends_with(entry->key, *suffix))
+      if (ends_with(entry->key, suffix))
         table_add(&build->file_settings, absolute_path(build->project->folder, entry->key), entry->value);
 }
 
@@ -120,7 +118,7 @@ static const char *random_seed(const Build *build, const char *output) {
 static void add_to_database(Compiler *compiler, ObjectFile object, const char *label, const char *flags) {
   const Build *build = compiler->build;
   Strings own = words_matching(words_in(flags), "--cudasep-*");
-  EACH(word, own) flags = replace_all(flags, format(" %s", *word), "");
+  EACH(word, own) flags = replace_all(flags, format(" %s", word), "");
   const char *command =
       LINE(when(same(label, "NVCC"), shell_word(build->cuda.nvcc)), flags, "-o", object.file, object.source);
   PUSH(compiler->database,
@@ -175,9 +173,9 @@ static void start_target(Compiler *compiler, const Target *target) {
   Targets givers = merged_lists(only(target), target->libraries);
   Strings includes = {0}, generated = {0};
   EACH(giver, givers) {
-    add_all(&includes, paths_of(*giver, "INCLUDES"));
-    add_all(&generated, paths_of(*giver, "DEPENDS"));
-    add_all(&generated, words_matching(paths_of(*giver, "SOURCES"), HEADER_PATTERNS));
+    add_all(&includes, paths_of(giver, "INCLUDES"));
+    add_all(&generated, paths_of(giver, "DEPENDS"));
+    add_all(&generated, words_matching(paths_of(giver, "SOURCES"), HEADER_PATTERNS));
   }
   compiler->target = target;
   compiler->includes = each_with("-I", unique(includes));
@@ -188,18 +186,18 @@ void print_compile_rules(Build *build) {
   Compiler compiler = {.build = build};
   index_file_settings(build);
   EACH(target, build->project->targets) {
-    start_target(&compiler, *target);
-    if (same(setting_of(*target, "FORMAT"), "ptx")) {
+    start_target(&compiler, target);
+    if (same(setting_of(target, "FORMAT"), "ptx")) {
       print_ptx_rule(&compiler);
       continue;
     }
-    Strings sources = words_matching(paths_of(*target, "SOURCES"), SOURCE_PATTERNS " *.o");
+    Strings sources = words_matching(paths_of(target, "SOURCES"), SOURCE_PATTERNS " *.o");
     ObjectFiles *objects = NEW(ObjectFiles);
     Table listed = {0};
     EACH(source, sources)
-      if (table_add(&listed, absolute_path(build->project->folder, *source), NULL))
-        PUSH(*objects, object_for(&compiler, *source));
-    table_add(&build->objects, (*target)->name, objects);
+      if (table_add(&listed, absolute_path(build->project->folder, source), NULL))
+        PUSH(*objects, object_for(&compiler, source));
+    table_add(&build->objects, target->name, objects);
   }
   print_variable("cudasep.database", format("[\n%s\n]", join(compiler.database, ",\n")));
 }

@@ -1,13 +1,9 @@
 #include "make/cuda.h"
 
-#include "base/path.h"
-#include "base/spawn.h"
 #include "device/arch.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"
-#include <stdlib.h>
-#include <string.h>
 
 static const char *answer_to(const char *program, const char *arguments) {
   Command question = {0};
@@ -23,7 +19,7 @@ static const char *host_compiler_option(const Variables *variables) {
     return "";
   Strings words = words_in(value_of(variables, "CXX"));
   EACH(word, words)
-    if (!MATCHES_ONE_OF(*word, "*ccache", "*distcc", "*icecc")) return LINE("-ccbin", *word);
+    if (!MATCHES_ONE_OF(word, "*ccache", "*distcc", "*icecc")) return LINE("-ccbin", word);
   return "";
 }
 
@@ -32,16 +28,16 @@ static void find_folders(Cuda *cuda) {
       read_dry_run(answer_to(cuda->nvcc, LINE("--dryrun", cuda->host_compiler, "-E -x cu /dev/null")));
   Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"), words = {0},
           system = words_in("/usr/include /usr/lib/gcc");
-  EACH(setting, settings) add_all(&words, split_words(strchr(*setting, '=') + 1, WORDS_SHELL, NULL));
+  EACH(setting, settings) add_all(&words, split_words(strchr(setting, '=') + 1, WORDS_SHELL, NULL));
   Strings options = words_matching(words, "-I* -L*");
   EACH(each, options) {
-    const char *given = *each + strlen("-I"), *folder = real_path(given);
+    const char *given = each + strlen("-I"), *folder = real_path(given);
     if (!folder) continue;
-    if (starts_with(*each, "-L"))
+    if (starts_with(each, "-L"))
       ADD(ends_with(folder, "/stubs") ? &cuda->stubs : &cuda->libraries, folder);
     else if (!same(folder, "/usr/include"))
       ADD(&cuda->includes, folder, is_special(path_in(folder, "cccl")) ? path_in(folder, "cccl") : NULL);
-    if (starts_with(*each, "-I")) ADD(&system, given, folder);
+    if (starts_with(each, "-I")) ADD(&system, given, folder);
   }
   cuda->system_includes = sorted(system);
 }
@@ -60,8 +56,8 @@ static Strings parse_archs(const Cuda *cuda, const char *variable, const char *t
   Strings given = sorted(words_in(replace_all(replace_all(replace_all(text, ";", " "), "sm_", ""), ".", "")));
   EACH(arch, given)
     if (!contains(cuda->known_archs,
-                  MATCHES_ONE_OF(*arch, "*[af]") ? copy_text(*arch, strlen(*arch) - 1) : *arch))
-      REFUSE(variable, "CUDA %s has no architecture '%s'; it has %s", cuda->version, *arch,
+                  MATCHES_ONE_OF(arch, "*[af]") ? copy_text(arch, strlen(arch) - 1) : arch))
+      REFUSE(variable, "CUDA %s has no architecture '%s'; it has %s", cuda->version, arch,
              join(cuda->known_archs, " "));
   Strings archs = words_matching(given, "[!1]*");
   add_all(&archs, words_matching(given, "1*")); // these have three digits
@@ -79,7 +75,7 @@ static void refuse_arch_flags(const Project *project, const char *variable) {
 static void choose_archs(Cuda *cuda, const Project *project) {
   cuda->known_archs = split(replace_all(answer_to(cuda->nvcc, "--list-gpu-code"), "sm_", ""), '\n');
   refuse_arch_flags(project, "NVCCFLAGS");
-  EACH(target, project->targets) refuse_arch_flags(project, variable_of(*target, "NVCCFLAGS"));
+  EACH(target, project->targets) refuse_arch_flags(project, variable_of(target, "NVCCFLAGS"));
   const char *each_generation = join(words_matching(cuda->known_archs, "75 80 90 100 120"), " ");
   if (!*value_of(&project->variables, "CUDASEP_GENCODE"))
     cuda->archs = parse_archs(cuda, "CUDASEP_ARCHS",
@@ -116,7 +112,7 @@ const char *gencode_flags(const Project *project, Strings archs, bool for_lto, b
   if (!archs.count) return LINE(value_of(&project->variables, "CUDASEP_GENCODE"), when(for_lto, "-dlto"));
   Strings flags = {0};
   EACH(arch, archs)
-    PUSH(flags, format("-gencode=arch=compute_%s,code=%s_%s", *arch, for_lto ? "lto" : "sm", *arch));
+    PUSH(flags, format("-gencode=arch=compute_%s,code=%s_%s", arch, for_lto ? "lto" : "sm", arch));
   if (may_add_ptx && has_switch(project, "CUDASEP_PTX"))
     PUSH(flags, format("-gencode=arch=compute_%s,code=compute_%s", LAST(archs), LAST(archs)));
   return join(flags, " ");

@@ -1,8 +1,6 @@
 #include "make/link_rules.h"
 
-#include "base/path.h"
 #include "make/compile_rules.h"
-#include <string.h>
 
 typedef struct {
   const char *label, *output, *options;
@@ -19,7 +17,7 @@ static const char *file_of(const Target *target) { return target->file; }
 // The archives that these take whole, and so hold.
 static Targets inside(Targets targets) {
   Targets archives = having(targets, ARCHIVE), all = {0};
-  EACH(archive, archives) all = merged_lists(all, (*archive)->whole);
+  EACH(archive, archives) all = merged_lists(all, archive->whole);
   return all;
 }
 
@@ -31,10 +29,10 @@ Strings library_words(const Target *target, Targets libraries, const char *(*nam
       without(merged_lists(libraries, rest), inside(merged_lists(target->whole, having(libraries, SEALED))));
   Strings words = {0};
   EACH(library, ordered) {
-    if (is_among(target->whole, *library))
-      ADD(&words, "-Wl,--whole-archive", name_of(*library), "-Wl,--no-whole-archive");
+    if (is_among(target->whole, library))
+      ADD(&words, "-Wl,--whole-archive", name_of(library), "-Wl,--no-whole-archive");
     else
-      ADD(&words, name_of(*library));
+      ADD(&words, name_of(library));
   }
   return words;
 }
@@ -44,7 +42,7 @@ static const char *named_files(const char *flags) {
   Strings files = words_matching(words_in(flags), "[!-]*.a [!-]*.o [!-]*.so");
   flags = replace_all(replace_all(flags, ",", " "), "--version-script ", "--version-script=");
   Strings scripts = words_matching(words_in(flags), "--version-script=*");
-  EACH(script, scripts) PUSH(files, after(*script, "--version-script="));
+  EACH(script, scripts) PUSH(files, after(script, "--version-script="));
   return format("$(wildcard %s)", join(plain_words(files), " "));
 }
 
@@ -195,7 +193,7 @@ static const char *flags_of_kind(const Build *build, const Target *target) {
     return LINE("-shared -Wl,-rpath,'$ORIGIN'",
                 when(!(target->traits & PLUGINS), option("-Wl,-soname,", soname_of_target(target))));
   Strings folders = sorted(words_in(LINE("lib", project_value(build, "CUDASEP_LIBDIR"))));
-  EACH(folder, folders) *folder = format("-Wl,-rpath='$ORIGIN/../%s'", *folder);
+  EACH(folder, folders) *PLACE(folder) = format("-Wl,-rpath='$ORIGIN/../%s'", folder);
   return join(folders, " ");
 }
 
@@ -204,7 +202,7 @@ static const char *toolkit_flags(const Build *build, const Target *target, const
   Strings paths =
       words_in(table_has(&build->project->variables, "CUDASEP_RPATH") ? project_value(build, "CUDASEP_RPATH")
                                                                       : join(build->cuda.libraries, " "));
-  EACH(path, paths) *path = run_path(*path);
+  EACH(path, paths) *PLACE(path) = run_path(path);
   return LINE(each_with("-L", build->cuda.libraries), each_with("-L", build->cuda.stubs), join(paths, " "),
               "-Wl,--push-state,--as-needed -lcudadevrt", runtime_libraries(target),
               when(!same(linker, project_value(build, "CXX")), "-lstdc++ -lm"), "-Wl,--pop-state");
@@ -214,11 +212,11 @@ static const char *toolkit_flags(const Build *build, const Target *target, const
 static const char *library_flags(const Build *build, const Target *target) {
   Strings flags = {0};
   EACH(archive, target->held)
-    if (target->traits & HIDDEN && !((*archive)->traits & HIDDEN) && !is_among(target->whole, *archive))
-      PUSH(flags, option("-Wl,--exclude-libs=", base_name((*archive)->file)));
+    if (target->traits & HIDDEN && !(archive->traits & HIDDEN) && !is_among(target->whole, archive))
+      PUSH(flags, option("-Wl,--exclude-libs=", base_name(archive->file)));
   EACH(library, target->libraries)
-    if (!((*library)->traits & (ANY_KIND | ARCHIVE)))
-      PUSH(flags, run_path(absolute_path(build->project->folder, folder_of((*library)->file))));
+    if (!(library->traits & (ANY_KIND | ARCHIVE)))
+      PUSH(flags, run_path(absolute_path(build->project->folder, folder_of(library->file))));
   return join(flags, " ");
 }
 
@@ -263,10 +261,10 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
     add_data_option(&inputs, object->source, file_setting(build, object->source, "PRIVATE_DATA"),
                     object->file);
   EACH(archive, archives)
-    add_data_option(&inputs, (*archive)->name, setting_of(*archive, "PRIVATE_DATA"), (*archive)->file);
+    add_data_option(&inputs, archive->name, setting_of(archive, "PRIVATE_DATA"), archive->file);
   Strings exports = words_in(settings_of(
       merged_lists(only(target), target->traits & PROGRAMS ? (Targets){0} : target->held), "EXPORTS"));
-  EACH(pattern, exports) *pattern = shell_quoted(option("--cudasep-export=", *pattern));
+  EACH(pattern, exports) *PLACE(pattern) = shell_quoted(option("--cudasep-export=", pattern));
   print_host_step(build, target,
                   LINE(option("--cudasep-role=", target->role),
                        option("--cudasep-symbol-prefix=", setting_of(target, "SYMBOL_PREFIX")),
@@ -281,7 +279,7 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
 static Strings device_inputs(const Target *member) {
   Strings inputs = words_matching(paths_of(member, "SOURCES"), "*.cu");
   Targets archives = device_archives(member);
-  EACH(archive, archives) PUSH(inputs, (*archive)->name);
+  EACH(archive, archives) PUSH(inputs, archive->name);
   return inputs;
 }
 
@@ -290,17 +288,17 @@ static void refuse_common_code(const Target *member) {
   Strings own = device_inputs(member);
   EACH(other, member->group->members)
     EACH(input, own)
-      if (*other != member && contains(device_inputs(*other), *input))
+      if (other != member && contains(device_inputs(other), input))
         REFUSE(variable_of(member, "VISIBILITY"),
                "'%s' is hidden and has %s in common with another member; put that in one member and name it "
                "in the others' _USES",
-               member->name, *input);
+               member->name, input);
 }
 
 // The hub's device link holds no module. It hands the group's flags to the link that stores the image.
 static void print_group_rule(const Build *build, const Target *group) {
   EACH(member, group->members)
-    if ((*member)->traits & HIDDEN) refuse_common_code(*member);
+    if (member->traits & HIDDEN) refuse_common_code(member);
   DeviceStep step = device_link_of(build, group);
   step.shared = only(group->members.items[0]);
   print_device_step(build, group, step);

@@ -1,12 +1,8 @@
 #include "make/makefile.h"
 
-#include "base/digest.h"
-#include "base/path.h"
 #include "make/compile_rules.h"
 #include "make/link_rules.h"
 #include "make/targets.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 static void stop_make(const char *error) {
   print_line("");
@@ -39,7 +35,7 @@ static void print_toolkit(const Build *build) {
 static void print_goal(const Target *target) {
   Targets loaded = merged_lists(only(target), target->libraries), hubs = {0};
   EACH(library, loaded)
-    if ((*library)->group) hubs = merged_lists(hubs, only((*library)->group));
+    if (library->group) hubs = merged_lists(hubs, only(library->group));
   print_line(LINE(".PHONY:", target->name));
   print_line(format("%s: %s", target->name, join(files_of(merged_lists(loaded, hubs)), " ")));
   if (target->traits & PROGRAMS) print_line(format("%s: | %s", target->file, join(files_of(hubs), " ")));
@@ -84,7 +80,7 @@ static void print_package(const Build *build, const Target *target) {
       LINE("Version:", either(setting_of(target, "VERSION"), "0")),
       LINE("Cflags: -I${includedir}", each_with("-I", build->cuda.includes)),
       LINE("Libs: -L${libdir}", join(libraries, " ")));
-  EACH(line, lines) *line = shell_quoted(*line);
+  EACH(line, lines) *PLACE(line) = shell_quoted(line);
   print_variable(format("cudasep.package.%s", path), join(lines, " "));
   print_installed(path, "", "install -m 644 /dev/stdin");
 }
@@ -94,7 +90,7 @@ static const char *installed_header(const Project *project, const Target *target
   Strings folders = paths_of(target, "INCLUDES");
   EACH(folder, folders) {
     const char *below =
-        path_below(absolute_path(project->folder, *folder), absolute_path(project->folder, header));
+        path_below(absolute_path(project->folder, folder), absolute_path(project->folder, header));
     if (below) return below;
   }
   return base_name(header);
@@ -106,10 +102,10 @@ static void print_installation(const Build *build, const Target *target) {
   const char *copy = target->traits & (STATIC | IMAGES) ? "install -m 644" : "install -m 755";
   Strings names = names_of_output(build, target), headers = paths_of(target, "HEADERS");
   EACH(name, names)
-    print_installed(path_in(folder, base_name(*name)), *name,
-                    name == names.items ? copy : "cp -P --remove-destination");
+    print_installed(path_in(folder, base_name(name)), name,
+                    PLACE(name) == names.items ? copy : "cp -P --remove-destination");
   EACH(header, headers)
-    print_installed(path_in("include", installed_header(build->project, target, *header)), *header,
+    print_installed(path_in("include", installed_header(build->project, target, header)), header,
                     "install -m 644");
   if (target->traits & (SHARED | STATIC)) print_package(build, target);
 }
@@ -122,11 +118,10 @@ void print_makefile(const char *variables) {
   print_toolkit(&build);
   print_compile_rules(&build);
   EACH(target, build.project->targets) {
-    print_link_rules(&build, *target);
-    print_goal(*target);
-    print_installation(&build, *target);
-    if ((*target)->traits & PROGRAMS)
-      print_process(merged_lists(only(*target), having((*target)->first, PLUGINS)));
+    print_link_rules(&build, target);
+    print_goal(target);
+    print_installation(&build, target);
+    if (target->traits & PROGRAMS) print_process(merged_lists(only(target), having(target->first, PLUGINS)));
   }
   print_process(having(build.project->targets, SHARED | PLUGINS));
 }

@@ -1,7 +1,5 @@
 #include "make/project.h"
 
-#include <ctype.h>
-
 const char *variable_of(const Target *target, const char *suffix) {
   return format("%s_%s", target->name, suffix);
 }
@@ -19,7 +17,7 @@ Strings paths_of(const Target *target, const char *suffix) {
 
 const char *settings_of(Targets targets, const char *suffix) {
   Strings values = {0};
-  EACH(target, targets) PUSH(values, setting_of(*target, suffix));
+  EACH(target, targets) PUSH(values, setting_of(target, suffix));
   return values.count ? line_of(values.items) : "";
 }
 
@@ -47,20 +45,20 @@ Targets only(const Target *target) {
 Targets having(Targets targets, unsigned traits) {
   Targets found = {0};
   EACH(target, targets)
-    if ((*target)->traits & traits) PUSH(found, *target);
+    if (target->traits & traits) PUSH(found, target);
   return found;
 }
 
 bool is_among(Targets targets, const Target *target) {
   EACH(each, targets)
-    if (*each == target) return true;
+    if (each == target) return true;
   return false;
 }
 
 Targets without(Targets targets, Targets unwanted) {
   Targets rest = {0};
   EACH(target, targets)
-    if (!is_among(unwanted, *target)) PUSH(rest, *target);
+    if (!is_among(unwanted, target)) PUSH(rest, target);
   return rest;
 }
 
@@ -72,7 +70,7 @@ Targets merged_lists(Targets early, Targets late) {
 
 Strings files_of(Targets targets) {
   Strings files = {0};
-  EACH(target, targets) PUSH(files, (*target)->file);
+  EACH(target, targets) PUSH(files, target->file);
   return files;
 }
 

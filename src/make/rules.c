@@ -1,9 +1,6 @@
 #include "make/rules.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include <stdio.h>
-#include <string.h>
 
 enum { LONGEST_LIST = 199 };
 

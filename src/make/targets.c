@@ -1,9 +1,5 @@
 #include "make/targets.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include <string.h>
-
 #define ROLES "private joined deferred"
 
 static const char *const kind_lists[] = {"CUDASEP_SHARED",   "CUDASEP_STATIC", "CUDASEP_PLUGINS",
@@ -67,11 +63,11 @@ static void check_against_table(const Target *target) {
 static void check_sources(const Target *target) {
   Strings sources = paths_of(target, "SOURCES"), known = words_in(SOURCE_PATTERNS " " HEADER_PATTERNS " *.o");
   EACH(source, sources)
-    if (!matches_listed(*source, known.items) && !is_library_file(*source))
+    if (!matches_listed(source, known.items) && !is_library_file(source))
       REFUSE(variable_of(target, "SOURCES"),
              "'%s' has none of the suffixes %s .o .a .so; if it is part of a name with a space then rename "
              "that file",
-             *source, replace_all(SOURCE_PATTERNS, "*", ""));
+             source, replace_all(SOURCE_PATTERNS, "*", ""));
   if (!words_matching(sources, SOURCE_PATTERNS " *.o *.a").count && !*setting_of(target, "WHOLE") &&
       !(target->traits & GROUPS))
     REFUSE(variable_of(target, "SOURCES"),
@@ -86,9 +82,8 @@ static void check_names_in_output(const Target *target) {
     REFUSE(variable_of(target, "FILENAME"), "an archive's name must end in .a");
   Strings versions = words_in("VERSION SOVERSION");
   EACH(suffix, versions)
-    if (strpbrk(setting_of(target, *suffix), SPECIAL_CHARACTERS "/ "))
-      REFUSE(variable_of(target, *suffix), "'%s' is not a version such as 1.2.3",
-             setting_of(target, *suffix));
+    if (strpbrk(setting_of(target, suffix), SPECIAL_CHARACTERS "/ "))
+      REFUSE(variable_of(target, suffix), "'%s' is not a version such as 1.2.3", setting_of(target, suffix));
   if (*prefix && !is_identifier(prefix))
     REFUSE(variable_of(target, "SYMBOL_PREFIX"), "'%s' is not a C identifier", prefix);
   if (*prefix && target->traits & (OPEN | IMAGES))
@@ -131,16 +126,16 @@ static void add_members(Project *project, Target *group) {
   Strings names = unique(paths_of(group, "MEMBERS")), inherited = words_in("SYMBOL_PREFIX ARCHS ROLE");
   if (!names.count) REFUSE(variable, "the group '%s' has no members", group->name);
   EACH(name, names) {
-    Target *member = table_get(&project->by_name, *name);
+    Target *member = table_get(&project->by_name, name);
     if (!member || !(member->traits & SHARED))
-      REFUSE(variable, "'%s' is not in CUDASEP_SHARED; only shared libraries can be members", *name);
+      REFUSE(variable, "'%s' is not in CUDASEP_SHARED; only shared libraries can be members", name);
     if (member->group)
-      REFUSE(variable, "'%s' is also in %s_MEMBERS; a library has one device link", *name,
+      REFUSE(variable, "'%s' is also in %s_MEMBERS; a library has one device link", name,
              member->group->name);
     EACH(suffix, inherited)
-      if (*setting_of(member, *suffix))
-        REFUSE(variable_of(member, *suffix), "a member takes this from its group; set %s",
-               variable_of(group, *suffix));
+      if (*setting_of(member, suffix))
+        REFUSE(variable_of(member, suffix), "a member takes this from its group; set %s",
+               variable_of(group, suffix));
     member->group = group;
     member->role = "joined";
     member->traits |= JOINED;
@@ -164,18 +159,18 @@ static void check_runtime(const Target *target) {
 static Targets targets_named(Project *project, const Target *user, Strings names) {
   Targets named = {0};
   EACH(name, names) {
-    Target **target = (Target **)table_place(&project->by_name, *name);
-    if (!*target && !is_library_file(*name))
+    Target **target = (Target **)table_place(&project->by_name, name);
+    if (!*target && !is_library_file(name))
       REFUSE(
           variable_of(user, "USES"),
           "'%s' is neither a target nor the path of a .a or .so file; a system library belongs in %s_LDLIBS",
-          *name, user->name);
+          name, user->name);
     if (!*target) {
       *target = NEW(Target);
       **target = (Target){.variables = &project->variables,
-                          .name = *name,
-                          .file = *name,
-                          .traits = LINKABLE | (ends_with(*name, ".a") ? ARCHIVE | OPEN : 0),
+                          .name = name,
+                          .file = name,
+                          .traits = LINKABLE | (ends_with(name, ".a") ? ARCHIVE | OPEN : 0),
                           .is_followed = true};
     }
     named = merged_lists(named, (*target)->members.count ? (*target)->members : only(*target));
@@ -186,14 +181,14 @@ static Targets targets_named(Project *project, const Target *user, Strings names
 static Targets used_by(Project *project, Target *target) {
   Strings names = paths_of(target, "WHOLE"), sources = paths_of(target, "SOURCES");
   EACH(name, names) {
-    const Target *archive = table_get(&project->by_name, *name);
-    if (!ends_with(*name, ".a") && !(archive && archive->traits & STATIC))
-      REFUSE(variable_of(target, "WHOLE"), "'%s' is neither in CUDASEP_STATIC nor a .a file", *name);
+    const Target *archive = table_get(&project->by_name, name);
+    if (!ends_with(name, ".a") && !(archive && archive->traits & STATIC))
+      REFUSE(variable_of(target, "WHOLE"), "'%s' is neither in CUDASEP_STATIC nor a .a file", name);
   }
   target->whole = targets_named(project, target, names);
   add_all(&names, paths_of(target, "USES"));
   EACH(source, sources)
-    if (is_library_file(*source)) PUSH(names, *source);
+    if (is_library_file(source)) PUSH(names, source);
   return targets_named(project, target, names);
 }
 
@@ -206,8 +201,7 @@ static void follow_uses(Project *project, Target *target, Strings *path) {
            target->name);
   PUSH(*path, target->name);
   Targets uses = used_by(project, target);
-  EACH(each, uses) {
-    Target *used = *each;
+  EACH(used, uses) {
     follow_uses(project, used, path);
     if (!(used->traits & LINKABLE)) {
       PUSH(target->first, used);
@@ -228,9 +222,9 @@ static void check_prefixes(const Project *project) {
   Targets owners = merged_lists(having(project->targets, GROUPS), having(project->targets, SEALED));
   Table taken = {0};
   EACH(owner, owners)
-    if (!table_add(&taken, prefix_of(*owner), (*owner)->name))
-      REFUSE(variable_of(*owner, "SYMBOL_PREFIX"), "'%s' is also the prefix of '%s'; give each its own",
-             prefix_of(*owner), (const char *)table_get(&taken, prefix_of(*owner)));
+    if (!table_add(&taken, prefix_of(owner), owner->name))
+      REFUSE(variable_of(owner, "SYMBOL_PREFIX"), "'%s' is also the prefix of '%s'; give each its own",
+             prefix_of(owner), (const char *)table_get(&taken, prefix_of(owner)));
 }
 
 static void check_project_variables(const Project *project) {
@@ -254,18 +248,18 @@ const Project *read_project(const char *variables) {
   project->out = value_of(&project->variables, "cudasep.out");
   for (size_t kind = 0; kind < LENGTH(kind_lists); kind++) {
     Strings names = sorted(words_in(value_of(&project->variables, kind_lists[kind])));
-    EACH(name, names) add_target(project, kind, *name);
+    EACH(name, names) add_target(project, kind, name);
   }
   check_project_variables(project);
-  EACH(target, project->targets) check_target(project, *target);
+  EACH(target, project->targets) check_target(project, target);
   EACH(target, project->targets)
-    if ((*target)->traits & GROUPS) add_members(project, *target);
+    if (target->traits & GROUPS) add_members(project, target);
   EACH(target, project->targets) {
-    check_runtime(*target);
-    follow_uses(project, *target, &(Strings){0});
-    Targets compiled = merged_lists(only(*target), device_archives(*target));
+    check_runtime(target);
+    follow_uses(project, target, &(Strings){0});
+    Targets compiled = merged_lists(only(target), device_archives(target));
     EACH(part, compiled)
-      if ((*target)->traits & JOINED) (*part)->traits |= COMPILED_TO_JOIN;
+      if (target->traits & JOINED) part->traits |= COMPILED_TO_JOIN;
   }
   check_prefixes(project);
   return project;

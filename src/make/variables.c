@@ -1,7 +1,5 @@
 #include "make/variables.h"
 
-#include <ctype.h>
-#include <string.h>
 #include <strings.h>
 
 // Blanks may matter inside quotes, and nowhere else.
@@ -44,9 +42,9 @@ const char *one_of(const char *variable, const char *value, const char *choices)
 
 void require_plain_names(const char *variable, Strings files) {
   EACH(file, files)
-    if (strpbrk(*file, SPECIAL_CHARACTERS))
+    if (strpbrk(file, SPECIAL_CHARACTERS))
       REFUSE(variable,
              "'%s' holds a character that Make or nvcc reads as syntax; a file's name cannot hold a space or "
              "any of %s",
-             *file, SPECIAL_CHARACTERS);
+             file, SPECIAL_CHARACTERS);
 }

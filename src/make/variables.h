@@ -1,7 +1,5 @@
 // The project's variables, as cudasep.mk hands them over: a line "=NAME=VALUE" for each that is defined.
 #pragma once
-#include "base/table.h"
-#include "base/text.h"
 #include "make/words.h"
 
 #define SOURCE_PATTERNS "*.cu *.c *.cc *.cpp *.cxx *.c++ *.C"

@@ -1,23 +1,17 @@
 #include "make/words.h"
 
-#include "base/path.h"
-#include "base/table.h"
-#include "base/text.h"
-#include <stdlib.h>
-#include <string.h>
-
 Strings words_in(const char *text) { return split(replace_all(text, "\t", " "), ' '); }
 
 Strings words_matching(Strings words, const char *patterns) {
   Strings matching = {0}, each = split(patterns, ' ');
   EACH(word, words)
-    if (matches_listed(*word, each.items)) PUSH(matching, *word);
+    if (matches_listed(word, each.items)) PUSH(matching, word);
   return matching;
 }
 
 Strings unique(Strings words) {
   Table seen = {0};
-  EACH(word, words) table_add(&seen, *word, NULL);
+  EACH(word, words) table_add(&seen, word, NULL);
   return keys_of(&seen);
 }
 
@@ -34,7 +28,7 @@ Strings sorted(Strings words) {
 Strings plain_words(Strings words) {
   Strings plain = {0};
   EACH(word, words)
-    if (!strpbrk(*word, SPECIAL_CHARACTERS)) PUSH(plain, *word);
+    if (!strpbrk(word, SPECIAL_CHARACTERS)) PUSH(plain, word);
   return plain;
 }
 
@@ -64,9 +58,9 @@ const char *shell_word(const char *text) {
 const char *absolute_path(const char *folder, const char *path) {
   Strings parts = split(path_in(folder, path), '/'), kept = {0};
   EACH(part, parts) {
-    if (!IS_ONE_OF(*part, ".", ".."))
-      PUSH(kept, *part);
-    else if (same(*part, "..") && kept.count)
+    if (!IS_ONE_OF(part, ".", ".."))
+      PUSH(kept, part);
+    else if (same(part, "..") && kept.count)
       kept.count--;
   }
   return format("/%s", join(kept, "/"));

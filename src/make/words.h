@@ -1,7 +1,6 @@
 // Text as Make and the shell see it. Users' flags are fragments of shell commands, and stay so.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 #define SPECIAL_CHARACTERS "\\'\"`$%:;=*?[](){}<>|&,#" // syntax to Make, the shell or nvcc in a file's name
 

@@ -1,11 +1,6 @@
 #include "policy/binding_record.h"
 
-#include "base/buffer.h"
-#include "base/digest.h"
-#include "base/text.h"
 #include "stored/manifest.h"
-#include <inttypes.h>
-#include <string.h>
 
 #define PRIVATE_PREFIX "__cudasep_own1_"
 
@@ -28,7 +23,7 @@ Bytes binding_record(const Bindings *bindings) {
   }
   EACH(name, bindings->shared) {
     put_number(&record, RECORDED_SHARED, 1);
-    put_text(&record, *name);
+    put_text(&record, name);
   }
   return contents_of(record);
 }
@@ -37,7 +32,7 @@ BindingRecord read_binding_record(const ElfFile *file) {
   BindingRecord record = {.present = has_record(file, BINDINGS_RECORD)};
   Strings entries = texts_in(record_in(file, BINDINGS_RECORD));
   EACH(entry, entries)
-    if (**entry) table_add(&record.symbols, *entry + 1, *entry);
+    if (*entry) table_add(&record.symbols, entry + 1, entry);
   return record;
 }
 

@@ -1,12 +1,8 @@
 #include "policy/data_use.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "host/addresses.h"
 #include "host/trace.h"
 #include "policy/runtime_calls.h"
-#include <string.h>
 
 enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26, TRACED_ARGUMENTS = 4 };
 
@@ -81,7 +77,7 @@ static DataUse *use_at(const Search *search, uint64_t address) {
 
 static bool lists(Addresses addresses, uint64_t address) {
   EACH(listed, addresses)
-    if (*listed == address) return true;
+    if (listed == address) return true;
   return false;
 }
 
@@ -129,10 +125,10 @@ static void note_set_under(const Search *search, size_t guard, const Effect *eff
   const HostSymbol *symbols = search->host->symbols.items;
   if (guard > search->host->symbols.count) return;
   EACH(address, effect->written) {
-    if (is_elsewhere(*address)) continue;
-    size_t variable = variable_at(search, *address);
-    DataUse *use = use_at(search, *address);
-    bool belongs = lists(effect->filled, *address) ||
+    if (is_elsewhere(address)) continue;
+    size_t variable = variable_at(search, address);
+    DataUse *use = use_at(search, address);
+    bool belongs = lists(effect->filled, address) ||
                    share_a_function(symbols[guard - 1].name, symbols[variable - 1].name);
     if (belongs && variable != guard && (!use->set_under || !search->result.uses[guard - 1].guards_image))
       use->set_under = guard;
@@ -265,8 +261,8 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
         may_run_elsewhere(search, step.named))
       inner.returned = (Value){ADDRESS, ELSEWHERE};
     if (inner.returned.kind) *(step.flow == FLOW_CALL ? &trace.returned : &effect.returned) = inner.returned;
-    EACH(address, inner.written) note_address(search, &effect.written, *address);
-    EACH(address, inner.filled) note_address(search, &effect.filled, *address);
+    EACH(address, inner.written) note_address(search, &effect.written, address);
+    EACH(address, inner.filled) note_address(search, &effect.filled, address);
     if (matters) LAST(steps).callee = inner;
     if (!inner.once) continue;
     if (inner.once == argument) effect.once = argument;
@@ -341,8 +337,8 @@ DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses
   sort_addresses(&search.preemptible);
   list_variables(&search);
   EACH(function, host->starts)
-    if (sets_image_up(&search, *function)) effect_of(&search, *function, 0, 0);
+    if (sets_image_up(&search, function)) effect_of(&search, function, 0, 0);
   EACH(function, more)
-    if (!sets_image_up(&search, *function)) effect_of(&search, *function, 0, 0);
+    if (!sets_image_up(&search, function)) effect_of(&search, function, 0, 0);
   return search.result;
 }

@@ -1,8 +1,5 @@
 #include "policy/following.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/identity.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
@@ -32,7 +29,7 @@ static bool has_guard_outside(const Decider *decider, NodeSet naming) {
 static bool is_entry_point(const Decider *decider, uint64_t function) {
   Addresses users = users_of(decider->graph, function);
   EACH(user, users)
-    if (*user != function) return false; // it may recurse, or hand its own address to a profiler
+    if (user != function) return false; // it may recurse, or hand its own address to a profiler
   return true;
 }
 
@@ -94,14 +91,14 @@ static const char *anchor_for(Decider *decider, const Entity *entity, const Devi
 static bool is_named_by_host(const Decider *decider, const Entity *entity) {
   Addresses users = users_of(decider->graph, entity->address);
   EACH(user, users)
-    if (!is_in(decider->registering, *user)) return true;
+    if (!is_in(decider->registering, user)) return true;
   return false;
 }
 
 static bool is_asked_for(const Decider *decider, const Entity *entity) {
   const char *name = without_static_prefix(entity->name);
   EACH(pattern, decider->question->own)
-    if (matches_symbol(*pattern, name, demangle(name))) return true;
+    if (matches_symbol(pattern, name, demangle(name))) return true;
   return false;
 }
 
@@ -117,7 +114,7 @@ static Decider start_deciding(const FollowingQuestion *question) {
   EACH(symbol, decider.graph->host->symbols)
     if (symbol->defined && wrapper_id(symbol->name))
       table_add(&decider.wrappers, format("%zu", symbol->object), symbol);
-  EACH(node, code->nodes) decider.under_kernels[(*node)->number] = (*node)->symbol.kind == DEVICE_KERNEL;
+  EACH(node, code->nodes) decider.under_kernels[node->number] = node->symbol.kind == DEVICE_KERNEL;
   with_uses(code, decider.under_kernels);
   return decider;
 }

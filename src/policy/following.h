@@ -6,7 +6,6 @@
 // A copy follows only if no kernel writes it, and its library is not proved to set it. This
 // file decides that, and keeps the record by which check knows of it. runtime/follower.c carries it out.
 #pragma once
-#include "base/table.h"
 #include "policy/data_use.h"
 
 #define ANCHOR_PREFIX "__cudasep_family1_"

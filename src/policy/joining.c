@@ -1,9 +1,5 @@
 #include "policy/joining.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "device/graph.h"
 #include "device/identity.h"
 #include "device/names.h"
@@ -11,7 +7,6 @@
 #include "format/dynamic.h"
 #include "host/constants.h"
 #include "stored/earlier_sections.h"
-#include <inttypes.h>
 
 // Every copy of the device runtime does the same, whatever its toolkit, and an image holds one.
 enum { DEVICE_RUNTIME_CODE = 1 };
@@ -34,8 +29,7 @@ static FileCode read_file_code(Modules modules) {
          unreadable->file);
   code.state = no_nodes(&code.graph);
   code.reaching_state = no_nodes(&code.graph);
-  EACH(each, code.graph.nodes) {
-    const DeviceNode *node = *each;
+  EACH(node, code.graph.nodes) {
     const DeviceSymbol *symbol = &node->symbol;
     bool is_unknown =
         !symbol->defined && symbol->kind != DEVICE_SHARED && !is_supplied_by_toolkit(symbol->name);
@@ -210,10 +204,10 @@ static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
   const Section *section = file ? section_named(file, name) : NULL;
   JoinedFiles files = section ? read_joined_files(file->name, section->bytes) : (JoinedFiles){0};
   Dynamic dynamic = files.count ? read_dynamic(file) : (Dynamic){0};
-  EACH(name_of_library, dynamic.needed) *name_of_library = base_name(*name_of_library);
+  EACH(name_of_library, dynamic.needed) *PLACE(name_of_library) = base_name(name_of_library);
   EACH(joined, files) {
-    (*joined)->soname = dynamic.name;
-    (*joined)->needed = dynamic.needed.items;
+    joined->soname = dynamic.name;
+    joined->needed = dynamic.needed.items;
   }
   return files;
 }
@@ -248,7 +242,7 @@ bool stores_image_with(const ElfFile *file, uint64_t key) {
 
 JoinedSet *join_files(JoinedFiles files) {
   JoinedSet *set = NEW(JoinedSet);
-  EACH(file, files) add_joined_file(set, *file);
+  EACH(file, files) add_joined_file(set, file);
   place_files(set, true);
   return set;
 }
@@ -258,7 +252,7 @@ static const char *key_for(uint64_t hash) { return format("%" PRIx64, hash); }
 JoinedSuppliers suppliers_among(JoinedFiles files) {
   JoinedSuppliers suppliers = {0};
   EACH(file, files)
-    EACH_MODULE(module, *file)
+    EACH_MODULE(module, file)
       EACH_SYMBOL(symbol, module)
         if (symbol->flags & SYMBOL_DEFINED) table_add(&suppliers, key_for(symbol->hash), symbol);
   return suppliers;

@@ -1,7 +1,5 @@
 #include "policy/ownership.h"
 
-#include "base/memory.h"
-#include "device/names.h"
 #include "device/summary.h"
 #include "format/demangle.h"
 
@@ -46,16 +44,16 @@ static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
 static bool spread_once(const DeviceGraph *graph, bool *own) {
   bool *reaching_own = no_nodes(graph), *under_own = no_nodes(graph), changed = false;
   EACH(node, graph->nodes) {
-    size_t n = (*node)->number;
+    size_t n = node->number;
     reaching_own[n] = own[n];
-    under_own[n] = own[n] && (*node)->symbol.kind == DEVICE_KERNEL;
+    under_own[n] = own[n] && node->symbol.kind == DEVICE_KERNEL;
   }
   with_users(graph, reaching_own);
   with_uses(graph, under_own);
   EACH(node, graph->nodes) {
-    size_t n = (*node)->number;
-    bool is_kernel = (*node)->symbol.kind == DEVICE_KERNEL;
-    if (own[n] || !((is_kernel && reaching_own[n]) || ((is_kernel || is_state(*node)) && under_own[n])))
+    size_t n = node->number;
+    bool is_kernel = node->symbol.kind == DEVICE_KERNEL;
+    if (own[n] || !((is_kernel && reaching_own[n]) || ((is_kernel || is_state(node)) && under_own[n])))
       continue;
     changed = own[n] = true;
   }
@@ -71,7 +69,7 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
     if (node) node->symbol.read_only = true;
   }
   bool *stateful = no_nodes(graph);
-  EACH(node, graph->nodes) stateful[(*node)->number] = is_state(*node);
+  EACH(node, graph->nodes) stateful[node->number] = is_state(node);
   bool *own = defined_as_own(graph, with_users(graph, stateful));
   while (spread_once(graph, own)) {
   }
@@ -104,14 +102,14 @@ Writing writing_by_kernels(const Ownership *ownership, const DeviceNode *variabl
   Writing writing = NOT_WRITTEN;
   bool *asked = allocate(ownership->units.count, sizeof *asked);
   EACH(user, variable->users) {
-    size_t module = (*user)->module;
-    if (variable->symbol.kind == DEVICE_CONSTANT || !live[(*user)->number] || asked[module]) continue;
+    size_t module = user->module;
+    if (variable->symbol.kind == DEVICE_CONSTANT || !live[user->number] || asked[module]) continue;
     asked[module] = true;
     const Unit *unit = &ownership->units.items[module];
     Strings writers = {0};
     if (!find_writers(unit->file, unit->codes, variable->symbol.name, &writers)) writing = PERHAPS_WRITTEN;
     EACH(writer, writers) {
-      const DeviceNode *node = only_live ? node_named(&ownership->graph, *writer) : NULL;
+      const DeviceNode *node = only_live ? node_named(&ownership->graph, writer) : NULL;
       if (!node || live[node->number]) return WRITTEN;
     }
   }

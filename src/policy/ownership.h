@@ -7,7 +7,6 @@
 // Code that cannot be read (LTO code alone) counts as own.
 #pragma once
 #include "device/graph.h"
-#include "device/units.h"
 #include "host/entities.h"
 
 typedef struct {

@@ -1,13 +1,8 @@
 #include "policy/rule.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
-#include "policy/data_use.h"
 #include "policy/runtime_calls.h"
-#include <string.h>
 
 typedef enum { CHOSE_NOTHING, CHOSE_OWN, CHOSE_SHARE } Choice;
 
@@ -39,7 +34,7 @@ static size_t index_of(const Rule *rule, const HostSymbol *symbol) {
 static bool matches_any(Strings patterns, const char *name) {
   const char *demangled = patterns.count ? demangle(name) : NULL;
   EACH(pattern, patterns)
-    if (matches_symbol(*pattern, name, demangled)) return true;
+    if (matches_symbol(pattern, name, demangled)) return true;
   return false;
 }
 
@@ -152,7 +147,7 @@ static bool lies_beside_state(const Table *stateful_objects, const HostSymbol *s
 static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol *symbol) {
   Strings names = possible_owners(symbol->name);
   EACH(name, names) {
-    const HostSymbol *owner = table_get(&rule->by_name, *name);
+    const HostSymbol *owner = table_get(&rule->by_name, name);
     if (owner) return is_in(rule->work.specific, owner->address) ? owner : NULL;
   }
   return NULL;
@@ -192,7 +187,7 @@ static bool is_in_a_header(const Rule *rule, const HostSymbol *symbol) {
   const Area *home = area_at(rule->host, symbol->address);
   Addresses users = users_of(rule->graph, symbol->address);
   EACH(user, users) {
-    const Area *area = area_at(rule->host, *user);
+    const Area *area = area_at(rule->host, user);
     if (area && home && (area->object != home->object || area->repeatable)) return true;
   }
   return false;
@@ -234,7 +229,7 @@ static void add_static_goals(Rule *rule, const Table *stateful_objects) {
     bool is_private =
         choice == DATA_PRIVATE || (choice == DATA_BY_RULE && lies_beside_state(stateful_objects, symbol));
     Addresses users = users_of(rule->graph, symbol->address);
-    EACH(user, users) is_private |= is_in(rule->own, *user) && !has_address(rule->host->constructors, *user);
+    EACH(user, users) is_private |= is_in(rule->own, user) && !has_address(rule->host->constructors, user);
     if (is_private) add_goal(rule, symbol->address, symbol->name);
   }
 }
@@ -306,8 +301,8 @@ static NodeSet tables_with_strong_functions(const Rule *rule) {
     if (!symbol->defined || symbol->bind != STB_GLOBAL || !is_function(symbol)) continue;
     Addresses users = users_of(rule->graph, symbol->address);
     EACH(user, users) {
-      const Area *area = area_at(rule->host, *user);
-      if (area && area->kind != AREA_CODE && area->object == symbol->object) PUSH(tables, *user);
+      const Area *area = area_at(rule->host, user);
+      if (area && area->kind != AREA_CODE && area->object == symbol->object) PUSH(tables, user);
     }
   }
   return node_set(rule->graph, tables);
@@ -360,7 +355,7 @@ bool initializer_reaches_device(const CallGraph *graph) {
   EACH(call, graph->runtime_calls) PUSH(goals, call->address);
   NodeSet set = reaching(graph, goals, NULL);
   EACH(initializer, graph->initializers)
-    if (is_in(set, *initializer)) return true;
+    if (is_in(set, initializer)) return true;
   return false;
 }
 
@@ -373,10 +368,10 @@ Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const Bi
   bind_code(&rule);
   rule.result.initializer_reaches = initializer_reaches_device(graph);
   EACH(node, ownership->graph.nodes) {
-    const DeviceSymbol *symbol = &(*node)->symbol;
+    const DeviceSymbol *symbol = &node->symbol;
     rule.result.has_identity |=
-        symbol->defined && ownership->units.items[(*node)->module].kind == UNIT_MODULE &&
-        (is_state(*node) || (symbol->kind == DEVICE_FUNCTION && symbol->address_taken));
+        symbol->defined && ownership->units.items[node->module].kind == UNIT_MODULE &&
+        (is_state(node) || (symbol->kind == DEVICE_FUNCTION && symbol->address_taken));
   }
   rule.result.applied = true;
   if (!request->shares_image && !graph->host->binary)

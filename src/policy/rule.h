@@ -2,10 +2,7 @@
 // process. The linker applies it to objects, and repair to a linked library. check judges by the same
 // ownership, the same runtime calls and the same guards. docs/binding.md gives the rule as a table.
 #pragma once
-#include "base/table.h"
-#include "host/call_graph.h"
 #include "policy/following.h"
-#include "policy/ownership.h"
 
 typedef enum { RUNTIME_NONE, RUNTIME_SHARED, RUNTIME_STATIC } RuntimeKind;
 

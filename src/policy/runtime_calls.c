@@ -1,7 +1,5 @@
 #include "policy/runtime_calls.h"
 
-#include "base/text.h"
-
 const RuntimeCallTraits runtime_call_table[] = {
     {"__cudaGetKernel", TAKES_ENTITY},
     {"__cudaInitModule", TAKES_ENTITY},

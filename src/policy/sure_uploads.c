@@ -1,8 +1,5 @@
 #include "policy/sure_uploads.h"
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "host/addresses.h"
 #include "host/trace.h"
 #include "policy/runtime_calls.h"
@@ -110,6 +107,6 @@ Addresses sure_uploaders(const CallGraph *graph, Addresses functions, uint64_t s
   prover.uploading = reaching(graph, prover.uploads, NULL);
   Addresses sure = {0};
   EACH(function, functions)
-    if (is_sure(&prover, *function, false, 0)) PUSH(sure, *function);
+    if (is_sure(&prover, function, false, 0)) PUSH(sure, function);
   return sure;
 }

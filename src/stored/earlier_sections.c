@@ -1,10 +1,6 @@
 #include "stored/earlier_sections.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "format/cubin.h"
-#include <inttypes.h>
-#include <string.h>
 
 static const char *const names[] = {[MODULES_RECORD] = "modules",
                                     [FLAGS_RECORD] = "flags",

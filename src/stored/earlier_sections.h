@@ -1,7 +1,6 @@
 // The first two releases kept each kind of record in a section of its own, and had weaker hashes. What they
 // stored is read here.
 #pragma once
-#include "base/buffer.h"
 #include "format/elf_file.h"
 #include "format/fatbin.h"
 #include "stored/record_kind.h"

@@ -1,7 +1,5 @@
 #include "stored/manifest.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
 #include "stored/earlier_sections.h"
 
 #define HEADING "cudasep manifest 1"

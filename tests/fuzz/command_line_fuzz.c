@@ -8,7 +8,7 @@
 static void try_input(Bytes input) {
   Strings words = split(text_of(input), '\n'), driver = split("g++", ' ');
   EACH(word, words)
-    if (MATCHES_ONE_OF(*word, "*/*")) return; // it must not open the machine's files
+    if (MATCHES_ONE_OF(word, "*/*")) return; // it must not open the machine's files
   HostLine host = read_host_line(driver, words);
   // Writing a line out and reading it again changes nothing.
   Strings once = host_arguments(&host);

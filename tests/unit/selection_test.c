@@ -75,7 +75,7 @@ static uint32_t taken_by_ld(const char *line) {
   Strings trace = split(capture_command(&ld), '\n');
   uint32_t taken = 0;
   EACH(entry, trace)
-    if (MATCHES_ONE_OF(*entry, "*o[0-9]*.o")) taken |= bit_of(*entry);
+    if (MATCHES_ONE_OF(entry, "*o[0-9]*.o")) taken |= bit_of(entry);
   CHECK(ld.status == 0);
   return taken;
 }
@@ -85,7 +85,7 @@ static uint32_t taken_by_cudasep(const char *text) {
   InputObjects objects =
       select_objects_as_ld(read_inputs(&line, (LaterFolders){0}), (Seeds){0}, (InputObjects){0}).objects;
   uint32_t taken = 0;
-  EACH(input, objects) taken |= bit_of((*input)->member ? (*input)->member->name : (*input)->file->path);
+  EACH(input, objects) taken |= bit_of(input->member ? input->member->name : input->file->path);
   return taken;
 }
 

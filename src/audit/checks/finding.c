@@ -1,8 +1,6 @@
 #include "audit/checks/finding.h"
 
 #include "analysis/costs.h"
-#include "base/memory.h"
-#include "base/text.h"
 
 #define RELINK "link the library with cudasep-cc or cudasep-link"
 #define JOIN "build all of them with CUDASEP_ROLE=joined, or make them a group"

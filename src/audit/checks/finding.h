@@ -1,7 +1,7 @@
 // What check has to say. A finding is a fault, which gives wrong results or fails at run time, or a note,
 // which may only surprise. Each kind has an id, an effect and a cure.
 #pragma once
-#include "base/table.h"
+#include "base/base.h"
 
 typedef enum {
   INTERPOSED_REGISTRATION,

@@ -1,10 +1,7 @@
 // Whether a file's device code runs on a given GPU.
 #include "audit/checks/judge.h"
 
-#include "base/text.h"
 #include "device/arch.h"
-#include "device/names.h"
-#include "host/binary.h"
 
 typedef struct {
   unsigned gpu;
@@ -66,7 +63,7 @@ void judge_architecture(Findings *findings, const char *name, Units units, Calls
                   format("%s%s has no code that runs on sm_%u, only %s", tally.some_runs ? "part of " : "",
                          name, gpu, describe_codes(tally.lacking)),
                   name, NULL, NULL);
-  EACH(module, tally.modules) table_add(&finding->symbols, *module, NULL);
+  EACH(module, tally.modules) table_add(&finding->symbols, module, NULL);
 }
 
 // A stored image only saves time, so each module must do by itself.

@@ -2,9 +2,6 @@
 #include "audit/checks/judge.h"
 
 #include "audit/code/twin_kernels.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "policy/runtime_calls.h"
 
 // What in a file leads to the device, worked out when first needed.
@@ -45,8 +42,7 @@ static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Likeness *lik
   const Ownership *ownership = ownership_of(file);
   const Usage *usage = usage_of(judge->usages, file);
   bool *nodes = no_nodes(&ownership->graph);
-  EACH(each, ownership->graph.nodes) {
-    const DeviceNode *node = *each;
+  EACH(node, ownership->graph.nodes) {
     bool is_strong_code =
         is_device_code(&node->symbol) && node->symbol.defined && node->symbol.external && !node->symbol.weak;
     nodes[node->number] = likeness[node->number] == CODE_DIFFERS ||
@@ -89,7 +85,7 @@ static bool is_used_by_live_code(Judge *judge, Loaded *file, const Symbol *symbo
   if (!holds_device_code(file->binary) || !symbol->defined) return true;
   Addresses users = users_of(graph_of(file), symbol->value);
   EACH(user, users)
-    if (is_in(usage_of(judge->usages, file)->live, *user)) return true;
+    if (is_in(usage_of(judge->usages, file)->live, user)) return true;
   return false;
 }
 
@@ -177,8 +173,7 @@ static void judge_import(Judge *judge, Loaded *file, const Symbol *symbol, Defin
 void judge_bindings(Findings *findings, Usages *usages) {
   const Process *process = usages->process;
   Judge judge = {findings, usages, allocate(process->files.count, sizeof(Ways)), NULL};
-  EACH(each, process->files) {
-    Loaded *file = *each;
+  EACH(file, process->files) {
     if (!file->bindings) continue;
     judge.harms = allocate(process->files.count, sizeof(Harm));
     for (size_t i = 1; i < file->binary->symbols.count; i++) {

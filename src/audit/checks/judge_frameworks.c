@@ -3,19 +3,17 @@
 // that is set along with them does not.
 #include "audit/checks/judge.h"
 
-#include "base/text.h"
-
 static const Loaded *other_holder(const Process *process, const Loaded *file, const char *name) {
   EACH(other, process->files)
-    if (*other != file && (*other)->bindings && recorded_binding(record_of(*other), name) == RECORDED_DATA)
-      return *other;
+    if (other != file && other->bindings && recorded_binding(record_of(other), name) == RECORDED_DATA)
+      return other;
   return NULL;
 }
 
 static bool is_named_in(const CallGraph *graph, uint64_t address, NodeSet users, NodeSet also) {
   Addresses all = users_of(graph, address);
   EACH(user, all)
-    if (is_in(users, *user) && is_in(also, *user)) return true;
+    if (is_in(users, user) && is_in(also, user)) return true;
   return false;
 }
 
@@ -23,8 +21,8 @@ static bool is_named_in(const CallGraph *graph, uint64_t address, NodeSet users,
 static NodeSet run_at_start(const CallGraph *graph, const Usage *usage) {
   Addresses tables = {0};
   EACH(node, graph->nodes) {
-    const Area *area = area_at(graph->host, *node);
-    if (area && area->kind == AREA_TABLES) PUSH(tables, *node);
+    const Area *area = area_at(graph->host, node);
+    if (area && area->kind == AREA_TABLES) PUSH(tables, node);
   }
   NodeSet barriers = merged(node_set(graph, tables), usage->interposed);
   return reached(graph, graph->initializers, &barriers);
@@ -61,9 +59,9 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
 void judge_frameworks(Findings *findings, Usages *usages) {
   EACH(file, usages->process->files) {
     bool has_sibling = false;
-    if (!(*file)->bindings || !holds_device_code((*file)->binary)) continue;
-    EACH(entry, record_of(*file)->symbols.entries)
-      has_sibling = has_sibling || other_holder(usages->process, *file, entry->key);
-    if (has_sibling) judge_file(findings, usages, *file);
+    if (!file->bindings || !holds_device_code(file->binary)) continue;
+    EACH(entry, record_of(file)->symbols.entries)
+      has_sibling = has_sibling || other_holder(usages->process, file, entry->key);
+    if (has_sibling) judge_file(findings, usages, file);
   }
 }

@@ -2,10 +2,6 @@
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
-#include "policy/data_use.h"
 #include "policy/runtime_calls.h"
 
 typedef VECTOR(Definition) Users; // each with its own symbol for the variable
@@ -30,8 +26,7 @@ static bool is_users_variable(Definition definition) {
 // The definition's file and symbol -> Users
 static Table users_of_variables(const Process *process) {
   Table variables = {0};
-  EACH(each, process->files) {
-    Loaded *file = *each;
+  EACH(file, process->files) {
     if (!holds_device_code(file->binary) || is_from_nvidia(file->name)) continue;
     for (size_t i = 1; i < file->binary->symbols.count; i++) {
       Definition found = file->bindings[i];
@@ -65,7 +60,7 @@ static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable
       exposes_copy(file, variable, usage_of(judge->usages, file)->live))
     return false;
   EACH(other, judge->usages->process->files)
-    if (*other != file && are_siblings(file, *other, variable->name, true)) return true;
+    if (other != file && are_siblings(file, other, variable->name, true)) return true;
   return false;
 }
 
@@ -74,7 +69,7 @@ static Ownership without_followers(Judge *judge, Loaded *file) {
   Ownership ownership = *ownership_of(file);
   Entities entities = entities_of(file);
   bool *state = no_nodes(&ownership.graph), *follows = allocate(entities.count, sizeof *follows);
-  EACH(node, ownership.graph.nodes) state[(*node)->number] = is_state(*node);
+  EACH(node, ownership.graph.nodes) state[node->number] = is_state(node);
   for (size_t i = 0; i < entities.count; i++) {
     follows[i] = !entities.items[i].kernel && follows_a_sibling(judge, file, &entities.items[i]);
     if (follows[i] && ownership.traits[i].node) state[ownership.traits[i].node->number] = false;
@@ -141,7 +136,7 @@ static void judge_flags_elsewhere(Judge *judge) {
         add_finding(judge->findings, SHARED_GUARD,
                     format("a flag behind a pointer guards the set-up of a device variable in each of %s",
                            list_briefly(names)),
-                    *name, NULL, entry->key);
+                    name, NULL, entry->key);
   }
 }
 

@@ -3,15 +3,9 @@
 
 #include "analysis/parts.h"
 #include "audit/code/stale_code.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/arch.h"
 #include "device/host_references.h"
-#include "device/names.h"
-#include "device/object.h"
-#include "format/cubin.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 enum { DIFFERS = 1, MATCHES = 2 };
 enum { FIRST_RESCHEDULED_ARCH = 100 }; // from here on, the device link rewrites the instructions

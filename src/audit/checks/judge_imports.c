@@ -1,8 +1,6 @@
 // A file that imported device code keeps its copy when the library is replaced, unlike a call of host code.
 #include "audit/checks/judge.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "device/imports.h"
 
 static bool has_module(const Loaded *library, const Import *import) {
@@ -16,8 +14,7 @@ static bool has_module(const Loaded *library, const Import *import) {
 void judge_imports(Findings *findings, const Process *process, const Loaded *file) {
   Imports imports = read_imports(file->binary->elf);
   EACH(import, imports)
-    EACH(each, process->files) {
-      const Loaded *library = *each;
+    EACH(library, process->files) {
       if (!same(import->library, library->binary->dynamic.name) || has_module(library, import)) continue;
       add_finding(
           findings, STALE_IMPORT,

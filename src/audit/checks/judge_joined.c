@@ -2,13 +2,9 @@
 // use.
 #include "audit/checks/judge.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-
 static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
   JoinedSuppliers suppliers = suppliers_among(files);
-  EACH(each, files) {
-    const JoinedFile *file = *each;
+  EACH(file, files) {
     if (file->verdict == CLASHES)
       add_finding(
           findings, CLASHING_DEVICE_SYMBOL,
@@ -18,7 +14,7 @@ static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
     EACH(name, missing)
       add_finding(findings, UNDEFINED_DEVICE_SYMBOL,
                   format("%s needs device symbols that no joined file defines", file->name), file->name, NULL,
-                  *name);
+                  name);
   }
 }
 
@@ -37,8 +33,8 @@ static void judge_runtime(Findings *findings, const Loaded *file) {
 static void judge_record(Findings *findings, const Loaded *file) {
   Table hashes = {0};
   EACH(joined, file->joined)
-    for (size_t i = 0; i < (*joined)->module_count; i++)
-      table_add(&hashes, (*joined)->modules[i].id, &(*joined)->modules[i].bytes_hash);
+    for (size_t i = 0; i < joined->module_count; i++)
+      table_add(&hashes, joined->modules[i].id, &joined->modules[i].bytes_hash);
   EACH(call, file->received) {
     const uint64_t *hash = call->module->sealed ? NULL : table_get(&hashes, call->module->id);
     if (hash && *hash != bytes_hash(call->module->fatbin))
@@ -52,11 +48,11 @@ static void judge_record(Findings *findings, const Loaded *file) {
 void judge_joined(Findings *findings, const Process *process, bool open_ended) {
   Table groups = {0}, keys = {0};
   EACH(file, process->files) {
-    if ((*file)->joined.count) judge_runtime(findings, *file);
-    if ((*file)->joined.count) judge_record(findings, *file);
-    EACH(joined, (*file)->joined) {
-      JoinedFiles *group = TABLE_ITEM(&groups, (*joined)->group, JoinedFiles);
-      PUSH(*group, *joined);
+    if (file->joined.count) judge_runtime(findings, file);
+    if (file->joined.count) judge_record(findings, file);
+    EACH(joined, file->joined) {
+      JoinedFiles *group = TABLE_ITEM(&groups, joined->group, JoinedFiles);
+      PUSH(*group, joined);
     }
   }
   EACH(group, groups.entries) {
@@ -68,10 +64,10 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     judge_set(findings, *(JoinedFiles *)group->value, open_ended);
   }
   EACH(file, process->files) {
-    StoredKey stored = stored_key_of((*file)->binary->elf);
+    StoredKey stored = stored_key_of(file->binary->elf);
     if (stored.was_requested && !table_has(&keys, format("%jx", (uintmax_t)stored.key)))
       add_finding(findings, STALE_STORED_IMAGE,
-                  format("the image that %s stores is of other modules than are joined now", (*file)->name),
-                  (*file)->name, NULL, NULL);
+                  format("the image that %s stores is of other modules than are joined now", file->name),
+                  file->name, NULL, NULL);
   }
 }

@@ -3,7 +3,6 @@
 
 #include "analysis/costs.h"
 #include "analysis/limits.h"
-#include "base/text.h"
 
 static void judge_ptx_alone(Findings *findings, const Loaded *file) {
   bool has_image = false;
@@ -56,15 +55,15 @@ void judge_limits(Findings *findings, const Loaded *file, const Criteria *criter
 
 static Module *code_of(const Process *process, const JoinedModule *module) {
   EACH(file, process->files)
-    EACH(joined, (*file)->joined)
-      EACH(unit, (*file)->binary->code.units)
-        if (*joined == module->file && same(unit->id, module->id)) return unit;
+    EACH(joined, file->joined)
+      EACH(unit, file->binary->code.units)
+        if (joined == module->file && same(unit->id, module->id)) return unit;
   return NULL;
 }
 
 static bool is_stored(const Process *process, const JoinedImage *image) {
   EACH(file, process->files)
-    if (stores_image_with((*file)->binary->elf, image->key)) return true;
+    if (stores_image_with(file->binary->elf, image->key)) return true;
   return false;
 }
 

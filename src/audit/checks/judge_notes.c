@@ -2,15 +2,13 @@
 #include "audit/checks/judge.h"
 
 #include "audit/code/legacy_driver.h"
-#include "base/text.h"
 
 // NVIDIA's libraries return their errors, so their own runtimes do not count.
 static void note_runtimes(Findings *findings, const Process *process) {
   Strings names = {0};
   const Loaded *first = NULL;
   bool several = false;
-  EACH(each, process->files) {
-    const Loaded *file = *each;
+  EACH(file, process->files) {
     if (!file->runtime || is_from_nvidia(file->name)) continue;
     PUSH(names, file->name);
     several |= first && have_other_runtimes(first, file);
@@ -18,17 +16,17 @@ static void note_runtimes(Findings *findings, const Process *process) {
   }
   const char *message = format("%s do not share one CUDA runtime", list_briefly(names));
   EACH(name, names)
-    if (several) add_finding(findings, SEVERAL_RUNTIMES, message, *name, NULL, NULL);
+    if (several) add_finding(findings, SEVERAL_RUNTIMES, message, name, NULL, NULL);
 }
 
 void add_notes(Findings *findings, const Process *process) {
   note_runtimes(findings, process);
   EACH(file, process->files) {
-    const char *name = (*file)->name;
-    Strings calls = legacy_driver_calls((*file)->binary);
+    const char *name = file->name;
+    Strings calls = legacy_driver_calls(file->binary);
     EACH(call, calls)
       add_finding(findings, LEGACY_DRIVER_API, format("%s uses legacy entry points of the driver", name),
-                  name, NULL, *call);
+                  name, NULL, call);
   }
   EACH(library, process->missing)
     add_finding(findings, LIBRARY_NOT_FOUND, format("%s cannot be found", library->name),

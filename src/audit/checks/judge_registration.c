@@ -1,9 +1,6 @@
 // A device link registers its image when exactly as many calls have come as it has modules.
 #include "audit/checks/judge.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "format/offload.h"
 
 // One module of a file's device link.
@@ -28,7 +25,7 @@ static void add_symbols(Table *slots, const Loaded *file) {
 // Id -> Slot
 static Table slots_of(const Loaded *file) {
   Table slots = {0};
-  EACH(id, file->binary->code.linked) TABLE_ITEM(&slots, *id, Slot)->expected++;
+  EACH(id, file->binary->code.linked) TABLE_ITEM(&slots, id, Slot)->expected++;
   Slot *slot;
   EACH(call, file->received)
     if ((slot = table_get(&slots, call->module->id))) PUSH(slot->arrived, *call);
@@ -74,7 +71,7 @@ static bool is_awaited(const Loaded *file) {
 // source.
 static const Call *successor_of(const Process *process, const char *id) {
   EACH(file, process->files)
-    EACH(call, (*file)->made)
+    EACH(call, file->made)
       if (!call->receiver && same(module_source(call->module->id), module_source(id))) return call;
   return NULL;
 }
@@ -146,17 +143,17 @@ static void judge_offloading(Findings *findings, const Loaded *file) {
 
 void judge_registration(Findings *findings, const Process *process, bool open_ended) {
   Table *slots = allocate(process->files.count, sizeof *slots);
-  EACH(file, process->files) slots[(*file)->order] = slots_of(*file);
+  EACH(file, process->files) slots[file->order] = slots_of(file);
   EACH(file, process->files) {
-    const Table *own = &slots[(*file)->order];
+    const Table *own = &slots[file->order];
     EACH(entry, own->entries) {
       const Slot *slot = entry->value;
-      if (slot->arrived.count > slot->expected) judge_overrun(findings, *file, entry->key, slot, slots);
+      if (slot->arrived.count > slot->expected) judge_overrun(findings, file, entry->key, slot, slots);
     }
-    judge_offloading(findings, *file);
-    if (!(*file)->taken_over) judge_shortfall(findings, process, *file, own, open_ended);
+    judge_offloading(findings, file);
+    if (!file->taken_over) judge_shortfall(findings, process, file, own, open_ended);
   }
   if (open_ended) return;
   EACH(file, process->files)
-    EACH(call, (*file)->made) judge_unanswered(findings, call);
+    EACH(call, file->made) judge_unanswered(findings, call);
 }

@@ -3,10 +3,6 @@
 // same device code. With any other file, the source's intent cannot be known.
 #include "audit/checks/judge.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
-
 // A program exports only what its libraries export too, so its own copy of a hidden variable is in its symbol
 // table.
 static Symbols definitions_in(const Loaded *file) {
@@ -82,25 +78,25 @@ static void judge_kernel_addresses(Findings *findings, const Loaded *program) {
 void judge_splits(Findings *findings, const Process *process) {
   Table libraries = {0}; // recorded name -> Files
   EACH(file, process->files) {
-    if (has_fixed_position((*file)->binary)) judge_kernel_addresses(findings, *file);
-    if (!(*file)->bindings || (*file)->binary->dynamic.program) continue;
-    EACH(entry, record_of(*file)->symbols.entries) {
+    if (has_fixed_position(file->binary)) judge_kernel_addresses(findings, file);
+    if (!file->bindings || file->binary->dynamic.program) continue;
+    EACH(entry, record_of(file)->symbols.entries) {
       Files *holders = TABLE_ITEM(&libraries, entry->key, Files);
-      PUSH(*holders, *file);
+      PUSH(*holders, file);
     }
   }
   EACH(other, process->files) {
-    Symbols symbols = libraries.entries.count ? definitions_in(*other) : (Symbols){0};
+    Symbols symbols = libraries.entries.count ? definitions_in(other) : (Symbols){0};
     EACH(symbol, symbols) {
       bool is_visible = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN;
       const Files *holders = is_visible ? table_get(&libraries, symbol->name) : NULL;
       if (!holders) continue;
       EACH(library, *holders)
-        if (*library != *other &&
-            ((*other)->binary->dynamic.program || (*library)->scope == (*other)->scope ||
+        if (library != other &&
+            (other->binary->dynamic.program || library->scope == other->scope ||
              symbol->bind == STB_GNU_UNIQUE) &&
-            (*library)->home != (*other)->home)
-          judge_definition(findings, *library, *other, symbol);
+            library->home != other->home)
+          judge_definition(findings, library, other, symbol);
     }
   }
 }

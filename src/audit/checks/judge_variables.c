@@ -3,9 +3,6 @@
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "device/names.h"
 #include "policy/runtime_calls.h"
 
 static EntityTraits traits_of(Holder holder) { return ownership_of(holder.file)->traits[holder.entity]; }
@@ -16,12 +13,12 @@ static bool is_set_by_host(const Usage *usage, Holder holder) {
   uint64_t shadow = graph->entities.items[holder.entity].address;
   Addresses users = users_of(graph, shadow);
   bool managed = starts_with(area_at(graph->host, shadow)->name, "__nv_managed_data"), named = false;
-  EACH(user, users) named |= is_in(usage->live, *user);
+  EACH(user, users) named |= is_in(usage->live, user);
   // A joined file makes its runtime calls through functions of its own.
   if (!named || managed || is_part_of_joined_image(holder.file)) return named || is_in(usage->live, shadow);
   NodeSet setting = reaching(graph, runtime_addresses(graph, SETS_VARIABLE), NULL);
   EACH(user, users)
-    if (is_in(usage->live, *user) && (is_in(setting, *user) || !function_at(graph->host, *user).size))
+    if (is_in(usage->live, user) && (is_in(setting, user) || !function_at(graph->host, user).size))
       return true;
   return false;
 }
@@ -77,7 +74,7 @@ static void note_copies(Findings *findings, const char *name, Holders holders) {
   Strings names = {0};
   EACH(holder, holders) PUSH(names, holder->file->name);
   const char *message = format("%s each have their own copy of a device variable", list_briefly(names));
-  EACH(file, names) add_finding(findings, PRIVATE_VARIABLE, message, *file, NULL, name);
+  EACH(file, names) add_finding(findings, PRIVATE_VARIABLE, message, file, NULL, name);
 }
 
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria) {

@@ -1,15 +1,12 @@
 #include "audit/checks/repair_plan.h"
 
 #include "audit/load/lookup.h"
-#include "base/memory.h"
-#include "base/table.h"
-#include "device/names.h"
 
 // Registration may be hidden only where the library has both ends of it. A group's member has not, nor has a
 // library that leaves its device link to the program.
 static Table complete_modules(const Binary *binary) {
   Table linked = {0}, complete = {0};
-  EACH(id, binary->code.linked) table_add(&linked, *id, NULL);
+  EACH(id, binary->code.linked) table_add(&linked, id, NULL);
   EACH(unit, binary->code.units)
     if (unit->kind == UNIT_MODULE && table_has(&linked, unit->id)) table_add(&complete, unit->id, NULL);
   return complete;
@@ -21,7 +18,7 @@ RepairPlan plan_repair(Loaded *library, Strings own, Strings share) {
   Bindings bindings = apply_rule(graph_of(library), ownership_of(library), &request);
   RepairPlan plan = {.changes = allocate(binary->symbols.count, sizeof(Change))};
   Table complete = complete_modules(binary), hooks = {0};
-  EACH(hook, bindings.hooks) table_add(&hooks, *hook, NULL);
+  EACH(hook, bindings.hooks) table_add(&hooks, hook, NULL);
   for (size_t i = 1; i < binary->symbols.count; i++) {
     const Symbol *symbol = &binary->symbols.items[i];
     const char *id = registrar_id(symbol->name) ? registrar_id(symbol->name) : wrapper_id(symbol->name);

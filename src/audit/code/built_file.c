@@ -1,12 +1,9 @@
 #include "audit/code/built_file.h"
 
 #include "audit/code/runtime.h"
-#include "base/text.h"
 #include "device/arch.h"
-#include "device/object.h"
 #include "format/archive.h"
 #include "format/file_kind.h"
-#include <string.h>
 
 enum { CUBIN_OLD_ABI = 0x33, CUBIN_OLD_SUFFIX_A = 0x800 };
 

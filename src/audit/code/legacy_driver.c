@@ -1,11 +1,7 @@
 #include "audit/code/legacy_driver.h"
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "host/linked_code.h"
 #include "host/trace.h"
-#include <ctype.h>
 
 enum { LONGEST_STUB = 32, SWEEP_SIZE = 4 << 20 };
 
@@ -43,9 +39,9 @@ static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dls
   uint64_t first = 0, last = 0, swept = 0;
   find_way_to(host, dlsym, &first, &last);
   EACH(function, host->starts) {
-    if (*function - swept > SWEEP_SIZE) forget_pages(binary->elf->bytes), swept = *function;
-    if (!binary->processor->may_call(function_at(host, *function), *function, first, last)) continue;
-    Trace trace = start_trace(host, *function);
+    if (function - swept > SWEEP_SIZE) forget_pages(binary->elf->bytes), swept = function;
+    if (!binary->processor->may_call(function_at(host, function), function, first, last)) continue;
+    Trace trace = start_trace(host, function);
     for (Step step; take_step(&trace, &step);)
       if (step.flow != FLOW_NEXT && step.named == address_of_symbol(binary, dlsym))
         add_if_legacy(names, identifier_at(host, address_argument(&trace, 1)));

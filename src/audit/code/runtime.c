@@ -1,8 +1,5 @@
 #include "audit/code/runtime.h"
 
-#include "base/text.h"
-#include "device/names.h"
-
 #define STATIC_RUNTIME_MARK "/cudart.shm." // a string of the runtime's, which outlasts stripping
 
 static void note_sighting(const char *text, void *seen) {
@@ -24,6 +21,6 @@ RuntimeKind runtime_of(const Binary *binary) {
 
 const char *shared_runtime_name(const Binary *binary) {
   EACH(name, binary->dynamic.needed)
-    if (starts_with(*name, "libcudart")) return *name;
+    if (starts_with(name, "libcudart")) return name;
   return NULL;
 }

@@ -1,9 +1,5 @@
 #include "audit/code/stale_code.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include <string.h>
-
 enum { INSTRUCTION_SIZE = 16 };
 
 static Bytes symbol_bytes(const IndexedCubin *cubin, const Symbol *symbol) {

@@ -1,7 +1,6 @@
 // A linked file holds its modules and the image that was made of them. If an object was compiled again and
 // the device link was not repeated, the GPU runs the old code. This compares the two to find that.
 #pragma once
-#include "base/table.h"
 #include "device/units.h"
 #include "format/cubin.h"
 

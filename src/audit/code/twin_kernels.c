@@ -1,7 +1,5 @@
 #include "audit/code/twin_kernels.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/identity.h"
 #include "device/names.h"
 

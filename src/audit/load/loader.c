@@ -1,10 +1,6 @@
 #include "audit/load/loader.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "format/file_kind.h"
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,17 +61,17 @@ static Loaded *find_library(Loader *loader, Loaded *parent, const char *name) {
   Strings paths =
       found ? (Strings){0} : library_candidates(&parent->needer, name, loader->request->library_path);
   EACH(path, paths)
-    if (!found) found = try_path(loader, parent, *path);
+    if (!found) found = try_path(loader, parent, path);
   // A library that is named on the command line needs no search path.
   EACH(plugin, loader->request->plugins)
-    if (!found && same(name, (*plugin)->dynamic.name)) found = add_file(loader, *plugin, parent);
+    if (!found && same(name, plugin->dynamic.name)) found = add_file(loader, plugin, parent);
   if (found) table_add(&loader->by_name, name, found);
   return found;
 }
 
 static void add_to_scope(Files *scope, Loaded *file) {
   EACH(member, *scope)
-    if (*member == file) return;
+    if (member == file) return;
   PUSH(*scope, file);
 }
 
@@ -88,15 +84,15 @@ static Files open_file(Loader *loader, const Binary *binary, Loaded *opener, Fil
     Loaded *file = group.items[i];
     Strings unread = file->scope ? (Strings){0} : file->binary->dynamic.needed;
     EACH(name, unread) {
-      Loaded *library = find_library(loader, file, *name);
+      Loaded *library = find_library(loader, file, name);
       if (library)
         PUSH(file->needs, library);
       else
-        PUSH(loader->process.missing, (MissingLibrary){*name, file});
+        PUSH(loader->process.missing, (MissingLibrary){name, file});
     }
     if (!file->scope) file->scope = scope;
     add_to_scope(scope, file);
-    EACH(library, file->needs) add_to_scope(&group, *library);
+    EACH(library, file->needs) add_to_scope(&group, library);
   }
   return *scope;
 }
@@ -107,7 +103,7 @@ Process load_process(const LoadRequest *request) {
   Loaded *program = global.count ? global.items[0] : NULL;
   EACH(plugin, request->plugins) {
     size_t first = loader.process.files.count;
-    Files scope = open_file(&loader, *plugin, program, global);
+    Files scope = open_file(&loader, plugin, program, global);
     if (first < loader.process.files.count) loader.process.files.items[first]->opened = true;
     if (!request->local) global = scope;
   }

@@ -1,10 +1,5 @@
 #include "audit/load/lookup.h"
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
-#include "device/names.h"
-
 typedef VECTOR(Definition) Definitions;
 
 static bool uses_cuda(const Loaded *file) { return holds_device_code(file->binary) || file->runtime; }
@@ -34,15 +29,15 @@ static bool is_exported(const Binary *binary, size_t index) {
 static Table collect_definitions(const Process *process) {
   Table table = {0};
   EACH(file, process->files) {
-    const Binary *binary = (*file)->binary;
-    for (size_t i = 1; uses_cuda(*file) && i < binary->symbols.count; i++)
+    const Binary *binary = file->binary;
+    for (size_t i = 1; uses_cuda(file) && i < binary->symbols.count; i++)
       if (is_looked_up(binary, i)) TABLE_ITEM(&table, binary->symbols.items[i].name, Definitions);
   }
   EACH(file, process->files) {
-    const Binary *binary = (*file)->binary;
+    const Binary *binary = file->binary;
     for (size_t i = 1; i < binary->symbols.count; i++) {
       Definitions *all = is_exported(binary, i) ? table_get(&table, binary->symbols.items[i].name) : NULL;
-      if (all) PUSH(*all, (Definition){*file, i});
+      if (all) PUSH(*all, (Definition){file, i});
     }
   }
   return table;
@@ -75,7 +70,7 @@ static Definition look_up(const Definitions *all, const char *version, const siz
 static void bind_file(const Process *process, Loaded *file, const Table *definitions) {
   const Binary *binary = file->binary;
   size_t *places = allocate(process->files.count, sizeof *places), place = 0;
-  EACH(member, *file->scope) places[(*member)->order] = ++place;
+  EACH(member, *file->scope) places[member->order] = ++place;
   file->bindings = allocate(binary->symbols.count, sizeof(Definition));
   for (size_t i = 1; i < binary->symbols.count; i++)
     file->bindings[i] =
@@ -113,22 +108,22 @@ static void route_calls(Loaded *file) {
 static void join_homes(const Process *process) {
   Table homes = {0};
   EACH(file, process->files) {
-    (*file)->joined = joined_files_in((*file)->binary->elf);
-    EACH(joined, (*file)->joined) (*joined)->name = (*file)->name;
-    if ((*file)->joined.count) table_add(&homes, (*file)->joined.items[0]->group, *file);
+    file->joined = joined_files_in(file->binary->elf);
+    EACH(joined, file->joined) joined->name = file->name;
+    if (file->joined.count) table_add(&homes, file->joined.items[0]->group, file);
   }
   EACH(file, process->files) {
-    const Loaded *home = (*file)->home;
-    if (home && home->joined.count) (*file)->home = table_get(&homes, home->joined.items[0]->group);
+    const Loaded *home = file->home;
+    if (home && home->joined.count) file->home = table_get(&homes, home->joined.items[0]->group);
   }
 }
 
 void bind_symbols(Process *process) {
   Table definitions = collect_definitions(process);
   EACH(file, process->files)
-    if (uses_cuda(*file)) {
-      bind_file(process, *file, &definitions);
-      route_calls(*file);
+    if (uses_cuda(file)) {
+      bind_file(process, file, &definitions);
+      route_calls(file);
     }
   join_homes(process);
 }

@@ -1,9 +1,6 @@
 #include "audit/load/process.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/linked_code.h"
-#include "policy/data_use.h"
 
 Entities entities_of(Loaded *file) {
   if (!file->graph) {

@@ -1,7 +1,5 @@
 #include "audit/load/siblings.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/addresses.h"
 #include "host/trace.h"
 #include "policy/runtime_calls.h"
@@ -49,8 +47,8 @@ bool exposes_copy(Loaded *file, const Entity *variable, NodeSet live) {
   Addresses exposing = runtime_addresses(graph, EXPOSES_VARIABLE), users = users_of(graph, variable->address);
   sort_addresses(&exposing);
   EACH(user, users) {
-    Trace trace = start_trace(graph->host, *user);
-    for (Step step; is_in(live, *user) && take_step(&trace, &step);)
+    Trace trace = start_trace(graph->host, user);
+    for (Step step; is_in(live, user) && take_step(&trace, &step);)
       if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && step.named &&
           address_argument(&trace, 1) == variable->address &&
           leads_first_to(graph->host, step.named, exposing, DEEPEST_CALL))
@@ -62,16 +60,14 @@ bool exposes_copy(Loaded *file, const Entity *variable, NodeSet live) {
 Table holders_of_variables(const Process *process) {
   Table variables = {0};
   EACH(file, process->files) {
-    Entities entities = holds_device_code((*file)->binary) && !is_from_nvidia((*file)->name)
-                            ? entities_of(*file)
-                            : (Entities){0};
+    Entities entities =
+        holds_device_code(file->binary) && !is_from_nvidia(file->name) ? entities_of(file) : (Entities){0};
     for (size_t i = 0; i < entities.count; i++) {
       const Entity *entity = &entities.items[i];
       if (entity->kernel || entity->constant || is_fixed_device_data(entity->name)) continue;
       Holders *holders = TABLE_ITEM(&variables, entity->name, Holders);
-      if (!holders->count ||
-          (LAST(*holders).file != *file && have_other_images(holders->items[0].file, *file)))
-        PUSH(*holders, (Holder){*file, i});
+      if (!holders->count || (LAST(*holders).file != file && have_other_images(holders->items[0].file, file)))
+        PUSH(*holders, (Holder){file, i});
     }
   }
   return variables;

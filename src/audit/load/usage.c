@@ -1,25 +1,22 @@
 #include "audit/load/usage.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-
 static void list_exporters(Usages *usages) {
   usages->by_order = allocate(usages->process->files.count, sizeof(Usage *));
   const Loaded *program = usages->process->files.items[0];
   usages->program_looks_up = import_named(program->binary, "dlsym") && program->runtime != RUNTIME_STATIC;
   EACH(file, usages->process->files)
-    if (!(*file)->bindings && !is_from_nvidia((*file)->name))
-      EACH(symbol, (*file)->binary->symbols)
+    if (!file->bindings && !is_from_nvidia(file->name))
+      EACH(symbol, file->binary->symbols)
         if (!symbol->defined) table_add(&usages->other_imports, symbol->name, NULL);
   EACH(file, usages->process->files)
-    if (holds_device_code((*file)->binary))
-      EACH(symbol, (*file)->binary->symbols)
-        if (symbol->defined) table_add(&usages->first_exporters, symbol->name, *file);
+    if (holds_device_code(file->binary))
+      EACH(symbol, file->binary->symbols)
+        if (symbol->defined) table_add(&usages->first_exporters, symbol->name, file);
 }
 
 static bool is_in_scope(const Loaded *file, const Loaded *other) {
   EACH(member, *file->scope)
-    if (*member == other) return true;
+    if (member == other) return true;
   return false;
 }
 
@@ -53,9 +50,9 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
         is_entry_point(usages, file, symbol, has_c_names))
       PUSH(roots, symbol->address);
   EACH(other, usages->process->files)
-    for (size_t i = 1; *other != file && (*other)->bindings && i < (*other)->binary->symbols.count; i++)
-      if ((*other)->bindings[i].file == file)
-        PUSH(roots, graph->host->symbols.items[(*other)->bindings[i].symbol].address);
+    for (size_t i = 1; other != file && other->bindings && i < other->binary->symbols.count; i++)
+      if (other->bindings[i].file == file)
+        PUSH(roots, graph->host->symbols.items[other->bindings[i].symbol].address);
   // The imports of files that have nothing to do with CUDA have not been bound.
   EACH(symbol, graph->host->symbols)
     if (symbol->defined && table_has(&usages->other_imports, symbol->name) &&

@@ -2,9 +2,6 @@
 
 #include "audit/report/output.h"
 #include "audit/report/report.h"
-#include "base/text.h"
-#include <stdio.h>
-#include <string.h>
 
 // From the best answer to the worst.
 typedef enum { FOUND, MANGLED, STATIC, DROPPED, FUNCTION, UNDEFINED, ABSENT } Answer;

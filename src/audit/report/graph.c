@@ -2,14 +2,8 @@
 
 #include "audit/report/output.h"
 #include "audit/report/report.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "device/arch.h"
-#include "device/names.h"
 #include "format/demangle.h"
-#include <stdio.h>
-#include <string.h>
 
 enum { MOST_SYMBOLS = 3, LONGEST_SYMBOL = 60 };
 
@@ -36,7 +30,7 @@ static bool *files_to_show(const Process *process) {
   bool *shown = allocate(process->files.count, sizeof *shown);
   shown[0] = true;
   EACH(file, process->files)
-    for (const Loaded *user = (*file)->bindings ? *file : NULL; user; user = user->loader)
+    for (const Loaded *user = file->bindings ? file : NULL; user; user = user->loader)
       shown[user->order] = true;
   return shown;
 }
@@ -85,19 +79,19 @@ static void print_file(const Loaded *file, const Findings *findings) {
 static void print_device_needs(const Process *process, const Loaded *file) {
   EACH(joined, file->joined) {
     JoinedSuppliers own = suppliers_among(file->joined);
-    Strings outside = missing_symbols(*joined, &own);
+    Strings outside = missing_symbols(joined, &own);
     EACH(other, process->files) {
-      if ((*other)->home != file->home || *other == file) continue;
+      if (other->home != file->home || other == file) continue;
       JoinedFiles both = {0};
-      PUSH(both, *joined);
-      EACH(theirs, (*other)->joined) PUSH(both, *theirs);
+      PUSH(both, joined);
+      EACH(theirs, other->joined) PUSH(both, theirs);
       JoinedSuppliers with_other = suppliers_among(both);
-      Strings still_missing = missing_symbols(*joined, &with_other), supplied = {0};
+      Strings still_missing = missing_symbols(joined, &with_other), supplied = {0};
       EACH(name, outside)
-        if (!contains(still_missing, *name)) PUSH(supplied, *name);
+        if (!contains(still_missing, name)) PUSH(supplied, name);
       if (supplied.count)
         printf("  file%zu -> file%zu [label=%s, color=blue, fontcolor=blue, constraint=false];\n",
-               file->order, (*other)->order, label_with_symbols("device code uses", supplied));
+               file->order, other->order, label_with_symbols("device code uses", supplied));
     }
   }
 }
@@ -106,7 +100,7 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
                         const Findings *findings) {
   size_t n = file->order;
   EACH(library, file->needs)
-    if (shown[(*library)->order]) printf("  file%zu -> file%zu [color=gray50];\n", n, (*library)->order);
+    if (shown[library->order]) printf("  file%zu -> file%zu [color=gray50];\n", n, library->order);
   for (size_t i = 0; i < file->made.count; i++) {
     const Call *call = &file->made.items[i];
     bool faulty = is_blamed(findings, file, format(REGISTRAR "%s", call->module->id));
@@ -138,14 +132,13 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
 static void print_fault(const Process *process, const Finding *finding, size_t number) {
   Strings subjects = {0};
   EACH(name, finding->readable)
-    PUSH(subjects, registrar_id(*name) ? format("module %s", module_source(registrar_id(*name))) : *name);
+    PUSH(subjects, registrar_id(name) ? format("module %s", module_source(registrar_id(name))) : name);
   printf("  fault%zu [label=%s, shape=note, " FAULTY "];\n", number,
          label_with_symbols(explanation_of(finding)->id, subjects));
   EACH(file, process->files) {
-    if (!table_has(&finding->files, (*file)->name)) continue;
-    bool suffers = same(finding->files.entries.items[0].key, (*file)->name);
-    printf("  fault%zu -> file%zu [color=red, dir=%s];\n", number, (*file)->order,
-           suffers ? "back" : "forward");
+    if (!table_has(&finding->files, file->name)) continue;
+    bool suffers = same(finding->files.entries.items[0].key, file->name);
+    printf("  fault%zu -> file%zu [color=red, dir=%s];\n", number, file->order, suffers ? "back" : "forward");
   }
 }
 
@@ -156,9 +149,9 @@ void print_graph(const Process *process, const Findings *findings) {
        "  node [fontname=Helvetica, fontsize=11];\n"
        "  edge [fontname=Helvetica, fontsize=9];");
   EACH(file, process->files)
-    if (shown[(*file)->order]) print_file(*file, findings);
+    if (shown[file->order]) print_file(file, findings);
   EACH(file, process->files)
-    if (shown[(*file)->order]) print_edges(process, *file, shown, findings);
+    if (shown[file->order]) print_edges(process, file, shown, findings);
   size_t number = 0;
   EACH(entry, findings->entries)
     if (is_fault(entry->value)) print_fault(process, entry->value, number++);

@@ -1,8 +1,6 @@
 #include "audit/report/inventory.h"
 
 #include "audit/report/output.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "device/summary.h"
 #include "format/demangle.h"

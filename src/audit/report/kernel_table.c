@@ -2,12 +2,7 @@
 
 #include "audit/report/output.h"
 #include "audit/report/report.h"
-#include "base/text.h"
 #include "device/names.h"
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { REGISTERS, STACK, SHARED, CONSTANT, FIGURES };
 static const char *const figure_names[] = {"registers", "stack", "shared", "constant"};

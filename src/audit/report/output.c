@@ -1,9 +1,5 @@
 #include "audit/report/output.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include <string.h>
-
 // The length of the well-formed UTF-8 character at `at`, or 0.
 static size_t character_size(const unsigned char *at) {
   if (*at < 0x80) return 1;
@@ -42,7 +38,7 @@ const char *quoted(const char *text) {
 
 const char *quoted_list(Strings texts) {
   Strings items = {0};
-  EACH(text, texts) PUSH(items, quoted(*text));
+  EACH(text, texts) PUSH(items, quoted(text));
   return format("[%s]", join(items, ", "));
 }
 
@@ -53,6 +49,6 @@ const char *counted(size_t count, const char *noun) {
 // Graphviz reads entities such as &lt; even in a plain label.
 const char *dot_label(Strings lines) {
   Strings clean = {0};
-  EACH(line, lines) PUSH(clean, replace_all(printable(*line), "&", "&amp;"));
+  EACH(line, lines) PUSH(clean, replace_all(printable(line), "&", "&amp;"));
   return quoted(join(clean, "\n"));
 }

@@ -1,6 +1,6 @@
 // Names come from files, so they are escaped on the way out.
 #pragma once
-#include "base/vector.h"
+#include "base/base.h"
 
 const char *printable(const char *text); // for a terminal: control characters and bad UTF-8 become '?'
 const char *quoted(const char *text);    // a string of JSON or of DOT, with its quotes; NULL gives null

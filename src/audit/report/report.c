@@ -1,9 +1,7 @@
 #include "audit/report/report.h"
 
 #include "audit/report/output.h"
-#include "base/text.h"
 #include "format/demangle.h"
-#include <stdio.h>
 
 enum { MOST_LISTED = 8, MOST_WARNINGS = 5 };
 

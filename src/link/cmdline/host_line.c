@@ -1,9 +1,6 @@
 #include "link/cmdline/host_line.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include <string.h>
 
 typedef struct {
   const char *text;
@@ -60,7 +57,7 @@ static const char *short_name(const char *name) {
 
 static void add_linker_words(Words *words, Strings texts) {
   texts = expand_response_files(texts);
-  EACH(text, texts) PUSH(*words, (Word){*text, true});
+  EACH(text, texts) PUSH(*words, (Word){text, true});
 }
 
 // Unwraps -Wl, and -Xlinker, so that a linker option's value can be found whichever way it came.
@@ -159,11 +156,11 @@ void add_linker_word(const HostLine *line, Strings *arguments, const char *word)
 Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
   EACH(item, line->items) {
-    EACH(file, item->before) add_linker_word(line, &arguments, *file);
+    EACH(file, item->before) add_linker_word(line, &arguments, file);
     if (item->always_needed) add_linker_word(line, &arguments, "--push-state");
     if (item->always_needed) add_linker_word(line, &arguments, "--no-as-needed");
     if (item->for_linker)
-      EACH(word, item->words) add_linker_word(line, &arguments, *word);
+      EACH(word, item->words) add_linker_word(line, &arguments, word);
     else
       add_all(&arguments, item->words);
     if (item->always_needed) add_linker_word(line, &arguments, "--pop-state");

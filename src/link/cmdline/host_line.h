@@ -1,7 +1,6 @@
 // A host link's command line, as a list of options and files that can be edited and written out again.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 typedef struct {
   const char *name;   // an option without its dashes, by its short name if it has one; NULL for a file

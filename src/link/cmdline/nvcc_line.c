@@ -1,9 +1,6 @@
 #include "link/cmdline/nvcc_line.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include <string.h>
 #include <unistd.h>
 
 static bool is_linker_flag(const char *word) {
@@ -60,7 +57,7 @@ static void add_words(NvccLine *line, Strings words, unsigned depth) {
       fail("%s needs a value after it", argument.words.items[0]);
     if (argument.option && same(argument.option->name, "--options-file")) {
       Strings files = split(argument.value, ',');
-      EACH(file, files) add_words(line, read_words(*file, WORDS_NVCC, depth), depth + 1);
+      EACH(file, files) add_words(line, read_words(file, WORDS_NVCC, depth), depth + 1);
     } else {
       PUSH(line->arguments, argument);
     }
@@ -148,14 +145,14 @@ Strings nvcc_flags(const NvccLine *line, unsigned without) {
 // They would only draw a warning, which -Werror makes an error, or need a shell.
 static void add_compile_words(Strings *flags, Strings words) {
   EACH(word, words) {
-    bool has_value = IS_ONE_OF(*word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && word[1];
-    if (has_value) word++;
-    if (has_value || is_linker_flag(*word) ||
-        MATCHES_ONE_OF(*word, "-shared*", "-[lL]*", "*[`$|;&<>\"'\\\\()]*", "*.[oa]", "*.so", "*.so.*"))
+    bool has_value = IS_ONE_OF(word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && PLACE(word)[1];
+    if (has_value) PLACE(word)++;
+    if (has_value || is_linker_flag(word) ||
+        MATCHES_ONE_OF(word, "-shared*", "-[lL]*", "*[`$|;&<>\"'\\\\()]*", "*.[oa]", "*.so", "*.so.*"))
       continue;
-    const char *escaped = replace_all(*word, ",", "\\,");
+    const char *escaped = replace_all(word, ",", "\\,");
     // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): no word is NULL
-    ADD(flags, "-Xcompiler", strchr(*word, ' ') ? format("\\\"%s\\\"", escaped) : escaped);
+    ADD(flags, "-Xcompiler", strchr(word, ' ') ? format("\\\"%s\\\"", escaped) : escaped);
   }
 }
 
@@ -203,9 +200,9 @@ Strings forwarded_words(const char *value) {
   Strings items = split_nvcc_list(value), words = {0};
   // Makefiles pile backslashes before $ORIGIN, to get it through one or two shells.
   EACH(item, items) {
-    Strings pieces = split_words(*item, WORDS_SHELL, NULL);
-    if (!pieces.count) PUSH(words, *item);
-    EACH(piece, pieces) PUSH(words, replace_all(*piece, "\\$", "$"));
+    Strings pieces = split_words(item, WORDS_SHELL, NULL);
+    if (!pieces.count) PUSH(words, item);
+    EACH(piece, pieces) PUSH(words, replace_all(piece, "\\$", "$"));
   }
   return words;
 }

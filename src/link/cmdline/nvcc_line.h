@@ -1,8 +1,6 @@
 // An nvcc command line, with its files of options and the NVCC_*_FLAGS variables read in.
 #pragma once
-#include "base/vector.h"
 #include "link/cmdline/nvcc_options.h"
-#include <stdbool.h>
 
 typedef enum {
   ARGUMENT_OPTION,      // nvcc's, known or not

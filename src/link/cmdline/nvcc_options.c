@@ -1,7 +1,5 @@
 #include "link/cmdline/nvcc_options.h"
 
-#include "base/text.h"
-
 // A row with no property is here because its spelling looks like a host compiler's option, or because the
 // code asks for it by name.
 const NvccOption nvcc_options[] = {

@@ -1,6 +1,6 @@
 // nvcc's options, as far as cudasep must know them. Others go to nvcc as they are.
 #pragma once
-#include <stddef.h>
+#include "base/base.h"
 
 enum {
   TAKES_VALUE = 1 << 0,

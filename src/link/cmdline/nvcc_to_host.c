@@ -1,7 +1,5 @@
 #include "link/cmdline/nvcc_to_host.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
 
 Strings host_compiler(const NvccLine *line) {
@@ -29,17 +27,17 @@ static void add_linker_words(Pieces *pieces, Strings words) {
   words = expand_response_files(words);
   EACH(word, words) {
     // nvcc makes one group of everything, and groups do not nest.
-    if (MATCHES_ONE_OF(*word, "*-start-group", "*-end-group", "-(", "-)")) continue;
+    if (MATCHES_ONE_OF(word, "*-start-group", "*-end-group", "-(", "-)")) continue;
     pieces->in_place |=
-        MATCHES_ONE_OF(*word, "-*whole-archive", "-*as-needed", "-*start-lib", "-b", "--format*");
-    ADD(&pieces->ordered, "-Xlinker", *word);
+        MATCHES_ONE_OF(word, "-*whole-archive", "-*as-needed", "-*start-lib", "-b", "--format*");
+    ADD(&pieces->ordered, "-Xlinker", word);
   }
 }
 
 // A list of names; the quotes that nvcc leaves to the shell come off.
 static void add_each(Strings *words, const char *option, const char *list) {
   Strings items = split_nvcc_list(list);
-  EACH(item, items) PUSH(*words, format("%s%s", option, replace_all(*item, "\"", "")));
+  EACH(item, items) PUSH(*words, format("%s%s", option, replace_all(item, "\"", "")));
 }
 
 static void add_host_word(Pieces *pieces, const char *word) {
@@ -62,7 +60,7 @@ static void add_option(Pieces *pieces, const char *name, const char *value) {
     PUSH(pieces->driver, "-shared");
   } else if (same(name, "--compiler-options")) {
     Strings words = forwarded_words(value);
-    EACH(word, words) add_host_word(pieces, *word);
+    EACH(word, words) add_host_word(pieces, word);
   }
 }
 
@@ -73,7 +71,7 @@ Strings host_words(const NvccLine *line) {
       ADD(pieces.in_place && !ends_with(argument->value, ".o") ? &pieces.ordered : &pieces.files,
           argument->value);
     else if (argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG)
-      EACH(word, argument->words) add_host_word(&pieces, *word);
+      EACH(word, argument->words) add_host_word(&pieces, word);
     else if (argument->option)
       add_option(&pieces, argument->option->name, argument->value);
   }

@@ -1,11 +1,5 @@
 #include "link/cmdline/settings.h"
 
-#include "base/text.h"
-#include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #define PREFIX "--cudasep-"
 
 // The type of an option's field: bool, const char *, Strings, or an enumeration in the order of its choices.
@@ -96,7 +90,7 @@ static bool is_on(const char *origin, const char *value) {
 static unsigned choose(const char *origin, const char *value, const char *list) {
   Strings choices = split(list, '|');
   EACH(choice, choices)
-    if (same(*choice, plain_spelling(value))) return (unsigned)(choice - choices.items);
+    if (same(choice, plain_spelling(value))) return (unsigned)(PLACE(choice) - choices.items);
   fail("%s: '%s' is not known; use one of %s", origin, value, list);
 }
 
@@ -148,12 +142,12 @@ Settings take_settings(Strings *words, const char *usage) {
   }
   Strings rest = {0};
   EACH(word, *words) {
-    if (same(*word, PREFIX "help")) print_settings_help(usage);
-    if (same(*word, PREFIX "version")) print_version();
-    if (starts_with(*word, PREFIX))
-      apply_word(&settings, *word);
+    if (same(word, PREFIX "help")) print_settings_help(usage);
+    if (same(word, PREFIX "version")) print_version();
+    if (starts_with(word, PREFIX))
+      apply_word(&settings, word);
     else
-      PUSH(rest, *word);
+      PUSH(rest, word);
   }
   refuse_contradictions(&settings);
   explaining = settings.explains;

@@ -1,7 +1,6 @@
 // The --cudasep-* options and their environment variables, which cudasep-cc and cudasep-link share.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 typedef enum { BIND_AUTO, BIND_REGISTRATION, BIND_NONE } BindMode;
 

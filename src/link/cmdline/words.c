@@ -1,11 +1,7 @@
 #include "link/cmdline/words.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/scratch.h"
-#include "base/text.h"
-#include <ctype.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { NESTING_LIMIT = 32, FILE_LIMIT = 10000, LONGEST_DIRECT_LINE = 100000 };
@@ -58,10 +54,10 @@ Strings read_words(const char *path, WordRules rules, unsigned depth) {
 
 static void expand_into(Strings *all, Strings words, unsigned depth) {
   EACH(word, words) {
-    if (**word == '@' && access(*word + 1, F_OK) == 0)
-      expand_into(all, read_words(*word + 1, WORDS_GCC, depth), depth + 1);
+    if (*word == '@' && access(word + 1, F_OK) == 0)
+      expand_into(all, read_words(word + 1, WORDS_GCC, depth), depth + 1);
     else
-      PUSH(*all, *word);
+      PUSH(*all, word);
   }
 }
 
@@ -73,7 +69,7 @@ Strings expand_response_files(Strings words) {
 
 const char *quoted_words(Strings words) {
   Strings lines = {0};
-  EACH(word, words) ADD(&lines, "\"", replace_all(replace_all(*word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
+  EACH(word, words) ADD(&lines, "\"", replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
   return join(lines, "");
 }
 
@@ -91,7 +87,7 @@ Strings options_file(Strings words) {
 
 bool is_long_line(Strings words) {
   size_t length = 0;
-  EACH(word, words) length += strlen(*word) + 1;
+  EACH(word, words) length += strlen(word) + 1;
   return length > LONGEST_DIRECT_LINE;
 }
 

@@ -1,7 +1,6 @@
 // Splits text into arguments, by the rules of the tool that it was written for.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 typedef enum {
   WORDS_GCC,         // @file: both kinds of quotes, and backslashes

@@ -2,10 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "device/cache.h"
 #include "device/constructors.h"
 #include "device/watching.h"
@@ -13,12 +10,7 @@
 #include "link/compile/seed.h"
 #include "link/compile/stepwise.h"
 #include "link/nvidia/part_cache.h"
-#include "policy/joining.h"
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,7 +59,7 @@ static void lock_object(const char *object) {
 
 static bool asks_for_host_lto(Strings flags) {
   EACH(flag, flags)
-    if (MATCHES_ONE_OF(*flag, "*-flto*")) return true;
+    if (MATCHES_ONE_OF(flag, "*-flto*")) return true;
   return false;
 }
 
@@ -143,7 +135,7 @@ static Strings settings_for_launcher(const Compilation *compilation) {
 static CompileOutcome compile_by_nvcc(const Compilation *compilation) {
   Command command = {.argv = compilation->nvcc_argv, .environment = settings_for_launcher(compilation)};
   EACH(word, command.argv)
-    if (MATCHES_ONE_OF(*word, "*sm_*[0-9][af]*", "*compute_*[0-9][af]*")) command.captures = CAPTURE_ERRORS;
+    if (MATCHES_ONE_OF(word, "*sm_*[0-9][af]*", "*compute_*[0-9][af]*")) command.captures = CAPTURE_ERRORS;
   if (compilation->is_incremental && !command.environment.count)
     explain("nvcc itself compiles %s", compilation->source);
   run_command(&command);
@@ -232,10 +224,10 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
   atexit(remove_unfinished_object);
   Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
   EACH(source, sources) {
-    const char *object = output_path(line, format("%s.o", without_suffix(base_name(*source))));
-    if (is_same_file(*source, object))
+    const char *object = output_path(line, format("%s.o", without_suffix(base_name(source))));
+    if (is_same_file(source, object))
       fail("%s: is both the source and the output; name another output", object);
-    compile(toolkit, settings, line, *source, object, object);
+    compile(toolkit, settings, line, source, object, object);
     prepare_object(object, settings);
     unfinished_object = NULL;
     unlock_object();

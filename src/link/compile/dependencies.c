@@ -1,10 +1,6 @@
 #include "link/compile/dependencies.h"
 
 #include "base/file.h"
-#include "base/table.h"
-#include "base/text.h"
-#include <stdlib.h>
-#include <string.h>
 
 // Where an included file starts, a marker reads: # 1 "a.h" 1, with a 3 after it for a system header.
 static void add_headers(Table *headers, const char *text, bool with_system) {

@@ -1,11 +1,7 @@
 #include "link/compile/prefix_map.h"
 
-#include "base/buffer.h"
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "format/ptx.h"
-#include <string.h>
 
 PrefixMaps prefix_maps_of(const NvccLine *line) {
   PrefixMaps maps = {0};
@@ -13,7 +9,7 @@ PrefixMaps prefix_maps_of(const NvccLine *line) {
     bool is_forwarded = argument->option && same(argument->option->name, "--compiler-options");
     Strings words = is_forwarded ? forwarded_words(argument->value) : argument->words;
     EACH(word, words) {
-      const char *map = after(*word, "-ffile-prefix-map="), *equals = map ? strrchr(map, '=') : NULL;
+      const char *map = after(word, "-ffile-prefix-map="), *equals = map ? strrchr(map, '=') : NULL;
       if (equals && equals != map)
         PUSH(maps, (PrefixMap){copy_text(map, (size_t)(equals - map)), equals + 1});
     }
@@ -32,12 +28,12 @@ static const char *mapped_path(PrefixMaps maps, const char *path) {
 Strings mapped_command(PrefixMaps maps, Strings argv) {
   Strings mapped = {0};
   EACH(word, argv) {
-    const char *ident = after(*word, "--ident=");
-    bool is_source =
-        word != argv.items && IS_ONE_OF(word[-1], "--orig_src_path_name", "--orig_src_file_name");
+    const char *ident = after(word, "--ident=");
+    bool is_source = PLACE(word) != argv.items &&
+                     IS_ONE_OF(PLACE(word)[-1], "--orig_src_path_name", "--orig_src_file_name");
     PUSH(mapped, ident       ? format("--ident=%s", mapped_path(maps, ident))
-                 : is_source ? mapped_path(maps, *word)
-                             : *word);
+                 : is_source ? mapped_path(maps, word)
+                             : word);
   }
   return mapped;
 }

@@ -1,13 +1,8 @@
 #include "link/compile/seed.h"
 
-#include "base/digest.h"
 #include "base/file.h"
-#include "base/path.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
 #include "link/compile/prefix_map.h"
-#include <string.h>
 
 typedef struct {
   Digest digest;
@@ -64,15 +59,15 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
     const NvccOption *option = argument->option;
     Strings values = option && argument->value ? split_nvcc_list(argument->value) : (Strings){0};
     if (option && same(option->name, "--include-path"))
-      EACH(folder, values) PUSH(scan.folders, replace_all(*folder, "\"", ""));
+      EACH(folder, values) PUSH(scan.folders, replace_all(folder, "\"", ""));
     else if (option && same(option->name, "--pre-include"))
       add_all(&first, values);
     else if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
                           !starts_with(option->short_name, "-M")
                     : !argument->value)
-      EACH(word, argument->words) digest_text(&scan.digest, portable(maps, *word));
+      EACH(word, argument->words) digest_text(&scan.digest, portable(maps, word));
   }
-  EACH(header, first) add_file(&scan, *header, ".");
+  EACH(header, first) add_file(&scan, header, ".");
   add_file(&scan, source, ".");
   // The id holds a hash of the source's full path too, which a prefix map may give to several sources.
   if (outlasts_edits && !maps.count)

@@ -1,13 +1,9 @@
 #include "link/compile/step_keys.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "format/ptx.h"
-#include <string.h>
 #include <sys/stat.h>
 
 static bool is_plain_assembly_flag(const char *flag) {
@@ -30,9 +26,8 @@ static bool is_plain_host_flag(const char *flag) {
 
 bool is_self_contained(const CompileStep *step) {
   EACH(word, step->argv) {
-    if (**word == '@') return false;
-    if (**word == '-' &&
-        !(step->kind == ASSEMBLE ? is_plain_assembly_flag(*word) : is_plain_host_flag(*word)))
+    if (*word == '@') return false;
+    if (*word == '-' && !(step->kind == ASSEMBLE ? is_plain_assembly_flag(word) : is_plain_host_flag(word)))
       return false;
   }
   return true;
@@ -48,7 +43,7 @@ static Digest command_key(const CompileStep *step) {
   Digest key = {0};
   digest_text(&key, "compile step 1");
   digest_file_status(&key, step->argv.items[0]);
-  EACH(word, step->argv) digest_text(&key, replace_all(*word, scratch_folder(), ""));
+  EACH(word, step->argv) digest_text(&key, replace_all(word, scratch_folder(), ""));
   return key;
 }
 

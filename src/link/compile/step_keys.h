@@ -1,7 +1,6 @@
 // The keys under which the cache holds what ptxas and the host compiler made. A key covers everything that
 // the step reads, so a step with a flag that is not known here has none.
 #pragma once
-#include "base/digest.h"
 #include "link/compile/steps.h"
 
 // Whether it reads only its input and writes only its output.

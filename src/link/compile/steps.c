@@ -1,8 +1,6 @@
 #include "link/compile/steps.h"
 
-#include "base/path.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "link/cmdline/nvcc_line.h"
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
@@ -13,7 +11,7 @@ const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
 
 Strings with_value(Strings argv, const char *option, const char *value) {
   Strings copy = {0};
-  EACH(word, argv) PUSH(copy, word != argv.items && same(word[-1], option) ? value : *word);
+  EACH(word, argv) PUSH(copy, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
   return copy;
 }
 
@@ -49,7 +47,7 @@ static bool has_usual_shape(const CompileSteps *steps) {
   // Any other line is a piece of a command with a line break in it.
   Strings lines = split(steps->warnings, '\n');
   EACH(line, lines)
-    if (!starts_with(*line, "nvcc warning")) return false;
+    if (!starts_with(line, "nvcc warning")) return false;
   return counts[HOST_FRONT_END] == 1 && counts[DEVICE_FRONT_END] && counts[PACK] == 1 &&
          counts[HOST_COMPILE] == 1 && LAST(steps->steps).kind == HOST_COMPILE;
 }

@@ -2,10 +2,7 @@
 
 #include "base/file.h"
 #include "base/jobs.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/cache.h"
 #include "device/object.h"
 #include "format/elf_draft.h"
@@ -14,9 +11,6 @@
 #include "link/nvidia/toolkit.h"
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,7 +57,7 @@ static Task *task_of_kind(const Run *run, StepKind kind) {
 // The task whose output is among this one's words, or NULL.
 static Task *supplier_of(const Task *task) {
   EACH(other, task->run->tasks)
-    if (*other != task && contains(task->step->argv, (*other)->step->output)) return *other;
+    if (other != task && contains(task->step->argv, other->step->output)) return other;
   return NULL;
 }
 
@@ -198,7 +192,7 @@ static Task *new_task(Run *run, const CompileStep *step) {
 
 static void wait_for_all(Task *task, StepKind first, StepKind last) {
   EACH(other, task->run->tasks)
-    if ((*other)->step->kind >= first && (*other)->step->kind <= last) PUSH(task->job.after, &(*other)->job);
+    if (other->step->kind >= first && other->step->kind <= last) PUSH(task->job.after, &other->job);
 }
 
 static void connect_task(Task *task, const char *guess_file) {
@@ -238,9 +232,9 @@ static void connect_task(Task *task, const char *guess_file) {
 static Task *writer_of_stub(const Run *run) {
   const char *name = value_after(step_of_kind(run->steps, HOST_FRONT_END)->argv, "--stub_file_name");
   EACH(task, run->tasks)
-    if ((*task)->step->kind == DEVICE_FRONT_END &&
-        same(base_name(value_after((*task)->step->argv, "--stub_file_name")), base_name(name)))
-      return *task;
+    if (task->step->kind == DEVICE_FRONT_END &&
+        same(base_name(value_after(task->step->argv, "--stub_file_name")), base_name(name)))
+      return task;
   return NULL;
 }
 
@@ -255,9 +249,9 @@ static Jobs start_host_early(Run *run, Task *writer) {
   Job *empty = extra_job(run, (Strings){0});
   ADD(&empty->command.argv, pack->step->argv.items[0], "-64", "--device-c");
   EACH(word, pack->job.command.argv) {
-    if (!starts_with(*word, EMBED_OPTION)) continue;
-    PUSH(empty->command.argv, *word);
-    *word = format(EMBED_OPTION "%s", run->packed_source);
+    if (!starts_with(word, EMBED_OPTION)) continue;
+    PUSH(empty->command.argv, word);
+    *PLACE(word) = format(EMBED_OPTION "%s", run->packed_source);
   }
   // It follows the writer in the list and waits for no less, so it never takes the writer's slot.
   Job *wait = extra_job(run, (Strings){0});
@@ -283,7 +277,7 @@ static Jobs start_host_early(Run *run, Task *writer) {
 static const char *without_data(const char *packed_source) {
   Strings lines = split(text_of(map_file(packed_source)), '\n'), rest = {0};
   EACH(line, lines)
-    if (!starts_with(*line, "\".quad ") && !strstr(*line, "fatbinData[")) PUSH(rest, *line);
+    if (!starts_with(line, "\".quad ") && !strstr(line, "fatbinData[")) PUSH(rest, line);
   return join(rest, "\n");
 }
 
@@ -308,14 +302,14 @@ static bool embed_fatbin(const Run *run) {
 static void add_jobs(Jobs *jobs, const Run *run, StepKind first, StepKind last) {
   for (StepKind kind = first; kind <= last; kind++)
     EACH(task, run->tasks)
-      if ((*task)->step->kind == kind) PUSH(*jobs, &(*task)->job);
+      if (task->step->kind == kind) PUSH(*jobs, &task->job);
 }
 
 static void run_tasks(Run *run) {
   const char *guess_file = run->guessed_id.size ? temporary(run, "guessed_id") : NULL;
   if (guess_file) write_file(guess_file, run->guessed_id);
   EACH(step, run->steps->steps) PUSH(run->tasks, new_task(run, step));
-  EACH(task, run->tasks) connect_task(*task, guess_file);
+  EACH(task, run->tasks) connect_task(task, guess_file);
   Jobs jobs = {0};
   add_jobs(&jobs, run, PREPROCESS, DEVICE_FRONT_END);
   Task *writer = writer_of_stub(run);
@@ -338,8 +332,8 @@ static CompileOutcome outcome_of(const Run *run) {
   Strings messages = {0};
   PUSH(messages, run->steps->warnings);
   EACH(task, run->tasks) {
-    const Command *command = &(*task)->job.command;
-    if (run->is_spoilt || (*task)->job.state != JOB_DONE || WIFSIGNALED(command->status))
+    const Command *command = &task->job.command;
+    if (run->is_spoilt || task->job.state != JOB_DONE || WIFSIGNALED(command->status))
       return (CompileOutcome){0};
     if (command->printed) PUSH(messages, command->printed);
     if (command->status) return (CompileOutcome){join(messages, ""), command->status};

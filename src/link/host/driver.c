@@ -1,11 +1,8 @@
 #include "link/host/driver.h"
 
-#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include <string.h>
 
 #define MARKER "--cudasep-line"
 
@@ -28,7 +25,7 @@ static Commands commands_in(const char *answer) {
   Commands commands = {0};
   Strings lines = split(answer, '\n');
   EACH(line, lines) {
-    Strings words = **line == ' ' ? split_words(*line, WORDS_SHELL, NULL) : (Strings){0};
+    Strings words = *line == ' ' ? split_words(line, WORDS_SHELL, NULL) : (Strings){0};
     if (words.count > 1) PUSH(commands, words);
   }
   return commands;

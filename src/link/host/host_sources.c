@@ -1,9 +1,7 @@
 #include "link/host/host_sources.h"
 
-#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "link/host/driver.h"
 #include "link/nvidia/dry_run.h"
 
@@ -44,7 +42,7 @@ static Strings compile_as_driver_would(const HostLine *line, size_t source_count
   Strings arguments = {0}, objects = {0};
   Strings all = host_arguments(line);
   EACH(word, all)
-    if (!same(*word, "-pipe")) PUSH(arguments, *word);
+    if (!same(word, "-pipe")) PUSH(arguments, word);
   Commands commands = commands_of_driver(line->driver, arguments);
   if (!commands.count || !is_linker_name(LAST(commands).items[0])) return objects;
   Strings link = commands.items[--commands.count];

@@ -1,10 +1,7 @@
 #include "link/host/linker_run.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "format/elf_draft.h"
 #include "link/cmdline/words.h"
 #include "link/host/driver.h"

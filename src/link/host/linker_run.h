@@ -1,11 +1,9 @@
 // Runs the host linker: a compiler driver such as g++, ld itself, or nvcc, which then runs the host compiler
 // and adds the CUDA libraries.
 #pragma once
-#include "base/spawn.h"
 #include "link/cmdline/host_line.h"
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/toolkit.h"
-#include <stdint.h>
 
 typedef struct {
   const HostLine *line;

@@ -1,18 +1,15 @@
 #include "link/host/nvcc_script.h"
 
-#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "link/nvidia/dry_run.h"
-#include <string.h>
 
 static void read_nvlink_flags(NvccScriptLink *link, Strings words) {
   EACH(word, words) {
-    const char *number = after(*word, "--arch=") ? strchr(*word, '_') : NULL;
+    const char *number = after(word, "--arch=") ? strchr(word, '_') : NULL;
     if (number)
-      PUSH(link->device_flags, format("-gencode=arch=compute%s,code=%s", number, after(*word, "--arch=")));
-    if (IS_ONE_OF(*word, "-dlto", "-g")) PUSH(link->device_flags, same(*word, "-g") ? "-G" : *word);
+      PUSH(link->device_flags, format("-gencode=arch=compute%s,code=%s", number, after(word, "--arch=")));
+    if (IS_ONE_OF(word, "-dlto", "-g")) PUSH(link->device_flags, same(word, "-g") ? "-G" : word);
   }
 }
 

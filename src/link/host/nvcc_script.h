@@ -1,7 +1,7 @@
 // Some projects' C++ compiler is a script over nvcc, as Kokkos's nvcc_wrapper is. This asks the nvcc behind
 // it what it would run for a link.
 #pragma once
-#include "base/vector.h"
+#include "base/base.h"
 
 typedef struct {
   const char *nvcc;

@@ -1,12 +1,8 @@
 #include "link/host/side_files.h"
 
-#include "base/buffer.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "format/file_kind.h"
-#include <string.h>
 
 // With no soname, gold and lld name the first version after the output.
 bool depends_on_output_name(const HostLine *line) {

@@ -1,38 +1,29 @@
 #include "link/nvidia/device_link.h"
 
 #include "analysis/limits.h"
-#include "base/buffer.h"
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/arch.h"
 #include "device/cache.h"
 #include "device/names.h"
-#include "device/units.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/diagnosis.h"
-#include "link/nvidia/fast_link.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 
 static InputObject *device_runtime_in(InputFile *file, const char *id) {
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects)
-    EACH(module, (*input)->object->modules)
-      if (id ? same((*module)->id, id) : is_device_runtime((*module)->id)) return *input;
+    EACH(module, input->object->modules)
+      if (id ? same(module->id, id) : is_device_runtime(module->id)) return input;
   return NULL;
 }
 
 static InputObject *device_runtime_under(Inputs *inputs, Strings folders, const char *id) {
   InputObject *found = NULL;
   EACH(folder, folders)
-    if (!found) found = device_runtime_in(open_input(inputs, path_in(*folder, "libcudadevrt.a")), id);
+    if (!found) found = device_runtime_in(open_input(inputs, path_in(folder, "libcudadevrt.a")), id);
   return found;
 }
 
@@ -55,8 +46,8 @@ static LinkOutcome link_by_nvcc(const DeviceLink *link, Strings flags, NvlinkInp
   PUSH(nvcc.environment, format("TMPDIR=%s", scratch_folder()));
   add_all(&nvcc.argv, flags);
   add_all(&nvcc.argv, is_long_line(inputs.files) ? options_file(inputs.files) : inputs.files);
-  EACH(folder, inputs.folders) PUSH(nvcc.argv, format("-L%s", *folder));
-  EACH(library, inputs.libraries) PUSH(nvcc.argv, format("-l%s", *library));
+  EACH(folder, inputs.folders) PUSH(nvcc.argv, format("-L%s", folder));
+  EACH(library, inputs.libraries) PUSH(nvcc.argv, format("-l%s", library));
   ADD(&nvcc.argv, "-dlink", "-o", output);
   if (echoing_commands) PUSH(nvcc.argv, "-v");
   bool succeeded = run_command(&nvcc);
@@ -74,8 +65,8 @@ static const char *ident_of(const DeviceLink *link, const Plan *plan) {
   Strings names = link->host_line ? files_of_kind(link->nvcc_line, ARGUMENT_FILE) : (Strings){0},
           pieces = {0};
   if (!link->host_line)
-    EACH(module, plan->modules) PUSH(names, (*module)->object->name);
-  EACH(name, names) ADD(&pieces, starts_with(*name, scratch_folder()) ? base_name(*name) : *name, " ");
+    EACH(module, plan->modules) PUSH(names, module->object->name);
+  EACH(name, names) ADD(&pieces, starts_with(name, scratch_folder()) ? base_name(name) : name, " ");
   const char *ident = join(pieces, "");
   return strlen(ident) < 100000 ? ident : ""; // one argument can be no longer
 }
@@ -99,8 +90,8 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
   result.inputs = nvlink_inputs(plan, image, plan->in_parts ? NULL : link->host_line);
   result.ident = plan->in_parts ? "" : ident_of(link, plan);
   if (!result.inputs.files.count) PUSH(result.inputs.files, empty_object(plan->request.inputs->machine));
-  EACH(module, image->modules) PUSH(result.linked.ids, (*module)->id);
-  EACH(copy, image->copies) PUSH(result.linked.ids, (*copy)->id);
+  EACH(module, image->modules) PUSH(result.linked.ids, module->id);
+  EACH(copy, image->copies) PUSH(result.linked.ids, copy->id);
   return result;
 }
 
@@ -141,7 +132,7 @@ static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strin
   const Plan *plan = fast->plan;
   bool needs_fast = is_beyond_nvcc(plan) && !link->image;
   bool usable = fast->recipe->understood && (needs_fast || !wants_intermediate_files(link->nvcc_line));
-  EACH(module, plan->modules) usable &= is_identifier((*module)->id);
+  EACH(module, plan->modules) usable &= is_identifier(module->id);
   LinkOutcome outcome = usable ? fast_link(fast) : (LinkOutcome){0};
   if (outcome.object || outcome.failed) return outcome;
   if (needs_fast) fail_for_unknown_recipe(link, fast->recipe);
@@ -156,12 +147,12 @@ static const char *what_was_left_out(const Plan *plan, const DeviceLink *link, L
            "every object for the architectures of the link";
   Table listed = {0};
   if (!outcome.object || link->stub_source) return NULL;
-  EACH(id, outcome.object->object->registered) table_add(&listed, *id, NULL);
+  EACH(id, outcome.object->object->registered) table_add(&listed, id, NULL);
   EACH(module, plan->modules)
-    if (!table_has(&listed, (*module)->id) && !table_has(&plan->copied, (*module)->id))
+    if (!table_has(&listed, module->id) && !table_has(&plan->copied, module->id))
       return format(
           "%s: nvlink passed over its device code; compile it again, with the toolkit that links it",
-          (*module)->object->name);
+          module->object->name);
   return NULL;
 }
 
@@ -178,9 +169,8 @@ const char *obstacle_to_parts(const DeviceLink *link) {
                         ? forwarded_words(argument->value)
                         : (Strings){0};
     EACH(word, words)
-      if (is_file(*word) ||
-          MATCHES_ONE_OF(*word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
-        return format("-Xnvlink %s adds to the inputs, or chooses among them", *word);
+      if (is_file(word) || MATCHES_ONE_OF(word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
+        return format("-Xnvlink %s adds to the inputs, or chooses among them", word);
   }
   return NULL;
 }
@@ -208,9 +198,9 @@ Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
   }
   Table seen = {0};
   EACH(module, plan->modules)
-    EACH(code, (*module)->codes) {
+    EACH(code, module->codes) {
       const char *name = code_name(CODE_CUBIN, code->arch);
-      if (!is_device_runtime((*module)->id) && table_add(&seen, name, NULL) &&
+      if (!is_device_runtime(module->id) && table_add(&seen, name, NULL) &&
           !missing_architecture(plan->modules, name))
         PUSH(targets, code->arch);
     }
@@ -268,7 +258,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   if (is_cached) fast.compiler_key = stub_compiler_digest(recipe);
   EACH(image, plan->images)
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
-  EACH(module, plan->modules) explain("device link: %s", (*module)->object->name);
+  EACH(module, plan->modules) explain("device link: %s", module->object->name);
   LinkOutcome outcome = run_tools(link, &fast, flags);
   if (is_cached && outcome.object) store_new_images(cache_key, fast.images);
   EACH(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
@@ -283,8 +273,8 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
 void report_device_link(const DeviceLinkResult *result, const Plan *plan) {
   fputs(result->messages, stderr);
   if (result->problem) fail("%s", result->problem);
-  EACH(text, result->warnings) warn("%s", *text);
-  EACH(text, result->notes) note("%s", *text);
+  EACH(text, result->warnings) warn("%s", text);
+  EACH(text, result->notes) note("%s", text);
   if (!result->failed) return;
   explain_nvlink_errors(result->messages, plan);
   exit_like(result->failed);

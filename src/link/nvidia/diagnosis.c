@@ -1,9 +1,7 @@
 #include "link/nvidia/diagnosis.h"
 
 #include "analysis/costs.h"
-#include "base/text.h"
 #include "format/demangle.h"
-#include <string.h>
 
 // The text between the `index`th pair of single quotes, or "".
 static const char *quoted(const char *line, size_t index) {
@@ -17,12 +15,12 @@ static const char *quoted(const char *line, size_t index) {
 static Table symbols_of_libraries(const Plan *plan) {
   Table holders = {0};
   EACH(library, plan->request.libraries) {
-    Modules modules = embedded_modules((*library)->object);
+    Modules modules = embedded_modules(library->object);
     DeviceSymbols symbols;
     EACH(module, modules)
-      if (read_module_symbols(*module, &symbols))
+      if (read_module_symbols(module, &symbols))
         EACH(symbol, symbols)
-          if (symbol->defined) table_add(&holders, symbol->name, (*library)->object->name);
+          if (symbol->defined) table_add(&holders, symbol->name, library->object->name);
   }
   return holders;
 }
@@ -30,7 +28,7 @@ static Table symbols_of_libraries(const Plan *plan) {
 static void explain_undefined(Strings lines, const Plan *plan) {
   Table holders = symbols_of_libraries(plan);
   Strings names = {0};
-  EACH(line, lines) PUSH(names, quoted(*line, 0));
+  EACH(line, lines) PUSH(names, quoted(line, 0));
   Strings readable = demangle_all(names);
   for (size_t i = 0; i < names.count; i++) {
     const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);
@@ -44,7 +42,7 @@ static void explain_undefined(Strings lines, const Plan *plan) {
            "CUDASEP_ROLE=joined or --cudasep-role=deferred",
            user, readable.items[i]);
   }
-  EACH(orphan, plan->orphans) note("%s; add that object", *orphan);
+  EACH(orphan, plan->orphans) note("%s; add that object", orphan);
 }
 
 static void explain_line(const char *line) {
@@ -65,10 +63,10 @@ static void explain_line(const char *line) {
 void explain_nvlink_errors(const char *messages, const Plan *plan) {
   Strings lines = split(messages, '\n'), undefined = {0};
   EACH(line, lines) {
-    if (strstr(*line, "Undefined reference"))
-      PUSH(undefined, *line);
+    if (strstr(line, "Undefined reference"))
+      PUSH(undefined, line);
     else
-      explain_line(*line);
+      explain_line(line);
   }
   if (undefined.count) explain_undefined(undefined, plan);
 }
@@ -76,7 +74,7 @@ void explain_nvlink_errors(const char *messages, const Plan *plan) {
 Strings explain_unknown_stacks(Units linked, const Plan *plan) {
   DeviceSymbols symbols;
   EACH(module, plan->modules)
-    if (read_module_symbols(*module, &symbols)) PUSH(linked, **module);
+    if (read_module_symbols(module, &symbols)) PUSH(linked, *module);
   KernelCosts costs = kernel_costs_in(linked);
   Table causes = {0};
   Strings notes = {0};

@@ -1,13 +1,10 @@
 #include "link/nvidia/dry_run.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include <string.h>
 
 const char *word_with_prefix(Strings words, const char *prefix) {
   EACH(word, words)
-    if (starts_with(*word, prefix)) return *word + strlen(prefix);
+    if (starts_with(word, prefix)) return word + strlen(prefix);
   return NULL;
 }
 
@@ -20,8 +17,8 @@ const char *value_after(Strings argv, const char *option) {
 static void set_variable(Strings *environment, const char *setting) {
   const char *name = copy_text(setting, strcspn(setting, "=") + 1);
   EACH(earlier, *environment) {
-    if (!starts_with(*earlier, name)) continue;
-    *earlier = setting;
+    if (!starts_with(earlier, name)) continue;
+    *PLACE(earlier) = setting;
     return;
   }
   PUSH(*environment, setting);
@@ -44,9 +41,9 @@ DryRun read_dry_run(const char *text) {
   DryRun run = {0};
   Strings lines = split(text, '\n'), warnings = {0};
   EACH(line, lines) {
-    const char *step = after(*line, "#$ ");
+    const char *step = after(line, "#$ ");
     if (!step)
-      ADD(&warnings, *line, "\n");
+      ADD(&warnings, line, "\n");
     else if (step[strcspn(step, " \"=")] == '=')
       set_variable(&run.environment, step);
     else

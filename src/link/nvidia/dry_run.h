@@ -1,8 +1,7 @@
 // Reads what `nvcc --dryrun` prints: the variables that nvcc sets, and the commands that it would hand to a
 // shell. That text is not escaped, so callers show nvcc placeholders or plain names.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
+#include "base/base.h"
 
 #define EMBED_OPTION "--embedded-fatbin=" // of fatbinary
 

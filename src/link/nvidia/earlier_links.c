@@ -2,19 +2,17 @@
 
 #include "base/file.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/identity.h"
 #include "device/names.h"
 #include "link/plan/existing_links.h"
 #include "link/plan/record.h"
-#include <string.h>
 
 static Modules modules_of(const Plan *plan, const Object *link) {
   Modules modules = {0};
   EACH(id, link->registered) {
-    const InputObject *host = table_get(&plan->hosts, *id);
-    Module *module = host ? find_module(host->object->modules, *id) : table_get(&plan->remote_modules, *id);
-    if (module && !is_device_runtime(*id)) PUSH(modules, module);
+    const InputObject *host = table_get(&plan->hosts, id);
+    Module *module = host ? find_module(host->object->modules, id) : table_get(&plan->remote_modules, id);
+    if (module && !is_device_runtime(id)) PUSH(modules, module);
   }
   return modules;
 }
@@ -30,7 +28,7 @@ static Codes cubins_in(const Object *link) {
 static bool was_optimized_at_link(const ElfFile *cubin, Modules modules) {
   if (section_named(cubin, ".nv.rel.action") || section_named(cubin, ".nv.prototype")) return false;
   EACH(module, modules)
-    EACH(code, (*module)->codes)
+    EACH(code, module->codes)
       if (code->kind == CODE_LTO) return true;
   return false;
 }

@@ -1,18 +1,12 @@
 #include "link/nvidia/fast_link.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/cache.h"
 #include "format/file_kind.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/image_size.h"
 #include "stored/manifest.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,16 +42,16 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
   const NvlinkInputs *inputs = &work->image->inputs;
   Strings *argv = &job->command.argv;
   EACH(word, lane->step->argv) {
-    if (same(*word, INPUTS_PLACEHOLDER))
+    if (same(word, INPUTS_PLACEHOLDER))
       add_all(argv, is_long_line(inputs->files) ? options_file(inputs->files) : inputs->files);
-    else if (same(*word, "-L" FOLDERS_PLACEHOLDER))
-      EACH(folder, inputs->folders) PUSH(*argv, format("-L%s", *folder));
-    else if (same(*word, "-l" LIBRARIES_PLACEHOLDER))
-      EACH(library, inputs->libraries) PUSH(*argv, format("-l%s", *library));
-    else if (starts_with(*word, REGISTER_OPTION))
+    else if (same(word, "-L" FOLDERS_PLACEHOLDER))
+      EACH(folder, inputs->folders) PUSH(*argv, format("-L%s", folder));
+    else if (same(word, "-l" LIBRARIES_PLACEHOLDER))
+      EACH(library, inputs->libraries) PUSH(*argv, format("-l%s", library));
+    else if (starts_with(word, REGISTER_OPTION))
       PUSH(*argv, format(REGISTER_OPTION "%s", lane->listing));
     else
-      PUSH(*argv, *word == lane->step->output ? lane->cubin : *word);
+      PUSH(*argv, word == lane->step->output ? lane->cubin : word);
   }
   return job;
 }
@@ -68,12 +62,12 @@ static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
   Job *job = lanes.items[0].fatbinary = new_job(link, work->is_large);
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {
-    if ((size_t)(word - link->recipe->fatbinary.items) == link->recipe->images_at)
+    if ((size_t)(PLACE(word) - link->recipe->fatbinary.items) == link->recipe->images_at)
       EACH(lane, lanes)
         if (lane->step->image) PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
-    PUSH(*argv, starts_with(*word, EMBED_OPTION)
+    PUSH(*argv, starts_with(word, EMBED_OPTION)
                     ? format("--create=%s", lanes.items[0].fatbin)
-                    : replace_all(*word, INPUTS_PLACEHOLDER " ", work->image->ident));
+                    : replace_all(word, INPUTS_PLACEHOLDER " ", work->image->ident));
   }
   EACH(lane, lanes) PUSH(job->after, lane->nvlink);
   PUSH(work->jobs, job);
@@ -88,7 +82,7 @@ static const char *intermediate_file(const FastLink *link, const char *in_recipe
 static size_t input_size(const Image *image) {
   size_t size = 0;
   Modules all = code_of_image(image);
-  EACH(module, all) size += (*module)->fatbin.size;
+  EACH(module, all) size += module->fatbin.size;
   return size;
 }
 
@@ -97,7 +91,7 @@ static bool packs_lanes_apart(const Recipe *recipe) {
   bool has_image = false; // a link for PTX alone has an empty one, and the driver links the modules
   EACH(step, recipe->nvlinks) has_image |= step->image != NULL;
   EACH(word, recipe->fatbinary)
-    if (MATCHES_ONE_OF(*word, "-concat*", "--concat*")) return false;
+    if (MATCHES_ONE_OF(word, "-concat*", "--concat*")) return false;
   return has_image;
 }
 
@@ -126,12 +120,12 @@ static bool read_listings(Lanes lanes, Strings *ids) {
     const char *text = is_file(lane->listing) ? read_text(lane->listing) : "";
     Strings lines = split(text, '\n'), own = {0};
     EACH(line, lines) {
-      const char *id = after(*line, "DEFINE_REGISTER_FUNC(");
+      const char *id = after(line, "DEFINE_REGISTER_FUNC(");
       if (id) PUSH(own, copy_text(id, strcspn(id, ")")));
     }
     if (!same(text, listing_of(own))) return false;
     EACH(id, own)
-      if (table_add(&seen, *id, NULL)) PUSH(*ids, *id);
+      if (table_add(&seen, id, NULL)) PUSH(*ids, id);
   }
   return true;
 }
@@ -169,10 +163,10 @@ static const Command *gather_messages(Work *work) {
   const Command *failed = NULL;
   Strings texts = {0};
   EACH(job, work->jobs) {
-    if ((*job)->state != JOB_DONE || failed) continue;
-    const char *text = (*job)->command.printed;
+    if (job->state != JOB_DONE || failed) continue;
+    const char *text = job->command.printed;
     if (!contains(texts, text)) PUSH(texts, text);
-    if ((*job)->command.status) failed = &(*job)->command;
+    if (job->command.status) failed = &job->command;
   }
   work->image->messages = join(texts, "");
   return failed;
@@ -215,7 +209,7 @@ static Job *stub_job(const FastLink *link, const char *object) {
   Digest *key = job->context = NEW(Digest);
   *key = *link->compiler_key;
   EACH(word, job->command.argv)
-    if (same(base_name(*word), STUB_SOURCE)) digest_bytes(key, map_file(*word));
+    if (same(base_name(word), STUB_SOURCE)) digest_bytes(key, map_file(word));
   PUSH(job->command.argv, "-ffreestanding");
   job->prepare = take_stub_from_cache;
   job->conclude = store_stub;

@@ -1,8 +1,5 @@
 #include "link/nvidia/image_size.h"
 
-#include "base/text.h"
-#include <inttypes.h>
-
 enum { MIB = 1 << 20, WARNING_MIB = 1792, LIMIT_MIB = 2048 };
 
 void check_image_size(ImageSizes sizes, bool allows_large) {

@@ -1,9 +1,7 @@
 // Host code reaches data by 32-bit offsets, so an image of 2 GiB breaks the host link, with a message that
 // names no cause.
 #pragma once
-#include "base/vector.h"
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/base.h"
 
 typedef struct {
   const char *arch;

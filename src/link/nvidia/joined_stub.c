@@ -1,24 +1,21 @@
 #include "link/nvidia/joined_stub.h"
 
-#include "base/text.h"
-#include "device/names.h"
 #include "format/demangle.h"
 #include "link/nvidia/runtime_text.h"
 #include "policy/runtime_calls.h"
-#include <inttypes.h>
 
 static void define_member(const Plan *plan, Strings *source) {
   const Image *image = &plan->images.items[0];
   Strings ids = {0}, wrappers = {0}, constructors = {0};
   define_copies(plan, source);
   EACH(module, image->modules) {
-    PUSH(ids, (*module)->id);
+    PUSH(ids, module->id);
     PUSH(wrappers, wrapper_expression(plan, source, LAST(ids)));
     PUSH(constructors, format(CONSTRUCTOR_ALIAS "%s", LAST(ids)));
     PUSH(*source,
          format("void %s(void) __attribute__((weak, visibility(\"hidden\")));\n", LAST(constructors)));
   }
-  EACH(copy, image->copies) PUSH(wrappers, wrapper_expression(plan, source, (*copy)->id));
+  EACH(copy, image->copies) PUSH(wrappers, wrapper_expression(plan, source, copy->id));
   PUSH(*source, registrars_source(ids, "join_module(number, callback)"));
   PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
                        "static void (*const constructors[])(void) = {%s};\n"
@@ -93,7 +90,7 @@ static void define_forwarders(const Plan *plan, unsigned release, Strings *sourc
     if (MATCHES_ONE_OF(name, "cudaMemcpy*Symbol")) table_add(&names, format("%s_ptds", name), NULL);
   }
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (!symbol->defined && is_runtime_call(symbol->name)) table_add(&names, symbol->name, NULL);
   EACH(name, names.entries)
     if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key))
@@ -101,7 +98,7 @@ static void define_forwarders(const Plan *plan, unsigned release, Strings *sourc
   Strings others = {0};
   ADD(&others, "__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
       "cudaGraphAddDependencies", "cudaGraphAddDependencies_v2");
-  EACH(name, others) PUSH(*source, forwarder_for(*name, release));
+  EACH(name, others) PUSH(*source, forwarder_for(name, release));
 }
 
 // A template can be instantiated anywhere, and a library has too many to list.
@@ -115,7 +112,7 @@ static void define_marks(const Plan *plan, Strings *source) {
   Table defined = {0}, needed = {0};
   EACH(module, plan->modules) {
     DeviceSymbols symbols = {0};
-    if (!is_device_runtime((*module)->id)) read_module_symbols(*module, &symbols);
+    if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
     EACH(symbol, symbols)
       if ((symbol->defined || !symbol->weak) && has_mark(symbol))
         table_add(symbol->defined ? &defined : &needed, symbol->name, NULL);
@@ -147,7 +144,7 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
 static void add_identities(Strings *hashes, Modules modules, const Table *identities) {
   EACH(module, modules)
     PUSH(*hashes,
-         format("0x%" PRIx64 "u", ((const JoinedModule *)table_get(identities, (*module)->id))->code_hash));
+         format("0x%" PRIx64 "u", ((const JoinedModule *)table_get(identities, module->id))->code_hash));
 }
 
 const char *stored_image_source(const Plan *plan, const StoredDescription *description) {

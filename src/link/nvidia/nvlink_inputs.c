@@ -1,11 +1,8 @@
 #include "link/nvidia/nvlink_inputs.h"
 
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/host_references.h"
 #include "device/names.h"
-#include <string.h>
 
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY, SLICE_TO_KEEP } SliceKind;
 
@@ -46,10 +43,10 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *gi
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   InputObjects objects = objects_with_modules(file);
   EACH(input, objects) {
-    const Object *object = (*input)->object;
-    if (object->modules.count != 1 || (*input)->adopted) return false;
+    const Object *object = input->object;
+    if (object->modules.count != 1 || input->adopted) return false;
     const char *id = object->modules.items[0]->id;
-    bool planned = table_has(&plan->wanted, id) && table_get(&plan->hosts, id) == *input;
+    bool planned = table_has(&plan->wanted, id) && table_get(&plan->hosts, id) == input;
     if (is_device_runtime(id) ? planned : !planned || table_has(given, id)) return false;
   }
   return true;
@@ -71,7 +68,7 @@ static bool is_harmless(const Item *library, const Plan *plan, Table *given) {
         !is_plain_name(operand->file->path) || !is_wholly_planned(operand->file, plan, given))
       return false;
     InputObjects objects = objects_with_modules(operand->file);
-    EACH(input, objects) table_add(given, (*input)->object->modules.items[0]->id, NULL);
+    EACH(input, objects) table_add(given, input->object->modules.items[0]->id, NULL);
   }
   return true;
 }
@@ -79,7 +76,7 @@ static bool is_harmless(const Item *library, const Plan *plan, Table *given) {
 static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, const HostLine *line,
                                     Table *given) {
   EACH(folder, plan->request.inputs->folders)
-    if (is_plain_name(*folder)) PUSH(inputs->folders, *folder);
+    if (is_plain_name(folder)) PUSH(inputs->folders, folder);
   EACH(item, line->items)
     if (item->name && same(item->name, "l") && is_harmless(item, plan, given))
       PUSH(inputs->libraries, item->value);
@@ -90,23 +87,23 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
   Table given = {0};
   if (line) keep_harmless_libraries(&inputs, plan, line, &given);
   EACH(module, image->modules) {
-    if (table_has(&given, (*module)->id)) continue;
-    bool partly_linked = !image->keeps_all && is_partly_linked((*module)->object);
-    const InputObject *host = table_get(&plan->hosts, (*module)->id);
+    if (table_has(&given, module->id)) continue;
+    bool partly_linked = !image->keeps_all && is_partly_linked(module->object);
+    const InputObject *host = table_get(&plan->hosts, module->id);
     const char *path =
         host && !host->member && !host->adopted && host->object->modules.count == 1 ? host->file->path : "";
     if (image->keeps_all)
-      path = write_slice(image, *module, SLICE_TO_KEEP);
-    else if (!ends_with(path, ".o") || !is_plain_name(path) || keeps_more_of(image, *module))
-      path = write_slice(image, *module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
+      path = write_slice(image, module, SLICE_TO_KEEP);
+    else if (!ends_with(path, ".o") || !is_plain_name(path) || keeps_more_of(image, module))
+      path = write_slice(image, module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)
-      EACH(other, (*module)->object->modules) table_add(&given, (*other)->id, NULL);
-    if (!same(path, (*module)->object->name)) table_add(&inputs.titles, path, (*module)->object->name);
+      EACH(other, module->object->modules) table_add(&given, other->id, NULL);
+    if (!same(path, module->object->name)) table_add(&inputs.titles, path, module->object->name);
     PUSH(inputs.files, path);
   }
   EACH(copy, image->copies) {
-    PUSH(inputs.files, write_slice(image, *copy, image->keeps_all ? SLICE_TO_KEEP : SLICE_OF_COPY));
-    table_add(&inputs.titles, LAST(inputs.files), (*copy)->object->name);
+    PUSH(inputs.files, write_slice(image, copy, image->keeps_all ? SLICE_TO_KEEP : SLICE_OF_COPY));
+    table_add(&inputs.titles, LAST(inputs.files), copy->object->name);
   }
   return inputs;
 }

@@ -1,15 +1,10 @@
 #include "link/nvidia/part_cache.h"
 
 #include "analysis/copying.h"
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/cache.h"
 #include "device/host_references.h"
 #include "device/summary.h"
-#include <string.h>
 
 // The number changes with the form of a summary, and with what the readers put into one.
 #define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION
@@ -25,11 +20,11 @@ static Digest summary_key(Module *module) {
 static void store_summaries(void *batch) {
   EACH(module, *(Modules *)batch) {
     DeviceSymbols symbols;
-    if (!read_module_symbols(*module, &symbols)) continue;
+    if (!read_module_symbols(module, &symbols)) continue;
     Buffer size = {0};
-    put_number(&size, (*module)->summary.size, 8);
-    Bytes pieces[] = {contents_of(size), (*module)->summary, exposed_variables(*module)};
-    add_to_cache(summary_key(*module), (Pieces){pieces, LENGTH(pieces), 0});
+    put_number(&size, module->summary.size, 8);
+    Bytes pieces[] = {contents_of(size), module->summary, exposed_variables(module)};
+    add_to_cache(summary_key(module), (Pieces){pieces, LENGTH(pieces), 0});
   }
 }
 
@@ -48,21 +43,21 @@ void load_summaries(Modules modules, size_t job_limit) {
   Jobs jobs = {0};
   size_t size = BATCH_SIZE;
   EACH(module, modules) {
-    if (load_summary(*module)) continue;
+    if (load_summary(module)) continue;
     if (size >= BATCH_SIZE) {
       PUSH(jobs, NEW(Job));
       LAST(jobs)->command =
           (Command){.function = store_summaries, .argument = NEW(Modules), .captures = CAPTURE_ERRORS};
       size = 0;
     }
-    PUSH(*(Modules *)LAST(jobs)->command.argument, *module);
-    size += (*module)->fatbin.size;
+    PUSH(*(Modules *)LAST(jobs)->command.argument, module);
+    size += module->fatbin.size;
   }
   if (jobs.count > 1) run_jobs(jobs, job_limit, NULL);
   EACH(job, jobs) {
     Modules rest = {0};
-    EACH(module, *(Modules *)(*job)->command.argument)
-      if (!load_summary(*module)) PUSH(rest, *module);
+    EACH(module, *(Modules *)job->command.argument)
+      if (!load_summary(module)) PUSH(rest, module);
     store_summaries(&rest);
   }
 }
@@ -70,8 +65,8 @@ void load_summaries(Modules modules, size_t job_limit) {
 static void digest_command(Digest *digest, Strings argv) {
   digest_text(digest, format("%ju", (uintmax_t)file_size(argv.items[0])));
   EACH(word, argv) {
-    const char *temporary = strstr(*word, scratch_folder()); // the rest has a process id in it
-    digest_text(digest, temporary ? copy_text(*word, (size_t)(temporary - *word)) : *word);
+    const char *temporary = strstr(word, scratch_folder()); // the rest has a process id in it
+    digest_text(digest, temporary ? copy_text(word, (size_t)(temporary - word)) : word);
   }
 }
 
@@ -91,7 +86,7 @@ Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe) {
 
 const Digest *stub_compiler_digest(const Recipe *recipe) {
   EACH(word, recipe->stub)
-    if (!MATCHES_ONE_OF(*word, "[!@-]*", "-[cxow]", "-[DIUOg]*", "-W[!alp]*", "-Wall", "-isystem", "-m64",
+    if (!MATCHES_ONE_OF(word, "[!@-]*", "-[cxow]", "-[DIUOg]*", "-W[!alp]*", "-Wall", "-isystem", "-m64",
                         "-std=*", "-f[Pp][Ii][CcEe]", "-fno-*", "-fvisibility*", "-fopenmp", "-pthread"))
       return NULL;
   Digest *digest = NEW(Digest);
@@ -110,9 +105,9 @@ static void digest_module(Digest *key, Module *module, bool with_references) {
 
 static Digest image_key(Digest key, const Image *image) {
   digest_text(&key, image->keeps_all ? "keeps all" : "modules");
-  EACH(module, image->modules) digest_module(&key, *module, !image->keeps_all);
+  EACH(module, image->modules) digest_module(&key, module, !image->keeps_all);
   digest_text(&key, "copies");
-  EACH(copy, image->copies) digest_module(&key, *copy, false);
+  EACH(copy, image->copies) digest_module(&key, copy, false);
   EACH(kept, image->kept) digest_text(&key, kept->symbol->name);
   return key;
 }
@@ -133,7 +128,7 @@ bool load_image(Digest recipe, ImageLink *image) {
 void store_image(Digest recipe, const ImageLink *image) {
   Buffer heading = {0};
   put_text(&heading, image->messages);
-  EACH(id, image->linked.ids) put_text(&heading, *id);
+  EACH(id, image->linked.ids) put_text(&heading, id);
   put_text(&heading, "");
   Pieces contents = {0};
   PUSH(contents, contents_of(heading));

@@ -1,14 +1,8 @@
 #include "link/nvidia/recipe.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "base/scratch.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include "link/nvidia/dry_run.h"
-#include <string.h>
 
 #define ARGUMENTS_PLACEHOLDER "cudasep_arguments"
 
@@ -25,13 +19,13 @@ static bool read_fatbinary(Recipe *recipe, Strings words) {
   if (recipe->fatbinary.count || !recipe->nvlinks.count) return false;
   NvlinkStep *step = recipe->nvlinks.items, *end = step + recipe->nvlinks.count;
   EACH(word, words) {
-    if (!MATCHES_ONE_OF(*word, "--image*", "-image*")) {
-      PUSH(recipe->fatbinary, *word);
+    if (!MATCHES_ONE_OF(word, "--image*", "-image*")) {
+      PUSH(recipe->fatbinary, word);
       continue;
     }
     while (step < end && !step->output) step++;
-    if (step == end || !ends_with(*word, format(",file=%s", step->output))) return false;
-    (step++)->image = *word;
+    if (step == end || !ends_with(word, format(",file=%s", step->output))) return false;
+    (step++)->image = word;
     recipe->images_at = recipe->fatbinary.count;
   }
   while (step < end && !step->output) step++;
@@ -41,9 +35,9 @@ static bool read_fatbinary(Recipe *recipe, Strings words) {
 static bool read_stub(Recipe *recipe, Strings words) {
   bool is_stub = false;
   EACH(word, words) {
-    is_stub |= ends_with(*word, "/link.stub");
+    is_stub |= ends_with(word, "/link.stub");
     // Only NVIDIA's own stub can run such code.
-    if (MATCHES_ONE_OF(*word, "-D__NV_EXTRA_*IZATION=?*")) return false;
+    if (MATCHES_ONE_OF(word, "-D__NV_EXTRA_*IZATION=?*")) return false;
   }
   recipe->stub = words;
   return is_stub && recipe->fatbinary.count && contains(words, OUTPUT_PLACEHOLDER) &&
@@ -63,7 +57,7 @@ Recipe read_recipe(const char *text) {
   const char *libraries = word_with_prefix(run.environment, "LIBRARIES=");
   Strings words = libraries ? split_words(libraries, WORDS_SHELL, NULL) : (Strings){0};
   EACH(word, words)
-    if (starts_with(*word, "-L")) PUSH(recipe.folders, *word + 2);
+    if (starts_with(word, "-L")) PUSH(recipe.folders, word + 2);
   EACH(step, run.steps) recipe.understood &= read_step(&recipe, step);
   recipe.understood &= recipe.stub.count > 0;
   return recipe;
@@ -111,10 +105,10 @@ Command host_link_command(Toolkit *toolkit, const NvccLine *line, Strings argume
       run.steps.count == 1 && !run.steps.items[0].needs_shell ? run.steps.items[0].argv : (Strings){0};
   if (!contains(words, "@" ARGUMENTS_PLACEHOLDER) || !contains(words, OUTPUT_PLACEHOLDER)) return command;
   EACH(word, words) {
-    if (same(*word, "@" ARGUMENTS_PLACEHOLDER))
+    if (same(word, "@" ARGUMENTS_PLACEHOLDER))
       add_all(&command.argv, arguments);
-    else if (!same(*word, INPUTS_PLACEHOLDER))
-      PUSH(command.argv, same(*word, OUTPUT_PLACEHOLDER) ? output : *word);
+    else if (!same(word, INPUTS_PLACEHOLDER))
+      PUSH(command.argv, same(word, OUTPUT_PLACEHOLDER) ? output : word);
   }
   return command;
 }

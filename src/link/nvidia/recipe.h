@@ -2,7 +2,6 @@
 //
 // Its text is not escaped, so it is shown placeholders, and never the user's file names.
 #pragma once
-#include "base/spawn.h"
 #include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"

@@ -2,9 +2,6 @@
 
 #include "base/file.h"
 #include "base/scratch.h"
-#include "base/table.h"
-#include "base/text.h"
-#include <string.h>
 
 #define BOTH(each, name) each(name, c) each(name, h)
 #define CARRIED_FILES(each)                                                                                  \
@@ -52,6 +49,6 @@ const char *write_runtime_source(const char *name, const char *source) {
 const char *runtime_includes(const char *names) {
   Strings files = split(names, ' '), lines = {0};
   PUSH(lines, "#define CUDASEP_STUB\n");
-  EACH(file, files) PUSH(lines, format("#include \"runtime/%s.c\"\n", *file));
+  EACH(file, files) PUSH(lines, format("#include \"runtime/%s.c\"\n", file));
   return join(lines, "");
 }

@@ -1,9 +1,7 @@
 #include "link/nvidia/stub.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "device/units.h"
 #include "link/nvidia/runtime_text.h"
@@ -16,20 +14,20 @@ bool is_beyond_nvcc(const Plan *plan) {
 const char *listing_of(Strings ids) {
   Strings lines = {0};
   PUSH(lines, format("#define NUM_PRELINKED_OBJECTS %zu\n", ids.count));
-  EACH(id, ids) ADD(&lines, "DEFINE_REGISTER_FUNC(", *id, ")\n");
+  EACH(id, ids) ADD(&lines, "DEFINE_REGISTER_FUNC(", id, ")\n");
   return join(lines, "");
 }
 
 Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object) {
   Strings argv = {0};
   EACH(word, recipe->stub) {
-    if (ends_with(*word, "/link.stub"))
+    if (ends_with(word, "/link.stub"))
       ADD(&argv, "-x", "c", write_runtime_source(STUB_SOURCE, source_text));
-    else if (same(*word, "-include") && word[1])
-      word++; // a header for C++
-    else if (!MATCHES_ONE_OF(*word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
+    else if (same(word, "-include") && PLACE(word)[1])
+      PLACE(word)++; // a header for C++
+    else if (!MATCHES_ONE_OF(word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
                              "-fprofile*", "-masm=*"))
-      PUSH(argv, same(*word, OUTPUT_PLACEHOLDER) ? object : *word);
+      PUSH(argv, same(word, OUTPUT_PLACEHOLDER) ? object : word);
   }
   ADD(&argv, "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0");
   return argv;
@@ -66,7 +64,7 @@ const char *registrars_source(Strings ids, const char *statement) {
   Strings source = {0};
   PUSH(source,
        "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n");
-  EACH(id, ids) ADD(&source, "\"def ", *id, "\\0\"\n");
+  EACH(id, ids) ADD(&source, "\"def ", id, "\\0\"\n");
   PUSH(source,
        format(";\nstatic __attribute__((used)) void cudasep_arrive(Callback callback,\n"
               "  const Wrapper *module, unsigned number, void (*keep)(const void *)) { keep(ids); %s; }\n",
@@ -90,8 +88,7 @@ static Strings offered_variables(LinkedImages images) {
   Table seen = {0};
   bool has_state = false;
   EACH(linked, images)
-    EACH(each, linked->image->modules) {
-      const Module *module = *each;
+    EACH(module, linked->image->modules) {
       DeviceSymbols symbols = {0};
       if (!is_device_runtime(module->id)) read_unit_symbols(module, UINT64_MAX, &symbols);
       EACH(symbol, symbols) {
@@ -125,14 +122,13 @@ typedef struct {
 static void define_image(const Plan *plan, Tables *tables, const LinkedImage *linked, size_t n) {
   Strings wrappers = {0};
   EACH(id, linked->ids) {
-    if (find_module(linked->image->copies, *id)) continue;
-    PUSH(tables->ids, *id);
+    if (find_module(linked->image->copies, id)) continue;
+    PUSH(tables->ids, id);
     PUSH(tables->callers, format("{&image%zu, %zu},\n", n, wrappers.count));
-    PUSH(wrappers, wrapper_expression(plan, &tables->definitions, *id));
+    PUSH(wrappers, wrapper_expression(plan, &tables->definitions, id));
   }
   size_t callers = wrappers.count;
-  EACH(copy, linked->image->copies)
-    PUSH(wrappers, wrapper_expression(plan, &tables->definitions, (*copy)->id));
+  EACH(copy, linked->image->copies) PUSH(wrappers, wrapper_expression(plan, &tables->definitions, copy->id));
   PUSH(tables->definitions,
        format("static const Wrapper *modules%zu[] = {%s};\n"
               "static const void *fatbins%zu[%zu];\n"
@@ -160,10 +156,9 @@ const char *private_stub_source(const Plan *plan, LinkedImages images, bool offe
   define_copies(plan, &tables.definitions);
   for (size_t n = 0; n < images.count; n++) define_image(plan, &tables, &images.items[n], n);
   EACH(module, plan->idle) {
-    if (table_has(&plan->copied, (*module)->id)) continue;
-    PUSH(tables.ids, (*module)->id);
-    PUSH(tables.callers,
-         format("{0, 0, %s},\n", wrapper_expression(plan, &tables.definitions, (*module)->id)));
+    if (table_has(&plan->copied, module->id)) continue;
+    PUSH(tables.ids, module->id);
+    PUSH(tables.callers, format("{0, 0, %s},\n", wrapper_expression(plan, &tables.definitions, module->id)));
   }
   Strings source = {0};
   ADD(&source, runtime_includes("registration"),

@@ -2,7 +2,6 @@
 // generated C over runtime/registration.h. It is compiled with an empty image section, so that the compile
 // can run beside nvlink, and the images are put in afterwards.
 #pragma once
-#include "base/spawn.h"
 #include "link/nvidia/recipe.h"
 #include "link/plan/plan.h"
 

@@ -1,11 +1,6 @@
 #include "link/nvidia/toolkit.h"
 
-#include "base/path.h"
-#include "base/spawn.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 // The nvccs that enclosing runs have called. One that leads back here is a wrapper around cudasep-cc.
@@ -20,7 +15,7 @@ bool leads_back_here(const char *candidate) {
 
 static void add_from_path(Strings *candidates, const char *name) {
   Strings folders = split(environment("PATH") ? environment("PATH") : "", ':');
-  EACH(folder, folders) PUSH(*candidates, path_in(*folder, name));
+  EACH(folder, folders) PUSH(*candidates, path_in(folder, name));
 }
 
 static Strings candidates_for_nvcc(const char *named) {
@@ -39,9 +34,9 @@ static const char *find_nvcc(const char *named) {
   const char *wrapper = NULL, *cure = "name the toolkit's own with --cudasep-nvcc=PATH or CUDASEP_NVCC";
   Strings candidates = candidates_for_nvcc(named);
   EACH(candidate, candidates) {
-    if (!is_file(*candidate) || access(*candidate, X_OK) != 0) continue;
-    if (!leads_back_here(*candidate)) return *candidate;
-    wrapper = *candidate;
+    if (!is_file(candidate) || access(candidate, X_OK) != 0) continue;
+    if (!leads_back_here(candidate)) return candidate;
+    wrapper = candidate;
   }
   if (wrapper) fail("%s is cudasep-cc itself, or calls it, and no real nvcc was found; %s", wrapper, cure);
   if (named) fail("%s: no such nvcc, or it cannot be run; %s", named, cure);
@@ -51,7 +46,7 @@ static const char *find_nvcc(const char *named) {
 bool has_nvcc(const Toolkit *toolkit) {
   Strings candidates = candidates_for_nvcc(toolkit->named);
   EACH(candidate, candidates)
-    if (is_file(*candidate) && !leads_back_here(*candidate)) return true;
+    if (is_file(candidate) && !leads_back_here(candidate)) return true;
   return toolkit->nvcc;
 }
 
@@ -98,8 +93,8 @@ const char *toolkit_option(Toolkit *toolkit, const char *short_name) {
   }
   Strings lines = split(toolkit->help, '\n');
   EACH(line, lines) {
-    const char *listed = starts_with(*line, "--") ? strstr(*line, format("(%s)", short_name)) : NULL,
-               *value = strpbrk(*line, "<{");
+    const char *listed = starts_with(line, "--") ? strstr(line, format("(%s)", short_name)) : NULL,
+               *value = strpbrk(line, "<{");
     if (listed) return value && value < listed ? value : "";
   }
   return NULL;

@@ -2,7 +2,6 @@
 // a script of that name.
 #pragma once
 #include "base/spawn.h"
-#include <stdbool.h>
 
 // What is known of the toolkit. Each fact is found when it is first needed.
 typedef struct {

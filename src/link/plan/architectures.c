@@ -1,9 +1,7 @@
 #include "link/plan/architectures.h"
 
-#include "base/text.h"
 #include "device/arch.h"
 #include "device/names.h"
-#include <stdlib.h>
 
 bool module_links_for(const Module *module, Arch target) {
   EACH(code, module->codes)
@@ -13,7 +11,7 @@ bool module_links_for(const Module *module, Arch target) {
 
 static const Module *first_without(Modules modules, Arch target) {
   EACH(module, modules)
-    if (!module_links_for(*module, target)) return *module;
+    if (!module_links_for(module, target)) return module;
   return NULL;
 }
 
@@ -29,8 +27,8 @@ const char *missing_architecture(Modules modules, const char *target) {
 
 bool needs_device_lto(Modules modules) {
   EACH(module, modules) {
-    bool only_lto = (*module)->codes.count;
-    EACH(code, (*module)->codes) only_lto &= code->kind == CODE_LTO;
+    bool only_lto = module->codes.count;
+    EACH(code, module->codes) only_lto &= code->kind == CODE_LTO;
     if (only_lto) return true;
   }
   return false;
@@ -89,10 +87,10 @@ static Codes those_that_suit(Modules modules, Codes candidates, bool allows_miss
 static Codes codes_of_own_modules(Modules modules) {
   Codes loose = {0}, all = {0};
   EACH(module, modules)
-    EACH(code, (*module)->codes) {
-      if (is_device_runtime((*module)->id)) continue;
+    EACH(code, module->codes) {
+      if (is_device_runtime(module->id)) continue;
       PUSH(all, *code);
-      if (!ends_with((*module)->object->name, ")")) PUSH(loose, *code);
+      if (!ends_with(module->object->name, ")")) PUSH(loose, *code);
     }
   return loose.count ? loose : all;
 }
@@ -100,7 +98,7 @@ static Codes codes_of_own_modules(Modules modules) {
 Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing, const char **problem) {
   Codes own = codes_of_own_modules(modules), all = {0};
   EACH(module, modules)
-    EACH(code, (*module)->codes) PUSH(all, *code);
+    EACH(code, module->codes) PUSH(all, *code);
   bool debug = false;
   EACH(code, own) debug |= code->debug;
   if (any_suits(modules, distinct(earlier, false))) return flags_for(distinct(earlier, false), debug);

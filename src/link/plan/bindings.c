@@ -1,10 +1,7 @@
 #include "link/plan/bindings.h"
 
 #include "base/background.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/constructors.h"
-#include "device/names.h"
 #include "host/linked_code.h"
 #include "host/object_code.h"
 #include "policy/binding_record.h"
@@ -18,10 +15,9 @@ static bool is_analysed(const Object *object) {
 static Units units_of(Objects objects) {
   Units all = {0};
   EACH(object, objects) {
-    Units units =
-        (*object)->elf && (*object)->has_device_code ? read_device_code((*object)->elf).units : (Units){0};
+    Units units = object->elf && object->has_device_code ? read_device_code(object->elf).units : (Units){0};
     EACH(unit, units) {
-      const Module *module = find_module((*object)->modules, unit->id);
+      const Module *module = find_module(object->modules, unit->id);
       if (module) unit->summary = module->summary;
       PUSH(all, *unit);
     }
@@ -36,15 +32,15 @@ static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
     return *plan->request.settings->group && question->request.data_stays_nameable;
   if (!plan->request.is_program || (question->exports_all && plan->hosts.entries.count)) return true;
   EACH(library, plan->request.libraries)
-    if (read_binding_record((*library)->object->elf).symbols.entries.count ||
-        has_record((*library)->object->elf, FOLLOWING_RECORD))
+    if (read_binding_record(library->object->elf).symbols.entries.count ||
+        has_record(library->object->elf, FOLLOWING_RECORD))
       return true;
   return false;
 }
 
 static bool needs_initializers(const Plan *plan, Objects objects) {
   EACH(object, objects)
-    if (plan->request.settings->bind != BIND_NONE && registers_late(*object)) return true;
+    if (plan->request.settings->bind != BIND_NONE && registers_late(object)) return true;
   return false;
 }
 
@@ -92,9 +88,9 @@ PendingBindings *start_bindings(const Plan *plan, BindingQuestion question) {
                                .perhaps_remote = plan->perhaps_remote};
   VECTOR(DataChoice) choices = {0};
   EACH(input, plan->selection.objects) {
-    if (!is_analysed((*input)->object)) continue;
-    const DataChoice *choice = table_get(&question.object_data, (*input)->file->path);
-    PUSH(pending->objects, (*input)->object);
+    if (!is_analysed(input->object)) continue;
+    const DataChoice *choice = table_get(&question.object_data, input->file->path);
+    PUSH(pending->objects, input->object);
     PUSH(choices, choice ? *choice : DATA_BY_RULE);
   }
   pending->request.objects = choices.items;

@@ -1,6 +1,5 @@
 #include "link/plan/bound_names.h"
 
-#include "device/names.h"
 #include "policy/binding_record.h"
 
 static bool mentions_any(const Object *object, const Table *names) {
@@ -21,15 +20,15 @@ static void note_unread_objects(Plan *plan, const Table *names) {
   if (!names->entries.count || !has_opaque_object(plan)) return;
   bool all_matter = is_in_an_archive(plan, names);
   EACH(input, plan->selection.objects)
-    if ((*input)->object->opaque && (all_matter || mentions_any((*input)->object, names)))
-      PUSH(plan->unread, *input);
+    if (input->object->opaque && (all_matter || mentions_any(input->object, names)))
+      PUSH(plan->unread, input);
 }
 
 static Table kernels_of_libraries(const Plan *plan) {
   Table kernels = {0};
   EACH(library, plan->selection.libraries)
-    if ((*library)->object->has_device_code)
-      EACH(symbol, (*library)->object->symbols)
+    if (library->object->has_device_code)
+      EACH(symbol, library->object->symbols)
         if (symbol->type == STT_FUNC && public_name(symbol->name) != symbol->name)
           table_add(&kernels, public_name(symbol->name), NULL);
   return kernels;
@@ -38,7 +37,7 @@ static Table kernels_of_libraries(const Plan *plan) {
 static bool refers_to_any(const Plan *plan, const Table *names) {
   if (names->entries.count)
     EACH(input, plan->selection.objects)
-      EACH(symbol, (*input)->object->symbols)
+      EACH(symbol, input->object->symbols)
         if (!symbol->defined && table_has(names, symbol->name)) return true;
   return false;
 }
@@ -46,7 +45,7 @@ static bool refers_to_any(const Plan *plan, const Table *names) {
 static bool has_module_of(const Plan *plan, Object *library) {
   Modules modules = embedded_modules(library);
   EACH(module, modules)
-    if (table_has(&plan->hosts, (*module)->id) && !is_device_runtime((*module)->id)) return true;
+    if (table_has(&plan->hosts, module->id) && !is_device_runtime(module->id)) return true;
   return false;
 }
 
@@ -62,14 +61,14 @@ void note_bound_names(Plan *plan) {
   Table names = kernels_of_libraries(plan);
   plan->names_kernels = refers_to_any(plan, &names);
   EACH(library, plan->request.libraries) {
-    Object *object = (*library)->object;
+    Object *object = library->object;
     Table calls = object->has_device_code ? call_names_in(object->symbols) : (Table){0};
     // A program with one of the library's modules is its sibling, and has the same functions for an image of
     // its own.
     if (!calls.entries.count || has_module_of(plan, object)) continue;
     EACH(call, calls.entries) table_add(&names, call->key, NULL);
-    EACH(input, plan->selection.objects) note_overrides_in(plan, (*input)->object, &calls);
-    for (InputObject **earlier = plan->request.libraries.items; earlier < library; earlier++)
+    EACH(input, plan->selection.objects) note_overrides_in(plan, input->object, &calls);
+    for (InputObject **earlier = plan->request.libraries.items; earlier < PLACE(library); earlier++)
       if (!(*earlier)->object->has_device_code) note_overrides_in(plan, (*earlier)->object, &calls);
   }
   note_unread_objects(plan, &names);

@@ -1,6 +1,5 @@
 #include "link/plan/device_needs.h"
 
-#include "base/memory.h"
 #include "device/names.h"
 
 typedef struct {
@@ -44,7 +43,7 @@ bool find_needed_candidates(const Plan *plan, Candidates candidates, Candidates 
   Needs needs = {0};
   EACH(module, plan->modules) {
     DeviceSymbols symbols;
-    if (!read_module_symbols(*module, &symbols)) return false;
+    if (!read_module_symbols(module, &symbols)) return false;
     add_symbols(&needs, symbols);
   }
   Search search = {.candidates = candidates, .symbols = allocate(candidates.count, sizeof(DeviceSymbols))};

@@ -1,6 +1,5 @@
 #include "link/plan/existing_links.h"
 
-#include "base/text.h"
 #include "device/imports.h"
 #include "device/names.h"
 #include "link/plan/architectures.h"
@@ -41,8 +40,8 @@ static bool has_old_copy(const Plan *plan, const Object *link) {
   Imports imports = read_imports(link->elf);
   EACH(import, imports)
     EACH(library, plan->request.libraries) {
-      if (!same(import->library, library_name((*library)->object))) continue;
-      const Module *module = find_module(embedded_modules((*library)->object), import->id);
+      if (!same(import->library, library_name(library->object))) continue;
+      const Module *module = find_module(embedded_modules(library->object), import->id);
       if (!module || !is_import_of(import, module->object->name, module->id, module->codes)) return true;
     }
   return false;
@@ -63,18 +62,18 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   Table record = read_record(link->object);
   Codes image = image_codes(link->object);
   EACH(id, link->object->registered) {
-    const InputObject *host = table_get(&plan->hosts, *id);
+    const InputObject *host = table_get(&plan->hosts, id);
     const char *flaw;
-    if (table_has(&plan->taken_over, *id))
+    if (table_has(&plan->taken_over, id))
       return "the library that it takes over has to call in by other names";
-    if (table_get(&plan->covered, *id) != link || table_has(&plan->wanted, *id))
-      return format("the module of %s belongs to another device link", module_source(*id));
-    if (host && (flaw = flaw_with_module(plan, image, table_get(&record, *id), host, *id))) return flaw;
-    if (host || is_remote(plan, *id)) continue;
-    if (is_device_runtime(*id)) {
-      plan->missing_runtime = *id;
+    if (table_get(&plan->covered, id) != link || table_has(&plan->wanted, id))
+      return format("the module of %s belongs to another device link", module_source(id));
+    if (host && (flaw = flaw_with_module(plan, image, table_get(&record, id), host, id))) return flaw;
+    if (host || is_remote(plan, id)) continue;
+    if (is_device_runtime(id)) {
+      plan->missing_runtime = id;
     } else {
-      flaw = format("it holds the module of %s, whose object is not in this link", module_source(*id));
+      flaw = format("it holds the module of %s, whose object is not in this link", module_source(id));
       PUSH(plan->orphans, format("%s: %s", link->object->name, flaw));
       return flaw;
     }
@@ -87,8 +86,8 @@ static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded)
   InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects) {
-    Module *module = find_module((*input)->object->modules, id);
-    if (module) PUSH(plan->elsewhere, (Candidate){module, *input, true});
+    Module *module = find_module(input->object->modules, id);
+    if (module) PUSH(plan->elsewhere, (Candidate){module, input, true});
   }
 }
 
@@ -100,20 +99,20 @@ static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
   if (plan->request.sees_host_link) PUSH_ALL(plan->former_codes, image);
   Table record = read_record(link->object);
   EACH(id, link->object->registered) {
-    if (is_device_runtime(*id)) continue; // nvlink decides that anew
-    if (table_has(&plan->hosts, *id) || is_remote(plan, *id))
-      want_module(plan, *id);
+    if (is_device_runtime(id)) continue; // nvlink decides that anew
+    if (table_has(&plan->hosts, id) || is_remote(plan, id))
+      want_module(plan, id);
     else
-      look_elsewhere(plan, *id, table_get(&record, *id));
+      look_elsewhere(plan, id, table_get(&record, id));
   }
 }
 
 bool drop_unfit_links(Plan *plan) {
   plan->missing_runtime = NULL;
   EACH(input, plan->selection.objects) {
-    const char *flaw = (*input)->object->only_a_device_link ? flaw_of(plan, *input) : NULL;
+    const char *flaw = input->object->only_a_device_link ? flaw_of(plan, input) : NULL;
     if (!flaw) continue;
-    drop_link(plan, *input, flaw);
+    drop_link(plan, input, flaw);
     return true;
   }
   return false;

@@ -1,6 +1,5 @@
 #include "link/plan/imports.h"
 
-#include "base/text.h"
 #include "device/graph.h"
 #include "device/names.h"
 #include "format/demangle.h"
@@ -22,8 +21,8 @@ static bool is_written_in_library(Object *library, const DeviceNode *variable) {
   Modules modules = embedded_modules(library);
   EACH(module, modules) {
     DeviceSymbols symbols = {0};
-    if (is_device_runtime((*module)->id)) continue;
-    if (!read_module_symbols(*module, &symbols) && !is_fixed_device_data(variable->symbol.name)) return true;
+    if (is_device_runtime(module->id)) continue;
+    if (!read_module_symbols(module, &symbols) && !is_fixed_device_data(variable->symbol.name)) return true;
     EACH(symbol, symbols)
       if (symbol->defined && !symbol->read_only && same(symbol->name, variable->symbol.name)) return true;
   }
@@ -57,8 +56,7 @@ static void judge_what_it_reaches(Plan *plan, const DeviceGraph *graph, const De
   bool *reached = no_nodes(graph);
   reached[import->number] = true;
   with_uses(graph, reached);
-  EACH(each, graph->nodes) {
-    const DeviceNode *node = *each;
+  EACH(node, graph->nodes) {
     if (!reached[node->number]) continue;
     // The copy may call back into this link's own code.
     bool is_own = node->symbol.defined && !is_copy(plan, node) && !node->symbol.weak;
@@ -83,17 +81,17 @@ void judge_copies(Plan *plan) {
   bool readable = true;
   EACH(module, plan->modules) {
     DeviceSymbols symbols;
-    readable &= read_module_symbols(*module, &symbols);
-    if (!symbols.count && table_has(&plan->copied, (*module)->id) && !(*module)->summary.size)
+    readable &= read_module_symbols(module, &symbols);
+    if (!symbols.count && table_has(&plan->copied, module->id) && !module->summary.size)
       fail("this link's device code needs the module of %s, which is in %s, and its code cannot be read to "
            "see whether a copy is safe; " CURE,
-           module_source((*module)->id), (*module)->object->name);
+           module_source(module->id), module->object->name);
     add_to_graph(&graph, symbols, false);
   }
   EACH(node, graph.nodes) {
-    if (!(*node)->symbol.defined || !is_copy(plan, *node)) continue;
-    bool imported = !readable && (*node)->symbol.external;
-    EACH(user, (*node)->users) imported |= !is_copy(plan, *user);
-    if (imported) judge_what_it_reaches(plan, &graph, *node);
+    if (!node->symbol.defined || !is_copy(plan, node)) continue;
+    bool imported = !readable && node->symbol.external;
+    EACH(user, node->users) imported |= !is_copy(plan, user);
+    if (imported) judge_what_it_reaches(plan, &graph, node);
   }
 }

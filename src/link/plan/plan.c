@@ -1,12 +1,10 @@
 #include "link/plan/plan.h"
 
-#include "base/text.h"
-
 bool want_module(Plan *plan, const char *id) { return table_add(&plan->wanted, id, NULL); }
 
 bool is_leading(const Plan *plan, const InputObject *input) {
   EACH(leading, plan->leading)
-    if (*leading == input) return true;
+    if (leading == input) return true;
   return false;
 }
 
@@ -20,20 +18,20 @@ bool is_remote(const Plan *plan, const char *id) {
 
 bool has_opaque_object(const Plan *plan) {
   EACH(input, plan->selection.objects)
-    if ((*input)->object->opaque) return true;
+    if (input->object->opaque) return true;
   return false;
 }
 
 bool involves_device_code(const Plan *plan) {
   EACH(input, plan->selection.objects)
-    if ((*input)->object->has_device_code) return true;
+    if (input->object->has_device_code) return true;
   return plan->modules.count || plan->leading.count || plan->names_kernels || plan->overrides.entries.count ||
          plan->stores_image || plan->unread.count || asks_for_binding(plan->request.settings);
 }
 
 bool defines_host_symbol(const Plan *plan, const char *name) {
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, name)) return true;
   return false;
 }

@@ -1,13 +1,11 @@
 #include "link/plan/planner.h"
 
-#include "base/text.h"
 #include "device/names.h"
 #include "link/plan/bound_names.h"
 #include "link/plan/device_needs.h"
 #include "link/plan/existing_links.h"
 #include "link/plan/imports.h"
 #include "link/plan/remote_modules.h"
-#include <string.h>
 
 static void refuse_if_unreadable(const Object *object) {
   if (object->opaque && object->has_device_code)
@@ -38,9 +36,9 @@ static void select_objects(Plan *plan) {
   plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading);
   plan->hosts = plan->covered = (Table){0};
   EACH(input, plan->selection.objects) {
-    refuse_if_unreadable((*input)->object);
-    EACH(module, (*input)->object->modules) note_host(plan, *input, *module);
-    EACH(id, (*input)->object->registered) table_add(&plan->covered, *id, *input);
+    refuse_if_unreadable(input->object);
+    EACH(module, input->object->modules) note_host(plan, input, module);
+    EACH(id, input->object->registered) table_add(&plan->covered, id, input);
   }
 }
 
@@ -52,11 +50,11 @@ static bool is_prelinked(const InputFile *file) {
 
 static void add_candidates(Candidates *candidates, InputObjects objects, bool off_line) {
   EACH(input, objects) {
-    refuse_if_unreadable((*input)->object);
-    EACH(module, (*input)->object->modules)
-      if (!(*input)->dropped && !is_device_runtime((*module)->id))
-        PUSH(*candidates, (Candidate){*module, *input, off_line});
-    EACH(module, (*input)->object->detached) PUSH(*candidates, (Candidate){*module, NULL, true});
+    refuse_if_unreadable(input->object);
+    EACH(module, input->object->modules)
+      if (!input->dropped && !is_device_runtime(module->id))
+        PUSH(*candidates, (Candidate){module, input, off_line});
+    EACH(module, input->object->detached) PUSH(*candidates, (Candidate){module, NULL, true});
   }
 }
 
@@ -80,9 +78,8 @@ static Candidates all_candidates(const Plan *plan) {
 // The same module in a library, where the host code is that shows which of its variables are const.
 static Module *with_host_code(const Plan *plan, Module *module) {
   EACH(library, plan->request.libraries) {
-    Module *same_module = is_shared_library(module->object)
-                              ? NULL
-                              : find_module(embedded_modules((*library)->object), module->id);
+    Module *same_module =
+        is_shared_library(module->object) ? NULL : find_module(embedded_modules(library->object), module->id);
     if (same_module) return same_module;
   }
   return module;
@@ -108,7 +105,7 @@ static void accept_candidate(Plan *plan, const Candidate *candidate) {
 
 static bool has_loose_device_link(const Plan *plan) {
   EACH(input, plan->leading)
-    if ((*input)->object->only_a_device_link && !(*input)->dropped) return true;
+    if (input->object->only_a_device_link && !input->dropped) return true;
   return false;
 }
 
@@ -127,9 +124,9 @@ static void want_unused_members(Plan *plan) {
 static void list_modules(Plan *plan) {
   plan->modules = (Modules){0};
   EACH(input, plan->selection.objects)
-    EACH(module, (*input)->object->modules)
-      if (table_has(&plan->wanted, (*module)->id) && table_get(&plan->hosts, (*module)->id) == *input)
-        PUSH(plan->modules, *module);
+    EACH(module, input->object->modules)
+      if (table_has(&plan->wanted, module->id) && table_get(&plan->hosts, module->id) == input)
+        PUSH(plan->modules, module);
   EACH(id, plan->wanted.entries)
     if (is_remote(plan, id->key)) PUSH(plan->modules, table_get(&plan->remote_modules, id->key));
   EACH(copy, plan->copied.entries)
@@ -138,10 +135,10 @@ static void list_modules(Plan *plan) {
 
 static void add_library_candidates(const Plan *plan, Candidates *candidates) {
   EACH(library, plan->request.libraries) {
-    Modules modules = embedded_modules((*library)->object);
+    Modules modules = embedded_modules(library->object);
     EACH(module, modules)
-      if (!table_has(&plan->wanted, (*module)->id) && !is_device_runtime((*module)->id))
-        PUSH(*candidates, (Candidate){*module, NULL, true});
+      if (!table_has(&plan->wanted, module->id) && !is_device_runtime(module->id))
+        PUSH(*candidates, (Candidate){module, NULL, true});
   }
 }
 
@@ -198,8 +195,8 @@ static void lead_with_device_links(Plan *plan) {
 static bool adopt_shadowed_members(Plan *plan) {
   size_t before = plan->leading.count;
   EACH(library, plan->selection.libraries)
-    EACH(module, (*library)->object->modules) {
-      InputObject *host = table_get(&plan->hosts, (*module)->id);
+    EACH(module, library->object->modules) {
+      InputObject *host = table_get(&plan->hosts, module->id);
       if (host && host->member) add_leading_object(plan, host);
     }
   return plan->leading.count != before;
@@ -208,9 +205,9 @@ static bool adopt_shadowed_members(Plan *plan) {
 static void find_joined_libraries(Plan *plan) {
   const Settings *settings = plan->request.settings;
   EACH(library, plan->request.libraries) {
-    JoinedFiles files = joins(settings) ? joined_files_in((*library)->object->elf) : (JoinedFiles){0};
+    JoinedFiles files = joins(settings) ? joined_files_in(library->object->elf) : (JoinedFiles){0};
     EACH(file, files)
-      if (same((*file)->group, settings->group)) PUSH(plan->joined, *file);
+      if (same(file->group, settings->group)) PUSH(plan->joined, file);
   }
   plan->suppliers = suppliers_among(plan->joined);
 }
@@ -222,16 +219,16 @@ static bool can_stand_apart(const Plan *plan) {
   Plan own = *plan;
   own.modules = (Modules){0};
   EACH(module, plan->modules) {
-    if (is_remote(plan, (*module)->id))
-      PUSH(remote, (Candidate){*module, NULL, true});
+    if (is_remote(plan, module->id))
+      PUSH(remote, (Candidate){module, NULL, true});
     else
-      PUSH(own.modules, *module);
+      PUSH(own.modules, module);
   }
   if (!remote.count || !own.modules.count || plan->copied.entries.count || plan->taken_over.entries.count ||
       !find_needed_candidates(&own, remote, &needed) || needed.count)
     return false;
   Candidates local = {0};
-  EACH(module, own.modules) PUSH(local, (Candidate){*module, NULL, true});
+  EACH(module, own.modules) PUSH(local, (Candidate){module, NULL, true});
   own.modules = (Modules){0};
   EACH(candidate, remote) PUSH(own.modules, candidate->module);
   return find_needed_candidates(&own, local, &needed) && !needed.count;
@@ -243,10 +240,10 @@ static void divide_into_images(Plan *plan) {
                can_stand_apart(plan);
   Image image = {0}, remote = {0};
   EACH(module, plan->modules) {
-    Modules *list = table_has(&plan->copied, (*module)->id)   ? &image.copies
-                    : apart && is_remote(plan, (*module)->id) ? &remote.modules
-                                                              : &image.modules;
-    PUSH(*list, *module);
+    Modules *list = table_has(&plan->copied, module->id)   ? &image.copies
+                    : apart && is_remote(plan, module->id) ? &remote.modules
+                                                           : &image.modules;
+    PUSH(*list, module);
   }
   PUSH(plan->images, image);
   if (apart) PUSH(plan->images, remote);
@@ -257,7 +254,7 @@ Plan make_plan(PlanRequest request) {
   find_joined_libraries(&plan);
   lead_with_device_links(&plan);
   note_takeovers(&plan);
-  EACH(id, request.required_ids) want_module(&plan, *id);
+  EACH(id, request.required_ids) want_module(&plan, id);
   while (plan_round(&plan) || adopt_shadowed_members(&plan)) {
   }
   note_unused_archives(&plan);
@@ -273,6 +270,6 @@ Plan make_plan(PlanRequest request) {
 }
 
 Plan revise_plan(const Plan *plan) {
-  EACH(link, plan->set_aside) (*link)->dropped = false;
+  EACH(link, plan->set_aside) link->dropped = false;
   return make_plan(plan->request);
 }

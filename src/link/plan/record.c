@@ -1,16 +1,14 @@
 #include "link/plan/record.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
 #include "stored/manifest.h"
 
 void write_record(ElfDraft *link, InputObjects objects) {
   Buffer record = {0};
   EACH(input, objects)
-    EACH(module, (*input)->object->modules) {
-      put_text(&record, (*module)->id);
-      put_text(&record, digest_name(module_digest(*module)));
-      put_text(&record, (*input)->file->path);
+    EACH(module, input->object->modules) {
+      put_text(&record, module->id);
+      put_text(&record, digest_name(module_digest(module)));
+      put_text(&record, input->file->path);
     }
   add_record(link, MODULES_RECORD, contents_of(record));
 }
@@ -28,7 +26,7 @@ Table read_record(const Object *link) {
 
 void write_flags(ElfDraft *link, Strings flags) {
   Buffer record = {0};
-  EACH(flag, flags) put_text(&record, *flag);
+  EACH(flag, flags) put_text(&record, flag);
   add_record(link, FLAGS_RECORD, contents_of(record));
 }
 

@@ -1,7 +1,6 @@
 // A device-link object that cudasep made lists its modules, each with a hash and the path of its object. A
 // host link reads this record to tell whether the device link still fits. docs/formats.md gives the format.
 #pragma once
-#include "format/elf_draft.h"
 #include "link/resolve/inputs.h"
 
 typedef struct {

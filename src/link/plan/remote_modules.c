@@ -1,6 +1,5 @@
 #include "link/plan/remote_modules.h"
 
-#include "base/text.h"
 #include "device/names.h"
 
 static Modules waiting_modules(const Object *library) {
@@ -11,19 +10,19 @@ static Modules waiting_modules(const Object *library) {
       if (!symbol->defined && starts_with(symbol->name, REGISTRAR))
         table_add(&called, registrar_id(symbol->name), NULL);
   EACH(module, library->modules)
-    if (table_has(&called, (*module)->id)) PUSH(waiting, *module);
+    if (table_has(&called, module->id)) PUSH(waiting, module);
   return waiting;
 }
 
 void note_waiting_libraries(Plan *plan) {
   Table served = {0};
   EACH(library, plan->request.libraries)
-    EACH(id, (*library)->object->registered) table_add(&served, *id, NULL);
+    EACH(id, library->object->registered) table_add(&served, id, NULL);
   EACH(library, plan->request.libraries) {
-    Modules waiting = waiting_modules((*library)->object);
+    Modules waiting = waiting_modules(library->object);
     EACH(module, waiting) {
-      const char *id = (*module)->id;
-      table_add(&plan->remote_modules, id, *module);
+      const char *id = module->id;
+      table_add(&plan->remote_modules, id, module);
       if (plan->request.is_last_link && !table_has(&served, id) && !table_has(&plan->covered, id))
         want_module(plan, id);
       if (!plan->request.sees_host_link) table_add(&plan->perhaps_remote, id, NULL);
@@ -35,14 +34,14 @@ void note_waiting_libraries(Plan *plan) {
 // over.
 void note_libraries_covered_by(Plan *plan, const InputObject *link) {
   EACH(input, plan->request.libraries) {
-    const Object *library = (*input)->object;
+    const Object *library = input->object;
     bool has_all = library->registered.count;
     EACH(id, library->registered)
-      has_all &= table_get(&plan->covered, *id) == link && !table_has(&plan->hosts, *id);
+      has_all &= table_get(&plan->covered, id) == link && !table_has(&plan->hosts, id);
     Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
     EACH(module, library->modules)
-      if (table_has(&looked_up, format(REGISTRAR "%s", (*module)->id)))
-        table_add(&plan->remote_modules, (*module)->id, *module);
+      if (table_has(&looked_up, format(REGISTRAR "%s", module->id)))
+        table_add(&plan->remote_modules, module->id, module);
   }
 }
 
@@ -55,13 +54,13 @@ static Table modules_offered(const Plan *plan) {
   EACH(operand, plan->request.inputs->operands) {
     InputObjects objects = operand->file->archive ? objects_with_modules(operand->file) : (InputObjects){0};
     EACH(input, objects) {
-      EACH(module, (*input)->object->modules) table_add(&archived, (*module)->id, &whole);
-      EACH(module, (*input)->object->detached) table_add(&archived, (*module)->id, &without_host_code);
+      EACH(module, input->object->modules) table_add(&archived, module->id, &whole);
+      EACH(module, input->object->detached) table_add(&archived, module->id, &without_host_code);
     }
   }
   EACH(link, plan->leading)
-    EACH(id, (*link)->object->registered)
-      table_add(&offered, *id, table_has(&archived, *id) ? table_get(&archived, *id) : &without_host_code);
+    EACH(id, link->object->registered)
+      table_add(&offered, id, table_has(&archived, id) ? table_get(&archived, id) : &without_host_code);
   if (plan->request.takes_all)
     EACH(entry, archived.entries) table_add(&offered, entry->key, entry->value);
   return offered;
@@ -69,11 +68,11 @@ static Table modules_offered(const Plan *plan) {
 
 static Table modules_that_host_code_pulls(const Plan *plan) {
   Table ids = {0};
-  EACH(link, plan->leading) (*link)->dropped = true;
+  EACH(link, plan->leading) link->dropped = true;
   Selection selection = select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0});
-  EACH(link, plan->leading) (*link)->dropped = false;
+  EACH(link, plan->leading) link->dropped = false;
   EACH(input, selection.objects)
-    EACH(module, (*input)->object->modules) table_add(&ids, (*module)->id, NULL);
+    EACH(module, input->object->modules) table_add(&ids, module->id, NULL);
   return ids;
 }
 
@@ -81,8 +80,8 @@ static Table modules_that_host_code_pulls(const Plan *plan) {
 void note_unused_archives(Plan *plan) {
   if (plan->request.sees_host_link) return;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
-      if (!(*input)->member && symbol->defined && symbol->bind == STB_GLOBAL &&
+    EACH(symbol, input->object->symbols)
+      if (!input->member && symbol->defined && symbol->bind == STB_GLOBAL &&
           !is_registration_symbol(symbol->name))
         return;
   EACH(host, plan->hosts.entries)
@@ -115,20 +114,20 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
 
 void note_takeovers(Plan *plan) {
   Objects libraries = {0};
-  EACH(library, plan->request.libraries) PUSH(libraries, (*library)->object);
+  EACH(library, plan->request.libraries) PUSH(libraries, library->object);
   Table offered = {0};
   EACH(library, libraries) {
-    Table hooks = takeover_hooks(*library);
+    Table hooks = takeover_hooks(library);
     if (!hooks.entries.count || plan->request.settings->role != ROLE_PRIVATE) continue;
     if (!offered.entries.count) offered = modules_offered(plan);
     if (!can_take_over(plan, &offered, &hooks)) continue;
-    explain("taking over the device code of %s: this link's device link holds all of it", (*library)->name);
-    Modules modules = embedded_modules(*library);
+    explain("taking over the device code of %s: this link's device link holds all of it", library->name);
+    Modules modules = embedded_modules(library);
     EACH(module, modules) {
-      if (!table_has(&hooks, (*module)->id)) continue;
-      table_add(&plan->taken_over, (*module)->id, table_get(&hooks, (*module)->id));
-      table_add(&plan->remote_modules, (*module)->id, *module);
-      want_module(plan, (*module)->id);
+      if (!table_has(&hooks, module->id)) continue;
+      table_add(&plan->taken_over, module->id, table_get(&hooks, module->id));
+      table_add(&plan->remote_modules, module->id, module);
+      want_module(plan, module->id);
     }
   }
 }

@@ -1,14 +1,10 @@
 #include "link/resolve/inputs.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "format/file_kind.h"
 #include "format/linker_script.h"
 #include "format/offload.h"
-#include <string.h>
 #include <sys/stat.h>
 
 enum { NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
@@ -147,7 +143,7 @@ static const char *under_sysroot(const Reader *reader, const char *path) {
 static void add_later_folders(Reader *reader) {
   reader->has_later_folders = true;
   Strings asked = reader->later.ask ? reader->later.ask(reader->later.context) : (Strings){0};
-  EACH(folder, asked) PUSH(reader->folders, under_sysroot(reader, *folder));
+  EACH(folder, asked) PUSH(reader->folders, under_sysroot(reader, folder));
   add_all(&reader->folders, reader->inputs->folders);
   add_all(&reader->folders, reader->script_folders);
   const char *const built_in[] = {"/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"};
@@ -162,7 +158,7 @@ static const char *search(Reader *reader, Strings names) {
     if (i == reader->folders.count && !reader->has_later_folders) add_later_folders(reader);
     if (i == reader->folders.count) return NULL;
     EACH(name, names) {
-      const char *path = path_in(reader->folders.items[i], *name);
+      const char *path = path_in(reader->folders.items[i], name);
       if (!table_has(&reader->found, key) && is_file(path) &&
           !is_foreign(reader->inputs, first_object_in(path, map_file(path))))
         table_add(&reader->found, key, path);

@@ -2,7 +2,6 @@
 // file is an object, an archive or a shared library. An input object is an object, one member of an archive
 // or a shared library. An operand is one appearance of a file on the line, with the options in force there.
 #pragma once
-#include "base/table.h"
 #include "device/object.h"
 #include "format/archive.h"
 #include "format/elf_draft.h"

@@ -1,7 +1,5 @@
 #include "link/resolve/libraries.h"
 
-#include "base/path.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "host/library_search.h"
 
@@ -38,7 +36,7 @@ static InputObject *find_dependency(Inputs *inputs, Strings line_folders, const 
   ADD(&paths, path_in(folder_of(user->file->path), name), name);
   InputObject *found = NULL;
   EACH(path, paths)
-    if (!found) found = try_library(inputs, *path);
+    if (!found) found = try_library(inputs, path);
   return found;
 }
 
@@ -64,8 +62,8 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, c
     // A hub needs this very library, and others that the build may not have brought up to date yet.
     if (contains(needed, own_name)) continue;
     EACH(name, needed) {
-      if (is_the_systems(*name) || table_has(&seen, *name)) continue;
-      InputObject *found = find_dependency(inputs, folders, libraries.items[i], *name);
+      if (is_the_systems(name) || table_has(&seen, name)) continue;
+      InputObject *found = find_dependency(inputs, folders, libraries.items[i], name);
       inputs->lacks_a_library |= !found;
       add_once(&libraries, &seen, found);
     }

@@ -1,7 +1,5 @@
 #include "link/resolve/selection.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "device/names.h"
 
 typedef struct {
@@ -259,12 +257,12 @@ static void reset(Selector *selector) {
 Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading) {
   Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
   reset(&selector);
-  EACH(name, inputs->undefined) resolution_of(&selector, *name)->wanted = true;
+  EACH(name, inputs->undefined) resolution_of(&selector, name)->wanted = true;
   EACH(pattern, inputs->undefined_patterns)
     EACH(operand, inputs->operands)
       for (size_t i = 0; operand->file->archive && i < operand->file->archive->index.count; i++) {
         const char *name = operand->file->archive->index.items[i].symbol;
-        if (MATCHES_ONE_OF(name, *pattern)) resolution_of(&selector, name)->wanted = true;
+        if (MATCHES_ONE_OF(name, pattern)) resolution_of(&selector, name)->wanted = true;
       }
   EACH(seed, seeds)
     *resolution_of(&selector, seed->name) = (Resolution){.name = seed->name,
@@ -272,7 +270,7 @@ Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading
                                                          .wanted = true,
                                                          .hidden = seed->state == SEED_UNDEFINED_HIDDEN,
                                                          .in_object = seed->state == SEED_DEFINED};
-  EACH(input, leading) take_object(&selector, *input, 0);
+  EACH(input, leading) take_object(&selector, input, 0);
   size_t before;
   do {
     before = selector.needs.count;

@@ -1,13 +1,10 @@
 #include "link/rewrite/binding.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "format/demangle.h"
 #include "link/rewrite/edits.h"
 #include "policy/binding_record.h"
 #include "stored/manifest.h"
-#include <string.h>
 
 void explain_bindings(const Settings *settings, const Bindings *bindings) {
   if (!explaining) return;
@@ -24,7 +21,7 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
       explain("%s follows a sibling's uploads, %s", demangle(without_static_prefix(copy->name)),
               copy->flags & COPY_HAS_SETTERS ? "unless an entry point that only this library has sets it"
                                              : "until this library sets it");
-  EACH(hook, bindings->hooks) explain("leaving %s replaceable: it is weak, and not inline", demangle(*hook));
+  EACH(hook, bindings->hooks) explain("leaving %s replaceable: it is weak, and not inline", demangle(hook));
 }
 
 static bool needs_one_address(const Bound *bound) {
@@ -43,16 +40,16 @@ static bool may_be_overridden(const Bound *bound) {
 static void rename_symbols(const Plan *plan, const Table *renamed) {
   if (!renamed->entries.count) return;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols) {
+    EACH(symbol, input->object->symbols) {
       const char *name = symbol->bind == STB_LOCAL ? NULL : table_get(renamed, symbol->name);
-      if (!name || (*input)->object->only_a_device_link) continue;
-      size_t index = (size_t)(symbol - (*input)->object->symbols.items);
+      if (!name || input->object->only_a_device_link) continue;
+      size_t index = (size_t)(symbol - input->object->symbols.items);
       // Linkers move a weak name along with a strong one at the same address, as for environ.
-      if (symbol->defined) draft_add_alias(draft_of(*input), index, symbol->name, symbol->bind);
-      draft_rename_symbol(draft_of(*input), index, name);
-      if (symbol->defined) draft_weaken((*input)->draft, index);
+      if (symbol->defined) draft_add_alias(draft_of(input), index, symbol->name, symbol->bind);
+      draft_rename_symbol(draft_of(input), index, name);
+      if (symbol->defined) draft_weaken(input->draft, index);
       if (!symbol->defined)
-        draft_add_reference((*input)->draft, symbol->name, symbol->bind, symbol->type, STV_DEFAULT);
+        draft_add_reference(input->draft, symbol->name, symbol->bind, symbol->type, STV_DEFAULT);
     }
 }
 
@@ -75,7 +72,7 @@ Table give_group_names(const Plan *plan, const Bindings *bindings, const char *g
       table_add(&renamed, entry->key, private_name(group, entry->key));
   }
   EACH(library, plan->selection.libraries)
-    EACH(symbol, (*library)->object->symbols) {
+    EACH(symbol, library->object->symbols) {
       const char *name = public_name(symbol->name);
       if (*group && symbol->defined && name != symbol->name && same(private_name(group, name), symbol->name))
         table_add(&renamed, name, symbol->name);
@@ -137,7 +134,7 @@ static void bind_relocations(Patch *patch, const Section *table) {
 
 void restore_visibility(const char *path, const Bindings *bindings, Strings unhidden) {
   Table names = {0};
-  EACH(name, unhidden) table_add(&names, *name, NULL);
+  EACH(name, unhidden) table_add(&names, name, NULL);
   EACH(entry, bindings->bound.entries) {
     const Bound *bound = entry->value;
     if (is_preemptible(bound->symbol) && bound->kind <= BOUND_TABLE) table_add(&names, entry->key, NULL);
@@ -168,15 +165,14 @@ bool use_private_kernel_names(const Plan *plan, const Object *program) {
   EACH(symbol, imports)
     if (!symbol->defined && symbol->value) table_add(&made_up, symbol->name, NULL);
   EACH(library, plan->selection.libraries)
-    EACH(symbol, (*library)->object->symbols)
+    EACH(symbol, library->object->symbols)
       if (public_name(symbol->name) != symbol->name && table_has(&made_up, public_name(symbol->name)))
         table_add(&renamed, public_name(symbol->name), symbol->name);
   bool changed = false;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols) {
+    EACH(symbol, input->object->symbols) {
       const char *name = symbol->defined ? NULL : table_get(&renamed, symbol->name);
-      if (name)
-        draft_rename_symbol(draft_of(*input), (size_t)(symbol - (*input)->object->symbols.items), name);
+      if (name) draft_rename_symbol(draft_of(input), (size_t)(symbol - input->object->symbols.items), name);
       changed |= name != NULL;
     }
   return changed;

@@ -1,10 +1,8 @@
 #include "link/rewrite/copies.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
-#include "base/text.h"
 #include "link/cmdline/words.h"
 
 const char *file_for(const InputObject *input, Table *copies) {
@@ -22,7 +20,7 @@ const char *file_for(const InputObject *input, Table *copies) {
 
 void write_archive(const char *path, InputObjects objects) {
   Strings files = {0};
-  EACH(input, objects) PUSH(files, file_for(*input, NULL));
+  EACH(input, objects) PUSH(files, file_for(input, NULL));
   Command ar = {0};
   ADD(&ar.argv, "ar", "qcsD", path, response_file(files));
   run_or_exit(ar);
@@ -103,7 +101,7 @@ static void change_item(const Plan *plan, const Operand *first, const Operand *e
 
 void put_copies_on_line(const Plan *plan, Strings *head, Table *copies) {
   EACH(input, plan->leading)
-    if (!(*input)->dropped) PUSH(*head, file_for(*input, copies));
+    if (!input->dropped) PUSH(*head, file_for(input, copies));
   const Operand *first = plan->request.inputs->operands.items;
   EACH(operand, plan->request.inputs->operands) {
     if (operand[1].item == operand->item) continue;

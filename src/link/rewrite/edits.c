@@ -1,6 +1,5 @@
 #include "link/rewrite/edits.h"
 
-#include "base/text.h"
 #include "device/constructors.h"
 #include "device/names.h"
 #include "stored/manifest.h"

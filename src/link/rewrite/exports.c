@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/names.h"
 #include "format/demangle.h"
 #include "format/linker_script.h"
@@ -20,17 +19,17 @@ Table symbols_to_export(const Plan *plan) {
   Strings names = {0};
   if (!plan->request.settings->exports.count) return chosen;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (may_be_exported(symbol)) PUSH(names, symbol->name);
   Strings readable = demangle_all(names);
   EACH(pattern, plan->request.settings->exports) {
     bool matched = false;
     for (size_t i = 0; i < names.count; i++) {
-      if (!matches_symbol(*pattern, names.items[i], readable.items[i])) continue;
+      if (!matches_symbol(pattern, names.items[i], readable.items[i])) continue;
       table_add(&chosen, names.items[i], NULL);
       matched = true;
     }
-    if (!matched) warn("--cudasep-export=%s matches no symbol of this link", *pattern);
+    if (!matched) warn("--cudasep-export=%s matches no symbol of this link", pattern);
   }
   return chosen;
 }
@@ -39,13 +38,13 @@ Strings unhide(const Plan *plan, const Table *symbols) {
   Strings functions = {0};
   if (!symbols->entries.count) return functions;
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols) {
+    EACH(symbol, input->object->symbols) {
       if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
         continue;
       // The code reaches these directly. A program's copy of such data must be refused, so it stays
       // protected.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
-      draft_set_visibility(draft_of(*input), (size_t)(symbol - (*input)->object->symbols.items),
+      draft_set_visibility(draft_of(input), (size_t)(symbol - input->object->symbols.items),
                            symbol->defined ? STV_PROTECTED : STV_DEFAULT);
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }

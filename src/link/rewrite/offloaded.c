@@ -1,9 +1,7 @@
 #include "link/rewrite/offloaded.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "device/constructors.h"
 #include "device/emitter.h"
 #include "device/names.h"
@@ -11,8 +9,6 @@
 #include "format/instruction.h"
 #include "format/offload.h"
 #include "policy/joining.h"
-#include <stdlib.h>
-#include <string.h>
 
 const char *obstacle_to_adopting(const Object *object) {
   OffloadEntries entries = read_offload_entries(offload_table(object->elf));

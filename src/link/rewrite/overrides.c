@@ -1,6 +1,5 @@
 #include "link/rewrite/overrides.h"
 
-#include "base/message.h"
 #include "device/jumps.h"
 #include "format/demangle.h"
 

@@ -1,7 +1,5 @@
 #include "link/rewrite/seal.h"
 
-#include "base/text.h"
-#include "device/names.h"
 #include "device/watching.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
@@ -16,7 +14,7 @@ static const char *sealed_name(const char *prefix, const char *name) {
 static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
   Table names = {0};
   EACH(input, plan->selection.objects)
-    EACH(symbol, (*input)->object->symbols)
+    EACH(symbol, input->object->symbols)
       if (symbol->section && symbol->bind != STB_LOCAL && !is_registration_symbol(symbol->name) &&
           !is_allocator(symbol->name) &&
           (symbol->bind == STB_GLOBAL || table_has(&bindings->bound, symbol->name) ||
@@ -76,14 +74,14 @@ void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings b
   PUSH_ALL(objects, plan->selection.objects);
   if (plan->modules.count) PUSH(objects, device_link);
   EACH(input, objects) {
-    if ((*input)->object->opaque)
+    if (input->object->opaque)
       fail("%s: was compiled with -flto, so its symbols cannot be renamed; compile a sealed archive without "
            "it",
-           (*input)->object->name);
-    edit_registration(*input, plan, &(Strings){0});
-    edit_for_host_link(*input, bindings.initializer_reaches);
-    seal_symbols(*input, plan->request.settings->prefix, &sealed, &exports);
-    hide_from_nvlink(*input);
+           input->object->name);
+    edit_registration(input, plan, &(Strings){0});
+    edit_for_host_link(input, bindings.initializer_reaches);
+    seal_symbols(input, plan->request.settings->prefix, &sealed, &exports);
+    hide_from_nvlink(input);
   }
   write_archive(path, objects);
 }

@@ -1,6 +1,5 @@
 #include "link/rewrite/takeover.h"
 
-#include "base/text.h"
 #include "device/jumps.h"
 #include "device/names.h"
 #include "link/rewrite/edits.h"
