@@ -90,14 +90,11 @@ static bool uses_shadow(const Object *object, const char *name) {
   const ElfFile *file = object->elf;
   EACH(table, file->sections) {
     size_t section = table->header.sh_info;
-    if (table->header.sh_type != SHT_RELA || section >= file->sections.count ||
-        !(file->sections.items[section].header.sh_flags & SHF_ALLOC))
+    if (section >= file->sections.count || !(file->sections.items[section].header.sh_flags & SHF_ALLOC))
       continue;
-    for (size_t at = 0; bytes_hold(table->bytes, at, sizeof(Elf64_Rela)); at += sizeof(Elf64_Rela)) {
-      Elf64_Rela relocation;
-      memcpy(&relocation, table->bytes.data + at, sizeof relocation);
-      if (ELF64_R_SYM(relocation.r_info) == (size_t)(shadow - object->symbols.items) &&
-          !is_in_registration(object, section, relocation.r_offset))
+    for (size_t i = 0; i < relocation_count(table); i++) {
+      Relocation use = relocation_at(table, i);
+      if (use.symbol == INDEX_IN(object->symbols, shadow) && !is_in_registration(object, section, use.offset))
         return true;
     }
   }

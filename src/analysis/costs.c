@@ -195,9 +195,9 @@ bool has_unknown_stack(const CubinContents *cubin) {
 
 // ptxas calls a function's __shared__ variable $__NAME__NUMBER.
 const char *readable_name(ChainLink link) {
-  const char *name = after(link.name, "$__") ? after(link.name, "$__") : link.name, *end = strrchr(name, '_');
+  const char *name = without_prefix(link.name, "$__"), *end = strrchr(name, '_');
   if (name != link.name && end && end > name) name = copy_text(name, (size_t)(end - 1 - name));
-  const char *readable = demangle(without_static_prefix(name));
+  const char *readable = readable_device_name(name);
   // The compiler puts what is static into a namespace that is named after the module.
   for (const char *scope; (scope = strstr(readable, "_INTERNAL_")) && strstr(scope, "::");)
     readable = format("%.*s%s", (int)(scope - readable), readable, strstr(scope, "::") + 2);

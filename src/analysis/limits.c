@@ -97,9 +97,8 @@ const char *register_excess(Modules modules) {
 
 static int largest_first(const void *a, const void *b) {
   const DeviceNode *x = *(DeviceNode *const *)a, *y = *(DeviceNode *const *)b;
-  return x->symbol.size != y->symbol.size
-             ? (x->symbol.size < y->symbol.size) - (x->symbol.size > y->symbol.size)
-             : (x->number > y->number) - (x->number < y->number);
+  return x->symbol.size != y->symbol.size ? ORDER(y->symbol.size, x->symbol.size)
+                                          : ORDER(x->number, y->number);
 }
 
 const char *constant_excess(Modules modules) {
@@ -119,7 +118,7 @@ const char *constant_excess(Modules modules) {
   Strings largest = {0};
   EACH(node, constants)
     if (largest.count < MOST_SHOWN)
-      PUSH(largest, format("%s of %s (%" PRIu64 ")", demangle(without_static_prefix(node->symbol.name)),
+      PUSH(largest, format("%s of %s (%" PRIu64 ")", readable_device_name(node->symbol.name),
                            modules.items[node->module]->file, node->symbol.size));
   return format("%" PRIu64 " bytes of __constant__ variables must share a bank of %d; the largest are %s",
                 total, CONSTANT_BANK_SIZE, join(largest, ", "));

@@ -231,7 +231,7 @@ static Image part_of(const Divider *divider, Numbers members) {
 }
 
 static const char *tie_name(const DeviceNode *node) {
-  const char *name = demangle(without_static_prefix(node->symbol.name));
+  const char *name = readable_device_name(node->symbol.name);
   return is_in_device_runtime(node)           ? format("the device runtime (%s)", name)
          : node->symbol.calls_indirectly      ? format("function pointers (an indirect call in %s)", name)
          : involves_pointers(node)            ? format("function pointers (the address of %s)", name)
@@ -246,8 +246,7 @@ typedef struct {
 
 static int strongest_first(const void *a, const void *b) {
   const Tie *x = a, *y = b;
-  return x->modules != y->modules ? (x->modules < y->modules) - (x->modules > y->modules)
-                                  : (x->node->number > y->node->number) - (x->node->number < y->node->number);
+  return x->modules != y->modules ? ORDER(y->modules, x->modules) : ORDER(x->node->number, y->node->number);
 }
 
 static size_t modules_that_reach(const Divider *divider, Numbers members, const DeviceNode *tie) {
@@ -309,9 +308,8 @@ static void join_small_parts(const Divider *divider, Numbers *members) {
   for (size_t i = 0; small.count >= FEWEST_WORTH_JOINING && i < small.count; i++) {
     Numbers *part = &members[small.items[i]];
     const Module *module = divider->modules.items[small.items[i]];
-    const char *bucket =
-        format("%s %zu", describe_codes(module->codes),
-               (size_t)(bytes_hash(bytes_of_text(module_source(module->id))) >> 32) % buckets);
+    const char *bucket = format("%s %zu", describe_codes(module->codes),
+                                (size_t)(text_hash(module_source(module->id)) >> 32) % buckets);
     if (table_add(&first_in_bucket, bucket, part)) continue;
     EACH(m, *part) PUSH(*(Numbers *)table_get(&first_in_bucket, bucket), m);
     part->count = 0;
@@ -349,17 +347,14 @@ Division divide_image(const Image *whole, const DivisionRequest *request) {
   return division;
 }
 
-Bytes parts_record(Modules modules) {
-  Buffer record = {0};
-  EACH(module, modules) {
-    put_text(&record, module->id);
-    put_text(&record, digest_name(module_digest(module)));
-  }
-  return contents_of(record);
+void record_parts(ElfDraft *link, Modules modules) {
+  Strings fields = {0};
+  EACH(module, modules) ADD(&fields, module->id, digest_name(module_digest(module)));
+  add_text_record(link, PARTS_RECORD, fields);
 }
 
 Table read_parts_record(const ElfFile *file) {
-  Strings fields = texts_in(record_in(file, PARTS_RECORD));
+  Strings fields = text_record_in(file, PARTS_RECORD);
   Table hashes = {0};
   for (size_t i = 0; i + 1 < fields.count; i += 2) table_add(&hashes, fields.items[i], fields.items[i + 1]);
   return hashes;

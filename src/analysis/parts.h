@@ -4,6 +4,7 @@
 // that a part calls is copied in.
 #pragma once
 #include "device/image.h"
+#include "format/elf_draft.h"
 
 typedef struct {
   Images parts;
@@ -19,5 +20,5 @@ typedef struct {
 
 Division divide_image(const Image *whole, const DivisionRequest *request);
 
-Bytes parts_record(Modules modules);
+void record_parts(ElfDraft *link, Modules modules);
 Table read_parts_record(const ElfFile *file); // id -> the hash of its fat binary

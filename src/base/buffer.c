@@ -13,7 +13,7 @@ void put_bytes(Buffer *buffer, Bytes bytes) {
   buffer->size += bytes.size;
 }
 
-void put_text(Buffer *buffer, const char *text) { put_bytes(buffer, bytes_of(text, strlen(text) + 1)); }
+void put_text(Buffer *buffer, const char *text) { put_bytes(buffer, text_with_nul(text)); }
 
 void put_number(Buffer *buffer, uint64_t number, size_t width) {
   unsigned char bytes[sizeof number];
@@ -23,19 +23,15 @@ void put_number(Buffer *buffer, uint64_t number, size_t width) {
 
 Bytes contents_of(Buffer buffer) { return bytes_of(buffer.data, buffer.size); }
 
-static void skip(Bytes *rest, size_t size) {
-  *rest = size < rest->size ? bytes_slice(*rest, size, rest->size - size) : (Bytes){0};
-}
-
 const char *take_text(Bytes *rest) {
-  const unsigned char *text = rest->data, *end = rest->size ? memchr(text, 0, rest->size) : NULL;
-  skip(rest, end ? (size_t)(end - text) + 1 : rest->size);
-  return end ? (const char *)text : NULL;
+  const char *text = text_at(*rest, 0);
+  *rest = text ? bytes_from(*rest, strlen(text) + 1) : (Bytes){0};
+  return text;
 }
 
 uint64_t take_number(Bytes *rest, size_t width) {
   uint64_t number = rest->size < width ? 0 : little_endian(*rest, 0, width);
-  skip(rest, width);
+  *rest = bytes_from(*rest, width);
   return number;
 }
 

@@ -6,6 +6,19 @@ Bytes bytes_of(const void *data, size_t size) { return (Bytes){data, size}; }
 
 Bytes bytes_of_text(const char *text) { return bytes_of(text, strlen(text)); }
 
+Bytes text_with_nul(const char *text) { return bytes_of(text, strlen(text) + 1); }
+
+Bytes bytes_from(Bytes bytes, uint64_t offset) {
+  return offset < bytes.size ? bytes_of(bytes.data + offset, bytes.size - offset) : (Bytes){0};
+}
+
+const char *text_at(Bytes bytes, uint64_t offset) {
+  Bytes rest = bytes_from(bytes, offset);
+  return rest.size && memchr(rest.data, 0, rest.size) ? (const char *)rest.data : NULL;
+}
+
+bool same_bytes(Bytes a, Bytes b) { return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size)); }
+
 bool bytes_hold(Bytes bytes, uint64_t offset, uint64_t size) {
   return offset <= bytes.size && size <= bytes.size - offset;
 }
@@ -44,6 +57,8 @@ uint64_t bytes_hash(Bytes bytes) {
   }
   return mix(mix(hash, little_endian(bytes, at, bytes.size - at)), 0);
 }
+
+uint64_t text_hash(const char *text) { return bytes_hash(bytes_of_text(text)); }
 
 bool bytes_contain(Bytes bytes, const char *text) {
   return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));

@@ -17,6 +17,14 @@ void digest_number(Digest *digest, uint64_t number) {
   digest_bytes(digest, bytes_of(&number, sizeof number));
 }
 
+Digest digest_of(Bytes bytes) {
+  Digest digest = {0};
+  digest_bytes(&digest, bytes);
+  return digest;
+}
+
+Digest digest_of_text(const char *text) { return digest_of(bytes_of_text(text)); }
+
 bool same_digest(Digest a, Digest b) { return a.low == b.low && a.high == b.high; }
 
 const char *digest_name(Digest digest) {

@@ -12,5 +12,7 @@ void digest_bytes(Digest *digest, Bytes bytes);
 void digest_text(Digest *digest, const char *text);
 void digest_number(Digest *digest, uint64_t number);
 
+Digest digest_of(Bytes bytes);
+Digest digest_of_text(const char *text);
 bool same_digest(Digest a, Digest b);
 const char *digest_name(Digest digest); // 32 hexadecimal digits

@@ -72,6 +72,8 @@ char *read_text(const char *path) {
   return starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
 }
 
+char *file_text(const char *path) { return text_of(map_file(path)); }
+
 void fail_to_write(const char *path) {
   bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
   fail("cannot write %s: %s; %s", path, strerror(errno),

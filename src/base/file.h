@@ -10,6 +10,8 @@ void return_file(Bytes bytes);
 // Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.
 char *read_text(const char *path);
 
+char *file_text(const char *path); // of a file that a tool wrote, as it is
+
 int create_file(const char *path);
 void write_file(const char *path, Bytes bytes);
 void overwrite_file(const char *path, uint64_t offset, Bytes bytes); // a piece of it, in place

@@ -59,7 +59,7 @@ static size_t slots_allowed(size_t limit) {
   if (!limit)
     limit = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors)
                                                                       : JOB_LIMIT;
-  Strings flags = split(environment("MAKEFLAGS") ? environment("MAKEFLAGS") : "", ' ');
+  Strings flags = split(environment_or("MAKEFLAGS", ""), ' ');
   const char *address = NULL; // of several, the last counts
   size_t make_jobs = 0;
   EACH(flag, flags) {

@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include "base/text.h"
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,14 +45,20 @@ uint64_t file_size(const char *path) {
   return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
+const char *file_identity(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 ? format("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+                                  : NULL;
+}
+
 bool is_same_file(const char *a, const char *b) {
-  struct stat x, y;
-  return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+  const char *first = file_identity(a), *second = file_identity(b);
+  return first && second && same(first, second);
 }
 
 const char *real_path(const char *path) {
   char resolved[PATH_MAX];
-  return realpath(path, resolved) ? format("%s", resolved) : NULL;
+  return realpath(path, resolved) ? copy_of_text(resolved) : NULL;
 }
 
 const char *find_file(Strings folders, const char *name) {
@@ -60,6 +67,23 @@ const char *find_file(Strings folders, const char *name) {
     if (is_file(path)) return path;
   }
   return NULL;
+}
+
+bool list_folder(const char *folder, Strings *names) {
+  struct dirent **entries = NULL;
+  int count = scandir(folder, &entries, NULL, alphasort);
+  *names = (Strings){0};
+  for (int i = 0; i < count; i++) {
+    if (!IS_ONE_OF(entries[i]->d_name, ".", "..")) PUSH(*names, copy_of_text(entries[i]->d_name));
+    free(entries[i]);
+  }
+  free((void *)entries);
+  return count >= 0;
+}
+
+Strings places_on_path(const char *program) {
+  if (strchr(program, '/')) return STRINGS(program);
+  return MAP(Strings, folder, split(environment_or("PATH", ""), ':'), path_in(folder, program));
 }
 
 const char *own_path(void) {

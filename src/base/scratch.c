@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include <dirent.h>
 #include <ftw.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -77,6 +76,12 @@ const char *scratch_path(const char *name) {
   return format("%s/%u-%s", scratch_folder(), ++serial, name);
 }
 
+const char *scratch_file(const char *name, Bytes contents) {
+  const char *path = scratch_path(name);
+  write_file(path, contents);
+  return path;
+}
+
 const char *scratch_alias(const char *name) {
   const char *folder = scratch_path("d");
   if (mkdir(folder, 0700) != 0) fail_to_write(folder);
@@ -101,12 +106,9 @@ const char *stage_in_place(const char *output) {
 }
 
 Strings files_beside(const char *staged) {
-  Strings names = {0};
-  DIR *listing = opendir(folder_of(staged));
-  for (const struct dirent *entry; listing && (entry = readdir(listing));)
-    if (!IS_ONE_OF(entry->d_name, ".", "..", base_name(staged))) PUSH(names, format("%s", entry->d_name));
-  if (listing) closedir(listing);
-  return names;
+  Strings names;
+  list_folder(folder_of(staged), &names);
+  return FILTER(Strings, name, names, !same(name, base_name(staged)));
 }
 
 void publish_output(const char *staged, const char *output) {

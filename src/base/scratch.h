@@ -4,11 +4,12 @@
 
 const char *scratch_folder(void);           // this run's own folder under TMPDIR
 const char *scratch_path(const char *name); // a fresh path that ends in `name`
-const char *
-scratch_alias(const char *name); // the same in a folder of its own, so that `name` is its base name
+// The same in a folder of its own, so that `name` is its base name.
+const char *scratch_alias(const char *name);
 
-void clean_up_at_exit(void);       // the first temporary file arranges that too
-void remove_temporary_files(void); // for a process that ends without exit()
+const char *scratch_file(const char *name, Bytes contents); // writes to a scratch_path()
+void clean_up_at_exit(void);                                // the first temporary file arranges that too
+void remove_temporary_files(void);                          // for a process that ends without exit()
 
 // Where to write `output` first: the same base name, in a temporary folder beside it.
 const char *stage_output(const char *output);

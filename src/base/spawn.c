@@ -177,12 +177,10 @@ const char *capture_command(Command *command) {
   return command->printed;
 }
 
+const char *output_of(Strings argv) { return capture_command(&(Command){.argv = argv}); }
+
 const char *find_program(const char *name) {
-  Strings folders = split(strchr(name, '/') ? "." : environment("PATH") ? environment("PATH") : "", ':');
-  EACH(folder, folders) {
-    const char *path = strchr(name, '/') ? name : path_in(folder, name);
-    if (is_file(path) && access(path, X_OK) == 0 && !same(base_name(real_path(path)), base_name(own_path())))
-      return path;
-  }
-  return NULL;
+  return FIND(path, places_on_path(name),
+              is_file(path) && access(path, X_OK) == 0 &&
+                  !same(base_name(real_path(path)), base_name(own_path())));
 }

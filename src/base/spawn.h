@@ -36,5 +36,7 @@ _Noreturn void replace_process(Strings argv);
 // What a command prints on both streams. Its status is left in the command.
 const char *capture_command(Command *command);
 
+const char *output_of(Strings argv); // the same, where the status does not matter
+
 const char *find_program(const char *name); // as a shell would, but never this program; NULL for none
 const char *shell_text(Strings argv);       // for people to read, and to paste

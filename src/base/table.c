@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include <inttypes.h>
 
 // The key's slot, or the free one where it belongs.
 static uint32_t *find_slot(const Table *table, const char *key, uint64_t hash) {
@@ -14,7 +15,7 @@ static uint32_t *find_slot(const Table *table, const char *key, uint64_t hash) {
 }
 
 static const TableEntry *find_entry(const Table *table, const char *key) {
-  uint32_t slot = table->entries.count ? *find_slot(table, key, bytes_hash(bytes_of_text(key))) : 0;
+  uint32_t slot = table->entries.count ? *find_slot(table, key, text_hash(key)) : 0;
   return slot ? &table->entries.items[slot - 1] : NULL;
 }
 
@@ -34,7 +35,7 @@ void *table_get(const Table *table, const char *key) {
 
 void **table_place(Table *table, const char *key) {
   if (2 * table->entries.count >= table->slot_count) grow(table);
-  uint64_t hash = bytes_hash(bytes_of_text(key));
+  uint64_t hash = text_hash(key);
   uint32_t *slot = find_slot(table, key, hash);
   if (!*slot) {
     PUSH(table->entries, (TableEntry){key, NULL, hash});
@@ -57,8 +58,21 @@ bool table_add(Table *table, const char *key, const void *value) {
   return true;
 }
 
+const char *number_key(uint64_t number) { return format("%" PRIx64, number); }
+
 Strings keys_of(const Table *table) {
   Strings keys = {0};
   EACH(entry, table->entries) PUSH(keys, entry->key);
   return keys;
+}
+
+Table set_of_keys(Strings keys) {
+  Table set = {0};
+  EACH(key, keys) table_add(&set, key, NULL);
+  return set;
+}
+
+Strings unique(Strings texts) {
+  Table seen = set_of_keys(texts);
+  return keys_of(&seen);
 }

@@ -28,4 +28,7 @@ void **table_place(Table *table, const char *key);
 #define TABLE_ITEM(table, key, type) ((type *)table_item(table, key, sizeof(type)))
 void *table_item(Table *table, const char *key, size_t size);
 
+const char *number_key(uint64_t number);
 Strings keys_of(const Table *table);
+Table set_of_keys(Strings keys);
+Strings unique(Strings texts); // the first of each

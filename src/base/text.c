@@ -25,6 +25,10 @@ char *copy_text(const char *text, size_t length) {
   return length ? memcpy(copy, text, length) : copy;
 }
 
+char *copy_of_text(const char *text) { return copy_text(text, strlen(text)); }
+
+char *text_before(const char *text, const char *stops) { return copy_text(text, strcspn(text, stops)); }
+
 char *text_of(Bytes bytes) { return copy_text((const char *)bytes.data, bytes.size); }
 
 bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
@@ -42,6 +46,10 @@ bool ends_with(const char *text, const char *suffix) {
 
 const char *after(const char *text, const char *prefix) {
   return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+const char *without_prefix(const char *text, const char *prefix) {
+  return starts_with(text, prefix) ? text + strlen(prefix) : text;
 }
 
 bool is_identifier(const char *text) {
@@ -91,9 +99,11 @@ const char *replace_all(const char *text, const char *old, const char *replaceme
   return join(pieces, replacement);
 }
 
-const char *environment(const char *name) {
+const char *environment_or(const char *name, const char *otherwise) {
   const char *value = getenv(name);
-  return value && *value ? value : NULL;
+  return value && *value ? value : otherwise;
 }
+
+const char *environment(const char *name) { return environment_or(name, NULL); }
 
 const char *shell_quoted(const char *text) { return format("'%s'", replace_all(text, "'", "'\\''")); }

@@ -6,13 +6,17 @@
 
 char *format(const char *pattern, ...) PRINTF_LIKE __attribute__((returns_nonnull));
 char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
+char *copy_of_text(const char *text) __attribute__((returns_nonnull));
+char *text_before(const char *text, const char *stops)
+    __attribute__((returns_nonnull)); // any of those characters
 char *text_of(Bytes bytes) __attribute__((returns_nonnull));
 
 bool same(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 const char *after(const char *text, const char *prefix); // the rest of `text`, or NULL without the prefix
-bool is_identifier(const char *text);                    // by the rules of C
+const char *without_prefix(const char *text, const char *prefix);
+bool is_identifier(const char *text); // by the rules of C
 bool contains(Strings strings, const char *text);
 
 // IS_ONE_OF(text, "-c", "-S")
@@ -28,3 +32,4 @@ const char *replace_all(const char *text, const char *old, const char *replaceme
 const char *shell_quoted(const char *text);
 
 const char *environment(const char *name); // NULL when unset or empty
+const char *environment_or(const char *name, const char *otherwise);

@@ -29,3 +29,16 @@ Strings strings_of(const char *const *list) {
 Strings strings_from(Strings strings, size_t first) {
   return FILTER(Strings, text, strings, INDEX_IN(strings, PLACE(text)) >= first);
 }
+
+size_t count_before(const void *key, const void *items, size_t count, size_t size,
+                    int (*compare)(const void *, const void *)) {
+  size_t low = 0;
+  while (low < count) {
+    size_t middle = (low + count) / 2;
+    if (compare((const char *)items + middle * size, key) < 0)
+      low = middle + 1;
+    else
+      count = middle;
+  }
+  return low;
+}

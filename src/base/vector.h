@@ -46,7 +46,7 @@ enum { STRUCT_CLASS = 12 };
 // The first that fits, or NULL.
 #define FIND(item, vector, ...)                                                                              \
   ({                                                                                                         \
-    __typeof__(ITEM_AT((vector).items)) item##_found = NULL;                                                 \
+    __typeof__(ITEM_AT(&*(vector).items)) item##_found = NULL;                                               \
     EACH(item, vector)                                                                                       \
       if ((item##_found = (__VA_ARGS__) ? item : NULL)) break;                                               \
     item##_found;                                                                                            \
@@ -71,6 +71,9 @@ enum { STRUCT_CLASS = 12 };
   EACH(pushed_item, more) PUSH(vector, *PLACE(pushed_item))
 #define SORT(vector, compare)                                                                                \
   ((vector).count ? qsort((void *)(vector).items, (vector).count, sizeof *(vector).items, compare) : (void)0)
+// How many items of a sorted vector come before `key`, which is a pointer like those that `compare` takes.
+#define COUNT_BEFORE(key, vector, compare)                                                                   \
+  count_before(key, (vector).items, (vector).count, sizeof *(vector).items, compare)
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b))) // of two numbers, for such a comparison
 #define LAST(vector) ((vector).items[(vector).count - 1])
 #define INDEX_IN(vector, place) ((size_t)((place) - (vector).items))
@@ -88,3 +91,5 @@ Strings strings_from(Strings strings, size_t first); // a copy of the rest
 
 void *vector_reserve(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
+size_t count_before(const void *key, const void *items, size_t count, size_t size,
+                    int (*compare)(const void *, const void *));

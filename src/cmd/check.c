@@ -84,7 +84,6 @@ static Audit run_audit(const Options *options) {
     judge_process(&audit.findings, &LAST(audit.processes), &criteria);
     EACH(file, LAST(audit.processes).files) add_file(&audit, file->name, holds_device_code(file->binary));
   }
-  demangle_findings(&audit.findings);
   return audit;
 }
 

@@ -138,10 +138,7 @@ static void print_json(const char *path, const BuiltFile *input, Inventories inv
 bool run_inspect(const Options *options) {
   const char *path = options->operands.items[0];
   BuiltFile input = read_built_file(path, map_file(path));
-  Inventories inventories = {0};
-  EACH(piece, input.pieces)
-    EACH(unit, piece->code.units) PUSH(inventories, take_inventory(unit));
-  complete_inventories(inventories);
+  Inventories inventories = take_inventories(units_of_file(&input));
   if (options->find.count) return find_name(path, inventories, options->find.items[0], options->json);
   (options->json ? print_json : print_text)(path, &input, inventories);
   return true;

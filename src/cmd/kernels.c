@@ -6,14 +6,8 @@
 
 static KernelCosts costs_in(const char *path) {
   BuiltFile input = read_built_file(path, map_file(path));
-  Units units = {0};
-  bool is_linked = false;
-  EACH(piece, input.pieces)
-    EACH(unit, piece->code.units) {
-      PUSH(units, *unit);
-      is_linked |= unit->kind != UNIT_MODULE;
-    }
-  if (units.count && !is_linked)
+  Units units = units_of_file(&input);
+  if (units.count && ALL(unit, units, unit->kind == UNIT_MODULE))
     fail("%s: its device code is not linked yet, and the link sets these figures; name the library or "
          "program, or for "
          "joined libraries the file that stores their image",

@@ -12,32 +12,27 @@ typedef struct {
   Findings findings;
 } Judging;
 
-// The output is judged in its final place, where its $ORIGIN finds its libraries.
-static void judge_output(void *context) {
-  Judging *judging = context;
-  LoadRequest request = {.library_path = judging->folders};
-  const Binary *output = read_binary(read_elf(judging->name, map_file(judging->staged)));
-  if (output->dynamic.program)
-    request.program = output;
-  else
-    PUSH(request.plugins, output);
+Findings faults_of_file(const char *path, Bytes bytes, Strings folders, bool open_ended) {
+  const Binary *binary = read_binary(read_elf(path, bytes));
+  LoadRequest request = {.program = binary->dynamic.program ? binary : NULL, .library_path = folders};
+  if (!request.program) PUSH(request.plugins, binary);
   Process process = load_process(&request);
-  judge_process(&judging->findings, &process,
-                &(Criteria){.faults_only = true, .open_ended = !request.program});
-  demangle_findings(&judging->findings);
+  Findings findings = {0};
+  judge_process(&findings, &process,
+                &(Criteria){.faults_only = true, .open_ended = open_ended && !request.program});
+  return findings;
 }
 
-static bool is_named_by_switch(const Settings *settings, const char *symbol) {
-  const char *name = without_static_prefix(symbol), *readable = demangle(name);
-  EACH(pattern, settings->share)
-    if (matches_symbol(pattern, name, readable)) return true;
-  return false;
+static void judge_output(void *context) {
+  Judging *judging = context;
+  judging->findings = faults_of_file(judging->name, map_file(judging->staged), judging->folders, true);
 }
 
 // Libraries that cannot be linked again are taken as they are, where this link's own switches say so.
 static bool is_accepted(const Settings *settings, const Finding *finding) {
   bool all_are_named = finding->symbols.entries.count;
-  EACH(symbol, finding->symbols.entries) all_are_named &= is_named_by_switch(settings, symbol->key);
+  EACH(symbol, finding->symbols.entries)
+    all_are_named &= matches_any_symbol(settings->share, without_static_prefix(symbol->key));
   return all_are_named || settings->bind != BIND_AUTO;
 }
 
@@ -45,7 +40,7 @@ void check_link(const Settings *settings, const char *staged, const char *output
   Judging judging = {.staged = staged, .name = output, .folders = folders};
   const char *error = failure_of(judge_output, &judging);
   if (error) {
-    explain("not checking the output against its libraries: %s", format("%s", error));
+    explain("not checking the output against its libraries: %s", copy_of_text(error));
     return;
   }
   Findings findings = judging.findings;

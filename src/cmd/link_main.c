@@ -28,8 +28,7 @@ static Strings command_as_given(Strings given, size_t own_options, Strings expan
 
 // NULL under its own name.
 static const char *compiler_in_name(const char *called_as) {
-  const char *name = base_name(called_as),
-             *compiler = after(name, "cudasep-") ? after(name, "cudasep-") : name;
+  const char *name = base_name(called_as), *compiler = without_prefix(name, "cudasep-");
   if (starts_with(name, "cudasep-link") || (name == compiler && same(name, base_name(own_path()))))
     return NULL;
   const char *path = find_program(compiler);
@@ -55,7 +54,7 @@ int main(int argc, char **argv) {
                          .adds_runtimes = compiler};
   if (compiler) {
     PUSH(command.driver, compiler);
-    command.words = (Strings){words.items + 1, words.count - 1, 0};
+    command.words = strings_from(words, 1);
   } else {
     command.driver = take_driver(&words);
     command.words = words;

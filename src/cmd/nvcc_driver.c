@@ -21,16 +21,13 @@ static bool is_no_link_at_all(const NvccLine *line) {
 }
 
 // For nvcc, this implies -nodlink.
-static bool has_no_runtime(const NvccLine *line) {
-  const char *runtime = option_value(line, "--cudart");
-  return runtime && same(runtime, "none");
-}
+static bool has_no_runtime(const NvccLine *line) { return option_is(line, "--cudart", "none"); }
 
 static Step classify(const NvccLine *line, const Settings *settings) {
   size_t sources = files_of_kind(line, ARGUMENT_SOURCE).count,
          files = files_of_kind(line, ARGUMENT_FILE).count;
-  const char *script = option_value(line, "--host-linker-script");
-  if (has_property(line, OTHER_PHASE) || (script && same(script, "gen-lcs"))) return STEP_NVCC;
+
+  if (has_property(line, OTHER_PHASE) || option_is(line, "--host-linker-script", "gen-lcs")) return STEP_NVCC;
   if (has_property(line, IMAGE_PHASE) && !has_option(line, "--device-link")) return STEP_NVCC;
   if (has_option(line, "--device-c") || has_option(line, "--device-w") || has_option(line, "--compile")) {
     // nvcc has its own message for a line that makes no sense.
@@ -59,7 +56,7 @@ static Strings unchanged(Strings command, const NvccLine *line, Strings words) {
   bool forwards =
       has_option(line, "--forward-unknown-to-host-compiler") || has_option(line, "--forward-unknown-opts");
   if (has_host_syntax(line) && !forwards) PUSH(command, "-forward-unknown-to-host-compiler");
-  add_all(&command, is_long_line(words) ? options_file(words) : words);
+  add_all(&command, within_nvcc_limit(words));
   return command;
 }
 
@@ -72,7 +69,7 @@ static _Noreturn void pass_on(Strings command, const NvccLine *line, Strings wor
 // A later toolkit may have an option that looks like a host compiler's.
 static void ask_about_host_flags(Request *request) {
   EACH(argument, request->nvcc_line.arguments) {
-    const char *word = argument->words.items[0], *name = copy_text(word, strcspn(word, "="));
+    const char *word = argument->words.items[0], *name = text_before(word, "=");
     if (argument->kind != ARGUMENT_HOST_FLAG || MATCHES_ONE_OF(word, "-f[Pp][Ii][CcEe]", "-pthread", "-Wall"))
       continue;
     const char *takes = toolkit_option(request->toolkit, name);
@@ -129,11 +126,8 @@ static bool concerns_cudasep(const Survey *survey) {
 }
 
 static _Noreturn void run_program(const NvccLine *line, const char *program) {
-  Command command = {0};
-  PUSH(command.argv, path_in(".", program));
-  EACH(argument, line->arguments)
-    if (argument->option && same(argument->option->name, "--run-args"))
-      add_all(&command.argv, forwarded_words(argument->value));
+  Command command = {.argv = STRINGS(path_in(".", program))};
+  add_all(&command.argv, forwarded_by(line, "--run-args"));
   run_command(&command);
   exit_like(&command);
 }
@@ -146,7 +140,7 @@ static void take_charge(const NvccLine *line) {
 
 static void link_in_one_step(Request *request, Strings words) {
   NvccLine *line = &request->nvcc_line;
-  Strings nvcc = nvcc_command(request->toolkit);
+  Strings nvcc = STRINGS(nvcc_of(request->toolkit));
   request->output = output_path(line, "a.out");
   // A joined file has no other link to leave its modules to.
   request->skips_device_link =
@@ -177,7 +171,7 @@ void act_as_nvcc(Settings settings, Strings words) {
                      .through_nvcc = true,
                      .judge_output = check_link};
   const NvccLine *line = &request.nvcc_line;
-  Strings nvcc = nvcc_command(&toolkit); // a missing nvcc is the first thing to say
+  Strings nvcc = STRINGS(nvcc_of(&toolkit)); // a missing nvcc is the first thing to say
   ask_about_host_flags(&request);
   Step step = classify(line, &settings);
   switch (step) {

@@ -2,54 +2,77 @@
 
 #define SEE_HELP "; see cudasep --help"
 
+// Parsing and --help come from these two tables.
 static const struct {
   const char *name;
   size_t least, most; // operands
-  const char *usage;
+  const char *usage, *help;
 } verbs[] = {
     [CHECK] = {"check", 1, SIZE_MAX,
-               "check [--json|--warn] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
-    [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--kernels|--find NAME] FILE"},
+               "check [--json|--warn] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]",
+               "report what will go wrong when FILE, its libraries and the PLUGINs are loaded"},
+    [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--kernels|--find NAME] FILE",
+                 "list the device code in an object, archive, library, program, cubin, fatbin or PTX"},
     [GRAPH] = {"graph", 1, SIZE_MAX,
-               "graph [--kernels] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]"},
-    [DIFF] = {"diff", 2, 2, "diff [--json] [--fail-on-growth] OLD NEW"},
+               "graph [--kernels] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]",
+               "print the libraries, modules, bindings and faults as Graphviz DOT"},
+    [DIFF] = {"diff", 2, 2, "diff [--json] [--fail-on-growth] OLD NEW",
+              "show how the kernels' registers, stack and memory changed between two builds"},
     [REPAIR] = {"repair", 1, 1,
-                "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT"},
-    [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]"},
-    [CACHE] = {"cache", 0, 1, "cache [--json] [--clear]"},
-    [MAKEFILE] = {"--makefile", 0, 0, "--makefile"},
-    [MAKE_RULES] = {"--make-rules", 1, 1, "--make-rules VARIABLES"},
-    [VERSION] = {"--version", 0, 0, "--version"},
-    [HELP] = {"--help", 0, SIZE_MAX, "--help"},
+                "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT",
+                "write a copy of a library whose device code is private to it"},
+    [NEW_PROJECT] = {"new", 0, 2, "new [TEMPLATE DIR]",
+                     "start a project from a template, or list the templates"},
+    [CACHE] = {"cache", 0, 1, "cache [--json] [--clear]", "show the cache of incremental builds"},
+    [MAKEFILE] = {"--makefile", 0, 0, "--makefile", "print the path of cudasep.mk"},
+    [MAKE_RULES] = {"--make-rules", 1, 1, "--make-rules VARIABLES", NULL},
+    [VERSION] = {"--version", 0, 0, "--version", NULL},
+    [HELP] = {"--help", 0, SIZE_MAX, "--help", NULL},
+};
+
+#define FIELD(name) offsetof(Options, name)
+enum { LOADING = 1 << CHECK | 1 << GRAPH };
+static const struct {
+  const char *name, *value; // with a value its field is Strings, and else bool
+  size_t field;
+  unsigned verbs;
+  const char *help;
+} known[] = {
+    {"--json", NULL, FIELD(json), 1 << CACHE | 1 << CHECK | 1 << INSPECT | 1 << DIFF, "print JSON"},
+    {"--warn", NULL, FIELD(warn), 1 << CHECK,
+     "print only faults, one line each on standard error, and exit with 0"},
+    {"--gpu", "sm_NN|native", FIELD(gpus), LOADING,
+     "also check that the code runs on that GPU, or on this machine's"},
+    {"--local", NULL, FIELD(local), LOADING,
+     "plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL"},
+    {"--library-path", "DIR", FIELD(library_path), LOADING | 1 << REPAIR,
+     "look for libraries there, ahead of LD_LIBRARY_PATH"},
+    {"--find", "NAME", FIELD(find), 1 << INSPECT,
+     "say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not"},
+    {"--kernels", NULL, FIELD(kernels), 1 << INSPECT | 1 << GRAPH,
+     "show each kernel's registers, stack and memory, and the calls that set them"},
+    {"--fail-on-growth", NULL, FIELD(fail_on_growth), 1 << DIFF,
+     "exit with 1 if a kernel's registers or stack grew"},
+    {"--clear", NULL, FIELD(clear), 1 << CACHE, "empty the cache"},
+    {"--data", NULL, FIELD(data), 1 << REPAIR,
+     "also bind shadow variables, vtables and upload guards inside the library"},
+    {"--own", "PATTERN", FIELD(own), 1 << REPAIR, "also bind these symbols"},
+    {"--share", "PATTERN", FIELD(share), 1 << REPAIR, "leave these symbols as they are"},
+    {"-o", "OUT", FIELD(output), 1 << REPAIR, NULL},
 };
 
 void print_usage(void) {
   puts("Finds and cures the faults of CUDA separate compilation in built files. It never runs them.\n");
   for (size_t i = 0; i < LENGTH(verbs); i++)
     if (i != MAKE_RULES) printf("%s cudasep %s\n", i ? "      " : "usage:", verbs[i].usage);
+  puts("");
+  for (size_t i = 0; i < LENGTH(verbs); i++)
+    if (verbs[i].help) printf("  %-12s%s\n", verbs[i].name, verbs[i].help);
+  puts("");
+  for (size_t i = 0; i < LENGTH(known); i++)
+    if (known[i].help)
+      printf("  %-20s%s\n", join(STRINGS(known[i].name, known[i].value), " "), known[i].help);
   puts("\n"
-       "  check       report what will go wrong when FILE, its libraries and the PLUGINs are loaded\n"
-       "  inspect     list the device code in an object, archive, library, program, cubin, fatbin or PTX\n"
-       "  graph       print the libraries, modules, bindings and faults as Graphviz DOT\n"
-       "  diff        show how the kernels' registers, stack and memory changed between two builds\n"
-       "  repair      write a copy of a library whose device code is private to it\n"
-       "  new         start a project from a template, or list the templates\n"
-       "  cache       show the cache of incremental builds\n"
-       "  --makefile  print the path of cudasep.mk\n"
-       "\n"
-       "  --json              print JSON\n"
-       "  --warn              print only faults, one line each on standard error, and exit with 0\n"
-       "  --gpu sm_NN|native  also check that the code runs on that GPU, or on this machine's\n"
-       "  --local             plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL\n"
-       "  --library-path DIR  look for libraries there, ahead of LD_LIBRARY_PATH\n"
-       "  --find NAME         say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not\n"
-       "  --kernels           show each kernel's registers, stack and memory, and the calls that set them\n"
-       "  --fail-on-growth    exit with 1 if a kernel's registers or stack grew\n"
-       "  --clear             empty the cache\n"
-       "  --data              also bind shadow variables, vtables and upload guards inside the library\n"
-       "  --own PATTERN       also bind these symbols\n"
-       "  --share PATTERN     leave these symbols as they are\n"
-       "\n"
        "Exit status: 0 clean, 1 faults, growth, or NAME not found, 2 could not do the job.\n"
        "\n"
        "Examples:\n"
@@ -72,38 +95,19 @@ static Verb verb_named(const char *name) {
 
 // Reads the option at `argument`, and returns the last argument that belongs to it.
 static char **parse_option(Options *options, char **argument) {
-  const unsigned loading = 1U << CHECK | 1U << GRAPH;
-  const struct {
-    const char *name;
-    unsigned verbs;
-    bool *flag;
-    Strings *values;
-  } known[] = {
-      {"--clear", 1U << CACHE, &options->clear, NULL},
-      {"--data", 1U << REPAIR, &options->data, NULL},
-      {"--fail-on-growth", 1U << DIFF, &options->fail_on_growth, NULL},
-      {"--find", 1U << INSPECT, NULL, &options->find},
-      {"--gpu", loading, NULL, &options->gpus},
-      {"--json", 1U << CACHE | 1U << CHECK | 1U << INSPECT | 1U << DIFF, &options->json, NULL},
-      {"--kernels", 1U << INSPECT | 1U << GRAPH, &options->kernels, NULL},
-      {"--library-path", loading | 1U << REPAIR, NULL, &options->library_path},
-      {"--local", loading, &options->local, NULL},
-      {"--own", 1U << REPAIR, NULL, &options->own},
-      {"--share", 1U << REPAIR, NULL, &options->share},
-      {"--warn", 1U << CHECK, &options->warn, NULL},
-      {"-o", 1U << REPAIR, NULL, &options->output},
-  };
-  const char *name = copy_text(*argument, strcspn(*argument, "=")), *joined = strchr(*argument, '=');
+
+  const char *name = text_before(*argument, "="), *joined = strchr(*argument, '=');
   for (size_t i = 0; i < LENGTH(known); i++) {
     if (!same(name, known[i].name) || !(known[i].verbs & 1U << options->verb)) continue;
-    if (known[i].flag) {
+    void *field = (char *)options + known[i].field;
+    if (!known[i].value) {
       if (joined) fail("%s takes no value" SEE_HELP, name);
-      *known[i].flag = true;
+      *(bool *)field = true;
       return argument;
     }
     const char *value = joined ? joined + 1 : *++argument;
     if (!value || !*value) fail("%s needs a value" SEE_HELP, name);
-    PUSH(*known[i].values, value);
+    PUSH(*(Strings *)field, value);
     return argument;
   }
   fail("%s has no option '%s'; usage: cudasep %s", verbs[options->verb].name, name,

@@ -19,18 +19,8 @@ typedef enum {
 typedef struct {
   Verb verb;
   Strings operands;
-  bool json;            // --json
-  bool warn;            // --warn
-  bool local;           // --local: plugins are opened with RTLD_LOCAL
-  Strings gpus;         // --gpu
-  Strings library_path; // --library-path
-  Strings find;         // --find
-  bool kernels;         // --kernels
-  bool fail_on_growth;  // --fail-on-growth
-  bool clear;           // --clear
-  bool data;            // --data
-  Strings own, share;   // --own, --share
-  Strings output;       // -o
+  bool json, warn, local, kernels, fail_on_growth, clear, data; // options.c has their meanings
+  Strings gpus, library_path, find, own, share, output;
 } Options;
 
 Options parse_options(char **arguments); // those after the program's name

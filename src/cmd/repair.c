@@ -8,6 +8,7 @@
 #include "audit/report/report.h"
 #include "base/file.h"
 #include "base/scratch.h"
+#include "cmd/link_check.h"
 #include "format/demangle.h"
 #include <sys/stat.h>
 
@@ -28,17 +29,6 @@ static void write_copy(const char *input, Bytes bytes, const char *output) {
   write_file(staged, bytes);
   if (stat(input, &status) != 0 || chmod(staged, status.st_mode & 0777) != 0) fail_to_write(output);
   publish_output(staged, output);
-}
-
-// Judges the copy in the input's place, where its $ORIGIN finds its libraries.
-static Findings remaining_faults(const Options *options, const char *path, Bytes bytes) {
-  LoadRequest request = {.library_path = options->library_path};
-  PUSH(request.plugins, read_binary(read_elf(path, bytes)));
-  Process process = load_process(&request);
-  Findings findings = {0};
-  judge_process(&findings, &process, &(Criteria){.faults_only = true});
-  demangle_findings(&findings);
-  return findings;
 }
 
 bool run_repair(const Options *options) {
@@ -65,7 +55,7 @@ bool run_repair(const Options *options) {
       counts[changes[i]]++;
     }
   }
-  Findings findings = remaining_faults(options, path, bytes);
+  Findings findings = faults_of_file(path, bytes, options->library_path, false);
   left = demangle_all(left);
   write_copy(path, bytes, output);
 

@@ -3,22 +3,15 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "cmd/installation.h"
-#include <dirent.h>
 #include <sys/stat.h>
 
 #define README "README.md"
 
 static Strings entries_of(const char *folder) {
-  struct dirent **entries;
-  int count = scandir(folder, &entries, NULL, alphasort);
-  if (count < 0) fail("%s: %s; name a folder that is new or empty", folder, strerror(errno));
-  Strings names = {0};
-  for (int i = 0; i < count; i++) {
-    if (!IS_ONE_OF(entries[i]->d_name, ".", "..", ".git")) PUSH(names, format("%s", entries[i]->d_name));
-    free(entries[i]);
-  }
-  free((void *)entries);
-  return names;
+  Strings names;
+  if (!list_folder(folder, &names))
+    fail("%s: %s; name a folder that is new or empty", folder, strerror(errno));
+  return FILTER(Strings, name, names, !same(name, ".git"));
 }
 
 static const char *readme_of(const char *name) { return path_in(path_in(templates_folder(), name), README); }

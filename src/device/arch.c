@@ -3,9 +3,7 @@
 #include "base/spawn.h"
 
 bool parse_arch(const char *text, Arch *arch) {
-  const char *digits = after(text, "sm_")        ? after(text, "sm_")
-                       : after(text, "compute_") ? after(text, "compute_")
-                                                 : text;
+  const char *digits = without_prefix(text, starts_with(text, "sm_") ? "sm_" : "compute_");
   char *suffix;
   unsigned long number = strtoul(digits, &suffix, 10);
   *arch = (Arch){(unsigned)number, *suffix};
@@ -21,9 +19,8 @@ static bool is_tegra(unsigned number) {
 Strings local_gpus(void) {
   static Strings gpus;
   if (gpus.count) return gpus;
-  Command query = {0};
-  ADD(&query.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
-  Strings lines = split(replace_all(capture_command(&query), ".", ""), '\n');
+  const char *answer = output_of(STRINGS("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"));
+  Strings lines = split(replace_all(answer, ".", ""), '\n');
   EACH(line, lines)
     if (isdigit((unsigned char)*line)) PUSH(gpus, line);
   return gpus;
@@ -49,10 +46,6 @@ bool code_links_for(const Code *code, Arch target) {
 }
 
 const char *describe_codes(Codes codes) {
-  Strings names = {0};
-  EACH(code, codes) {
-    const char *name = code_name(code->kind, code->arch);
-    if (!contains(names, name)) PUSH(names, name);
-  }
+  Strings names = unique(MAP(Strings, code, codes, code_name(code->kind, code->arch)));
   return names.count ? join(names, ", ") : "no device code";
 }

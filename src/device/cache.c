@@ -1,6 +1,6 @@
 #include "device/cache.h"
 
-#include <dirent.h>
+#include "base/file.h"
 #include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -21,8 +21,7 @@ const char *cache_folder(void) {
 }
 
 uint64_t cache_limit(void) {
-  const char *setting = environment("CUDASEP_CACHE_SIZE") ? environment("CUDASEP_CACHE_SIZE") : "5G",
-             *units = "KMGT";
+  const char *setting = environment_or("CUDASEP_CACHE_SIZE", "5G"), *units = "KMGT";
   char *unit;
   double size = strtod(setting, &unit);
   const char *known = *unit ? strchr(units, *unit & ~0x20) : NULL;
@@ -92,6 +91,14 @@ void add_to_cache(Digest key, Pieces contents) {
   remove(partial);
 }
 
+void cache_bytes(Digest key, Bytes contents) { add_to_cache(key, (Pieces){&contents, 1, 0}); }
+
+bool restore_from_cache(Digest key, const char *path) {
+  Bytes contents = cached(key);
+  if (contents.size) write_file(path, contents);
+  return contents.size;
+}
+
 typedef struct {
   const char *path;
   struct stat status;
@@ -99,16 +106,16 @@ typedef struct {
 
 static int newest_first(const void *a, const void *b) {
   struct timespec x = ((const Entry *)a)->status.st_mtim, y = ((const Entry *)b)->status.st_mtim;
-  return x.tv_sec != y.tv_sec ? (x.tv_sec < y.tv_sec) - (x.tv_sec > y.tv_sec)
-                              : (x.tv_nsec < y.tv_nsec) - (x.tv_nsec > y.tv_nsec);
+  return x.tv_sec != y.tv_sec ? ORDER(y.tv_sec, x.tv_sec) : ORDER(y.tv_nsec, x.tv_nsec);
 }
 
 CacheUse trim_cache(uint64_t limit) {
   VECTOR(Entry) entries = {0};
-  DIR *listing = cache_folder() ? opendir(cache_folder()) : NULL;
-  for (const struct dirent *file; listing && (file = readdir(listing));) {
-    Entry entry = {.path = path_in(cache_folder(), format("%s", file->d_name))};
-    if (!starts_with(file->d_name + strspn(file->d_name, "0123456789abcdef"), SUFFIX) ||
+  Strings names = {0};
+  if (cache_folder()) list_folder(cache_folder(), &names);
+  EACH(name, names) {
+    Entry entry = {.path = path_in(cache_folder(), name)};
+    if (!starts_with(name + strspn(name, "0123456789abcdef"), SUFFIX) ||
         lstat(entry.path, &entry.status) != 0)
       continue;
     if (ends_with(entry.path, SUFFIX))
@@ -116,7 +123,7 @@ CacheUse trim_cache(uint64_t limit) {
     else if (time(NULL) - entry.status.st_mtime > ABANDONED_AFTER)
       remove(entry.path);
   }
-  if (listing) closedir(listing);
+
   SORT(entries, newest_first);
   CacheUse left = {0};
   uint64_t seen = 0;

@@ -17,5 +17,7 @@ uint64_t cache_limit(void);     // in bytes; fails for a setting that makes no s
 Bytes cached(Digest key); // empty if it is missing or damaged
 void add_to_cache(Digest key, Pieces contents);
 
+void cache_bytes(Digest key, Bytes contents);
+bool restore_from_cache(Digest key, const char *path); // says whether the cache had it
 // Removes the entries that were used longest ago, until the rest fit. Returns what is left.
 CacheUse trim_cache(uint64_t limit);

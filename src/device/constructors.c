@@ -7,14 +7,10 @@ enum { ENTRY_SIZE = 8 };
 // Where in `section` the first call of a registrar at or after `from` is; UINT64_MAX for nowhere.
 static uint64_t next_registrar_call(const Object *object, uint32_t section, uint64_t from) {
   uint64_t nearest = UINT64_MAX;
-  EACH(table, object->elf->sections) {
-    if (table->header.sh_type != SHT_RELA || table->header.sh_info != section) continue;
-    Relocations relocations = read_relocations(object->elf, table);
-    EACH(call, relocations)
-      if (call->offset >= from && call->offset < nearest && call->symbol < object->symbols.count &&
-          registrar_id(object->symbols.items[call->symbol].name))
-        nearest = call->offset;
-  }
+  EACH(call, relocations_of(object->elf, section))
+    if (call->offset >= from && call->offset < nearest && call->symbol < object->symbols.count &&
+        registrar_id(object->symbols.items[call->symbol].name))
+      nearest = call->offset;
   return nearest;
 }
 
@@ -28,9 +24,10 @@ static bool is_registration_entry(const Object *object, const Relocation *entry)
   if (!object->has_device_code || entry->symbol >= object->symbols.count) return false;
   const Symbol *target = &object->symbols.items[entry->symbol];
   uint64_t start = target->value + (uint64_t)entry->addend;
-  EACH(function, object->symbols)
-    if (function->type == STT_FUNC && function->section == target->section && function->value == start)
-      return is_registration_constructor(function->name);
+  const Symbol *function =
+      FIND(symbol, object->symbols,
+           symbol->type == STT_FUNC && symbol->section == target->section && symbol->value == start);
+  if (function) return is_registration_constructor(function->name);
   // Local symbols were stripped. The constructor is a few instructions that end in the call.
   return next_registrar_call(object, target->section, start) - start < 96;
 }
@@ -49,10 +46,8 @@ static bool has_late_entry(const Object *object, const Section *table) {
 }
 
 bool registers_late(const Object *object) {
-  if (object->has_device_code && object->elf)
-    EACH(table, object->elf->sections)
-      if (has_late_entry(object, table)) return true;
-  return false;
+  return object->has_device_code && object->elf &&
+         ANY(table, object->elf->sections, has_late_entry(object, table));
 }
 
 typedef VECTOR(Elf64_Rela) Entries;
@@ -97,7 +92,7 @@ bool name_registration(const Object *object, const char *prefix, ElfDraft *draft
       constructor = symbol;
   }
   if (!constructor || !draft) return constructor;
-  size_t alias = draft_add_alias(draft, (size_t)(constructor - object->symbols.items),
+  size_t alias = draft_add_alias(draft, INDEX_IN(object->symbols, constructor),
                                  format("%s%s", prefix, object->modules.items[0]->id), STB_GLOBAL);
   draft_set_visibility(draft, alias, STV_HIDDEN);
   return true;

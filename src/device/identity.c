@@ -5,20 +5,17 @@ const char *without_module_id(const char *text, const char *id) {
 }
 
 static const char *name_of(const ElfFile *cubin, const Symbol *symbol, const char *id) {
-  return without_module_id(*symbol->name ? symbol->name : cubin->sections.items[symbol->section].name, id);
+  return without_module_id(*symbol->name ? symbol->name : section_of(cubin, symbol)->name, id);
 }
 
 static void add_relocations(Digest *digest, const ElfFile *cubin, const Section *table, Symbols symbols,
                             const char *id) {
-  bool has_addends = table->header.sh_type == SHT_RELA;
-  size_t step = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-  for (size_t at = 0; bytes_hold(table->bytes, at, step); at += step) {
-    uint64_t info = little_endian(table->bytes, at + 8, 8);
-    const uint64_t fields[] = {little_endian(table->bytes, at, 8), ELF64_R_TYPE(info),
-                               has_addends ? little_endian(table->bytes, at + 16, 8) : 0};
+  for (size_t i = 0; i < relocation_count(table); i++) {
+    Relocation relocation = relocation_at(table, i);
+    const uint64_t fields[] = {relocation.offset, relocation.type, (uint64_t)relocation.addend};
     digest_bytes(digest, bytes_of(fields, sizeof fields));
-    if (ELF64_R_SYM(info) < symbols.count)
-      digest_text(digest, name_of(cubin, &symbols.items[ELF64_R_SYM(info)], id));
+    if (relocation.symbol < symbols.count)
+      digest_text(digest, name_of(cubin, &symbols.items[relocation.symbol], id));
   }
 }
 
@@ -31,9 +28,8 @@ Digest *section_identities(Cubin opened, const char *id) {
       digest_bytes(&digests[section_index(cubin, section)], section->bytes);
   }
   EACH(table, cubin->sections) {
-    uint32_t type = table->header.sh_type, target = table->header.sh_info;
-    if ((type == SHT_RELA || type == SHT_REL) && target < cubin->sections.count &&
-        cubin->sections.items[target].header.sh_flags & SHF_ALLOC)
+    uint32_t target = table->header.sh_info;
+    if (target < cubin->sections.count && cubin->sections.items[target].header.sh_flags & SHF_ALLOC)
       add_relocations(&digests[target], cubin, table, opened.symbols, id);
   }
   return digests;
@@ -66,11 +62,7 @@ static void add_ptx(Digest *digest, char *text, const char *id) {
 }
 
 Digest code_identity(const char *file, const char *id, Codes codes) {
-  bool has_cubin = false, has_ptx = false;
-  EACH(code, codes) {
-    has_cubin |= code->kind == CODE_CUBIN;
-    has_ptx |= code->kind == CODE_PTX;
-  }
+  bool has_cubin = has_form(codes, CODE_CUBIN), has_ptx = has_form(codes, CODE_PTX);
   Digest digest = {0};
   EACH(code, codes) {
     if (has_cubin ? code->kind != CODE_CUBIN : has_ptx && code->kind != CODE_PTX) continue;

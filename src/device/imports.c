@@ -4,19 +4,16 @@
 #include "stored/earlier_sections.h"
 #include "stored/manifest.h"
 
-Bytes imports_record(Modules copies) {
-  Buffer record = {0};
-  EACH(module, copies) {
-    if (!is_shared_library(module->object)) continue;
-    put_text(&record, library_name(module->object));
-    put_text(&record, module->id);
-    put_text(&record, digest_name(module_identity(module)));
-  }
-  return contents_of(record);
+void record_imports(ElfDraft *link, Modules copies) {
+  Strings fields = {0};
+  EACH(module, copies)
+    if (is_shared_library(module->object))
+      ADD(&fields, library_name(module->object), module->id, digest_name(module_identity(module)));
+  add_text_record(link, IMPORTS_RECORD, fields);
 }
 
 Imports read_imports(const ElfFile *file) {
-  Strings fields = texts_in(record_in(file, IMPORTS_RECORD));
+  Strings fields = text_record_in(file, IMPORTS_RECORD);
   Imports imports = {0};
   for (size_t i = 0; i + 2 < fields.count; i += 3)
     PUSH(imports, (Import){fields.items[i], fields.items[i + 1], fields.items[i + 2]});

@@ -2,6 +2,7 @@
 // lists them, so that check can tell when the library has changed since. docs/formats.md gives the format.
 #pragma once
 #include "device/object.h"
+#include "format/elf_draft.h"
 
 typedef struct {
   const char *library, *id;
@@ -10,6 +11,6 @@ typedef struct {
 
 typedef VECTOR(Import) Imports;
 
-Bytes imports_record(Modules copies);
+void record_imports(ElfDraft *link, Modules copies);
 Imports read_imports(const ElfFile *file);
 bool is_import_of(const Import *import, const char *file, const char *id, Codes codes);

@@ -1,5 +1,7 @@
 #include "device/names.h"
 
+#include "format/demangle.h"
+
 static const char *id_after(const char *name, const char *marker) {
   const char *found = starts_with(name, "_Z") ? NULL : strstr(name, marker);
   return found && found[strlen(marker)] == '_' ? found + strlen(marker) : NULL;
@@ -8,6 +10,8 @@ static const char *id_after(const char *name, const char *marker) {
 const char *registrar_id(const char *name) { return id_after(name, REGISTRAR); }
 
 const char *wrapper_id(const char *name) { return id_after(name, WRAPPER); }
+
+const char *registrar_of(const char *id) { return format(REGISTRAR "%s", id); }
 
 bool is_registration_symbol(const char *name) { return registrar_id(name) || wrapper_id(name); }
 
@@ -24,7 +28,7 @@ bool is_cudaseps(const char *name) { return starts_with(name, "__cudasep_"); }
 const char *takeover_prefix(Strings linked) {
   uint64_t hash = 0;
   EACH(id, linked)
-    if (!is_device_runtime(id)) hash += bytes_hash(bytes_of_text(id));
+    if (!is_device_runtime(id)) hash += text_hash(id);
   return format(TAKEOVER "%016" PRIx64, hash);
 }
 
@@ -46,10 +50,7 @@ bool is_runtime_call(const char *name) {
 }
 
 bool is_allocator(const char *name) {
-  const char *code = after(name, "_Z");
-  if (code)
-    return starts_with(code, "nw") || starts_with(code, "na") || starts_with(code, "dl") ||
-           starts_with(code, "da");
+  if (starts_with(name, "_Z")) return MATCHES_ONE_OF(name + strlen("_Z"), "n[wa]*", "d[la]*");
   return IS_ONE_OF(name, "malloc", "calloc", "realloc", "reallocarray", "free", "free_sized",
                    "free_aligned_sized", "cfree", "memalign", "posix_memalign", "aligned_alloc", "valloc",
                    "pvalloc", "malloc_usable_size");
@@ -95,6 +96,8 @@ const char *without_static_prefix(const char *name) {
   size_t length = digits ? strtoul(digits, &id, 10) : 0;
   return length && length < strlen(id) && length + 2 < strlen(id) ? id + length + 2 : name;
 }
+
+const char *readable_device_name(const char *name) { return demangle(without_static_prefix(name)); }
 
 // A variable with internal linkage lies in a namespace of the compiler's, which is named after its module.
 static const char *outermost_scope(const char *name) {

@@ -11,6 +11,7 @@
 // The module id in such a name, which may carry a symbol prefix; NULL for any other name.
 const char *registrar_id(const char *name);
 const char *wrapper_id(const char *name);
+const char *registrar_of(const char *id);
 bool is_registration_symbol(const char *name);
 
 bool is_cudaseps(const char *name); // a symbol that cudasep makes
@@ -40,6 +41,7 @@ const char *guard_partner(const char *name); // the flag of a variable, or the v
 
 // The rest are for the names of device symbols.
 const char *without_static_prefix(const char *name);
+const char *readable_device_name(const char *name);
 bool is_toolchain_symbol(const char *name);    // the compiler or nvlink made it
 bool is_empty_tag(const char *name);           // a variable of Thrust or libcu++ that holds no state
 bool is_fixed_device_data(const char *name);   // either of those, a vtable, or a known table

@@ -30,35 +30,26 @@ static Module *new_module(Object *object, const char *id, Bytes from) {
 
 // A wrapper points to its module's fat binary, which in an object takes a relocation.
 static Bytes wrapped_bytes(const Object *object, const Symbol *wrapper) {
-  EACH(section, object->elf->sections) {
-    if (section->header.sh_type != SHT_RELA || section->header.sh_info != wrapper->section) continue;
-    Relocations relocations = read_relocations(object->elf, section);
-    EACH(relocation, relocations) {
-      if (relocation->offset != wrapper->value + WRAPPER_DATA_FIELD ||
-          relocation->symbol >= object->symbols.count)
-        continue;
-      const Symbol *target = &object->symbols.items[relocation->symbol];
-      Bytes code = object->elf->sections.items[target->section].bytes;
-      uint64_t offset = target->value + (uint64_t)relocation->addend;
-      if (offset < code.size) return bytes_slice(code, offset, code.size - offset);
-    }
+  EACH(pointer, relocations_of(object->elf, wrapper->section)) {
+    if (pointer->offset != wrapper->value + WRAPPER_DATA_FIELD || pointer->symbol >= object->symbols.count)
+      continue;
+    const Symbol *target = &object->symbols.items[pointer->symbol];
+    Bytes code =
+        bytes_from(section_of(object->elf, target)->bytes, target->value + (uint64_t)pointer->addend);
+    if (code.size) return code;
   }
   fail_as_damaged(object->name, "a module's wrapper points to no device code");
 }
 
 // The linker lays out ids and fat binaries in the same order. A device link adds ids that start with "def ".
 static Modules read_embedded_modules(Object *object) {
-  const Section *ids = section_named(object->elf, MODULE_ID_SECTION);
-  const Section *code = section_named(object->elf, RELOCATABLE_CODE_SECTION);
+  Bytes code = section_bytes(object->elf, RELOCATABLE_CODE_SECTION);
   Modules modules = {0};
-  if (!ids || !code) return modules;
-  Bytes names = ids->bytes, rest = code->bytes;
-  for (const char *id; (id = take_text(&names));) {
+  EACH(id, texts_in(section_bytes(object->elf, MODULE_ID_SECTION))) {
     if (!is_module_id(id)) continue;
-    while (rest.size && !*rest.data) rest = bytes_slice(rest, 1, rest.size - 1);
-    if (!rest.size) return (Modules){0};
-    PUSH(modules, new_module(object, id, rest));
-    rest = bytes_slice(rest, LAST(modules)->fatbin.size, rest.size - LAST(modules)->fatbin.size);
+    Bytes fatbin = take_fatbin(object->name, &code);
+    if (!fatbin.size) return (Modules){0};
+    PUSH(modules, new_module(object, id, fatbin));
   }
   return modules;
 }
@@ -69,12 +60,9 @@ Modules embedded_modules(Object *object) {
 }
 
 Module *copied_module(Object *object, const char *id, uint64_t hash) {
-  const Section *copies = section_named(object->elf, COPIES_SECTION);
-  for (Bytes rest = copies ? copies->bytes : (Bytes){0}; rest.size;) {
-    size_t size = *rest.data ? fatbin_at(object->name, rest).size : 1;
-    if (*rest.data && bytes_hash(bytes_slice(rest, 0, size)) == hash) return new_module(object, id, rest);
-    rest = bytes_slice(rest, size, rest.size - size);
-  }
+  Bytes copies = section_bytes(object->elf, COPIES_SECTION);
+  for (Bytes fatbin; (fatbin = take_fatbin(object->name, &copies)).size;)
+    if (bytes_hash(fatbin) == hash) return new_module(object, id, fatbin);
   return NULL;
 }
 
@@ -92,9 +80,8 @@ static void find_modules(Object *object) {
       PUSH(object->registered, id);
   }
   if (is_shared_library(object)) {
-    Modules all = wrappers.entries.count ? embedded_modules(object) : (Modules){0};
-    EACH(module, all)
-      if (table_has(&wrappers, module->id)) PUSH(object->modules, module);
+    if (wrappers.entries.count)
+      object->modules = FILTER(Modules, module, embedded_modules(object), table_has(&wrappers, module->id));
     return;
   }
   object->only_a_device_link =
@@ -159,15 +146,19 @@ bool read_module_symbols(Module *module, DeviceSymbols *symbols) {
   return read_summary(module->summary, symbols);
 }
 
+DeviceSymbols users_symbols(Module *module) {
+  DeviceSymbols symbols = {0};
+  if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
+  return symbols;
+}
+
 Table dynamically_bound(const Object *library) {
   Table names = {0};
-  EACH(section, library->elf->sections) {
-    if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC)) continue;
-    Relocations relocations = read_relocations(library->elf, section);
-    EACH(relocation, relocations)
-      if (relocation->symbol && relocation->symbol < library->symbols.count)
-        table_add(&names, library->symbols.items[relocation->symbol].name, NULL);
-  }
+  EACH(section, library->elf->sections)
+    if (section->header.sh_flags & SHF_ALLOC)
+      EACH(relocation, read_relocations(library->elf, section))
+        if (relocation->symbol && relocation->symbol < library->symbols.count)
+          table_add(&names, library->symbols.items[relocation->symbol].name, NULL);
   return names;
 }
 
@@ -179,10 +170,8 @@ Digest module_digest(Module *module) {
 }
 
 bool is_hash_of(const char *recorded, Bytes fatbin) {
-  if (is_earlier_hash(recorded)) return same(recorded, earlier_bytes_hash(fatbin));
-  Digest digest = {0};
-  digest_bytes(&digest, fatbin);
-  return same(recorded, digest_name(digest));
+  return same(recorded,
+              is_earlier_hash(recorded) ? earlier_bytes_hash(fatbin) : digest_name(digest_of(fatbin)));
 }
 
 Digest module_identity(const Module *module) {
@@ -198,12 +187,9 @@ bool is_partly_linked(const Object *object) {
 
 Table undefined_device_symbols(Modules modules) {
   Table names = {0};
-  EACH(module, modules) {
-    DeviceSymbols symbols = {0};
-    if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
-    EACH(symbol, symbols)
+  EACH(module, modules)
+    EACH(symbol, users_symbols(module))
       if (!symbol->defined) table_add(&names, symbol->name, NULL);
-  }
   return names;
 }
 

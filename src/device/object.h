@@ -89,6 +89,7 @@ Module *copied_module(Object *object, const char *id, uint64_t hash);
 // The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
 bool read_module_symbols(Module *module, DeviceSymbols *symbols);
 
+DeviceSymbols users_symbols(Module *module); // the same; none of unreadable code, or of the device runtime
 Table undefined_device_symbols(Modules modules); // in any of them, but for the device runtime
 
 // The names of the symbols that the loader looks up for a linked file.

@@ -4,16 +4,13 @@
 #include "format/cubin.h"
 #include "format/ptx.h"
 
-enum {
-  DEFINED = 1,
-  EXTERNAL = 2,
-  WEAK = 4,
-  INITIALIZED = 8,
-  READ_ONLY = 16,
-  ADDRESS_TAKEN = 32,
-  INDIRECT = 64,
-  MANAGED = 128,
-};
+// A symbol's flags, from the lowest bit up.
+#define FLAG(name) offsetof(DeviceSymbol, name)
+static const size_t flag_fields[] = {FLAG(defined),          FLAG(external),  FLAG(weak),
+                                     FLAG(initialized),      FLAG(read_only), FLAG(address_taken),
+                                     FLAG(calls_indirectly), FLAG(managed)};
+
+static bool *flag_of(DeviceSymbol *symbol, size_t bit) { return (bool *)((char *)symbol + flag_fields[bit]); }
 
 static const Code *first_readable(Codes codes, CodeKind kind) {
   EACH(code, codes)
@@ -60,14 +57,11 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
   Buffer form = {0};
   put_number(&form, symbols.count, 4);
   EACH(symbol, symbols) {
+    symbol->read_only = is_read_only(file, codes, symbol);
+    uint64_t flags = 0;
+    for (size_t bit = 0; bit < LENGTH(flag_fields); bit++) flags |= (uint64_t)*flag_of(symbol, bit) << bit;
     put_number(&form, symbol->kind, 1);
-    put_number(&form,
-               (symbol->defined ? DEFINED : 0U) | (symbol->external ? EXTERNAL : 0U) |
-                   (symbol->weak ? WEAK : 0U) | (symbol->initialized ? INITIALIZED : 0U) |
-                   (is_read_only(file, codes, symbol) ? READ_ONLY : 0U) |
-                   (symbol->address_taken ? ADDRESS_TAKEN : 0U) | (symbol->calls_indirectly ? INDIRECT : 0U) |
-                   (symbol->managed ? MANAGED : 0U),
-               1);
+    put_number(&form, flags, 1);
     put_text(&form, symbol->name);
     put_number(&form, symbol->size, 8);
     put_number(&form, symbol->uses.count, 4);
@@ -102,16 +96,8 @@ static bool read_form(Bytes *rest, DeviceSymbols *symbols) {
   size_t first = symbols->count, count = take_number(rest, 4);
   for (size_t i = 0; i < count; i++) {
     uint64_t kind = take_number(rest, 1), flags = take_number(rest, 1);
-    DeviceSymbol symbol = {.name = take_text(rest),
-                           .kind = (DeviceSymbolKind)kind,
-                           .defined = flags & DEFINED,
-                           .external = flags & EXTERNAL,
-                           .weak = flags & WEAK,
-                           .initialized = flags & INITIALIZED,
-                           .read_only = flags & READ_ONLY,
-                           .address_taken = flags & ADDRESS_TAKEN,
-                           .calls_indirectly = flags & INDIRECT,
-                           .managed = flags & MANAGED};
+    DeviceSymbol symbol = {.name = take_text(rest), .kind = (DeviceSymbolKind)kind};
+    for (size_t bit = 0; bit < LENGTH(flag_fields); bit++) *flag_of(&symbol, bit) = flags >> bit & 1;
     symbol.size = take_number(rest, 8);
     uint64_t uses = take_number(rest, 4);
     if (!symbol.name || kind > DEVICE_SHARED || uses > rest->size / 4) return false;

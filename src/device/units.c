@@ -8,37 +8,24 @@ enum { FATBINS_PER_SWEEP = 4 };
 
 Units units_in_fatbins(const char *file, Bytes whole, Bytes rest) {
   Units units = {0};
-  while (rest.size) {
-    size_t size = 1; // of padding
-    if (*rest.data) {
-      Bytes fatbin = fatbin_at(file, rest);
-      PUSH(units, (Unit){.file = file, .id = "", .fatbin = fatbin, .codes = read_fatbin(file, fatbin)});
-      if (units.count % FATBINS_PER_SWEEP == 0) forget_pages(whole);
-      size = fatbin.size;
-    }
-    rest = bytes_slice(rest, size, rest.size - size);
+  for (Bytes fatbin; (fatbin = take_fatbin(file, &rest)).size;) {
+    PUSH(units, (Unit){.file = file, .id = "", .fatbin = fatbin, .codes = read_fatbin(file, fatbin)});
+    if (units.count % FATBINS_PER_SWEEP == 0) forget_pages(whole);
   }
   return units;
 }
 
 static Units units_in(const ElfFile *file, const char *name) {
-  const Section *section = section_named(file, name);
-  return section ? units_in_fatbins(file->name, file->bytes, section->bytes) : (Units){0};
+  return units_in_fatbins(file->name, file->bytes, section_bytes(file, name));
 }
 
 // Ids and fat binaries lie in the same order. A module calls its registrar even if its code was cut out.
 static void add_modules(DeviceCode *code, const ElfFile *file, bool sealed) {
-  const Section *section = section_named(file, sealed ? SEALED_ID_SECTION : MODULE_ID_SECTION);
   Units found = units_in(file, sealed ? SEALED_CODE_SECTION : RELOCATABLE_CODE_SECTION);
-  if (!section) return;
-  Strings ids = {0};
-  Bytes names = section->bytes;
-  for (const char *id; (id = take_text(&names));) {
-    if (starts_with(id, "def "))
-      PUSH(code->linked, after(id, "def "));
-    else if (is_module_id(id))
-      PUSH(ids, id);
-  }
+  Strings texts = texts_in(section_bytes(file, sealed ? SEALED_ID_SECTION : MODULE_ID_SECTION));
+  Strings ids = FILTER(Strings, text, texts, is_module_id(text));
+  EACH(text, texts)
+    if (starts_with(text, "def ")) PUSH(code->linked, after(text, "def "));
   for (size_t i = 0; i < ids.count; i++) {
     Unit module = found.count == ids.count ? found.items[i] : (Unit){.file = file->name};
     module.kind = UNIT_MODULE;
@@ -63,9 +50,8 @@ Unit offloaded_unit(const ElfFile *object) {
   Bytes fatbin = read_offloaded_code(object).fatbin;
   if (!fatbin.size) return (Unit){0};
   Symbols symbols = read_symbols(object, SHT_SYMTAB);
-  char *source =
-      format("%s", symbols.count > 1 && symbols.items[1].type == STT_FILE ? base_name(symbols.items[1].name)
-                                                                          : "clang");
+  char *source = copy_of_text(
+      symbols.count > 1 && symbols.items[1].type == STT_FILE ? base_name(symbols.items[1].name) : "clang");
   for (char *at = source; *at; at++)
     if (!isalnum((unsigned char)*at)) *at = '_';
   uint64_t hash = bytes_hash(object->bytes);

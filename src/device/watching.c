@@ -25,8 +25,7 @@ bool has_unwatched_calls(const Object *object) {
 
 // The symbol that the object's relocations name becomes the jump.
 void watch_calls(const Object *object, ElfDraft *draft) {
-  Digest contents = {0};
-  digest_bytes(&contents, object->elf->bytes);
+  Digest contents = digest_of(object->elf->bytes);
   EACH(symbol, object->symbols) {
     if (!needs_watching(object, symbol)) continue;
     Jump jump = {.name = format(WATCH_PREFIX "%s", symbol->name), .visibility = STV_HIDDEN};
@@ -37,6 +36,6 @@ void watch_calls(const Object *object, ElfDraft *draft) {
                                     STV_DEFAULT);
     size_t function = add_jump(draft, object->elf->header.e_machine, jump);
     draft_weaken(draft, function);
-    draft_define_as(draft, (size_t)(symbol - object->symbols.items), function);
+    draft_define_as(draft, INDEX_IN(object->symbols, symbol), function);
   }
 }

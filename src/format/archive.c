@@ -44,27 +44,22 @@ static void read_name(const Archive *archive, Member *member, const char *field,
   if (archive->thin) member->path = path_in(folder_of(archive->path), member->name);
 }
 
-static int compare_header(const void *key, const void *member) {
-  uint64_t a = *(const uint64_t *)key, b = ((const Member *)member)->header;
-  return (a > b) - (a < b);
+static int compare_header(const void *a, const void *b) {
+  return ORDER(((const Member *)a)->header, ((const Member *)b)->header);
 }
 
 // The index is a count, that many member offsets, and then the names.
 static void read_index(Archive *archive, Bytes index, size_t width) {
   uint64_t count = index.size >= width ? big_endian(index, 0, width) : UINT64_MAX;
   if (count >= index.size / width) fail_as_damaged(archive->path, "its symbol index is cut short");
-  uint64_t name = width * (count + 1);
+  Bytes names = bytes_from(index, width * (count + 1));
   for (uint64_t i = 1; i <= count; i++) {
-    uint64_t header = big_endian(index, width * i, width);
-    const Member *member =
-        archive->members.count
-            ? bsearch(&header, archive->members.items, archive->members.count, sizeof(Member), compare_header)
-            : NULL;
-    const unsigned char *end = memchr(index.data + name, 0, index.size - name);
-    if (!member || !end) fail_as_damaged(archive->path, "its symbol index names no member");
-    PUSH(archive->index,
-         (IndexEntry){(const char *)index.data + name, (size_t)(member - archive->members.items)});
-    name = (uint64_t)(end + 1 - index.data);
+    Member wanted = {.header = big_endian(index, width * i, width)};
+    IndexEntry entry = {take_text(&names), COUNT_BEFORE(&wanted, archive->members, compare_header)};
+    if (!entry.symbol || entry.member == archive->members.count ||
+        archive->members.items[entry.member].header != wanted.header)
+      fail_as_damaged(archive->path, "its symbol index names no member");
+    PUSH(archive->index, entry);
   }
   archive->indexed = true;
 }

@@ -6,12 +6,13 @@ enum { HAS_ADDENDS = 4, SHIFT_MASK = 3, FLAG_BITS = 3 };
 enum { NEW_SYMBOL = 1, NEW_TYPE = 2, NEW_ADDEND = 4, CONTINUES = 0x80 };
 
 typedef struct {
-  Bytes bytes;
-  size_t at; // past the end once the bytes have run out
+  Bytes rest;
+  bool ran_out;
 } Cursor;
 
 static uint64_t next_byte(Cursor *cursor) {
-  return cursor->at++ < cursor->bytes.size ? cursor->bytes.data[cursor->at - 1] : 0;
+  cursor->ran_out |= !cursor->rest.size;
+  return take_number(&cursor->rest, 1);
 }
 
 static uint64_t next_leb128(Cursor *cursor, bool is_signed) {
@@ -26,7 +27,7 @@ static uint64_t next_leb128(Cursor *cursor, bool is_signed) {
 
 // Each field is a difference from the relocation before.
 bool expand_compact_relocations(Bytes compact, Bytes *expanded) {
-  Cursor cursor = {compact, 0};
+  Cursor cursor = {compact, false};
   uint64_t header = next_leb128(&cursor, false), count = header >> FLAG_BITS;
   if (!(header & HAS_ADDENDS) || count > compact.size) return false;
   Elf64_Rela *entries = allocate(count, sizeof *entries);
@@ -42,5 +43,5 @@ bool expand_compact_relocations(Bytes compact, Bytes *expanded) {
         (Elf64_Rela){offset << (header & SHIFT_MASK), symbol << 32 | (uint32_t)type, (int64_t)addend};
   }
   *expanded = bytes_of(entries, count * sizeof *entries);
-  return cursor.at <= compact.size;
+  return !cursor.ran_out;
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool classify(const Reader *reader, size_t index, DeviceSymbolKind *kind) {
   const Symbol *symbol = &reader->symbols.items[index];
-  const char *section = reader->file->sections.items[symbol->section].name;
+  const char *section = section_of(reader->file, symbol)->name;
   unsigned space = symbol->other & STO_CUDA_SPACE;
   if (symbol->type == STT_FUNC)
     *kind = symbol->other & STO_CUDA_ENTRY ? DEVICE_KERNEL : DEVICE_FUNCTION;
@@ -37,8 +37,7 @@ static bool classify(const Reader *reader, size_t index, DeviceSymbolKind *kind)
 
 static int compare_places(const void *a, const void *b) {
   const Place *x = a, *y = b;
-  if (x->section != y->section) return x->section < y->section ? -1 : 1;
-  return (x->offset > y->offset) - (x->offset < y->offset);
+  return x->section != y->section ? ORDER(x->section, y->section) : ORDER(x->offset, y->offset);
 }
 
 static void list_symbols(Reader *reader) {
@@ -46,9 +45,9 @@ static void list_symbols(Reader *reader) {
     const Symbol *symbol = &reader->symbols.items[i];
     DeviceSymbolKind kind;
     if (!classify(reader, i, &kind)) continue;
-    const char *section = reader->file->sections.items[symbol->section].name;
+    const char *section = section_of(reader->file, symbol)->name;
     PUSH(reader->found,
-         (DeviceSymbol){.name = text_of(bytes_of_text(symbol->name)),
+         (DeviceSymbol){.name = copy_of_text(symbol->name),
                         .kind = kind,
                         .size = symbol->size,
                         .defined = symbol->defined,
@@ -64,14 +63,8 @@ static void list_symbols(Reader *reader) {
 
 // The last definition at or before that place, as in `listed`.
 static uint32_t owner_of(const Reader *reader, uint32_t section, uint64_t offset) {
-  size_t low = 0, high = reader->places.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (compare_places(&reader->places.items[middle], &(Place){section, offset, 0}) <= 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  Place next = {section, offset + 1, 0};
+  size_t low = COUNT_BEFORE(&next, reader->places, compare_places);
   return low && reader->places.items[low - 1].section == section ? reader->places.items[low - 1].listed : 0;
 }
 
@@ -92,10 +85,10 @@ static void read_uses(Reader *reader, const Section *table) {
   bool is_bank = section->header.sh_flags & SHF_INFO_LINK && starts_with(section->name, ".nv.constant");
   bool is_whole = is_bank || section->header.sh_flags & SHF_EXECINSTR;
   uint32_t owner = owner_of(reader, is_bank ? section->header.sh_info : index, 0);
-  size_t step = table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-  for (size_t at = 0; bytes_hold(table->bytes, at, step); at += step)
-    note_use(reader, is_whole ? owner : owner_of(reader, index, little_endian(table->bytes, at, 8)),
-             listed_as(reader, ELF64_R_SYM(little_endian(table->bytes, at + 8, 8))));
+  for (size_t i = 0; i < relocation_count(table); i++) {
+    Relocation use = relocation_at(table, i);
+    note_use(reader, is_whole ? owner : owner_of(reader, index, use.offset), listed_as(reader, use.symbol));
+  }
 }
 
 static void read_call_graph(Reader *reader, Bytes graph) {
@@ -180,8 +173,7 @@ static Reader read_symbols_and_calls(Cubin cubin) {
   list_symbols(&reader);
   reader.resources = allocate(reader.found.count, sizeof *reader.resources);
   EACH(section, reader.file->sections) {
-    if (section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL)
-      read_uses(&reader, section);
+    if (relocation_count(section)) read_uses(&reader, section);
     if (same(section->name, ".nv.callgraph")) read_call_graph(&reader, section->bytes);
   }
   return reader;

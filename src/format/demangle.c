@@ -8,7 +8,7 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 const char *demangle(const char *name) {
   char *readable = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-  if (readable) name = format("%s", readable);
+  if (readable) name = copy_of_text(readable);
   free(readable);
   return name;
 }
@@ -28,5 +28,10 @@ bool is_template(const char *name) {
 
 bool matches_symbol(const char *pattern, const char *name, const char *demangled) {
   return !fnmatch(pattern, name, 0) || !fnmatch(pattern, demangled, 0) || same(pattern, demangled) ||
-         !fnmatch(pattern, copy_text(demangled, strcspn(demangled, "([")), 0);
+         !fnmatch(pattern, text_before(demangled, "(["), 0);
+}
+
+bool matches_any_symbol(Strings patterns, const char *name) {
+  const char *demangled = patterns.count ? demangle(name) : NULL;
+  return ANY(pattern, patterns, matches_symbol(pattern, name, demangled));
 }

@@ -11,3 +11,4 @@ bool is_template(const char *name);
 // Whether a shell pattern matches the name as it is, demangled, or demangled and without its parameters. The
 // last form of a function's static variable is the function's.
 bool matches_symbol(const char *pattern, const char *name, const char *demangled);
+bool matches_any_symbol(Strings patterns, const char *name);

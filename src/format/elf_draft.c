@@ -1,6 +1,7 @@
 #include "format/elf_draft.h"
 
 #include "base/file.h"
+#include "base/scratch.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents) {
 
 static uint32_t add_string(ElfDraft *draft, size_t section, const char *text) {
   uint32_t offset = (uint32_t)draft->sections.items[section].header.sh_size;
-  draft_append(draft, section, bytes_of(text, strlen(text) + 1));
+  draft_append(draft, section, text_with_nul(text));
   return offset;
 }
 
@@ -155,7 +156,7 @@ void draft_set_type(ElfDraft *draft, size_t section, uint32_t type) {
 
 size_t draft_section_named(const ElfDraft *draft, const char *name) {
   EACH(section, draft->sections)
-    if (section->name && !strcmp(section->name, name)) return (size_t)(section - draft->sections.items);
+    if (section->name && !strcmp(section->name, name)) return INDEX_IN(draft->sections, section);
   return 0;
 }
 
@@ -172,7 +173,7 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
   size_t table = 0;
   EACH(candidate, draft->sections)
     if (candidate->header.sh_type == SHT_RELA && candidate->header.sh_info == section)
-      table = (size_t)(candidate - draft->sections.items);
+      table = INDEX_IN(draft->sections, candidate);
   GElf_Shdr header = {.sh_type = SHT_RELA,
                       .sh_flags = SHF_INFO_LINK,
                       .sh_link = (uint32_t)draft->table,
@@ -248,4 +249,16 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   if (!written && !errno) fail("cannot write %s: %s; build its inputs again", blamed, elf_errmsg(-1));
   if (!written || close(file) != 0) fail_to_write(blamed);
   elf_end(elf);
+}
+
+const char *write_temporary_draft(ElfDraft *draft, const char *name) {
+  const char *path = scratch_path(name);
+  write_draft(draft, path, path);
+  return path;
+}
+
+void replace_with_draft(ElfDraft *draft, const char *path) {
+  const char *staged = stage_output(path);
+  write_draft(draft, staged, path);
+  publish_output(staged, path);
 }

@@ -36,3 +36,5 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
 
 // `blamed` is the name that a failure to write speaks of.
 void write_draft(ElfDraft *draft, const char *path, const char *blamed);
+const char *write_temporary_draft(ElfDraft *draft, const char *name); // to a scratch_path()
+void replace_with_draft(ElfDraft *draft, const char *path);           // whole, or not at all

@@ -36,10 +36,9 @@ Bytes section_names(Bytes bytes) {
 }
 
 const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
-  Bytes strings = table < file->sections.count ? file->sections.items[table].bytes : (Bytes){0};
-  if (offset >= strings.size || !memchr(strings.data + offset, 0, strings.size - offset))
-    fail_as_damaged(file->name, what);
-  return (const char *)strings.data + offset;
+  const char *text = table < file->sections.count ? text_at(file->sections.items[table].bytes, offset) : NULL;
+  if (!text) fail_as_damaged(file->name, what);
+  return text;
 }
 
 static void expand_relocations(const ElfFile *file, Section *table) {
@@ -66,8 +65,8 @@ static void read_sections(ElfFile *file) {
   size_t count = file->header.e_shnum ? file->header.e_shnum : section_header(file, 0).sh_size;
   file->names_section =
       file->header.e_shstrndx == SHN_XINDEX ? section_header(file, 0).sh_link : file->header.e_shstrndx;
-  if (count)
-    section_header(file, count > file->bytes.size ? file->bytes.size : count - 1); // they are all there
+  if (count > file->bytes.size / sizeof(Elf64_Shdr))
+    fail_as_damaged(file->name, "its section table lies past its end");
   file->sections.items = allocate(file->sections.capacity = count + 2, sizeof(Section));
   for (size_t i = 0; i < count; i++) {
     Section section = {.name = "", .header = section_header(file, i)};
@@ -117,8 +116,17 @@ const Section *section_of_type(const ElfFile *file, uint32_t type) {
   return NULL;
 }
 
+Bytes section_bytes(const ElfFile *file, const char *name) {
+  const Section *section = section_named(file, name);
+  return section ? section->bytes : (Bytes){0};
+}
+
+const Section *section_of(const ElfFile *file, const Symbol *symbol) {
+  return &file->sections.items[symbol->section];
+}
+
 size_t section_index(const ElfFile *file, const Section *section) {
-  return (size_t)(section - file->sections.items);
+  return INDEX_IN(file->sections, section);
 }
 
 static Bytes contents_of_type(const ElfFile *file, uint32_t type) {
@@ -166,27 +174,58 @@ Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
   return symbols;
 }
 
-Relocations read_relocations(const ElfFile *file, const Section *section) {
-  size_t count = entry_count(file, section, sizeof(Elf64_Rela)), table = section->header.sh_link;
+static size_t relocation_size(const Section *table) {
+  return table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+}
+
+size_t relocation_count(const Section *table) {
+  uint32_t type = table->header.sh_type;
+  return type == SHT_RELA || type == SHT_REL ? table->bytes.size / relocation_size(table) : 0;
+}
+
+Relocation relocation_at(const Section *table, size_t index) {
+  Elf64_Rela raw = {0};
+  const unsigned char *entry = table->bytes.data + index * relocation_size(table);
+  memcpy(&raw, entry, sizeof(Elf64_Rel));
+  if (table->header.sh_type == SHT_RELA) memcpy(&raw, entry, sizeof raw);
+  return (Relocation){raw.r_offset, raw.r_addend, (uint32_t)ELF64_R_SYM(raw.r_info),
+                      (uint32_t)ELF64_R_TYPE(raw.r_info)};
+}
+
+Relocations read_relocations(const ElfFile *file, const Section *table) {
+  if (table->header.sh_type != SHT_RELA) return (Relocations){0};
+  size_t count = entry_count(file, table, sizeof(Elf64_Rela)), symbols = table->header.sh_link;
   size_t symbol_count =
-      table < file->sections.count ? file->sections.items[table].bytes.size / sizeof(Elf64_Sym) : 0;
+      symbols < file->sections.count ? file->sections.items[symbols].bytes.size / sizeof(Elf64_Sym) : 0;
   Relocations relocations = {allocate(count + 1, sizeof(Relocation)), count, count + 1};
   for (size_t i = 0; i < count; i++) {
-    Elf64_Rela raw;
-    memcpy(&raw, section->bytes.data + i * sizeof raw, sizeof raw);
-    uint32_t symbol = (uint32_t)ELF64_R_SYM(raw.r_info);
+    uint32_t symbol = (relocations.items[i] = relocation_at(table, i)).symbol;
     if (symbol && symbol >= symbol_count) fail_as_damaged(file->name, "a relocation names no symbol");
-    relocations.items[i] =
-        (Relocation){raw.r_offset, raw.r_addend, symbol, (uint32_t)ELF64_R_TYPE(raw.r_info)};
   }
   return relocations;
+}
+
+Relocations relocations_of(const ElfFile *file, size_t section) {
+  Relocations all = {0};
+  EACH(table, file->sections)
+    if (table->header.sh_info == section) PUSH_ALL(all, read_relocations(file, table));
+  return all;
+}
+
+Indices group_members(const ElfFile *file, const Section *group) {
+  Indices members = {0};
+  for (size_t at = 4; group->header.sh_type == SHT_GROUP && bytes_hold(group->bytes, at, 4); at += 4) {
+    uint32_t member = (uint32_t)little_endian(group->bytes, at, 4);
+    if (member < file->sections.count) PUSH(members, member);
+  }
+  return members;
 }
 
 Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
   EACH(section, file->sections) {
     uint64_t offset = address - section->header.sh_addr;
     if (section->header.sh_flags & SHF_ALLOC && offset < section->bytes.size)
-      return bytes_slice(section->bytes, offset, section->bytes.size - offset);
+      return bytes_from(section->bytes, offset);
   }
   return (Bytes){0};
 }

@@ -41,14 +41,16 @@ typedef struct {
 ElfFile *read_elf(const char *name, Bytes bytes);
 
 enum { OTHER_MACHINE = 0xffff };
-uint16_t
-elf_machine(Bytes bytes); // EM_NONE for no ELF file, and OTHER_MACHINE for another class or byte order
+// EM_NONE for no ELF file, and OTHER_MACHINE for another class or byte order.
+uint16_t elf_machine(Bytes bytes);
 
 bool is_relocatable(Bytes bytes); // an object, of the kind that read_elf() takes
 Bytes section_names(Bytes bytes); // of such an object, without reading the rest; all of `bytes` if in doubt
 
 const Section *section_named(const ElfFile *file, const char *name); // the first, or NULL
 const Section *section_of_type(const ElfFile *file, uint32_t type);  // the first, or NULL
+Bytes section_bytes(const ElfFile *file, const char *name);          // of the first, or none
+const Section *section_of(const ElfFile *file, const Symbol *symbol);
 size_t section_index(const ElfFile *file, const Section *section);
 
 // A string in the section with index `table`. Fails with `what` if it lies outside.
@@ -56,7 +58,14 @@ const char *string_at(const ElfFile *file, size_t table, size_t offset, const ch
 
 // All of SHT_SYMTAB or SHT_DYNSYM by index, or none if the file has no such table.
 Symbols read_symbols(const ElfFile *file, uint32_t table_type);
-Relocations read_relocations(const ElfFile *file, const Section *section); // of a SHT_RELA section
+// Of a SHT_RELA section, which must be sound; none of any other.
+Relocations read_relocations(const ElfFile *file, const Section *table);
+Relocations relocations_of(const ElfFile *file, size_t section); // all that change it
+// These check nothing and allocate nothing, and also read SHT_REL, which cubins have.
+size_t relocation_count(const Section *table); // 0 for any other kind of section
+Relocation relocation_at(const Section *table, size_t index);
+typedef VECTOR(uint32_t) Indices;
+Indices group_members(const ElfFile *file, const Section *group); // none unless it is a SHT_GROUP
 
 // For host code, which would otherwise seem to refer to nothing.
 void refuse_unread_relocations(const ElfFile *file);

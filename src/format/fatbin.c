@@ -85,7 +85,7 @@ static bool add_concatenated(Codes *codes, Bytes header, Code whole) {
 
 static void read_entry(Codes *codes, const char *name, Bytes fatbin, uint64_t *at) {
   if (!bytes_hold(fatbin, *at, ENTRY_LEAST_SIZE)) fail_as_damaged(name, "a fat binary's entry is cut short");
-  Bytes entry = bytes_slice(fatbin, *at, fatbin.size - *at);
+  Bytes entry = bytes_from(fatbin, *at);
   uint64_t header = little_endian(entry, ENTRY_HEADER_SIZE, 4),
            padded = little_endian(entry, ENTRY_PADDED_SIZE, 8);
   uint64_t packed = little_endian(entry, ENTRY_PACKED_SIZE, 4);
@@ -99,19 +99,21 @@ static void read_entry(Codes *codes, const char *name, Bytes fatbin, uint64_t *a
     PUSH(*codes, code);
 }
 
+Bytes take_fatbin(const char *name, Bytes *rest) {
+  while (rest->size && !*rest->data) *rest = bytes_from(*rest, 1);
+  Bytes fatbin = rest->size ? fatbin_at(name, *rest) : (Bytes){0};
+  *rest = bytes_from(*rest, fatbin.size);
+  return fatbin;
+}
+
 Codes read_fatbin(const char *name, Bytes bytes) {
   Codes codes = {0};
-  for (uint64_t start = 0; start < bytes.size;) {
-    if (!bytes.data[start]) { // padding between fat binaries
-      start++;
-      continue;
-    }
-    Bytes fatbin = fatbin_at(name, bytes_slice(bytes, start, bytes.size - start));
+  for (Bytes fatbin; (fatbin = take_fatbin(name, &bytes)).size;)
     for (uint64_t at = FATBIN_HEADER_SIZE; at < fatbin.size;) read_entry(&codes, name, fatbin, &at);
-    start += fatbin.size;
-  }
   return codes;
 }
+
+bool has_form(Codes codes, CodeKind kind) { return ANY(code, codes, code->kind == kind); }
 
 Unpacked unpack_code(const char *name, const Code *code) {
   if (code->packing == PACKED_UNKNOWN || (code->kind != CODE_PTX && code->kind != CODE_CUBIN))
@@ -147,25 +149,22 @@ const char *code_name(CodeKind kind, Arch arch) {
 }
 
 Bytes pack_cubins(Codes cubins) {
-  enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
+  enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 2 };
   Buffer entries = {0}, fatbin = {0};
   EACH(cubin, cubins) {
     uint64_t padding = -cubin->stored.size % 8, suffix = cubin->arch.suffix == 'a'   ? FLAG_SUFFIX_A
                                                          : cubin->arch.suffix == 'f' ? FLAG_SUFFIX_F
                                                                                      : 0;
-    const uint64_t fields[][2] = {{CODE_CUBIN, 2},
-                                  {ENTRY_VERSION, 2},
-                                  {ENTRY_LEAST_SIZE, 4},
-                                  {cubin->stored.size + padding, 8},
-                                  {0, 8},
-                                  {cubin->stored.size > ABI_VERSION ? cubin->stored.data[ABI_VERSION] : 0, 2},
-                                  {1, 2},
-                                  {cubin->arch.number, 4},
-                                  {0, 8},
-                                  {FLAG_64_BIT_LINUX | suffix, 8},
-                                  {0, 8},
-                                  {0, 8}};
-    for (size_t i = 0; i < LENGTH(fields); i++) put_number(&entries, fields[i][0], fields[i][1]);
+    unsigned char header[ENTRY_LEAST_SIZE] = {[ENTRY_KIND] = CODE_CUBIN,
+                                              [ENTRY_VERSION] = 1,
+                                              1,
+                                              [ENTRY_HEADER_SIZE] = ENTRY_LEAST_SIZE,
+                                              [ENTRY_MAJOR] = 1};
+    header[ENTRY_MINOR] = cubin->stored.size > EI_ABIVERSION ? cubin->stored.data[EI_ABIVERSION] : 0;
+    memcpy(header + ENTRY_PADDED_SIZE, &(uint64_t){cubin->stored.size + padding}, 8);
+    memcpy(header + ENTRY_ARCH, &cubin->arch.number, 4);
+    memcpy(header + ENTRY_FLAGS, &(uint64_t){FLAG_64_BIT_LINUX | suffix}, 8);
+    put_bytes(&entries, bytes_of(header, sizeof header));
     put_bytes(&entries, cubin->stored);
     put_number(&entries, 0, padding);
   }

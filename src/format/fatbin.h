@@ -24,14 +24,21 @@ typedef struct {
 
 typedef VECTOR(Code) Codes;
 
+static inline bool same_arch(Arch a, Arch b) { return a.number == b.number && a.suffix == b.suffix; }
+static inline int compare_archs(Arch a, Arch b) {
+  return a.number != b.number ? ORDER(a.number, b.number) : ORDER(a.suffix, b.suffix);
+}
 static inline bool is_readable_cubin(const Code *code) {
   return code->kind == CODE_CUBIN && code->packing != PACKED_UNKNOWN;
 }
 
 // The one fat binary at the start of `bytes`, whose size its header gives.
 Bytes fatbin_at(const char *name, Bytes bytes);
+Bytes take_fatbin(const char *name, Bytes *rest); // the next one, past any padding; empty at the end
 // The entries of every fat binary in `bytes`. Only their headers are read.
 Codes read_fatbin(const char *name, Bytes bytes);
+bool has_form(Codes codes, CodeKind kind);
+
 typedef struct {
   Bytes bytes;
   void *block; // for release()

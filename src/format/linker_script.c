@@ -64,10 +64,7 @@ LinkerScript read_linker_script(const char *text) {
 
 // Quotes make a name literal. No linker can spell a name that holds one.
 static const char *quoted_lines(Strings names) {
-  Strings pieces = {0};
-  EACH(name, names)
-    if (!strpbrk(name, "\"\n")) ADD(&pieces, "  \"", name, "\";\n");
-  return join(pieces, "");
+  return join(MAP(Strings, name, names, strpbrk(name, "\"\n") ? "" : format("  \"%s\";\n", name)), "");
 }
 
 const char *with_global_symbols(const char *version_script, Strings names) {

@@ -6,9 +6,8 @@ enum { COUNT_FIELD = 20, HEADER_SIZE = 48 };
 enum { ENTRY_NAME = 4, ENTRY_PATH = 8, ENTRY_CAPABILITIES = 16, ENTRY_SIZE = 24 };
 
 static const char *text_named_at(Bytes cache, uint64_t field) {
-  uint64_t offset = little_endian(cache, field, 4);
-  bool ends = offset < cache.size && memchr(cache.data + offset, 0, cache.size - offset);
-  return ends ? (const char *)cache.data + offset : "";
+  const char *text = text_at(cache, little_endian(cache, field, 4));
+  return text ? text : "";
 }
 
 Strings cached_libraries(Bytes cache, const char *soname) {

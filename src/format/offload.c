@@ -17,9 +17,8 @@ enum {
 };
 enum { PRODUCER_CUDA = 2 };
 
-static const char *text_at(Bytes container, uint64_t offset) {
-  Bytes rest = offset < container.size ? bytes_slice(container, offset, container.size - offset) : (Bytes){0};
-  const char *text = take_text(&rest);
+static const char *text_in(Bytes container, uint64_t field) {
+  const char *text = text_at(container, little_endian(container, field, 8));
   return text ? text : "";
 }
 
@@ -27,8 +26,7 @@ static const char *property(Bytes container, Bytes entry, const char *key) {
   uint64_t at = little_endian(entry, ENTRY_STRINGS, 8);
   for (uint64_t left = little_endian(entry, ENTRY_STRING_COUNT, 8); left-- && bytes_hold(container, at, 16);
        at += 16)
-    if (same(text_at(container, little_endian(container, at, 8)), key))
-      return text_at(container, little_endian(container, at + 8, 8));
+    if (same(text_in(container, at), key)) return text_in(container, at + 8);
   return "";
 }
 
@@ -68,11 +66,10 @@ OffloadedCode read_offloaded_code(const ElfFile *file) {
       if (is_container && (size < HEADER_END || size > rest.size))
         fail_as_damaged(file->name, "offloaded code lies past its end");
       if (is_container) read_container(&result, &cubins, file->name, bytes_slice(rest, 0, size));
-      rest = bytes_slice(rest, size, rest.size - size);
+      rest = bytes_from(rest, size);
     }
   EACH(cubin, cubins)
-    if (cubin > cubins.items && cubin->arch.number == cubins.items[0].arch.number &&
-        cubin->arch.suffix == cubins.items[0].arch.suffix)
+    if (cubin > cubins.items && same_arch(cubin->arch, cubins.items[0].arch))
       result.obstacle = "the device code of several sources, as ld -r leaves it";
   if (cubins.count) result.fatbin = pack_cubins(cubins);
   return result;

@@ -171,7 +171,7 @@ static Instruction instruction_of(const char *opcode) {
   if (starts_with(opcode, "ld.") || starts_with(opcode, "ldu.") || starts_with(opcode, "prefetch"))
     return (Instruction){ADDRESS_LOADED, false};
   if (starts_with(opcode, "setp.")) return (Instruction){ADDRESS_COMPARED, false};
-  const char *name = copy_text(opcode, strcspn(opcode, "."));
+  const char *name = text_before(opcode, ".");
   if (IS_ONE_OF(name, "mov", "cvta", "add", "mad", "selp", "or")) return (Instruction){ADDRESS_LOADED, true};
   if (IS_ONE_OF(name, "sub", "and", "cvt")) return (Instruction){ADDRESS_COMPARED, true};
   bool passes = starts_with(opcode, "st.param.") || starts_with(opcode, "st.local.");
@@ -188,7 +188,7 @@ typedef struct {
 static Origin *origin_of(Flow *flow, const char *word) {
   Origin *origin = table_get(&flow->holders, word);
   if (origin || *word == '%' || !table_has(flow->variables, word)) return first_of(origin);
-  PUSH(flow->named, format("%s", word));
+  PUSH(flow->named, copy_of_text(word));
   table_add(&flow->holders, LAST(flow->named), origin = NEW(Origin));
   return origin;
 }
@@ -197,7 +197,7 @@ static void flow_into(Flow *flow, const char *result, Origin *origin) {
   Origin *before = first_of(table_get(&flow->holders, result));
   if (before == origin) return;
   flow->has_grown = true;
-  if (!before) table_add(&flow->holders, format("%s", result), origin);
+  if (!before) table_add(&flow->holders, copy_of_text(result), origin);
   if (before) note_use(before, origin->use);
   if (before) origin->same_as = before;
 }

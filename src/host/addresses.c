@@ -2,7 +2,7 @@
 
 int by_address(const void *a, const void *b) {
   uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-  return (x > y) - (x < y);
+  return ORDER(x, y);
 }
 
 void sort_addresses(Addresses *addresses) {

@@ -2,7 +2,6 @@
 
 #include "host/addresses.h"
 
-enum { WRAPPED_FIELD = 8 };
 enum { WINDOW = 2 << 20, OVERLAP = 64 }; // strings are searched a window at a time
 
 bool is_linked(const ElfFile *file) {
@@ -21,8 +20,7 @@ size_t import_named(const Binary *binary, const char *name) {
 
 void visit_strings(const Binary *binary, const char *start, void (*visit)(const char *, void *),
                    void *context) {
-  const Section *section = section_named(binary->elf, ".rodata");
-  Bytes all = section ? section->bytes : (Bytes){0};
+  Bytes all = section_bytes(binary->elf, ".rodata");
   for (size_t at = 0; at < all.size; at += WINDOW) {
     const unsigned char *end =
         all.data + (all.size - at < WINDOW + OVERLAP ? all.size : at + WINDOW + OVERLAP);
@@ -41,7 +39,7 @@ uint64_t address_of_symbol(const Binary *binary, size_t index) {
 
 static uint64_t word_at(const Binary *binary, uint64_t address) {
   Bytes bytes = bytes_at_address(binary->elf, address);
-  return bytes.size < 8 ? 0 : little_endian(bytes, 0, 8);
+  return take_number(&bytes, 8);
 }
 
 uint64_t relocation_target(const Binary *binary, const Relocation *relocation) {
@@ -88,8 +86,8 @@ static void mark_images(Binary *binary) {
   const Section *wrappers = section_named(binary->elf, WRAPPER_SECTION);
   Offsets offsets = image_wrappers(wrappers);
   EACH(offset, offsets) {
-    Bytes image =
-        bytes_at_address(binary->elf, pointer_at(binary, wrappers->header.sh_addr + offset + WRAPPED_FIELD));
+    Bytes image = bytes_at_address(
+        binary->elf, pointer_at(binary, wrappers->header.sh_addr + offset + WRAPPER_DATA_FIELD));
     EACH(unit, binary->code.units)
       if (unit->kind == UNIT_WHOLE && unit->fatbin.data == image.data) unit->kind = UNIT_IMAGE;
   }

@@ -10,16 +10,14 @@ const Area *area_at(const HostCode *host, uint64_t address) {
   return area && address - area->address < area->size ? area : NULL;
 }
 
-static Bytes bytes_from(const Area *area, uint64_t address) {
-  uint64_t offset = area ? address - area->address : 0;
-  return area && offset < area->bytes.size ? bytes_slice(area->bytes, offset, area->bytes.size - offset)
-                                           : (Bytes){0};
+static Bytes bytes_in_area(const Area *area, uint64_t address) {
+  return area ? bytes_from(area->bytes, address - area->address) : (Bytes){0};
 }
 
 Bytes function_at(const HostCode *host, uint64_t address) {
   const Area *area = area_at(host, address);
   Bytes code =
-      area && (area->kind == AREA_CODE || area->kind == AREA_PLT) ? bytes_from(area, address) : (Bytes){0};
+      area && (area->kind == AREA_CODE || area->kind == AREA_PLT) ? bytes_in_area(area, address) : (Bytes){0};
   size_t next = rank_of(host->starts, address);
   if (next < host->starts.count && host->starts.items[next] - address < code.size)
     code.size = host->starts.items[next] - address;
@@ -27,7 +25,7 @@ Bytes function_at(const HostCode *host, uint64_t address) {
 }
 
 const char *identifier_at(const HostCode *host, uint64_t address) {
-  Bytes bytes = bytes_from(area_at(host, address), address);
+  Bytes bytes = bytes_in_area(area_at(host, address), address);
   for (size_t i = 0; i < bytes.size && i < LONGEST_NAME; i++) {
     unsigned char c = bytes.data[i];
     if (!c && i) return (const char *)bytes.data;

@@ -31,9 +31,7 @@ static bool *repeated_sections(Layout *layout, const Object *object) {
     if (group->header.sh_type != SHT_GROUP || group->header.sh_info >= object->symbols.count) continue;
     const char *signature = object->symbols.items[group->header.sh_info].name;
     if (!*signature || table_add(&layout->groups, signature, NULL)) continue;
-    for (size_t at = 4; bytes_hold(group->bytes, at, 4); at += 4)
-      if (little_endian(group->bytes, at, 4) < object->elf->sections.count)
-        repeated[little_endian(group->bytes, at, 4)] = true;
+    EACH(member, group_members(object->elf, group)) repeated[member] = true;
   }
   return repeated;
 }
@@ -58,7 +56,7 @@ static void place_sections(Layout *layout, Placed *placed) {
 }
 
 static HostSymbol host_symbol(const Placed *placed, const Symbol *symbol) {
-  const GElf_Shdr *section = &placed->object->elf->sections.items[symbol->section].header;
+  const GElf_Shdr *section = &section_of(placed->object->elf, symbol)->header;
   uint64_t base = placed->sections[symbol->section];
   bool is_hook =
       symbol->bind == STB_WEAK && (section->sh_flags & (SHF_EXECINSTR | SHF_GROUP)) == SHF_EXECINSTR;
@@ -147,7 +145,7 @@ HostCode *read_object_code(Objects objects) {
     const ElfFile *file = object->elf;
     if (!file || !processor_for(file->header.e_machine) || is_static_runtime(object)) continue;
     host->processor = processor_for(file->header.e_machine);
-    PUSH(all, (Placed){.object = object, .index = (size_t)(PLACE(object) - objects.items)});
+    PUSH(all, (Placed){.object = object, .index = INDEX_IN(objects, PLACE(object))});
     place_sections(&layout, &LAST(all));
     add_symbols(&layout, &LAST(all));
   }

@@ -16,16 +16,9 @@ static uint64_t past_stub(const HostCode *host, uint64_t address) {
 }
 
 Trace start_trace(const HostCode *host, uint64_t function) {
-  size_t low = 0, high = host->fixups.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (host->fixups.items[middle].place < function)
-      low = middle + 1;
-    else
-      high = middle;
-  }
   Bytes code = function_at(host, function);
-  return (Trace){.host = host, .code = code, .rest = code, .at = function, .next_fixup = low};
+  size_t fixup = COUNT_BEFORE(&function, host->fixups, by_address);
+  return (Trace){.host = host, .code = code, .rest = code, .at = function, .next_fixup = fixup};
 }
 
 Value argument_value(const Trace *trace, int number) {

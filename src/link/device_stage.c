@@ -53,12 +53,6 @@ static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link,
   return IMAGE_LINKED;
 }
 
-static void record_imports(const LinkedCode *code) {
-  Modules copies = {0};
-  EACH(copy, code->plan.copied.entries) PUSH(copies, copy->value);
-  if (copies.count && code->object) add_record(code->object->draft, IMPORTS_RECORD, imports_record(copies));
-}
-
 // Its object refers to nothing but the CUDA runtime, so it changes neither ld's choice nor what is bound.
 static void add_device_runtime(LinkedCode *code, const DeviceLink *link) {
   Plan *plan = &code->plan;
@@ -84,7 +78,7 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   link.image = image;
   PendingBindings *pending = start_bindings(&plan, binding_question(in, &plan));
   if (request->settings.incremental && !obstacle_to_parts(&link))
-    load_summaries(plan.modules, job_limit_of(&link));
+    load_summaries(plan.modules, thread_limit(link.nvcc_line));
   continue_bindings(pending);
   bool is_joined = joins(&request->settings);
   bool needs_image = !is_joined && (request->product != PRODUCT_LINKED_FILE || plan.modules.count);
@@ -97,7 +91,8 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   if (outcome == IMAGE_GAVE_LESSON) return NULL;
   if (outcome == IMAGE_LINKED) code->bindings = bindings;
   if (image) return code;
-  record_imports(code);
+  Modules copies = MAP(Modules, copy, code->plan.copied.entries, copy->value);
+  if (copies.count && code->object) record_imports(code->object->draft, copies);
   add_device_runtime(code, &link);
   return code;
 }

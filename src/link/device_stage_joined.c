@@ -8,8 +8,8 @@
 #include "link/plan/architectures.h"
 
 static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
-  const char *choice = in->request.through_nvcc ? option_value(&in->request.nvcc_line, "--cudart") : NULL;
-  if (plan->modules.count && (runtime_of_link(in) == RUNTIME_STATIC || (choice && same(choice, "static"))))
+  bool asks_for_static = in->request.through_nvcc && option_is(&in->request.nvcc_line, "--cudart", "static");
+  if (plan->modules.count && (runtime_of_link(in) == RUNTIME_STATIC || asks_for_static))
     fail(
         "%s: joined files need the shared CUDA runtime, since they launch from one image and each static "
         "runtime knows only its own. %s",
@@ -51,7 +51,7 @@ static void join_device_runtime(Plan *plan, const DeviceLink *link) {
 static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself) {
   bool demands = plan->request.is_program;
   EACH(item, in->line->items) {
-    const char *option = item->name && same(item->name, "z") ? item->value : item->name;
+    const char *option = IS_OPTION(item, "z") ? item->value : item->name;
     if (!option) continue;
     if (for_itself ? IS_ONE_OF(option, "defs", "no-undefined") : same(option, "no-allow-shlib-undefined"))
       demands = true;
@@ -125,7 +125,7 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
   }
   PUSH(plan.images, (Image){.modules = plan.modules, .keeps_all = true});
   link.host_line = NULL;
-  if (in->request.settings.incremental) load_summaries(plan.modules, job_limit_of(&link));
+  if (in->request.settings.incremental) load_summaries(plan.modules, thread_limit(link.nvcc_line));
   plan = plan_in_parts(&plan, &link);
   description.is_plain =
       plan.images.count == 1 && !plan.idle.count && !needs_device_lto(plan.modules) &&

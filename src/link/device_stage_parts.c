@@ -56,10 +56,7 @@ static void explain_part(const Image *part) {
 }
 
 static bool has_lto_code(Modules modules) {
-  EACH(module, modules)
-    EACH(code, module->codes)
-      if (code->kind == CODE_LTO && !is_device_runtime(module->id)) return true;
-  return false;
+  return ANY(module, modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id));
 }
 
 static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_a_limit) {
@@ -174,7 +171,6 @@ DeviceLinkResult try_parts_or_whole(const Plan *plan, const DeviceLink *request)
     result = try_device_link(plan, request);
   }
   if (result.object) result.warnings = lowered_images(&parts, request);
-  if (result.object && is_divided(&parts, plan))
-    add_record(result.object->draft, PARTS_RECORD, parts_record(plan->modules));
+  if (result.object && is_divided(&parts, plan)) record_parts(result.object->draft, plan->modules);
   return result;
 }

@@ -12,6 +12,8 @@
 #include "link/rewrite/edits.h"
 #include "link/rewrite/exports.h"
 #include "link/rewrite/takeover.h"
+#include "stored/manifest.h"
+#include "stored/record_kind.h"
 
 // With no state, and no pointer to a device function, a second copy of a library's code does as well.
 static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {
@@ -148,8 +150,7 @@ static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
   for (const char *const *name = code_sections; *name; name++)
     PUSH(text, format("%s : { *(%s) }", *name, *name));
   PUSH(text, "} INSERT AFTER .bss;\n");
-  const char *script = scratch_path("large.ld");
-  write_file(script, bytes_of_text(join(text, " ")));
+  const char *script = scratch_file("large.ld", bytes_of_text(join(text, " ")));
   if (MATCHES_ONE_OF(base_name(linker_name(in->line)), "*gold*", "*mold*") && !in->line->is_ld) {
     explain("linking with ld.bfd: this linker cannot move more than 1 GiB of device code out of the host "
             "code's way");
@@ -186,7 +187,8 @@ ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) 
     if (bindings.initializer_reaches && registers_late(input->object))
       explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
               input->object->name);
-  write_flags(object->draft, device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
+  add_text_record(object->draft, FLAGS_RECORD,
+                  device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
   write_record(object->draft, plan->selection.objects);
   return object->draft;
 }

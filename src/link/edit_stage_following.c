@@ -49,7 +49,7 @@ static void withdraw_follower(InputObject *input) {
       draft_set_contents(draft_of(input), section_index(file, section), (Bytes){0});
   EACH(symbol, input->object->symbols)
     if (starts_with(symbol->name, "__cudasep_copies_") && symbol->bind == STB_GLOBAL)
-      draft_weaken(draft_of(input), (size_t)(symbol - input->object->symbols.items));
+      draft_weaken(draft_of(input), INDEX_IN(input->object->symbols, symbol));
 }
 
 const char *add_follower(const LinkInputs *in, const LinkedCode *code) {

@@ -107,8 +107,8 @@ Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code) {
   if (lacks_cuda_runtime(in, plan)) add_cuda_runtime(in, plan, &tail);
   if (lacks_cxx_runtime(in, plan)) ADD(&tail, "-lstdc++", "-lm");
   // Before glibc 2.34 these are libraries of their own.
-  Strings system_libraries = split("--push-state --as-needed -ldl -lpthread --pop-state", ' ');
   if ((joins(&in->request.settings) || plan->imports_state) && code->object)
-    EACH(word, system_libraries) add_linker_word(in->line, &tail, word);
+    add_linker_words(in->line, &tail,
+                     STRINGS("--push-state", "--as-needed", "-ldl", "-lpthread", "--pop-state"));
   return tail;
 }

@@ -53,8 +53,7 @@ static const char *write_reference_object(const Stage *stage) {
     add_binding_records(&stage->bindings, references);
   else
     bind_by_visibility(&stage->bindings, &stage->edits->renamed, false, references);
-  const char *path = scratch_path("references.o");
-  write_draft(references, path, path);
+  const char *path = write_temporary_draft(references, "references.o");
   return path;
 }
 
@@ -69,7 +68,7 @@ static Strings edited_arguments(Stage *stage) {
   put_copies_on_line(&code->plan, &head, &stage->copies);
   EACH(library, edits->always_needed)
     ADD(&head, "--push-state", "--no-as-needed", as_operand(library), "--pop-state");
-  EACH(word, head) add_linker_word(stage->in->line, &arguments, word);
+  add_linker_words(stage->in->line, &arguments, head);
   add_all(&arguments, host_arguments(stage->in->line));
   add_all(&arguments, edits->tail);
   return arguments;

@@ -54,12 +54,10 @@ static Inputs *all_inputs(LinkInputs *in) {
 // A role that was given to the -dlink alone holds for its host link too.
 static void adopt_role_of_device_link(LinkInputs *in) {
   Settings *settings = &in->request.settings;
-  EACH(operand, in->files->operands) {
-    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
-    if (!object || !object->only_a_device_link || settings->role_was_chosen || !is_joined(object->elf, NULL))
-      continue;
+  EACH(link, loose_device_links(in->files)) {
+    if (settings->role_was_chosen || !is_joined(link->object->elf, NULL)) continue;
     settings->role = ROLE_JOINED;
-    settings->group = joined_files_in(object->elf).items[0]->group;
+    settings->group = joined_files_in(link->object->elf).items[0]->group;
   }
 }
 
@@ -100,7 +98,7 @@ const LinkInputs *open_link_inputs(Request request) {
   *in = (LinkInputs){.request = request, .line = NEW(HostLine)};
   *in->line = read_host_line(request.driver, request.words);
   EACH(item, in->line->items)
-    if (item->name && same(item->name, "o")) item->words = (Strings){0};
+    if (IS_OPTION(item, "o")) item->words = (Strings){0};
   in->files = inputs_without_device_code(in);
   if (!in->files) in->files = all_inputs(in);
   adopt_role_of_device_link(in);
@@ -148,12 +146,11 @@ const char *output_name(const LinkInputs *in) {
 Command compiler_of_link(const LinkInputs *in) {
   Command compiler = {0};
   if (in->line->is_ld)
-    PUSH(compiler.argv, environment("CC") ? environment("CC") : "cc");
+    PUSH(compiler.argv, environment_or("CC", "cc"));
   else
     add_all(&compiler.argv, in->request.driver);
   EACH(item, in->line->items)
-    if (item->name && !item->for_linker && IS_ONE_OF(item->name, "target", "sysroot"))
-      add_all(&compiler.argv, item->words);
+    if (!item->for_linker && IS_OPTION(item, "target", "sysroot")) add_all(&compiler.argv, item->words);
   PUSH(compiler.environment, INSIDE_LINK "=1");
   return compiler;
 }

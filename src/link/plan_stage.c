@@ -12,14 +12,11 @@
 // A device-link object that does not fit is made again, from the files that its record names.
 static Table open_recorded_files(Inputs *inputs) {
   Table files = {0};
-  EACH(operand, inputs->operands) {
-    const Object *object = operand->file->archive ? NULL : operand->file->objects[0]->object;
-    Table record = object && object->only_a_device_link ? read_record(object) : (Table){0};
-    EACH(entry, record.entries) {
+  EACH(link, loose_device_links(inputs))
+    EACH(entry, read_record(link->object).entries) {
       const char *path = ((Recorded *)entry->value)->path;
       if (!table_has(&files, path)) table_add(&files, path, open_input(inputs, path));
     }
-  }
   return files;
 }
 

@@ -85,7 +85,8 @@ Plan final_plan(const LinkInputs *in, Plan first) {
   // Compiling takes as long as the host link will, so it is done only for what matters.
   for (bool needs_all = false;; plan = revise_plan(&plan)) {
     needs_all = needs_all || bindings_need_all_code(in, &plan);
-    if (!compile_opaque_objects(in, needs_all ? plan.selection.objects : plan.unread, job_limit_of(&link)))
+    if (!compile_opaque_objects(in, needs_all ? plan.selection.objects : plan.unread,
+                                thread_limit(link.nvcc_line)))
       return plan;
   }
 }

@@ -1,6 +1,7 @@
 #include "make/compile_rules.h"
 
 #include "audit/report/output.h"
+#include "link/cmdline/settings.h"
 #include "link/nvidia/toolkit.h"
 
 typedef struct {

@@ -5,13 +5,6 @@
 #include "link/nvidia/dry_run.h"
 #include "link/nvidia/toolkit.h"
 
-static const char *answer_to(const char *program, const char *arguments) {
-  Command question = {0};
-  PUSH(question.argv, program);
-  add_all(&question.argv, words_in(arguments));
-  return capture_command(&question);
-}
-
 // nvcc's host compiler follows CXX, less a launcher before it and flags after it.
 static const char *host_compiler_option(const Variables *variables) {
   if (same(value_of(variables, "cudasep.cxx_origin"), "default") || *value_of(variables, "NVCC_CCBIN") ||
@@ -24,8 +17,9 @@ static const char *host_compiler_option(const Variables *variables) {
 }
 
 static void find_folders(Cuda *cuda) {
-  DryRun run =
-      read_dry_run(answer_to(cuda->nvcc, LINE("--dryrun", cuda->host_compiler, "-E -x cu /dev/null")));
+  Strings question = STRINGS(cuda->nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null");
+  add_all(&question, words_in(cuda->host_compiler));
+  DryRun run = read_dry_run(output_of(question));
   Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"), words = {0},
           system = words_in("/usr/include /usr/lib/gcc");
   EACH(setting, settings) add_all(&words, split_words(strchr(setting, '=') + 1, WORDS_SHELL, NULL));
@@ -73,7 +67,7 @@ static void refuse_arch_flags(const Project *project, const char *variable) {
 }
 
 static void choose_archs(Cuda *cuda, const Project *project) {
-  cuda->known_archs = split(replace_all(answer_to(cuda->nvcc, "--list-gpu-code"), "sm_", ""), '\n');
+  cuda->known_archs = split(replace_all(output_of(STRINGS(cuda->nvcc, "--list-gpu-code")), "sm_", ""), '\n');
   refuse_arch_flags(project, "NVCCFLAGS");
   EACH(target, project->targets) refuse_arch_flags(project, variable_of(target, "NVCCFLAGS"));
   const char *each_generation = join(words_matching(cuda->known_archs, "75 80 90 100 120"), " ");

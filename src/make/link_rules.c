@@ -1,5 +1,6 @@
 #include "make/link_rules.h"
 
+#include "link/cmdline/settings.h"
 #include "make/compile_rules.h"
 
 typedef struct {
@@ -163,9 +164,8 @@ static void print_archive_rule(const Build *build, const Target *target) {
 
 static const char *soname_of_target(const Target *target) {
   const char *version = setting_of(target, "VERSION");
-  return format(
-      "lib%s.so%s", target->name,
-      option(".", either(setting_of(target, "SOVERSION"), copy_text(version, strcspn(version, ".")))));
+  return format("lib%s.so%s", target->name,
+                option(".", either(setting_of(target, "SOVERSION"), text_before(version, "."))));
 }
 
 Strings names_of_output(const Build *build, const Target *target) {

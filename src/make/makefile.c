@@ -1,5 +1,6 @@
 #include "make/makefile.h"
 
+#include "link/cmdline/settings.h"
 #include "make/compile_rules.h"
 #include "make/link_rules.h"
 #include "make/targets.h"
@@ -12,9 +13,8 @@ static void stop_make(const char *error) {
 }
 
 static const char *toolchain_of(const Build *build) {
-  Digest digest = {0};
-  digest_text(&digest, LINE(build->cuda.build, join(build->cuda.libraries, " "),
-                            project_value(build, "cudasep.environment")));
+  Digest digest = digest_of_text(
+      LINE(build->cuda.build, join(build->cuda.libraries, " "), project_value(build, "cudasep.environment")));
   return digest_name(digest);
 }
 

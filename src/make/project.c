@@ -1,5 +1,7 @@
 #include "make/project.h"
 
+#include "link/cmdline/settings.h"
+
 const char *variable_of(const Target *target, const char *suffix) {
   return format("%s_%s", target->name, suffix);
 }

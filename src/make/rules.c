@@ -25,7 +25,7 @@ static const char *state_file(const Build *build, const char *output, const char
 }
 
 static bool holds_line(const char *path, const char *line) {
-  return is_file(path) && same(text_of(map_file(path)), format("%s\n", line));
+  return is_file(path) && same(file_text(path), format("%s\n", line));
 }
 
 // The list of headers is not read with `include`, which would have Make search for a rule to make each list.

@@ -1,5 +1,7 @@
 #include "make/targets.h"
 
+#include "link/cmdline/settings.h"
+
 #define ROLES "private joined deferred"
 
 static const char *const kind_lists[] = {"CUDASEP_SHARED",   "CUDASEP_STATIC", "CUDASEP_PLUGINS",

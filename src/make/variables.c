@@ -4,7 +4,7 @@
 
 // Blanks may matter inside quotes, and nowhere else.
 static const char *tidied(const char *value) {
-  char *text = format("%s", replace_all(value + strspn(value, " \t\n"), "\n", " "));
+  char *text = copy_of_text(replace_all(value + strspn(value, " \t\n"), "\n", " "));
   if (!strpbrk(text, "'\"\\`")) return join(words_in(text), " ");
   for (char *end = strchr(text, 0); isspace((unsigned char)end[-1]); end--) end[-1] = 0;
   return text;
@@ -25,13 +25,6 @@ Variables read_variables(const char *text) {
 
 const char *value_of(const Variables *variables, const char *name) {
   return table_has(variables, name) ? table_get(variables, name) : "";
-}
-
-bool is_switched_on(const char *variable, const char *value) {
-  static const char *const spellings[] = {"0", "1", "no", "yes", "n", "y", "off", "on", "false", "true", ""};
-  for (size_t i = 0; i < LENGTH(spellings); i++)
-    if (!strcasecmp(value, spellings[i])) return i % 2;
-  REFUSE(variable, "'%s' is neither 1 nor 0", value);
 }
 
 const char *one_of(const char *variable, const char *value, const char *choices) {

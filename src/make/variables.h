@@ -12,6 +12,6 @@ const char *value_of(const Variables *variables, const char *name); // "" if it 
 
 // Each of these stops Make at a mistake, and names the variable.
 #define REFUSE(variable, ...) fail("%s: %s", variable, format(__VA_ARGS__))
-bool is_switched_on(const char *variable, const char *value);
+
 const char *one_of(const char *variable, const char *value, const char *choices); // an empty value passes
 void require_plain_names(const char *variable, Strings files);

@@ -9,12 +9,6 @@ Strings words_matching(Strings words, const char *patterns) {
   return matching;
 }
 
-Strings unique(Strings words) {
-  Table seen = {0};
-  EACH(word, words) table_add(&seen, word, NULL);
-  return keys_of(&seen);
-}
-
 static int compare_words(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -6,10 +6,10 @@
 
 Strings words_in(const char *text);
 Strings words_matching(Strings words, const char *patterns); // shell patterns, with spaces between them
-Strings unique(Strings words);                               // the first of each
-Strings sorted(Strings words);                               // and unique
-Strings plain_words(Strings words);                          // those with no special character
-const char *each_with(const char *prefix, Strings words);    // as one fragment
+
+Strings sorted(Strings words);                            // and unique
+Strings plain_words(Strings words);                       // those with no special character
+const char *each_with(const char *prefix, Strings words); // as one fragment
 
 // LINE("cc", flags, when(debug, "-g")): the fragments that are not empty, with a space between them.
 #define LINE(...) line_of((const char *const[]){__VA_ARGS__, NULL})

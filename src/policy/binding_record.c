@@ -30,7 +30,7 @@ Bytes binding_record(const Bindings *bindings) {
 
 BindingRecord read_binding_record(const ElfFile *file) {
   BindingRecord record = {.present = has_record(file, BINDINGS_RECORD)};
-  Strings entries = texts_in(record_in(file, BINDINGS_RECORD));
+  Strings entries = text_record_in(file, BINDINGS_RECORD);
   EACH(entry, entries)
     if (*entry) table_add(&record.symbols, entry + 1, entry);
   return record;
@@ -42,7 +42,7 @@ RecordedBinding recorded_binding(const BindingRecord *record, const char *name) 
 }
 
 const char *private_name(const char *library, const char *name) {
-  return format(PRIVATE_PREFIX "%08" PRIx32 "%s", (uint32_t)bytes_hash(bytes_of_text(library)), name);
+  return format(PRIVATE_PREFIX "%08" PRIx32 "%s", (uint32_t)text_hash(library), name);
 }
 
 const char *public_name(const char *name) {
@@ -51,8 +51,7 @@ const char *public_name(const char *name) {
 }
 
 const char *call_name(const char *library, const char *name) {
-  Digest digest = {0};
-  digest_text(&digest, library);
+  Digest digest = digest_of_text(library);
   digest_text(&digest, name);
   return format(CALL_PREFIX "%016" PRIx64, digest.low);
 }
@@ -61,11 +60,11 @@ Table call_names_in(Symbols exported) {
   Table by_address = {0}, by_name = {0};
   EACH(symbol, exported)
     if (symbol->defined && starts_with(symbol->name, CALL_PREFIX))
-      table_add(&by_address, format("%" PRIx64, symbol->value), symbol);
+      table_add(&by_address, number_key(symbol->value), symbol);
   if (by_address.entries.count)
     EACH(symbol, exported) {
       const Symbol *second = symbol->defined && symbol->bind == STB_GLOBAL
-                                 ? table_get(&by_address, format("%" PRIx64, symbol->value))
+                                 ? table_get(&by_address, number_key(symbol->value))
                                  : NULL;
       if (second) table_add(&by_name, symbol->name, second);
     }

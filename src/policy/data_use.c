@@ -88,16 +88,8 @@ static void note_address(const Search *search, Addresses *list, uint64_t address
 
 // The step at which a jump inside the function arrives; `steps.count` for any other.
 static size_t step_at(Steps steps, uint64_t address) {
-  size_t low = 0, high = steps.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (steps.items[middle].step.at == address) return middle;
-    if (steps.items[middle].step.at < address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return steps.count;
+  size_t step = COUNT_BEFORE(&address, steps, by_address);
+  return step < steps.count && steps.items[step].step.at == address ? step : steps.count;
 }
 
 // Adds `side` to the mark of each step that can follow `first` before `branch` comes again.
@@ -318,8 +310,7 @@ static void list_variables(Search *search) {
   search->symbols = allocate(search->data.count, sizeof(size_t));
   EACH(symbol, host->symbols)
     if (is_variable(host, symbol) && !entity_at(search->graph->entities, symbol->address))
-      search->symbols[rank_of(search->data, symbol->address) - 1] =
-          (size_t)(symbol - host->symbols.items) + 1;
+      search->symbols[rank_of(search->data, symbol->address) - 1] = INDEX_IN(host->symbols, symbol) + 1;
 }
 
 DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses more) {

@@ -47,7 +47,7 @@ static bool list_namers(const Decider *decider, const Entity *entity, NodeSet na
   sort_addresses(&sure);
   EACH(symbol, namers) {
     bool sets = !(copy->flags & COPY_CROSSES_SCOPES) && has_address(sure, symbol->address);
-    uint64_t hash = bytes_hash(bytes_of_text(symbol->name)) | 2;
+    uint64_t hash = text_hash(symbol->name) | 2;
     PUSH(copy->namers, sets ? hash | SURE_SETTER : hash & ~(uint64_t)SURE_SETTER);
     if (sets) copy->flags |= COPY_HAS_SETTERS;
   }
@@ -70,7 +70,7 @@ static void decide_copy(const Decider *decider, const Entity *entity, const Devi
 
 static const HostSymbol *wrapper_of(const Decider *decider, const Entity *entity) {
   const Area *area = area_at(decider->graph->host, entity->registered_in);
-  return area ? table_get(&decider->wrappers, format("%zu", area->object)) : NULL;
+  return area ? table_get(&decider->wrappers, number_key(area->object)) : NULL;
 }
 
 // C++ makes an inline variable one by its name, whichever modules hold it.
@@ -95,13 +95,6 @@ static bool is_named_by_host(const Decider *decider, const Entity *entity) {
   return false;
 }
 
-static bool is_asked_for(const Decider *decider, const Entity *entity) {
-  const char *name = without_static_prefix(entity->name);
-  EACH(pattern, decider->question->own)
-    if (matches_symbol(pattern, name, demangle(name))) return true;
-  return false;
-}
-
 static Decider start_deciding(const FollowingQuestion *question) {
   const DeviceGraph *code = &question->ownership->graph;
   Decider decider = {.question = question,
@@ -113,7 +106,7 @@ static Decider start_deciding(const FollowingQuestion *question) {
   decider.registering = node_set(decider.graph, registering);
   EACH(symbol, decider.graph->host->symbols)
     if (symbol->defined && wrapper_id(symbol->name))
-      table_add(&decider.wrappers, format("%zu", symbol->object), symbol);
+      table_add(&decider.wrappers, number_key(symbol->object), symbol);
   EACH(node, code->nodes) decider.under_kernels[node->number] = node->symbol.kind == DEVICE_KERNEL;
   with_uses(code, decider.under_kernels);
   return decider;
@@ -131,7 +124,7 @@ VariableCopies decide_following(const FollowingQuestion *question) {
          is_static = without_static_prefix(entity->name) != entity->name;
     if (is_fixed_device_data(entity->name) || ((entity->constant || is_static) && !is_named)) continue;
     VariableCopy copy = {.name = entity->name, .anchor = anchor_for(&decider, entity, traits.node)};
-    if (is_asked_for(&decider, entity))
+    if (matches_any_symbol(question->own, without_static_prefix(entity->name)))
       copy.flags = COPY_IS_OWN;
     else
       decide_copy(&decider, entity, traits.node, &copy);

@@ -247,27 +247,25 @@ JoinedSet *join_files(JoinedFiles files) {
   return set;
 }
 
-static const char *key_for(uint64_t hash) { return format("%" PRIx64, hash); }
-
 JoinedSuppliers suppliers_among(JoinedFiles files) {
   JoinedSuppliers suppliers = {0};
   EACH(file, files)
     EACH_MODULE(module, file)
       EACH_SYMBOL(symbol, module)
-        if (symbol->flags & SYMBOL_DEFINED) table_add(&suppliers, key_for(symbol->hash), symbol);
+        if (symbol->flags & SYMBOL_DEFINED) table_add(&suppliers, number_key(symbol->hash), symbol);
   return suppliers;
 }
 
 const JoinedSymbol *supplier_of(const JoinedSuppliers *suppliers, const char *symbol) {
-  return suppliers->entries.count ? table_get(suppliers, key_for(joined_hash(symbol))) : NULL;
+  return suppliers->entries.count ? table_get(suppliers, number_key(joined_hash(symbol))) : NULL;
 }
 
 Strings missing_symbols(const JoinedFile *file, const JoinedSuppliers *suppliers) {
   Strings missing = {0};
   EACH_MODULE(module, file)
     EACH_SYMBOL(symbol, module)
-      if (!(symbol->flags & (SYMBOL_DEFINED | SYMBOL_WEAK)) && !table_has(suppliers, key_for(symbol->hash)) &&
-          !contains(missing, symbol->name))
+      if (!(symbol->flags & (SYMBOL_DEFINED | SYMBOL_WEAK)) &&
+          !table_has(suppliers, number_key(symbol->hash)) && !contains(missing, symbol->name))
         PUSH(missing, symbol->name);
   return missing;
 }

@@ -28,14 +28,7 @@ static bool is_own(const Rule *rule, size_t entity) {
 }
 
 static size_t index_of(const Rule *rule, const HostSymbol *symbol) {
-  return (size_t)(symbol - rule->host->symbols.items);
-}
-
-static bool matches_any(Strings patterns, const char *name) {
-  const char *demangled = patterns.count ? demangle(name) : NULL;
-  EACH(pattern, patterns)
-    if (matches_symbol(pattern, name, demangled)) return true;
-  return false;
+  return INDEX_IN(rule->host->symbols, symbol);
 }
 
 static DataChoice choice_for_object(const Rule *rule, const HostSymbol *symbol) {
@@ -45,8 +38,8 @@ static DataChoice choice_for_object(const Rule *rule, const HostSymbol *symbol) 
 // A variable and the flag of its initializer go together.
 static Choice choice_for(const Rule *rule, const HostSymbol *symbol) {
   const char *name = is_guard(symbol->name) ? guard_partner(symbol->name) : symbol->name;
-  if (matches_any(rule->request->share, name)) return CHOSE_SHARE;
-  if (matches_any(rule->request->own, name)) return CHOSE_OWN;
+  if (matches_any_symbol(rule->request->share, name)) return CHOSE_SHARE;
+  if (matches_any_symbol(rule->request->own, name)) return CHOSE_OWN;
   if (symbol->bind != STB_GLOBAL || !is_variable(rule->host, symbol) ||
       entity_at(rule->graph->entities, symbol->address))
     return CHOSE_NOTHING;
@@ -129,7 +122,7 @@ static Table objects_with_state(const Rule *rule) {
     const EntityTraits *traits =
         entity ? &rule->ownership->traits[entity - rule->graph->entities.items] : NULL;
     if (entity && !entity->kernel && traits->stateful && traits->relocatable)
-      table_add(&objects, format("%zu", symbol->object), NULL);
+      table_add(&objects, number_key(symbol->object), NULL);
   }
   return objects;
 }
@@ -140,7 +133,7 @@ static bool is_host_variable(const Rule *rule, const HostSymbol *symbol) {
 }
 
 static bool lies_beside_state(const Table *stateful_objects, const HostSymbol *symbol) {
-  return stateful_objects->entries.count && table_has(stateful_objects, format("%zu", symbol->object));
+  return stateful_objects->entries.count && table_has(stateful_objects, number_key(symbol->object));
 }
 
 // The function whose static this is, if its work may depend on the image.

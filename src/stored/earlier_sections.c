@@ -55,8 +55,7 @@ static uint64_t hash_of_form(const char *file, const Code *code) {
 }
 
 uint64_t code_hash(const char *file, Codes codes) {
-  bool has_cubin = false;
-  EACH(code, codes) has_cubin |= code->kind == CODE_CUBIN;
+  bool has_cubin = has_form(codes, CODE_CUBIN);
   uint64_t hash = 0;
   EACH(code, codes)
     if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);

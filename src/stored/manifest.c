@@ -32,13 +32,12 @@ static bool take_record(Bytes *rest, uint64_t *kind, Bytes *contents) {
   uint64_t size = take_number(rest, 4);
   if (!heading || !same(heading, HEADING) || size > rest->size) return false;
   *contents = bytes_slice(*rest, 0, size);
-  *rest = bytes_slice(*rest, size, rest->size - size);
+  *rest = bytes_from(*rest, size);
   return true;
 }
 
 static bool find_records(const ElfFile *file, RecordKind wanted, Buffer *all) {
-  const Section *section = section_named(file, section_for(wanted));
-  Bytes rest = section ? section->bytes : (Bytes){0}, contents;
+  Bytes rest = section_bytes(file, section_for(wanted)), contents;
   bool found = false;
   for (uint64_t kind; take_record(&rest, &kind, &contents);) {
     if (kind == wanted && all) put_bytes(all, contents);
@@ -69,3 +68,11 @@ void remove_record(const ElfFile *file, ElfDraft *copy, RecordKind unwanted) {
     if (kind != unwanted) put_record(&kept, kind, contents);
   draft_set_contents(copy, section, contents_of(kept));
 }
+
+void add_text_record(ElfDraft *draft, RecordKind kind, Strings texts) {
+  Buffer record = {0};
+  EACH(text, texts) put_text(&record, text);
+  add_record(draft, kind, contents_of(record));
+}
+
+Strings text_record_in(const ElfFile *file, RecordKind kind) { return texts_in(record_in(file, kind)); }

@@ -11,3 +11,6 @@ void remove_record(const ElfFile *file, ElfDraft *copy, RecordKind kind);
 // These also read what earlier releases stored.
 bool has_record(const ElfFile *file, RecordKind kind);
 Bytes record_in(const ElfFile *file, RecordKind kind); // the contents of all of that kind, joined
+// For a record that is a list of strings.
+void add_text_record(ElfDraft *draft, RecordKind kind, Strings texts);
+Strings text_record_in(const ElfFile *file, RecordKind kind);

@@ -3,7 +3,7 @@
 
 typedef enum {
   MODULES_RECORD, // these two are for the next link alone, which drops them
-  FLAGS_RECORD,
+  FLAGS_RECORD,   // nvcc's, for a host link that has to make the image, or make it again
   BINDINGS_RECORD,
   FOLLOWING_RECORD,
   IMPORTS_RECORD,

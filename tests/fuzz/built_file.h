@@ -6,11 +6,9 @@
 
 static inline BuiltFile inspect_bytes(Bytes bytes) {
   BuiltFile input = read_built_file("input", bytes);
-  EACH(piece, input.pieces)
-    EACH(unit, piece->code.units) {
-      Inventory inventory = take_inventory(unit);
-      quoted(title_of(unit));
-      EACH(item, inventory.items) printable(item_as_json(item));
-    }
+  EACH(inventory, take_inventories(units_of_file(&input))) {
+    quoted(title_of(inventory->unit));
+    EACH(item, inventory->items) printable(item_as_json(item));
+  }
   return input;
 }

@@ -54,8 +54,8 @@ load project
   refused CUDASEP_RUNTIME "not one of: shared static" CUDASEP_RUNTIME=none
   refused numbers_VISIBILITY "not one of" numbers_VISIBILITY=protected
   refused one.c_LANGUAGE "not one of" one.c_LANGUAGE=hip
-  refused numbers_RDC "neither 1 nor 0" numbers_RDC=maybe
-  refused CUDASEP_DEBUG "neither 1 nor 0" CUDASEP_DEBUG=2
+  refused numbers_RDC "neither on nor off" numbers_RDC=maybe
+  refused CUDASEP_DEBUG "neither on nor off" CUDASEP_DEBUG=2
   refused numbers_VERSION "not a version" numbers_VERSION='1 2'
   refused numbers_SYMBOL_PREFIX "not a C identifier" numbers_SYMBOL_PREFIX=my-lib
   refused numbers_SEALED "has no meaning" numbers_SEALED=1

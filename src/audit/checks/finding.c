@@ -1,6 +1,7 @@
 #include "audit/checks/finding.h"
 
 #include "analysis/costs.h"
+#include "format/demangle.h"
 
 #define RELINK "link the library with cudasep-cc or cudasep-link"
 #define JOIN "build all of them with CUDASEP_ROLE=joined, or make them a group"
@@ -154,26 +155,12 @@ Finding *add_finding(Findings *findings, FindingKind kind, const char *message, 
 
 const Explanation *explanation_of(const Finding *finding) { return &explanations[finding->kind]; }
 
+Strings readable_symbols(const Finding *finding) { return demangle_all(keys_of(&finding->symbols)); }
+
 bool is_fault(const Finding *finding) { return finding->kind < FIRST_NOTE; }
 
 bool gives_wrong_results(const Finding *finding) {
-  switch (finding->kind) {
-  case STALE_DEVICE_LINK:
-  case STALE_IMPORT:
-  case INTERPOSED_LAUNCHER:
-  case INTERPOSED_KERNEL:
-  case INTERPOSED_VARIABLE:
-  case INTERPOSED_VTABLE:
-  case SHARED_GUARD:
-  case SPLIT_RUNTIME:
-  case UNSET_VARIABLE:
-  case SPLIT_SINGLETON:
-  case SPLIT_FRAMEWORK:
-  case IGNORED_OVERRIDE:
-    return !finding->is_suspicion;
-  default:
-    return false;
-  }
+  return finding->kind < FIRST_LOUD_FAULT && !finding->is_suspicion;
 }
 
 size_t count_faults(const Findings *findings) {

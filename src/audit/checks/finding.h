@@ -4,24 +4,25 @@
 #include "base/base.h"
 
 typedef enum {
-  INTERPOSED_REGISTRATION,
-  DUPLICATE_MODULE,
-  MISSING_MODULE,
-  NO_DEVICE_LINK,
-  STALE_DEVICE_LINK,
+  STALE_DEVICE_LINK, // these give wrong results with no error
+  STALE_IMPORT,
   INTERPOSED_LAUNCHER,
   INTERPOSED_KERNEL,
   INTERPOSED_VARIABLE,
   INTERPOSED_VTABLE,
   SHARED_GUARD,
   SPLIT_RUNTIME,
-  NO_CODE_FOR_GPU,
   UNSET_VARIABLE,
   SPLIT_SINGLETON,
   SPLIT_FRAMEWORK,
   IGNORED_OVERRIDE,
+  FIRST_LOUD_FAULT,
+  INTERPOSED_REGISTRATION = FIRST_LOUD_FAULT,
+  DUPLICATE_MODULE,
+  MISSING_MODULE,
+  NO_DEVICE_LINK,
+  NO_CODE_FOR_GPU,
   SPLIT_KERNEL_ADDRESS,
-  STALE_IMPORT,
   UNDEFINED_DEVICE_SYMBOL,
   CLASHING_DEVICE_SYMBOL,
   JOINED_STATIC_RUNTIME,
@@ -55,7 +56,7 @@ typedef struct {
   Table files;       // by name; the one that suffers comes first
   Table symbols;     // by mangled name
   bool is_suspicion; // all that was seen is that something could not be proved right
-  Strings readable;  // the symbols, after demangle_findings()
+
 } Finding;
 
 typedef Table Findings; // of Finding
@@ -65,6 +66,7 @@ Finding *add_finding(Findings *findings, FindingKind kind, const char *message, 
                      const char *other, const char *symbol);
 
 const Explanation *explanation_of(const Finding *finding);
+Strings readable_symbols(const Finding *finding);
 bool is_fault(const Finding *finding);
 bool gives_wrong_results(const Finding *finding); // surely, and with no error
 size_t count_faults(const Findings *findings);

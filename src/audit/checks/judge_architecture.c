@@ -30,7 +30,7 @@ static void count_as_lacking(Tally *tally, const Unit *unit) {
   if (!unit->codes.count || ((!tally->lacking.count || tally->specialized) && holds_nothing(unit))) return;
   PUSH_ALL(tally->lacking, unit->codes);
   tally->specialized &= specialized;
-  if (unit->kind == UNIT_MODULE) PUSH(tally->modules, format(REGISTRAR "%s", unit->id));
+  if (unit->kind == UNIT_MODULE) PUSH(tally->modules, registrar_of(unit->id));
 }
 
 // Where the image has no code for the GPU, the driver links the modules itself.

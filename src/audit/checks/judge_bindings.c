@@ -123,8 +123,8 @@ static bool leads_to_device(Judge *judge, Loaded *file, const Symbol *symbol) {
 // A table holds pointers; other data is judged as a guard.
 static bool may_be_table(const Binary *binary, const Symbol *symbol) {
   return symbol->size >= 8 && !is_type_information(symbol->name) &&
-         binary->elf->sections.items[symbol->section].header.sh_flags & SHF_WRITE &&
-         binary->elf->sections.items[symbol->section].bytes.size;
+         section_of(binary->elf, symbol)->header.sh_flags & SHF_WRITE &&
+         section_of(binary->elf, symbol)->bytes.size;
 }
 
 static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, Definition winner) {
@@ -166,7 +166,7 @@ static void judge_import(Judge *judge, Loaded *file, const Symbol *symbol, Defin
     return;
   const Symbol *theirs = &binary->symbols.items[source.symbol];
   if (entity_at(entities_of(source.file), theirs->value) &&
-      !starts_with(binary->elf->sections.items[theirs->section].name, "__nv_managed_data"))
+      !starts_with(section_of(binary->elf, theirs)->name, "__nv_managed_data"))
     report_split(judge, file, source.file, symbol);
 }
 

@@ -19,7 +19,7 @@ static bool is_users_variable(Definition definition) {
   const char *version = binary->versions[definition.symbol];
   return (symbol->type == STT_OBJECT || symbol->type == STT_TLS) && !is_registration_symbol(symbol->name) &&
          !starts_with(symbol->name, ANCHOR_PREFIX) &&
-         kind_of_section(&binary->elf->sections.items[symbol->section]) == AREA_DATA &&
+         kind_of_section(section_of(binary->elf, symbol)) == AREA_DATA &&
          !(version && MATCHES_ONE_OF(version, "GLIBC*", "CXXABI*"));
 }
 

@@ -23,16 +23,9 @@ static const Code *cubin_for(const Unit *unit, const Arch *arch) {
   const Code *best = NULL;
   EACH(code, unit->codes)
     if (is_readable_cubin(code) && (!best || code->arch.number < best->arch.number) &&
-        (!arch || (code->arch.number == arch->number && code->arch.suffix == arch->suffix)))
+        (!arch || same_arch(code->arch, *arch)))
       best = code;
   return best;
-}
-
-// With -dlto the device link compiles anew.
-static bool is_copied_by_linker(const Unit *module) {
-  EACH(code, module->codes)
-    if (code->kind == CODE_LTO) return false;
-  return true;
 }
 
 static void report_stale(Comparison *comparison, const char *symbol) {
@@ -77,7 +70,9 @@ static void compare_modules(Comparison *comparison) {
     if (call->module->sealed || is_device_runtime(call->module->id)) continue;
     if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
       continue;
-    const Code *code = is_copied_by_linker(call->module) ? cubin_for(call->module, &comparison->arch) : NULL;
+    // With -dlto the device link compiles anew.
+    const Code *code =
+        has_form(call->module->codes, CODE_LTO) ? NULL : cubin_for(call->module, &comparison->arch);
     if (code && code->size > UNPACKING_LIMIT) {
       report_too_large(comparison->findings, call->caller);
       code = NULL;
@@ -93,7 +88,7 @@ static void compare_modules(Comparison *comparison) {
   EACH(entry, verdicts.entries) {
     const Symbol *symbol = table_get(&comparison->image.symbols, entry->key);
     if (*(unsigned *)entry->value == DIFFERS && (comparison->whole || symbol->bind != STB_WEAK))
-      report_stale(comparison, format("%s", entry->key));
+      report_stale(comparison, copy_of_text(entry->key));
   }
 }
 
@@ -124,7 +119,7 @@ static void judge_parts(Findings *findings, const Loaded *file, bool open_ended)
     if (hash && call->module->fatbin.size && !is_hash_of(hash, call->module->fatbin))
       add_finding(findings, STALE_DEVICE_LINK,
                   format("the image of %s differs from the objects that register with it", file->name),
-                  file->name, NULL, format(REGISTRAR "%s", call->module->id));
+                  file->name, NULL, registrar_of(call->module->id));
   }
 }
 
@@ -141,7 +136,7 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
       add_finding(findings, EMPTY_DEVICE_LINK,
                   format("the device link of %s is for %s, and modules in it have only %s", file->name,
                          describe_codes(image->codes), describe_codes(call->module->codes)),
-                  file->name, call->caller->name, format(REGISTRAR "%s", call->module->id));
+                  file->name, call->caller->name, registrar_of(call->module->id));
   }
   const Code *code = cubin_for(image, NULL);
   if (!code) return;

@@ -19,6 +19,6 @@ void judge_imports(Findings *findings, const Process *process, const Loaded *fil
       add_finding(
           findings, STALE_IMPORT,
           format("%s has a copy of device code from %s, which has changed since", file->name, library->name),
-          file->name, library->name, format(REGISTRAR "%s", import->id));
+          file->name, library->name, registrar_of(import->id));
     }
 }

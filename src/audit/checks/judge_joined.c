@@ -41,7 +41,7 @@ static void judge_record(Findings *findings, const Loaded *file) {
       add_finding(findings, STALE_DEVICE_LINK,
                   format("the device link of %s was made without these modules of %s as they are now",
                          file->name, call->caller->name),
-                  call->caller->name, file->name, format(REGISTRAR "%s", call->module->id));
+                  call->caller->name, file->name, registrar_of(call->module->id));
   }
 }
 
@@ -58,14 +58,14 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
   EACH(group, groups.entries) {
     const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
     EACH_IMAGE(image, set) {
-      table_add(&keys, format("%jx", (uintmax_t)image->key), NULL);
+      table_add(&keys, number_key(image->key), NULL);
       judge_joined_limits(findings, process, image);
     }
     judge_set(findings, *(JoinedFiles *)group->value, open_ended);
   }
   EACH(file, process->files) {
     StoredKey stored = stored_key_of(file->binary->elf);
-    if (stored.was_requested && !table_has(&keys, format("%jx", (uintmax_t)stored.key)))
+    if (stored.was_requested && !table_has(&keys, number_key(stored.key)))
       add_finding(findings, STALE_STORED_IMAGE,
                   format("the image that %s stores is of other modules than are joined now", file->name),
                   file->name, NULL, NULL);

@@ -35,8 +35,6 @@ static Table slots_of(const Loaded *file) {
   return slots;
 }
 
-static const char *registrar_of(const char *id) { return format(REGISTRAR "%s", id); }
-
 static void report_diverted(Findings *findings, const Loaded *file, const Loaded *thief, const char *id) {
   add_finding(findings, INTERPOSED_REGISTRATION,
               format("modules of %s register with the device link of %s, which holds them too", file->name,

@@ -37,7 +37,7 @@ static bool find_ptx_target(Bytes bytes, Arch *arch) {
     const char *target = after(line += strspn(line, " \t\r\n"), ".target");
     if (!target) continue;
     target += strspn(target, " \t");
-    return parse_arch(copy_text(target, strcspn(target, " ,\t\r\n")), arch);
+    return parse_arch(text_before(target, " ,\t\r\n"), arch);
   }
   return false;
 }
@@ -96,4 +96,10 @@ BuiltFile read_built_file(const char *path, Bytes bytes) {
                              : "of no known kind");
   }
   return input;
+}
+
+Units units_of_file(const BuiltFile *file) {
+  Units units = {0};
+  EACH(piece, file->pieces) PUSH_ALL(units, piece->code.units);
+  return units;
 }

@@ -18,3 +18,4 @@ typedef struct {
 } BuiltFile;
 
 BuiltFile read_built_file(const char *path, Bytes bytes);
+Units units_of_file(const BuiltFile *file); // of all its pieces

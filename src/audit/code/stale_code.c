@@ -3,7 +3,7 @@
 enum { INSTRUCTION_SIZE = 16 };
 
 static Bytes symbol_bytes(const IndexedCubin *cubin, const Symbol *symbol) {
-  Bytes section = cubin->cubin.elf->sections.items[symbol->section].bytes;
+  Bytes section = section_of(cubin->cubin.elf, symbol)->bytes;
   return bytes_hold(section, symbol->value, symbol->size) ? bytes_slice(section, symbol->value, symbol->size)
                                                           : (Bytes){0};
 }
@@ -11,7 +11,7 @@ static Bytes symbol_bytes(const IndexedCubin *cubin, const Symbol *symbol) {
 IndexedCubin index_cubin(const char *file, const Code *code) {
   IndexedCubin indexed = {.cubin = open_cubin(file, code)};
   EACH(symbol, indexed.cubin.symbols) {
-    const char *section = indexed.cubin.elf->sections.items[symbol->section].name;
+    const char *section = section_of(indexed.cubin.elf, symbol)->name;
     if (symbol->type != STT_SECTION && symbol->size &&
         (symbol->bind != STB_LOCAL || symbol->type == STT_FUNC) &&
         MATCHES_ONE_OF(section, ".text.*", ".nv.global.init", ".nv.constant3"))
@@ -24,16 +24,12 @@ IndexedCubin index_cubin(const char *file, const Code *code) {
 static void take_relocated(unsigned char *copy, Bytes linked, const IndexedCubin *module,
                            const Symbol *symbol) {
   size_t width = symbol->type == STT_FUNC ? INSTRUCTION_SIZE : 8;
-  EACH(section, module->cubin.elf->sections) {
-    uint32_t type = section->header.sh_type;
-    if ((type != SHT_RELA && type != SHT_REL) || section->header.sh_info != symbol->section) continue;
-    size_t step = type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (size_t at = 0; bytes_hold(section->bytes, at, step); at += step) {
-      uint64_t place = little_endian(section->bytes, at, 8) - symbol->value;
+  EACH(table, module->cubin.elf->sections)
+    for (size_t i = 0; table->header.sh_info == symbol->section && i < relocation_count(table); i++) {
+      uint64_t place = relocation_at(table, i).offset - symbol->value;
       if (place < linked.size)
         memcpy(copy + place, linked.data + place, linked.size - place < width ? linked.size - place : width);
     }
-  }
 }
 
 bool was_linked_from(const IndexedCubin *image, const IndexedCubin *module, const char *name) {

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "format/file_kind.h"
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -12,9 +11,8 @@ typedef struct {
 } Loader;
 
 static const char *inode_of(const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0) return path;
-  return format("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+  const char *identity = file_identity(path);
+  return identity ? identity : path;
 }
 
 // Without "..", and relative to the working directory if it lies below that.
@@ -49,10 +47,7 @@ static Loaded *try_path(Loader *loader, Loaded *parent, const char *path) {
   Bytes bytes = map_file(path);
   if (file_kind(bytes) != KIND_ELF)
     fail("%s: is not a shared library, and %s needs it; build it again", path, parent->name);
-  if (bytes.size >= sizeof(Elf64_Ehdr) &&
-      (bytes.data[EI_CLASS] != ELFCLASS64 ||
-       little_endian(bytes, offsetof(Elf64_Ehdr, e_machine), 2) != parent->binary->elf->header.e_machine))
-    return NULL;
+  if (elf_machine(bytes) && elf_machine(bytes) != parent->binary->elf->header.e_machine) return NULL;
   return add_file(loader, read_binary(read_elf(path, bytes)), parent);
 }
 

@@ -14,12 +14,6 @@ static void list_exporters(Usages *usages) {
         if (symbol->defined) table_add(&usages->first_exporters, symbol->name, file);
 }
 
-static bool is_in_scope(const Loaded *file, const Loaded *other) {
-  EACH(member, *file->scope)
-    if (member == other) return true;
-  return false;
-}
-
 // What other files import is in use in any case. Beyond that, only dlsym reaches an export, mostly by a C
 // name. Of several with one name, callers get the first.
 static bool is_entry_point(const Usages *usages, const Loaded *file, const HostSymbol *symbol,
@@ -31,7 +25,7 @@ static bool is_entry_point(const Usages *usages, const Loaded *file, const HostS
   if (!program->dynamic.program || (file->opened && !starts_with(symbol->name, "_Z"))) return true;
   bool may_be_looked_up =
       (file->opened && !has_c_names) || (!starts_with(symbol->name, "_Z") && usages->program_looks_up);
-  return may_be_looked_up && (!first || first == file || !is_in_scope(file, first));
+  return may_be_looked_up && (!first || first == file || !ANY(member, *file->scope, member == first));
 }
 
 static Addresses roots_of(const Usages *usages, const Loaded *file) {

@@ -36,7 +36,7 @@ typedef struct {
 
 // "void ns::fill<int>(int*)" -> "ns::fill<int>", or with `bare` "ns::fill"
 static const char *plain_name(const char *readable, bool bare) {
-  char *name = (char *)replace_all(format("%s", readable), "(anonymous namespace)::", ""), *end = name;
+  char *name = (char *)replace_all(copy_of_text(readable), "(anonymous namespace)::", ""), *end = name;
   int depth = 0;
   for (const char *at = name; *at && (depth || *at != '('); at++) {
     depth += *at == '<';

@@ -103,7 +103,7 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
     if (shown[library->order]) printf("  file%zu -> file%zu [color=gray50];\n", n, library->order);
   for (size_t i = 0; i < file->made.count; i++) {
     const Call *call = &file->made.items[i];
-    bool faulty = is_blamed(findings, file, format(REGISTRAR "%s", call->module->id));
+    bool faulty = is_blamed(findings, file, registrar_of(call->module->id));
     if (call->receiver && call->receiver->binary->code.linked.count)
       printf("  module%zu_%zu -> image%zu [%s];\n", n, i,
              (call->receiver->joined.count && call->receiver->home ? call->receiver->home : call->receiver)
@@ -131,7 +131,7 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
 
 static void print_fault(const Process *process, const Finding *finding, size_t number) {
   Strings subjects = {0};
-  EACH(name, finding->readable)
+  EACH(name, readable_symbols(finding))
     PUSH(subjects, registrar_id(name) ? format("module %s", module_source(registrar_id(name))) : name);
   printf("  fault%zu [label=%s, shape=note, " FAULTY "];\n", number,
          label_with_symbols(explanation_of(finding)->id, subjects));

@@ -5,32 +5,27 @@
 #include "device/summary.h"
 #include "format/demangle.h"
 
-Inventory take_inventory(const Unit *unit) {
+static Inventory take_inventory(const Unit *unit) {
   Inventory inventory = {.unit = unit};
   DeviceSymbols symbols;
   inventory.readable = read_code_symbols(unit->file, unit->codes, ALL_FORMS, &symbols);
   Table seen = {0};
   EACH(symbol, symbols)
     if (symbol->kind != DEVICE_SHARED && table_add(&seen, symbol->name, NULL))
-      PUSH(inventory.items, (Item){*symbol, symbol->name, false});
+      PUSH(inventory.items, (Item){*symbol, readable_device_name(symbol->name), false});
   return inventory;
 }
 
-void complete_inventories(Inventories inventories) {
-  Strings names = {0};
+Inventories take_inventories(Units units) {
+  Inventories inventories = MAP(Inventories, unit, units, take_inventory(unit));
   Table device_runtime = {0};
   EACH(inventory, inventories)
-    EACH(item, inventory->items) {
-      PUSH(names, without_static_prefix(item->symbol.name));
-      if (is_device_runtime(inventory->unit->id)) table_add(&device_runtime, item->symbol.name, NULL);
-    }
-  names = demangle_all(names);
-  size_t next = 0;
+    if (is_device_runtime(inventory->unit->id))
+      EACH(item, inventory->items) table_add(&device_runtime, item->symbol.name, NULL);
   EACH(inventory, inventories)
-    EACH(item, inventory->items) {
-      item->readable = names.items[next++];
+    EACH(item, inventory->items)
       item->listed = is_users_symbol(&item->symbol) && !table_has(&device_runtime, item->symbol.name);
-    }
+  return inventories;
 }
 
 const char *kind_of(const DeviceSymbol *symbol) {

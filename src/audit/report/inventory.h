@@ -5,8 +5,8 @@
 
 typedef struct {
   DeviceSymbol symbol;
-  const char *readable; // after complete_inventories()
-  bool listed;          // likewise: a kernel or variable, and not the toolchain's or the device runtime's
+  const char *readable;
+  bool listed; // a kernel or variable, and not the toolchain's or the device runtime's
 } Item;
 
 typedef struct {
@@ -17,8 +17,7 @@ typedef struct {
 
 typedef VECTOR(Inventory) Inventories;
 
-Inventory take_inventory(const Unit *unit);
-void complete_inventories(Inventories inventories);
+Inventories take_inventories(Units units);
 const char *kind_of(const DeviceSymbol *symbol); // "kernel", "function", "variable" or "constant"
 const char *title_of(const Unit *unit);          // "module a_cu", "linked image" or "code"
 const char *item_as_json(const Item *item);      // its fields, without the braces

@@ -26,10 +26,8 @@ static const char *arch_of(const KernelCost *cost) { return code_name(CODE_CUBIN
 
 static int table_order(const void *a, const void *b) {
   const KernelCost *x = a, *y = b;
-  if (x->arch.number != y->arch.number) return x->arch.number < y->arch.number ? -1 : 1;
-  if (x->arch.suffix != y->arch.suffix) return x->arch.suffix - y->arch.suffix;
-  if (x->figures.registers != y->figures.registers)
-    return x->figures.registers > y->figures.registers ? -1 : 1;
+  if (!same_arch(x->arch, y->arch)) return compare_archs(x->arch, y->arch);
+  if (x->figures.registers != y->figures.registers) return ORDER(y->figures.registers, x->figures.registers);
   return strcmp(x->kernel.name, y->kernel.name);
 }
 

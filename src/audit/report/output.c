@@ -13,7 +13,7 @@ static size_t character_size(const unsigned char *at) {
 }
 
 const char *printable(const char *text) {
-  unsigned char *copy = (unsigned char *)copy_text(text, strlen(text));
+  unsigned char *copy = (unsigned char *)copy_of_text(text);
   for (unsigned char *at = copy; *at; at += character_size(at))
     if (*at < ' ' || *at == 0x7f || !character_size(at)) *at = '?';
   return (const char *)copy;

@@ -5,18 +5,6 @@
 
 enum { MOST_LISTED = 8, MOST_WARNINGS = 5 };
 
-void demangle_findings(Findings *findings) {
-  Strings all = {0};
-  EACH(entry, findings->entries) add_all(&all, keys_of(&((Finding *)entry->value)->symbols));
-  all = demangle_all(all);
-  size_t next = 0;
-  EACH(entry, findings->entries) {
-    Finding *finding = entry->value;
-    while (finding->readable.count < finding->symbols.entries.count)
-      PUSH(finding->readable, all.items[next++]);
-  }
-}
-
 static const char *severity_of(const Finding *finding) { return is_fault(finding) ? "fault" : "note"; }
 
 static void print_list(const char *label, Strings items) {
@@ -31,7 +19,7 @@ static void print_finding(const Finding *finding) {
   printf("%s: %s: %s [%s]\n", program_name, severity_of(finding), printable(finding->message),
          explanation->id);
   print_list("files:", keys_of(&finding->files));
-  print_list("symbols:", finding->readable);
+  print_list("symbols:", readable_symbols(finding));
   printf("  effect:  %s\n  cure:    %s\n", explanation->effect, explanation->cure);
 }
 
@@ -58,7 +46,7 @@ void print_findings_as_json(const Findings *findings, Strings files, Strings dev
            entry == findings->entries.items ? "" : ",", explanation->id, severity_of(finding),
            quoted(finding->message));
     printf("      \"files\": %s,\n      \"symbols\": %s,\n      \"mangled\": %s,\n",
-           quoted_list(keys_of(&finding->files)), quoted_list(finding->readable),
+           quoted_list(keys_of(&finding->files)), quoted_list(readable_symbols(finding)),
            quoted_list(keys_of(&finding->symbols)));
     printf("      \"effect\": %s,\n      \"cure\": %s\n    }", quoted(explanation->effect),
            quoted(explanation->cure));
@@ -67,9 +55,10 @@ void print_findings_as_json(const Findings *findings, Strings files, Strings dev
 }
 
 const char *fault_in_one_line(const Finding *finding) {
-  size_t symbols = finding->readable.count;
+  Strings symbols = keys_of(&finding->symbols);
   const char *example =
-      symbols ? format(" (%.120s%s)", finding->readable.items[0], symbols > 1 ? ", ..." : "") : "";
+      symbols.count ? format(" (%.120s%s)", demangle(symbols.items[0]), symbols.count > 1 ? ", ..." : "")
+                    : "";
   return format("%s [%s]; %s", printable(format("%s%s", finding->message, example)),
                 explanation_of(finding)->id, explanation_of(finding)->cure);
 }

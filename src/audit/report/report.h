@@ -4,8 +4,6 @@
 
 enum { JSON_VERSION = 1 };
 
-void demangle_findings(Findings *findings); // before any of the others
-
 void print_findings(const Findings *findings, Strings files, Strings device_files);
 void print_findings_as_json(const Findings *findings, Strings files, Strings device_files);
 void warn_of_faults(const Findings *findings); // one line each

@@ -55,25 +55,17 @@ static const char *short_name(const char *name) {
   return name;
 }
 
-static void add_linker_words(Words *words, Strings texts) {
-  texts = expand_response_files(texts);
-  EACH(text, texts) PUSH(*words, (Word){text, true});
-}
-
 // Unwraps -Wl, and -Xlinker, so that a linker option's value can be found whichever way it came.
 static Words unwrap(Strings texts, bool is_ld) {
   Words words = {0};
-  for (size_t i = 0; i < texts.count; i++) {
-    const char *text = texts.items[i];
-    Strings one = {0};
-    if (starts_with(text, "-Wl,")) {
-      add_linker_words(&words, split(text + strlen("-Wl,"), ','));
-    } else if (same(text, "-Xlinker") && i + 1 < texts.count) {
-      PUSH(one, texts.items[++i]);
-      add_linker_words(&words, one);
-    } else {
+  EACH(text, texts) {
+    bool is_list = starts_with(text, "-Wl,");
+    if (!is_list && !(same(text, "-Xlinker") && PLACE(text)[1])) {
       PUSH(words, (Word){text, is_ld});
+      continue;
     }
+    Strings wrapped = is_list ? split(after(text, "-Wl,"), ',') : STRINGS(*++PLACE(text));
+    EACH(word, expand_response_files(wrapped)) PUSH(words, (Word){word, true});
   }
   return words;
 }
@@ -87,7 +79,7 @@ static size_t read_item(const Word *at, Item *item) {
     return 1;
   }
   const char *body = text + (text[1] == '-' ? 2 : 1), *equals = strchr(body, '=');
-  const char *name = equals ? copy_text(body, (size_t)(equals - body)) : body;
+  const char *name = text_before(body, "=");
   bool takes_value = at->for_linker ? linker_option_takes_value(name) : driver_option_takes_value(name);
   bool is_short = text[1] != '-' && (!takes_value || strlen(name) == 1);
   if (is_short && body[1] && strchr(at->for_linker ? "lLTu" : "lLTuox", *body)) {
@@ -132,7 +124,7 @@ HostLine read_host_line(Strings driver, Strings texts) {
 Item *find_item(const HostLine *line, const char *name) {
   Item *last = NULL;
   EACH(item, line->items)
-    if (item->name && same(item->name, name)) last = item;
+    if (IS_OPTION(item, name)) last = item;
   return last;
 }
 
@@ -153,14 +145,17 @@ void add_linker_word(const HostLine *line, Strings *arguments, const char *word)
     PUSH(*arguments, format("-Wl,%s", word));
 }
 
+void add_linker_words(const HostLine *line, Strings *arguments, Strings words) {
+  EACH(word, words) add_linker_word(line, arguments, word);
+}
+
 Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
   EACH(item, line->items) {
-    EACH(file, item->before) add_linker_word(line, &arguments, file);
-    if (item->always_needed) add_linker_word(line, &arguments, "--push-state");
-    if (item->always_needed) add_linker_word(line, &arguments, "--no-as-needed");
+    add_linker_words(line, &arguments, item->before);
+    if (item->always_needed) add_linker_words(line, &arguments, STRINGS("--push-state", "--no-as-needed"));
     if (item->for_linker)
-      EACH(word, item->words) add_linker_word(line, &arguments, word);
+      add_linker_words(line, &arguments, item->words);
     else
       add_all(&arguments, item->words);
     if (item->always_needed) add_linker_word(line, &arguments, "--pop-state");

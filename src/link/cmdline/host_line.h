@@ -20,6 +20,7 @@ typedef struct {
 
 HostLine read_host_line(Strings driver, Strings words);
 
+#define IS_OPTION(item, ...) ((item)->name && IS_ONE_OF((item)->name, __VA_ARGS__))
 // The last use of an option, for the driver or for the linker; NULL for none.
 Item *find_item(const HostLine *line, const char *name);
 bool is_linker_name(const char *program);
@@ -30,5 +31,6 @@ const char *linker_name(const HostLine *line); // as far as the line tells: "lld
 // Adds a linker option or a file to arguments for this line's driver.
 void add_linker_word(const HostLine *line, Strings *arguments, const char *word);
 
+void add_linker_words(const HostLine *line, Strings *arguments, Strings words);
 // The arguments, without the driver.
 Strings host_arguments(const HostLine *line);

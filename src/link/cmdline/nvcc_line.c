@@ -81,24 +81,51 @@ NvccLine read_nvcc_line(Strings words) {
   return line;
 }
 
-static const Argument *last_use(const NvccLine *line, const char *name) {
-  const Argument *last = NULL;
-  EACH(argument, line->arguments)
-    if (argument->option && same(argument->option->name, name)) last = argument;
-  return last;
+static bool is_option(const Argument *argument, const char *name) {
+  return argument->option && same(argument->option->name, name);
 }
 
-bool has_option(const NvccLine *line, const char *name) { return last_use(line, name); }
+static bool is_option_with(const Argument *argument, unsigned properties) {
+  return argument->option && argument->option->properties & properties;
+}
+
+bool has_option(const NvccLine *line, const char *name) {
+  return ANY(argument, line->arguments, is_option(argument, name));
+}
+
+Strings option_values(const NvccLine *line, const char *name) {
+  Strings values = {0};
+  EACH(argument, line->arguments)
+    if (is_option(argument, name)) PUSH(values, argument->value);
+  return values;
+}
 
 const char *option_value(const NvccLine *line, const char *name) {
-  const Argument *argument = last_use(line, name);
-  return argument ? argument->value : NULL;
+  Strings values = option_values(line, name);
+  return values.count ? LAST(values) : NULL;
+}
+
+bool option_is(const NvccLine *line, const char *name, const char *value) {
+  return option_value(line, name) && same(option_value(line, name), value);
+}
+
+Strings forwarded_by(const NvccLine *line, const char *name) {
+  Strings words = {0};
+  EACH(value, option_values(line, name)) add_all(&words, forwarded_words(value));
+  return words;
+}
+
+bool keeps_files(const NvccLine *line) {
+  return has_option(line, "--keep") || has_option(line, "--save-temps");
+}
+
+size_t thread_limit(const NvccLine *line) {
+  const char *threads = option_value(line, "--threads");
+  return threads ? strtoul(threads, NULL, 10) : 0;
 }
 
 bool has_property(const NvccLine *line, unsigned property) {
-  EACH(argument, line->arguments)
-    if (argument->option && argument->option->properties & property) return true;
-  return false;
+  return ANY(argument, line->arguments, is_option_with(argument, property));
 }
 
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind) {
@@ -114,8 +141,7 @@ bool is_cuda_source(const NvccLine *line, const char *source) {
 }
 
 bool compiles_relocatable(const NvccLine *line) {
-  const char *choice = option_value(line, "--relocatable-device-code");
-  return has_option(line, "--device-c") || (choice && same(choice, "true"));
+  return has_option(line, "--device-c") || option_is(line, "--relocatable-device-code", "true");
 }
 
 const char *output_path(const NvccLine *line, const char *by_default) {
@@ -125,9 +151,7 @@ const char *output_path(const NvccLine *line, const char *by_default) {
 
 const char *kept_path(const NvccLine *line, const char *name) {
   const char *folder = option_value(line, "--keep-dir");
-  return !has_option(line, "--keep") && !has_option(line, "--save-temps") ? NULL
-         : folder                                                         ? path_in(folder, name)
-                                                                          : name;
+  return !keeps_files(line) ? NULL : folder ? path_in(folder, name) : name;
 }
 
 Strings nvcc_flags(const NvccLine *line, unsigned without) {
@@ -135,8 +159,7 @@ Strings nvcc_flags(const NvccLine *line, unsigned without) {
   EACH(argument, line->arguments) {
     if (argument->kind == ARGUMENT_HOST_FLAG && !(without & FOR_HOST))
       ADD(&flags, "-Xcompiler", replace_all(argument->words.items[0], ",", "\\,"));
-    if (argument->kind == ARGUMENT_OPTION &&
-        !(argument->option && argument->option->properties & (without | INTERPRETED)))
+    if (argument->kind == ARGUMENT_OPTION && !is_option_with(argument, without | INTERPRETED))
       add_all(&flags, argument->words);
   }
   return flags;
@@ -160,28 +183,27 @@ Strings host_compile_flags(const NvccLine *line) {
   Strings flags = {0};
   EACH(argument, line->arguments) {
     if (argument->kind == ARGUMENT_HOST_FLAG) add_compile_words(&flags, argument->words);
-    if (argument->option && same(argument->option->name, "--compiler-options"))
+    if (is_option(argument, "--compiler-options"))
       add_compile_words(&flags, forwarded_words(argument->value));
   }
   return flags;
 }
 
-static bool shapes_image(const Argument *argument) {
-  return argument->option && argument->option->properties & (NAMES_ARCH | SHAPES_IMAGE);
-}
+enum { DEVICE_CODE_FLAG = NAMES_ARCH | SHAPES_IMAGE };
 
 Strings device_code_flags(const NvccLine *line, unsigned without) {
   Strings flags = {0};
   EACH(argument, line->arguments)
-    if (shapes_image(argument) && !(argument->option->properties & without)) add_all(&flags, argument->words);
+    if (is_option_with(argument, DEVICE_CODE_FLAG) && !is_option_with(argument, without))
+      add_all(&flags, argument->words);
   return flags;
 }
 
 NvccLine without_device_code_flags(const NvccLine *line) {
   NvccLine rest = {0};
   EACH(argument, line->arguments)
-    if (!shapes_image(argument) && !(argument->option && argument->option->properties & HOW_TO_RUN) &&
-        !(argument->option && IS_ONE_OF(argument->option->name, "--keep", "--save-temps")))
+    if (!is_option_with(argument, DEVICE_CODE_FLAG | HOW_TO_RUN) && !is_option(argument, "--keep") &&
+        !is_option(argument, "--save-temps"))
       PUSH(rest.arguments, *argument);
   return rest;
 }
@@ -191,7 +213,8 @@ NvccLine with_device_code_flags(const NvccLine *line, Strings flags) {
   PUSH_ALL(result.arguments, line->arguments);
   add_words(&more, flags, 0);
   EACH(argument, more.arguments)
-    if (shapes_image(argument) && !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))
+    if (is_option_with(argument, DEVICE_CODE_FLAG) &&
+        !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))
       PUSH(result.arguments, *argument);
   return result;
 }

@@ -27,6 +27,11 @@ NvccLine read_nvcc_line(Strings words);
 bool has_option(const NvccLine *line, const char *name);
 bool has_property(const NvccLine *line, unsigned property);
 const char *option_value(const NvccLine *line, const char *name); // the last one, or NULL
+bool option_is(const NvccLine *line, const char *name, const char *value);
+Strings option_values(const NvccLine *line, const char *name); // of each use
+Strings forwarded_by(const NvccLine *line, const char *name);  // the forwarded_words() of each use
+bool keeps_files(const NvccLine *line);                        // --keep
+size_t thread_limit(const NvccLine *line);                     // 0 for none
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind);
 
 bool is_device_file(const char *source); // a cubin, fat binary or PTX: nvcc wraps it in an object

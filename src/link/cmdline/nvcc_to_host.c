@@ -23,7 +23,7 @@ typedef struct {
   bool in_place;   // an option has been seen that holds for the files after it
 } Pieces;
 
-static void add_linker_words(Pieces *pieces, Strings words) {
+static void add_for_linker(Pieces *pieces, Strings words) {
   words = expand_response_files(words);
   EACH(word, words) {
     // nvcc makes one group of everything, and groups do not nest.
@@ -42,9 +42,9 @@ static void add_each(Strings *words, const char *option, const char *list) {
 
 static void add_host_word(Pieces *pieces, const char *word) {
   if (starts_with(word, "-Wl,"))
-    add_linker_words(pieces, split(word + 4, ','));
+    add_for_linker(pieces, split(word + 4, ','));
   else if (MATCHES_ONE_OF(word, "--*-archive", "--*-group", "--*as-needed"))
-    add_linker_words(pieces, split(word, ','));
+    add_for_linker(pieces, split(word, ','));
   else
     PUSH(pieces->driver, word);
 }
@@ -55,7 +55,7 @@ static void add_option(Pieces *pieces, const char *name, const char *value) {
   } else if (same(name, "--library-path")) {
     add_each(&pieces->ordered, "-L", value);
   } else if (same(name, "--linker-options")) {
-    add_linker_words(pieces, forwarded_words(value));
+    add_for_linker(pieces, forwarded_words(value));
   } else if (same(name, "--shared")) {
     PUSH(pieces->driver, "-shared");
   } else if (same(name, "--compiler-options")) {

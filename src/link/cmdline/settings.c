@@ -75,13 +75,13 @@ void print_version(void) {
 // A value from a file of settings may come with capitals, blanks, quotes or a carriage return.
 static const char *plain_spelling(const char *value) {
   const char *padding = " \t\r\n\"'";
-  char *text = format("%s", value + strspn(value, padding));
+  char *text = copy_of_text(value + strspn(value, padding));
   for (size_t end = strlen(text); end && strchr(padding, text[end - 1]);) text[--end] = 0;
   for (char *at = text; *at; at++) *at = (char)tolower((unsigned char)*at);
   return text;
 }
 
-static bool is_on(const char *origin, const char *value) {
+bool is_switched_on(const char *origin, const char *value) {
   if (IS_ONE_OF(plain_spelling(value), "1", "yes", "on", "true", "y")) return true;
   if (IS_ONE_OF(plain_spelling(value), "", "0", "no", "off", "false", "n")) return false;
   fail("%s: '%s' means neither on nor off; write 1 or 0", origin, value);
@@ -98,7 +98,7 @@ static void apply(Settings *settings, const Option *option, const char *origin, 
   void *field = (char *)settings + option->field;
   switch (option->kind) {
   case SWITCH:
-    *(bool *)field = is_on(origin, value);
+    *(bool *)field = is_switched_on(origin, value);
     break;
   case TEXT:
     *(const char **)field = value;
@@ -114,7 +114,7 @@ static void apply(Settings *settings, const Option *option, const char *origin, 
 }
 
 static void apply_word(Settings *settings, const char *word) {
-  const char *name = copy_text(word, strcspn(word, "=")), *value = after(word + strlen(name), "=");
+  const char *name = text_before(word, "="), *value = after(word + strlen(name), "=");
   EACH_OPTION(option) {
     if (!same(after(name, PREFIX), option->name)) continue;
     if (option->value && (!value || !*value))

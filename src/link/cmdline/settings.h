@@ -36,6 +36,8 @@ Settings take_settings(Strings *words, const char *usage);
 // The same settings for a device link whose host link follows, and carries out the rest.
 Settings settings_for_device_link(Settings settings);
 
+bool is_switched_on(const char *origin, const char *value); // fails for what means neither
+
 _Noreturn void print_settings_help(const char *usage);
 _Noreturn void print_version(void);
 

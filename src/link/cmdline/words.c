@@ -74,15 +74,12 @@ const char *quoted_words(Strings words) {
 }
 
 const char *response_file(Strings words) {
-  const char *path = scratch_path("arguments");
-  write_file(path, bytes_of_text(quoted_words(words)));
+  const char *path = scratch_file("arguments", bytes_of_text(quoted_words(words)));
   return format("@%s", path);
 }
 
-Strings options_file(Strings words) {
-  Strings option = {0};
-  ADD(&option, "--options-file", response_file(words) + 1);
-  return option;
+Strings within_nvcc_limit(Strings words) {
+  return is_long_line(words) ? STRINGS("--options-file", response_file(words) + 1) : words;
 }
 
 bool is_long_line(Strings words) {

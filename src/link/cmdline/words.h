@@ -22,8 +22,8 @@ const char *quoted_words(Strings words); // the text of a response file
 // Writes a temporary response file, and returns "@path".
 const char *response_file(Strings words);
 
-Strings options_file(Strings words); // the same for NVIDIA's tools: "--options-file" and the path
-bool is_long_line(Strings words);    // so long that it had better go into such a file
+Strings within_nvcc_limit(Strings words); // for NVIDIA's tools: the words, or an --options-file of them
+bool is_long_line(Strings words);         // so long that it had better go into such a file
 
 // Splits nvcc's "a,b". Quotes and a backslash protect a comma; other quoting stays, for the shell's rules.
 Strings split_nvcc_list(const char *list);

@@ -57,12 +57,6 @@ static void lock_object(const char *object) {
   }
 }
 
-static bool asks_for_host_lto(Strings flags) {
-  EACH(flag, flags)
-    if (MATCHES_ONE_OF(flag, "*-flto*")) return true;
-  return false;
-}
-
 // Host code names other libraries' kernels and variables.
 static void add_joined_flags(Toolkit *toolkit, const NvccLine *line, Strings *argv) {
   if (toolkit_release(toolkit) >= FIRST_RELEASE_THAT_HIDES &&
@@ -72,17 +66,13 @@ static void add_joined_flags(Toolkit *toolkit, const NvccLine *line, Strings *ar
 
 // Neither the driver nor cudasep can read code for -dlto, so it gets PTX beside it.
 static void add_readable_code(const NvccLine *line, Strings *argv) {
-  EACH(argument, line->arguments) {
-    if (argument->option && same(argument->option->name, "--gpu-architecture") &&
-        starts_with(argument->value, "lto_"))
-      PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", after(argument->value, "lto_"),
-                         after(argument->value, "lto_")));
-    const char *lto = argument->option && same(argument->option->name, "--generate-code")
-                          ? strstr(argument->value, "lto_")
-                          : NULL;
-    const char *number =
-        lto ? copy_text(lto + strlen("lto_"), strspn(lto + strlen("lto_"), "0123456789af")) : NULL;
-    if (number) PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", number, number));
+  Strings codes = FILTER(Strings, arch, option_values(line, "--gpu-architecture"), starts_with(arch, "lto_"));
+  add_all(&codes, option_values(line, "--generate-code"));
+  EACH(code, codes) {
+    if (!strstr(code, "lto_")) continue;
+    const char *rest = after(strstr(code, "lto_"), "lto_"),
+               *number = copy_text(rest, strspn(rest, "0123456789af"));
+    PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", number, number));
   }
 }
 
@@ -154,18 +144,18 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   if (is_cuda_source(line, source)) {
     if (joins(settings) && compiles_relocatable(line)) add_joined_flags(toolkit, line, &command.argv);
     if (joins(settings) || settings->incremental) add_readable_code(line, &command.argv);
-    if (asks_for_host_lto(flags))
+    if (ANY(flag, flags, strstr(flag, "-flto")))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED && !has_option(line, "--frandom-seed"))
       ADD(&command.argv, seed_option(line, source, identity, settings->incremental));
     // Otherwise the process id gets into the object, by way of temporary files' names.
-    if (!has_option(line, "--keep") && !has_option(line, "--save-temps") && !is_special(object) &&
-        is_plain_name(object) && !has_option(line, "--objdir-as-tempdir")) {
+    if (!keeps_files(line) && !is_special(object) && is_plain_name(object) &&
+        !has_option(line, "--objdir-as-tempdir")) {
       ADD(&command.argv, "-objtemp");
       if (object == identity) lock_object(object);
     }
   }
-  if (object != identity && !kept_path(line, ""))
+  if (object != identity && !keeps_files(line))
     ADD(&command.argv, "-Xcompiler", format("\"-fdebug-prefix-map=%s=.\"", folder_of(object)));
   if (object != identity) add_dependency_names(line, source, &command.argv);
   if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
@@ -212,9 +202,7 @@ static void prepare_object(const char *path, const Settings *settings) {
   hoist_registration(object, draft);
   if (has_unwatched_calls(object)) watch_calls(object, draft);
   if (names_constructor) name_registration(object, CONSTRUCTOR_ALIAS, draft);
-  const char *staged = stage_output(path);
-  write_draft(draft, staged, path);
-  publish_output(staged, path);
+  replace_with_draft(draft, path);
 }
 
 void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine *line) {
@@ -242,7 +230,7 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
     if (argument->kind != ARGUMENT_SOURCE) continue;
     const char *source = argument->value, *name = format("%s.o", without_suffix(base_name(source)));
     const char *object =
-        kept_path(line, name) && table_add(&kept, name, NULL) ? kept_path(line, name) : scratch_alias(name);
+        keeps_files(line) && table_add(&kept, name, NULL) ? kept_path(line, name) : scratch_alias(name);
     if (is_same_file(source, link_output))
       fail("%s: is both a source and the output; name another output", source);
     compile(toolkit, settings, line, source, object, format("%s:%s", link_output, source));
@@ -254,7 +242,7 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
 
 void compile_behind_ccache(Strings command) {
   Toolkit toolkit = {.nvcc = command.items[0]};
-  NvccLine line = read_nvcc_line((Strings){command.items + 1, command.count - 1, 0});
+  NvccLine line = read_nvcc_line(strings_from(command, 1));
   Strings sources = files_of_kind(&line, ARGUMENT_SOURCE);
   const char *object = option_value(&line, "--output-file"), *identity = environment(BEHIND_CCACHE);
   unsetenv(BEHIND_CCACHE);

@@ -19,8 +19,7 @@ bool write_dependencies(const CompileSteps *steps, const NvccLine *line, const c
   table_add(&files, source, NULL);
   EACH(step, steps->steps)
     if (step->kind == PREPROCESS)
-      add_headers(&files, text_of(map_file(step->output)),
-                  has_option(line, "--generate-dependencies-with-compile"));
+      add_headers(&files, file_text(step->output), has_option(line, "--generate-dependencies-with-compile"));
   Strings names = {0}, rules = {0};
   EACH(file, files.entries) {
     if (strpbrk(file->key, "\\$#:\t\"")) return false;

@@ -48,12 +48,12 @@ const char *mapped_working_folder(PrefixMaps maps) {
 
 // A line reads: .file 1 "/folder/a.cu". Where no time and size follow, ptxas takes them from the file.
 void map_line_table(PrefixMaps maps, const char *ptx_file) {
-  const char *rest = text_of(map_file(ptx_file));
+  const char *rest = file_text(ptx_file);
   Buffer mapped = {0};
   for (const char *line; (line = strstr(rest, PTX_FILE_LINE));) {
     const char *name = line + 1 + strcspn(line + 1, "\"\n");
     if (*name++ != '"') return;
-    const char *path = copy_text(name, strcspn(name, "\"\n"));
+    const char *path = text_before(name, "\"\n");
     if (after(path, WORKING_FOLDER "/")) path = path_in(real_path("."), after(path, WORKING_FOLDER "/"));
     put_bytes(&mapped, bytes_of(rest, (size_t)(name - rest)));
     put_bytes(&mapped,

@@ -27,7 +27,7 @@ static void scan_file(Scan *scan, const char *path) {
     at++;
     if (name) name += strspn(name, " \t");
     if (name && (*name == '"' || *name == '<'))
-      add_file(scan, copy_text(name + 1, strcspn(name + 1, "\">\n")), *name == '"' ? folder_of(path) : NULL);
+      add_file(scan, text_before(name + 1, "\">\n"), *name == '"' ? folder_of(path) : NULL);
   }
 }
 
@@ -71,7 +71,7 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
   add_file(&scan, source, ".");
   // The id holds a hash of the source's full path too, which a prefix map may give to several sources.
   if (outlasts_edits && !maps.count)
-    digest_text(&scan.digest, format("%s", real_path(".")));
+    digest_text(&scan.digest, real_path(".") ? real_path(".") : "");
   else
     for (size_t i = 0; i < scan.files.count; i++) scan_file(&scan, scan.files.items[i]);
   return format("-frandom-seed=%u", (unsigned)(scan.digest.low >> 33));

@@ -40,8 +40,7 @@ static void digest_file_status(Digest *key, const char *path) {
 }
 
 static Digest command_key(const CompileStep *step) {
-  Digest key = {0};
-  digest_text(&key, "compile step 1");
+  Digest key = digest_of_text("compile step 1");
   digest_file_status(&key, step->argv.items[0]);
   EACH(word, step->argv) digest_text(&key, replace_all(word, scratch_folder(), ""));
   return key;
@@ -50,11 +49,11 @@ static Digest command_key(const CompileStep *step) {
 Digest assembly_key(const CompileStep *step, const char *toolkit_version, const char *ptx_file) {
   Digest key = command_key(step);
   digest_text(&key, toolkit_version);
-  const char *ptx = text_of(map_file(ptx_file));
+  const char *ptx = file_text(ptx_file);
   digest_text(&key, ptx);
   // A line table records each source's time and size, unless the PTX gives them.
   while (*ptx && (ptx = strstr(ptx + 1, PTX_FILE_LINE))) {
-    Strings pieces = split(copy_text(ptx + 1, strcspn(ptx + 1, "\n")), '"');
+    Strings pieces = split(text_before(ptx + 1, "\n"), '"');
     if (pieces.count == 2) digest_file_status(&key, pieces.items[1]);
   }
   return key;
@@ -107,15 +106,14 @@ Digest outline_key(const char *front_end_output) {
   while (text.size) {
     const unsigned char *line_end = memchr(text.data, '\n', text.size);
     Bytes line = bytes_of(text.data, line_end ? (size_t)(line_end - text.data) + 1 : text.size);
-    text = bytes_slice(text, line.size, text.size - line.size);
+    text = bytes_from(text, line.size);
     if (bytes_start_with(line, "#if 0") || bytes_start_with(line, "#endif"))
       is_device_code = line.data[1] == 'i';
     if (is_device_code || *line.data == '#') continue;
     for (size_t i = 0; i < line.size; i++)
       if (line.data[i] > ' ') *end++ = line.data[i];
   }
-  Digest key = {0};
-  digest_text(&key, "outline 1");
+  Digest key = digest_of_text("outline 1");
   digest_bytes(&key, bytes_of(outline, (size_t)(end - outline)));
   release(outline);
   return key;

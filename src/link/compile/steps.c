@@ -56,7 +56,7 @@ CompileSteps read_compile_steps(Strings nvcc_argv, const char *object) {
   Command query = {0};
   PUSH(query.argv, nvcc_argv.items[0]);
   // With threads, nvcc would have a shell collect each step's messages.
-  NvccLine line = read_nvcc_line((Strings){nvcc_argv.items + 1, nvcc_argv.count - 1, 0});
+  NvccLine line = read_nvcc_line(strings_from(nvcc_argv, 1));
   EACH(argument, line.arguments)
     if (!argument->option || !same(argument->option->name, "--threads"))
       add_all(&query.argv, argument->words);

@@ -62,12 +62,10 @@ static Task *supplier_of(const Task *task) {
 }
 
 static Bytes copy_of_file(const char *path) {
-  return is_file(path) ? bytes_of_text(text_of(map_file(path))) : (Bytes){0};
+  return is_file(path) ? bytes_of_text(file_text(path)) : (Bytes){0};
 }
 
-static bool is_unchanged(const char *path, Bytes before) {
-  return same(text_of(copy_of_file(path)), text_of(before));
-}
+static bool is_unchanged(const char *path, Bytes before) { return same_bytes(copy_of_file(path), before); }
 
 static void spoil(Task *task) {
   task->run->is_spoilt = true;
@@ -75,8 +73,7 @@ static void spoil(Task *task) {
 }
 
 static Digest id_key(const Compilation *what) {
-  Digest key = {0};
-  digest_text(&key, format("module id 1 %s\n%s\n%s", real_path("."), what->source, what->identity));
+  Digest key = digest_of_text(format("module id 1 %s\n%s\n%s", real_path("."), what->source, what->identity));
   return key;
 }
 
@@ -87,14 +84,14 @@ static void check_guess(Job *job) {
   if (job->command.status || is_unchanged(file, run->guessed_id)) return;
   run->guessed_wrong = run->guessed_id.size;
   run->guessed_id = copy_of_file(file);
-  add_to_cache(id_key(run->what), (Pieces){&run->guessed_id, 1, 0});
+  cache_bytes(id_key(run->what), run->guessed_id);
   if (run->guessed_wrong) spoil(task);
 }
 
 static bool list_dependencies(Job *job) {
   Task *task = job->context;
   const Compilation *what = task->run->what;
-  NvccLine line = read_nvcc_line((Strings){what->nvcc_argv.items + 1, what->nvcc_argv.count - 1, 0});
+  NvccLine line = read_nvcc_line(strings_from(what->nvcc_argv, 1));
   const char *target = option_value(&line, "--dependency-target-name");
   if (!write_dependencies(task->run->steps, &line, what->source, target ? target : what->object)) spoil(task);
   return false;
@@ -110,19 +107,17 @@ static void conclude_device_code(Job *job) {
 }
 
 static bool take_from_cache(Task *task) {
-  Bytes output = task->has_key ? cached(task->key) : (Bytes){0};
-  if (!output.size) return false;
+  if (!task->has_key || !restore_from_cache(task->key, value_after(task->job.command.argv, "-o")))
+    return false;
   explain("%s came from the cache", task->step->output);
-  write_file(value_after(task->job.command.argv, "-o"), output);
   return true;
 }
 
 // A message quotes lines that the key does not cover.
 static void store_output(Job *job) {
   Task *task = job->context;
-  if (!task->has_key || job->command.status || *job->command.printed) return;
-  Bytes output = map_file(value_after(job->command.argv, "-o"));
-  add_to_cache(task->key, (Pieces){&output, 1, 0});
+  if (task->has_key && !job->command.status && !*job->command.printed)
+    cache_bytes(task->key, map_file(value_after(job->command.argv, "-o")));
 }
 
 static bool prepare_assembly(Job *job) {
@@ -148,8 +143,7 @@ static void store_host_object(Task *task) {
   if (!task->job.command.printed) return; // it did not run
   if (!task->has_key) find_host_key(task);
   store_output(&task->job);
-  Bytes seen = bytes_of_text("seen");
-  add_to_cache(task->run->host_outline, (Pieces){&seen, 1, 0});
+  cache_bytes(task->run->host_outline, bytes_of_text("seen"));
 }
 
 static void await_stub(void *argument) {
@@ -238,16 +232,15 @@ static Task *writer_of_stub(const Run *run) {
   return NULL;
 }
 
-// The host compiler then needs only the stub file. Returns the jobs that lead up to it.
-static Jobs start_host_early(Run *run, Task *writer) {
+// The host compiler then needs only the stub file. Adds the jobs that lead up to it.
+static void start_host_early(Run *run, Task *writer, Jobs *jobs) {
   Task *host = task_of_kind(run, HOST_COMPILE), *pack = task_of_kind(run, PACK);
   run->host_object = temporary(run, "host.o");
   run->host_input = temporary(run, "host.ii");
   run->packed_source = temporary(run, "packed.c");
   run->stub = value_after(writer->step->argv, "--stub_file_name");
 
-  Job *empty = extra_job(run, (Strings){0});
-  ADD(&empty->command.argv, pack->step->argv.items[0], "-64", "--device-c");
+  Job *empty = extra_job(run, STRINGS(pack->step->argv.items[0], "-64", "--device-c"));
   EACH(word, pack->job.command.argv) {
     if (!starts_with(word, EMBED_OPTION)) continue;
     PUSH(empty->command.argv, word);
@@ -267,15 +260,13 @@ static Jobs start_host_early(Run *run, Task *writer) {
   host->job.after.count = 0;
   PUSH(host->job.after, run->host_survey);
   host->job.prepare = prepare_host_compile;
-  Jobs jobs = {0};
-  PUSH(jobs, empty);
-  PUSH(jobs, wait);
-  PUSH(jobs, run->host_survey);
-  return jobs;
+  PUSH(*jobs, empty);
+  PUSH(*jobs, wait);
+  PUSH(*jobs, run->host_survey);
 }
 
 static const char *without_data(const char *packed_source) {
-  Strings lines = split(text_of(map_file(packed_source)), '\n'), rest = {0};
+  Strings lines = split(file_text(packed_source), '\n'), rest = {0};
   EACH(line, lines)
     if (!starts_with(line, "\".quad ") && !strstr(line, "fatbinData[")) PUSH(rest, line);
   return join(rest, "\n");
@@ -293,9 +284,7 @@ static bool embed_fatbin(const Run *run) {
   ElfDraft *draft = draft_copy(host);
   draft_set_contents(draft, section_index(host, section), fatbin);
   draft_append(draft, section_index(host, section), bytes_of("\0\0\0\0\0\0\0", -fatbin.size % 8));
-  const char *staged = stage_output(run->what->object);
-  write_draft(draft, staged, run->what->object);
-  publish_output(staged, run->what->object);
+  replace_with_draft(draft, run->what->object);
   return true;
 }
 
@@ -315,14 +304,11 @@ static void run_tasks(Run *run) {
   Task *writer = writer_of_stub(run);
   run->stub_watch = inotify_init1(IN_CLOEXEC);
   if (run->what->is_incremental && writer && is_self_contained(step_of_kind(run->steps, HOST_COMPILE)) &&
-      inotify_add_watch(run->stub_watch, folder_of(run->what->object), IN_CLOSE_WRITE) >= 0) {
-    Jobs early = start_host_early(run, writer);
-    PUSH_ALL(jobs, early);
-  }
+      inotify_add_watch(run->stub_watch, folder_of(run->what->object), IN_CLOSE_WRITE) >= 0)
+    start_host_early(run, writer, &jobs);
   add_jobs(&jobs, run, HOST_COMPILE, HOST_COMPILE);
   add_jobs(&jobs, run, ASSEMBLE, PACK);
-  const char *threads = option_value(run->what->line, "--threads");
-  run_jobs(jobs, !run->what->is_incremental ? 1 : threads ? strtoul(threads, NULL, 10) : 0, NULL);
+  run_jobs(jobs, run->what->is_incremental ? thread_limit(run->what->line) : 1, NULL);
   close(run->stub_watch);
   if (run->host_survey) store_host_object(task_of_kind(run, HOST_COMPILE));
 }

@@ -59,15 +59,15 @@ static Strings options_of(const HostLine *line) {
 }
 
 static void read_link_command(DriverAnswer *answer, const HostLine *line, Strings command) {
-  HostLine link = read_host_line(split("ld", ' '), (Strings){command.items + 1, command.count - 1, 0});
+  HostLine link = read_host_line(split("ld", ' '), strings_from(command, 1));
   HostLine *side = &answer->before;
   answer->linker = find_item(&link, "fuse-ld") ? linker_name(&link) : command.items[0];
   EACH(item, link.items) {
-    if (item->name && same(item->name, after(MARKER, "--"))) {
+    if (IS_OPTION(item, after(MARKER, "--"))) {
       side = &answer->after;
       EACH(own, line->items)
-        if (own->name && own->for_linker && same(own->name, "L")) PUSH(answer->folders, own->value);
-    } else if (item->name && same(item->name, "L")) {
+        if (own->for_linker && IS_OPTION(own, "L")) PUSH(answer->folders, own->value);
+    } else if (IS_OPTION(item, "L")) {
       PUSH(answer->folders, item->value);
     } else if (bears_on_inputs(item)) {
       item->words = (Strings){0};
@@ -80,8 +80,7 @@ DriverAnswer ask_driver(const HostLine *line) {
   DriverAnswer answer = {0};
   if (line->is_ld) return answer;
   const char *text = dry_run(line->driver, options_of(line), NULL), *compiler = strstr(text, "COLLECT_GCC=");
-  if (compiler)
-    answer.compiler = copy_text(strchr(compiler, '=') + 1, strcspn(strchr(compiler, '=') + 1, "\n"));
+  if (compiler) answer.compiler = text_before(strchr(compiler, '=') + 1, "\n");
   answer.runs_nvcc = strstr(text, "#$ _HERE_=") || strstr(text, "nvcc fatal");
   Commands commands = commands_in(text);
   EACH(command, commands)

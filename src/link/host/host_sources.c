@@ -5,9 +5,7 @@
 #include "link/host/driver.h"
 #include "link/nvidia/dry_run.h"
 
-static bool is_driver_option(const Item *item, const char *name) {
-  return item->name && !item->for_linker && same(item->name, name);
-}
+static bool names_language(const Item *item) { return !item->for_linker && IS_OPTION(item, "x"); }
 
 // `language` is the latest -x.
 static bool is_source(const Item *item, const char *language) {
@@ -18,7 +16,7 @@ static bool is_source(const Item *item, const char *language) {
 
 bool has_sources(const HostLine *line) {
   EACH(item, line->items)
-    if (is_driver_option(item, "x") || is_source(item, "none")) return true;
+    if (names_language(item) || is_source(item, "none")) return true;
   return false;
 }
 
@@ -60,7 +58,7 @@ static Strings arguments_with(const HostLine *line, bool compiled_sources, Strin
   HostLine copy = {.driver = line->driver, .is_ld = line->is_ld};
   const char *language = "none";
   EACH(item, line->items) {
-    if (is_driver_option(item, "x")) {
+    if (names_language(item)) {
       language = item->value;
     } else if (!is_source(item, language)) {
       PUSH(copy.items, *item);
@@ -79,7 +77,7 @@ Strings with_sources_compiled(const HostLine *line) {
   size_t count = 0;
   const char *language = "none";
   EACH(item, line->items) {
-    if (is_driver_option(item, "x")) language = item->value;
+    if (names_language(item)) language = item->value;
     count += is_source(item, language);
   }
   return arguments_with(line, true, compile_as_driver_would(line, count));

@@ -11,7 +11,7 @@
 // For -hls, which nvcc does not take together with -nodlink.
 static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *line) {
   const char *script = scratch_path("large.ld");
-  Command generate = {.argv = nvcc_command(toolkit)};
+  Command generate = {.argv = STRINGS(nvcc_of(toolkit))};
   add_all(&generate.argv, nvcc_flags(line, FOR_COMPILE | FOR_HOST));
   ADD(&generate.argv, "-hls", "gen-lcs", "-o", script);
   run_or_exit(generate);
@@ -22,12 +22,10 @@ static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *lin
 // both.
 static Strings command_through_nvcc(Linker linker, Strings arguments, const char *staged) {
   const HostLine *line = linker.line;
-  add_linker_word(line, &arguments, "-o"); // after nvcc's own, and the last one counts
-  add_linker_word(line, &arguments, staged);
+  add_linker_words(line, &arguments, STRINGS("-o", staged)); // after nvcc's own, and the last one counts
   if (echoing_commands) note("the host compiler's file of arguments holds %s", shell_text(arguments));
-  const char *no_input = scratch_path("empty.a");
-  write_file(no_input, bytes_of_text(ARMAG));
-  Strings argv = nvcc_command(linker.toolkit);
+  const char *no_input = scratch_file("empty.a", bytes_of_text(ARMAG));
+  Strings argv = STRINGS(nvcc_of(linker.toolkit));
   add_all(&argv, nvcc_flags(linker.nvcc_line, FOR_COMPILE | FOR_HOST));
   ADD(&argv, "-nodlink", "-Wno-deprecated-gpu-targets", no_input, "-o", scratch_alias("unused"), "-Xcompiler",
       format("\"%s\"", response_file(arguments)));
@@ -65,8 +63,8 @@ void run_linker(Linker linker, Strings arguments, const char *staged) {
 }
 
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
-  const char *path = scratch_alias(base_name(soname)), *no_input = scratch_path("empty.o");
-  write_draft(draft_new(machine), no_input, no_input);
+  const char *path = scratch_alias(base_name(soname)),
+             *no_input = write_temporary_draft(draft_new(machine), "empty.o");
   Strings arguments = {0};
   ADD(&arguments, "-shared", "-nostdlib", no_input);
   add_linker_word(line, &arguments, format("-soname=%s", soname));

@@ -69,13 +69,13 @@ void correct_map(const HostLine *line, const Table *copies, const char *output) 
   const char *path = !option || !option->value ? "" : replace_all(option->value, "%", output);
   if (is_special(path)) path = format("%s/%s.map", path, base_name(output));
   if (option && option->value && ends_with(option->value, "%")) path = format("%s.map", path);
-  if (is_file(path)) write_file(path, with_lasting_names(text_of(map_file(path)), copies, false));
+  if (is_file(path)) write_file(path, with_lasting_names(file_text(path), copies, false));
 }
 
 void correct_dependency_file(const HostLine *line, const Table *copies, const Inputs *inputs) {
   const Item *option = find_item(line, "dependency-file");
   if (!option || !is_file(option->value)) return;
-  const char *text = text_of(with_lasting_names(text_of(map_file(option->value)), copies, true)),
+  const char *text = text_of(with_lasting_names(file_text(option->value), copies, true)),
              *colon = strstr(text, ": ");
   // An input that was taken off the line has had its say too.
   Strings more = {0}, targets = {0};

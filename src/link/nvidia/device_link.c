@@ -42,10 +42,10 @@ static LinkOutcome link_by_nvcc(const DeviceLink *link, Strings flags, NvlinkInp
   // --keep names its files after the output.
   const char *output = scratch_alias(
       format("%s%s", is_plain_name(link->stem) ? link->stem : "device_link", link->image ? "" : ".o"));
-  Command nvcc = {.argv = nvcc_command(link->toolkit), .captures = CAPTURE_ERRORS};
+  Command nvcc = {.argv = STRINGS(nvcc_of(link->toolkit)), .captures = CAPTURE_ERRORS};
   PUSH(nvcc.environment, format("TMPDIR=%s", scratch_folder()));
   add_all(&nvcc.argv, flags);
-  add_all(&nvcc.argv, is_long_line(inputs.files) ? options_file(inputs.files) : inputs.files);
+  add_all(&nvcc.argv, within_nvcc_limit(inputs.files));
   EACH(folder, inputs.folders) PUSH(nvcc.argv, format("-L%s", folder));
   EACH(library, inputs.libraries) PUSH(nvcc.argv, format("-l%s", library));
   ADD(&nvcc.argv, "-dlink", "-o", output);
@@ -72,14 +72,7 @@ static const char *ident_of(const DeviceLink *link, const Plan *plan) {
 }
 
 static bool wants_intermediate_files(const NvccLine *line) {
-  return has_option(line, "--keep") || has_option(line, "--save-temps") || has_option(line, "--time");
-}
-
-// nvlink wants an input, even where there is nothing to link.
-static const char *empty_object(uint16_t machine) {
-  const char *path = scratch_path("empty.o");
-  write_draft(draft_new(machine ? machine : EM_X86_64), path, path);
-  return path;
+  return keeps_files(line) || has_option(line, "--time");
 }
 
 // A part's image must not depend on where its inputs lie, or on what else is on the line.
@@ -89,7 +82,9 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
   if (cache_key && (result.was_cached = load_image(*cache_key, &result))) return result;
   result.inputs = nvlink_inputs(plan, image, plan->in_parts ? NULL : link->host_line);
   result.ident = plan->in_parts ? "" : ident_of(link, plan);
-  if (!result.inputs.files.count) PUSH(result.inputs.files, empty_object(plan->request.inputs->machine));
+  uint16_t machine = plan->request.inputs->machine;
+  if (!result.inputs.files.count) // nvlink wants an input, even where there is nothing to link
+    PUSH(result.inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));
   EACH(module, image->modules) PUSH(result.linked.ids, module->id);
   EACH(copy, image->copies) PUSH(result.linked.ids, copy->id);
   return result;
@@ -156,22 +151,12 @@ static const char *what_was_left_out(const Plan *plan, const DeviceLink *link, L
   return NULL;
 }
 
-size_t job_limit_of(const DeviceLink *link) {
-  const char *threads = option_value(link->nvcc_line, "--threads");
-  return threads ? strtoul(threads, NULL, 10) : 0;
-}
-
 const char *obstacle_to_parts(const DeviceLink *link) {
   if (link->image) return "the line asks for one image";
   if (wants_intermediate_files(link->nvcc_line)) return "the line asks for nvcc's intermediate files";
-  EACH(argument, link->nvcc_line->arguments) {
-    Strings words = argument->option && same(argument->option->name, "--nvlink-options")
-                        ? forwarded_words(argument->value)
-                        : (Strings){0};
-    EACH(word, words)
-      if (is_file(word) || MATCHES_ONE_OF(word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
-        return format("-Xnvlink %s adds to the inputs, or chooses among them", word);
-  }
+  EACH(word, forwarded_by(link->nvcc_line, "--nvlink-options"))
+    if (is_file(word) || MATCHES_ONE_OF(word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
+      return format("-Xnvlink %s adds to the inputs, or chooses among them", word);
   return NULL;
 }
 
@@ -248,7 +233,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
                    .plan = plan,
                    .stub_source = link->stub_source,
                    .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
-                   .job_limit = job_limit_of(link),
+                   .job_limit = thread_limit(link->nvcc_line),
                    .is_moved_aside = link->is_a_step,
                    .offers_variables = link->offers_variables && !link->stub_source,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||

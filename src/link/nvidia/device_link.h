@@ -28,7 +28,6 @@ typedef struct {
 typedef VECTOR(Arch) Archs;
 Archs targets_of_link(const Plan *plan, const DeviceLink *link);
 
-size_t job_limit_of(const DeviceLink *link);           // 0 for none
 const char *obstacle_to_parts(const DeviceLink *link); // why the flags call for one image, or NULL
 
 // Prints nothing, so that after a failure another plan can be tried.

@@ -14,14 +14,10 @@ static const char *quoted(const char *line, size_t index) {
 // Device symbol -> the name of the shared library that defines it.
 static Table symbols_of_libraries(const Plan *plan) {
   Table holders = {0};
-  EACH(library, plan->request.libraries) {
-    Modules modules = embedded_modules(library->object);
-    DeviceSymbols symbols;
-    EACH(module, modules)
-      if (read_module_symbols(module, &symbols))
-        EACH(symbol, symbols)
-          if (symbol->defined) table_add(&holders, symbol->name, library->object->name);
-  }
+  EACH(library, plan->request.libraries)
+    EACH(module, embedded_modules(library->object))
+      EACH(symbol, users_symbols(module))
+        if (symbol->defined) table_add(&holders, symbol->name, library->object->name);
   return holders;
 }
 

@@ -6,6 +6,8 @@
 #include "device/names.h"
 #include "link/plan/existing_links.h"
 #include "link/plan/record.h"
+#include "stored/manifest.h"
+#include "stored/record_kind.h"
 
 static Modules modules_of(const Plan *plan, const Object *link) {
   Modules modules = {0};
@@ -26,11 +28,8 @@ static Codes cubins_in(const Object *link) {
 
 // nvlink leaves these sections when it joins machine code, and not when it compiles everything anew.
 static bool was_optimized_at_link(const ElfFile *cubin, Modules modules) {
-  if (section_named(cubin, ".nv.rel.action") || section_named(cubin, ".nv.prototype")) return false;
-  EACH(module, modules)
-    EACH(code, module->codes)
-      if (code->kind == CODE_LTO) return true;
-  return false;
+  return !section_named(cubin, ".nv.rel.action") && !section_named(cubin, ".nv.prototype") &&
+         ANY(module, modules, has_form(module->codes, CODE_LTO));
 }
 
 // From CUDA 13 on, a note lists the assembler's options.
@@ -43,7 +42,7 @@ static void add_register_limit(Strings *flags, const ElfFile *cubin) {
 }
 
 Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
-  Strings flags = read_flags(link);
+  Strings flags = text_record_in(link->elf, FLAGS_RECORD);
   Codes cubins = cubins_in(link);
   if (flags.count || !cubins.count) return flags;
   const ElfFile *cubin = open_cubin(link->name, cubins.items).elf;
@@ -85,7 +84,6 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   DeviceLinkResult result = try_device_link(&again, &request);
   explaining = was_explaining;
   if (!result.object) return result.failed && strstr(result.messages, "Undefined reference");
-  const char *path = scratch_path("again.o");
-  write_draft(result.object->draft, path, path);
+  const char *path = write_temporary_draft(result.object->draft, "again.o");
   return !same_digest(identity_of(read_object(path, map_file(path))), identity_of(link));
 }

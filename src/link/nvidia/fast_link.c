@@ -23,27 +23,27 @@ typedef struct {
   ImageLink *image;
   Lanes lanes;
   Jobs jobs;
-  bool is_large; // has a megabyte or more of device code
+  size_t input_size;
 } Work;
 
 typedef VECTOR(Work) Works;
 
-static Job *new_job(const FastLink *link, bool is_large) {
+static Job *new_job(const FastLink *link, size_t input_size) {
   Job *job = NEW(Job);
   job->command.captures = CAPTURE_ERRORS;
   add_all(&job->command.environment, link->recipe->environment);
   PUSH(job->command.environment, format("TMPDIR=%s", scratch_folder()));
-  if (is_large) ask_for_huge_pages(&job->command);
+  if (input_size >= 1 << 20) ask_for_huge_pages(&job->command);
   return job;
 }
 
 static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane) {
-  Job *job = new_job(link, work->is_large);
+  Job *job = new_job(link, work->input_size);
   const NvlinkInputs *inputs = &work->image->inputs;
   Strings *argv = &job->command.argv;
   EACH(word, lane->step->argv) {
     if (same(word, INPUTS_PLACEHOLDER))
-      add_all(argv, is_long_line(inputs->files) ? options_file(inputs->files) : inputs->files);
+      add_all(argv, within_nvcc_limit(inputs->files));
     else if (same(word, "-L" FOLDERS_PLACEHOLDER))
       EACH(folder, inputs->folders) PUSH(*argv, format("-L%s", folder));
     else if (same(word, "-l" LIBRARIES_PLACEHOLDER))
@@ -59,10 +59,10 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
 // Packs the cubins of `lanes` into the first one's fat binary.
 static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an image has a lane
-  Job *job = lanes.items[0].fatbinary = new_job(link, work->is_large);
+  Job *job = lanes.items[0].fatbinary = new_job(link, work->input_size);
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {
-    if ((size_t)(PLACE(word) - link->recipe->fatbinary.items) == link->recipe->images_at)
+    if (INDEX_IN(link->recipe->fatbinary, PLACE(word)) == link->recipe->images_at)
       EACH(lane, lanes)
         if (lane->step->image) PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
     PUSH(*argv, starts_with(word, EMBED_OPTION)
@@ -79,13 +79,6 @@ static const char *intermediate_file(const FastLink *link, const char *in_recipe
   return scratch_alias(format("%s%s", link->stem, stem ? stem + strlen(OUTPUT_STEM) : ".cubin"));
 }
 
-static size_t input_size(const Image *image) {
-  size_t size = 0;
-  Modules all = code_of_image(image);
-  EACH(module, all) size += module->fatbin.size;
-  return size;
-}
-
 // Entries that are packed one by one can simply be joined, unless fatbinary is to make one entry of them all.
 static bool packs_lanes_apart(const Recipe *recipe) {
   bool has_image = false; // a link for PTX alone has an empty one, and the driver links the modules
@@ -96,7 +89,8 @@ static bool packs_lanes_apart(const Recipe *recipe) {
 }
 
 static Work work_for(const FastLink *link, ImageLink *image) {
-  Work work = {.image = image, .is_large = input_size(image->linked.image) >= 1 << 20};
+  Work work = {.image = image};
+  EACH(module, code_of_image(image->linked.image)) work.input_size += module->fatbin.size;
   EACH(step, link->recipe->nvlinks) {
     Lane lane = {.step = step,
                  .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
@@ -114,19 +108,18 @@ static Work work_for(const FastLink *link, ImageLink *image) {
 
 // The modules that any architecture holds. False for a listing of an unknown form.
 static bool read_listings(Lanes lanes, Strings *ids) {
-  Table seen = {0};
-  *ids = (Strings){0};
+  Strings all = {0};
   EACH(lane, lanes) {
     const char *text = is_file(lane->listing) ? read_text(lane->listing) : "";
     Strings lines = split(text, '\n'), own = {0};
     EACH(line, lines) {
       const char *id = after(line, "DEFINE_REGISTER_FUNC(");
-      if (id) PUSH(own, copy_text(id, strcspn(id, ")")));
+      if (id) PUSH(own, text_before(id, ")"));
     }
     if (!same(text, listing_of(own))) return false;
-    EACH(id, own)
-      if (table_add(&seen, id, NULL)) PUSH(*ids, id);
+    add_all(&all, own);
   }
+  *ids = unique(all);
   return true;
 }
 
@@ -140,7 +133,7 @@ static bool collect_fatbin(Lanes lanes, LinkedImage *linked) {
     Bytes fatbin = map_file(lane->fatbin);
     if (file_kind(fatbin) != KIND_FATBIN || fatbin_at(lane->fatbin, fatbin).size != fatbin.size) return false;
     memcpy(header, fatbin.data, FATBIN_HEADER_SIZE);
-    PUSH(linked->pieces, bytes_slice(fatbin, FATBIN_HEADER_SIZE, fatbin.size - FATBIN_HEADER_SIZE));
+    PUSH(linked->pieces, bytes_from(fatbin, FATBIN_HEADER_SIZE));
     size += fatbin.size - FATBIN_HEADER_SIZE;
   }
   memcpy(header + FATBIN_SIZE_FIELD, &size, sizeof size);
@@ -173,11 +166,9 @@ static const Command *gather_messages(Work *work) {
 }
 
 static const char *all_messages(const FastLink *link) {
-  Strings texts = {0};
-  PUSH(texts, link->recipe->warnings);
-  EACH(image, link->images)
-    if (image->messages && !contains(texts, image->messages)) PUSH(texts, image->messages);
-  return join(texts, "");
+  Strings texts = STRINGS(link->recipe->warnings);
+  EACH(image, link->images) ADD(&texts, image->messages);
+  return join(unique(texts), "");
 }
 
 static LinkedImages linked_images(const FastLink *link) {
@@ -187,19 +178,16 @@ static LinkedImages linked_images(const FastLink *link) {
 }
 
 static bool take_stub_from_cache(Job *job) {
-  Bytes object = cached(*(const Digest *)job->context);
-  if (object.size) write_file(value_after(job->command.argv, "-o"), object);
-  return !object.size;
+  return !restore_from_cache(*(const Digest *)job->context, value_after(job->command.argv, "-o"));
 }
 
 static void store_stub(Job *job) {
-  if (job->command.status) return;
-  Bytes object = map_file(value_after(job->command.argv, "-o"));
-  add_to_cache(*(const Digest *)job->context, (Pieces){&object, 1, 0});
+  if (!job->command.status)
+    cache_bytes(*(const Digest *)job->context, map_file(value_after(job->command.argv, "-o")));
 }
 
 static Job *stub_job(const FastLink *link, const char *object) {
-  Job *job = new_job(link, false);
+  Job *job = new_job(link, 0);
   const char *source = link->stub_source
                            ? link->stub_source
                            : private_stub_source(link->plan, linked_images(link), link->offers_variables);
@@ -217,9 +205,7 @@ static Job *stub_job(const FastLink *link, const char *object) {
 }
 
 static int compare_sizes(const void *a, const void *b) {
-  size_t x = input_size(((const Work *)a)->image->linked.image),
-         y = input_size(((const Work *)b)->image->linked.image);
-  return (x < y) - (x > y);
+  return ORDER(((const Work *)b)->input_size, ((const Work *)a)->input_size);
 }
 
 typedef struct {

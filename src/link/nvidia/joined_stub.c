@@ -110,13 +110,10 @@ static bool has_mark(const DeviceSymbol *symbol) {
 // A reference with no relocation counts for the linker, and the loader ignores it.
 static void define_marks(const Plan *plan, Strings *source) {
   Table defined = {0}, needed = {0};
-  EACH(module, plan->modules) {
-    DeviceSymbols symbols = {0};
-    if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
-    EACH(symbol, symbols)
+  EACH(module, plan->modules)
+    EACH(symbol, users_symbols(module))
       if ((symbol->defined || !symbol->weak) && has_mark(symbol))
         table_add(symbol->defined ? &defined : &needed, symbol->name, NULL);
-  }
   EACH(name, defined.entries)
     PUSH(*source, format("__attribute__((weak, visibility(\"default\"))) const char " DEVICE_MARK "%s = 0;\n",
                          name->key));

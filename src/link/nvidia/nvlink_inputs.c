@@ -18,8 +18,7 @@ static const char *write_slice(const Image *image, const Module *module, SliceKi
   const Section *code = kind == SLICE_OF_OBJECT ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
   ElfDraft *slice = draft_new(file->header.e_machine);
   GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
-  draft_add_section(slice, MODULE_ID_SECTION, header,
-                    ids ? ids->bytes : bytes_of(module->id, strlen(module->id) + 1));
+  draft_add_section(slice, MODULE_ID_SECTION, header, ids ? ids->bytes : text_with_nul(module->id));
   draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : module->fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
   // These list the kernels and variables that host code names; nvlink may drop others. None of a copy's are
@@ -29,11 +28,10 @@ static const char *write_slice(const Image *image, const Module *module, SliceKi
     size_t list = draft_add_section(slice, section->name, header, (Bytes){0});
     EACH(kept, image->kept)
       if (kept->module == module && same(section->name, host_reference_section(kept->symbol->kind)))
-        draft_append(slice, list, bytes_of(kept->symbol->name, strlen(kept->symbol->name) + 1));
+        draft_append(slice, list, text_with_nul(kept->symbol->name));
     draft_append(slice, list, kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
   }
-  const char *path = scratch_path("module.o");
-  write_draft(slice, path, path);
+  const char *path = write_temporary_draft(slice, "module.o");
   return path;
 }
 
@@ -78,8 +76,7 @@ static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, cons
   EACH(folder, plan->request.inputs->folders)
     if (is_plain_name(folder)) PUSH(inputs->folders, folder);
   EACH(item, line->items)
-    if (item->name && same(item->name, "l") && is_harmless(item, plan, given))
-      PUSH(inputs->libraries, item->value);
+    if (IS_OPTION(item, "l") && is_harmless(item, plan, given)) PUSH(inputs->libraries, item->value);
 }
 
 NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine *line) {

@@ -34,7 +34,7 @@ static bool load_summary(Module *module) {
   uint64_t size = take_number(&entry, 8);
   if (size >= entry.size) return false;
   module->summary = bytes_slice(entry, 0, size);
-  module->exposed = bytes_slice(entry, size, entry.size - size);
+  module->exposed = bytes_from(entry, size);
   return true;
 }
 
@@ -71,8 +71,7 @@ static void digest_command(Digest *digest, Strings argv) {
 }
 
 Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe) {
-  Digest digest = {0};
-  digest_text(&digest, IMAGE_KEY);
+  Digest digest = digest_of_text(IMAGE_KEY);
   toolkit_release(toolkit);
   digest_text(&digest, toolkit->version);
   EACH(step, recipe->nvlinks) {

@@ -74,7 +74,7 @@ static void start_dry_run(Toolkit *toolkit, Question **place, Strings step, Stri
   if (run && same(run->flags, join(flags, "\n"))) return;
   if (run) finish_command(&run->command);
   run = *place = NEW(Question);
-  *run = (Question){.flags = join(flags, "\n"), .command.argv = nvcc_command(toolkit)};
+  *run = (Question){.flags = join(flags, "\n"), .command.argv = STRINGS(nvcc_of(toolkit))};
   Command *nvcc = &run->command;
   nvcc->captures = CAPTURE_ALL;
   ADD(&nvcc->environment, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="); // they are among `flags`

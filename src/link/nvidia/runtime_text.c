@@ -32,7 +32,7 @@ static void add_with_includes(Strings *pieces, const char *text, Table *included
   static const char directive[] = "#include \"runtime/";
   for (const char *found; (found = strstr(text, directive)); text = strchr(found, '\n')) {
     PUSH(*pieces, copy_text(text, (size_t)(found - text)));
-    const char *rest = after(found, directive), *name = copy_text(rest, strcspn(rest, "\""));
+    const char *rest = after(found, directive), *name = text_before(rest, "\"");
     if (table_add(included, name, NULL)) add_with_includes(pieces, carried_text(name), included);
   }
   PUSH(*pieces, text);

@@ -34,8 +34,7 @@ Strings runtime_compile_command(const Recipe *recipe, const char *source_text, c
 }
 
 const char *included_bytes(const char *section, const char *label, size_t alignment, Bytes contents) {
-  const char *path = scratch_path("bytes");
-  write_file(path, contents);
+  const char *path = scratch_file("bytes", contents);
   const char *for_assembler = replace_all(replace_all(path, "\\", "\\\\\\\\"), "\"", "\\\\\\\"");
   return format("__asm__(\".pushsection %s, \\\"a\\\"\\n.balign %zu\\n%s: .incbin "
                 "\\\"%s\\\"\\n%s_end:\\n.popsection\");\n"

@@ -13,17 +13,8 @@ bool leads_back_here(const char *candidate) {
   return callers && contains(split(callers, '\n'), real);
 }
 
-static void add_from_path(Strings *candidates, const char *name) {
-  Strings folders = split(environment("PATH") ? environment("PATH") : "", ':');
-  EACH(folder, folders) PUSH(*candidates, path_in(folder, name));
-}
-
 static Strings candidates_for_nvcc(const char *named) {
-  Strings candidates = {0};
-  if (named && strchr(named, '/'))
-    PUSH(candidates, named);
-  else
-    add_from_path(&candidates, named ? named : "nvcc");
+  Strings candidates = places_on_path(named ? named : "nvcc");
   if (named) return candidates;
   if (environment("CUDA_HOME")) PUSH(candidates, path_in(environment("CUDA_HOME"), "bin/nvcc"));
   PUSH(candidates, "/usr/local/cuda/bin/nvcc");
@@ -50,15 +41,12 @@ bool has_nvcc(const Toolkit *toolkit) {
   return toolkit->nvcc;
 }
 
-Strings nvcc_command(Toolkit *toolkit) {
+const char *nvcc_of(Toolkit *toolkit) {
   if (!toolkit->nvcc) {
     toolkit->nvcc = find_nvcc(toolkit->named);
-    setenv(CALLERS,
-           format("%s\n%s", environment(CALLERS) ? environment(CALLERS) : "", real_path(toolkit->nvcc)), 1);
+    setenv(CALLERS, format("%s\n%s", environment_or(CALLERS, ""), real_path(toolkit->nvcc)), 1);
   }
-  Strings command = {0};
-  PUSH(command, toolkit->nvcc);
-  return command;
+  return toolkit->nvcc;
 }
 
 Strings nvcc_compile_command(Toolkit *toolkit) {
@@ -68,16 +56,12 @@ Strings nvcc_compile_command(Toolkit *toolkit) {
     PUSH(command, launcher);
   else if (launcher)
     command = split_words(launcher, WORDS_SHELL, "CUDASEP_LAUNCHER");
-  add_all(&command, nvcc_command(toolkit));
+  PUSH(command, nvcc_of(toolkit));
   return command;
 }
 
 unsigned toolkit_release(Toolkit *toolkit) {
-  if (!toolkit->version) {
-    Command query = {.argv = nvcc_command(toolkit)};
-    ADD(&query.argv, "--version");
-    toolkit->version = capture_command(&query);
-  }
+  if (!toolkit->version) toolkit->version = output_of(STRINGS(nvcc_of(toolkit), "--version"));
   const char *release = strstr(toolkit->version, "release ");
   char *dot = NULL;
   unsigned long major = release ? strtoul(release + strlen("release "), &dot, 10) : 0;
@@ -86,11 +70,7 @@ unsigned toolkit_release(Toolkit *toolkit) {
 
 // A line reads "--long-name <value>   (-short-name)".
 const char *toolkit_option(Toolkit *toolkit, const char *short_name) {
-  if (!toolkit->help) {
-    Command query = {.argv = nvcc_command(toolkit)};
-    ADD(&query.argv, "--help");
-    toolkit->help = capture_command(&query);
-  }
+  if (!toolkit->help) toolkit->help = output_of(STRINGS(nvcc_of(toolkit), "--help"));
   Strings lines = split(toolkit->help, '\n');
   EACH(line, lines) {
     const char *listed = starts_with(line, "--") ? strstr(line, format("(%s)", short_name)) : NULL,

@@ -13,8 +13,8 @@ typedef struct {
 
 bool has_nvcc(const Toolkit *toolkit);
 
-// A command's first word. Fails when there is no nvcc, or when it is cudasep-cc under another name.
-Strings nvcc_command(Toolkit *toolkit);
+// Fails when there is no nvcc, or when it is cudasep-cc under another name.
+const char *nvcc_of(Toolkit *toolkit);
 
 // Whether the program is cudasep-cc under another name, or has been seen to call it.
 bool leads_back_here(const char *candidate);

@@ -26,17 +26,11 @@ const char *missing_architecture(Modules modules, const char *target) {
 }
 
 bool needs_device_lto(Modules modules) {
-  EACH(module, modules) {
-    bool only_lto = module->codes.count;
-    EACH(code, module->codes) only_lto &= code->kind == CODE_LTO;
-    if (only_lto) return true;
-  }
-  return false;
+  return ANY(module, modules, module->codes.count && ALL(code, module->codes, code->kind == CODE_LTO));
 }
 
 static int compare_codes(const void *a, const void *b) {
-  Arch x = ((const Code *)a)->arch, y = ((const Code *)b)->arch;
-  return x.number != y.number ? (int)x.number - (int)y.number : x.suffix - y.suffix;
+  return compare_archs(((const Code *)a)->arch, ((const Code *)b)->arch);
 }
 
 // Each architecture once, oldest first.
@@ -97,8 +91,7 @@ static Codes codes_of_own_modules(Modules modules) {
 
 Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing, const char **problem) {
   Codes own = codes_of_own_modules(modules), all = {0};
-  EACH(module, modules)
-    EACH(code, module->codes) PUSH(all, *code);
+  EACH(module, modules) PUSH_ALL(all, module->codes);
   bool debug = false;
   EACH(code, own) debug |= code->debug;
   if (any_suits(modules, distinct(earlier, false))) return flags_for(distinct(earlier, false), debug);

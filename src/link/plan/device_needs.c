@@ -37,11 +37,11 @@ static const Candidate *provider_of(Search *search, const char *name) {
   return table_get(&search->providers, name);
 }
 
-bool find_needed_candidates(const Plan *plan, Candidates candidates, Candidates *needed) {
+bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candidates, Candidates *needed) {
   *needed = (Candidates){0};
   if (!candidates.count) return true;
   Needs needs = {0};
-  EACH(module, plan->modules) {
+  EACH(module, modules) {
     DeviceSymbols symbols;
     if (!read_module_symbols(module, &symbols)) return false;
     add_symbols(&needs, symbols);

@@ -3,6 +3,6 @@
 #pragma once
 #include "link/plan/plan.h"
 
-// Finds the candidates that define what the plan's modules leave undefined and no joined library has, and
+// Finds the candidates that define what the modules leave undefined and no joined library has, and
 // what those do in turn. Earlier candidates win. False if some of the code cannot be read.
-bool find_needed_candidates(const Plan *plan, Candidates candidates, Candidates *needed);
+bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candidates, Candidates *needed);

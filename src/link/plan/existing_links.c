@@ -19,8 +19,7 @@ static bool has_absolute_addresses(const Object *link) {
 }
 
 Codes image_codes(const Object *link) {
-  const Section *image = section_named(link->elf, IMAGE_SECTION);
-  return image ? read_fatbin(link->name, image->bytes) : (Codes){0};
+  return read_fatbin(link->name, section_bytes(link->elf, IMAGE_SECTION));
 }
 
 static const char *flaw_with_module(const Plan *plan, Codes image, const Recorded *recorded,

@@ -67,7 +67,7 @@ static void judge_what_it_reaches(Plan *plan, const DeviceGraph *graph, const De
     if (obstacle)
       fail("this link's device code needs %s, which is in %s. A copy of that code would not share the device "
            "variable %s with the library. %s; or " CURE,
-           name, library, demangle(without_static_prefix(node->symbol.name)), obstacle);
+           name, library, readable_device_name(node->symbol.name), obstacle);
     if (node->symbol.calls_indirectly)
       fail("this link's device code needs %s, which is in %s. It makes an indirect call (in %s), and a "
            "pointer to a device function holds in one image only; " CURE,

@@ -17,8 +17,7 @@ static void refuse_if_unreadable(const Object *object) {
 static void note_host(Plan *plan, InputObject *input, const Module *module) {
   if (table_add(&plan->hosts, module->id, input)) return;
   const Object *first = ((InputObject *)table_get(&plan->hosts, module->id))->object;
-  Bytes a = find_module(first->modules, module->id)->fatbin, b = module->fatbin;
-  if (a.size != b.size || memcmp(a.data, b.data, a.size) != 0)
+  if (!same_bytes(find_module(first->modules, module->id)->fatbin, module->fatbin))
     fail("%s and %s are two builds of one source (module %s), and a link can hold only one; take one off the "
          "line",
          first->name, input->object->name, module->id);
@@ -31,7 +30,7 @@ static void select_objects(Plan *plan) {
     if (table_has(&plan->copied, id->key) || table_has(&plan->taken_over, id->key)) continue;
     PUSH(seeds, (Seed){format(WRAPPER "%s", id->key),
                        table_has(&plan->remote_modules, id->key) ? SEED_UNDEFINED : SEED_UNDEFINED_HIDDEN});
-    PUSH(seeds, (Seed){format(REGISTRAR "%s", id->key), SEED_DEFINED});
+    PUSH(seeds, (Seed){registrar_of(id->key), SEED_DEFINED});
   }
   plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading);
   plan->hosts = plan->covered = (Table){0};
@@ -151,7 +150,7 @@ static Candidates needed_candidates(Plan *plan) {
   Candidates with_libraries = {0};
   PUSH_ALL(with_libraries, candidates);
   add_library_candidates(plan, &with_libraries);
-  if (find_needed_candidates(plan, with_libraries, &needed)) return needed;
+  if (find_needed_candidates(plan, plan->modules, with_libraries, &needed)) return needed;
 
   // With code that cannot be read, any member may be needed. nvlink leaves out what is not.
   if (!plan->request.takes_fallbacks) {
@@ -183,14 +182,6 @@ static bool plan_round(Plan *plan) {
   return needed.count;
 }
 
-// A device link must come before the archives from which it pulls modules.
-static void lead_with_device_links(Plan *plan) {
-  EACH(operand, plan->request.inputs->operands) {
-    InputObject *input = operand->file->archive ? NULL : operand->file->objects[0];
-    if (input && input->object->only_a_device_link) add_leading_object(plan, input);
-  }
-}
-
 // gold and mold would take a library's wrapper for the module's, and leave the archive's member out.
 static bool adopt_shadowed_members(Plan *plan) {
   size_t before = plan->leading.count;
@@ -212,26 +203,18 @@ static void find_joined_libraries(Plan *plan) {
   plan->suppliers = suppliers_among(plan->joined);
 }
 
+static bool may_need(const Plan *plan, Modules users, Modules others) {
+  Candidates candidates = MAP(Candidates, module, others, (Candidate){module, NULL, true}), needed;
+  return !find_needed_candidates(plan, users, candidates, &needed) || needed.count;
+}
+
 // The modules of a library that waits for a device link call in once, to the first plugin that is opened. In
 // an image of their own, they do not keep a second plugin's from registering.
 static bool can_stand_apart(const Plan *plan) {
-  Candidates remote = {0}, needed;
-  Plan own = *plan;
-  own.modules = (Modules){0};
-  EACH(module, plan->modules) {
-    if (is_remote(plan, module->id))
-      PUSH(remote, (Candidate){module, NULL, true});
-    else
-      PUSH(own.modules, module);
-  }
-  if (!remote.count || !own.modules.count || plan->copied.entries.count || plan->taken_over.entries.count ||
-      !find_needed_candidates(&own, remote, &needed) || needed.count)
-    return false;
-  Candidates local = {0};
-  EACH(module, own.modules) PUSH(local, (Candidate){module, NULL, true});
-  own.modules = (Modules){0};
-  EACH(candidate, remote) PUSH(own.modules, candidate->module);
-  return find_needed_candidates(&own, local, &needed) && !needed.count;
+  Modules remote = FILTER(Modules, module, plan->modules, is_remote(plan, module->id));
+  Modules own = FILTER(Modules, module, plan->modules, !is_remote(plan, module->id));
+  return remote.count && own.count && !plan->copied.entries.count && !plan->taken_over.entries.count &&
+         !may_need(plan, own, remote) && !may_need(plan, remote, own);
 }
 
 static void divide_into_images(Plan *plan) {
@@ -252,7 +235,8 @@ static void divide_into_images(Plan *plan) {
 Plan make_plan(PlanRequest request) {
   Plan plan = {.request = request};
   find_joined_libraries(&plan);
-  lead_with_device_links(&plan);
+  // A device link must come before the archives from which it pulls modules.
+  EACH(link, loose_device_links(request.inputs)) add_leading_object(&plan, link);
   note_takeovers(&plan);
   EACH(id, request.required_ids) want_module(&plan, id);
   while (plan_round(&plan) || adopt_shadowed_members(&plan)) {

@@ -3,18 +3,15 @@
 #include "stored/manifest.h"
 
 void write_record(ElfDraft *link, InputObjects objects) {
-  Buffer record = {0};
+  Strings fields = {0};
   EACH(input, objects)
-    EACH(module, input->object->modules) {
-      put_text(&record, module->id);
-      put_text(&record, digest_name(module_digest(module)));
-      put_text(&record, input->file->path);
-    }
-  add_record(link, MODULES_RECORD, contents_of(record));
+    EACH(module, input->object->modules)
+      ADD(&fields, module->id, digest_name(module_digest(module)), input->file->path);
+  add_text_record(link, MODULES_RECORD, fields);
 }
 
 Table read_record(const Object *link) {
-  Strings fields = texts_in(record_in(link->elf, MODULES_RECORD));
+  Strings fields = text_record_in(link->elf, MODULES_RECORD);
   Table record = {0};
   for (size_t i = 0; i + 2 < fields.count; i += 3) {
     Recorded *entry = NEW(Recorded);
@@ -23,11 +20,3 @@ Table read_record(const Object *link) {
   }
   return record;
 }
-
-void write_flags(ElfDraft *link, Strings flags) {
-  Buffer record = {0};
-  EACH(flag, flags) put_text(&record, flag);
-  add_record(link, FLAGS_RECORD, contents_of(record));
-}
-
-Strings read_flags(const Object *link) { return texts_in(record_in(link->elf, FLAGS_RECORD)); }

@@ -10,7 +10,3 @@ typedef struct {
 
 void write_record(ElfDraft *link, InputObjects objects);
 Table read_record(const Object *link); // id -> Recorded; empty for an object that nvcc made
-
-// It also keeps nvcc's flags, for a host link that has to make the image, or make it again.
-void write_flags(ElfDraft *link, Strings flags);
-Strings read_flags(const Object *link);

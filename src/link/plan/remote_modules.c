@@ -40,7 +40,7 @@ void note_libraries_covered_by(Plan *plan, const InputObject *link) {
       has_all &= table_get(&plan->covered, id) == link && !table_has(&plan->hosts, id);
     Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
     EACH(module, library->modules)
-      if (table_has(&looked_up, format(REGISTRAR "%s", module->id)))
+      if (table_has(&looked_up, registrar_of(module->id)))
         table_add(&plan->remote_modules, module->id, module);
   }
 }
@@ -113,10 +113,9 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
 }
 
 void note_takeovers(Plan *plan) {
-  Objects libraries = {0};
-  EACH(library, plan->request.libraries) PUSH(libraries, library->object);
   Table offered = {0};
-  EACH(library, libraries) {
+  EACH(input, plan->request.libraries) {
+    Object *library = input->object;
     Table hooks = takeover_hooks(library);
     if (!hooks.entries.count || plan->request.settings->role != ROLE_PRIVATE) continue;
     if (!offered.entries.count) offered = modules_offered(plan);

@@ -5,7 +5,6 @@
 #include "format/file_kind.h"
 #include "format/linker_script.h"
 #include "format/offload.h"
-#include <sys/stat.h>
 
 enum { NESTING_LIMIT = 16, SCRIPT_LIMIT = 10000 };
 
@@ -33,6 +32,19 @@ typedef struct {
   unsigned script_count;
 } Reader;
 
+size_t object_count(const InputFile *file) { return file->archive ? file->archive->members.count : 1; }
+
+InputObject *lone_object(const InputFile *file) { return file->archive ? NULL : file->objects[0]; }
+
+InputObject *shared_library_in(const InputFile *file) {
+  return lone_object(file) && is_shared_library(lone_object(file)->object) ? lone_object(file) : NULL;
+}
+
+InputObjects loose_device_links(const Inputs *inputs) {
+  InputObjects loose = MAP(InputObjects, operand, inputs->operands, lone_object(operand->file));
+  return FILTER(InputObjects, input, loose, input && input->object->only_a_device_link);
+}
+
 InputObject *member_object(InputFile *file, size_t index) {
   if (file->objects[index]) return file->objects[index];
   Member *member = &file->archive->members.items[index];
@@ -58,9 +70,9 @@ InputObjects objects_with_modules(InputFile *file) {
 
 InputObjects objects_with_offloaded_code(InputFile *file) {
   InputObjects objects = {0};
-  for (size_t i = 0; i < (file->archive ? file->archive->members.count : 1); i++) {
+  for (size_t i = 0; i < object_count(file); i++) {
     bool may = !file->archive || may_hold_device_code(member_bytes(&file->archive->members.items[i]));
-    InputObject *input = !may ? NULL : file->archive ? member_object(file, i) : file->objects[0];
+    InputObject *input = may ? member_object(file, i) : NULL;
     if (input && input->object->elf && !is_shared_library(input->object) &&
         read_offloaded_code(input->object->elf).has_cuda_code)
       PUSH(objects, input);
@@ -70,7 +82,7 @@ InputObjects objects_with_offloaded_code(InputFile *file) {
 
 void add_index_entry(const InputObject *member, const char *symbol) {
   Archive *archive = member->file->archive;
-  PUSH(archive->index, (IndexEntry){symbol, (size_t)(member->member - archive->members.items)});
+  PUSH(archive->index, (IndexEntry){symbol, INDEX_IN(archive->members, member->member)});
   member->file->with_modules = NULL;
 }
 
@@ -107,9 +119,8 @@ static void find_machine(Inputs *inputs, const HostLine *line) {
 }
 
 InputFile *open_input(Inputs *inputs, const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-  const char *identity = format("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+  const char *identity = is_file(path) ? file_identity(path) : NULL;
+  if (!identity) return NULL;
   if (table_has(&inputs->files, identity)) return table_get(&inputs->files, identity);
   Bytes bytes = map_file(path);
   FileKind kind = file_kind(bytes);
@@ -146,9 +157,8 @@ static void add_later_folders(Reader *reader) {
   EACH(folder, asked) PUSH(reader->folders, under_sysroot(reader, folder));
   add_all(&reader->folders, reader->inputs->folders);
   add_all(&reader->folders, reader->script_folders);
-  const char *const built_in[] = {"/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"};
-  for (size_t i = 0; i < LENGTH(built_in); i++)
-    PUSH(reader->folders, format("%s%s", reader->sysroot, built_in[i]));
+  EACH(folder, STRINGS("/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"))
+    PUSH(reader->folders, format("%s%s", reader->sysroot, folder));
 }
 
 // The first of `names` in the first folder that has one. ld passes over libraries for other processors.
@@ -189,9 +199,7 @@ static const char *find_script_input(Reader *reader, const char *script, const c
       *name == '/' ? format("%s%s", reader->sysroot, name) : path_in(folder_of(script), name);
   if (is_file(nearby)) return nearby;
   if (is_file(name)) return name;
-  Strings names = {0};
-  PUSH(names, name);
-  return search(reader, names);
+  return search(reader, STRINGS(name));
 }
 
 static void open_group(Reader *reader) {
@@ -241,8 +249,7 @@ static bool glance_at(Reader *reader, const char *path) {
   bool is_plain = kind == KIND_ARCHIVE || kind == KIND_BITCODE || is_relocatable(bytes);
   if (kind == KIND_ARCHIVE) {
     Archive *archive = read_archive(path, bytes);
-    for (size_t i = 0; i < archive->members.count && !reader->saw_device_code; i++)
-      reader->saw_device_code = may_hold_device_code(member_bytes(&archive->members.items[i]));
+    reader->saw_device_code |= ANY(member, archive->members, may_hold_device_code(member_bytes(member)));
   } else if (is_plain) {
     reader->saw_device_code |= may_hold_device_code(bytes);
   }
@@ -278,7 +285,7 @@ static void add_operand(Reader *reader, Item *item) {
 }
 
 static Strings names_in_expression(const char *expression) {
-  char *text = format("%s", expression);
+  char *text = copy_of_text(expression);
   for (char *at = text; (at = strpbrk(at, "+-*/()&|"));) *at = ' ';
   return split(text, ' ');
 }

@@ -76,6 +76,10 @@ Inputs *read_inputs(HostLine *line, LaterFolders later);
 Inputs *glance_at_inputs(HostLine *line, LaterFolders later);
 
 InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
+size_t object_count(const InputFile *file);              // the length of its `objects`
+InputObject *lone_object(const InputFile *file);         // NULL for an archive
+InputObject *shared_library_in(const InputFile *file);   // or NULL
+InputObjects loose_device_links(const Inputs *inputs);   // those that are in no archive
 InputObject *member_object(InputFile *file, size_t member); // NULL for a member that is no object
 InputObjects objects_with_modules(InputFile *file);
 InputObjects objects_with_offloaded_code(InputFile *file);

@@ -19,7 +19,7 @@ static void open_library(void *context) {
 static InputObject *try_library(Inputs *inputs, const char *path) {
   Opening opening = {inputs, path, NULL};
   const InputFile *file = failure_of(open_library, &opening) ? NULL : opening.file;
-  return file && !file->archive && is_shared_library(file->objects[0]->object) ? file->objects[0] : NULL;
+  return file ? shared_library_in(file) : NULL;
 }
 
 static bool is_the_systems(const char *name) {
@@ -51,12 +51,9 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, c
   Table seen = {0};
   Strings folders = {0};
   EACH(item, line->items)
-    if (item->name && IS_ONE_OF(item->name, "rpath-link", "rpath"))
-      add_all(&folders, split(item->value, ':'));
+    if (IS_OPTION(item, "rpath-link", "rpath")) add_all(&folders, split(item->value, ':'));
   add_all(&folders, inputs->folders);
-  EACH(operand, inputs->operands)
-    if (!operand->file->archive && is_shared_library(operand->file->objects[0]->object))
-      add_once(&libraries, &seen, operand->file->objects[0]);
+  EACH(operand, inputs->operands) add_once(&libraries, &seen, shared_library_in(operand->file));
   for (size_t i = 0; i < libraries.count; i++) {
     Strings needed = read_dynamic(libraries.items[i]->object->elf).needed;
     // A hub needs this very library, and others that the build may not have brought up to date yet.

@@ -65,7 +65,7 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
-    bool may_repeat = input->object->elf->sections.items[symbol->section].header.sh_flags & SHF_GROUP;
+    bool may_repeat = section_of(input->object->elf, symbol)->header.sh_flags & SHF_GROUP;
     selector->result.has_conflict |=
         strong && state->strong && !may_repeat && input->member && input->object->modules.count;
     state->in_object = true;
@@ -179,7 +179,7 @@ static void index_by_symbol(ArchiveSearch *search, const Archive *archive) {
   search->next_entry = allocate(archive->index.count, sizeof(size_t));
   for (size_t i = archive->index.count; i--;) {
     IndexEntry **first = (IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
-    if (*first) search->next_entry[i] = (size_t)(*first - archive->index.items) + 1;
+    if (*first) search->next_entry[i] = INDEX_IN(archive->index, *first) + 1;
     *first = &archive->index.items[i];
   }
 }
@@ -199,7 +199,7 @@ static void search_archive(Selector *selector, InputFile *file, size_t operand) 
     for (; search->needs_seen < selector->needs.count; search->needs_seen++) {
       if (!search->next_entry) index_by_symbol(search, archive);
       const IndexEntry *first = table_get(&search->first_entry, selector->needs.items[search->needs_seen]);
-      for (size_t place = first ? (size_t)(first - archive->index.items) + 1 : 0; place;
+      for (size_t place = first ? INDEX_IN(archive->index, first) + 1 : 0; place;
            place = search->next_entry[place - 1])
         heap_add(&steps, next_step + (place - 1 + size - next_step % size) % size);
     }
@@ -218,7 +218,7 @@ static void visit(Selector *selector, size_t index) {
       take_object(selector, member_object(file, i), index);
   } else if (file->archive) {
     search_archive(selector, file, index);
-  } else if (is_shared_library(file->objects[0]->object)) {
+  } else if (shared_library_in(file)) {
     take_library(selector, file->objects[0], operand->as_needed && !selector->inputs->resolves_backwards);
   } else if (!operand->lazy || operand->whole || supplies_missing(selector, file->objects[0]->object)) {
     take_object(selector, file->objects[0], index);
@@ -244,13 +244,12 @@ static void visit_run(Selector *selector, Group run, size_t group_count) {
 static void reset(Selector *selector) {
   EACH(entry, selector->inputs->files.entries) {
     const InputFile *file = entry->value;
-    for (size_t i = 0; i < (file->archive ? file->archive->members.count : 1); i++)
+    for (size_t i = 0; i < object_count(file); i++)
       if (file->objects[i]) file->objects[i]->taken = false;
   }
   EACH(operand, selector->inputs->operands) {
     selector->resolving |= operand->file->archive || operand->lazy;
-    if (!operand->file->archive && is_shared_library(operand->file->objects[0]->object))
-      PUSH(selector->result.libraries, operand->file->objects[0]);
+    if (shared_library_in(operand->file)) PUSH(selector->result.libraries, lone_object(operand->file));
   }
 }
 

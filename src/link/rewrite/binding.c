@@ -14,11 +14,11 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
     const Bound *bound = entry->value;
     if (is_preemptible(bound->symbol))
       explain("binding %s locally: %s%s", demangle(entry->key), bound->reason,
-              bound->cause ? demangle(without_static_prefix(bound->cause)) : "");
+              bound->cause ? readable_device_name(bound->cause) : "");
   }
   EACH(copy, bindings->copies)
     if (copy->flags & COPY_FOLLOWS && !(copy->flags & COPY_IS_HIDDEN))
-      explain("%s follows a sibling's uploads, %s", demangle(without_static_prefix(copy->name)),
+      explain("%s follows a sibling's uploads, %s", readable_device_name(copy->name),
               copy->flags & COPY_HAS_SETTERS ? "unless an entry point that only this library has sets it"
                                              : "until this library sets it");
   EACH(hook, bindings->hooks) explain("leaving %s replaceable: it is weak, and not inline", demangle(hook));
@@ -43,7 +43,7 @@ static void rename_symbols(const Plan *plan, const Table *renamed) {
     EACH(symbol, input->object->symbols) {
       const char *name = symbol->bind == STB_LOCAL ? NULL : table_get(renamed, symbol->name);
       if (!name || input->object->only_a_device_link) continue;
-      size_t index = (size_t)(symbol - input->object->symbols.items);
+      size_t index = INDEX_IN(input->object->symbols, symbol);
       // Linkers move a weak name along with a strong one at the same address, as for environ.
       if (symbol->defined) draft_add_alias(draft_of(input), index, symbol->name, symbol->bind);
       draft_rename_symbol(draft_of(input), index, name);
@@ -172,7 +172,7 @@ bool use_private_kernel_names(const Plan *plan, const Object *program) {
   EACH(input, plan->selection.objects)
     EACH(symbol, input->object->symbols) {
       const char *name = symbol->defined ? NULL : table_get(&renamed, symbol->name);
-      if (name) draft_rename_symbol(draft_of(input), (size_t)(symbol - input->object->symbols.items), name);
+      if (name) draft_rename_symbol(draft_of(input), INDEX_IN(input->object->symbols, symbol), name);
       changed |= name != NULL;
     }
   return changed;

@@ -44,7 +44,7 @@ static bool is_asked_for_early(const Plan *plan, const InputObject *input) {
 // vendor's archive can be hundreds of megabytes. The archive stays behind the copy, unless it is taken whole.
 static Change change_to_archive(const Plan *plan, const Operand *operand, Table *copies) {
   const InputFile *file = operand->file;
-  size_t position = (size_t)(operand - plan->request.inputs->operands.items);
+  size_t position = INDEX_IN(plan->request.inputs->operands, operand);
   InputObjects taken = {0}, edited = {0};
   bool loses_member = false, edited_suffice = !operand->whole;
   for (size_t i = 0; i < file->archive->members.count; i++) {
@@ -88,7 +88,7 @@ static void change_item(const Plan *plan, const Operand *first, const Operand *e
     if (!change.removed) PUSH(spelled_out, as_operand(operand->file->path));
     if (!change.removed && operand->as_needed) PUSH(spelled_out, "--pop-state");
   }
-  if (removed && item->name && same(item->name, "T"))
+  if (removed && IS_OPTION(item, "T"))
     fail("%s: names an object that must be changed for this link; name that object on the command line "
          "instead",
          item->value);

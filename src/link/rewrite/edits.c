@@ -28,7 +28,7 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
     const char *id =
         starts_with(symbol->name, WRAPPER) ? wrapper_id(symbol->name) : after(symbol->name, REGISTRAR);
     if (!id || symbol->bind == STB_LOCAL) continue;
-    size_t index = (size_t)(symbol - object->symbols.items);
+    size_t index = INDEX_IN(object->symbols, symbol);
     bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id),
          shared = remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
@@ -52,7 +52,7 @@ static void withdraw_references(InputObject *input) {
   EACH(symbol, input->object->symbols) {
     if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name))
       continue;
-    size_t index = (size_t)(symbol - input->object->symbols.items);
+    size_t index = INDEX_IN(input->object->symbols, symbol);
     draft_set_visibility(draft_of(input), index, STV_DEFAULT);
     draft_weaken(input->draft, index);
   }

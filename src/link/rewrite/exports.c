@@ -44,7 +44,7 @@ Strings unhide(const Plan *plan, const Table *symbols) {
       // The code reaches these directly. A program's copy of such data must be refused, so it stays
       // protected.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
-      draft_set_visibility(draft_of(input), (size_t)(symbol - input->object->symbols.items),
+      draft_set_visibility(draft_of(input), INDEX_IN(input->object->symbols, symbol),
                            symbol->defined ? STV_PROTECTED : STV_DEFAULT);
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
@@ -54,8 +54,8 @@ Strings unhide(const Plan *plan, const Table *symbols) {
 void export_through_version_script(HostLine *line, Strings names) {
   Item *script = find_item(line, "version-script");
   if (!script || !names.count) return;
-  const char *copy = scratch_path("exports.map");
-  write_file(copy, bytes_of_text(with_global_symbols(read_text(script->value), names)));
+  const char *copy =
+      scratch_file("exports.map", bytes_of_text(with_global_symbols(read_text(script->value), names)));
   script->for_linker = true;
   script->words = (Strings){0};
   PUSH(script->words, format("--version-script=%s", copy));

@@ -21,13 +21,8 @@ const char *obstacle_to_adopting(const Object *object) {
 // Offset in the table -> Relocation
 static Table pointers_in(const ElfFile *file, const Section *table) {
   Table pointers = {0};
-  EACH(section, file->sections) {
-    if (section->header.sh_type != SHT_RELA || section->header.sh_info != section_index(file, table))
-      continue;
-    Relocations relocations = read_relocations(file, section);
-    EACH(relocation, relocations)
-      table_add(&pointers, format("%ju", (uintmax_t)relocation->offset), relocation);
-  }
+  EACH(relocation, relocations_of(file, section_index(file, table)))
+    table_add(&pointers, number_key(relocation->offset), relocation);
   return pointers;
 }
 
@@ -35,7 +30,7 @@ static Table pointers_in(const ElfFile *file, const Section *table) {
 // merging.
 static CallArgument address_in(ElfDraft *draft, const Object *object, const char *id, const Table *pointers,
                                uint64_t offset) {
-  const Relocation *pointer = table_get(pointers, format("%ju", (uintmax_t)offset));
+  const Relocation *pointer = table_get(pointers, number_key(offset));
   if (!pointer || pointer->symbol >= object->symbols.count)
     fail_as_damaged(object->name, "an offloading entry points to nothing");
   const Symbol *target = &object->symbols.items[pointer->symbol];
@@ -112,9 +107,8 @@ static size_t add_wrapper(ElfDraft *draft, uint16_t machine, const char *id, Byt
 
 static void add_registration(ElfDraft *draft, const Object *object, const char *id, size_t wrapper) {
   uint16_t machine = object->elf->header.e_machine;
-  size_t id_text =
-      name_data(draft, format("__cudasep_id%s", id),
-                add_data(draft, MODULE_ID_SECTION, 0, 1, bytes_of(id, strlen(id) + 1)), STV_HIDDEN);
+  size_t id_text = name_data(draft, format("__cudasep_id%s", id),
+                             add_data(draft, MODULE_ID_SECTION, 0, 1, text_with_nul(id)), STV_HIDDEN);
   Emitter emitter = {
       draft, add_data(draft, ".text.cudasep_registration", SHF_EXECINSTR, 16, (Bytes){0}), machine, {0}};
   emit_entry(&emitter);
@@ -129,7 +123,7 @@ static void add_registration(ElfDraft *draft, const Object *object, const char *
   emit_entry(&emitter);
   const CallArgument arguments[] = {
       callback, {PASS_GLOBAL_ADDRESS, wrapper, 0}, {PASS_ADDRESS, id_text, 0}, nothing};
-  emit_call(&emitter, import(draft, format(REGISTRAR "%s", id)), arguments, LENGTH(arguments));
+  emit_call(&emitter, import(draft, registrar_of(id)), arguments, LENGTH(arguments));
   CallArgument constructor = end_function(&emitter, format(CONSTRUCTOR_ALIAS "%s", id), start);
   draft_set_contents(draft, emitter.section, contents_of(emitter.code));
   size_t array = add_data(draft, EARLY_SECTION, SHF_WRITE, 8, bytes_of(allocate(1, 8), 8));
@@ -150,8 +144,7 @@ void adopt_offloaded_code(InputObject *input) {
   }
   add_registration(draft, object, unit.id,
                    add_wrapper(draft, object->elf->header.e_machine, unit.id, unit.fatbin));
-  const char *path = scratch_path("adopted.o");
-  write_draft(draft, path, path);
+  const char *path = write_temporary_draft(draft, "adopted.o");
   input->object = read_object(object->name, map_file(path));
   input->draft = draft_copy(input->object->elf);
   input->adopted = true;

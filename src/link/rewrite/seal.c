@@ -26,23 +26,22 @@ static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
 // The linker keeps one section group for each signature, so a group with a renamed symbol needs a new one.
 static void rename_signatures(InputObject *input, const char *prefix, const Table *sealed) {
   const Object *object = input->object;
-  Table changed = {0};
+  bool *changed = allocate(object->elf->sections.count, sizeof *changed);
   EACH(symbol, object->symbols)
     if (symbol->section && symbol->bind != STB_LOCAL && table_has(sealed, symbol->name))
-      table_add(&changed, format("%u", symbol->section), NULL);
+      changed[symbol->section] = true;
   EACH(group, object->elf->sections) {
     size_t signature = group->header.sh_info;
     if (group->header.sh_type != SHT_GROUP || signature >= object->symbols.count) continue;
-    for (size_t at = 4; bytes_hold(group->bytes, at, 4); at += 4)
-      if (table_has(&changed, format("%u", (unsigned)little_endian(group->bytes, at, 4))))
-        draft_rename_symbol(draft_of(input), signature,
-                            sealed_name(prefix, object->symbols.items[signature].name));
+    if (ANY(member, group_members(object->elf, group), changed[member]))
+      draft_rename_symbol(draft_of(input), signature,
+                          sealed_name(prefix, object->symbols.items[signature].name));
   }
 }
 
 static void seal_symbols(InputObject *input, const char *prefix, const Table *sealed, const Table *exports) {
   EACH(symbol, input->object->symbols) {
-    size_t index = (size_t)(symbol - input->object->symbols.items);
+    size_t index = INDEX_IN(input->object->symbols, symbol);
     // The archive's variables are not those of the file that links it.
     if (starts_with(symbol->name, FOLLOWER_PREFIX))
       draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));

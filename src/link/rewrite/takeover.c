@@ -6,7 +6,7 @@
 
 // The registrar's symbol becomes a jump: to the hook if another file defines that, and else to its old code.
 static void add_gate(ElfDraft *draft, const Object *link, const Symbol *registrar, const char *hook) {
-  size_t symbol = (size_t)(registrar - link->symbols.items);
+  size_t symbol = INDEX_IN(link->symbols, registrar);
   const char *id = registrar_id(registrar->name);
   Jump jump = {.name = format("__cudasep_gate%s", id), .visibility = STV_HIDDEN};
   jump.target = draft_add_alias(draft, symbol, format("__cudasep_registrar%s", id), STB_GLOBAL);
@@ -34,7 +34,7 @@ void answer_takeover_hooks(InputObject *link, const Plan *plan, Strings *exports
     const char *id = symbol->defined ? after(symbol->name, REGISTRAR) : NULL;
     const char *hook = id ? table_get(&plan->taken_over, id) : NULL;
     if (!hook) continue;
-    draft_add_alias(draft_of(link), (size_t)(symbol - link->object->symbols.items), hook, STB_GLOBAL);
+    draft_add_alias(draft_of(link), INDEX_IN(link->object->symbols, symbol), hook, STB_GLOBAL);
     PUSH(*exports, hook);
   }
 }
