@@ -14,14 +14,8 @@ static bool is_literal(const char *name) {
 
 // With __CUDA_ARCH__, each architecture may have code of its own.
 static bool has_ptx_for_all(Codes codes) {
-  EACH(code, codes) {
-    bool has_ptx = false;
-    EACH(ptx, codes)
-      has_ptx |=
-          ptx->kind == CODE_PTX && ptx->packing != PACKED_UNKNOWN && ptx->arch.number == code->arch.number;
-    if (!has_ptx) return false;
-  }
-  return true;
+  Codes readable = FILTER(Codes, code, codes, code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN);
+  return ALL(code, codes, ANY(ptx, readable, ptx->arch.number == code->arch.number));
 }
 
 Bytes exposed_variables(Module *module) {
@@ -54,9 +48,8 @@ bool may_have_host_side(const char *variable) {
 }
 
 static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copyable) {
-  Strings names = texts_in(exposed_variables(module)), local_references = local_variable_references(module);
-  Table exposed = {0};
-  EACH(name, names) table_add(&exposed, name, NULL);
+  Strings local_references = local_variable_references(module);
+  Table exposed = set_of_keys(texts_in(exposed_variables(module)));
   bool is_opaque = table_has(&exposed, ALL_OF_THEM) || !lists_host_references(module);
   for (size_t i = 0; i < nodes->symbols.count; i++) {
     const DeviceSymbol *symbol = &nodes->symbols.items[i];
@@ -70,17 +63,14 @@ static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copy
 }
 
 static const Symbol *shadow_in(const Object *object, const char *name) {
-  EACH(symbol, object->symbols)
-    if (symbol->type != STT_FUNC && symbol->bind != STB_LOCAL && same(symbol->name, name)) return symbol;
-  return NULL;
+  return FIND(symbol, object->symbols,
+              symbol->type != STT_FUNC && symbol->bind != STB_LOCAL && same(symbol->name, name));
 }
 
 static bool is_in_registration(const Object *object, size_t section, uint64_t offset) {
-  EACH(symbol, object->symbols)
-    if (symbol->section == section && offset - symbol->value < symbol->size &&
-        strstr(symbol->name, "__nv_cudaEntityRegisterCallback"))
-      return true;
-  return false;
+  return ANY(symbol, object->symbols,
+             symbol->section == section && offset - symbol->value < symbol->size &&
+                 strstr(symbol->name, "__nv_cudaEntityRegisterCallback"));
 }
 
 // The compiler's list also counts inline functions that are never called, as in cuRAND's headers.
@@ -102,11 +92,9 @@ static bool uses_shadow(const Object *object, const char *name) {
 }
 
 static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) {
-  EACH(module, modules)
-    if (is_referenced(host_references(module), variable->name) &&
-        (!variable->weak || module->object->opaque || uses_shadow(module->object, variable->name)))
-      return true;
-  return false;
+  return ANY(module, modules,
+             is_referenced(host_references(module), variable->name) &&
+                 (!variable->weak || module->object->opaque || uses_shadow(module->object, variable->name)));
 }
 
 // Another file may write to a variable whose shadow it can name, unless that is const.
@@ -121,12 +109,7 @@ static bool is_out_of_reach(const DeviceNode *node, Module *module) {
 
 bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table *host_names) {
   bool *copyable = no_nodes(graph);
-  Table references = {0};
-  EACH(module, modules) {
-    Strings patterns = host_references(module);
-    EACH(pattern, patterns) table_add(&references, pattern, NULL);
-  }
-  Strings patterns = keys_of(&references);
+  Strings patterns = all_host_references(modules);
   EACH(node, graph->nodes) {
     const DeviceSymbol *symbol = &node->symbol;
     copyable[node->number] =

@@ -11,5 +11,5 @@ Bytes exposed_variables(Module *module);
 // leave undefined.
 bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table *host_names);
 
-bool may_have_host_side(
-    const char *variable); // the compiler's own data has none, nor has a function's static
+// The compiler's own data has none, nor has a function's static.
+bool may_have_host_side(const char *variable);

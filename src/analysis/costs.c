@@ -209,11 +209,7 @@ const char *link_text(ChainLink link) {
   return link.source ? format("%s [%s]", name, link.source) : name;
 }
 
-const char *chain_text(Chain chain) {
-  Strings texts = {0};
-  EACH(link, chain) PUSH(texts, link_text(*link));
-  return join(texts, " > ");
-}
+const char *chain_text(Chain chain) { return join(MAP(Strings, link, chain, link_text(*link)), " > "); }
 
 const char *stack_cause_text(const KernelCost *cost) {
   static const char *const causes[] = {[STACK_IS_KNOWN] = "",

@@ -73,17 +73,13 @@ static size_t slots_allowed(size_t limit) {
 }
 
 static bool is_ready(const Job *job) {
-  EACH(earlier, job->after)
-    if (earlier->state != JOB_DONE) return false;
-  return job->state == JOB_WAITING;
+  return job->state == JOB_WAITING && ALL(earlier, job->after, earlier->state == JOB_DONE);
 }
 
 // `rest` loses the jobs at its front that are done.
 static Job *next_ready(Jobs *rest) {
   while (rest->count && rest->items[0]->state == JOB_DONE) rest->items++, rest->count--;
-  EACH(job, *rest)
-    if (is_ready(job)) return job;
-  return NULL;
+  return FIND(job, *rest, is_ready(job));
 }
 
 void run_jobs(Jobs jobs, size_t limit, const Progress *progress) {

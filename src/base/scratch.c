@@ -122,7 +122,6 @@ void publish_output(const char *staged, const char *output) {
   }
   if (rename(staged, output) != 0) fail_to_write(output);
   const char *stage = folder_of(staged);
-  Strings others = files_beside(staged);
-  EACH(name, others) rename(path_in(stage, name), path_in(folder_of(output), name));
+  EACH(name, files_beside(staged)) rename(path_in(stage, name), path_in(folder_of(output), name));
   if (same(stage, folders[folder_count - 1])) remove_folder(folders[--folder_count]);
 }

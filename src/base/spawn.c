@@ -38,8 +38,7 @@ static Strings environment_of(const Command *command) {
   Strings all = {0};
   add_all(&all, command->environment);
   for (char **own = environ; *own; own++) {
-    bool overridden = false;
-    EACH(setting, command->environment) overridden |= !strncmp(setting, *own, strcspn(*own, "=") + 1);
+    bool overridden = ANY(setting, command->environment, !strncmp(setting, *own, strcspn(*own, "=") + 1));
     if (!overridden) PUSH(all, *own);
   }
   return all;
@@ -51,10 +50,9 @@ static _Noreturn void fail_to_run(const char *program, int error) {
 }
 
 const char *shell_text(Strings argv) {
-  Strings words = {0};
-  EACH(word, argv)
-    PUSH(words, *word && !strpbrk(word, " \t\n\"'\\$`*?[]{}()<>|&;#~!") ? word : shell_quoted(word));
-  return join(words, " ");
+  return join(MAP(Strings, word, argv,
+                  *word && !strpbrk(word, " \t\n\"'\\$`*?[]{}()<>|&;#~!") ? word : shell_quoted(word)),
+              " ");
 }
 
 static void leave_child(const char *error) {

@@ -60,11 +60,7 @@ bool table_add(Table *table, const char *key, const void *value) {
 
 const char *number_key(uint64_t number) { return format("%" PRIx64, number); }
 
-Strings keys_of(const Table *table) {
-  Strings keys = {0};
-  EACH(entry, table->entries) PUSH(keys, entry->key);
-  return keys;
-}
+Strings keys_of(const Table *table) { return MAP(Strings, entry, table->entries, entry->key); }
 
 Table set_of_keys(Strings keys) {
   Table set = {0};

@@ -42,9 +42,7 @@ Strings take_driver(Strings *words) {
 
 // Whether device code is on the line at all, used or not.
 static bool has_archived_modules(const Inputs *inputs) {
-  EACH(operand, inputs->operands)
-    if (operand->file->archive && objects_with_modules(operand->file).count) return true;
-  return false;
+  return ANY(operand, inputs->operands, operand->file->archive && objects_with_modules(operand->file).count);
 }
 
 static bool offers_second_names(const Plan *plan) {
@@ -59,8 +57,7 @@ static bool offers_second_names(const Plan *plan) {
 // The stub of an added device link is compiled by the line's own compiler, so that it is for the same
 // processor.
 static NvccLine nvcc_line_for(const HostLine *line, const char *compiler) {
-  Strings words = {0};
-  PUSH(words, "-Wno-deprecated-gpu-targets");
+  Strings words = STRINGS("-Wno-deprecated-gpu-targets");
   NvccLine given = read_nvcc_line(words);
   compiler = replace_all(compiler, "gfortran", "g++");
   if (has_option(&given, "--compiler-bindir") || environment("NVCC_CCBIN") ||

@@ -48,8 +48,7 @@ static void print_sharing(const Piece *piece) {
   if (joined.count)
     printf("  joined%s\n",
            *joined.items[0]->group ? format(", in the group %s", printable(joined.items[0]->group)) : "");
-  Strings needs = device_needs(joined);
-  EACH(name, needs) printf("    %-12s %s\n", "needs", printable(name));
+  EACH(name, device_needs(joined)) printf("    %-12s %s\n", "needs", printable(name));
   if (piece->elf && stored_key_of(piece->elf).was_requested) puts("  stores the image of its joined files");
   Imports imports = piece->elf ? read_imports(piece->elf) : (Imports){0};
   EACH(import, imports)
@@ -62,11 +61,9 @@ static void print_sharing_as_json(const BuiltFile *input) {
   bool stores_image = false;
   EACH(piece, input->pieces) {
     if (!piece->elf) continue;
-    JoinedFiles own = joined_files_in(piece->elf);
-    PUSH_ALL(joined, own);
+    PUSH_ALL(joined, joined_files_in(piece->elf));
     stores_image |= stored_key_of(piece->elf).was_requested;
-    Imports imports = read_imports(piece->elf);
-    EACH(import, imports)
+    EACH(import, read_imports(piece->elf))
       PUSH(copies, format("{\"library\": %s, \"id\": %s}", quoted(import->library), quoted(import->id)));
   }
   printf("  \"joined\": %s,\n", joined.count
@@ -87,8 +84,7 @@ static void print_text(const char *path, const BuiltFile *input, Inventories inv
   size_t next = 0;
   EACH(piece, input->pieces) {
     if (piece->code.units.count && !same(piece->name, path)) printf("%s\n", printable(piece->name));
-    Strings sources = {0};
-    EACH(id, piece->code.linked) PUSH(sources, module_source(id));
+    Strings sources = MAP(Strings, id, piece->code.linked, module_source(id));
     if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
     print_sharing(piece);
     for (size_t i = 0; i < piece->code.units.count && next < inventories.count; i++)

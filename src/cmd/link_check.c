@@ -30,10 +30,10 @@ static void judge_output(void *context) {
 
 // Libraries that cannot be linked again are taken as they are, where this link's own switches say so.
 static bool is_accepted(const Settings *settings, const Finding *finding) {
-  bool all_are_named = finding->symbols.entries.count;
-  EACH(symbol, finding->symbols.entries)
-    all_are_named &= matches_any_symbol(settings->share, without_static_prefix(symbol->key));
-  return all_are_named || settings->bind != BIND_AUTO;
+  Strings symbols = keys_of(&finding->symbols);
+  return settings->bind != BIND_AUTO ||
+         (symbols.count &&
+          ALL(symbol, symbols, matches_any_symbol(settings->share, without_static_prefix(symbol))));
 }
 
 void check_link(const Settings *settings, const char *staged, const char *output, Strings folders) {
@@ -45,9 +45,9 @@ void check_link(const Settings *settings, const char *staged, const char *output
   }
   Findings findings = judging.findings;
   Strings errors = {0};
-  EACH(entry, findings.entries)
-    if (gives_wrong_results(entry->value) && !is_accepted(settings, entry->value))
-      PUSH(errors, fault_in_one_line(entry->value));
+  EACH(finding, findings.all)
+    if (gives_wrong_results(finding) && !is_accepted(settings, finding))
+      PUSH(errors, fault_in_one_line(finding));
   if (!errors.count) {
     warn_of_faults(&findings);
     return;

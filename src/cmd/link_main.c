@@ -18,9 +18,7 @@ static const char usage[] =
 // A response file stays one, since the line may be too long for anything else; unless it holds the linker's
 // name or some of the `own_options` of cudasep.
 static Strings command_as_given(Strings given, size_t own_options, Strings expanded) {
-  Strings command = {0};
-  EACH(word, given)
-    if (!starts_with(word, "--cudasep-")) PUSH(command, word);
+  Strings command = FILTER(Strings, word, given, !starts_with(word, "--cudasep-"));
   bool files_can_stay =
       command.count && *command.items[0] != '@' && given.count - command.count == own_options;
   return files_can_stay ? command : expanded;

@@ -110,13 +110,11 @@ static bool concerns_cudasep(const Survey *survey) {
   const NvccLine *line = &survey->in->request.nvcc_line;
   const Plan *plan = &survey->plan;
   bool has_cuda_source = false;
-  Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
-  EACH(source, sources) {
+  EACH(source, files_of_kind(line, ARGUMENT_SOURCE)) {
     if (is_device_file(source)) return true;
     has_cuda_source |= is_cuda_source(line, source);
   }
-  Strings files = files_of_kind(line, ARGUMENT_FILE);
-  EACH(file, files)
+  EACH(file, files_of_kind(line, ARGUMENT_FILE))
     if (!has_linker_suffix(file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
          plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||

@@ -20,8 +20,7 @@ Strings local_gpus(void) {
   static Strings gpus;
   if (gpus.count) return gpus;
   const char *answer = output_of(STRINGS("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"));
-  Strings lines = split(replace_all(answer, ".", ""), '\n');
-  EACH(line, lines)
+  EACH(line, split(replace_all(answer, ".", ""), '\n'))
     if (isdigit((unsigned char)*line)) PUSH(gpus, line);
   return gpus;
 }
@@ -44,6 +43,8 @@ bool code_links_for(const Code *code, Arch target) {
   int suffix = code->kind == CODE_CUBIN ? 0 : code->arch.suffix;
   return code_runs_on(code, target.number) && (!suffix || suffix == target.suffix || target.suffix == 'a');
 }
+
+bool any_links_for(Codes codes, Arch target) { return ANY(code, codes, code_links_for(code, target)); }
 
 const char *describe_codes(Codes codes) {
   Strings names = unique(MAP(Strings, code, codes, code_name(code->kind, code->arch)));

@@ -18,4 +18,6 @@ bool code_runs_on(const Code *code, unsigned gpu);
 // Whether nvlink can use the code when it links for `target`.
 bool code_links_for(const Code *code, Arch target);
 
+bool any_links_for(Codes codes, Arch target);
+
 const char *describe_codes(Codes codes); // "sm_80, compute_80", each once

@@ -39,10 +39,7 @@ static bool has_late_entry(const Object *object, const Section *table) {
   if (table->header.sh_type != SHT_RELA || table->header.sh_info >= file->sections.count ||
       !same(file->sections.items[table->header.sh_info].name, ".init_array"))
     return false;
-  Relocations entries = read_relocations(file, table);
-  EACH(entry, entries)
-    if (is_registration_entry(object, entry)) return true;
-  return false;
+  return ANY(entry, read_relocations(file, table), is_registration_entry(object, entry));
 }
 
 bool registers_late(const Object *object) {
@@ -62,8 +59,7 @@ static Bytes table_for(Entries entries) {
 
 static void hoist_entries(const Object *object, const Section *table, ElfDraft *draft) {
   Entries early = {0}, late = {0};
-  Relocations entries = read_relocations(object->elf, table);
-  EACH(entry, entries) {
+  EACH(entry, read_relocations(object->elf, table)) {
     Entries *list = is_registration_entry(object, entry) ? &early : &late;
     PUSH(*list,
          (Elf64_Rela){list->count * ENTRY_SIZE, ELF64_R_INFO(entry->symbol, entry->type), entry->addend});

@@ -67,9 +67,7 @@ DeviceNode *node_named(const DeviceGraph *graph, const char *name) {
 bool *no_nodes(const DeviceGraph *graph) { return allocate(graph->nodes.count, sizeof(bool)); }
 
 static bool *spread(const DeviceGraph *graph, bool *set, bool to_users) {
-  DeviceNodes waiting = {0};
-  EACH(node, graph->nodes)
-    if (set[node->number]) PUSH(waiting, node);
+  DeviceNodes waiting = FILTER(DeviceNodes, node, graph->nodes, set[node->number]);
   while (waiting.count) {
     const DeviceNode *node = waiting.items[--waiting.count];
     DeviceNodes neighbours = to_users ? node->users : node->uses;

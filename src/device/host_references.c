@@ -17,6 +17,12 @@ static Strings references_in(const ElfFile *file, const char *ending) {
 
 Strings host_references(const Module *module) { return references_in(module->object->elf, "E"); }
 
+Strings all_host_references(Modules modules) {
+  Strings all = {0};
+  EACH(module, modules) add_all(&all, host_references(module));
+  return unique(all);
+}
+
 bool is_launched_by_host(const ElfFile *file, const char *kernel) {
   return is_referenced(references_in(file, "KE"), kernel) || is_referenced(references_in(file, "KI"), kernel);
 }

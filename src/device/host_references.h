@@ -7,6 +7,7 @@
 
 bool lists_host_references(const Module *module);
 Strings host_references(const Module *module);                     // to external symbols
+Strings all_host_references(Modules modules);                      // the same, each once
 Strings local_variable_references(const Module *module);           // to static ones
 bool is_launched_by_host(const ElfFile *file, const char *kernel); // in an object or a linked file
 const char *host_reference_section(DeviceSymbolKind kind);         // for an external symbol of that kind

@@ -11,11 +11,7 @@
 
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
-Module *find_module(Modules modules, const char *id) {
-  EACH(module, modules)
-    if (same(module->id, id)) return module;
-  return NULL;
-}
+Module *find_module(Modules modules, const char *id) { return FIND(module, modules, same(module->id, id)); }
 
 static Module *new_module(Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
@@ -180,9 +176,7 @@ Digest module_identity(const Module *module) {
 
 bool is_partly_linked(const Object *object) {
   if (object->modules.count < 2 || is_shared_library(object)) return false;
-  EACH(symbol, object->symbols)
-    if (symbol->type == STT_FILE && same(symbol->name, "prelink.stub")) return true;
-  return false;
+  return ANY(symbol, object->symbols, symbol->type == STT_FILE && same(symbol->name, "prelink.stub"));
 }
 
 Table undefined_device_symbols(Modules modules) {
@@ -194,9 +188,7 @@ Table undefined_device_symbols(Modules modules) {
 }
 
 static bool has_symbol(const Object *object, const char *name, bool defined) {
-  EACH(symbol, object->symbols)
-    if (symbol->defined == defined && same(symbol->name, name)) return true;
-  return false;
+  return ANY(symbol, object->symbols, symbol->defined == defined && same(symbol->name, name));
 }
 
 bool imports_symbol(const Object *object, const char *name) { return has_symbol(object, name, false); }

@@ -13,9 +13,7 @@ static const size_t flag_fields[] = {FLAG(defined),          FLAG(external),  FL
 static bool *flag_of(DeviceSymbol *symbol, size_t bit) { return (bool *)((char *)symbol + flag_fields[bit]); }
 
 static const Code *first_readable(Codes codes, CodeKind kind) {
-  EACH(code, codes)
-    if (code->kind == kind && code->packing != PACKED_UNKNOWN) return code;
-  return NULL;
+  return FIND(code, codes, code->kind == kind && code->packing != PACKED_UNKNOWN);
 }
 
 bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
@@ -75,9 +73,7 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
 
 // PTX is slower to read, and says nothing new beside a cubin that was made from it.
 static bool repeats_a_cubin(Codes codes, const Code *ptx) {
-  EACH(code, codes)
-    if (code->kind == CODE_CUBIN && code->arch.number == ptx->arch.number) return true;
-  return false;
+  return ANY(code, codes, code->kind == CODE_CUBIN && code->arch.number == ptx->arch.number);
 }
 
 Bytes summarize(const char *file, Codes codes, Forms forms) {

@@ -77,9 +77,7 @@ DeviceCode read_device_code(const ElfFile *file) {
 
 bool read_unit_symbols(const Unit *unit, uint64_t limit, DeviceSymbols *symbols) {
   if (unit->summary.size) return read_summary(unit->summary, symbols);
-  Codes small = {0};
-  EACH(code, unit->codes)
-    if (code->size <= limit) PUSH(small, *code);
+  Codes small = FILTER(Codes, code, unit->codes, code->size <= limit);
   return read_code_symbols(unit->file, small, ONE_FORM, symbols);
 }
 

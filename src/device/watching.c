@@ -4,10 +4,8 @@
 
 const char *watched_call(const char *symbol) { return after(symbol, WATCH_PREFIX); }
 
-static bool is_watched(const Object *object) {
-  EACH(symbol, object->symbols)
-    if (symbol->defined && watched_call(symbol->name)) return true;
-  return false;
+bool is_watched(const Object *object) {
+  return ANY(symbol, object->symbols, symbol->defined && watched_call(symbol->name));
 }
 
 static bool needs_watching(const Object *object, const Symbol *symbol) {
@@ -18,9 +16,8 @@ static bool needs_watching(const Object *object, const Symbol *symbol) {
 }
 
 bool has_unwatched_calls(const Object *object) {
-  EACH(symbol, object->symbols)
-    if (needs_watching(object, symbol)) return !object->only_a_device_link && !is_watched(object);
-  return false;
+  return ANY(symbol, object->symbols, needs_watching(object, symbol)) && !object->only_a_device_link &&
+         !is_watched(object);
 }
 
 // The symbol that the object's relocations name becomes the jump.

@@ -12,5 +12,6 @@
 // The runtime function that this jump stands for; else NULL.
 const char *watched_call(const char *symbol);
 
+bool is_watched(const Object *object);
 bool has_unwatched_calls(const Object *object);
 void watch_calls(const Object *object, ElfDraft *draft); // in `draft`, a copy of `object`

@@ -13,11 +13,7 @@ const char *demangle(const char *name) {
   return name;
 }
 
-Strings demangle_all(Strings names) {
-  Strings readable = {0};
-  EACH(name, names) PUSH(readable, demangle(name));
-  return readable;
-}
+Strings demangle_all(Strings names) { return MAP(Strings, name, names, demangle(name)); }
 
 // The demangler gives up on very long names, which only templates have.
 bool is_template(const char *name) {

@@ -31,6 +31,10 @@ Dynamic read_dynamic(const ElfFile *file) {
   return dynamic;
 }
 
+const char *needed_runtime(const Dynamic *dynamic) {
+  return FIND(name, dynamic->needed, starts_with(name, "libcudart"));
+}
+
 // Records are chained by distances. A step that goes nowhere, or outside, ends the chain.
 static uint64_t step(uint64_t at, uint64_t distance) { return distance ? at + distance : UINT64_MAX; }
 

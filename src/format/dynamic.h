@@ -16,6 +16,7 @@ typedef VECTOR(uint64_t) Addresses;
 
 Dynamic read_dynamic(const ElfFile *file);
 
+const char *needed_runtime(const Dynamic *dynamic); // "libcudart.so.13"; NULL if it takes whichever is there
 // The version of each of the first `count` symbols of .dynsym, defined or required; NULL for none.
 const char **read_versions(const ElfFile *file, size_t count);
 

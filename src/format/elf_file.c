@@ -104,16 +104,13 @@ ElfFile *read_elf(const char *name, Bytes bytes) {
 
 const Section *section_named(const ElfFile *file, const char *name) {
   // An object may have thousands, and nearly all differ in their second character.
-  EACH(section, file->sections)
-    if (*section->name == *name && (!*name || section->name[1] == name[1]) && same(section->name, name))
-      return section;
-  return NULL;
+  return FIND(section, file->sections,
+              *section->name == *name && (!*name || section->name[1] == name[1]) &&
+                  same(section->name, name));
 }
 
 const Section *section_of_type(const ElfFile *file, uint32_t type) {
-  EACH(section, file->sections)
-    if (section->header.sh_type == type) return section;
-  return NULL;
+  return FIND(section, file->sections, section->header.sh_type == type);
 }
 
 Bytes section_bytes(const ElfFile *file, const char *name) {

@@ -68,8 +68,7 @@ static void read_all_relocations(Binary *binary) {
     if (binary->relocations.count > file->bytes.size / 8) fail_as_damaged(file->name, "its sections overlap");
     forget_pages(file->bytes);
   }
-  Addresses packed = read_packed_relocations(file);
-  EACH(place, packed)
+  EACH(place, read_packed_relocations(file))
     PUSH(binary->relocations,
          (Relocation){place, (int64_t)word_at(binary, place), 0, binary->processor->relative_relocation});
   SORT(binary->relocations, by_address);
@@ -84,8 +83,7 @@ static void read_all_relocations(Binary *binary) {
 
 static void mark_images(Binary *binary) {
   const Section *wrappers = section_named(binary->elf, WRAPPER_SECTION);
-  Offsets offsets = image_wrappers(wrappers);
-  EACH(offset, offsets) {
+  EACH(offset, image_wrappers(wrappers)) {
     Bytes image = bytes_at_address(
         binary->elf, pointer_at(binary, wrappers->header.sh_addr + offset + WRAPPER_DATA_FIELD));
     EACH(unit, binary->code.units)

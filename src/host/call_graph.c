@@ -241,7 +241,15 @@ NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers
 }
 
 Addresses entity_addresses(const CallGraph *graph) {
-  Addresses addresses = {0};
-  EACH(entity, graph->entities) PUSH(addresses, entity->address);
+  return MAP(Addresses, entity, graph->entities, entity->address);
+}
+
+NodeSet registering_functions(const CallGraph *graph) {
+  return node_set(graph, MAP(Addresses, entity, graph->entities, entity->registered_in));
+}
+
+Addresses runtime_functions(const CallGraph *graph) {
+  Addresses addresses = MAP(Addresses, call, graph->runtime_calls, call->address);
+  sort_addresses(&addresses);
   return addresses;
 }

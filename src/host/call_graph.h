@@ -40,3 +40,5 @@ NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers
 size_t origin_in(NodeSet set, uint64_t member); // the index of a goal or root that leads to it
 
 Addresses entity_addresses(const CallGraph *graph);
+NodeSet registering_functions(const CallGraph *graph);
+Addresses runtime_functions(const CallGraph *graph); // sorted

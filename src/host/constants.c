@@ -6,21 +6,15 @@
 
 // A static runtime's calls are not among a library's symbols.
 static bool uploads_anything(const HostCode *host) {
-  bool imports_runtime = false;
-  EACH(symbol, host->symbols) {
-    if (MATCHES_ONE_OF(symbol->name, "cuda*ToSymbol*", "cudaGetSymbolAddress")) return true;
-    imports_runtime |= !symbol->defined && is_runtime_call(symbol->name);
-  }
-  return !imports_runtime;
+  return ANY(symbol, host->symbols, MATCHES_ONE_OF(symbol->name, "cuda*ToSymbol*", "cudaGetSymbolAddress")) ||
+         !ANY(symbol, host->symbols, !symbol->defined && is_runtime_call(symbol->name));
 }
 
 // cudaMemcpyToSymbol takes a const variable as readily as any other.
 static bool may_be_uploaded(CallGraph *graph, const Entity *entity) {
   finish_call_graph(graph);
-  Addresses users = users_of(graph, entity->address);
-  EACH(user, users) {
-    bool registers = false;
-    EACH(other, graph->entities) registers |= other->registered_in == user;
+  EACH(user, users_of(graph, entity->address)) {
+    bool registers = ANY(other, graph->entities, other->registered_in == user);
     if (!registers) return true;
   }
   return false;

@@ -38,9 +38,8 @@ static void add_system_paths(Strings *paths, const Needer *needer, const char *n
   Strings cached =
       access(LOADER_CACHE, R_OK) == 0 ? cached_libraries(map_file(LOADER_CACHE), name) : (Strings){0};
   EACH(path, cached) {
-    bool is_skipped = false;
-    EACH(folder, folders)
-      is_skipped |= needer->dynamic->no_default_folders && starts_with(path, format("%s/", folder));
+    bool is_skipped =
+        ANY(folder, folders, needer->dynamic->no_default_folders && starts_with(path, format("%s/", folder)));
     if (!is_skipped) PUSH(*paths, path);
   }
   if (!needer->dynamic->no_default_folders)

@@ -34,10 +34,8 @@ static bool may_be_hook(const Symbol *symbol, const Table *owners_of_weak_static
 static void add_symbols(HostCode *host) {
   const Binary *binary = host->binary;
   Table owners = {0};
-  EACH(symbol, binary->symbols) {
-    Strings names = possible_owners(symbol->name);
-    EACH(name, names) table_add(&owners, name, NULL);
-  }
+  EACH(symbol, binary->symbols)
+    EACH(name, possible_owners(symbol->name)) table_add(&owners, name, NULL);
   for (size_t i = 0; i < binary->symbols.count; i++) {
     const Symbol *symbol = &binary->symbols.items[i];
     PUSH(host->symbols, (HostSymbol){symbol->name, address_of_symbol(binary, i), symbol->size, symbol->type,

@@ -19,10 +19,8 @@ typedef struct {
 } Layout;
 
 static bool is_static_runtime(const Object *object) {
-  EACH(symbol, object->symbols)
-    if (symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, "__cudaRegisterFatBinary"))
-      return true;
-  return false;
+  return ANY(symbol, object->symbols,
+             symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, "__cudaRegisterFatBinary"));
 }
 
 static bool *repeated_sections(Layout *layout, const Object *object) {

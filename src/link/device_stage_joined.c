@@ -65,12 +65,11 @@ static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself)
 }
 
 static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
-  EACH(file, files) {
+  EACH(file, files)
     if (file->verdict == CLASHES)
       fail("%s and %s both define %s in device code, and must share one image; keep one definition, "
            "make it static or inline, or build one of them with CUDASEP_ROLE=private",
            file->name, file->other->name, file->subject);
-  }
   // Whoever needs a file that lacks a symbol is left out too, so the first cause is looked for.
   JoinedSuppliers suppliers = suppliers_among(files);
   EACH(file, files) {
@@ -95,9 +94,7 @@ static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedMo
 }
 
 static bool is_stored_by_a_library(const Plan *plan, uint64_t wanted) {
-  EACH(library, plan->request.libraries)
-    if (stores_image_with(library->object->elf, wanted)) return true;
-  return false;
+  return ANY(library, plan->request.libraries, stores_image_with(library->object->elf, wanted));
 }
 
 // Of the images that the driver would link, the one with the most modules; or NULL.
@@ -141,19 +138,16 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
 
 static Bytes record_of_link(const LinkInputs *in, const Plan *plan) {
   const Settings *settings = &in->request.settings;
-  const Image *image = &plan->images.items[0];
   return joined_record(&(JoinedContents){.group = plan->import_group ? plan->import_group : settings->group,
                                          .private_name = joins(settings) ? NULL : output_name(in),
                                          .imports_state = plan->imports_state,
-                                         .modules = image->modules,
-                                         .copies = image->copies});
+                                         .image = plan->images.items});
 }
 
 // The output, if it has a record, and then its joined libraries.
 static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes record) {
   JoinedFiles files = read_joined_files(in->request.output, record);
-  Strings needed = {0};
-  EACH(file, plan->joined) PUSH(needed, file->soname);
+  Strings needed = MAP(Strings, file, plan->joined, file->soname);
   EACH(own, files) own->needed = needed.items;
   PUSH_ALL(files, plan->joined);
   return files;

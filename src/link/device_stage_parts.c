@@ -7,11 +7,9 @@
 #include "stored/manifest.h"
 
 static bool has_text(const Object *object, const char *text) {
-  EACH(section, object->elf->sections)
-    if (MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") &&
-        bytes_contain(section->bytes, text))
-      return true;
-  return false;
+  return ANY(section, object->elf->sections,
+             MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") &&
+                 bytes_contain(section->bytes, text));
 }
 
 // Such code finds a variable through a kernel, and would see only that kernel's part. It gets the kernel's
@@ -49,8 +47,7 @@ static const char *obstacle_in_plan(const Plan *plan) {
 }
 
 static void explain_part(const Image *part) {
-  Strings names = {0};
-  EACH(module, part->modules) PUSH(names, module->object->name);
+  Strings names = MAP(Strings, module, part->modules, module->object->name);
   explain("a part of %zu module%s: %s", names.count, names.count == 1 ? "" : "s", join(names, ", "));
   EACH(tie, part->ties) explain("  tied together by %s", tie);
 }

@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "device/constructors.h"
 #include "device/imports.h"
+#include "device/watching.h"
 #include "link/edit_stage_following.h"
 #include "link/edit_stage_runtimes.h"
 #include "link/host/linker_run.h"
@@ -45,8 +46,7 @@ static void edit_registrations(const LinkedCode *code, bool registers_first, Str
 
 // Plugins have no soname, and several may have one base name.
 static const char *identity_of(const LinkInputs *in, const Plan *plan) {
-  Strings words = {0};
-  PUSH(words, output_name(in));
+  Strings words = STRINGS(output_name(in));
   if (!find_item(in->line, "soname"))
     EACH(host, plan->hosts.entries) PUSH(words, host->key);
   return join(words, " ");
@@ -87,8 +87,7 @@ static Table libraries_for_device_code(const Plan *plan) {
     EACH(import, imports) table_add(&names, import->library, NULL);
   }
   if (!joins(settings)) return names;
-  Table undefined = undefined_device_symbols(plan->modules);
-  EACH(name, undefined.entries) {
+  EACH(name, undefined_device_symbols(plan->modules).entries) {
     const JoinedSymbol *supplier = supplier_of(&plan->suppliers, name->key);
     if (supplier) table_add(&suppliers, supplier->module->file->name, NULL);
   }
@@ -145,8 +144,7 @@ static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
   if (find_item(in->line, "T") ||
       (in->request.through_nvcc && has_option(&in->request.nvcc_line, "--host-linker-script")))
     return;
-  Strings text = {0};
-  PUSH(text, "SECTIONS { . = ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE);");
+  Strings text = STRINGS("SECTIONS { . = ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE);");
   for (const char *const *name = code_sections; *name; name++)
     PUSH(text, format("%s : { *(%s) }", *name, *name));
   PUSH(text, "} INSERT AFTER .bss;\n");
@@ -176,7 +174,7 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
 ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) {
   const Plan *plan = &code->plan;
   Bindings bindings = code->bindings;
-  if (!watches_uploads(plan)) bindings.copies = (VariableCopies){0};
+  if (!ANY(input, plan->selection.objects, is_watched(input->object))) bindings.copies = (VariableCopies){0};
   InputObject *object = with_follower(in, code->object, bindings.copies);
   Strings exports = {0}; // the host link's version script is out of reach
   edit_takeovers(in, code, object, &exports);

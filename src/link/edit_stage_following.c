@@ -13,8 +13,7 @@ static const char *follower_source(VariableCopies copies) {
   Digest table = {0};
   EACH(copy, copies) {
     if (copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)) continue;
-    Strings namers = {0};
-    EACH(namer, copy->namers) PUSH(namers, format("0x%" PRIx64 "u, ", namer));
+    Strings namers = MAP(Strings, namer, copy->namers, format("0x%" PRIx64 "u, ", namer));
     PUSH(anchors, format("__attribute__((weak, visibility(\"default\"))) Family *%s;\n", copy->anchor));
     PUSH(rows,
          format("{%s, \"%s\", &%s, %u, %u, %u, (const uint64_t[]){%s0}},\n", c_string(copy->name),
@@ -59,13 +58,6 @@ const char *add_follower(const LinkInputs *in, const LinkedCode *code) {
     if (source && has_unwatched_calls(input->object)) watch_calls(input->object, draft_of(input));
   }
   return source ? compile_follower(in, source, NULL) : NULL;
-}
-
-bool watches_uploads(const Plan *plan) {
-  EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
-      if (watched_call(symbol->name)) return true;
-  return false;
 }
 
 InputObject *with_follower(const LinkInputs *in, InputObject *device_link, VariableCopies copies) {

@@ -8,5 +8,3 @@ const char *add_follower(const LinkInputs *in, const LinkedCode *code);
 
 // For a bare -dlink: its object with the follower merged in.
 InputObject *with_follower(const LinkInputs *in, InputObject *device_link, VariableCopies copies);
-
-bool watches_uploads(const Plan *plan); // some object does already

@@ -3,23 +3,17 @@
 #include "link/nvidia/recipe.h"
 
 static bool names_library(const LinkInputs *in, const char *pattern) {
-  EACH(item, in->line->items)
-    if (item->value && (!item->name || same(item->name, "l")) &&
-        MATCHES_ONE_OF(base_name(item->value), pattern))
-      return true;
-  return false;
+  return ANY(item, in->line->items,
+             item->value && (!item->name || same(item->name, "l")) &&
+                 MATCHES_ONE_OF(base_name(item->value), pattern));
 }
 
 static bool serves_libraries(const Plan *plan) {
-  EACH(module, plan->modules)
-    if (is_remote(plan, module->id)) return true;
-  return false;
+  return ANY(module, plan->modules, is_remote(plan, module->id));
 }
 
 static bool is_defined_by_library(const Plan *plan, const char *name) {
-  EACH(library, plan->selection.libraries)
-    if (defines_symbol(library->object, name)) return true;
-  return false;
+  return ANY(library, plan->selection.libraries, defines_symbol(library->object, name));
 }
 
 static bool calls_runtime(const Plan *plan) {
@@ -41,26 +35,18 @@ bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan) {
          ((plan->request.is_program || in->request.adds_runtimes) && calls_runtime(plan));
 }
 
-static bool needs_shared_runtime(const Object *library) {
-  Strings needed = read_dynamic(library->elf).needed;
-  EACH(name, needed)
-    if (starts_with(name, "libcudart")) return true;
-  return false;
-}
-
 // A module registers its kernels with the runtime that its own library calls, and that must know the image.
 static void refuse_runtimes_apart(const LinkInputs *in, const Plan *plan) {
   EACH(module, plan->modules) {
     const Object *library = module->object;
     if (!is_remote(plan, module->id)) continue;
-    bool imports_runtime = imports_symbol(library, "__cudaUnregisterFatBinary");
-    bool has_entities = false;
+    bool imports_runtime = imports_symbol(library, "__cudaUnregisterFatBinary") ||
+                           ANY(symbol, library->symbols, same(symbol->name, "__cudaRegisterFunction"));
     DeviceSymbols symbols;
     read_module_symbols(module, &symbols);
-    EACH(symbol, symbols) has_entities |= symbol->defined && symbol->kind == DEVICE_KERNEL;
-    EACH(symbol, library->symbols) imports_runtime |= same(symbol->name, "__cudaRegisterFunction");
-    if (has_entities &&
-        (!imports_runtime || (needs_shared_runtime(library) && runtime_of_link(in) == RUNTIME_STATIC)))
+    Dynamic dynamic = read_dynamic(library->elf);
+    if (ANY(symbol, symbols, symbol->defined && symbol->kind == DEVICE_KERNEL) &&
+        (!imports_runtime || (needed_runtime(&dynamic) && runtime_of_link(in) == RUNTIME_STATIC)))
       fail("%s: waits for this link's device link, and one of the two has a static CUDA runtime, so its "
            "kernels would never be found; link both with the shared one (-cudart shared, or -lcudart)",
            library->name);
@@ -91,13 +77,8 @@ static void add_cuda_runtime(const LinkInputs *in, const Plan *plan, Strings *ta
 
 // nvcc's objects need it for the guards of their static variables.
 static bool lacks_cxx_runtime(const LinkInputs *in, const Plan *plan) {
-  if (!in->request.adds_runtimes ||
-      MATCHES_ONE_OF(base_name(LAST(in->request.driver)), "*++*", "*cxx*", "*CC") ||
-      names_library(in, "*c++*"))
-    return false;
-  EACH(input, plan->selection.objects)
-    if (input->object->has_device_code) return true;
-  return false;
+  return in->request.adds_runtimes && has_device_object(plan) && !names_library(in, "*c++*") &&
+         !MATCHES_ONE_OF(base_name(LAST(in->request.driver)), "*++*", "*cxx*", "*CC");
 }
 
 Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code) {

@@ -15,11 +15,9 @@ static Strings undefined_registrars(const char *name, Bytes output) {
 }
 
 static bool holds_module(const Inputs *inputs, const char *id) {
-  EACH(operand, inputs->operands) {
-    InputObjects objects = objects_with_modules(operand->file);
-    EACH(input, objects)
+  EACH(operand, inputs->operands)
+    EACH(input, objects_with_modules(operand->file))
       if (!is_shared_library(input->object) && find_module(input->object->modules, id)) return true;
-  }
   return false;
 }
 
@@ -31,8 +29,7 @@ static Strings traced_archives(const LinkInputs *in) {
   Strings arguments = host_arguments(&line), archives = {0};
   add_linker_word(&line, &arguments, "--trace");
   Command trace = linker_command(linker_of(in), arguments, scratch_alias("traced"));
-  Strings rows = split(capture_command(&trace), '\n');
-  EACH(row, rows) {
+  EACH(row, split(capture_command(&trace), '\n')) {
     const char *name = after(row, "trace: ") ? after(row, "trace: ") : row + (*row == '(');
     const char *path = is_file(name) ? name : text_before(name, "()");
     InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(in->files, path);
@@ -52,8 +49,7 @@ bool find_missed_modules(const LinkInputs *in, const Plan *plan, const char *sta
          "never register; name its object or archive on the command line",
          in->request.output, source);
   explain("linking again: the linker took the module of %s, which the plan did not foresee", source);
-  bool all_in_sight = true;
-  EACH(id, ids) all_in_sight &= holds_module(in->files, id);
+  bool all_in_sight = ALL(id, ids, holds_module(in->files, id));
   lessons->missed_ids = ids;
   if (!all_in_sight) lessons->missed_archives = traced_archives(in);
   return true;

@@ -24,9 +24,7 @@ static Strings ask_for_folders(void *context) {
 }
 
 static bool adds_inputs(const HostLine *side) {
-  EACH(item, side->items)
-    if (!item->name || same(item->name, "l")) return true;
-  return false;
+  return ANY(item, side->items, !item->name || same(item->name, "l"));
 }
 
 // Most links have no device code, and a glance shows that. NULL if it does not.
@@ -38,8 +36,7 @@ static Inputs *inputs_without_device_code(LinkInputs *in) {
   Inputs *files = glance_at_inputs(in->line, (LaterFolders){ask_for_folders, in});
   if (!files || (in->answer && (adds_inputs(&in->answer->before) || adds_inputs(&in->answer->after))))
     return NULL;
-  InputObjects libraries = libraries_with_dependencies(files, in->line, output_name(in));
-  EACH(library, libraries)
+  EACH(library, libraries_with_dependencies(files, in->line, output_name(in)))
     if (library->object->has_device_code) return NULL;
   return files;
 }
@@ -63,10 +60,7 @@ static void adopt_role_of_device_link(LinkInputs *in) {
 
 static InputObjects offloaded_objects(const Inputs *files) {
   InputObjects all = {0};
-  EACH(file, files->files.entries) {
-    InputObjects objects = objects_with_offloaded_code(file->value);
-    PUSH_ALL(all, objects);
-  }
+  EACH(file, files->files.entries) PUSH_ALL(all, objects_with_offloaded_code(file->value));
   return all;
 }
 

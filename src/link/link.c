@@ -22,9 +22,8 @@ bool needs_changes(const Survey *survey) {
 // A group is whole only once its hub is linked, so a member is not judged.
 static void judge_linked_file(const Survey *survey, const char *staged) {
   const Request *request = &survey->in->request;
-  Strings folders = {0};
-  EACH(library, survey->plan.selection.libraries)
-    if (!contains(folders, folder_of(library->file->path))) PUSH(folders, folder_of(library->file->path));
+  Strings folders =
+      unique(MAP(Strings, library, survey->plan.selection.libraries, folder_of(library->file->path)));
   if (request->settings.role != ROLE_DEFERRED && !request->settings.members.count &&
       has_cuda_libraries(&survey->plan) && is_file(staged))
     request->judge_output(&request->settings, staged, request->output, folders);

@@ -47,10 +47,8 @@ Plan plan_link(const LinkInputs *in) {
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
   request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
-  EACH(path, asked->settings.fallback_files) {
-    InputObjects objects = objects_with_modules(open_named_input(in, "--cudasep-fallback", path));
-    PUSH_ALL(request.fallbacks, objects);
-  }
+  EACH(path, asked->settings.fallback_files)
+    PUSH_ALL(request.fallbacks, objects_with_modules(open_named_input(in, "--cudasep-fallback", path)));
   Plan plan = make_plan(request);
   refuse_unlinked_offloading(in, &plan);
   return plan;
@@ -113,9 +111,7 @@ bool defers_device_link(const LinkInputs *in, const Plan *plan) {
 }
 
 bool has_cuda_libraries(const Plan *plan) {
-  EACH(library, plan->selection.libraries) {
-    const ElfFile *file = library->object->elf;
-    if (section_named(file, MODULE_ID_SECTION) || has_record(file, BINDINGS_RECORD)) return true;
-  }
-  return false;
+  return ANY(library, plan->selection.libraries,
+             section_named(library->object->elf, MODULE_ID_SECTION) ||
+                 has_record(library->object->elf, BINDINGS_RECORD));
 }

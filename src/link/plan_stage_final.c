@@ -24,12 +24,9 @@ static bool mark_stale_links(const Plan *plan, const DeviceLink *link) {
 static bool bindings_need_all_code(const LinkInputs *in, const Plan *plan) {
   if (in->request.product > PRODUCT_DEVICE_LINK || !has_opaque_object(plan)) return false;
   Bindings bindings = finish_bindings(start_bindings(plan, binding_question(in, plan)));
-  EACH(copy, bindings.copies)
-    if (copy->namers.count) return true;
-  if (plan->request.sees_host_link && !plan->request.is_program)
-    EACH(entry, bindings.bound.entries)
-      if (is_preemptible(((Bound *)entry->value)->symbol)) return true;
-  return false;
+  return ANY(copy, bindings.copies, copy->namers.count) ||
+         (plan->request.sees_host_link && !plan->request.is_program &&
+          ANY(entry, bindings.bound.entries, is_preemptible(((Bound *)entry->value)->symbol)));
 }
 
 // An nvcc line names its host compiler only to nvcc.
@@ -78,8 +75,7 @@ static bool compile_opaque_objects(const LinkInputs *in, InputObjects objects, s
   return has_news;
 }
 
-Plan final_plan(const LinkInputs *in, Plan first) {
-  Plan plan = first;
+Plan final_plan(const LinkInputs *in, Plan plan) {
   DeviceLink link = device_link_for(in, &plan);
   if (mark_stale_links(&plan, &link)) plan = revise_plan(&plan);
   // Compiling takes as long as the host link will, so it is done only for what matters.

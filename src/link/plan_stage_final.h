@@ -4,4 +4,4 @@
 #pragma once
 #include "link/plan_stage.h"
 
-Plan final_plan(const LinkInputs *in, Plan first);
+Plan final_plan(const LinkInputs *in, Plan plan);

@@ -118,8 +118,8 @@ static const char *random_seed(const Build *build, const char *output) {
 // It names nvcc itself, which is what editors know.
 static void add_to_database(Compiler *compiler, ObjectFile object, const char *label, const char *flags) {
   const Build *build = compiler->build;
-  Strings own = words_matching(words_in(flags), "--cudasep-*");
-  EACH(word, own) flags = replace_all(flags, format(" %s", word), "");
+  EACH(word, words_matching(words_in(flags), "--cudasep-*"))
+    flags = replace_all(flags, format(" %s", word), "");
   const char *command =
       LINE(when(same(label, "NVCC"), shell_word(build->cuda.nvcc)), flags, "-o", object.file, object.source);
   PUSH(compiler->database,

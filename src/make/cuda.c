@@ -10,8 +10,7 @@ static const char *host_compiler_option(const Variables *variables) {
   if (same(value_of(variables, "cudasep.cxx_origin"), "default") || *value_of(variables, "NVCC_CCBIN") ||
       words_matching(words_in(value_of(variables, "NVCCFLAGS")), "-ccbin* --compiler-bindir*").count)
     return "";
-  Strings words = words_in(value_of(variables, "CXX"));
-  EACH(word, words)
+  EACH(word, words_in(value_of(variables, "CXX")))
     if (!MATCHES_ONE_OF(word, "*ccache", "*distcc", "*icecc")) return LINE("-ccbin", word);
   return "";
 }
@@ -23,8 +22,7 @@ static void find_folders(Cuda *cuda) {
   Strings settings = words_matching(run.environment, "INCLUDES=* LIBRARIES=*"), words = {0},
           system = words_in("/usr/include /usr/lib/gcc");
   EACH(setting, settings) add_all(&words, split_words(strchr(setting, '=') + 1, WORDS_SHELL, NULL));
-  Strings options = words_matching(words, "-I* -L*");
-  EACH(each, options) {
+  EACH(each, words_matching(words, "-I* -L*")) {
     const char *given = each + strlen("-I"), *folder = real_path(given);
     if (!folder) continue;
     if (starts_with(each, "-L"))
@@ -104,9 +102,8 @@ Strings archs_of(const Cuda *cuda, const Target *target) {
 
 const char *gencode_flags(const Project *project, Strings archs, bool for_lto, bool may_add_ptx) {
   if (!archs.count) return LINE(value_of(&project->variables, "CUDASEP_GENCODE"), when(for_lto, "-dlto"));
-  Strings flags = {0};
-  EACH(arch, archs)
-    PUSH(flags, format("-gencode=arch=compute_%s,code=%s_%s", arch, for_lto ? "lto" : "sm", arch));
+  Strings flags = MAP(Strings, arch, archs,
+                      format("-gencode=arch=compute_%s,code=%s_%s", arch, for_lto ? "lto" : "sm", arch));
   if (may_add_ptx && has_switch(project, "CUDASEP_PTX"))
     PUSH(flags, format("-gencode=arch=compute_%s,code=compute_%s", LAST(archs), LAST(archs)));
   return join(flags, " ");

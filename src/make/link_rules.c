@@ -42,8 +42,8 @@ Strings library_words(const Target *target, Targets libraries, const char *(*nam
 static const char *named_files(const char *flags) {
   Strings files = words_matching(words_in(flags), "[!-]*.a [!-]*.o [!-]*.so");
   flags = replace_all(replace_all(flags, ",", " "), "--version-script ", "--version-script=");
-  Strings scripts = words_matching(words_in(flags), "--version-script=*");
-  EACH(script, scripts) PUSH(files, after(script, "--version-script="));
+  EACH(script, words_matching(words_in(flags), "--version-script=*"))
+    PUSH(files, after(script, "--version-script="));
   return format("$(wildcard %s)", join(plain_words(files), " "));
 }
 
@@ -278,8 +278,7 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
 
 static Strings device_inputs(const Target *member) {
   Strings inputs = words_matching(paths_of(member, "SOURCES"), "*.cu");
-  Targets archives = device_archives(member);
-  EACH(archive, archives) PUSH(inputs, archive->name);
+  EACH(archive, device_archives(member)) PUSH(inputs, archive->name);
   return inputs;
 }
 

@@ -87,8 +87,7 @@ static void print_package(const Build *build, const Target *target) {
 
 // A header keeps the part of its path below the _INCLUDES folder that holds it.
 static const char *installed_header(const Project *project, const Target *target, const char *header) {
-  Strings folders = paths_of(target, "INCLUDES");
-  EACH(folder, folders) {
+  EACH(folder, paths_of(target, "INCLUDES")) {
     const char *below =
         path_below(absolute_path(project->folder, folder), absolute_path(project->folder, header));
     if (below) return below;

@@ -18,8 +18,7 @@ Strings paths_of(const Target *target, const char *suffix) {
 }
 
 const char *settings_of(Targets targets, const char *suffix) {
-  Strings values = {0};
-  EACH(target, targets) PUSH(values, setting_of(target, suffix));
+  Strings values = MAP(Strings, target, targets, setting_of(target, suffix));
   return values.count ? line_of(values.items) : "";
 }
 
@@ -45,23 +44,13 @@ Targets only(const Target *target) {
 }
 
 Targets having(Targets targets, unsigned traits) {
-  Targets found = {0};
-  EACH(target, targets)
-    if (target->traits & traits) PUSH(found, target);
-  return found;
+  return FILTER(Targets, target, targets, target->traits & traits);
 }
 
-bool is_among(Targets targets, const Target *target) {
-  EACH(each, targets)
-    if (each == target) return true;
-  return false;
-}
+bool is_among(Targets targets, const Target *target) { return ANY(each, targets, each == target); }
 
 Targets without(Targets targets, Targets unwanted) {
-  Targets rest = {0};
-  EACH(target, targets)
-    if (!is_among(unwanted, target)) PUSH(rest, target);
-  return rest;
+  return FILTER(Targets, target, targets, !is_among(unwanted, target));
 }
 
 Targets merged_lists(Targets early, Targets late) {
@@ -70,11 +59,7 @@ Targets merged_lists(Targets early, Targets late) {
   return all;
 }
 
-Strings files_of(Targets targets) {
-  Strings files = {0};
-  EACH(target, targets) PUSH(files, target->file);
-  return files;
-}
+Strings files_of(Targets targets) { return MAP(Strings, target, targets, target->file); }
 
 Targets device_archives(const Target *target) { return having(target->held, OPEN); }
 

@@ -82,8 +82,7 @@ static void check_names_in_output(const Target *target) {
     REFUSE(variable_of(target, "FILENAME"), "'%s' must be a file's name with no folder or space", file);
   if (*file && target->traits & STATIC && !ends_with(file, ".a"))
     REFUSE(variable_of(target, "FILENAME"), "an archive's name must end in .a");
-  Strings versions = words_in("VERSION SOVERSION");
-  EACH(suffix, versions)
+  EACH(suffix, words_in("VERSION SOVERSION"))
     if (strpbrk(setting_of(target, suffix), SPECIAL_CHARACTERS "/ "))
       REFUSE(variable_of(target, suffix), "'%s' is not a version such as 1.2.3", setting_of(target, suffix));
   if (*prefix && !is_identifier(prefix))
@@ -202,8 +201,7 @@ static void follow_uses(Project *project, Target *target, Strings *path) {
     REFUSE(format("%s_USES", LAST(*path)), "the targets form a cycle: %s -> %s", join(*path, " -> "),
            target->name);
   PUSH(*path, target->name);
-  Targets uses = used_by(project, target);
-  EACH(used, uses) {
+  EACH(used, used_by(project, target)) {
     follow_uses(project, used, path);
     if (!(used->traits & LINKABLE)) {
       PUSH(target->first, used);
@@ -248,10 +246,9 @@ const Project *read_project(const char *variables) {
   project->variables = read_variables(variables);
   project->folder = value_of(&project->variables, "CURDIR");
   project->out = value_of(&project->variables, "cudasep.out");
-  for (size_t kind = 0; kind < LENGTH(kind_lists); kind++) {
-    Strings names = sorted(words_in(value_of(&project->variables, kind_lists[kind])));
-    EACH(name, names) add_target(project, kind, name);
-  }
+  for (size_t kind = 0; kind < LENGTH(kind_lists); kind++)
+    EACH(name, sorted(words_in(value_of(&project->variables, kind_lists[kind]))))
+      add_target(project, kind, name);
   check_project_variables(project);
   EACH(target, project->targets) check_target(project, target);
   EACH(target, project->targets)
@@ -259,8 +256,7 @@ const Project *read_project(const char *variables) {
   EACH(target, project->targets) {
     check_runtime(target);
     follow_uses(project, target, &(Strings){0});
-    Targets compiled = merged_lists(only(target), device_archives(target));
-    EACH(part, compiled)
+    EACH(part, merged_lists(only(target), device_archives(target)))
       if (target->traits & JOINED) part->traits |= COMPILED_TO_JOIN;
   }
   check_prefixes(project);

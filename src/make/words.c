@@ -20,10 +20,7 @@ Strings sorted(Strings words) {
 }
 
 Strings plain_words(Strings words) {
-  Strings plain = {0};
-  EACH(word, words)
-    if (!strpbrk(word, SPECIAL_CHARACTERS)) PUSH(plain, word);
-  return plain;
+  return FILTER(Strings, word, words, !strpbrk(word, SPECIAL_CHARACTERS));
 }
 
 const char *each_with(const char *prefix, Strings words) {

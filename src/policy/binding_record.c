@@ -30,8 +30,7 @@ Bytes binding_record(const Bindings *bindings) {
 
 BindingRecord read_binding_record(const ElfFile *file) {
   BindingRecord record = {.present = has_record(file, BINDINGS_RECORD)};
-  Strings entries = text_record_in(file, BINDINGS_RECORD);
-  EACH(entry, entries)
+  EACH(entry, text_record_in(file, BINDINGS_RECORD))
     if (*entry) table_add(&record.symbols, entry + 1, entry);
   return record;
 }

@@ -75,11 +75,7 @@ static DataUse *use_at(const Search *search, uint64_t address) {
   return &search->result.uses[variable_at(search, address)] - 1; // there is a spare before the first
 }
 
-static bool lists(Addresses addresses, uint64_t address) {
-  EACH(listed, addresses)
-    if (listed == address) return true;
-  return false;
-}
+static bool lists(Addresses addresses, uint64_t address) { return ANY(listed, addresses, listed == address); }
 
 static void note_address(const Search *search, Addresses *list, uint64_t address) {
   if (list->count < MOST_WRITES && variable_at(search, address) && !lists(*list, address))
@@ -318,10 +314,10 @@ DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses
   Search search = {.graph = graph,
                    .host = host,
                    .work = work,
+                   .runtime = runtime_functions(graph),
                    .effects = allocate(host->starts.count + 1, sizeof(Effect *)),
                    .result.uses = (DataUse *)allocate(host->symbols.count + 2, sizeof(DataUse)) + 1};
-  EACH(call, graph->runtime_calls) PUSH(search.runtime, call->address);
-  sort_addresses(&search.runtime);
+
   EACH(symbol, host->symbols)
     if (is_function(symbol) && is_preemptible(symbol) && !is_cudaseps(symbol->name))
       PUSH(search.preemptible, symbol->address);

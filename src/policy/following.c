@@ -26,11 +26,9 @@ static bool has_guard_outside(const Decider *decider, NodeSet naming) {
   return false;
 }
 
+// It may recurse, or hand its own address to a profiler.
 static bool is_entry_point(const Decider *decider, uint64_t function) {
-  Addresses users = users_of(decider->graph, function);
-  EACH(user, users)
-    if (user != function) return false; // it may recurse, or hand its own address to a profiler
-  return true;
+  return ALL(user, users_of(decider->graph, function), user == function);
 }
 
 // Returns whether an entry point leads to the variable and is not proved to upload it.
@@ -89,10 +87,7 @@ static const char *anchor_for(Decider *decider, const Entity *entity, const Devi
 }
 
 static bool is_named_by_host(const Decider *decider, const Entity *entity) {
-  Addresses users = users_of(decider->graph, entity->address);
-  EACH(user, users)
-    if (!is_in(decider->registering, user)) return true;
-  return false;
+  return ANY(user, users_of(decider->graph, entity->address), !is_in(decider->registering, user));
 }
 
 static Decider start_deciding(const FollowingQuestion *question) {
@@ -101,9 +96,7 @@ static Decider start_deciding(const FollowingQuestion *question) {
                      .graph = question->graph,
                      .under_kernels = no_nodes(code),
                      .identities = allocate(question->ownership->units.count, sizeof(Digest))};
-  Addresses registering = {0};
-  EACH(entity, decider.graph->entities) PUSH(registering, entity->registered_in);
-  decider.registering = node_set(decider.graph, registering);
+  decider.registering = registering_functions(decider.graph);
   EACH(symbol, decider.graph->host->symbols)
     if (symbol->defined && wrapper_id(symbol->name))
       table_add(&decider.wrappers, number_key(symbol->object), symbol);

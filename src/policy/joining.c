@@ -158,9 +158,7 @@ static const char *origin_of_copy(const Module *copy) {
 }
 
 Bytes joined_record(const JoinedContents *contents) {
-  Modules all = {0};
-  PUSH_ALL(all, contents->modules);
-  PUSH_ALL(all, contents->copies);
+  Modules all = code_of_image(contents->image);
   FileCode code = read_file_code(all);
   Buffer record = {0}, details = {0};
   put_text(&record, JOINED_HEADING);
@@ -171,7 +169,7 @@ Bytes joined_record(const JoinedContents *contents) {
   put_number(&details, contents->private_name != NULL, 1);
   for (size_t i = 0; i < all.count; i++) {
     Module *module = all.items[i];
-    bool is_copy = i >= contents->modules.count;
+    bool is_copy = i >= contents->image->modules.count;
     module_digest(module);
     Listing listing = list_symbols(&code, &code.graph.modules.items[i], module);
     if (is_copy) listing.flags |= MODULE_IS_COPY;
@@ -201,8 +199,7 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
 }
 
 static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
-  const Section *section = file ? section_named(file, name) : NULL;
-  JoinedFiles files = section ? read_joined_files(file->name, section->bytes) : (JoinedFiles){0};
+  JoinedFiles files = file ? read_joined_files(file->name, section_bytes(file, name)) : (JoinedFiles){0};
   Dynamic dynamic = files.count ? read_dynamic(file) : (Dynamic){0};
   EACH(name_of_library, dynamic.needed) *PLACE(name_of_library) = base_name(name_of_library);
   EACH(joined, files) {
@@ -221,8 +218,7 @@ const JoinedFile *member_record_of(const ElfFile *file) {
 }
 
 bool is_joined(const ElfFile *file, const char *group) {
-  const Section *section = file ? section_named(file, JOINED_SECTION) : NULL;
-  Bytes rest = section ? section->bytes : (Bytes){0};
+  Bytes rest = file ? section_bytes(file, JOINED_SECTION) : (Bytes){0};
   const char *its_group = take_text(&rest) ? take_text(&rest) : NULL;
   return its_group && (!group || same(its_group, group));
 }

@@ -1,6 +1,7 @@
 // Joined files share images, which are put together when they are loaded. Each carries a record of its
 // modules (runtime/joined_record.h). This file writes that record, and reads it for the link and for check.
 #pragma once
+#include "device/image.h"
 #include "device/object.h"
 #include "runtime/joined_set.h"
 
@@ -20,7 +21,7 @@ typedef struct {
   const char *group;
   const char *private_name; // the soname of a file that is private; NULL for a joined one
   bool imports_state;
-  Modules modules, copies;
+  const Image *image;
 } JoinedContents;
 
 // Fails for a module that the driver cannot link.

@@ -25,8 +25,7 @@ static bool is_strong_function(const DeviceSymbol *symbol) {
 static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   bool *own = no_nodes(graph);
   EACH(module, graph->modules) {
-    bool has_strong_function = false;
-    EACH(symbol, module->symbols) has_strong_function |= symbol->defined && is_strong_function(symbol);
+    bool has_strong_function = ANY(symbol, module->symbols, symbol->defined && is_strong_function(symbol));
     for (size_t i = 0; i < module->symbols.count; i++) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       const DeviceNode *node = module->nodes[i];
@@ -73,13 +72,11 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   bool *own = defined_as_own(graph, with_users(graph, stateful));
   while (spread_once(graph, own)) {
   }
-  bool has_modules = false;
-  EACH(unit, units) has_modules |= unit->kind == UNIT_MODULE && !is_device_runtime(unit->id);
+  bool has_modules = ANY(unit, units, unit->kind == UNIT_MODULE && !is_device_runtime(unit->id));
 
   ownership->traits = allocate(entities.count, sizeof(EntityTraits));
-  bool has_variables = false;
-  EACH(entity, entities)
-    has_variables |= !entity->kernel && !entity->constant && !is_fixed_device_data(entity->name);
+  bool has_variables =
+      ANY(entity, entities, !entity->kernel && !entity->constant && !is_fixed_device_data(entity->name));
   for (size_t i = 0; i < entities.count; i++) {
     const Entity *entity = &entities.items[i];
     const DeviceNode *node = node_named(graph, entity->name);

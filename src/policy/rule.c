@@ -138,8 +138,7 @@ static bool lies_beside_state(const Table *stateful_objects, const HostSymbol *s
 
 // The function whose static this is, if its work may depend on the image.
 static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol *symbol) {
-  Strings names = possible_owners(symbol->name);
-  EACH(name, names) {
+  EACH(name, possible_owners(symbol->name)) {
     const HostSymbol *owner = table_get(&rule->by_name, name);
     if (owner) return is_in(rule->work.specific, owner->address) ? owner : NULL;
   }
@@ -148,16 +147,14 @@ static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol
 
 static void trace_data(Rule *rule, const Table *stateful_objects) {
   Addresses functions = {0};
-  bool has_candidates = false;
-  EACH(entity, rule->graph->entities) has_candidates |= !entity->kernel && !entity->constant;
+  bool has_candidates = ANY(entity, rule->graph->entities, !entity->kernel && !entity->constant);
   EACH(symbol, rule->host->symbols) {
     if (!is_host_variable(rule, symbol)) continue;
     has_candidates |= is_preemptible(symbol);
     if (symbol->bind == STB_GLOBAL ? !lies_beside_state(stateful_objects, symbol)
                                    : !image_specific_owner(rule, symbol))
       continue;
-    Addresses users = users_of(rule->graph, symbol->address);
-    PUSH_ALL(functions, users);
+    PUSH_ALL(functions, users_of(rule->graph, symbol->address));
   }
   sort_addresses(&functions);
   rule->data = has_candidates ? find_data_uses(rule->graph, &rule->work, functions)
@@ -178,8 +175,7 @@ static DataUse use_of(const Rule *rule, const HostSymbol *symbol) {
 // Other objects know it, and so may a program.
 static bool is_in_a_header(const Rule *rule, const HostSymbol *symbol) {
   const Area *home = area_at(rule->host, symbol->address);
-  Addresses users = users_of(rule->graph, symbol->address);
-  EACH(user, users) {
+  EACH(user, users_of(rule->graph, symbol->address)) {
     const Area *area = area_at(rule->host, user);
     if (area && home && (area->object != home->object || area->repeatable)) return true;
   }
@@ -221,8 +217,8 @@ static void add_static_goals(Rule *rule, const Table *stateful_objects) {
     DataChoice choice = choice_for_object(rule, symbol);
     bool is_private =
         choice == DATA_PRIVATE || (choice == DATA_BY_RULE && lies_beside_state(stateful_objects, symbol));
-    Addresses users = users_of(rule->graph, symbol->address);
-    EACH(user, users) is_private |= is_in(rule->own, user) && !has_address(rule->host->constructors, user);
+    EACH(user, users_of(rule->graph, symbol->address))
+      is_private |= is_in(rule->own, user) && !has_address(rule->host->constructors, user);
     if (is_private) add_goal(rule, symbol->address, symbol->name);
   }
 }
@@ -292,8 +288,7 @@ static NodeSet tables_with_strong_functions(const Rule *rule) {
   Addresses tables = {0};
   EACH(symbol, rule->host->symbols) {
     if (!symbol->defined || symbol->bind != STB_GLOBAL || !is_function(symbol)) continue;
-    Addresses users = users_of(rule->graph, symbol->address);
-    EACH(user, users) {
+    EACH(user, users_of(rule->graph, symbol->address)) {
       const Area *area = area_at(rule->host, user);
       if (area && area->kind != AREA_CODE && area->object == symbol->object) PUSH(tables, user);
     }
@@ -347,9 +342,7 @@ bool initializer_reaches_device(const CallGraph *graph) {
   Addresses goals = entity_addresses(graph);
   EACH(call, graph->runtime_calls) PUSH(goals, call->address);
   NodeSet set = reaching(graph, goals, NULL);
-  EACH(initializer, graph->initializers)
-    if (is_in(set, initializer)) return true;
-  return false;
+  return ANY(initializer, graph->initializers, is_in(set, initializer));
 }
 
 Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const BindingRequest *request) {

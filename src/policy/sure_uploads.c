@@ -99,14 +99,12 @@ static bool is_sure(Prover *prover, uint64_t function, bool is_handed_it, int de
 }
 
 Addresses sure_uploaders(const CallGraph *graph, Addresses functions, uint64_t shadow, NodeSet naming) {
-  Prover prover = {
-      .graph = graph, .uploads = runtime_addresses(graph, UPLOADS), .naming = naming, .shadow = shadow};
-  EACH(call, graph->runtime_calls) PUSH(prover.runtime, call->address);
-  sort_addresses(&prover.runtime);
+  Prover prover = {.graph = graph,
+                   .runtime = runtime_functions(graph),
+                   .uploads = runtime_addresses(graph, UPLOADS),
+                   .naming = naming,
+                   .shadow = shadow};
   sort_addresses(&prover.uploads);
   prover.uploading = reaching(graph, prover.uploads, NULL);
-  Addresses sure = {0};
-  EACH(function, functions)
-    if (is_sure(&prover, function, false, 0)) PUSH(sure, function);
-  return sure;
+  return FILTER(Addresses, function, functions, is_sure(&prover, function, false, 0));
 }

@@ -142,15 +142,15 @@ static const Explanation explanations[] = {
 
 Finding *add_finding(Findings *findings, FindingKind kind, const char *message, const char *file,
                      const char *other, const char *symbol) {
-  Finding **place = (Finding **)table_place(findings, format("%d %s", kind, message));
-  if (!*place) {
-    *place = NEW(Finding);
-    **place = (Finding){.kind = kind, .message = message};
+  Finding *finding = TABLE_ITEM(&findings->by_message, format("%d %s", kind, message), Finding);
+  if (!finding->message) {
+    *finding = (Finding){.kind = kind, .message = message};
+    PUSH(findings->all, finding);
   }
-  table_add(&(*place)->files, file, NULL);
-  if (other) table_add(&(*place)->files, other, NULL);
-  if (symbol) table_add(&(*place)->symbols, symbol, NULL);
-  return *place;
+  table_add(&finding->files, file, NULL);
+  if (other) table_add(&finding->files, other, NULL);
+  if (symbol) table_add(&finding->symbols, symbol, NULL);
+  return finding;
 }
 
 const Explanation *explanation_of(const Finding *finding) { return &explanations[finding->kind]; }
@@ -165,7 +165,7 @@ bool gives_wrong_results(const Finding *finding) {
 
 size_t count_faults(const Findings *findings) {
   size_t count = 0;
-  EACH(entry, findings->entries) count += is_fault(entry->value);
+  EACH(finding, findings->all) count += is_fault(finding);
   return count;
 }
 

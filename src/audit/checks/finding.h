@@ -59,7 +59,10 @@ typedef struct {
 
 } Finding;
 
-typedef Table Findings; // of Finding
+typedef struct {
+  VECTOR(Finding *) all;
+  Table by_message;
+} Findings;
 
 // Findings of one kind with one message are one finding. `other` and `symbol` may be NULL.
 Finding *add_finding(Findings *findings, FindingKind kind, const char *message, const char *file,

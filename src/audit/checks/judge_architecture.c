@@ -12,21 +12,16 @@ typedef struct {
 } Tally;
 
 static bool has_code(const Unit *unit, unsigned gpu, CodeKind kind) {
-  EACH(code, unit->codes)
-    if (code->kind == kind && code_runs_on(code, gpu)) return true;
-  return false;
+  return ANY(code, unit->codes, code->kind == kind && code_runs_on(code, gpu));
 }
 
 static bool runs(const Unit *unit, unsigned gpu) {
-  EACH(code, unit->codes)
-    if (code->kind != CODE_LTO && code_runs_on(code, gpu)) return true;
-  return false;
+  return ANY(code, unit->codes, code->kind != CODE_LTO && code_runs_on(code, gpu));
 }
 
 // Code that is never used is never loaded. One example is enough in a large library.
 static void count_as_lacking(Tally *tally, const Unit *unit) {
-  bool specialized = true;
-  EACH(code, unit->codes) specialized &= code->arch.suffix != 0;
+  bool specialized = ALL(code, unit->codes, code->arch.suffix != 0);
   if (!unit->codes.count || ((!tally->lacking.count || tally->specialized) && holds_nothing(unit))) return;
   PUSH_ALL(tally->lacking, unit->codes);
   tally->specialized &= specialized;

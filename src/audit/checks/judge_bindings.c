@@ -84,9 +84,7 @@ static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64
 static bool is_used_by_live_code(Judge *judge, Loaded *file, const Symbol *symbol) {
   if (!holds_device_code(file->binary) || !symbol->defined) return true;
   Addresses users = users_of(graph_of(file), symbol->value);
-  EACH(user, users)
-    if (is_in(usage_of(judge->usages, file)->live, user)) return true;
-  return false;
+  return ANY(user, users, is_in(usage_of(judge->usages, file)->live, user));
 }
 
 // One sure symbol makes its finding sure.

@@ -4,17 +4,12 @@
 #include "audit/checks/judge.h"
 
 static const Loaded *other_holder(const Process *process, const Loaded *file, const char *name) {
-  EACH(other, process->files)
-    if (other != file && other->bindings && recorded_binding(record_of(other), name) == RECORDED_DATA)
-      return other;
-  return NULL;
+  return FIND(other, process->files,
+              other != file && other->bindings && recorded_binding(record_of(other), name) == RECORDED_DATA);
 }
 
 static bool is_named_in(const CallGraph *graph, uint64_t address, NodeSet users, NodeSet also) {
-  Addresses all = users_of(graph, address);
-  EACH(user, all)
-    if (is_in(users, user) && is_in(also, user)) return true;
-  return false;
+  return ANY(user, users_of(graph, address), is_in(users, user) && is_in(also, user));
 }
 
 // What the initializers run themselves, and do not only point to.
@@ -38,11 +33,10 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
         !is_in(at_start, entity->address))
       PUSH(handed_on, entity->address);
   NodeSet set_up = reaching(graph, handed_on, &usage->interposed);
-  bool uses_registry = false;
-  EACH(symbol, graph->host->symbols)
-    uses_registry |= symbol->defined && symbol->bind == STB_GLOBAL &&
-                     is_in(usage->interposed, symbol->address) &&
-                     is_named_in(graph, symbol->address, set_up, at_start);
+  bool uses_registry =
+      ANY(symbol, graph->host->symbols,
+          symbol->defined && symbol->bind == STB_GLOBAL && is_in(usage->interposed, symbol->address) &&
+              is_named_in(graph, symbol->address, set_up, at_start));
   EACH(symbol, graph->host->symbols) {
     bool is_private = symbol->defined && recorded_binding(record_of(file), symbol->name) == RECORDED_DATA;
     const Loaded *other =

@@ -39,18 +39,14 @@ static Table users_of_variables(const Process *process) {
 }
 
 static bool span_images(Users users) {
-  EACH(user, users)
-    if (have_other_images(user->file, users.items[0].file)) return true;
-  return false;
+  return ANY(user, users, have_other_images(user->file, users.items[0].file));
 }
 
 static bool has_something_to_guard(Loaded *file) {
   Entities entities = entities_of(file);
-  EACH(entity, entities)
-    if (!entity->kernel) return true;
-  EACH(symbol, file->binary->symbols)
-    if (traits_of_call(symbol->name) & PREPARES_KERNEL) return true;
-  return file->runtime == RUNTIME_STATIC && entities.count; // its calls are not among the symbols
+  if (file->runtime == RUNTIME_STATIC && entities.count) return true; // its calls are not among the symbols
+  return ANY(entity, entities, !entity->kernel) ||
+         ANY(symbol, file->binary->symbols, traits_of_call(symbol->name) & PREPARES_KERNEL);
 }
 
 static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable) {
@@ -59,9 +55,8 @@ static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable
   if (!copy || !(copy->flags & COPY_FOLLOWS) ||
       exposes_copy(file, variable, usage_of(judge->usages, file)->live))
     return false;
-  EACH(other, judge->usages->process->files)
-    if (other != file && are_siblings(file, other, variable->name, true)) return true;
-  return false;
+  return ANY(other, judge->usages->process->files,
+             other != file && are_siblings(file, other, variable->name, true));
 }
 
 // The same, but a variable that follows is no state to guard, and neither is a kernel that has no other.
@@ -117,15 +112,12 @@ static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
     if (i == index || (ownership->traits[i].node && using[ownership->traits[i].node->number]))
       PUSH(goals, entities_of(file).items[i].address);
   NodeSet leading = reaching(graph_of(file), goals, &usage->interposed);
-  EACH(guarded, data_uses_of(judge, file)->guarded)
-    if (!guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work))
-      return true;
-  return false;
+  return ANY(guarded, data_uses_of(judge, file)->guarded,
+             !guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work));
 }
 
 static void judge_flags_elsewhere(Judge *judge) {
-  Table holders = holders_of_variables(judge->usages->process);
-  EACH(entry, holders.entries) {
+  EACH(entry, holders_of_variables(judge->usages->process).entries) {
     const Holders *all = entry->value;
     Strings names = {0};
     EACH(holder, *all)
@@ -145,24 +137,18 @@ static Users guarded_users(Judge *judge, Users users) {
   const Definition *largest = users.items;
   EACH(user, users)
     if (tracing_cost(user->file) > tracing_cost(largest->file)) largest = user;
-  bool worthwhile = false;
-  EACH(user, users) worthwhile |= user != largest && is_guarded(judge, *user);
-  Users guarded = {0};
-  EACH(user, users)
-    if (worthwhile && is_guarded(judge, *user)) PUSH(guarded, *user);
-  return guarded;
+  bool worthwhile = ANY(user, users, user != largest && is_guarded(judge, *user));
+  return FILTER(Users, user, users, worthwhile && is_guarded(judge, *user));
 }
 
 void judge_guards(Findings *findings, Usages *usages) {
   Judge judge = {findings, usages, allocate(usages->process->files.count, sizeof(DataUses))};
   judge_flags_elsewhere(&judge);
-  Table variables = users_of_variables(usages->process);
-  EACH(entry, variables.entries) {
+  EACH(entry, users_of_variables(usages->process).entries) {
     Users users = *(Users *)entry->value,
           guarded = span_images(users) ? guarded_users(&judge, users) : (Users){0};
     if (!span_images(guarded)) continue;
-    Strings names = {0};
-    EACH(user, guarded) PUSH(names, user->file->name);
+    Strings names = MAP(Strings, user, guarded, user->file->name);
     const char *message =
         format("host data guards the device state of each of %s, and is shared", list_briefly(names));
     EACH(user, guarded)

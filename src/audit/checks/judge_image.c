@@ -93,10 +93,7 @@ static void compare_modules(Comparison *comparison) {
 }
 
 static bool links_into(const Unit *module, const Unit *image) {
-  EACH(target, image->codes)
-    EACH(code, module->codes)
-      if (code_links_for(code, target->arch)) return true;
-  return !module->codes.count;
+  return !module->codes.count || ANY(target, image->codes, any_links_for(module->codes, target->arch));
 }
 
 // The one image that the unsealed modules belong to. A sealed archive's images cannot be told from it.

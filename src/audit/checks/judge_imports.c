@@ -4,16 +4,13 @@
 #include "device/imports.h"
 
 static bool has_module(const Loaded *library, const Import *import) {
-  EACH(unit, library->binary->code.units)
-    if (unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
-        is_import_of(import, unit->file, unit->id, unit->codes))
-      return true;
-  return false;
+  return ANY(unit, library->binary->code.units,
+             unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
+                 is_import_of(import, unit->file, unit->id, unit->codes));
 }
 
 void judge_imports(Findings *findings, const Process *process, const Loaded *file) {
-  Imports imports = read_imports(file->binary->elf);
-  EACH(import, imports)
+  EACH(import, read_imports(file->binary->elf))
     EACH(library, process->files) {
       if (!same(import->library, library->binary->dynamic.name) || has_module(library, import)) continue;
       add_finding(

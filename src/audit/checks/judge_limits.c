@@ -11,10 +11,8 @@ static void judge_ptx_alone(Findings *findings, const Loaded *file) {
     has_image |= unit->kind == UNIT_IMAGE;
   }
   if (!has_image || file->joined.count || section_named(file->binary->elf, COPIES_SECTION)) return;
-  Modules modules = {0};
-  EACH(call, file->received) PUSH(modules, (Module *)call->module);
-  Unresolveds missing = unresolved_in_use(modules);
-  EACH(each, missing)
+  Modules modules = MAP(Modules, call, file->received, (Module *)call->module);
+  EACH(each, unresolved_in_use(modules))
     add_finding(findings, UNRESOLVED_PTX,
                 format("%s of %s needs device symbols that its device link lacks",
                        module_source(each->user->id), file->name),
@@ -62,9 +60,7 @@ static Module *code_of(const Process *process, const JoinedModule *module) {
 }
 
 static bool is_stored(const Process *process, const JoinedImage *image) {
-  EACH(file, process->files)
-    if (stores_image_with(file->binary->elf, image->key)) return true;
-  return false;
+  return ANY(file, process->files, stores_image_with(file->binary->elf, image->key));
 }
 
 // The records tell which modules call each other, so that only those are unpacked.

@@ -12,7 +12,8 @@ static void note_runtimes(Findings *findings, const Process *process) {
     if (!file->runtime || is_from_nvidia(file->name)) continue;
     PUSH(names, file->name);
     several |= first && have_other_runtimes(first, file);
-    if (!first || (first->runtime == RUNTIME_SHARED && !shared_runtime_name(first->binary))) first = file;
+    if (!first || (first->runtime == RUNTIME_SHARED && !needed_runtime(&first->binary->dynamic)))
+      first = file;
   }
   const char *message = format("%s do not share one CUDA runtime", list_briefly(names));
   EACH(name, names)
@@ -23,8 +24,7 @@ void add_notes(Findings *findings, const Process *process) {
   note_runtimes(findings, process);
   EACH(file, process->files) {
     const char *name = file->name;
-    Strings calls = legacy_driver_calls(file->binary);
-    EACH(call, calls)
+    EACH(call, legacy_driver_calls(file->binary))
       add_finding(findings, LEGACY_DRIVER_API, format("%s uses legacy entry points of the driver", name),
                   name, NULL, call);
   }

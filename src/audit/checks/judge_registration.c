@@ -60,9 +60,7 @@ static void judge_overrun(Findings *findings, const Loaded *file, const char *id
 
 // An image that never registers does no harm if the modules that wait for it have nothing to register.
 static bool is_awaited(const Loaded *file) {
-  EACH(call, file->received)
-    if (!call->module->sealed && !holds_nothing(call->module)) return true;
-  return false;
+  return ANY(call, file->received, !call->module->sealed && !holds_nothing(call->module));
 }
 
 // A module that calls no device link, and whose source has that of `id`'s name: an id changes with the
@@ -112,11 +110,8 @@ static void judge_shortfall(Findings *findings, const Process *process, const Lo
 
 static bool is_reported(const Findings *findings, const Call *call) {
   const char *symbol = registrar_of(call->module->id);
-  EACH(entry, findings->entries) {
-    const Finding *finding = entry->value;
-    if (finding->kind == STALE_DEVICE_LINK && table_has(&finding->symbols, symbol)) return true;
-  }
-  return false;
+  return ANY(finding, findings->all,
+             finding->kind == STALE_DEVICE_LINK && table_has(&finding->symbols, symbol));
 }
 
 static void judge_unanswered(Findings *findings, const Call *call) {

@@ -17,10 +17,8 @@ static bool is_set_by_host(const Usage *usage, Holder holder) {
   // A joined file makes its runtime calls through functions of its own.
   if (!named || managed || is_part_of_joined_image(holder.file)) return named || is_in(usage->live, shadow);
   NodeSet setting = reaching(graph, runtime_addresses(graph, SETS_VARIABLE), NULL);
-  EACH(user, users)
-    if (is_in(usage->live, user) && (is_in(setting, user) || !function_at(graph->host, user).size))
-      return true;
-  return false;
+  return ANY(user, users,
+             is_in(usage->live, user) && (is_in(setting, user) || !function_at(graph->host, user).size));
 }
 
 // Returns whether the reader would miss what the setter does. Files with no record may or may not be
@@ -71,8 +69,7 @@ static void judge_copies(Findings *findings, Usages *usages, const char *name, H
 }
 
 static void note_copies(Findings *findings, const char *name, Holders holders) {
-  Strings names = {0};
-  EACH(holder, holders) PUSH(names, holder->file->name);
+  Strings names = MAP(Strings, holder, holders, holder->file->name);
   const char *message = format("%s each have their own copy of a device variable", list_briefly(names));
   EACH(file, names) add_finding(findings, PRIVATE_VARIABLE, message, file, NULL, name);
 }

@@ -60,7 +60,7 @@ static Piece object_piece(const char *name, Bytes bytes) {
 static BuiltFile linked_file(ElfFile *file) {
   const Binary *binary = read_binary(file);
   RuntimeKind runtime = runtime_of(binary);
-  const char *shared = shared_runtime_name(binary) ? shared_runtime_name(binary) : "shared";
+  const char *shared = needed_runtime(&binary->dynamic) ? needed_runtime(&binary->dynamic) : "shared";
   BuiltFile input = {.kind = binary->dynamic.program ? "program" : "library", .binary = binary};
   PUSH(input.pieces, (Piece){file->name, binary->code, file,
                              runtime == RUNTIME_STATIC ? "static"

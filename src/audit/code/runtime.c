@@ -18,9 +18,3 @@ RuntimeKind runtime_of(const Binary *binary) {
       return RUNTIME_SHARED;
   return RUNTIME_NONE;
 }
-
-const char *shared_runtime_name(const Binary *binary) {
-  EACH(name, binary->dynamic.needed)
-    if (starts_with(name, "libcudart")) return name;
-  return NULL;
-}

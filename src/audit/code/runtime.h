@@ -4,5 +4,3 @@
 #include "policy/rule.h"
 
 RuntimeKind runtime_of(const Binary *binary);
-// "libcudart.so.13"; NULL if it takes whichever is there.
-const char *shared_runtime_name(const Binary *binary);

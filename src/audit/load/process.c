@@ -40,14 +40,12 @@ bool have_other_images(const Loaded *a, const Loaded *b) {
 bool have_other_runtimes(const Loaded *a, const Loaded *b) {
   if (a == b || !a->runtime || !b->runtime) return false;
   if (a->runtime == RUNTIME_STATIC || b->runtime == RUNTIME_STATIC) return true;
-  const char *first = shared_runtime_name(a->binary), *second = shared_runtime_name(b->binary);
+  const char *first = needed_runtime(&a->binary->dynamic), *second = needed_runtime(&b->binary->dynamic);
   return first && second && !same(first, second);
 }
 
 bool is_complete_process(const Process *process) {
-  EACH(library, process->missing)
-    if (!is_from_nvidia(library->name)) return false;
-  return true;
+  return ALL(library, process->missing, is_from_nvidia(library->name));
 }
 
 bool is_part_of_joined_image(const Loaded *file) {

@@ -7,8 +7,7 @@
 const VariableCopy *copy_in(Loaded *file, const char *variable) {
   if (!file->copies) {
     file->copies = NEW(Table);
-    VariableCopies copies = read_following_record(file->binary->elf);
-    EACH(copy, copies) table_add(file->copies, copy->name, copy);
+    EACH(copy, read_following_record(file->binary->elf)) table_add(file->copies, copy->name, copy);
   }
   return table_get(file->copies, variable);
 }

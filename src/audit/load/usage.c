@@ -35,9 +35,8 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
   // Without relocations, nothing shows where a table leads.
   if (has_fixed_position(binary)) return graph->host->starts;
   if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
-  bool has_c_names = false;
-  EACH(symbol, graph->host->symbols)
-    has_c_names |= symbol->defined && is_function(symbol) && *symbol->name != '_';
+  bool has_c_names =
+      ANY(symbol, graph->host->symbols, symbol->defined && is_function(symbol) && *symbol->name != '_');
   // An exported stub or shadow is in use only if something names it.
   EACH(symbol, graph->host->symbols)
     if (symbol->defined && !binary->dynamic.program && !entity_at(graph->entities, symbol->address) &&
@@ -57,13 +56,12 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
 
 static void find_host_usage(const Usages *usages, Loaded *file, Usage *usage) {
   const CallGraph *graph = graph_of(file);
-  Addresses interposed = {0}, registering = {0};
+  Addresses interposed = {0};
   for (size_t i = 1; i < graph->host->symbols.count; i++)
     if (graph->host->symbols.items[i].defined && file->bindings[i].file && file->bindings[i].file != file)
       PUSH(interposed, graph->host->symbols.items[i].address);
   usage->interposed = node_set(graph, interposed);
-  EACH(entity, graph->entities) PUSH(registering, entity->registered_in);
-  NodeSet barriers = merged(node_set(graph, registering), usage->interposed);
+  NodeSet barriers = merged(registering_functions(graph), usage->interposed);
   Addresses roots = roots_of(usages, file);
   usage->called = reached(graph, roots, &barriers);
   usage->live = merged(reached(graph, graph->initializers, &barriers), usage->called);

@@ -10,14 +10,12 @@ enum { MOST_SYMBOLS = 3, LONGEST_SYMBOL = 60 };
 #define FAULTY "color=red, fontcolor=red, penwidth=2"
 
 static const char *label_of(const char *title, const char *detail) {
-  Strings lines = {0};
-  ADD(&lines, title, detail);
+  Strings lines = STRINGS(title, detail);
   return dot_label(lines);
 }
 
 static const char *label_with_symbols(const char *title, Strings symbols) {
-  Strings lines = {0};
-  PUSH(lines, title);
+  Strings lines = STRINGS(title);
   for (size_t i = 0; i < symbols.count && i < MOST_SYMBOLS; i++)
     PUSH(lines, format("%.*s%s", LONGEST_SYMBOL, symbols.items[i],
                        strlen(symbols.items[i]) > LONGEST_SYMBOL ? "..." : ""));
@@ -36,13 +34,9 @@ static bool *files_to_show(const Process *process) {
 }
 
 static bool is_blamed(const Findings *findings, const Loaded *file, const char *symbol) {
-  EACH(entry, findings->entries) {
-    const Finding *finding = entry->value;
-    if (is_fault(finding) && same(finding->files.entries.items[0].key, file->name) &&
-        (!symbol || table_has(&finding->symbols, symbol)))
-      return true;
-  }
-  return false;
+  return ANY(finding, findings->all,
+             is_fault(finding) && same(finding->files.entries.items[0].key, file->name) &&
+                 (!symbol || table_has(&finding->symbols, symbol)));
 }
 
 static void print_file(const Loaded *file, const Findings *findings) {
@@ -130,9 +124,8 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
 }
 
 static void print_fault(const Process *process, const Finding *finding, size_t number) {
-  Strings subjects = {0};
-  EACH(name, readable_symbols(finding))
-    PUSH(subjects, registrar_id(name) ? format("module %s", module_source(registrar_id(name))) : name);
+  Strings subjects = MAP(Strings, name, readable_symbols(finding),
+                         registrar_id(name) ? format("module %s", module_source(registrar_id(name))) : name);
   printf("  fault%zu [label=%s, shape=note, " FAULTY "];\n", number,
          label_with_symbols(explanation_of(finding)->id, subjects));
   EACH(file, process->files) {
@@ -153,7 +146,7 @@ void print_graph(const Process *process, const Findings *findings) {
   EACH(file, process->files)
     if (shown[file->order]) print_edges(process, file, shown, findings);
   size_t number = 0;
-  EACH(entry, findings->entries)
-    if (is_fault(entry->value)) print_fault(process, entry->value, number++);
+  EACH(finding, findings->all)
+    if (is_fault(finding)) print_fault(process, finding, number++);
   puts("}");
 }

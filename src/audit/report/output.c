@@ -37,8 +37,7 @@ const char *quoted(const char *text) {
 }
 
 const char *quoted_list(Strings texts) {
-  Strings items = {0};
-  EACH(text, texts) PUSH(items, quoted(text));
+  Strings items = MAP(Strings, text, texts, quoted(text));
   return format("[%s]", join(items, ", "));
 }
 
@@ -48,7 +47,6 @@ const char *counted(size_t count, const char *noun) {
 
 // Graphviz reads entities such as &lt; even in a plain label.
 const char *dot_label(Strings lines) {
-  Strings clean = {0};
-  EACH(line, lines) PUSH(clean, replace_all(printable(line), "&", "&amp;"));
+  Strings clean = MAP(Strings, line, lines, replace_all(printable(line), "&", "&amp;"));
   return quoted(join(clean, "\n"));
 }

@@ -24,26 +24,24 @@ static void print_finding(const Finding *finding) {
 }
 
 void print_findings(const Findings *findings, Strings files, Strings device_files) {
-  EACH(entry, findings->entries)
-    if (is_fault(entry->value)) print_finding(entry->value);
-  EACH(entry, findings->entries)
-    if (!is_fault(entry->value)) print_finding(entry->value);
+  EACH(finding, findings->all)
+    if (is_fault(finding)) print_finding(finding);
+  EACH(finding, findings->all)
+    if (!is_fault(finding)) print_finding(finding);
   size_t faults = count_faults(findings);
   printf("%s: %s and %s in %s, %zu with device code\n", program_name, counted(faults, "fault"),
-         counted(findings->entries.count - faults, "note"), counted(files.count, "file"), device_files.count);
+         counted(findings->all.count - faults, "note"), counted(files.count, "file"), device_files.count);
 }
 
 void print_findings_as_json(const Findings *findings, Strings files, Strings device_files) {
   size_t faults = count_faults(findings);
   printf("{\n  \"version\": %d,\n  \"files\": %s,\n  \"device_files\": %s,\n", JSON_VERSION,
          quoted_list(files), quoted_list(device_files));
-  printf("  \"faults\": %zu,\n  \"notes\": %zu,\n  \"findings\": [", faults,
-         findings->entries.count - faults);
-  EACH(entry, findings->entries) {
-    const Finding *finding = entry->value;
+  printf("  \"faults\": %zu,\n  \"notes\": %zu,\n  \"findings\": [", faults, findings->all.count - faults);
+  EACH(finding, findings->all) {
     const Explanation *explanation = explanation_of(finding);
     printf("%s\n    {\n      \"id\": \"%s\",\n      \"severity\": \"%s\",\n      \"message\": %s,\n",
-           entry == findings->entries.items ? "" : ",", explanation->id, severity_of(finding),
+           PLACE(finding) == findings->all.items ? "" : ",", explanation->id, severity_of(finding),
            quoted(finding->message));
     printf("      \"files\": %s,\n      \"symbols\": %s,\n      \"mangled\": %s,\n",
            quoted_list(keys_of(&finding->files)), quoted_list(readable_symbols(finding)),
@@ -51,7 +49,7 @@ void print_findings_as_json(const Findings *findings, Strings files, Strings dev
     printf("      \"effect\": %s,\n      \"cure\": %s\n    }", quoted(explanation->effect),
            quoted(explanation->cure));
   }
-  printf("%s]\n}\n", findings->entries.count ? "\n  " : "");
+  printf("%s]\n}\n", findings->all.count ? "\n  " : "");
 }
 
 const char *fault_in_one_line(const Finding *finding) {
@@ -65,8 +63,8 @@ const char *fault_in_one_line(const Finding *finding) {
 
 void warn_of_faults(const Findings *findings) {
   size_t count = 0;
-  EACH(entry, findings->entries)
-    if (is_fault(entry->value) && ++count <= MOST_WARNINGS) warn("%s", fault_in_one_line(entry->value));
+  EACH(finding, findings->all)
+    if (is_fault(finding) && ++count <= MOST_WARNINGS) warn("%s", fault_in_one_line(finding));
   if (count > MOST_WARNINGS)
     warn("%s more; cudasep check lists them", counted(count - MOST_WARNINGS, "fault"));
 }

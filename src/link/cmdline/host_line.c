@@ -98,14 +98,11 @@ bool is_linker_name(const char *program) {
 }
 
 bool does_not_link(const HostLine *line) {
-  EACH(item, line->items) {
-    if (!item->name) continue;
-    if (IS_ONE_OF(item->name, "r", "version", "help", "target-help")) return true;
-    if (!item->for_linker && MATCHES_ONE_OF(item->name, "[cSEM]", "MM", "###", "fsyntax-only", "print-*",
-                                            "dump*version", "dumpmachine", "dumpspecs"))
-      return true;
-  }
-  return false;
+  return ANY(item, line->items, IS_OPTION(item, "r", "version", "help", "target-help")) ||
+         ANY(item, line->items,
+             item->name && !item->for_linker &&
+                 MATCHES_ONE_OF(item->name, "[cSEM]", "MM", "###", "fsyntax-only", "print-*", "dump*version",
+                                "dumpmachine", "dumpspecs"));
 }
 
 HostLine read_host_line(Strings driver, Strings texts) {

@@ -56,8 +56,7 @@ static void add_words(NvccLine *line, Strings words, unsigned depth) {
     if (argument.option && argument.option->properties & TAKES_VALUE && !argument.value)
       fail("%s needs a value after it", argument.words.items[0]);
     if (argument.option && same(argument.option->name, "--options-file")) {
-      Strings files = split(argument.value, ',');
-      EACH(file, files) add_words(line, read_words(file, WORDS_NVCC, depth), depth + 1);
+      EACH(file, split(argument.value, ',')) add_words(line, read_words(file, WORDS_NVCC, depth), depth + 1);
     } else {
       PUSH(line->arguments, argument);
     }

@@ -5,15 +5,12 @@
 Strings host_compiler(const NvccLine *line) {
   const char *named = option_value(line, "--compiler-bindir");
   if (!named) named = environment("NVCC_CCBIN");
-  Strings compiler = {0};
-  PUSH(compiler, !named ? "g++" : is_special(named) ? path_in(named, "g++") : named);
-  return compiler;
+  return STRINGS(!named ? "g++" : is_special(named) ? path_in(named, "g++") : named);
 }
 
 bool has_host_syntax(const NvccLine *line) {
-  EACH(argument, line->arguments)
-    if (argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG) return true;
-  return false;
+  return ANY(argument, line->arguments,
+             argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG);
 }
 
 typedef struct {
@@ -36,8 +33,7 @@ static void add_for_linker(Pieces *pieces, Strings words) {
 
 // A list of names; the quotes that nvcc leaves to the shell come off.
 static void add_each(Strings *words, const char *option, const char *list) {
-  Strings items = split_nvcc_list(list);
-  EACH(item, items) PUSH(*words, format("%s%s", option, replace_all(item, "\"", "")));
+  EACH(item, split_nvcc_list(list)) PUSH(*words, format("%s%s", option, replace_all(item, "\"", "")));
 }
 
 static void add_host_word(Pieces *pieces, const char *word) {
@@ -59,8 +55,7 @@ static void add_option(Pieces *pieces, const char *name, const char *value) {
   } else if (same(name, "--shared")) {
     PUSH(pieces->driver, "-shared");
   } else if (same(name, "--compiler-options")) {
-    Strings words = forwarded_words(value);
-    EACH(word, words) add_host_word(pieces, word);
+    EACH(word, forwarded_words(value)) add_host_word(pieces, word);
   }
 }
 

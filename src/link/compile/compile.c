@@ -97,10 +97,9 @@ static bool is_plain_switch(const char *word) {
 }
 
 static bool has_unknown_option(const NvccLine *line) {
-  EACH(argument, line->arguments)
-    if (argument->kind == ARGUMENT_OPTION && !argument->option && !is_plain_switch(argument->words.items[0]))
-      return true;
-  return false;
+  return ANY(argument, line->arguments,
+             argument->kind == ARGUMENT_OPTION && !argument->option &&
+                 !is_plain_switch(argument->words.items[0]));
 }
 
 static bool can_take_steps(const Compilation *compilation) {
@@ -210,8 +209,7 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
   defer_interrupts();
   atexit(unlock_object);
   atexit(remove_unfinished_object);
-  Strings sources = files_of_kind(line, ARGUMENT_SOURCE);
-  EACH(source, sources) {
+  EACH(source, files_of_kind(line, ARGUMENT_SOURCE)) {
     const char *object = output_path(line, format("%s.o", without_suffix(base_name(source))));
     if (is_same_file(source, object))
       fail("%s: is both the source and the output; name another output", object);

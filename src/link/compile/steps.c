@@ -4,15 +4,11 @@
 #include "link/cmdline/nvcc_line.h"
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
-  EACH(step, steps->steps)
-    if (step->kind == kind) return step;
-  return NULL;
+  return FIND(step, steps->steps, step->kind == kind);
 }
 
 Strings with_value(Strings argv, const char *option, const char *value) {
-  Strings copy = {0};
-  EACH(word, argv) PUSH(copy, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
-  return copy;
+  return MAP(Strings, word, argv, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
 }
 
 // With no output for a step that is not known.
@@ -45,8 +41,7 @@ static bool has_usual_shape(const CompileSteps *steps) {
     counts[step->kind]++;
   }
   // Any other line is a piece of a command with a line break in it.
-  Strings lines = split(steps->warnings, '\n');
-  EACH(line, lines)
+  EACH(line, split(steps->warnings, '\n'))
     if (!starts_with(line, "nvcc warning")) return false;
   return counts[HOST_FRONT_END] == 1 && counts[DEVICE_FRONT_END] && counts[PACK] == 1 &&
          counts[HOST_COMPILE] == 1 && LAST(steps->steps).kind == HOST_COMPILE;

@@ -56,9 +56,7 @@ static Task *task_of_kind(const Run *run, StepKind kind) {
 
 // The task whose output is among this one's words, or NULL.
 static Task *supplier_of(const Task *task) {
-  EACH(other, task->run->tasks)
-    if (other != task && contains(task->step->argv, other->step->output)) return other;
-  return NULL;
+  return FIND(other, task->run->tasks, other != task && contains(task->step->argv, other->step->output));
 }
 
 static Bytes copy_of_file(const char *path) {
@@ -225,11 +223,9 @@ static void connect_task(Task *task, const char *guess_file) {
 
 static Task *writer_of_stub(const Run *run) {
   const char *name = value_after(step_of_kind(run->steps, HOST_FRONT_END)->argv, "--stub_file_name");
-  EACH(task, run->tasks)
-    if (task->step->kind == DEVICE_FRONT_END &&
-        same(base_name(value_after(task->step->argv, "--stub_file_name")), base_name(name)))
-      return task;
-  return NULL;
+  return FIND(task, run->tasks,
+              task->step->kind == DEVICE_FRONT_END &&
+                  same(base_name(value_after(task->step->argv, "--stub_file_name")), base_name(name)));
 }
 
 // The host compiler then needs only the stub file. Adds the jobs that lead up to it.
@@ -315,8 +311,7 @@ static void run_tasks(Run *run) {
 
 // What nvcc would have printed: it stops at the first step that fails.
 static CompileOutcome outcome_of(const Run *run) {
-  Strings messages = {0};
-  PUSH(messages, run->steps->warnings);
+  Strings messages = STRINGS(run->steps->warnings);
   EACH(task, run->tasks) {
     const Command *command = &task->job.command;
     if (run->is_spoilt || task->job.state != JOB_DONE || WIFSIGNALED(command->status))

@@ -23,8 +23,7 @@ static const char *dry_run(Strings driver, Strings arguments, const char *tempor
 // gcc and clang start each command with a space.
 static Commands commands_in(const char *answer) {
   Commands commands = {0};
-  Strings lines = split(answer, '\n');
-  EACH(line, lines) {
+  EACH(line, split(answer, '\n')) {
     Strings words = *line == ' ' ? split_words(line, WORDS_SHELL, NULL) : (Strings){0};
     if (words.count > 1) PUSH(commands, words);
   }
@@ -59,7 +58,7 @@ static Strings options_of(const HostLine *line) {
 }
 
 static void read_link_command(DriverAnswer *answer, const HostLine *line, Strings command) {
-  HostLine link = read_host_line(split("ld", ' '), strings_from(command, 1));
+  HostLine link = read_host_line(STRINGS("ld"), strings_from(command, 1));
   HostLine *side = &answer->before;
   answer->linker = find_item(&link, "fuse-ld") ? linker_name(&link) : command.items[0];
   EACH(item, link.items) {
@@ -82,8 +81,7 @@ DriverAnswer ask_driver(const HostLine *line) {
   const char *text = dry_run(line->driver, options_of(line), NULL), *compiler = strstr(text, "COLLECT_GCC=");
   if (compiler) answer.compiler = text_before(strchr(compiler, '=') + 1, "\n");
   answer.runs_nvcc = strstr(text, "#$ _HERE_=") || strstr(text, "nvcc fatal");
-  Commands commands = commands_in(text);
-  EACH(command, commands)
+  EACH(command, commands_in(text))
     if (contains(*command, MARKER)) read_link_command(&answer, line, *command);
   return answer;
 }

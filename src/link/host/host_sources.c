@@ -15,9 +15,7 @@ static bool is_source(const Item *item, const char *language) {
 }
 
 bool has_sources(const HostLine *line) {
-  EACH(item, line->items)
-    if (names_language(item) || is_source(item, "none")) return true;
-  return false;
+  return ANY(item, line->items, names_language(item) || is_source(item, "none"));
 }
 
 static const char *compile_source(const HostLine *line, const char *source, const char *language) {
@@ -38,8 +36,7 @@ static const char *compile_source(const HostLine *line, const char *source, cons
 // Returns the objects, or none if those commands are not understood.
 static Strings compile_as_driver_would(const HostLine *line, size_t source_count) {
   Strings arguments = {0}, objects = {0};
-  Strings all = host_arguments(line);
-  EACH(word, all)
+  EACH(word, host_arguments(line))
     if (!same(word, "-pipe")) PUSH(arguments, word);
   Commands commands = commands_of_driver(line->driver, arguments);
   if (!commands.count || !is_linker_name(LAST(commands).items[0])) return objects;

@@ -65,8 +65,7 @@ void run_linker(Linker linker, Strings arguments, const char *staged) {
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
   const char *path = scratch_alias(base_name(soname)),
              *no_input = write_temporary_draft(draft_new(machine), "empty.o");
-  Strings arguments = {0};
-  ADD(&arguments, "-shared", "-nostdlib", no_input);
+  Strings arguments = STRINGS("-shared", "-nostdlib", no_input);
   add_linker_word(line, &arguments, format("-soname=%s", soname));
   run_linker((Linker){.line = line}, arguments, path);
   return path;

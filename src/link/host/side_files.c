@@ -6,13 +6,11 @@
 
 // With no soname, gold and lld name the first version after the output.
 bool depends_on_output_name(const HostLine *line) {
-  EACH(item, line->items)
-    if (item->name && (MATCHES_ONE_OF(item->name, "Map", "M", "print-map", "dependency-file", "gsplit-dwarf",
-                                      "save-temps") ||
-                       (same(item->name, "version-script") && !find_item(line, "soname") &&
-                        MATCHES_ONE_OF(linker_name(line), "*gold*", "*lld*", "*mold*"))))
-      return true;
-  return false;
+  if (find_item(line, "version-script") && !find_item(line, "soname") &&
+      MATCHES_ONE_OF(linker_name(line), "*gold*", "*lld*", "*mold*"))
+    return true;
+  return ANY(item, line->items,
+             IS_OPTION(item, "Map", "M", "print-map", "dependency-file", "gsplit-dwarf", "save-temps"));
 }
 
 bool has_leaked_its_name(const char *staged) {
@@ -21,11 +19,9 @@ bool has_leaked_its_name(const char *staged) {
   if (file_kind(bytes) != KIND_ELF || elf_machine(bytes) == OTHER_MACHINE) return false;
   const char *folder = base_name(folder_of(staged));
   const ElfFile *file = read_elf(staged, bytes);
-  EACH(section, file->sections)
-    if (section->bytes.size && !(section->header.sh_flags & SHF_EXECINSTR) &&
-        !strstr(section->name, "fatbin") && bytes_contain(section->bytes, folder))
-      return true;
-  return false;
+  return ANY(section, file->sections,
+             section->bytes.size && !(section->header.sh_flags & SHF_EXECINSTR) &&
+                 !strstr(section->name, "fatbin") && bytes_contain(section->bytes, folder));
 }
 
 // A temporary file's path is SCRATCH/NUMBER-NAME, or SCRATCH/NUMBER-d/NAME. A linker may have respelled

@@ -85,8 +85,7 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
   uint16_t machine = plan->request.inputs->machine;
   if (!result.inputs.files.count) // nvlink wants an input, even where there is nothing to link
     PUSH(result.inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));
-  EACH(module, image->modules) PUSH(result.linked.ids, module->id);
-  EACH(copy, image->copies) PUSH(result.linked.ids, copy->id);
+  result.linked.ids = MAP(Strings, module, code_of_image(image), module->id);
   return result;
 }
 
@@ -194,13 +193,11 @@ Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
 
 // nvlink links nothing for PTX alone, so the driver would be the first to miss a symbol.
 static const char *unresolved_in_ptx(const Plan *plan, const Recipe *recipe) {
-  bool links_nothing = recipe->nvlinks.count;
-  EACH(step, recipe->nvlinks) links_nothing &= !step->image;
-  Unresolveds missing = links_nothing ? unresolved_in_use(plan->modules) : (Unresolveds){0};
-  Strings lines = {0};
-  EACH(each, missing)
-    PUSH(lines, format("%s: error: Undefined reference to '%s' in '%s'\n", program_name, each->symbol,
-                       each->user->file));
+  if (!recipe->nvlinks.count || links_machine_code(recipe)) return NULL;
+  Unresolveds missing = unresolved_in_use(plan->modules);
+  Strings lines = MAP(Strings, each, missing,
+                      format("%s: error: Undefined reference to '%s' in '%s'\n", program_name, each->symbol,
+                             each->user->file));
   return lines.count ? join(lines, "") : NULL;
 }
 

@@ -23,8 +23,7 @@ static Table symbols_of_libraries(const Plan *plan) {
 
 static void explain_undefined(Strings lines, const Plan *plan) {
   Table holders = symbols_of_libraries(plan);
-  Strings names = {0};
-  EACH(line, lines) PUSH(names, quoted(line, 0));
+  Strings names = MAP(Strings, line, lines, quoted(line, 0));
   Strings readable = demangle_all(names);
   for (size_t i = 0; i < names.count; i++) {
     const char *holder = table_get(&holders, names.items[i]), *user = quoted(lines.items[i], 1);

@@ -81,11 +81,8 @@ static const char *intermediate_file(const FastLink *link, const char *in_recipe
 
 // Entries that are packed one by one can simply be joined, unless fatbinary is to make one entry of them all.
 static bool packs_lanes_apart(const Recipe *recipe) {
-  bool has_image = false; // a link for PTX alone has an empty one, and the driver links the modules
-  EACH(step, recipe->nvlinks) has_image |= step->image != NULL;
-  EACH(word, recipe->fatbinary)
-    if (MATCHES_ONE_OF(word, "-concat*", "--concat*")) return false;
-  return has_image;
+  return links_machine_code(recipe) &&
+         !ANY(word, recipe->fatbinary, MATCHES_ONE_OF(word, "-concat*", "--concat*"));
 }
 
 static Work work_for(const FastLink *link, ImageLink *image) {
@@ -172,9 +169,7 @@ static const char *all_messages(const FastLink *link) {
 }
 
 static LinkedImages linked_images(const FastLink *link) {
-  LinkedImages images = {0};
-  EACH(image, link->images) PUSH(images, image->linked);
-  return images;
+  return MAP(LinkedImages, image, link->images, image->linked);
 }
 
 static bool take_stub_from_cache(Job *job) {

@@ -95,9 +95,8 @@ static void define_forwarders(const Plan *plan, unsigned release, Strings *sourc
   EACH(name, names.entries)
     if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key))
       PUSH(*source, forwarder_for(name->key, release));
-  Strings others = {0};
-  ADD(&others, "__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
-      "cudaGraphAddDependencies", "cudaGraphAddDependencies_v2");
+  Strings others = STRINGS("__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
+                           "cudaGraphAddDependencies", "cudaGraphAddDependencies_v2");
   EACH(name, others) PUSH(*source, forwarder_for(name, release));
 }
 
@@ -138,21 +137,16 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
   return join(source, "");
 }
 
-static void add_identities(Strings *hashes, Modules modules, const Table *identities) {
-  EACH(module, modules)
-    PUSH(*hashes,
-         format("0x%" PRIx64 "u", ((const JoinedModule *)table_get(identities, module->id))->code_hash));
-}
-
 const char *stored_image_source(const Plan *plan, const StoredDescription *description) {
-  const Table *identities = &description->identities;
+
   Strings source = {0}, parts = {0};
   PUSH(source, "#include \"runtime/stored_image.h\"\n");
   for (size_t n = 0; n < plan->images.count; n++) {
     const Image *image = &plan->images.items[n];
-    Strings hashes = {0};
-    add_identities(&hashes, image->modules, identities);
-    add_identities(&hashes, image->copies, identities);
+    Strings hashes =
+        MAP(Strings, module, code_of_image(image),
+            format("0x%" PRIx64 "u",
+                   ((const JoinedModule *)table_get(&description->identities, module->id))->code_hash));
     PUSH(source, format("static const void *fatbins%zu[%zu];\nstatic const uint64_t modules%zu[] = {%s};\n",
                         n, hashes.count + 1, n, join(hashes, ", ")));
     PUSH(parts, format("{&wrappers[%zu], modules%zu, %zu, %zu}", n, n, image->modules.count, hashes.count));

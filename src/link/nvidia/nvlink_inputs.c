@@ -7,9 +7,7 @@
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY, SLICE_TO_KEEP } SliceKind;
 
 static bool keeps_more_of(const Image *image, const Module *module) {
-  EACH(kept, image->kept)
-    if (kept->module == module) return true;
-  return false;
+  return ANY(kept, image->kept, kept->module == module);
 }
 
 static const char *write_slice(const Image *image, const Module *module, SliceKind kind) {
@@ -39,8 +37,7 @@ static const char *write_slice(const Image *image, const Module *module, SliceKi
 static bool is_wholly_planned(InputFile *file, const Plan *plan, const Table *given) {
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
-  InputObjects objects = objects_with_modules(file);
-  EACH(input, objects) {
+  EACH(input, objects_with_modules(file)) {
     const Object *object = input->object;
     if (object->modules.count != 1 || input->adopted) return false;
     const char *id = object->modules.items[0]->id;
@@ -65,8 +62,8 @@ static bool is_harmless(const Item *library, const Plan *plan, Table *given) {
         find_file(plan->request.inputs->folders, format("lib%s.so", library->value)) ||
         !is_plain_name(operand->file->path) || !is_wholly_planned(operand->file, plan, given))
       return false;
-    InputObjects objects = objects_with_modules(operand->file);
-    EACH(input, objects) table_add(given, input->object->modules.items[0]->id, NULL);
+    EACH(input, objects_with_modules(operand->file))
+      table_add(given, input->object->modules.items[0]->id, NULL);
   }
   return true;
 }

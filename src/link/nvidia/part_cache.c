@@ -55,9 +55,7 @@ void load_summaries(Modules modules, size_t job_limit) {
   }
   if (jobs.count > 1) run_jobs(jobs, job_limit, NULL);
   EACH(job, jobs) {
-    Modules rest = {0};
-    EACH(module, *(Modules *)job->command.argument)
-      if (!load_summary(module)) PUSH(rest, module);
+    Modules rest = FILTER(Modules, module, *(Modules *)job->command.argument, !load_summary(module));
     store_summaries(&rest);
   }
 }

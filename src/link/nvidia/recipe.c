@@ -33,15 +33,12 @@ static bool read_fatbinary(Recipe *recipe, Strings words) {
 }
 
 static bool read_stub(Recipe *recipe, Strings words) {
-  bool is_stub = false;
-  EACH(word, words) {
-    is_stub |= ends_with(word, "/link.stub");
-    // Only NVIDIA's own stub can run such code.
-    if (MATCHES_ONE_OF(word, "-D__NV_EXTRA_*IZATION=?*")) return false;
-  }
+  // Only NVIDIA's own stub can run such code.
+  if (ANY(word, words, MATCHES_ONE_OF(word, "-D__NV_EXTRA_*IZATION=?*"))) return false;
   recipe->stub = words;
-  return is_stub && recipe->fatbinary.count && contains(words, OUTPUT_PLACEHOLDER) &&
-         word_with_prefix(words, "-DFATBINFILE=") && word_with_prefix(words, "-DREGISTERLINKBINARYFILE=");
+  return ANY(word, words, ends_with(word, "/link.stub")) && recipe->fatbinary.count &&
+         contains(words, OUTPUT_PLACEHOLDER) && word_with_prefix(words, "-DFATBINFILE=") &&
+         word_with_prefix(words, "-DREGISTERLINKBINARYFILE=");
 }
 
 // Says whether the step is one that is known, in its known place.
@@ -134,6 +131,8 @@ Strings device_link_flags(const NvccLine *line) {
   ADD(&flags, "-Xcompiler", "-fPIC,-fno-lto");
   return flags;
 }
+
+bool links_machine_code(const Recipe *recipe) { return ANY(step, recipe->nvlinks, step->image); }
 
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line) {
   return recipe_for(toolkit, device_link_flags(line))->folders;

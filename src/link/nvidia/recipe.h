@@ -33,9 +33,11 @@ typedef struct {
 } Recipe;
 
 Strings device_link_flags(const NvccLine *line);
-void ask_for_recipe(Toolkit *toolkit,
-                    Strings flags); // starts nvcc, so that other work can go on before recipe_for()
+// Starts nvcc, so that other work can go on before recipe_for().
+void ask_for_recipe(Toolkit *toolkit, Strings flags);
 const Recipe *recipe_for(Toolkit *toolkit, Strings flags);
+bool links_machine_code(
+    const Recipe *recipe); // for PTX alone the image is empty, and the driver links the modules
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line);
 
 // Reads --dryrun's output.

@@ -12,8 +12,7 @@ bool is_beyond_nvcc(const Plan *plan) {
 }
 
 const char *listing_of(Strings ids) {
-  Strings lines = {0};
-  PUSH(lines, format("#define NUM_PRELINKED_OBJECTS %zu\n", ids.count));
+  Strings lines = STRINGS(format("#define NUM_PRELINKED_OBJECTS %zu\n", ids.count));
   EACH(id, ids) ADD(&lines, "DEFINE_REGISTER_FUNC(", id, ")\n");
   return join(lines, "");
 }
@@ -60,9 +59,8 @@ void define_copies(const Plan *plan, Strings *source) {
 }
 
 const char *registrars_source(Strings ids, const char *statement) {
-  Strings source = {0};
-  PUSH(source,
-       "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION "\"))) = \"\"\n");
+  Strings source = STRINGS("static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION
+                           "\"))) = \"\"\n");
   EACH(id, ids) ADD(&source, "\"def ", id, "\\0\"\n");
   PUSH(source,
        format(";\nstatic __attribute__((used)) void cudasep_arrive(Callback callback,\n"

@@ -23,8 +23,7 @@ static Strings candidates_for_nvcc(const char *named) {
 
 static const char *find_nvcc(const char *named) {
   const char *wrapper = NULL, *cure = "name the toolkit's own with --cudasep-nvcc=PATH or CUDASEP_NVCC";
-  Strings candidates = candidates_for_nvcc(named);
-  EACH(candidate, candidates) {
+  EACH(candidate, candidates_for_nvcc(named)) {
     if (!is_file(candidate) || access(candidate, X_OK) != 0) continue;
     if (!leads_back_here(candidate)) return candidate;
     wrapper = candidate;
@@ -36,9 +35,7 @@ static const char *find_nvcc(const char *named) {
 
 bool has_nvcc(const Toolkit *toolkit) {
   Strings candidates = candidates_for_nvcc(toolkit->named);
-  EACH(candidate, candidates)
-    if (is_file(candidate) && !leads_back_here(candidate)) return true;
-  return toolkit->nvcc;
+  return ANY(candidate, candidates, is_file(candidate) && !leads_back_here(candidate)) || toolkit->nvcc;
 }
 
 const char *nvcc_of(Toolkit *toolkit) {
@@ -71,8 +68,7 @@ unsigned toolkit_release(Toolkit *toolkit) {
 // A line reads "--long-name <value>   (-short-name)".
 const char *toolkit_option(Toolkit *toolkit, const char *short_name) {
   if (!toolkit->help) toolkit->help = output_of(STRINGS(nvcc_of(toolkit), "--help"));
-  Strings lines = split(toolkit->help, '\n');
-  EACH(line, lines) {
+  EACH(line, split(toolkit->help, '\n')) {
     const char *listed = starts_with(line, "--") ? strstr(line, format("(%s)", short_name)) : NULL,
                *value = strpbrk(line, "<{");
     if (listed) return value && value < listed ? value : "";

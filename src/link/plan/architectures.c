@@ -3,16 +3,8 @@
 #include "device/arch.h"
 #include "device/names.h"
 
-bool module_links_for(const Module *module, Arch target) {
-  EACH(code, module->codes)
-    if (code_links_for(code, target)) return true;
-  return false;
-}
-
 static const Module *first_without(Modules modules, Arch target) {
-  EACH(module, modules)
-    if (!module_links_for(module, target)) return module;
-  return NULL;
+  return FIND(module, modules, !any_links_for(module->codes, target));
 }
 
 const char *missing_architecture(Modules modules, const char *target) {
@@ -36,11 +28,10 @@ static int compare_codes(const void *a, const void *b) {
 // Each architecture once, oldest first.
 static Codes distinct(Codes codes, bool ptx) {
   Codes found = {0};
-  EACH(code, codes) {
-    bool known = (code->kind == CODE_PTX) != ptx || !is_known_form(code);
-    EACH(other, found) known |= !compare_codes(code, other);
-    if (!known) PUSH(found, *code);
-  }
+  EACH(code, codes)
+    if ((code->kind == CODE_PTX) == ptx && is_known_form(code) &&
+        !ANY(other, found, same_arch(code->arch, other->arch)))
+      PUSH(found, *code);
   SORT(found, compare_codes);
   return found;
 }
@@ -50,15 +41,12 @@ static const char *target_name(const Code *code) {
 }
 
 static bool any_suits(Modules modules, Codes candidates) {
-  EACH(code, candidates)
-    if (!first_without(modules, code->arch)) return true;
-  return false;
+  return ANY(code, candidates, !first_without(modules, code->arch));
 }
 
 static Strings flags_for(Codes codes, bool debug) {
-  Strings flags = {0};
-  EACH(code, codes)
-    PUSH(flags, format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), target_name(code)));
+  Strings flags = MAP(Strings, code, codes,
+                      format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), target_name(code)));
   explain("no architecture is named, so the inputs' own are used: %s", join(flags, " "));
   if (debug) PUSH(flags, "-G");
   return flags;
@@ -92,8 +80,7 @@ static Codes codes_of_own_modules(Modules modules) {
 Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing, const char **problem) {
   Codes own = codes_of_own_modules(modules), all = {0};
   EACH(module, modules) PUSH_ALL(all, module->codes);
-  bool debug = false;
-  EACH(code, own) debug |= code->debug;
+  bool debug = ANY(code, own, code->debug);
   if (any_suits(modules, distinct(earlier, false))) return flags_for(distinct(earlier, false), debug);
   const Codes choices[] = {distinct(own, false), distinct(own, true), distinct(all, false),
                            distinct(all, true)};

@@ -3,8 +3,6 @@
 #pragma once
 #include "device/object.h"
 
-bool module_links_for(const Module *module, Arch target);
-
 // nvcc flags for the architectures of an earlier device link, unless none of them suits; else for those that
 // every module has. With none in common, gives no flags and sets `*problem`.
 Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing, const char **problem);

@@ -31,17 +31,13 @@ static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (joins(plan->request.settings))
     return *plan->request.settings->group && question->request.data_stays_nameable;
   if (!plan->request.is_program || (question->exports_all && plan->hosts.entries.count)) return true;
-  EACH(library, plan->request.libraries)
-    if (read_binding_record(library->object->elf).symbols.entries.count ||
-        has_record(library->object->elf, FOLLOWING_RECORD))
-      return true;
-  return false;
+  return ANY(library, plan->request.libraries,
+             read_binding_record(library->object->elf).symbols.entries.count ||
+                 has_record(library->object->elf, FOLLOWING_RECORD));
 }
 
 static bool needs_initializers(const Plan *plan, Objects objects) {
-  EACH(object, objects)
-    if (plan->request.settings->bind != BIND_NONE && registers_late(object)) return true;
-  return false;
+  return ANY(object, objects, plan->request.settings->bind != BIND_NONE && registers_late(object));
 }
 
 // All that the rule reads is gathered here, so that the link can go on beside it.

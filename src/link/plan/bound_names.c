@@ -3,9 +3,7 @@
 #include "policy/binding_record.h"
 
 static bool mentions_any(const Object *object, const Table *names) {
-  EACH(name, names->entries)
-    if (bytes_contain(object->opaque_names, name->key)) return true;
-  return false;
+  return ANY(name, names->entries, bytes_contain(object->opaque_names, name->key));
 }
 
 static bool is_in_an_archive(const Plan *plan, const Table *names) {
@@ -44,9 +42,7 @@ static bool refers_to_any(const Plan *plan, const Table *names) {
 
 static bool has_module_of(const Plan *plan, Object *library) {
   Modules modules = embedded_modules(library);
-  EACH(module, modules)
-    if (table_has(&plan->hosts, module->id) && !is_device_runtime(module->id)) return true;
-  return false;
+  return ANY(module, modules, table_has(&plan->hosts, module->id) && !is_device_runtime(module->id));
 }
 
 static void note_overrides_in(Plan *plan, const Object *object, const Table *calls) {

@@ -1,5 +1,6 @@
 #include "link/plan/existing_links.h"
 
+#include "device/arch.h"
 #include "device/imports.h"
 #include "device/names.h"
 #include "link/plan/architectures.h"
@@ -11,8 +12,7 @@ static bool has_absolute_addresses(const Object *link) {
     if (!MATCHES_ONE_OF(section->name, ".rela.text*", ".crel.text*") ||
         link->elf->header.e_machine != EM_X86_64)
       continue;
-    Relocations relocations = read_relocations(link->elf, section);
-    EACH(relocation, relocations)
+    EACH(relocation, read_relocations(link->elf, section))
       if (relocation->type == R_X86_64_32 || relocation->type == R_X86_64_32S) return true;
   }
   return false;
@@ -29,15 +29,14 @@ static const char *flaw_with_module(const Plan *plan, Codes image, const Recorde
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
     if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&
-        !module_links_for(module, code->arch))
+        !any_links_for(module->codes, code->arch))
       return format("it is for %s, for which %s has no code", code_name(CODE_CUBIN, code->arch),
                     host->object->name);
   return NULL;
 }
 
 static bool has_old_copy(const Plan *plan, const Object *link) {
-  Imports imports = read_imports(link->elf);
-  EACH(import, imports)
+  EACH(import, read_imports(link->elf))
     EACH(library, plan->request.libraries) {
       if (!same(import->library, library_name(library->object))) continue;
       const Module *module = find_module(embedded_modules(library->object), import->id);

@@ -18,8 +18,7 @@ static bool is_copy(const Plan *plan, const DeviceNode *node) {
 static bool is_written_in_library(Object *library, const DeviceNode *variable) {
   if (!variable->symbol.external || !is_device_data(&variable->symbol) || !is_shared_library(library))
     return false;
-  Modules modules = embedded_modules(library);
-  EACH(module, modules) {
+  EACH(module, embedded_modules(library)) {
     DeviceSymbols symbols = {0};
     if (is_device_runtime(module->id)) continue;
     if (!read_module_symbols(module, &symbols) && !is_fixed_device_data(variable->symbol.name)) return true;

@@ -3,9 +3,7 @@
 bool want_module(Plan *plan, const char *id) { return table_add(&plan->wanted, id, NULL); }
 
 bool is_leading(const Plan *plan, const InputObject *input) {
-  EACH(leading, plan->leading)
-    if (leading == input) return true;
-  return false;
+  return ANY(leading, plan->leading, leading == input);
 }
 
 void add_leading_object(Plan *plan, InputObject *input) {
@@ -17,16 +15,17 @@ bool is_remote(const Plan *plan, const char *id) {
 }
 
 bool has_opaque_object(const Plan *plan) {
-  EACH(input, plan->selection.objects)
-    if (input->object->opaque) return true;
-  return false;
+  return ANY(input, plan->selection.objects, input->object->opaque);
+}
+
+bool has_device_object(const Plan *plan) {
+  return ANY(input, plan->selection.objects, input->object->has_device_code);
 }
 
 bool involves_device_code(const Plan *plan) {
-  EACH(input, plan->selection.objects)
-    if (input->object->has_device_code) return true;
-  return plan->modules.count || plan->leading.count || plan->names_kernels || plan->overrides.entries.count ||
-         plan->stores_image || plan->unread.count || asks_for_binding(plan->request.settings);
+  return has_device_object(plan) || plan->modules.count || plan->leading.count || plan->names_kernels ||
+         plan->overrides.entries.count || plan->stores_image || plan->unread.count ||
+         asks_for_binding(plan->request.settings);
 }
 
 bool defines_host_symbol(const Plan *plan, const char *name) {

@@ -84,5 +84,6 @@ bool is_remote(const Plan *plan, const char *id);
 bool defines_host_symbol(const Plan *plan, const char *name);
 bool has_opaque_object(const Plan *plan); // one that was compiled for host link-time optimization
 
+bool has_device_object(const Plan *plan);
 // Whether there is anything for cudasep to do.
 bool involves_device_code(const Plan *plan);

@@ -42,9 +42,7 @@ static void select_objects(Plan *plan) {
 }
 
 static bool is_prelinked(const InputFile *file) {
-  EACH(entry, file->archive->index)
-    if (starts_with(entry->symbol, REGISTRAR)) return true;
-  return false;
+  return ANY(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
 }
 
 static void add_candidates(Candidates *candidates, InputObjects objects, bool off_line) {
@@ -103,9 +101,7 @@ static void accept_candidate(Plan *plan, const Candidate *candidate) {
 }
 
 static bool has_loose_device_link(const Plan *plan) {
-  EACH(input, plan->leading)
-    if (input->object->only_a_device_link && !input->dropped) return true;
-  return false;
+  return ANY(input, plan->leading, input->object->only_a_device_link && !input->dropped);
 }
 
 static void want_unused_members(Plan *plan) {
@@ -133,12 +129,10 @@ static void list_modules(Plan *plan) {
 }
 
 static void add_library_candidates(const Plan *plan, Candidates *candidates) {
-  EACH(library, plan->request.libraries) {
-    Modules modules = embedded_modules(library->object);
-    EACH(module, modules)
+  EACH(library, plan->request.libraries)
+    EACH(module, embedded_modules(library->object))
       if (!table_has(&plan->wanted, module->id) && !is_device_runtime(module->id))
         PUSH(*candidates, (Candidate){module, NULL, true});
-  }
 }
 
 static Candidates needed_candidates(Plan *plan) {

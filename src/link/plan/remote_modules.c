@@ -18,16 +18,14 @@ void note_waiting_libraries(Plan *plan) {
   Table served = {0};
   EACH(library, plan->request.libraries)
     EACH(id, library->object->registered) table_add(&served, id, NULL);
-  EACH(library, plan->request.libraries) {
-    Modules waiting = waiting_modules(library->object);
-    EACH(module, waiting) {
+  EACH(library, plan->request.libraries)
+    EACH(module, waiting_modules(library->object)) {
       const char *id = module->id;
       table_add(&plan->remote_modules, id, module);
       if (plan->request.is_last_link && !table_has(&served, id) && !table_has(&plan->covered, id))
         want_module(plan, id);
       if (!plan->request.sees_host_link) table_add(&plan->perhaps_remote, id, NULL);
     }
-  }
 }
 
 // A program's registrars come before a library's. If it has all of them, it takes that library's modules
@@ -35,10 +33,10 @@ void note_waiting_libraries(Plan *plan) {
 void note_libraries_covered_by(Plan *plan, const InputObject *link) {
   EACH(input, plan->request.libraries) {
     const Object *library = input->object;
-    bool has_all = library->registered.count;
-    EACH(id, library->registered)
-      has_all &= table_get(&plan->covered, id) == link && !table_has(&plan->hosts, id);
-    Table looked_up = has_all ? dynamically_bound(library) : (Table){0};
+    if (!library->registered.count ||
+        !ALL(id, library->registered, table_get(&plan->covered, id) == link && !table_has(&plan->hosts, id)))
+      continue;
+    Table looked_up = dynamically_bound(library);
     EACH(module, library->modules)
       if (table_has(&looked_up, registrar_of(module->id)))
         table_add(&plan->remote_modules, module->id, module);
@@ -107,9 +105,7 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
       return false;
   }
   Table pulled = modules_that_host_code_pulls(plan);
-  EACH(hook, hooks->entries)
-    if (table_has(&pulled, hook->key)) return false;
-  return true;
+  return !ANY(hook, hooks->entries, table_has(&pulled, hook->key));
 }
 
 void note_takeovers(Plan *plan) {
@@ -121,8 +117,7 @@ void note_takeovers(Plan *plan) {
     if (!offered.entries.count) offered = modules_offered(plan);
     if (!can_take_over(plan, &offered, &hooks)) continue;
     explain("taking over the device code of %s: this link's device link holds all of it", library->name);
-    Modules modules = embedded_modules(library);
-    EACH(module, modules) {
+    EACH(module, embedded_modules(library)) {
       if (!table_has(&hooks, module->id)) continue;
       table_add(&plan->taken_over, module->id, table_get(&hooks, module->id));
       table_add(&plan->remote_modules, module->id, module);

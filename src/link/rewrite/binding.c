@@ -161,8 +161,7 @@ void restore_visibility(const char *path, const Bindings *bindings, Strings unhi
 
 bool use_private_kernel_names(const Plan *plan, const Object *program) {
   Table made_up = {0}, renamed = {0};
-  Symbols imports = read_symbols(program->elf, SHT_DYNSYM);
-  EACH(symbol, imports)
+  EACH(symbol, read_symbols(program->elf, SHT_DYNSYM))
     if (!symbol->defined && symbol->value) table_add(&made_up, symbol->name, NULL);
   EACH(library, plan->selection.libraries)
     EACH(symbol, library->object->symbols)

@@ -19,8 +19,7 @@ const char *file_for(const InputObject *input, Table *copies) {
 }
 
 void write_archive(const char *path, InputObjects objects) {
-  Strings files = {0};
-  EACH(input, objects) PUSH(files, file_for(input, NULL));
+  Strings files = MAP(Strings, input, objects, file_for(input, NULL));
   Command ar = {0};
   ADD(&ar.argv, "ar", "qcsD", path, response_file(files));
   run_or_exit(ar);

@@ -11,8 +11,7 @@
 #include "policy/joining.h"
 
 const char *obstacle_to_adopting(const Object *object) {
-  OffloadEntries entries = read_offload_entries(offload_table(object->elf));
-  EACH(entry, entries)
+  EACH(entry, read_offload_entries(offload_table(object->elf)))
     if (!entry->is_plain) return "a managed variable, a texture reference or a surface reference";
   return processor_for(object->elf->header.e_machine) ? read_offloaded_code(object->elf).obstacle
                                                       : "host code for an unknown processor";
