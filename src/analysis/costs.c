@@ -2,7 +2,6 @@
 
 #include "device/graph.h"
 #include "device/names.h"
-#include "format/demangle.h"
 
 enum { DEEPEST_CALL = 10000 };
 

@@ -4,7 +4,6 @@
 #include "device/graph.h"
 #include "device/host_references.h"
 #include "device/names.h"
-#include "device/summary.h"
 #include "format/cubin.h"
 #include "format/demangle.h"
 #include "runtime/joined_set.h"

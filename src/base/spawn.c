@@ -1,6 +1,5 @@
 #include "base/spawn.h"
 
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/scratch.h"
 #include <fcntl.h>

@@ -1,4 +1,5 @@
-#include "cmd/cache.h"
+// cudasep cache: shows or empties the folder in which incremental links keep their parts (device/cache.h).
+#include "cmd/verbs.h"
 
 #include "audit/report/output.h"
 #include "audit/report/report.h"

@@ -1,8 +1,9 @@
-#include "cmd/check.h"
+// cudasep check and cudasep graph. Both work out how the named files would be loaded, and judge the result;
+// they differ in how they print it. Each returns whether it found no fault.
+#include "cmd/verbs.h"
 
 #include "audit/checks/judge.h"
 #include "audit/code/built_file.h"
-#include "audit/load/loader.h"
 #include "audit/report/graph.h"
 #include "audit/report/output.h"
 #include "audit/report/report.h"

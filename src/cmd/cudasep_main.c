@@ -1,13 +1,7 @@
 // cudasep: looks at built files, and never runs them.
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "cmd/cache.h"
-#include "cmd/check.h"
-#include "cmd/inspect.h"
-#include "cmd/installation.h"
-#include "cmd/kernels.h"
-#include "cmd/repair.h"
-#include "cmd/templates.h"
+#include "cmd/verbs.h"
 #include "make/makefile.h"
 
 // Returns whether all is well.

@@ -1,4 +1,6 @@
-#include "cmd/inspect.h"
+// cudasep inspect: lists the device code of one file, as text or JSON, or says why the driver does not find a
+// name in it. Returns false if --find does not find its name.
+#include "cmd/verbs.h"
 
 #include "audit/code/built_file.h"
 #include "audit/report/find.h"

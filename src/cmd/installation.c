@@ -1,6 +1,5 @@
-#include "cmd/installation.h"
-
-#include "base/base.h"
+// Where the files that come with the programs are, in an installation or in a checkout.
+#include "cmd/verbs.h"
 
 // Both places are relative to the program's folder: PREFIX/bin, or CHECKOUT/build/bin.
 static const char *locate(const char *installed, const char *in_checkout) {

@@ -1,4 +1,5 @@
-#include "cmd/kernels.h"
+// inspect --kernels, graph --kernels and diff: what a file's kernels need of the GPU.
+#include "cmd/verbs.h"
 
 #include "audit/code/built_file.h"
 #include "audit/report/kernel_table.h"
@@ -9,8 +10,7 @@ static KernelCosts costs_in(const char *path) {
   Units units = units_of_file(&input);
   if (units.count && ALL(unit, units, unit->kind == UNIT_MODULE))
     fail("%s: its device code is not linked yet, and the link sets these figures; name the library or "
-         "program, or for "
-         "joined libraries the file that stores their image",
+         "program, or for joined libraries the file that stores their image",
          path);
   return in_table_order(kernel_costs_in(units));
 }

@@ -1,7 +1,6 @@
 #include "cmd/link_check.h"
 
 #include "audit/checks/judge.h"
-#include "audit/load/loader.h"
 #include "audit/report/report.h"
 #include "base/file.h"
 #include "format/demangle.h"

@@ -1,9 +1,9 @@
-#include "cmd/repair.h"
+// cudasep repair: writes a copy of a library in which registration is hidden and what belongs to its image
+// binds inside it. Only the dynamic symbol table changes. Returns false if the copy still has a fault.
+#include "cmd/verbs.h"
 
-#include "audit/checks/judge.h"
 #include "audit/checks/repair_plan.h"
 #include "audit/code/built_file.h"
-#include "audit/load/loader.h"
 #include "audit/report/output.h"
 #include "audit/report/report.h"
 #include "base/file.h"

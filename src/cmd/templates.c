@@ -1,8 +1,8 @@
-#include "cmd/templates.h"
+// cudasep new: starts a project from a template.
+#include "cmd/verbs.h"
 
 #include "base/file.h"
 #include "base/scratch.h"
-#include "cmd/installation.h"
 #include <sys/stat.h>
 
 #define README "README.md"

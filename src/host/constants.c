@@ -1,8 +1,6 @@
 #include "host/constants.h"
 
 #include "host/call_graph.h"
-#include "host/linked_code.h"
-#include "host/object_code.h"
 
 // A static runtime's calls are not among a library's symbols.
 static bool uploads_anything(const HostCode *host) {

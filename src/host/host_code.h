@@ -75,3 +75,9 @@ bool is_variable(const HostCode *host,
 bool is_preemptible(const HostSymbol *symbol); // defined here, and yet the loader may choose another file's
 
 AreaKind kind_of_section(const Section *section);
+
+HostCode *read_linked_code(const Binary *binary);
+
+// An object that cannot be read is passed over, and so is the static CUDA runtime, whose functions then count
+// as imports. NULL if no object is left.
+HostCode *read_object_code(Objects objects);

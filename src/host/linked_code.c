@@ -1,4 +1,5 @@
-#include "host/linked_code.h"
+// Reads the host code of a linked file. It needs no symbol table, so a stripped file reads the same:
+// functions are found by the unwind table, and their references by decoding them.
 
 #include "format/demangle.h"
 #include "host/addresses.h"

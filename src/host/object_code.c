@@ -1,4 +1,7 @@
-#include "host/object_code.h"
+// Reads the host code of objects as if they had been linked: gives each section an address, resolves the
+// symbols and applies the relocations. Of the sections that several objects repeat (inline functions and
+// templates), only the first copy is kept, as in a real link.
+#include "host/host_code.h"
 
 #include "host/addresses.h"
 

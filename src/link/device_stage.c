@@ -1,11 +1,8 @@
 #include "link/device_stage.h"
 
 #include "device/imports.h"
-#include "link/device_stage_joined.h"
-#include "link/device_stage_parts.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/nvidia/part_cache.h"
-#include "stored/manifest.h"
 
 // An nvcc line that names architectures is taken to give all of its flags.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {

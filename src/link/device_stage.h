@@ -14,3 +14,13 @@ typedef struct {
 // `image` is where a cubin or fat binary goes, if that is the product. Returns NULL after a failure that
 // another attempt may avoid, and adds to `lessons` how.
 const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image, Lessons *lessons);
+
+// Returns the object that takes the place of a device link, or NULL. The plan may gain the device runtime.
+InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link);
+
+// The same plan with its images divided, or else unchanged.
+Plan plan_in_parts(const Plan *whole, const DeviceLink *request);
+
+// As try_device_link(). It links in parts where that was asked for, and where unrelated modules would
+// overflow the constant bank or lower each other's architecture.
+DeviceLinkResult try_parts_or_whole(const Plan *plan, const DeviceLink *request);

@@ -1,8 +1,8 @@
-#include "link/device_stage_joined.h"
+// The device stage of a joined link, which leaves the last word on images to the moment of loading.
+#include "link/device_stage.h"
 
 #include "device/summary.h"
 #include "format/demangle.h"
-#include "link/device_stage_parts.h"
 #include "link/nvidia/joined_stub.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
@@ -10,15 +10,14 @@
 static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
   bool asks_for_static = in->request.through_nvcc && option_is(&in->request.nvcc_line, "--cudart", "static");
   if (plan->modules.count && (runtime_of_link(in) == RUNTIME_STATIC || asks_for_static))
-    fail(
-        "%s: joined files need the shared CUDA runtime, since they launch from one image and each static "
-        "runtime knows only its own. %s",
-        in->request.output,
-        runtime_on_line(in)
-            ? format("The line has %s; put -lcudart in its place. In CMake set CMAKE_CUDA_RUNTIME_LIBRARY to "
-                     "Shared, and look for a dependency that links CUDA::cudart_static",
-                     runtime_on_line(in))
-            : "Link with -cudart shared: nvcc's default is static");
+    fail("%s: joined files need the shared CUDA runtime, since they launch from one image and each static "
+         "runtime knows only its own. %s",
+         in->request.output,
+         runtime_on_line(in)
+             ? format("The line has %s; put -lcudart in its place. In CMake set CMAKE_CUDA_RUNTIME_LIBRARY "
+                      "to Shared, and look for a dependency that links CUDA::cudart_static",
+                      runtime_on_line(in))
+             : "Link with -cudart shared: nvcc's default is static");
   EACH(input, plan->selection.objects)
     EACH(symbol, input->object->symbols) {
       const JoinedSymbol *supplier = !symbol->defined && symbol->visibility == STV_HIDDEN
@@ -67,8 +66,8 @@ static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself)
 static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
   EACH(file, files)
     if (file->verdict == CLASHES)
-      fail("%s and %s both define %s in device code, and must share one image; keep one definition, "
-           "make it static or inline, or build one of them with CUDASEP_ROLE=private",
+      fail("%s and %s both define %s in device code, and must share one image; keep one definition, make it "
+           "static or inline, or build one of them with CUDASEP_ROLE=private",
            file->name, file->other->name, file->subject);
   // Whoever needs a file that lacks a symbol is left out too, so the first cause is looked for.
   JoinedSuppliers suppliers = suppliers_among(files);

@@ -1,10 +1,10 @@
-#include "link/device_stage_parts.h"
+// The device stage of an incremental link. It divides a plan's image into parts (analysis/parts.h), which are
+// linked side by side and through a cache. Where that cannot be done, the image stays whole.
+#include "link/device_stage.h"
 
 #include "analysis/limits.h"
 #include "analysis/parts.h"
 #include "device/arch.h"
-#include "device/names.h"
-#include "stored/manifest.h"
 
 static bool has_text(const Object *object, const char *text) {
   return ANY(section, object->elf->sections,
@@ -117,11 +117,10 @@ static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
         unsigned lowest = 0;
         const Module *culprit = lowering_module(code_of_image(image), asker, *target, &lowest);
         if (culprit)
-          warning = format(
-              "%s lowers the image for %s to compute_%u, and %s asks for that figure, as Thrust and CUB do, "
-              "whose calls can then fail. They are %s; compile %s for %s too",
-              culprit->file, code_name(CODE_CUBIN, *target), lowest, asker->file, why_together(image),
-              culprit->file, code_name(CODE_CUBIN, *target));
+          warning = format("%s lowers the image for %s to compute_%u, and %s asks for that figure, as Thrust "
+                           "and CUB do, whose calls can then fail. They are %s; compile %s for %s too",
+                           culprit->file, code_name(CODE_CUBIN, *target), lowest, asker->file,
+                           why_together(image), culprit->file, code_name(CODE_CUBIN, *target));
       }
     }
     if (warning) PUSH(warnings, warning);

@@ -1,20 +1,14 @@
 #include "link/edit_stage.h"
 
-#include "base/file.h"
 #include "base/scratch.h"
 #include "device/constructors.h"
 #include "device/imports.h"
 #include "device/watching.h"
-#include "link/edit_stage_following.h"
-#include "link/edit_stage_runtimes.h"
 #include "link/host/linker_run.h"
 #include "link/plan/record.h"
 #include "link/rewrite/binding.h"
 #include "link/rewrite/edits.h"
-#include "link/rewrite/exports.h"
-#include "link/rewrite/takeover.h"
 #include "stored/manifest.h"
-#include "stored/record_kind.h"
 
 // With no state, and no pointer to a device function, a second copy of a library's code does as well.
 static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {

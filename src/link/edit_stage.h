@@ -17,3 +17,12 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code);
 ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code);
 
 bool has_large_device_code(const Plan *plan, const InputObject *device_link); // which may be NULL
+
+// Returns one more object for the host link, whose other objects are then watched; or NULL.
+const char *add_follower(const LinkInputs *in, const LinkedCode *code);
+
+// For a bare -dlink: its object with the follower merged in.
+InputObject *with_follower(const LinkInputs *in, InputObject *device_link, VariableCopies copies);
+
+bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan);
+Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code); // as arguments for the linker

@@ -1,4 +1,6 @@
-#include "link/edit_stage_following.h"
+// The edits that give a private library its follower (policy/following.h): the code of runtime/follower.c,
+// with a table of the library's variables.
+#include "link/edit_stage.h"
 
 #include "base/scratch.h"
 #include "device/watching.h"

@@ -1,4 +1,6 @@
-#include "link/edit_stage_runtimes.h"
+// The edit that adds the CUDA and C++ runtimes to a line that needs them and names neither. Such lines come
+// from builds that know nothing of CUDA, as cargo's and a Fortran program's do.
+#include "link/edit_stage.h"
 
 #include "link/nvidia/recipe.h"
 

@@ -5,7 +5,7 @@
 #include "link/host/side_files.h"
 #include "link/rewrite/binding.h"
 #include "link/rewrite/copies.h"
-#include "link/rewrite/overrides.h"
+#include "link/rewrite/edits.h"
 
 typedef struct {
   const LinkInputs *in;

@@ -1,4 +1,5 @@
-#include "link/host_stage_missed.h"
+// The linker may take a module that the plan did not foresee, from an archive that only a wrapper knows of,
+// say. Its registrar is then undefined in the output, which would fail to load.
 
 #include "base/file.h"
 #include "base/scratch.h"
@@ -45,8 +46,8 @@ bool find_missed_modules(const LinkInputs *in, const Plan *plan, const char *sta
   if (!ids.count) return false;
   const char *source = module_source(ids.items[0]);
   if (lessons->missed_ids.count)
-    fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would "
-         "never register; name its object or archive on the command line",
+    fail("%s: the linker took the module of %s from an input that cudasep could not find, so it would never "
+         "register; name its object or archive on the command line",
          in->request.output, source);
   explain("linking again: the linker took the module of %s, which the plan did not foresee", source);
   bool all_in_sight = ALL(id, ids, holds_module(in->files, id));

@@ -1,7 +1,6 @@
 #include "link/input_stage.h"
 
 #include "link/nvidia/recipe.h"
-#include "link/resolve/libraries.h"
 #include "link/rewrite/offloaded.h"
 #include "policy/joining.h"
 

@@ -1,10 +1,7 @@
 #include "link/link.h"
 
 #include "base/scratch.h"
-#include "link/edit_stage_runtimes.h"
 #include "link/host_stage.h"
-#include "link/host_stage_missed.h"
-#include "link/plan_stage_final.h"
 #include "link/rewrite/seal.h"
 
 Survey survey_link(Request request) {

@@ -5,7 +5,6 @@
 #include "format/offload.h"
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
-#include "link/resolve/libraries.h"
 #include "link/rewrite/offloaded.h"
 #include "stored/manifest.h"
 

@@ -6,6 +6,7 @@
 #include "link/plan/bindings.h"
 
 Plan plan_link(const LinkInputs *in);
+Plan final_plan(const LinkInputs *in, Plan plan); // which may run tools, to read what the first could not
 
 DeviceLink device_link_for(const LinkInputs *in, const Plan *plan); // how NVIDIA's tools are to run
 

@@ -3,7 +3,6 @@
 #include "link/cmdline/settings.h"
 #include "make/compile_rules.h"
 #include "make/link_rules.h"
-#include "make/targets.h"
 
 static void stop_make(const char *error) {
   print_line("");

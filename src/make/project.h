@@ -66,3 +66,5 @@ Strings files_of(Targets targets);
 Targets device_archives(const Target *target);   // whose device code goes into its device link
 Targets fallback_archives(const Target *target); // that it reaches only through a shared library or a seal
 Targets shared_libraries(const Target *target);
+
+const Project *read_project(const char *variables);

@@ -1,4 +1,5 @@
-#include "make/targets.h"
+// Reads a project's targets from its variables, stops at any mistake in them, and follows _USES.
+#include "make/project.h"
 
 #include "link/cmdline/settings.h"
 
@@ -148,12 +149,11 @@ static void add_members(Project *project, Target *group) {
 static void check_runtime(const Target *target) {
   if (!(target->traits & JOINED) || target->traits & (STATIC | IMAGES) || !same(target->runtime, "static"))
     return;
-  REFUSE(
-      *setting_of(target, "RUNTIME") ? variable_of(target, "RUNTIME") : "CUDASEP_RUNTIME",
-      "%s needs the shared CUDA runtime: its libraries launch kernels of one image, and a static runtime in "
-      "each would know only its own; set %s_RUNTIME := shared",
-      target->group || target->members.count ? "a group" : format("'%s' is joined and", target->name),
-      target->name);
+  REFUSE(*setting_of(target, "RUNTIME") ? variable_of(target, "RUNTIME") : "CUDASEP_RUNTIME",
+         "%s needs the shared CUDA runtime: its libraries launch kernels of one image, and a static runtime "
+         "in each would know only its own; set %s_RUNTIME := shared",
+         target->group || target->members.count ? "a group" : format("'%s' is joined and", target->name),
+         target->name);
 }
 
 // A group stands for its members, and the path of a target's output for the target.

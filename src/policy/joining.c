@@ -24,8 +24,8 @@ static FileCode read_file_code(Modules modules) {
   const Module *unreadable = add_modules_to_graph(&code.graph, modules);
   if (unreadable)
     fail("%s: has only code for -dlto, which the driver cannot link, and a joined library needs it to; "
-         "compile "
-         "it with cudasep-cc and CUDASEP_ROLE=joined, or add PTX (-gencode arch=compute_NN,code=compute_NN)",
+         "compile it with cudasep-cc and CUDASEP_ROLE=joined, or add PTX (-gencode "
+         "arch=compute_NN,code=compute_NN)",
          unreadable->file);
   code.state = no_nodes(&code.graph);
   code.reaching_state = no_nodes(&code.graph);

@@ -2,7 +2,6 @@
 // modules (runtime/joined_record.h). This file writes that record, and reads it for the link and for check.
 #pragma once
 #include "device/image.h"
-#include "device/object.h"
 #include "runtime/joined_set.h"
 
 #define JOINED_SECTION ".cudasep.joined"

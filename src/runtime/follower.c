@@ -101,8 +101,8 @@ static int pass_on(Copy *copy, const Upload *upload, uint64_t device) {
   __atomic_fetch_sub(&family->visitors, 1, __ATOMIC_SEQ_CST);
   if (error)
     fprintf(stderr,
-            "cudasep: the upload of %s could not be repeated for another library that holds it "
-            "(CUDA error %d); if each is to set its own, link with --cudasep-own for it\n",
+            "cudasep: the upload of %s could not be repeated for another library that holds it (CUDA error "
+            "%d); if each is to set its own, link with --cudasep-own for it\n",
             copy->name, error);
   return error;
 }

@@ -182,8 +182,7 @@ static void refuse_node_without_copies(const Binding *binding, ForwardedCall *ca
   carried_free(nodes);
   if (!needs_copies) return;
   fputs("cudasep: a graph's node cannot change to a kernel of a library that joined late or imports state, "
-        "which "
-        "would miss later uploads of constants; add a new node for that kernel\n",
+        "which would miss later uploads of constants; add a new node for that kernel\n",
         stderr);
   answer_call(call, NOT_SUPPORTED);
 }

@@ -336,17 +336,16 @@ static char *sentence_for(const JoinedFile *file) {
                  "run; link it to the library that defines it, and build that with CUDASEP_ROLE=joined\n",
                  file->name, file->subject);
   if (file->verdict == CLASHES)
+    length = asprintf(&text,
+                      "cudasep: %s and %s both define %s in device code, so the kernels of the first cannot "
+                      "run; keep one definition, or build one of them with CUDASEP_ROLE=private\n",
+                      file->name, file->other->name, file->subject);
+  if (file->verdict == COMES_LATE)
     length = asprintf(
         &text,
-        "cudasep: %s and %s both define %s in device code, so the kernels of the first cannot run; keep "
-        "one definition, or build one of them with CUDASEP_ROLE=private\n",
-        file->name, file->other->name, file->subject);
-  if (file->verdict == COMES_LATE)
-    length = asprintf(&text,
-                      "cudasep: %s shares device state (%s) with %s, which is in use and cannot take it in, "
-                      "so its kernels cannot run; "
-                      "link both with this release of cudasep, or open it before the first launch\n",
-                      file->name, file->subject, file->other->name);
+        "cudasep: %s shares device state (%s) with %s, which is in use and cannot take it in, so its kernels "
+        "cannot run; link both with this release of cudasep, or open it before the first launch\n",
+        file->name, file->subject, file->other->name);
   if (file->verdict == IMPORT_IS_STALE)
     length = asprintf(&text,
                       "cudasep: %s has a copy of %s, which its library no longer has in that form, so its "

@@ -114,8 +114,7 @@ __attribute__((constructor(100))) static void start_member(void) {
   if (has_static_runtime(&own)) {
     fprintf(stderr,
             "cudasep: %s shares device code with other libraries and has a static CUDA runtime, so its "
-            "kernels cannot run; link it with "
-            "the shared one (-cudart shared)\n",
+            "kernels cannot run; link it with the shared one (-cudart shared)\n",
             own.dli_fname);
     return;
   }

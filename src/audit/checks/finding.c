@@ -15,11 +15,10 @@ static const Explanation explanations[] = {
                                  "the first file's image never registers, so its " LAUNCHES_FAIL
                                  "; the second's registration is overrun, which can crash the program",
                                  RELINK ", or run cudasep repair on it"},
-    [DUPLICATE_MODULE] =
-        {"duplicate-module",
-         "the device link counts each call, so it registers before all modules are there and "
-         "is then overrun: launches fail, or the program crashes",
-         "keep the object in one library, or give each library its own device link"},
+    [DUPLICATE_MODULE] = {"duplicate-module",
+                          "the device link counts each call, so it registers before all modules are there "
+                          "and is then overrun: launches fail, or the program crashes",
+                          "keep the object in one library, or give each library its own device link"},
     [MISSING_MODULE] =
         {"missing-module", "the image never registers, so its " LAUNCHES_FAIL,
          "give the device link and the host link the same objects, or link through cudasep-link"},
@@ -30,17 +29,17 @@ static const Explanation explanations[] = {
         {"stale-device-link",
          "the GPU runs the old code, launches fail, or loading stops at an undefined symbol",
          "run the device link again, and make it depend on every object; cudasep-link does that"},
-    [INTERPOSED_LAUNCHER] = {"interposed-launcher",
-                             "with no error, the first file's calls launch the second's kernels or touch its "
-                             "device variables",
-                             EITHER},
+    [INTERPOSED_LAUNCHER] =
+        {"interposed-launcher",
+         "with no error, the first file's calls launch the second's kernels or touch its device variables",
+         EITHER},
     [INTERPOSED_KERNEL] =
         {"interposed-kernel",
          "both images register one stub, so one file's launches run the other's kernel, or fail", EITHER},
-    [INTERPOSED_VARIABLE] = {"interposed-variable",
-                             "both images register one host shadow, so one file reads and writes the other's "
-                             "device variable",
-                             EITHER},
+    [INTERPOSED_VARIABLE] =
+        {"interposed-variable",
+         "both images register one host shadow, so one file reads and writes the other's device variable",
+         EITHER},
     [INTERPOSED_VTABLE] = {"interposed-vtable",
                            "with no error, calls through the table launch the second file's kernels", EITHER},
     [SHARED_GUARD] = {"shared-guard",

@@ -1,7 +1,5 @@
 #include "audit/checks/judge.h"
 
-#include "audit/load/lookup.h"
-
 void judge_process(Findings *findings, Process *process, const Criteria *criteria) {
   bool open_ended = criteria->open_ended || !is_complete_process(process);
   bind_symbols(process);

@@ -1,7 +1,5 @@
 #include "audit/checks/repair_plan.h"
 
-#include "audit/load/lookup.h"
-
 // Registration may be hidden only where the library has both ends of it. A group's member has not, nor has a
 // library that leaves its device link to the program.
 static Table complete_modules(const Binary *binary) {

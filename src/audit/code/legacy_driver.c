@@ -1,6 +1,5 @@
 #include "audit/code/legacy_driver.h"
 
-#include "host/linked_code.h"
 #include "host/trace.h"
 
 enum { LONGEST_STUB = 32, SWEEP_SIZE = 4 << 20 };

@@ -1,4 +1,5 @@
-#include "audit/load/loader.h"
+// Finds and reads a process's libraries as glibc's loader would, without running anything.
+#include "audit/load/process.h"
 
 #include "base/file.h"
 #include "format/file_kind.h"

@@ -1,4 +1,5 @@
-#include "audit/load/lookup.h"
+// Binds symbols as glibc's loader does, and so finds the device link that each module's call reaches.
+#include "audit/load/process.h"
 
 typedef VECTOR(Definition) Definitions;
 

@@ -1,7 +1,5 @@
 #include "audit/load/process.h"
 
-#include "host/linked_code.h"
-
 Entities entities_of(Loaded *file) {
   if (!file->graph) {
     file->graph = start_call_graph(read_linked_code(file->binary));

@@ -67,3 +67,19 @@ bool have_other_images(const Loaded *a, const Loaded *b);
 bool have_other_runtimes(const Loaded *a, const Loaded *b);
 bool is_complete_process(const Process *process); // only NVIDIA's libraries are missing, if any
 bool is_part_of_joined_image(const Loaded *file); // it has joined modules, or stores their image
+
+typedef VECTOR(const Binary *) Binaries;
+
+typedef struct {
+  const Binary *program; // or NULL
+  Binaries plugins;      // opened in this order
+  bool local;            // with RTLD_LOCAL, and not RTLD_GLOBAL
+  Strings library_path;  // searched ahead of LD_LIBRARY_PATH
+} LoadRequest;
+
+Process load_process(const LoadRequest *request);
+
+void bind_symbols(Process *process);
+
+// Whether the loader looks for the symbol in other files before this one.
+bool is_looked_up_first(const Binary *binary, size_t symbol);

@@ -1,7 +1,6 @@
 #include "audit/report/graph.h"
 
 #include "audit/report/output.h"
-#include "audit/report/report.h"
 #include "device/arch.h"
 #include "format/demangle.h"
 

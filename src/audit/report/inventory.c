@@ -3,7 +3,6 @@
 #include "audit/report/output.h"
 #include "device/names.h"
 #include "device/summary.h"
-#include "format/demangle.h"
 
 static Inventory take_inventory(const Unit *unit) {
   Inventory inventory = {.unit = unit};

@@ -1,4 +1,5 @@
-#include "link/compile/dependencies.h"
+// The dependency file of -MD and -MMD, as nvcc makes it from the line markers of the preprocessed sources.
+#include "link/compile/steps.h"
 
 #include "base/file.h"
 

@@ -1,7 +1,6 @@
 #include "link/compile/steps.h"
 
 #include "base/spawn.h"
-#include "link/cmdline/nvcc_line.h"
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
   return FIND(step, steps->steps, step->kind == kind);

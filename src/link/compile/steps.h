@@ -1,5 +1,6 @@
 // The commands that nvcc would run to compile one source with -dc, read from its --dryrun.
 #pragma once
+#include "link/cmdline/nvcc_line.h"
 #include "link/nvidia/dry_run.h"
 
 typedef enum {
@@ -28,3 +29,7 @@ CompileSteps read_compile_steps(Strings nvcc_argv, const char *object);
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind); // the first, or NULL
 Strings with_value(Strings argv, const char *option, const char *value);   // a copy
+
+// False, with nothing written, for a name that nvcc may spell in a way of its own.
+bool write_dependencies(const CompileSteps *steps, const NvccLine *line, const char *source,
+                        const char *target);

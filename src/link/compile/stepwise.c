@@ -2,11 +2,9 @@
 
 #include "base/file.h"
 #include "base/jobs.h"
-#include "base/scratch.h"
 #include "device/cache.h"
 #include "device/object.h"
 #include "format/elf_draft.h"
-#include "link/compile/dependencies.h"
 #include "link/compile/step_keys.h"
 #include "link/nvidia/toolkit.h"
 #include <fcntl.h>

@@ -1,6 +1,5 @@
 #include "link/host/linker_run.h"
 
-#include "base/file.h"
 #include "base/scratch.h"
 #include "format/elf_draft.h"
 #include "link/cmdline/words.h"

@@ -108,8 +108,8 @@ static void store_new_images(Digest cache_key, ImageLinks images) {
 }
 
 static _Noreturn void fail_for_unknown_recipe(const DeviceLink *link, const Recipe *recipe) {
-  fail("%s%s: this link needs registration code of cudasep's own, and the commands of this nvcc have a "
-       "form that cudasep does not know; use a toolkit that docs/tested.md lists",
+  fail("%s%s: this link needs registration code of cudasep's own, and the commands of this nvcc have a form "
+       "that cudasep does not know; use a toolkit that docs/tested.md lists",
        recipe->warnings, link->toolkit->nvcc);
 }
 

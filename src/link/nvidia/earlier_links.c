@@ -1,13 +1,10 @@
 #include "link/nvidia/earlier_links.h"
 
 #include "base/file.h"
-#include "base/scratch.h"
 #include "device/identity.h"
 #include "device/names.h"
-#include "link/plan/existing_links.h"
-#include "link/plan/record.h"
+#include "link/plan/planner.h"
 #include "stored/manifest.h"
-#include "stored/record_kind.h"
 
 static Modules modules_of(const Plan *plan, const Object *link) {
   Modules modules = {0};

@@ -11,11 +11,11 @@ void check_image_size(ImageSizes sizes, bool allows_large) {
   }
   if (total / MIB < WARNING_MIB) return;
   bool too_large = total / MIB >= LIMIT_MIB;
-  const char *message = format("the device image is %" PRIu64
-                               " MiB (%s), %s the 2 GiB that a host link can span; link for fewer "
-                               "architectures, compress it (-Xfatbin -compress-all), split the library, or "
-                               "leave the device link to cudasep-link",
-                               total / MIB, join(shares, ", "), too_large ? "past" : "near");
+  const char *message =
+      format("the device image is %" PRIu64
+             " MiB (%s), %s the 2 GiB that a host link can span; link for fewer architectures, compress it "
+             "(-Xfatbin -compress-all), split the library, or leave the device link to cudasep-link",
+             total / MIB, join(shares, ", "), too_large ? "past" : "near");
   if (too_large && !allows_large) fail("%s", message);
   warn("%s", message);
 }

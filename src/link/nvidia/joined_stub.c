@@ -20,8 +20,8 @@ static void define_member(const Plan *plan, Strings *source) {
   PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
                        "static void (*const constructors[])(void) = {%s};\n"
                        "static Callback callbacks[%zu];\n"
-                       "__attribute__((used)) static Member cudasep_member = {{record, record_end, "
-                       "modules, callbacks, constructors, %zu,\n"
+                       "__attribute__((used)) static Member cudasep_member = {{record, record_end, modules, "
+                       "callbacks, constructors, %zu,\n"
                        "  .runtime = __cudaRegisterFatBinary, .empty_image = EMPTY_IMAGE}, %d};\n"
                        "DEFINE_MARK(1, cudasep_member);\n",
                        join(wrappers, ", "), join(constructors, ", "), ids.count + 1, ids.count,

@@ -1,6 +1,5 @@
 #include "link/nvidia/nvlink_inputs.h"
 
-#include "base/scratch.h"
 #include "device/host_references.h"
 #include "device/names.h"
 

@@ -4,7 +4,6 @@
 #include "base/scratch.h"
 #include "device/cache.h"
 #include "device/host_references.h"
-#include "device/summary.h"
 
 // The number changes with the form of a summary, and with what the readers put into one.
 #define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION

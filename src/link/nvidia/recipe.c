@@ -1,6 +1,5 @@
 #include "link/nvidia/recipe.h"
 
-#include "base/file.h"
 #include "base/scratch.h"
 #include "link/cmdline/words.h"
 

@@ -126,14 +126,13 @@ static void define_image(const Plan *plan, Tables *tables, const LinkedImage *li
   }
   size_t callers = wrappers.count;
   EACH(copy, linked->image->copies) PUSH(wrappers, wrapper_expression(plan, &tables->definitions, copy->id));
-  PUSH(tables->definitions,
-       format("static const Wrapper *modules%zu[] = {%s};\n"
-              "static const void *fatbins%zu[%zu];\n"
-              "static Callback callbacks%zu[%zu];\n"
-              "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, callbacks%zu, %zu, %zu, %zu, "
-              "OFFER};\n",
-              n, join(wrappers, ", "), n, wrappers.count + 1, n, callers + 1, n, n, n, n, n, wrappers.count,
-              callers, n));
+  PUSH(tables->definitions, format("static const Wrapper *modules%zu[] = {%s};\n"
+                                   "static const void *fatbins%zu[%zu];\n"
+                                   "static Callback callbacks%zu[%zu];\n"
+                                   "static Image image%zu = {&wrappers[%zu], modules%zu, fatbins%zu, "
+                                   "callbacks%zu, %zu, %zu, %zu, OFFER};\n",
+                                   n, join(wrappers, ", "), n, wrappers.count + 1, n, callers + 1, n, n, n, n,
+                                   n, wrappers.count, callers, n));
 }
 
 const char *image_wrappers_source(size_t count) {

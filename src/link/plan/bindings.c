@@ -2,8 +2,6 @@
 
 #include "base/background.h"
 #include "device/constructors.h"
-#include "host/linked_code.h"
-#include "host/object_code.h"
 #include "policy/binding_record.h"
 #include "stored/manifest.h"
 

@@ -1,4 +1,6 @@
-#include "link/plan/bound_names.h"
+// What a program does with the symbols that its libraries have bound. It may override a function, or take a
+// kernel's address, and a library learns of either only through its second name for that symbol.
+#include "link/plan/planner.h"
 
 #include "policy/binding_record.h"
 

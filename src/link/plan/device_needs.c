@@ -1,4 +1,6 @@
-#include "link/plan/device_needs.h"
+// Which further modules a link's device code refers to. ld cannot tell: a kernel's calls leave no trace in
+// the host's symbols.
+#include "link/plan/planner.h"
 
 #include "device/names.h"
 

@@ -1,11 +1,12 @@
-#include "link/plan/existing_links.h"
+// A link line may bring device-link objects along, made earlier by nvcc or by cudasep. One that fits this
+// link is kept. One that is stale, or holds other modules than the host link does, is set aside, and its
+// modules go into a new device link.
 
 #include "device/arch.h"
 #include "device/imports.h"
 #include "device/names.h"
-#include "link/plan/architectures.h"
+#include "link/plan/planner.h"
 #include "link/plan/record.h"
-#include "link/plan/remote_modules.h"
 
 static bool has_absolute_addresses(const Object *link) {
   EACH(section, link->elf->sections) {

@@ -1,4 +1,6 @@
-#include "link/plan/imports.h"
+// A link may take a copy of device code that lies in a shared library. If that code reaches a variable, the
+// copy must use the library's own, by its address (runtime/joined_binding.h).
+#include "link/plan/planner.h"
 
 #include "device/graph.h"
 #include "device/names.h"

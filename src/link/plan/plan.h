@@ -2,7 +2,6 @@
 // to the line so that the two agree. The planner fills it in from inputs that are already open. It reads no
 // file and runs no program; the later stages carry out what it asks for.
 #pragma once
-#include "device/image.h"
 #include "link/cmdline/settings.h"
 #include "link/resolve/selection.h"
 #include "policy/joining.h"

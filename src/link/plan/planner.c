@@ -1,11 +1,6 @@
 #include "link/plan/planner.h"
 
 #include "device/names.h"
-#include "link/plan/bound_names.h"
-#include "link/plan/device_needs.h"
-#include "link/plan/existing_links.h"
-#include "link/plan/imports.h"
-#include "link/plan/remote_modules.h"
 
 static void refuse_if_unreadable(const Object *object) {
   if (object->opaque && object->has_device_code)

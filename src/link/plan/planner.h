@@ -5,5 +5,29 @@
 #include "link/plan/plan.h"
 
 Plan make_plan(PlanRequest request);
-
 Plan revise_plan(const Plan *plan); // once more is known of its inputs
+
+// The planner's passes, each in a file of its own.
+
+void note_waiting_libraries(Plan *plan); // after each selection
+void note_takeovers(Plan *plan);         // once, before anything is wanted
+
+// For a bare -dlink whose line has code in archives alone.
+void note_unused_archives(Plan *plan);
+
+// For a device-link object on a program's line: libraries that nvcc linked, and that it takes over by itself.
+void note_libraries_covered_by(Plan *plan, const InputObject *link);
+
+Codes image_codes(const Object *link); // of a device-link object
+
+// Drops a device-link object that does not fit, and has the plan want its modules. Says whether it did.
+bool drop_unfit_links(Plan *plan);
+
+// Finds the candidates that define what the modules leave undefined and no joined library has, and
+// what those do in turn. Earlier candidates win. False if some of the code cannot be read.
+bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candidates, Candidates *needed);
+
+// Notes in the plan whether a copy has state. Fails for one that could not be made right.
+void judge_copies(Plan *plan);
+
+void note_bound_names(Plan *plan); // sets `overrides`, `names_kernels` and `unread`

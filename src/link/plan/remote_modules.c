@@ -1,4 +1,8 @@
-#include "link/plan/remote_modules.h"
+// Modules whose host objects are in shared libraries, and which call in to this link's image. That happens in
+// two ways. A library may have been linked with no device link of its own, and wait for one. Or this link's
+// device link may hold all the modules of a library that has its own: under nvcc it then takes the library
+// over, and builds that ship a library both shared and as an archive rely on it.
+#include "link/plan/planner.h"
 
 #include "device/names.h"
 

@@ -84,3 +84,7 @@ InputObject *member_object(InputFile *file, size_t member); // NULL for a member
 InputObjects objects_with_modules(InputFile *file);
 InputObjects objects_with_offloaded_code(InputFile *file);
 void add_index_entry(const InputObject *member, const char *symbol);
+
+// The libraries on the line, and then all that they need, breadth first. They are looked for roughly as ld
+// and the loader would. The system's and NVIDIA's own, and those that cannot be found, are left out.
+InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, const char *own_name);

@@ -1,4 +1,6 @@
-#include "link/resolve/libraries.h"
+// Finds shared libraries that matter to a link although the line does not name them: those that the named
+// ones need in their turn. Device code may be imported from them, or joined with them.
+#include "link/resolve/inputs.h"
 
 #include "device/names.h"
 #include "host/library_search.h"

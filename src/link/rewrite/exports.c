@@ -1,4 +1,4 @@
-#include "link/rewrite/exports.h"
+// Symbols that a library must export, whatever its objects or its version script say.
 
 #include "base/file.h"
 #include "base/scratch.h"

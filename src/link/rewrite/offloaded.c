@@ -1,7 +1,6 @@
 #include "link/rewrite/offloaded.h"
 
 #include "base/file.h"
-#include "base/scratch.h"
 #include "device/constructors.h"
 #include "device/emitter.h"
 #include "device/names.h"

@@ -1,4 +1,7 @@
-#include "link/rewrite/overrides.h"
+// A program, or a library with no device code, may define a function that a private library has bound: a
+// test's mock, say. Under nvcc that override wins. So the program also defines the name by which the library
+// calls its function (policy/binding_record.h), as a jump to the override.
+#include "link/rewrite/edits.h"
 
 #include "device/jumps.h"
 #include "format/demangle.h"

@@ -3,7 +3,6 @@
 #include "device/watching.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
-#include "link/rewrite/exports.h"
 
 static const char *sealed_name(const char *prefix, const char *name) {
   return format("%s__sealed_%s", prefix, name);

@@ -1,4 +1,6 @@
-#include "link/rewrite/takeover.h"
+// A private library hides its registrars, so a program can no longer take it over as it would under nvcc (see
+// plan/remote_modules.h). Where that could matter, each registrar first looks for a function with a name that
+// only this set of modules has, and hands the call on if another file defines it.
 
 #include "device/jumps.h"
 #include "device/names.h"
