@@ -174,7 +174,11 @@ const char *capture_command(Command *command) {
   return command->printed;
 }
 
-const char *output_of(Strings argv) { return capture_command(&(Command){.argv = argv}); }
+const char *output_of(Strings argv) {
+  Command *question = NEW(Command);
+  question->argv = argv;
+  return capture_command(question);
+}
 
 const char *find_program(const char *name) {
   return FIND(path, places_on_path(name),

@@ -120,7 +120,7 @@ bool run_check(const Options *options) {
 bool run_graph(const Options *options) {
   Audit audit = run_audit(options);
   if (audit.processes.count > 1) fail("a graph shows one process; name one program, and its plugins");
-  if (!audit.processes.items[0].files.count)
+  if (!audit.processes.count || !audit.processes.items[0].files.count)
     fail("a graph shows linked files; name a program or shared library");
   print_graph(&audit.processes.items[0], &audit.findings);
   return conclude(&audit);

@@ -64,8 +64,9 @@ static void list_symbols(Reader *reader) {
 // The last definition at or before that place, as in `listed`.
 static uint32_t owner_of(const Reader *reader, uint32_t section, uint64_t offset) {
   Place next = {section, offset + 1, 0};
-  size_t low = COUNT_BEFORE(&next, reader->places, compare_places);
-  return low && reader->places.items[low - 1].section == section ? reader->places.items[low - 1].listed : 0;
+  size_t before = COUNT_BEFORE(&next, reader->places, compare_places);
+  const Place *owner = before && reader->places.count ? &reader->places.items[before - 1] : NULL;
+  return owner && owner->section == section ? owner->listed : 0;
 }
 
 static uint32_t listed_as(const Reader *reader, uint64_t symbol) {
