@@ -12,7 +12,7 @@
 BUILD   := build
 DIST    := dist
 CFLAGS  ?= -O2 -g
-LDLIBS  ?= -lelf -l:libzstd.so.1 -l:liblz4.so.1 -l:libxxhash.so.0
+LDLIBS  ?= -l:libzstd.so.1 -l:liblz4.so.1 -l:libxxhash.so.0
 FUZZ_CC ?= clang
 
 demangler ?= -l:libstdc++.so.6
@@ -20,11 +20,10 @@ version  := $(shell cat VERSION)
 language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall -Wextra -Wconversion
 sanitize := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# Where libelf cannot be installed for the system, scripts/setup puts it in .deps, and install.sh
-# copies it to PREFIX/lib/cudasep.
-local_libelf = $(shell test -d .deps/libelf && echo .deps/libelf)
-libelf_cflags = $(addprefix -idirafter ,$(local_libelf:=/include))
-libelf_ldflags = $(foreach d,$(local_libelf),-L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
+# Where the system lacks one of LDLIBS and cannot install it, scripts/setup puts them in .deps, and install.sh
+# copies them to PREFIX/lib/cudasep.
+local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libraries), \
+  -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
 library := $(call sources_in,base format stored device host analysis policy link audit) $(addprefix src/runtime/,map.c joined_record.c joined_set.c)
@@ -37,8 +36,8 @@ fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 # $(call objects,FLAVOUR,SOURCES)
 objects = $(2:%.c=$(BUILD)/obj/$1/%.o)
 # $(call compile,COMPILER AND FLAGS) and $(call link,COMPILER AND FLAGS)
-compile = mkdir -p $(@D) && $1 $(language) $(libelf_cflags) $(CPPFLAGS) -MMD -MP -c $< -o $@
-link = mkdir -p $(@D) && $1 $(libelf_ldflags) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -pthread -o $@
+compile = mkdir -p $(@D) && $1 $(language) $(CPPFLAGS) -MMD -MP -c $< -o $@
+link = mkdir -p $(@D) && $1 $(local_libraries) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -pthread -o $@
 # $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
 step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
 
@@ -59,14 +58,14 @@ test: tools
 	@scripts/setup nvcc bats
 	@CUDASEP_BIN="$$(realpath $(BUILD)/bin)" tests/run $(TESTS)
 
-lint: | $(BUILD)/obj/have-libelf
-	@scripts/lint $(language) $(libelf_cflags)
+lint:
+	@scripts/lint $(language)
 
 # The same objects, linked to find the wheel's own libraries first.
 wheel: tools
 	@rm -rf $(BUILD)/wheel
 	@$(foreach name,cudasep:cudasep cc:cudasep-cc link:cudasep-link,mkdir -p $(BUILD)/wheel/bin && \
-	  $(CC) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/cudasep' $(libelf_ldflags) $(LDFLAGS) \
+	  $(CC) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/cudasep' $(local_libraries) $(LDFLAGS) \
 	  $(call objects,release,src/cmd/$(firstword $(subst :, ,$(name)))_main.c) $(BUILD)/obj/libcudasep.a \
 	  $(LDLIBS) $(demangler) -pthread -o $(BUILD)/wheel/bin/$(lastword $(subst :, ,$(name))) &&) \
 	  ./install.sh --programs $(BUILD)/wheel/bin --prefix $(BUILD)/wheel/tree > /dev/null
@@ -96,18 +95,18 @@ $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.
 $(BUILD)/fuzz/%_fuzz: $(call objects,fuzz,tests/fuzz/%_fuzz.c $(library))
 	$(call step,LINK)$(call link,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer)
 
-$(BUILD)/obj/release/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+$(BUILD)/obj/release/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 	$(call step,CC)$(call compile,$(CC) $(CFLAGS))
-$(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+$(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 	$(call step,CC)$(call compile,$(CC) $(sanitize))
-$(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libelf
+$(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
 # It embeds them, which the compiler's list of headers does not show.
 $(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/link/nvidia/runtime_text.c)): $(wildcard src/runtime/*.[ch])
 
-$(BUILD)/obj/have-libelf:
-	@CC='$(CC) $(CPPFLAGS)' scripts/setup libelf
+$(BUILD)/obj/have-libraries:
+	@CC='$(CC) $(filter -L%,$(LDFLAGS))' LDLIBS='$(LDLIBS)' scripts/setup libraries
 	@mkdir -p $(@D) && touch $@
 
 -include $(wildcard $(BUILD)/obj/*/*/*/*.d $(BUILD)/obj/*/*/*/*/*.d)

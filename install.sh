@@ -89,7 +89,7 @@ install_all() {
   for name in cc c++ "${drivers[@]}"; do ln -s ../../../../bin/cudasep-link "$destination/share/cudasep/shim/host/$name"; done
   ln -s ../../../bin/cudasep-cc "$destination/share/cudasep/shim/nvcc"
   # Libraries that scripts/setup fetched into the checkout must outlive it.
-  { ldd "$programs/cudasep" 2> /dev/null || true; } | sed -n 's|.* => \(.*/\.deps/libelf/.*\) (0x.*|\1|p' |
+  { ldd "$programs/cudasep" 2> /dev/null || true; } | sed -n 's|.* => \(.*/\.deps/libraries/.*\) (0x.*|\1|p' |
     while read -r file; do put "$file" "lib/cudasep/${file##*/}"; done
 
   echo "Installed cudasep $(< "$root/VERSION") in $destination."

@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 # Every manylinux system has the others.
-BUNDLED = ("libelf.so", "libzstd.so", "liblz4.so", "libxxhash.so")
+BUNDLED = ("libzstd.so", "liblz4.so", "libxxhash.so")
 NVCC_SHIM = b'#!/bin/sh\nexec "$(dirname "$0")/../../../bin/cudasep-cc" "$@"\n'
 
 

@@ -11,14 +11,13 @@
 #   ARCH                          the GPU's architecture, or sm_90 where there is none
 # Conditions
 #   have_gpu                      true with a GPU
-#   need_gpu, need_libelf,        skip the test, saying what is absent
-#   need PROGRAM...
+#   need_gpu, need PROGRAM...     skip the test, saying what is absent
 #   need_device_lto               change to a toolkit that can link -dlto, or skip
 #   use_toolkit NVCC              change the toolkit for the rest of this test
 # Once per run, shared by all test files, also in parallel
 #   compile_once OUT COMMAND...   `COMMAND... -o FILE`, copied to OUT. The key is the toolkit, the words
 #                                 and the contents of those that are files (not of included headers).
-#   sanitized NAME ARGUMENT...    runs a program of `make unit`; call need_libelf first
+#   sanitized NAME ARGUMENT...    runs a program of `make unit`
 #   once NAME COMMAND...          runs COMMAND, or a function, in an empty folder and prints the folder
 # The recording runtime (tests/recorder/recorder.c describes the events)
 #   recorded COMMAND...           runs COMMAND with no GPU and prints its events, such as
@@ -43,10 +42,6 @@ export CUDA_CACHE_DISABLE=1 # or a second run would take a joined image from the
 RECORDED_OUTPUT=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/recorded-output
 
 need_gpu() { have_gpu || skip "needs a GPU"; }
-
-need_libelf() {
-  cc -E -include libelf.h -x c /dev/null &> /dev/null || [[ -d $ROOT/.deps/libelf ]] || skip "needs libelf's headers"
-}
 
 need_device_lto() {
   local nvcc

@@ -117,6 +117,16 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
   assert_contains "${lines[1]}" "conda create -p $PWD/checkout/.deps/nvcc -c conda-forge cuda-nvcc-impl"
 }
 
+@test "setup asks for the libraries alone, and for no headers" {
+  bare_machine
+  ln -s "$(type -P as)" "$(type -P ld)" bin
+  [[ ! -d $ROOT/.deps/libraries ]] || ln -s "$ROOT/.deps" checkout
+  CC='cc -nostdinc' run -0 bare_setup libraries
+  assert_equal "$output" ""
+  LDLIBS=-l:libabsent.so.1 run -1 bare_setup libraries
+  assert_contains "${lines[1]}" "-c conda-forge zstd lz4-c xxhash"
+}
+
 @test "setup fetches with a conda-style tool, and only once" {
   bare_machine
   # shellcheck disable=SC2016 # the mock's own arguments: create -y -q -p FOLDER
@@ -128,9 +138,8 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
 }
 
 # bats test_tags=slow
-@test "the wheel serves as a build requirement, with its own libelf, and CMake finds it" {
+@test "the wheel serves as a build requirement, with its own libraries, and CMake finds it" {
   need python3 cmake
-  need_libelf
   python3 -m venv --system-site-packages venv || skip "needs Python's venv"
   make -s -C "$ROOT" -j "$(nproc)" wheel DIST="$PWD/wheels"
   mkdir extension
@@ -150,7 +159,7 @@ END
   run ! command -v cudasep-cc
   venv/bin/pip wheel -q --no-index --find-links wheels ./extension
   venv/bin/pip install -q --no-index --find-links wheels cudasep
-  assert_contains "$(ldd venv/bin/cudasep-g++ | grep libelf)" venv/bin/../lib/cudasep
+  assert_contains "$(ldd venv/bin/cudasep-g++ | grep libxxhash)" venv/bin/../lib/cudasep
   LD_LIBRARY_PATH=$CUDA_LIB venv/bin/cudasep check liba.so
   assert_equal "$(venv/bin/cudasep-gcc -dumpversion)" "$(gcc -dumpversion)"
   venv/bin/cudasep new shared-libraries project

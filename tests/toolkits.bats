@@ -80,7 +80,6 @@ clang_as_host() {
   done
   cmp nvcc.image cudasep-cc.image
   assert_contains "$(cudasep inspect a.o)" "compute_a(int*)"
-  need_libelf
   objcopy -O binary -j __nv_relfatbin a.o a.fatbin
   sanitized fatbin_fuzz 1 2000 a.fatbin
 }

@@ -28,7 +28,7 @@ cudasep.build_tools := sh $(call cudasep.quote,$(cudasep.home)/cudasep/build-too
   $(cudasep.state)tools $(foreach cudasep.name,CC CPPFLAGS CFLAGS LDFLAGS,$(cudasep.name)=$(call cudasep.quote,$($(cudasep.name)_FOR_BUILD)))
 $(shell $(cudasep.build_tools) >&2)
 ifneq ($(.SHELLSTATUS),0)
-$(call cudasep.fail,CUDASEP_BIN,cannot build cudasep's programs; install libelf's headers or set this variable to ready ones)
+$(call cudasep.fail,CUDASEP_BIN,cannot build cudasep's programs; install libzstd and liblz4 and libxxhash or set this variable to ready ones)
 endif
 # For `make clean all`.
 $(addprefix $(cudasep.bin)/,cudasep cudasep-cc cudasep-link): ; @$(cudasep.build_tools)

@@ -67,7 +67,7 @@ static void hoist_entries(const Object *object, const Section *table, ElfDraft *
   size_t array = table->header.sh_info;
   draft_set_contents(draft, array, slots_for(late));
   draft_set_contents(draft, section_index(object->elf, table), table_for(late));
-  GElf_Shdr early_array = object->elf->sections.items[array].header, early_table = table->header;
+  Elf64_Shdr early_array = object->elf->sections.items[array].header, early_table = table->header;
   early_array.sh_flags &= ~(uint64_t)SHF_GROUP; // no group lists the new sections
   early_table.sh_flags &= ~(uint64_t)SHF_GROUP;
   early_table.sh_info = (uint32_t)draft_add_section(draft, EARLY_SECTION, early_array, slots_for(early));

@@ -50,7 +50,7 @@ static void describe_frame(Emitter *emitter, size_t function) {
 }
 
 size_t add_jump(ElfDraft *draft, uint16_t machine, Jump jump) {
-  GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = 4};
+  Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = 4};
   Emitter emitter = {draft, draft_add_section(draft, ".text.cudasep", header, (Bytes){0}), machine, {0}};
   (machine == EM_X86_64 ? write_x86_64 : write_aarch64)(&emitter, jump);
   draft_set_contents(draft, emitter.section, contents_of(emitter.code));

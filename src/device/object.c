@@ -125,7 +125,7 @@ Object *read_object(const char *name, Bytes bytes) {
     return object;
   }
   object->elf = read_elf(name, bytes);
-  const GElf_Ehdr *header = &object->elf->header;
+  const Elf64_Ehdr *header = &object->elf->header;
   if (header->e_type == ET_REL && !object->elf->sections.count) fail_as_damaged(name, "it has no sections");
   object->symbols = read_symbols(object->elf, is_shared_library(object) ? SHT_DYNSYM : SHT_SYMTAB);
   object->has_device_code = section_named(object->elf, WRAPPER_SECTION) ||

@@ -1,4 +1,4 @@
-// Reads ar archives. libelf does not know thin ones, so both kinds are read here.
+// Reads ar archives, thin ones too.
 #pragma once
 #include "base/base.h"
 

@@ -3,16 +3,15 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include <fcntl.h>
-#include <unistd.h>
 
 typedef struct {
-  GElf_Shdr header;
+  Elf64_Shdr header;
   VECTOR(Bytes) pieces;
   const char *name;
 } DraftSection;
 
 struct ElfDraft {
-  GElf_Ehdr header;
+  Elf64_Ehdr header;
   VECTOR(DraftSection) sections;
   size_t names;                  // the section that holds section names
   size_t table;                  // the symbol table's section
@@ -43,7 +42,7 @@ void draft_rename_section(ElfDraft *draft, size_t section, const char *name) {
   draft->sections.items[section].header.sh_name = add_string(draft, draft->names, name);
 }
 
-size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents) {
+size_t draft_add_section(ElfDraft *draft, const char *name, Elf64_Shdr header, Bytes contents) {
   size_t section = draft->sections.count;
   PUSH(draft->sections, (DraftSection){.header = header});
   draft_set_contents(draft, section, contents);
@@ -82,23 +81,25 @@ static void add_symbol(ElfDraft *draft, Elf64_Sym symbol, uint32_t wide_index, c
 ElfDraft *draft_new(uint16_t machine) {
   ElfDraft *draft = NEW(ElfDraft);
   draft->header =
-      (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                  .e_type = ET_REL,
-                  .e_machine = machine,
-                  .e_version = EV_CURRENT};
+      (Elf64_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                   .e_type = ET_REL,
+                   .e_machine = machine,
+                   .e_version = EV_CURRENT,
+                   .e_ehsize = sizeof(Elf64_Ehdr),
+                   .e_shentsize = sizeof(Elf64_Shdr)};
   PUSH(draft->sections, (DraftSection){0});
   draft->names = 1;
-  draft_add_section(draft, ".shstrtab", (GElf_Shdr){.sh_type = SHT_STRTAB}, bytes_of("", 1));
-  size_t strings = draft_add_section(draft, ".strtab", (GElf_Shdr){.sh_type = SHT_STRTAB}, (Bytes){0});
-  GElf_Shdr table = {.sh_type = SHT_SYMTAB,
-                     .sh_link = (uint32_t)strings,
-                     .sh_info = 1,
-                     .sh_addralign = 8,
-                     .sh_entsize = sizeof(Elf64_Sym)};
+  draft_add_section(draft, ".shstrtab", (Elf64_Shdr){.sh_type = SHT_STRTAB}, bytes_of("", 1));
+  size_t strings = draft_add_section(draft, ".strtab", (Elf64_Shdr){.sh_type = SHT_STRTAB}, (Bytes){0});
+  Elf64_Shdr table = {.sh_type = SHT_SYMTAB,
+                      .sh_link = (uint32_t)strings,
+                      .sh_info = 1,
+                      .sh_addralign = 8,
+                      .sh_entsize = sizeof(Elf64_Sym)};
   draft->table = draft_add_section(draft, ".symtab", table, (Bytes){0});
   add_symbol(draft, (Elf64_Sym){0}, 0, "");
   // Without this section the linker would make the stack executable.
-  draft_add_section(draft, ".note.GNU-stack", (GElf_Shdr){.sh_type = SHT_PROGBITS}, (Bytes){0});
+  draft_add_section(draft, ".note.GNU-stack", (Elf64_Shdr){.sh_type = SHT_PROGBITS}, (Bytes){0});
   return draft;
 }
 
@@ -174,12 +175,12 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
   EACH(candidate, draft->sections)
     if (candidate->header.sh_type == SHT_RELA && candidate->header.sh_info == section)
       table = INDEX_IN(draft->sections, candidate);
-  GElf_Shdr header = {.sh_type = SHT_RELA,
-                      .sh_flags = SHF_INFO_LINK,
-                      .sh_link = (uint32_t)draft->table,
-                      .sh_info = (uint32_t)section,
-                      .sh_addralign = 8,
-                      .sh_entsize = sizeof(Elf64_Rela)};
+  Elf64_Shdr header = {.sh_type = SHT_RELA,
+                       .sh_flags = SHF_INFO_LINK,
+                       .sh_link = (uint32_t)draft->table,
+                       .sh_info = (uint32_t)section,
+                       .sh_addralign = 8,
+                       .sh_entsize = sizeof(Elf64_Rela)};
   if (!table) table = draft_add_section(draft, ".rela.cudasep", header, (Bytes){0});
   Elf64_Rela *entry = NEW(Elf64_Rela);
   *entry =
@@ -187,50 +188,37 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
   draft_append(draft, table, bytes_of(entry, sizeof *entry));
 }
 
-// libelf writes each piece by itself, so many short ones are joined first.
-static Bytes joined(const DraftSection *section) {
-  unsigned char *all = allocate(section->header.sh_size, 1), *end = all;
-  EACH(piece, section->pieces) end = mempcpy(end, piece->data, piece->size);
-  return bytes_of(all, section->header.sh_size);
-}
-
 Bytes draft_contents(const ElfDraft *draft, size_t section) {
-  return joined(&draft->sections.items[section]);
-}
-
-static bool put_section(Elf *elf, DraftSection *section) {
-  Elf_Scn *place = elf_newscn(elf);
-  uint64_t offset = 0;
-  EACH(piece, section->pieces) {
-    Elf_Data *data = elf_newdata(place);
-    if (!data) return false;
-    *data = (Elf_Data){(void *)piece->data, ELF_T_BYTE, EV_CURRENT, piece->size, (int64_t)offset, 1};
-    offset += piece->size;
-  }
-  return gelf_update_shdr(place, &section->header);
+  Buffer all = {0};
+  EACH(piece, draft->sections.items[section].pieces) put_bytes(&all, *piece);
+  return contents_of(all);
 }
 
 static uint64_t aligned(uint64_t offset, uint64_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }
 
-static bool put_all(Elf *elf, ElfDraft *draft) {
-  if (!gelf_newehdr(elf, ELFCLASS64)) return false;
+// The sections follow the ELF header in their order, and then comes their table.
+static void lay_out(ElfDraft *draft) {
   uint64_t offset = sizeof(Elf64_Ehdr);
   for (size_t i = 1; i < draft->sections.count; i++) {
     DraftSection *section = &draft->sections.items[i];
-    if (section->pieces.count > 1 && section->header.sh_size / section->pieces.count < 4096)
-      draft_set_contents(draft, i, joined(section));
     section->header.sh_offset = offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
     if (section->pieces.count) offset += section->header.sh_size;
-    if (!put_section(elf, section)) return false;
   }
-  GElf_Shdr first = {.sh_link = draft->names < SHN_LORESERVE ? 0 : (uint32_t)draft->names,
-                     .sh_size = draft->sections.count < SHN_LORESERVE ? 0 : draft->sections.count};
+  // The first section holds the numbers that are too large for the ELF header.
+  Elf64_Shdr first = {.sh_link = draft->names < SHN_LORESERVE ? 0 : (uint32_t)draft->names,
+                      .sh_size = draft->sections.count < SHN_LORESERVE ? 0 : draft->sections.count};
+  draft->sections.items[0].header = first;
   draft->header.e_shstrndx = first.sh_link ? SHN_XINDEX : (uint16_t)draft->names;
+  draft->header.e_shnum = first.sh_size ? 0 : (uint16_t)draft->sections.count;
   draft->header.e_shoff = aligned(offset, 8);
-  elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT | ELF_F_PERMISSIVE);
-  return gelf_update_shdr(elf_getscn(elf, 0), &first) && gelf_update_ehdr(elf, &draft->header);
+}
+
+static void write_at(FILE *stream, uint64_t *written, uint64_t offset, Bytes bytes) {
+  for (; *written < offset; ++*written) putc(0, stream);
+  fwrite(bytes.data, 1, bytes.size, stream);
+  *written += bytes.size;
 }
 
 void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
@@ -238,17 +226,18 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   draft_set_contents(draft, draft->table, bytes_of(draft->symbols.items, count * sizeof(Elf64_Sym)));
   if (draft->wide_table)
     draft_set_contents(draft, draft->wide_table, bytes_of(draft->wide_indices.items, count * 4));
-  int file = create_file(path);
-  elf_version(EV_CURRENT);
-  Elf *elf = elf_begin(file, ELF_C_WRITE, NULL);
-  bool ready = elf && put_all(elf, draft);
+  lay_out(draft);
+  FILE *stream = fdopen(create_file(path), "w");
+  if (!stream) fail_to_write(blamed);
   // Where the blocks are there already, ext4 does not flush the file when it is renamed into place.
-  if (ready) fallocate(file, 0, 0, (off_t)draft->header.e_shoff);
-  errno = 0;
-  bool written = ready && elf_update(elf, ELF_C_WRITE) >= 0;
-  if (!written && !errno) fail("cannot write %s: %s; build its inputs again", blamed, elf_errmsg(-1));
-  if (!written || close(file) != 0) fail_to_write(blamed);
-  elf_end(elf);
+  fallocate(fileno(stream), 0, 0, (off_t)draft->header.e_shoff);
+  uint64_t written = 0;
+  write_at(stream, &written, 0, bytes_of(&draft->header, sizeof draft->header));
+  EACH(section, draft->sections)
+    EACH(piece, section->pieces) write_at(stream, &written, section->header.sh_offset, *piece);
+  EACH(section, draft->sections)
+    write_at(stream, &written, draft->header.e_shoff, bytes_of(&section->header, sizeof section->header));
+  if (ferror(stream) || fclose(stream) != 0) fail_to_write(blamed);
 }
 
 const char *write_temporary_draft(ElfDraft *draft, const char *name) {

@@ -8,7 +8,7 @@ ElfDraft *draft_copy(const ElfFile *file);
 ElfDraft *draft_new(uint16_t machine);
 
 // Returns the new section's index. Of `header`, the name, offset and size are filled in here.
-size_t draft_add_section(ElfDraft *draft, const char *name, GElf_Shdr header, Bytes contents);
+size_t draft_add_section(ElfDraft *draft, const char *name, Elf64_Shdr header, Bytes contents);
 void draft_rename_section(ElfDraft *draft, size_t section, const char *name);
 void draft_set_type(ElfDraft *draft, size_t section, uint32_t type);
 void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents);

@@ -2,11 +2,11 @@
 // name.
 #pragma once
 #include "base/base.h"
-#include <gelf.h>
+#include <elf.h>
 
 typedef struct {
   const char *name;
-  GElf_Shdr header;
+  Elf64_Shdr header;
   Bytes bytes; // empty for SHT_NOBITS
 } Section;
 
@@ -33,7 +33,7 @@ typedef VECTOR(Relocation) Relocations;
 typedef struct {
   const char *name; // for messages
   Bytes bytes;
-  GElf_Ehdr header;
+  Elf64_Ehdr header;
   size_t names_section;     // index of the section that holds section names
   VECTOR(Section) sections; // by index
 } ElfFile;

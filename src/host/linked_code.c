@@ -9,7 +9,7 @@ enum { MOST_STUB_AREAS = 8 };
 
 static void add_areas(HostCode *host) {
   EACH(section, host->binary->elf->sections) {
-    const GElf_Shdr *header = &section->header;
+    const Elf64_Shdr *header = &section->header;
     if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC || !header->sh_size) continue;
     PUSH(host->areas, (Area){header->sh_addr, header->sh_size, kind_of_section(section), section->name,
                              section->bytes, true, false, 0});

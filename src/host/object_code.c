@@ -57,7 +57,7 @@ static void place_sections(Layout *layout, Placed *placed) {
 }
 
 static HostSymbol host_symbol(const Placed *placed, const Symbol *symbol) {
-  const GElf_Shdr *section = &section_of(placed->object->elf, symbol)->header;
+  const Elf64_Shdr *section = &section_of(placed->object->elf, symbol)->header;
   uint64_t base = placed->sections[symbol->section];
   bool is_hook =
       symbol->bind == STB_WEAK && (section->sh_flags & (SHF_EXECINSTR | SHF_GROUP)) == SHF_EXECINSTR;
@@ -109,7 +109,7 @@ static uint64_t resolve(const HostCode *host, const Placed *placed, uint32_t ind
 }
 
 static void add_fixups(HostCode *host, const Placed *placed, size_t index, const Section *table) {
-  const GElf_Shdr *section = &placed->object->elf->sections.items[index].header;
+  const Elf64_Shdr *section = &placed->object->elf->sections.items[index].header;
   size_t first = host->fixups.count;
   bool sorted = true;
   Relocations relocations = read_relocations(placed->object->elf, table);

@@ -17,7 +17,7 @@ static void put_record(Buffer *manifest, uint64_t kind, Bytes contents) {
 
 void add_record(ElfDraft *draft, RecordKind kind, Bytes contents) {
   size_t section = draft_section_named(draft, section_for(kind));
-  GElf_Shdr header = {
+  Elf64_Shdr header = {
       .sh_type = SHT_PROGBITS, .sh_flags = kind <= FLAGS_RECORD ? SHF_EXCLUDE : 0, .sh_addralign = 1};
   if (!section) section = draft_add_section(draft, section_for(kind), header, (Bytes){0});
   Buffer record = {0};

@@ -89,7 +89,6 @@ offset_of() { readelf -SW "$1" | sed -n "s/.* $2  *[A-Z_a-z]*  *[0-9a-f]* \([0-9
 }
 
 @test "seeded mutations crash no reader, under ASan and UBSan" {
-  need_libelf
   samples
   run -0 sanitized elf_fuzz 1 3000 liba.so main a.o names.cubin
   assert_contains "$output" inputs

@@ -62,11 +62,11 @@ APART="liba.so libb.so libb.so liba.so libb.so libb.so liba.so" # b follows a's 
 # bats test_tags=slow
 @test "cudasep itself, built for AArch64, links and checks" {
   local libraries=$ROOT/.deps/aarch64
-  [[ -d $libraries ]] || skip "needs libelf for AArch64 in .deps/aarch64"
+  [[ -d $libraries ]] || skip "needs libzstd, liblz4 and libxxhash for AArch64 in .deps/aarch64"
   cross_objects inline-upload-guard -O0
   make -s -C "$ROOT" -j "$(nproc)" BUILD="$PWD/arm" CC=$CROSS-gcc AR=$CROSS-ar CFLAGS='-O0 -Werror' \
-    CPPFLAGS="-idirafter $libraries/usr/include" LDFLAGS="-L$libraries/usr/lib/$CROSS -Wl,-rpath-link,$libraries/lib/$CROSS"
-  local emulated=(qemu-aarch64 -L "/usr/$CROSS" -E "LD_LIBRARY_PATH=$libraries/usr/lib/$CROSS:$libraries/lib/$CROSS")
+    LDFLAGS="-L$libraries/usr/lib/$CROSS"
+  local emulated=(qemu-aarch64 -L "/usr/$CROSS" -E "LD_LIBRARY_PATH=$libraries/usr/lib/$CROSS")
   for_both "${emulated[@]}" arm/bin/cudasep-link $CROSS-g++ -shared %.o common.o -L. -lcudart -o lib%.so
   assert_equal "$(cross_reached)" "$APART"
   "${emulated[@]}" arm/bin/cudasep check main --library-path . --library-path /usr/$CROSS/lib

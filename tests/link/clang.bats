@@ -79,7 +79,6 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
 
 # bats test_tags=slow
 @test "seeded mutations of an offload object, and of a joined program in parts, crash no reader" {
-  need_libelf
   clang_example new a b
   CUDASEP_CACHE=$PWD/cache cudasep-link --cudasep-role=joined --cudasep-incremental g++ -s main.o a.o b.o common.o -o main
   run -0 sanitized elf_fuzz 1 3000 a.o main

@@ -14,7 +14,7 @@ first() { "$(once format-1 build_tools_of $FORMAT_1)/build/bin/$1" "${@:2}"; }
 second() { "$(once second-release build_tools_of $SECOND_RELEASE)/build/bin/$1" "${@:2}"; }
 
 need_history() {
-  need_libelf
+  cc -E -include libelf.h -x c /dev/null &> /dev/null || skip "needs libelf's headers, for the earlier release"
   git -C "$ROOT" cat-file -e $FORMAT_1 2> /dev/null || skip "needs the repository's history"
   "${1:-first}" cudasep-cc -arch="$ARCH" -dc -fPIC "$EXAMPLE"/{a,b,common}.cu
 }

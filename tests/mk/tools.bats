@@ -15,10 +15,9 @@ with_include() {
 copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{Makefile,mk,src,VERSION} "$1"; }
 
 @test "a read-only vendored copy builds its programs, with the build machine's compiler and flags" {
-  need_libelf
   with_include 'third\\ party/cudasep/mk/cudasep.mk'
   copy_checkout 'third party/cudasep'
-  [[ ! -d $ROOT/.deps/libelf ]] || { mkdir 'third party/cudasep/.deps'; ln -s "$ROOT/.deps/libelf" "$_"; }
+  [[ ! -d $ROOT/.deps/libraries ]] || { mkdir 'third party/cudasep/.deps'; ln -s "$ROOT/.deps/libraries" "$_"; }
   chmod -R a-w 'third party'
   local before
   before=$(find 'third party' -printf '%p %T@\n')

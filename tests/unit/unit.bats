@@ -3,7 +3,6 @@
 load ../helpers
 
 setup() {
-  need_libelf
   cd "$BATS_TEST_TMPDIR" || return
 }
 

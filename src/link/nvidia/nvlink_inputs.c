@@ -14,7 +14,7 @@ static const char *write_slice(const Image *image, const Module *module, SliceKi
   const Section *ids = kind == SLICE_OF_OBJECT ? section_named(file, MODULE_ID_SECTION) : NULL;
   const Section *code = kind == SLICE_OF_OBJECT ? section_named(file, RELOCATABLE_CODE_SECTION) : NULL;
   ElfDraft *slice = draft_new(file->header.e_machine);
-  GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
+  Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
   draft_add_section(slice, MODULE_ID_SECTION, header, ids ? ids->bytes : text_with_nul(module->id));
   draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : module->fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there

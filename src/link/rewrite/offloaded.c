@@ -80,7 +80,7 @@ static size_t add_data(ElfDraft *draft, const char *section, uint64_t flags, uin
                        Bytes contents) {
   uint32_t type = starts_with(section, ".init_array") ? SHT_INIT_ARRAY : SHT_PROGBITS;
   return draft_add_section(
-      draft, section, (GElf_Shdr){.sh_type = type, .sh_flags = SHF_ALLOC | flags, .sh_addralign = alignment},
+      draft, section, (Elf64_Shdr){.sh_type = type, .sh_flags = SHF_ALLOC | flags, .sh_addralign = alignment},
       contents);
 }
 
