@@ -110,6 +110,19 @@ bare_machine() {
 
 bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent checkout/scripts/setup "$@"; }
 
+# bats test_tags=slow
+@test "GCC 9 and glibc 2.28 build programs that work" {
+  local old=$ROOT/.deps/gcc-9/bin/x86_64-conda-linux-gnu-gcc library
+  [[ -x $old ]] || skip "needs GCC 9 in .deps/gcc-9"
+  mkdir libraries
+  for library in libzstd.so.1 liblz4.so.1 libxxhash.so.0 libstdc++.so.6; do ln -s "$(cc -print-file-name=$library)" libraries; done
+  make -s -C "$ROOT" -j "$(nproc)" BUILD="$PWD/old" CC="$old" CFLAGS='-O0 -Werror=implicit-function-declaration' \
+    LDFLAGS="-L$PWD/libraries -Wl,--allow-shlib-undefined"
+  echo '__global__ void work() {} void run() { work<<<1, 1>>>(); }' > a.cu
+  old/bin/cudasep-cc -arch="$ARCH" -rdc=true -fPIC -shared a.cu -o liba.so
+  assert_contains "$(old/bin/cudasep inspect liba.so)" "work()"
+}
+
 @test "setup prints the one command when it has no way to install" {
   bare_machine
   run -1 bare_setup nvcc

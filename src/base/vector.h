@@ -19,7 +19,7 @@
 // EACH(item, vector) {...}: `item` points to each item that is a struct, and is a copy of any other, whose
 // address is PLACE(item). `vector` is evaluated once, and the loop must not push to it.
 #define EACH(item, vector)                                                                                   \
-  for (__typeof__(&*(vector).items) item##_end, PLACE(item) = BOUNDS(vector, item##_end); PLACE(item);       \
+  for (__typeof__(*(vector).items) *item##_end, *PLACE(item) = BOUNDS(vector, item##_end); PLACE(item);      \
        PLACE(item) = NULL)                                                                                   \
     for (__typeof__(ITEM_AT(PLACE(item))) item __attribute__((unused));                                      \
          PLACE(item) != item##_end && (item = ITEM_AT(PLACE(item)), true); PLACE(item)++)
@@ -46,7 +46,7 @@ enum { STRUCT_CLASS = 12 };
 // The first that fits, or NULL.
 #define FIND(item, vector, ...)                                                                              \
   ({                                                                                                         \
-    __typeof__(ITEM_AT(&*(vector).items)) item##_found = NULL;                                               \
+    __typeof__(ITEM_AT((__typeof__(*(vector).items) *)NULL)) item##_found = NULL;                            \
     EACH(item, vector)                                                                                       \
       if ((item##_found = (__VA_ARGS__) ? item : NULL)) break;                                               \
     item##_found;                                                                                            \
