@@ -34,26 +34,51 @@ static bool bindings_need_all_code(const LinkInputs *in, const Plan *plan) {
 
 // An nvcc line names its host compiler only to nvcc.
 static Command compiler_for(const LinkInputs *in, const Object *object) {
-  if (!in->request.through_nvcc && !in->line->is_ld) return compiler_of_link(in);
-  const Recipe *recipe = recipe_for(in->request.toolkit, device_link_flags(&in->request.nvcc_line));
-  const char *compiler = recipe->understood ? recipe->stub.items[0] : "cc", *clang = find_program("clang");
-  Command command = {.environment = recipe->environment};
-  ADD(&command.argv, !object->elf && clang && !strstr(compiler, "clang") ? clang : compiler);
+  Command command = compiler_of_link(in);
+  if (in->request.through_nvcc || in->line->is_ld) {
+    const Recipe *recipe = recipe_for(in->request.toolkit, device_link_flags(&in->request.nvcc_line));
+    command = (Command){STRINGS(recipe->understood ? recipe->stub.items[0] : "cc"),
+                        .environment = recipe->environment};
+  }
+  const char *clang = object->elf || strstr(join(command.argv, " "), "clang") ? NULL : find_program("clang");
+  if (clang) command.argv = STRINGS(clang);
+  if (object->elf)
+    ADD(&command.argv, "-r", "-nostdlib", "-flto", "-flinker-output=nolto-rel");
+  else
+    ADD(&command.argv, "-c", "-O2", "-x", "ir");
+  ADD(&command.argv, "-ffunction-sections", "-fdata-sections", "-fPIC");
+  return command;
+}
+
+// lld compiles bitcode by itself, whatever its driver, and a partial link keeps every symbol.
+static Command partial_link(const LinkInputs *in) {
+  Command command = compiler_of_link(in);
+  if (in->line->is_ld) command.argv = strings_from(in->request.driver, 0);
+  EACH(item, in->line->items)
+    if (!item->for_linker && item->name && MATCHES_ONE_OF(item->name, "fuse-ld", "ld-path", "B*"))
+      add_all(&command.argv, item->words);
+  ADD(&command.argv, "-r", "-nostdlib");
   return command;
 }
 
 // The last word of the command is its output.
 static Job *compile_job(const LinkInputs *in, InputObject *input) {
+  bool is_for_lld = !input->object->elf && in->request.product == PRODUCT_LINKED_FILE &&
+                    strstr(base_name(linker_name(in->line)), "lld");
   Job *job = NEW(Job);
-  *job = (Job){.command = compiler_for(in, input->object), .context = input};
+  *job = (Job){.command = is_for_lld ? partial_link(in) : compiler_for(in, input->object), .context = input};
   job->command.captures = CAPTURE_ERRORS;
-  if (input->object->elf)
-    ADD(&job->command.argv, "-r", "-nostdlib", "-flto", "-flinker-output=nolto-rel");
-  else
-    ADD(&job->command.argv, "-c", "-O2", "-x", "ir");
-  ADD(&job->command.argv, "-ffunction-sections", "-fdata-sections", "-fPIC", file_for(input, NULL), "-o",
-      scratch_path("readable.o"));
+  ADD(&job->command.argv, file_for(input, NULL), "-o", scratch_path("readable.o"));
   return job;
+}
+
+// A bare -dlink often lacks some host objects, so check and the program's link look for what it has missed.
+static void report_unreadable(const LinkInputs *in, const Job *job) {
+  const char *problem = format("%s: %s cannot compile this object's code for -flto, so its uploads and "
+                               "overrides are not seen; compile it with -ffat-lto-objects or -fno-lto",
+                               ((const InputObject *)job->context)->object->name, job->command.argv.items[0]);
+  if (in->request.product == PRODUCT_LINKED_FILE) fail("%s", problem);
+  warn("%s", problem);
 }
 
 // Says whether any has become readable. It may then need further ones.
@@ -67,9 +92,7 @@ static bool compile_opaque_objects(const LinkInputs *in, InputObjects objects, s
     InputObject *input = job->context;
     if (job->state != JOB_DONE) continue;
     if (job->command.status) {
-      warn("%s: %s cannot compile this object's code for -flto, so its uploads are not seen; compile it with "
-           "-ffat-lto-objects or -fno-lto",
-           input->object->name, job->command.argv.items[0]);
+      report_unreadable(in, job);
       return false;
     }
     input->object = read_object(input->object->name, map_file(LAST(job->command.argv)));

@@ -36,6 +36,35 @@ library_with_overridable_function() {
   run -60 ./main
 }
 
+@test "bitcode is read by whichever linker is to link it, with no clang at hand" {
+  need clang++ ld.lld
+  for_lto clang++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
+  for_lto clang++ thin.o -flto=thin <<< 'int run(); int step() { return 60; } int main() { return run(); }'
+  mkdir broken && ln -s "$(type -P false)" broken/clang
+  library_with_overridable_function "$NVCC" # the twin
+  g++ -fuse-ld=lld mock.o -L. -lcore -o main
+  run -60 ./main
+  library_with_overridable_function cudasep-cc
+  for linker in "cudasep-link g++ -fuse-ld=lld" "cudasep-cc -Xcompiler -fuse-ld=lld"; do
+    for object in mock.o thin.o; do
+      # shellcheck disable=SC2086 # a command's words
+      PATH=$PWD/broken:$PATH run -0 $linker $object -L. -lcore -o main
+      assert_equal "$output" ""
+      run -60 ./main
+    done
+  done
+}
+
+@test "a link stops where such code matters and nothing can compile it" {
+  library_with_overridable_function cudasep-cc
+  for_lto g++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
+  printf '#!/bin/sh\ncase "$*" in *nolto-rel*) exit 1 ;; esac\nexec g++ "$@"\n' > picky-g++
+  chmod +x picky-g++
+  refused mock.o -fno-lto -- cudasep-link ./picky-g++ mock.o -L. -lcore -o main
+  assert_contains "$output" "error: mock.o: ./picky-g++ cannot compile"
+  [[ ! -e main ]]
+}
+
 @test "code that names nothing bound is not compiled again" {
   library_with_overridable_function cudasep-cc
   for_lto g++ user.o <<< 'int run(); int main() { return run(); }'
