@@ -97,13 +97,14 @@ bool is_linker_name(const char *program) {
   return MATCHES_ONE_OF(base_name(program), "ld", "ld.*", "*-ld", "*-ld.*", "mold", "collect2");
 }
 
-bool does_not_link(const HostLine *line) {
-  return ANY(item, line->items, IS_OPTION(item, "r", "version", "help", "target-help")) ||
-         ANY(item, line->items,
-             item->name && !item->for_linker &&
-                 MATCHES_ONE_OF(item->name, "[cSEM]", "MM", "###", "fsyntax-only", "print-*", "dump*version",
-                                "dumpmachine", "dumpspecs"));
+static bool prevents_linking(const Item *item) {
+  if (IS_OPTION(item, "r", "version", "help", "target-help")) return true;
+  return item->name && !item->for_linker &&
+         MATCHES_ONE_OF(item->name, "[cSEM]", "MM", "###", "fsyntax-only", "print-*", "dump*version",
+                        "dumpmachine", "dumpspecs");
 }
+
+bool does_not_link(const HostLine *line) { return ANY(item, line->items, prevents_linking(item)); }
 
 HostLine read_host_line(Strings driver, Strings texts) {
   HostLine line = {.driver = driver};

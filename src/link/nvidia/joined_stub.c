@@ -137,16 +137,18 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
   return join(source, "");
 }
 
+static const char *hash_literal(const StoredDescription *description, const Module *module) {
+  const JoinedModule *joined = table_get(&description->identities, module->id);
+  return format("0x%" PRIx64 "u", joined->code_hash);
+}
+
 const char *stored_image_source(const Plan *plan, const StoredDescription *description) {
 
   Strings source = {0}, parts = {0};
   PUSH(source, "#include \"runtime/stored_image.h\"\n");
   for (size_t n = 0; n < plan->images.count; n++) {
     const Image *image = &plan->images.items[n];
-    Strings hashes =
-        MAP(Strings, module, code_of_image(image),
-            format("0x%" PRIx64 "u",
-                   ((const JoinedModule *)table_get(&description->identities, module->id))->code_hash));
+    Strings hashes = MAP(Strings, module, code_of_image(image), hash_literal(description, module));
     PUSH(source, format("static const void *fatbins%zu[%zu];\nstatic const uint64_t modules%zu[] = {%s};\n",
                         n, hashes.count + 1, n, join(hashes, ", ")));
     PUSH(parts, format("{&wrappers[%zu], modules%zu, %zu, %zu}", n, n, image->modules.count, hashes.count));
