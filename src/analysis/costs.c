@@ -86,7 +86,7 @@ static unsigned gravity(StackCause cause) {
   return cause == STACK_RECURSES ? 2 : cause == STACK_CALLS_POINTER;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_CALL at most
+// It recurses to DEEPEST_CALL at most.
 static const Stack *measure_stack(const Surveyor *surveyor, uint32_t function, unsigned level) {
   Stack *stack = &surveyor->stacks[function];
   if (stack->state != UNSEEN || level == DEEPEST_CALL) return stack;

@@ -105,7 +105,6 @@ static void find_ties(Divider *divider, const Table *host_names) {
   divider->copyable = copyable_variables(graph, divider->modules, host_names);
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has a node
     for (size_t i = 0; i < module->symbols.count; i++) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       bool *is_root = &divider->roots[module->nodes[i]->number];
@@ -146,7 +145,6 @@ static void unite_users(const Divider *divider) {
   }
   for (size_t m = 0; m < divider->whole->modules.count; m++) {
     const GraphModule *module = &graph->modules.items[m];
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a whole with modules has filled the list
     if (is_device_runtime(divider->modules.items[m]->id))
       unite(divider, m, tie_element(divider, DEVICE_RUNTIME));
     for (size_t i = 0; i < module->symbols.count; i++) {

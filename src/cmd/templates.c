@@ -39,7 +39,7 @@ static void make_folder(const char *path) {
   if (mkdir(path, 0777) != 0) fail_to_write(path);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the template
+// It recurses as deep as the template.
 static void copy_contents(const char *from, const char *to) {
   Strings names = entries_of(from);
   EACH(name, names) {

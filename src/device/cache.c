@@ -56,7 +56,7 @@ Bytes cached(Digest key) {
 
 static void make_folders(const char *path) {
   if (mkdir(path, 0777) == 0 || errno != ENOENT || same(folder_of(path), path)) return;
-  make_folders(folder_of(path)); // NOLINT(misc-no-recursion)
+  make_folders(folder_of(path));
   mkdir(path, 0777);
 }
 

@@ -194,7 +194,7 @@ static Targets used_by(Project *project, Target *target) {
 }
 
 // `path` names the targets that led here.
-// NOLINTNEXTLINE(misc-no-recursion): a cycle is refused
+// A cycle is refused.
 static void follow_uses(Project *project, Target *target, Strings *path) {
   if (target->is_followed) return;
   if (contains(*path, target->name))

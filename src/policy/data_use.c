@@ -176,7 +176,7 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
 static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth);
 
 // std::call_once hands over a function. Where it is inlined, that is among the addresses taken.
-// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CALL bounds it
+// DEEPEST_CALL bounds the recursion.
 static void judge_call_once(Search *search, uint64_t function, Steps steps, uint64_t flag, int depth) {
   DataUse *use = use_at(search, flag);
   for (size_t i = steps.count; i--;) {
@@ -224,7 +224,6 @@ static bool may_run_elsewhere(const Search *search, uint64_t function) {
   return has_address(search->preemptible, function);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static Effect follow(Search *search, uint64_t function, uint64_t argument, int depth) {
   const Processor *processor = search->host->processor;
   Trace trace = start_trace(search->host, function);
@@ -275,7 +274,6 @@ static Effect effect_of_import(const Search *search, const char *name, uint64_t 
   return effect;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth) {
   Effect effect = {0};
   if (has_address(search->runtime, function)) {

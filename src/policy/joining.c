@@ -33,7 +33,6 @@ static FileCode read_file_code(Modules modules) {
     const DeviceSymbol *symbol = &node->symbol;
     bool is_unknown =
         !symbol->defined && symbol->kind != DEVICE_SHARED && !is_supplied_by_toolkit(symbol->name);
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node has a module
     Object *object = modules.items[node->module]->object;
     code.state[node->number] = symbol->defined && is_state(node) && !is_declared_const(object, symbol->name);
     code.reaching_state[node->number] = code.state[node->number] || is_unknown || symbol->calls_indirectly;
@@ -102,7 +101,6 @@ static void list_variable(Listing *listing, const DeviceSymbol *symbol, bool is_
 static Listing list_symbols(const FileCode *code, const GraphModule *graph, const Module *module) {
   Listing listing = {0};
   Table seen = {0};
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each module is in the graph
   const uint64_t *hashes = graph->symbols.count ? code_hashes(module, graph->symbols) : NULL;
   for (size_t i = 0; i < graph->symbols.count; i++) {
     const DeviceSymbol *symbol = &graph->symbols.items[i];

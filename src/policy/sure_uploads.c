@@ -34,7 +34,7 @@ static bool returns_status(const Prover *prover, uint64_t function) {
 
 static bool is_sure(Prover *prover, uint64_t function, bool is_handed_it, int depth);
 
-// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CALL bounds it
+// DEEPEST_CALL bounds the recursion.
 static bool call_uploads(Prover *prover, const Trace *trace, uint64_t callee, bool was_handed_it, int depth) {
   bool hands_it = was_handed_it;
   for (int i = 0; i < TRACED_ARGUMENTS; i++) hands_it |= address_argument(trace, i) == prover->shadow;
@@ -44,7 +44,6 @@ static bool call_uploads(Prover *prover, const Trace *trace, uint64_t callee, bo
   return hands_it && is_in(prover->uploading, callee) && is_sure(prover, callee, true, depth + 1);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static Body read_body(Prover *prover, uint64_t function, bool is_handed_it, int depth) {
   Body body = {0};
   Trace trace = start_trace(prover->graph->host, function);
@@ -88,7 +87,6 @@ static bool always_uploads(const Body *body) {
   return leads[0];
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static bool is_sure(Prover *prover, uint64_t function, bool is_handed_it, int depth) {
   const char *key = format("%jx %d", (uintmax_t)function, is_handed_it);
   if (depth < DEEPEST_CALL && table_add(&prover->proved, key, NULL)) {

@@ -128,7 +128,7 @@ static Alias *offered_home(const JoinedVariable *variable) {
   return alias;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): it asks only earlier images
+// It asks only earlier images, so the recursion ends.
 static Alias *earlier_home(const Binder *binder, const JoinedVariable *variable) {
   uint64_t key = variable_key(variable);
   for (JoinedImage *image = LOAD(loader.set.images); image != binder->image; image = LOAD(image->next)) {
@@ -151,7 +151,6 @@ static bool is_imported_from_private_library(const JoinedVariable *variable) {
   return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static bool find_homes(Binder *binder) {
   for (size_t i = 0; i < binder->module_count; i++)
     EACH_VARIABLE(variable, binder->modules[i]) {
@@ -178,7 +177,6 @@ static bool find_homes(Binder *binder) {
 // Linking
 
 // NULL if pointers into the base hold in `fatbin` too; otherwise what is in the way.
-// NOLINTNEXTLINE(misc-no-recursion)
 static const char *obstacle_to_extending(const Binder *binder, unsigned char *fatbin) {
   JoinedImage *base = binder->image->base;
   const StoredImage *stored = ((LoadedImage *)base->loaded)->stored;
@@ -193,7 +191,6 @@ static const char *obstacle_to_extending(const Binder *binder, unsigned char *fa
   return changed;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static bool link_modules(Binder *binder) {
   JoinedImage *image = binder->image;
   DriverLink link = link_by_driver(image->modules, image->module_count);
@@ -320,7 +317,6 @@ typedef struct {
 } BindingJob;
 
 // The leader's lock is not held meanwhile. Of two threads, the slower gives up.
-// NOLINTNEXTLINE(misc-no-recursion)
 static void make_binding(void *context) {
   const BindingJob *job = context;
   LoadedImage *loaded = job->image->loaded;
@@ -339,7 +335,6 @@ static void make_binding(void *context) {
 }
 
 // Any other image registers inside dlopen, so CUDA's locks come after the dynamic loader's here too.
-// NOLINTNEXTLINE(misc-no-recursion)
 Binding *binding_of(JoinedImage *image, uint64_t context) {
   Binding *binding;
   while (!(binding = find_binding(image->loaded, context)))

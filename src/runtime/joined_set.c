@@ -44,7 +44,7 @@ void add_joined_file(JoinedSet *set, JoinedFile *file) {
   STORE(*end, file);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each file is entered once
+// Each file is entered once.
 static bool leads_to(const JoinedSet *set, JoinedFile *file, const JoinedFile *goal) {
   if (file == goal) return true;
   if (!file || file->visit == set->visit) return false;

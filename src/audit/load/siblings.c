@@ -29,7 +29,7 @@ bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across
 }
 
 // The follower's own calls make the call graph too coarse for this, so a callee is only followed to its first
-// call. NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it
+// call. `depth` bounds the recursion.
 static bool leads_first_to(const HostCode *host, uint64_t function, Addresses goals, int depth) {
   if (has_address(goals, function)) return true;
   Trace trace = start_trace(host, function);

@@ -173,7 +173,6 @@ static void add_compile_words(Strings *flags, Strings words) {
         MATCHES_ONE_OF(word, "-shared*", "-[lL]*", "*[`$|;&<>\"'\\\\()]*", "*.[oa]", "*.so", "*.so.*"))
       continue;
     const char *escaped = replace_all(word, ",", "\\,");
-    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): no word is NULL
     ADD(flags, "-Xcompiler", strchr(word, ' ') ? format("\\\"%s\\\"", escaped) : escaped);
   }
 }

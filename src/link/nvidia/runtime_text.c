@@ -27,7 +27,7 @@ static const char *carried_text(const char *name) {
   return replace_all(texts[row][1], "#pragma once", "");
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each file is included once
+// Each file is included once.
 static void add_with_includes(Strings *pieces, const char *text, Table *included) {
   static const char directive[] = "#include \"runtime/";
   for (const char *found; (found = strstr(text, directive)); text = strchr(found, '\n')) {

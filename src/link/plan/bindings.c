@@ -69,7 +69,6 @@ static void decide_bindings(void *context) {
   pending->result = apply_rule(graph, ownership, &pending->request);
   EACH(entry, pending->result.bound.entries) {
     Bound *bound = entry->value;
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symbol has an object
     const Modules modules = pending->objects.items[bound->symbol->object]->modules;
     bound->perhaps_absent = modules.count && table_has(&pending->perhaps_remote, modules.items[0]->id);
   }
