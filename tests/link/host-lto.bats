@@ -40,7 +40,8 @@ library_with_overridable_function() {
   need clang++ ld.lld
   for_lto clang++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
   for_lto clang++ thin.o -flto=thin <<< 'int run(); int step() { return 60; } int main() { return run(); }'
-  mkdir broken && ln -s "$(type -P false)" broken/clang
+  mkdir broken
+  ln -s "$(type -P false)" broken/clang
   library_with_overridable_function "$NVCC" # the twin
   g++ -fuse-ld=lld mock.o -L. -lcore -o main
   run -60 ./main
