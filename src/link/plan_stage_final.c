@@ -35,12 +35,14 @@ static bool bindings_need_all_code(const LinkInputs *in, const Plan *plan) {
 // An nvcc line names its host compiler only to nvcc.
 static Command compiler_for(const LinkInputs *in, const Object *object) {
   Command command = compiler_of_link(in);
+  bool lacks_clang = in->answer && in->answer->compiler; // only gcc names itself
   if (in->request.through_nvcc || in->line->is_ld) {
     const Recipe *recipe = recipe_for(in->request.toolkit, device_link_flags(&in->request.nvcc_line));
-    command = (Command){STRINGS(recipe->understood ? recipe->stub.items[0] : "cc"),
-                        .environment = recipe->environment};
+    const char *compiler = recipe->understood ? recipe->stub.items[0] : "cc";
+    command = (Command){.argv = STRINGS(compiler), .environment = recipe->environment};
+    lacks_clang = !strstr(compiler, "clang");
   }
-  const char *clang = object->elf || strstr(join(command.argv, " "), "clang") ? NULL : find_program("clang");
+  const char *clang = !object->elf && lacks_clang ? find_program("clang") : NULL;
   if (clang) command.argv = STRINGS(clang);
   if (object->elf)
     ADD(&command.argv, "-r", "-nostdlib", "-flto", "-flinker-output=nolto-rel");

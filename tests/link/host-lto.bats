@@ -56,6 +56,18 @@ library_with_overridable_function() {
   done
 }
 
+@test "a driver that is clang under another name compiles its own bitcode" {
+  need clang++
+  for_lto clang++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
+  clang++ -flto mock.o -Wl,--unresolved-symbols=ignore-all -o probe || skip "needs LLVM's plugin for ld"
+  mkdir tools
+  ln -s "$(type -P false)" tools/clang
+  ln -s "$(type -P clang++)" tools/c++
+  library_with_overridable_function cudasep-cc
+  PATH=$PWD/tools:$PATH cudasep-link c++ -flto mock.o -L. -lcore -o main
+  run -60 ./main
+}
+
 @test "a link stops where such code matters and nothing can compile it" {
   library_with_overridable_function cudasep-cc
   for_lto g++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
