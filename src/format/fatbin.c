@@ -149,22 +149,25 @@ const char *code_name(CodeKind kind, Arch arch) {
 }
 
 Bytes pack_cubins(Codes cubins) {
-  enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 2 };
+  enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
   Buffer entries = {0}, fatbin = {0};
   EACH(cubin, cubins) {
     uint64_t padding = -cubin->stored.size % 8, suffix = cubin->arch.suffix == 'a'   ? FLAG_SUFFIX_A
                                                          : cubin->arch.suffix == 'f' ? FLAG_SUFFIX_F
                                                                                      : 0;
-    unsigned char header[ENTRY_LEAST_SIZE] = {[ENTRY_KIND] = CODE_CUBIN,
-                                              [ENTRY_VERSION] = 1,
-                                              1,
-                                              [ENTRY_HEADER_SIZE] = ENTRY_LEAST_SIZE,
-                                              [ENTRY_MAJOR] = 1};
-    header[ENTRY_MINOR] = cubin->stored.size > EI_ABIVERSION ? cubin->stored.data[EI_ABIVERSION] : 0;
-    memcpy(header + ENTRY_PADDED_SIZE, &(uint64_t){cubin->stored.size + padding}, 8);
-    memcpy(header + ENTRY_ARCH, &cubin->arch.number, 4);
-    memcpy(header + ENTRY_FLAGS, &(uint64_t){FLAG_64_BIT_LINUX | suffix}, 8);
-    put_bytes(&entries, bytes_of(header, sizeof header));
+    const uint64_t fields[][2] = {{CODE_CUBIN, 2},
+                                  {ENTRY_VERSION, 2},
+                                  {ENTRY_LEAST_SIZE, 4},
+                                  {cubin->stored.size + padding, 8},
+                                  {0, 8},
+                                  {cubin->stored.size > ABI_VERSION ? cubin->stored.data[ABI_VERSION] : 0, 2},
+                                  {1, 2},
+                                  {cubin->arch.number, 4},
+                                  {0, 8},
+                                  {FLAG_64_BIT_LINUX | suffix, 8},
+                                  {0, 8},
+                                  {0, 8}};
+    for (size_t i = 0; i < LENGTH(fields); i++) put_number(&entries, fields[i][0], fields[i][1]);
     put_bytes(&entries, cubin->stored);
     put_number(&entries, 0, padding);
   }

@@ -53,8 +53,7 @@ static const char *write_reference_object(const Stage *stage) {
     add_binding_records(&stage->bindings, references);
   else
     bind_by_visibility(&stage->bindings, &stage->edits->renamed, false, references);
-  const char *path = write_temporary_draft(references, "references.o");
-  return path;
+  return write_temporary_draft(references, "references.o");
 }
 
 static Strings edited_arguments(Stage *stage) {

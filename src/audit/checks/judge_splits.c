@@ -11,8 +11,10 @@ static Symbols definitions_in(const Loaded *file) {
 }
 
 static bool have_a_common_module(const Loaded *a, const Loaded *b) {
-  Strings ids = MAP(Strings, call, a->made, call->module->id);
-  return ANY(call, b->made, contains(ids, call->module->id) && !is_device_runtime(call->module->id));
+  EACH(x, a->made)
+    EACH(y, b->made)
+      if (same(x->module->id, y->module->id) && !is_device_runtime(x->module->id)) return true;
+  return false;
 }
 
 // Whether `other` has the definition for the same reason as `library`: for an image of its own.

@@ -105,7 +105,8 @@ const char *option_value(const NvccLine *line, const char *name) {
 }
 
 bool option_is(const NvccLine *line, const char *name, const char *value) {
-  return option_value(line, name) && same(option_value(line, name), value);
+  const char *given = option_value(line, name);
+  return given && same(given, value);
 }
 
 Strings forwarded_by(const NvccLine *line, const char *name) {

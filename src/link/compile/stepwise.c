@@ -69,8 +69,7 @@ static void spoil(Task *task) {
 }
 
 static Digest id_key(const Compilation *what) {
-  Digest key = digest_of_text(format("module id 1 %s\n%s\n%s", real_path("."), what->source, what->identity));
-  return key;
+  return digest_of_text(format("module id 1 %s\n%s\n%s", real_path("."), what->source, what->identity));
 }
 
 static void check_guess(Job *job) {

@@ -28,8 +28,7 @@ static const char *write_slice(const Image *image, const Module *module, SliceKi
         draft_append(slice, list, text_with_nul(kept->symbol->name));
     draft_append(slice, list, kind == SLICE_OF_COPY ? bytes_of("", 1) : section->bytes);
   }
-  const char *path = write_temporary_draft(slice, "module.o");
-  return path;
+  return write_temporary_draft(slice, "module.o");
 }
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.

@@ -36,8 +36,8 @@ Strings device_link_flags(const NvccLine *line);
 // Starts nvcc, so that other work can go on before recipe_for().
 void ask_for_recipe(Toolkit *toolkit, Strings flags);
 const Recipe *recipe_for(Toolkit *toolkit, Strings flags);
-bool links_machine_code(
-    const Recipe *recipe); // for PTX alone the image is empty, and the driver links the modules
+// For PTX alone the image is empty, and the driver links the modules.
+bool links_machine_code(const Recipe *recipe);
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line);
 
 // Reads --dryrun's output.
