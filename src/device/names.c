@@ -44,11 +44,6 @@ bool is_module_id(const char *text) {
 
 bool is_device_runtime(const char *id) { return strstr(id, "_22_cuda_device_runtime_cu"); }
 
-bool is_runtime_call(const char *name) {
-  const char *rest = after(name + (starts_with(name, "__") ? 2 : 0), "cuda");
-  return rest && isupper((unsigned char)*rest);
-}
-
 bool is_allocator(const char *name) {
   if (starts_with(name, "_Z")) return MATCHES_ONE_OF(name + strlen("_Z"), "n[wa]*", "d[la]*");
   return IS_ONE_OF(name, "malloc", "calloc", "realloc", "reallocarray", "free", "free_sized",
@@ -124,19 +119,45 @@ bool is_toolchain_symbol(const char *name) {
 bool is_fixed_device_data(const char *name) {
   const char *plain = without_static_prefix(name);
   return is_toolchain_symbol(plain) || is_vtable(plain) || is_empty_tag(name) || is_empty_tag(plain) ||
-         MATCHES_ONE_OF(plain, "__const_*", "precalc_xorwow_*", "mrg32k3aM*", "__cr_lgamma_table");
+         MATCHES_ONE_OF(plain, "__const_*", "precalc_xorwow_matrix", "precalc_xorwow_offset_matrix",
+                        "mrg32k3aM[12]", "mrg32k3aM[12]Seq", "mrg32k3aM[12]SubSeq", "__cr_lgamma_table");
+}
+
+// The driver's functions behind the device runtime.
+static bool is_nested_launch_call(const char *name) {
+  return starts_with(name, "cnp") &&
+         IS_ONE_OF(after(name, "cnp"), "CtxSynchronize", "DeviceGetAttribute", "DeviceGetName",
+                   "DeviceGetTotalMem", "EventCreate", "EventDestroy", "EventRecord", "FuncGetAttribute",
+                   "GetCacheConfig", "GetDevice", "GetDeviceCount", "GetLastError", "GetLimit",
+                   "GetParameterBuffer", "GetParameterBufferV2", "GetSharedMemConfig", "LaunchDevice",
+                   "LaunchDeviceV2", "SetLastError", "StreamCreate", "StreamDestroy", "StreamWaitEvent");
 }
 
 bool is_supplied_by_toolkit(const char *name) {
-  return is_toolchain_symbol(name) || (starts_with(name, "__") && !starts_with(name, "__nv_static_")) ||
-         is_runtime_call(name) || IS_ONE_OF(name, "vprintf", "vfprintf", "malloc", "free") ||
-         starts_with(name, "cnp");
+  return is_toolchain_symbol(name) || is_runtime_call(name) || is_nested_launch_call(name) ||
+         (starts_with(name, "__nv_") && !starts_with(name, "__nv_static_")) ||
+         IS_ONE_OF(name, "vprintf", "vfprintf", "malloc", "free", "__assertfail", "__profile", "__ocg_const");
+}
+
+bool is_reference_list(const char *name) {
+  return MATCHES_ONE_OF(name, "hostRef*Array[IE][nx]ternalLinkage");
+}
+
+// A wheel's copy has a hash in its name, as in libcudart-1a2b3c4d.so.12.
+static const char *library_stem(const char *path) {
+  const char *name = text_before(base_name(path), "."), *hash = strrchr(name, '-');
+  bool has_hash = hash && strlen(hash + 1) == 8 && strspn(hash + 1, "0123456789abcdef") == 8;
+  return has_hash ? copy_text(name, (size_t)(hash - name)) : name;
 }
 
 bool is_from_nvidia(const char *path) {
-  return MATCHES_ONE_OF(base_name(path), "libcuda.so*", "libcudart.so*", "libcublas*.so*", "libcudnn*.so*",
-                        "libcufft*.so*", "libcufile*.so*", "libcupti.so*", "libcurand.so*",
-                        "libcusolver*.so*", "libcusparse*.so*", "libcutensor*.so*", "libnccl.so*",
-                        "libnpp*.so*", "libnvidia-*.so*", "libnvJitLink.so*", "libnvjpeg.so*",
-                        "libnvrtc*.so*", "libnvshmem*.so*");
+  const char *name = after(library_stem(path), "lib");
+  return name && strstr(base_name(path), ".so") &&
+         MATCHES_ONE_OF(name, "cuda", "cudart", "cublas", "cublasLt", "cublasmp", "cudnn", "cudnn_adv",
+                        "cudnn_cnn", "cudnn_ops", "cudnn_???_infer", "cudnn_???_train", "cudnn_graph",
+                        "cudnn_heuristic", "cudnn_engines_*", "cufft", "cufftw", "cufftMp", "cufile",
+                        "cufile_rdma", "cupti", "curand", "cusolver", "cusolverM[gp]", "cusparse",
+                        "cusparseLt", "cutensor", "cutensorM[gp]", "nccl", "npp[cs]", "nppi[fgm]", "nppial",
+                        "nppicc", "nppidei", "nppis[tu]", "nppitc", "nvidia-*", "nvJitLink", "nvjpeg",
+                        "nvrtc", "nvrtc-builtins", "nvshmem_host");
 }

@@ -3,6 +3,7 @@
 // rules.
 #pragma once
 #include "base/base.h"
+#include "format/runtime_names.h"
 
 // A module with id "_1a2b_4_a_cu_3c4d" defines WRAPPER + id, and its constructor calls REGISTRAR + id.
 #define REGISTRAR "__cudaRegisterLinkedBinary"
@@ -26,8 +27,8 @@ bool is_module_id(const char *text);       // of the strings in the section of i
 const char *module_source(const char *id); // the source's name as the id spells it: "a_cu"
 bool is_device_runtime(const char *id);    // libcudadevrt's module
 
-bool is_runtime_call(const char *name); // an entry point of the CUDA runtime
-bool is_allocator(const char *name);    // operator new and delete, and the malloc family
+bool is_allocator(const char *name);      // operator new and delete, and the malloc family
+bool is_reference_list(const char *name); // one of the arrays of device/host_references.h
 bool is_type_information(const char *name);
 bool is_vtable(const char *name);
 

@@ -32,7 +32,7 @@ Dynamic read_dynamic(const ElfFile *file) {
 }
 
 const char *needed_runtime(const Dynamic *dynamic) {
-  return FIND(name, dynamic->needed, starts_with(name, "libcudart"));
+  return FIND(name, dynamic->needed, MATCHES_ONE_OF(name, "libcudart.so*", "libcudart-????????.so*"));
 }
 
 // Records are chained by distances. A step that goes nowhere, or outside, ends the chain.

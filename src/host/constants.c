@@ -4,7 +4,9 @@
 
 // A static runtime's calls are not among a library's symbols.
 static bool uploads_anything(const HostCode *host) {
-  return ANY(symbol, host->symbols, MATCHES_ONE_OF(symbol->name, "cuda*ToSymbol*", "cudaGetSymbolAddress")) ||
+  return ANY(symbol, host->symbols,
+             is_runtime_call(symbol->name) &&
+                 MATCHES_ONE_OF(symbol->name, "*ToSymbol*", "cudaGetSymbolAddress")) ||
          !ANY(symbol, host->symbols, !symbol->defined && is_runtime_call(symbol->name));
 }
 

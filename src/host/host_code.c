@@ -46,7 +46,7 @@ bool is_function(const HostSymbol *symbol) {
 bool is_variable(const HostCode *host, const HostSymbol *symbol) {
   const char *name = symbol->name;
   if (is_function(symbol) || is_vtable(name) || is_type_information(name) || is_registration_symbol(name) ||
-      starts_with(name, "DW.ref.") || starts_with(name, "hostRef"))
+      starts_with(name, "DW.ref.") || is_reference_list(name))
     return false;
   if (!symbol->defined || symbol->type == STT_TLS) return !is_runtime_call(name);
   const Area *area = area_at(host, symbol->address);

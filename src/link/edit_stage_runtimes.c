@@ -10,6 +10,12 @@ static bool names_library(const LinkInputs *in, const char *pattern) {
                  MATCHES_ONE_OF(base_name(item->value), pattern));
 }
 
+// Such a library may not have been found, which the linker will then say.
+static bool names_cuda_runtime(const LinkInputs *in) {
+  return names_library(in, "cudart") || names_library(in, "cudart_static*") ||
+         names_library(in, "*libcudart[.-]*") || names_library(in, "*libcudart_static*.a");
+}
+
 static bool serves_libraries(const Plan *plan) {
   return ANY(module, plan->modules, is_remote(plan, module->id));
 }
@@ -23,16 +29,14 @@ static bool calls_runtime(const Plan *plan) {
   if (plan->modules.count) return !defines_host_symbol(plan, first) && !is_defined_by_library(plan, first);
   EACH(input, plan->selection.objects)
     EACH(symbol, input->object->symbols)
-      if (!symbol->defined && symbol->bind != STB_WEAK && is_runtime_call(symbol->name) &&
-          !is_registration_symbol(symbol->name))
+      if (!symbol->defined && symbol->bind != STB_WEAK && is_runtime_call(symbol->name))
         return !defines_host_symbol(plan, symbol->name) && !is_defined_by_library(plan, symbol->name);
   return false;
 }
 
 // A library may leave the runtime to its program, so only a one-word driver adds it there unasked.
 bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan) {
-  if (in->request.through_nvcc || names_library(in, "*cudart*") || runtime_of_link(in) != RUNTIME_NONE)
-    return false;
+  if (in->request.through_nvcc || names_cuda_runtime(in) || runtime_of_link(in) != RUNTIME_NONE) return false;
   return serves_libraries(plan) ||
          ((plan->request.is_program || in->request.adds_runtimes) && calls_runtime(plan));
 }

@@ -207,7 +207,7 @@ static const char *tie_to_image(const Rule *rule, const Table *stateful_objects,
 
 static bool is_toolchains(const char *name) {
   return strstr(name, "__device_stub_") || strstr(name, "__nv_") || strstr(name, "__ioinit") ||
-         strstr(name, "gcov");
+         MATCHES_ONE_OF(name, "__gcov*", "__llvm_gcov*");
 }
 
 // A static variable cannot be shared. All the code that names it must agree on which library's it is.

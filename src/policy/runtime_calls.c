@@ -54,10 +54,8 @@ const RuntimeCallTraits runtime_call_table[] = {
 const size_t runtime_call_count = LENGTH(runtime_call_table);
 
 unsigned traits_of_call(const char *name) {
-  for (size_t i = 0; i < runtime_call_count; i++) {
-    const char *suffix = after(name, runtime_call_table[i].name);
-    if (suffix && (!*suffix || *suffix == '_')) return runtime_call_table[i].traits;
-  }
+  for (size_t i = 0; i < runtime_call_count; i++)
+    if (is_variant_of(name, runtime_call_table[i].name)) return runtime_call_table[i].traits;
   return 0;
 }
 

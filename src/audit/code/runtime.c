@@ -8,13 +8,13 @@ static void note_sighting(const char *text, void *seen) {
 }
 
 RuntimeKind runtime_of(const Binary *binary) {
-  if (MATCHES_ONE_OF(binary->dynamic.soname ? binary->dynamic.soname : "", "libcudart*.so*", "libcuda.so*"))
+  if (MATCHES_ONE_OF(binary->dynamic.soname ? binary->dynamic.soname : "", "libcudart.so*",
+                     "libcudart-????????.so*", "libcuda.so*"))
     return RUNTIME_NONE;
   bool loads_driver = import_named(binary, "dlopen") || binary->symbols.count <= 1, built_in = false;
   if (loads_driver) visit_strings(binary, STATIC_RUNTIME_MARK, note_sighting, &built_in);
   if (built_in) return RUNTIME_STATIC;
   EACH(symbol, binary->symbols)
-    if (!symbol->defined && is_runtime_call(symbol->name) && !is_registration_symbol(symbol->name))
-      return RUNTIME_SHARED;
+    if (!symbol->defined && is_runtime_call(symbol->name)) return RUNTIME_SHARED;
   return RUNTIME_NONE;
 }

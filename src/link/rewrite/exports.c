@@ -10,8 +10,8 @@
 // Not the compiler's or the runtime's own, which a pattern such as * would otherwise catch.
 static bool may_be_exported(const Symbol *symbol) {
   return symbol->defined && symbol->bind != STB_LOCAL && !is_runtime_call(symbol->name) &&
-         !is_registration_symbol(symbol->name) &&
-         !MATCHES_ONE_OF(symbol->name, "__*", "DW.ref.*", "libcudart*", "hostRef*");
+         !is_registration_symbol(symbol->name) && !is_reference_list(symbol->name) &&
+         !MATCHES_ONE_OF(symbol->name, "__*", "DW.ref.*", "libcudart_static_*");
 }
 
 Table symbols_to_export(const Plan *plan) {
