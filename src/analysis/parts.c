@@ -324,7 +324,7 @@ Division divide_image(const Image *whole, const DivisionRequest *request) {
   for (size_t i = 0; i < elements; i++) divider.parents[i] = i;
   find_ties(&divider, &request->host_names);
   unite_users(&divider);
-  if (!whole->keeps_all) unite_managed(&divider); // joined files load every image for that
+  if (!request->is_joined) unite_managed(&divider); // joined files load every image for that
   unite_device_runtime(&divider);
 
   Numbers *members = allocate(whole->modules.count, sizeof *members);

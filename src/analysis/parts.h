@@ -16,6 +16,7 @@ typedef struct {
   Table host_names; // the symbols that host objects leave undefined
   bool joins_small_parts;
   bool names_ties; // which takes time
+  bool is_joined;
 } DivisionRequest;
 
 Division divide_image(const Image *whole, const DivisionRequest *request);

@@ -8,12 +8,14 @@ typedef struct {
   const Module *module;
   const DeviceSymbol *symbol;
 } KeptSymbol;
+typedef VECTOR(KeptSymbol) KeptSymbols;
 
 typedef struct {
-  Modules modules; // they call in to this image
-  Modules copies;  // only their code is in it
-  bool keeps_all;  // even kernels and variables that no host code seems to name
-  VECTOR(KeptSymbol) kept;
+  Modules modules;         // they call in to this image
+  Modules copies;          // only their code is in it
+  bool keeps_all;          // even kernels and variables that no host code seems to name
+  bool keeps_copies_whole; // and those of the copies too
+  KeptSymbols kept;
   Strings ties; // for messages: what most holds a part together
 } Image;
 

@@ -148,6 +148,31 @@ const char *code_name(CodeKind kind, Arch arch) {
   return format("%s_%u%.1s", family, arch.number, &arch.suffix);
 }
 
+static void set_field(Buffer *buffer, size_t offset, uint64_t value, size_t width) {
+  memcpy(buffer->data + offset, &value, width);
+}
+
+Bytes with_code_replaced(Bytes fatbin, const Code *code, Bytes plain) {
+  size_t entry = FATBIN_HEADER_SIZE, start, end;
+  for (;; entry = end) {
+    start = entry + little_endian(fatbin, entry + ENTRY_HEADER_SIZE, 4);
+    end = start + little_endian(fatbin, entry + ENTRY_PADDED_SIZE, 8);
+    if (fatbin.data + start == code->stored.data) break;
+  }
+  Buffer copy = {0};
+  put_bytes(&copy, bytes_slice(fatbin, 0, start));
+  put_bytes(&copy, plain);
+  put_number(&copy, 0, -plain.size % 8);
+  uint64_t flags = little_endian(fatbin, entry + ENTRY_FLAGS, 8);
+  set_field(&copy, entry + ENTRY_FLAGS, flags & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD), 8);
+  set_field(&copy, entry + ENTRY_PADDED_SIZE, copy.size - start, 8);
+  set_field(&copy, entry + ENTRY_PACKED_SIZE, 0, 4);
+  set_field(&copy, entry + ENTRY_UNPACKED_SIZE, 0, 8);
+  put_bytes(&copy, bytes_from(fatbin, end));
+  set_field(&copy, FATBIN_SIZE_FIELD, copy.size - FATBIN_HEADER_SIZE, 8);
+  return contents_of(copy);
+}
+
 Bytes pack_cubins(Codes cubins) {
   enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
   Buffer entries = {0}, fatbin = {0};

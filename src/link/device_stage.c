@@ -1,5 +1,6 @@
 #include "link/device_stage.h"
 
+#include "device/host_references.h"
 #include "device/imports.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/nvidia/part_cache.h"
@@ -28,12 +29,53 @@ static bool learns_from_failure(const Plan *plan, Lessons *lessons) {
   return plan->withheld || blames_unused_members(plan, lessons);
 }
 
+static bool lacks_host_references(const InputObject *input) {
+  const ElfFile *file = input ? input->object->elf : NULL;
+  return file && !input->object->only_a_device_link &&
+         !section_named(file, host_reference_section(DEVICE_KERNEL));
+}
+
+// nvcc hands nvlink no -Xlinker option, and nvlink knows none of the host compiler's folders.
+static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, const DeviceLink *link) {
+  const Item *item = operand->item;
+  if (!item->words.count || (item->for_linker && link->host_line) || shared_library_in(operand->file))
+    return false;
+  if (!IS_OPTION(item, "l")) return true;
+  const char *name = base_name(operand->file->path);
+  // A host link names the runtime, which a device link need not.
+  if (!link->host_line)
+    return !MATCHES_ONE_OF(name, "libcudart_static.a", "libculibos.a") && find_file(inputs->folders, name);
+  return find_file(inputs->folders, name) || find_file(toolkit_folders(link->toolkit, link->nvcc_line), name);
+}
+
+static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link) {
+  EACH(operand, inputs->operands) {
+    InputFile *file = operand->file;
+    if (!is_shown_to_nvlink(inputs, operand, link)) continue;
+    for (size_t i = 0; i < object_count(file); i++)
+      if (lacks_host_references(file->archive ? member_object(file, i) : lone_object(file))) return true;
+  }
+  return false;
+}
+
+// Host code that nvcc did not compile may name any kernel or variable, so beside such code nvlink keeps them
+// all. If that fails, the cause may lie in code that nothing uses.
+static DeviceLinkResult link_as_nvcc_would(const Plan *plan, const DeviceLink *link) {
+  if (!has_plain_host_objects(plan->request.inputs, link)) return try_parts_or_whole(plan, link);
+  Plan whole = keeping_all(plan);
+  DeviceLinkResult result = try_parts_or_whole(&whole, link);
+  if (!result.failed) return result;
+  explain("linking again, without the kernels and variables that no host code from nvcc names");
+  DeviceLinkResult smaller = try_parts_or_whole(plan, link);
+  return smaller.failed ? result : smaller;
+}
+
 typedef enum { IMAGE_LINKED, IMAGE_LEFT_TO_HOST_LINK, IMAGE_GAVE_LESSON } ImageOutcome;
 
 static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link, Lessons *lessons) {
   const Plan *plan = &code->plan;
   if (plan->selection.has_conflict && blames_unused_members(plan, lessons)) return IMAGE_GAVE_LESSON;
-  DeviceLinkResult result = try_parts_or_whole(plan, link);
+  DeviceLinkResult result = link_as_nvcc_would(plan, link);
   if ((result.problem || result.failed) && learns_from_failure(plan, lessons)) return IMAGE_GAVE_LESSON;
   if (result.failed && plan->request.settings->host_link_follows &&
       strstr(result.messages, "Undefined reference")) {

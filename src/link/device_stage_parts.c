@@ -69,6 +69,7 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
   // With -dlto, a part is compiled anew, so each companion would lengthen the wait.
   DivisionRequest division_request = {.host_names = undefined_host_symbols(whole),
                                       .joins_small_parts = !for_a_limit && !has_lto_code(whole->modules),
+                                      .is_joined = joins(whole->request.settings),
                                       .names_ties = for_a_limit || explaining};
   EACH(image, whole->images) {
     Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, &division_request);

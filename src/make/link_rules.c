@@ -11,6 +11,9 @@ typedef struct {
   // without them; otherwise a call of their host functions would move from that library to a second copy.
   Targets fallbacks;
   Targets shared; // on the line so that an undefined symbol is reported with the library that holds it
+  // One of the target's objects that has no module. Beside it, nvlink keeps the kernels that host code may
+  // name. What it holds does not matter, so an edit of it is no reason to link again.
+  const char *host_object;
 } DeviceStep;
 
 static const char *file_of(const Target *target) { return target->file; }
@@ -65,8 +68,10 @@ static const char *group_option(const Target *target) {
 static void print_device_step(const Build *build, const Target *target, DeviceStep step) {
   const Project *project = build->project;
   const char *searched = searched_libraries(build, step.flag_givers),
-             *shared = join(files_of(step.shared), " ");
-  const char *needs = LINE(join(files_of(step.fallbacks), " "), named_files(searched), TOOLS, "|", shared);
+             *shared = join(files_of(step.shared), " "),
+             *host_object = step.host_object ? step.host_object : "";
+  const char *needs =
+      LINE(join(files_of(step.fallbacks), " "), named_files(searched), TOOLS, "|", shared, host_object);
   const char *inputs = listed_arguments(build, format("%s.device", target->name), step.inputs, &needs);
   print_step(build, step.label, step.output, needs,
              LINE(project_value(build, "CUDASEP_CC"), role_option(build, target), group_option(target),
@@ -76,8 +81,8 @@ static void print_device_step(const Build *build, const Target *target, DeviceSt
                   when(has_switch(project, "CUDASEP_LTO"), "-dlto"), nvcc_basics(build),
                   when(has_switch(project, "CUDASEP_COMPRESS"), "-Xfatbin -compress-all"),
                   project_value(build, "NVCCFLAGS"), setting_of(target, "NVCCFLAGS"), step.options, "-o",
-                  step.output, inputs, each_with("--cudasep-fallback=", files_of(step.fallbacks)), shared,
-                  searched));
+                  step.output, inputs, host_object,
+                  each_with("--cudasep-fallback=", files_of(step.fallbacks)), shared, searched));
 }
 
 static DeviceStep device_link_of(const Build *build, const Target *target) {
@@ -96,6 +101,7 @@ static const char *print_device_link(const Build *build, const Target *target) {
   if (is_needed) {
     step.fallbacks = fallback_archives(target);
     step.shared = shared_libraries(target);
+    step.host_object = FIND(object, objects_of(build, target, false), !contains(step.inputs, object));
   } else {
     // Any input serves. Host code needs this link only for a vendor's archive, which has every architecture.
     Strings inputs = objects_of(build, target, false);

@@ -7,6 +7,7 @@
 #include "device/cache.h"
 #include "device/names.h"
 #include "link/cmdline/words.h"
+#include "link/nvidia/constant_banks.h"
 #include "link/nvidia/diagnosis.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
@@ -82,9 +83,6 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
   if (cache_key && (result.was_cached = load_image(*cache_key, &result))) return result;
   result.inputs = nvlink_inputs(plan, image, plan->in_parts ? NULL : link->host_line);
   result.ident = plan->in_parts ? "" : ident_of(link, plan);
-  uint16_t machine = plan->request.inputs->machine;
-  if (!result.inputs.files.count) // nvlink wants an input, even where there is nothing to link
-    PUSH(result.inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));
   result.linked.ids = MAP(Strings, module, code_of_image(image), module->id);
   return result;
 }
@@ -210,6 +208,12 @@ static Units linked_units(const FastLink *fast, const InputObject *object) {
                           fatbins.size || !section ? contents_of(fatbins) : section->bytes);
 }
 
+static bool may_have_lost_constants(const FastLink *fast, const InputObject *object) {
+  FastLink fresh = *fast;
+  fresh.images = FILTER(ImageLinks, image, fast->images, !image->was_cached && image->inputs.drops_unnamed);
+  return fresh.images.count && has_lost_constants(linked_units(&fresh, object));
+}
+
 DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   bool allows_missing = plan->request.settings->allows_missing_arch;
   const char *problem = NULL;
@@ -242,6 +246,12 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
   EACH(module, plan->modules) explain("device link: %s", module->object->name);
   LinkOutcome outcome = run_tools(link, &fast, flags);
+  if (outcome.object && may_have_lost_constants(&fast, outcome.object)) {
+    explain("linking again, with all kernels kept: nvlink has lost constants while it dropped some");
+    Plan whole = keeping_all(plan);
+    EACH(image, whole.images) image->keeps_copies_whole = true;
+    return try_device_link(&whole, link);
+  }
   if (is_cached && outcome.object) store_new_images(cache_key, fast.images);
   EACH(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
   DeviceLinkResult result = {

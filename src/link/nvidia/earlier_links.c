@@ -63,6 +63,13 @@ static Digest identity_of(const Object *link) {
   return sum;
 }
 
+static bool links_to_other_code(const Plan *plan, const DeviceLink *request, const Object *link) {
+  DeviceLinkResult result = try_device_link(plan, request);
+  if (!result.object) return result.failed && strstr(result.messages, "Undefined reference");
+  const char *path = write_temporary_draft(result.object->draft, "again.o");
+  return !same_digest(identity_of(read_object(path, map_file(path))), identity_of(link));
+}
+
 bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   Plan again = {.request = plan->request,
                 .hosts = plan->hosts,
@@ -78,9 +85,9 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   bool was_explaining = explaining;
   explain("%s has no record of its modules, so they are linked once more to compare", link->name);
   explaining = false;
-  DeviceLinkResult result = try_device_link(&again, &request);
+  // Whether nvlink saw host objects is not recorded. CMake shows it some, so that is tried first.
+  Plan whole = keeping_all(&again);
+  bool is_stale = links_to_other_code(&whole, &request, link) && links_to_other_code(&again, &request, link);
   explaining = was_explaining;
-  if (!result.object) return result.failed && strstr(result.messages, "Undefined reference");
-  const char *path = write_temporary_draft(result.object->draft, "again.o");
-  return !same_digest(identity_of(read_object(path, map_file(path))), identity_of(link));
+  return is_stale;
 }

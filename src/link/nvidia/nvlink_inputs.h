@@ -9,6 +9,7 @@ typedef struct {
   Strings files;
   Strings folders, libraries; // -L and -l, which nvlink writes into the image: kept where they do no harm
   Table titles;               // temporary file -> the name that the user knows
+  bool drops_unnamed;         // nvlink may leave out kernels and variables that no host code names
 } NvlinkInputs;
 
 // With no `line`, there are no -L and -l.

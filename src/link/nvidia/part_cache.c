@@ -7,7 +7,7 @@
 
 // The number changes with the form of a summary, and with what the readers put into one.
 #define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION
-#define IMAGE_KEY "image 1"
+#define IMAGE_KEY "image 2"
 enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
 
 static Digest summary_key(Module *module) {
@@ -102,7 +102,7 @@ static void digest_module(Digest *key, Module *module, bool with_references) {
 static Digest image_key(Digest key, const Image *image) {
   digest_text(&key, image->keeps_all ? "keeps all" : "modules");
   EACH(module, image->modules) digest_module(&key, module, !image->keeps_all);
-  digest_text(&key, "copies");
+  digest_text(&key, image->keeps_copies_whole ? "whole copies" : "copies");
   EACH(copy, image->copies) digest_module(&key, copy, false);
   EACH(kept, image->kept) digest_text(&key, kept->symbol->name);
   return key;

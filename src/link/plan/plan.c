@@ -18,6 +18,13 @@ bool has_opaque_object(const Plan *plan) {
   return ANY(input, plan->selection.objects, input->object->opaque);
 }
 
+Plan keeping_all(const Plan *plan) {
+  Plan copy = *plan;
+  copy.images = MAP(Images, image, plan->images, *image);
+  EACH(image, copy.images) image->keeps_all = true;
+  return copy;
+}
+
 bool has_device_object(const Plan *plan) {
   return ANY(input, plan->selection.objects, input->object->has_device_code);
 }

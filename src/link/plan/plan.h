@@ -80,6 +80,8 @@ void add_leading_object(Plan *plan, InputObject *input);
 // Whether the module's host object lives in a shared library that calls in to this link.
 bool is_remote(const Plan *plan, const char *id);
 
+Plan keeping_all(const Plan *plan); // the same, with `keeps_all` set for each image
+
 bool defines_host_symbol(const Plan *plan, const char *name);
 bool has_opaque_object(const Plan *plan); // one that was compiled for host link-time optimization
 
