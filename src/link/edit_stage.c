@@ -98,7 +98,7 @@ static Table libraries_for_device_code(const Plan *plan) {
 static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
   Table names = libraries_for_device_code(plan);
   Strings unnamed = {0};
-  EACH(library, plan->request.libraries) {
+  EACH(library, libraries_to_import_from(plan)) {
     if (!table_has(&names, library_name(library->object))) continue;
     bool is_named = false;
     EACH(operand, in->files->operands) {

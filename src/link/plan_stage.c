@@ -46,8 +46,13 @@ Plan plan_link(const LinkInputs *in) {
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
   request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
-  EACH(path, asked->settings.fallback_files)
-    PUSH_ALL(request.fallbacks, objects_with_modules(open_named_input(in, "--cudasep-fallback", path)));
+  EACH(path, asked->settings.fallback_files) {
+    InputFile *file = open_named_input(in, "--cudasep-fallback", path);
+    if (shared_library_in(file))
+      PUSH(request.fallback_libraries, shared_library_in(file));
+    else
+      PUSH_ALL(request.fallbacks, objects_with_modules(file));
+  }
   Plan plan = make_plan(request);
   refuse_unlinked_offloading(in, &plan);
   return plan;

@@ -47,8 +47,8 @@ static const Option options[] = {
      "put NAME before this link's registration symbols; not for a bare -dlink"},
     {"seal", NULL, SWITCH, FIELD(seal), NULL,
      "with -lib and a symbol prefix, write an archive with its own device link"},
-    {"fallback", "ARCHIVE", LIST, FIELD(fallback_files), NULL,
-     "take device code from this archive only if the link lacks it"},
+    {"fallback", "FILE", LIST, FIELD(fallback_files), NULL,
+     "take device code from this archive or shared library only if the link lacks it"},
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a name

@@ -18,6 +18,14 @@ bool has_opaque_object(const Plan *plan) {
   return ANY(input, plan->selection.objects, input->object->opaque);
 }
 
+InputObjects libraries_to_import_from(const Plan *plan) {
+  InputObjects libraries = {0};
+  PUSH_ALL(libraries, plan->request.libraries);
+  EACH(fallback, plan->request.fallback_libraries)
+    if (!ANY(library, plan->request.libraries, library == fallback)) PUSH(libraries, fallback);
+  return libraries;
+}
+
 Plan keeping_all(const Plan *plan) {
   Plan copy = *plan;
   copy.images = MAP(Images, image, plan->images, *image);

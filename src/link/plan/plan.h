@@ -18,10 +18,11 @@ typedef VECTOR(Candidate) Candidates;
 typedef struct {
   const Settings *settings;
   Inputs *inputs;
-  Table recorded_files;    // path -> InputFile, for the paths in the records of device-link objects
-  InputObjects fallbacks;  // the objects of --cudasep-fallback
-  InputObjects libraries;  // those on the line, and all that they need
-  Strings required_ids;    // modules that an earlier try showed ld to take
+  Table recorded_files;            // path -> InputFile, for the paths in the records of device-link objects
+  InputObjects fallbacks;          // the objects of --cudasep-fallback
+  InputObjects libraries;          // those on the line, and all that they need
+  InputObjects fallback_libraries; // the shared libraries of --cudasep-fallback
+  Strings required_ids;            // modules that an earlier try showed ld to take
   bool takes_all;          // every relocatable member of the archives, as nvcc; otherwise only what is needed
   bool takes_fallbacks;    // all of them, where the device code cannot be read to see which are needed
   bool sees_host_link;     // false for a bare -dlink
@@ -81,6 +82,8 @@ void add_leading_object(Plan *plan, InputObject *input);
 bool is_remote(const Plan *plan, const char *id);
 
 Plan keeping_all(const Plan *plan); // the same, with `keeps_all` set for each image
+
+InputObjects libraries_to_import_from(const Plan *plan); // best first
 
 bool defines_host_symbol(const Plan *plan, const char *name);
 bool has_opaque_object(const Plan *plan); // one that was compiled for host link-time optimization

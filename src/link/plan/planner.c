@@ -124,7 +124,7 @@ static void list_modules(Plan *plan) {
 }
 
 static void add_library_candidates(const Plan *plan, Candidates *candidates) {
-  EACH(library, plan->request.libraries)
+  EACH(library, libraries_to_import_from(plan))
     EACH(module, embedded_modules(library->object))
       if (!table_has(&plan->wanted, module->id) && !is_device_runtime(module->id))
         PUSH(*candidates, (Candidate){module, NULL, true});
