@@ -18,6 +18,17 @@ FUZZ_CC ?= clang
 demangler ?= -l:libstdc++.so.6
 version  := $(shell cat VERSION)
 language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall -Wextra -Wconversion
+
+# What users' files carry. The programs embed all of its text, and its pieces compiled for this processor.
+comma := ,
+commas = $(subst $() ,$(comma),$(strip $1))
+carried_texts := $(wildcard src/runtime/*.[ch] src/runtime/private/*.[ch])
+pieces := binder follower thread_descriptors thread_offsets
+piece_flags := -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
+piece_protection := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-fcf-protection,-mbranch-protection=standard)
+language += -DCARRIED_TEXTS='"$(call commas,$(carried_texts:src/runtime/%=%))"' -DPIECES='"$(call commas,$(pieces))"' \
+  -DPIECE_FLAGS='"$(piece_flags)"' -DPIECE_FOLDER='"$(BUILD)/obj/pieces"'
+
 sanitize := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # Where the system lacks one of LDLIBS and cannot install it, scripts/setup puts them in .deps, and install.sh
@@ -26,7 +37,7 @@ local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libr
   -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format stored device host analysis policy link audit) $(addprefix src/runtime/,map.c joined_record.c joined_set.c)
+library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,map.c joined_record.c joined_set.c private/rivals.c)
 commands := $(filter-out %_main.c,$(call sources_in,make cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
@@ -102,8 +113,13 @@ $(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 $(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
-# It embeds them, which the compiler's list of headers does not show.
-$(foreach flavour,release asan fuzz,$(call objects,$(flavour),src/link/nvidia/runtime_text.c)): $(wildcard src/runtime/*.[ch])
+$(BUILD)/obj/pieces/%.o: src/runtime/private/%.c $(carried_texts)
+	$(call step,CC)mkdir -p $(@D) && $(CC) $(piece_flags) $(piece_protection) -Isrc -c $< -o $@
+
+# These embed files, which the compiler's list of headers does not show.
+in_each_flavour = $(foreach flavour,release asan fuzz,$(call objects,$(flavour),$1))
+$(call in_each_flavour,src/link/nvidia/runtime_text.c): $(carried_texts)
+$(call in_each_flavour,src/link/rewrite/pieces.c): $(pieces:%=$(BUILD)/obj/pieces/%.o)
 
 $(BUILD)/obj/have-libraries:
 	@CC='$(CC) $(filter -L%,$(LDFLAGS))' LDLIBS='$(LDLIBS)' scripts/setup libraries

@@ -3,12 +3,12 @@
 load helpers
 
 # A folder may include only itself and those before it on its line.
-LINK_ORDER="base format format/machine stored device host runtime analysis policy link/cmdline link/resolve link/plan link/nvidia link/compile link/rewrite link/host link make cmd"
-AUDIT_ORDER="base format format/machine stored device host runtime analysis policy audit/code audit/load audit/checks audit/report make cmd"
+LINK_ORDER="base format format/machine cuda stored device host runtime runtime/private analysis policy link/cmdline link/resolve link/plan link/nvidia link/compile link/rewrite link/host link make cmd"
+AUDIT_ORDER="base format format/machine cuda stored device host runtime runtime/private analysis policy audit/code audit/load audit/checks audit/report make cmd"
 
 # includes TREE: lines of "module included-module", where a module is a source and its header.
 includes() {
-  (cd "$1" && grep -r --include='*.[ch]' '^#include "' .) | sed -E 's|^\./(.*)\.[ch]:#include "(.*)\.h".*|\1 \2|'
+  (cd "$1" && grep -r --include='*.[ch]' '^#include "' .) | sed -E 's|^\./(.*)\.[ch]:#include "(.*)\.[ch]".*|\1 \2|'
 }
 
 wrong_way_includes() {

@@ -94,3 +94,15 @@ clang_as_host() {
   chmod +x nvcc
   assert_contains "$(cudasep-cc --cudasep-nvcc=./nvcc -dc -ffuture fast -fother tile.cu)" "-ffuture fast -Xcompiler -fother"
 }
+
+@test "the list of the runtime's functions has every one that a toolkit's runtime exports" {
+  local nvcc name list
+  list=$(tr -c 'A-Za-z0-9_' '\n' < "$ROOT/src/cuda/runtime_names.c")
+  for nvcc in "$NVCC" "$ROOT"/.deps/cuda-*/bin/nvcc; do
+    [[ -x $nvcc ]] || continue
+    use_toolkit "$nvcc"
+    run -0 nm -D --defined-only --without-symbol-versions -j "$CUDA_LIB/libcudart.so.$CUDA_MAJOR"
+    assert_contains "$output" cudaMalloc
+    assert_equal "$(sed -E '/^libcudart/d; s/^(__)?cuda//; s/_.*//' <<< "$output" | grep -vxFf <(grep . <<< "$list"))" ""
+  done
+}

@@ -98,6 +98,18 @@ static bool involves_pointers(const DeviceNode *node) {
          (node->symbol.address_taken && node->symbol.kind == DEVICE_FUNCTION);
 }
 
+// A header's inline variable is in every module. nvlink may be keeping all of them, but one whose shadow is
+// hidden can still be reached only by this link's host code.
+static bool may_host_reach(const Divider *divider, size_t m, const DeviceNode *variable,
+                           const Table *host_names) {
+  const Module *module = divider->modules.items[m];
+  const char *name = variable->symbol.name;
+  if (!divider->all_are_named || divider->copyable[variable->number] || !lists_host_references(module))
+    return is_named_by_host(divider, &variable->symbol);
+  return is_referenced(divider->all_references, name) || table_has(host_names, name) ||
+         ANY(shadow, module->object->symbols, shadow->visibility != STV_HIDDEN && same(shadow->name, name));
+}
+
 static void find_ties(Divider *divider, const Table *host_names) {
   const DeviceGraph *graph = &divider->graph;
   divider->roots = no_nodes(graph);
@@ -110,8 +122,8 @@ static void find_ties(Divider *divider, const Table *host_names) {
       bool *is_root = &divider->roots[module->nodes[i]->number];
       if (!*is_root && symbol->defined)
         *is_root = symbol->kind == DEVICE_KERNEL ||
-                   (is_device_data(symbol) &&
-                    (!symbol->weak || symbol->managed || is_named_by_host(divider, symbol)));
+                   (is_device_data(symbol) && (!symbol->weak || symbol->managed ||
+                                               may_host_reach(divider, m, module->nodes[i], host_names)));
     }
   }
   EACH(node, graph->nodes) {

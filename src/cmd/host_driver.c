@@ -5,7 +5,6 @@
 #include "link/host/host_sources.h"
 #include "link/host/nvcc_script.h"
 #include "link/link.h"
-#include "policy/binding_record.h"
 
 // CMake puts a link launcher before every command of a link rule.
 static bool is_no_linker(const char *program) {
@@ -43,15 +42,6 @@ Strings take_driver(Strings *words) {
 // Whether device code is on the line at all, used or not.
 static bool has_archived_modules(const Inputs *inputs) {
   return ANY(operand, inputs->operands, operand->file->archive && objects_with_modules(operand->file).count);
-}
-
-static bool offers_second_names(const Plan *plan) {
-  EACH(library, plan->request.libraries)
-    EACH(symbol, library->object->symbols)
-      if (symbol->type == STT_FUNC && (public_name(symbol->name) != symbol->name ||
-                                       (plan->request.is_program && starts_with(symbol->name, CALL_PREFIX))))
-        return true;
-  return false;
 }
 
 // The stub of an added device link is compiled by the line's own compiler, so that it is for the same
@@ -131,8 +121,7 @@ void act_as_linker(Settings settings, HostCommand command) {
   if (does_not_link(survey.in->line)) replace_process(command.unchanged); // as the driver has it
   if (survey.in->answer && survey.in->answer->runs_nvcc && needs_changes(&survey))
     link_for_nvcc_script(&survey, command);
-  bool sources_may_matter =
-      has_sources(&line) && (has_archived_modules(survey.in->files) || offers_second_names(&survey.plan));
+  bool sources_may_matter = has_sources(&line) && has_archived_modules(survey.in->files);
   if (!sources_may_matter && !needs_changes(&survey)) {
     explain("this link has no device code, and runs unchanged");
     if (run_unchanged(&survey, command.unchanged, &request.lessons)) exit(0);

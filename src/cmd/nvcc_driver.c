@@ -117,9 +117,8 @@ static bool concerns_cudasep(const Survey *survey) {
   EACH(file, files_of_kind(line, ARGUMENT_FILE))
     if (!has_linker_suffix(file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
-         plan->covered.entries.count || plan->names_kernels || plan->overrides.entries.count ||
-         plan->stores_image || plan->unread.count || has_large_device_code(plan, NULL) ||
-         (has_cuda_source && compiles_relocatable(line)) ||
+         plan->covered.entries.count || plan->uses_second_names || plan->stores_image ||
+         has_large_device_code(plan, NULL) || (has_cuda_source && compiles_relocatable(line)) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
 

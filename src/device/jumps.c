@@ -7,9 +7,11 @@ static void write_x86_64(Emitter *emitter, Jump jump) {
   if (jump.hook) {
     PUT_LITERAL(&emitter->code, "\x4c\x8b\x1d"); // mov hook@GOTPCREL(%rip), %r11
     emit_relocated(emitter, 0, R_X86_64_GOTPCREL, jump.hook, -4);
-    PUT_LITERAL(&emitter->code, "\x4d\x85\xdb"   // test %r11, %r11
-                                "\x74\x03"       // jz past the next
-                                "\x41\xff\xe3"); // jmp *%r11
+    PUT_LITERAL(&emitter->code, "\x4c\x8d\x15\x08\0\0\0" // lea 1f(%rip), %r10
+                                "\x4d\x85\xdb"           // test %r11, %r11
+                                "\x74\x03"               // jz 1f
+                                "\x41\xff\xe3"           // jmp *%r11
+                                "\xf3\x0f\x1e\xfa");     // 1: endbr64
   }
   PUT_LITERAL(&emitter->code, "\xe9"); // jmp target
   emit_relocated(emitter, 0, R_X86_64_PLT32, jump.target, -4);
@@ -20,8 +22,10 @@ static void write_aarch64(Emitter *emitter, Jump jump) {
   if (jump.hook) {
     emit_relocated(emitter, 0x90000010, R_AARCH64_ADR_GOT_PAGE, jump.hook, 0);     // adrp x16, :got:hook
     emit_relocated(emitter, 0xf9400210, R_AARCH64_LD64_GOT_LO12_NC, jump.hook, 0); // ldr x16, [x16]
-    put_number(&emitter->code, 0xb4000050, 4);                                     // cbz x16, past the next
+    put_number(&emitter->code, 0x10000071, 4);                                     // adr x17, 1f
+    put_number(&emitter->code, 0xb4000050, 4);                                     // cbz x16, 1f
     put_number(&emitter->code, 0xd61f0200, 4);                                     // br x16
+    put_number(&emitter->code, 0xd503245f, 4);                                     // 1: bti c
   }
   emit_relocated(emitter, 0x14000000, R_AARCH64_JUMP26, jump.target, 0); // b target
 }
@@ -51,7 +55,7 @@ static void describe_frame(Emitter *emitter, size_t function) {
 
 size_t add_jump(ElfDraft *draft, uint16_t machine, Jump jump) {
   Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = 4};
-  Emitter emitter = {draft, draft_add_section(draft, ".text.cudasep", header, (Bytes){0}), machine, {0}};
+  Emitter emitter = {draft, draft_add_section(draft, JUMP_SECTION, header, (Bytes){0}), machine, {0}};
   (machine == EM_X86_64 ? write_x86_64 : write_aarch64)(&emitter, jump);
   draft_set_contents(draft, emitter.section, contents_of(emitter.code));
   size_t function = draft_define(draft, jump.name,

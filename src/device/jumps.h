@@ -3,11 +3,15 @@
 #pragma once
 #include "format/elf_draft.h"
 
+#define JUMP_SECTION ".text.cudasep"
+
 typedef struct {
   const char *name;
   uint8_t visibility;
-  size_t target;     // a symbol of the draft
-  size_t hook;       // a weak reference to go to instead, if the link defines it; 0 for none
+  size_t target; // a symbol of the draft
+  // A weak reference to go to instead, if the link defines it; 0 for none. The hook may go on to the target
+  // by a jump to r10, or to x17.
+  size_t hook;
   const char *label; // if other objects define `name` too: a second name, which only this one has
 } Jump;
 

@@ -3,7 +3,7 @@
 // rules.
 #pragma once
 #include "base/base.h"
-#include "format/runtime_names.h"
+#include "cuda/runtime_names.h"
 
 // A module with id "_1a2b_4_a_cu_3c4d" defines WRAPPER + id, and its constructor calls REGISTRAR + id.
 #define REGISTRAR "__cudaRegisterLinkedBinary"

@@ -5,6 +5,7 @@
 #include "device/summary.h"
 #include "format/dynamic.h"
 #include "format/file_kind.h"
+#include "format/host_lto.h"
 #include "format/offload.h"
 #include "stored/earlier_sections.h"
 #include "stored/manifest.h"
@@ -104,24 +105,17 @@ bool may_hold_device_code(Bytes bytes) {
          (bytes_contain(names, ".gnu.lto_") && names_a_wrapper(bytes));
 }
 
-// GCC keeps the real symbols of a slim LTO object in a section of their own.
-static void look_into_slim_lto(Object *object) {
-  EACH(symbol, object->symbols) object->opaque |= same(symbol->name, "__gnu_lto_slim");
-  if (!object->opaque) return;
-  Buffer names = {0};
-  EACH(section, object->elf->sections)
-    if (starts_with(section->name, ".gnu.lto_.symtab")) put_bytes(&names, section->bytes);
-  object->opaque_names = contents_of(names);
-  object->has_device_code = names_a_wrapper(object->opaque_names);
+static void take_lto_symbols(Object *object, Symbols symbols) {
+  object->opaque = true;
+  object->symbols = symbols;
+  object->has_device_code = ANY(symbol, symbols, symbol->defined && wrapper_id(symbol->name));
 }
 
 Object *read_object(const char *name, Bytes bytes) {
   Object *object = NEW(Object);
   object->name = name;
   if (file_kind(bytes) == KIND_BITCODE) {
-    object->opaque = true;
-    object->opaque_names = bytes;
-    object->has_device_code = names_a_wrapper(bytes);
+    take_lto_symbols(object, read_bitcode_symbols(bytes));
     return object;
   }
   object->elf = read_elf(name, bytes);
@@ -132,8 +126,8 @@ Object *read_object(const char *name, Bytes bytes) {
                             (!is_shared_library(object) && has_record(object->elf, MODULES_RECORD));
   if (object->has_device_code)
     find_modules(object);
-  else if (!is_shared_library(object))
-    look_into_slim_lto(object);
+  else if (defines_symbol(object, "__gnu_lto_slim"))
+    take_lto_symbols(object, read_gcc_lto_symbols(object->elf));
   return object;
 }
 

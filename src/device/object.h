@@ -58,8 +58,7 @@ struct Object {
   Strings registered; // ids of the modules whose registrars it defines, without those under a prefix
   bool has_device_code;
   bool only_a_device_link; // as nvcc -dlink writes it, not merged with other code
-  bool opaque;        // compiled for host link-time optimization: its symbols and references cannot be read
-  Bytes opaque_names; // then the names of its symbols are among these bytes
+  bool opaque; // compiled for host link-time optimization: it has symbols, and no code or sections to read
 };
 
 typedef VECTOR(Object *) Objects;

@@ -16,15 +16,27 @@ static const Code *first_readable(Codes codes, CodeKind kind) {
   return FIND(code, codes, code->kind == kind && code->packing != PACKED_UNKNOWN);
 }
 
-bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
+static bool add_writers(const char *file, Codes codes, const char *only, Table *writers) {
   const Code *ptx = first_readable(codes, CODE_PTX);
   char *text = ptx ? unpack_text(file, ptx) : NULL;
-  VariableUses uses = text ? ptx_variable_uses(text, variable) : (VariableUses){0};
+  VariableUses uses = text ? ptx_variable_uses(text, only) : (VariableUses){0};
   release(text);
-  *writers = (Strings){0};
-  EACH(use, uses)
-    if (use->use >= ADDRESS_PASSED) PUSH(*writers, use->user);
+  EACH(use, uses) {
+    Strings *list = use->use >= ADDRESS_PASSED ? TABLE_ITEM(writers, use->variable, Strings) : NULL;
+    if (list) PUSH(*list, use->user);
+  }
   return ptx;
+}
+
+bool find_all_writers(const char *file, Codes codes, Table *writers) {
+  return add_writers(file, codes, NULL, writers);
+}
+
+bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers) {
+  Table found = {0};
+  bool has_ptx = add_writers(file, codes, variable, &found);
+  *writers = found.entries.count ? *(Strings *)found.entries.items[0].value : (Strings){0};
+  return has_ptx;
 }
 
 // A function's static has no shadow, so host code cannot write it.

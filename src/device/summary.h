@@ -23,3 +23,4 @@ bool read_code_symbols(const char *file, Codes codes, Forms forms, DeviceSymbols
 
 // The symbols that may write to `variable`. False where there is no PTX to tell.
 bool find_writers(const char *file, Codes codes, const char *variable, Strings *writers);
+bool find_all_writers(const char *file, Codes codes, Table *writers); // variable -> Strings

@@ -1,17 +1,26 @@
-// For uploads to follow (policy/following.h), a library must see its own calls of a few runtime functions. An
-// object is *watched* when it makes each of those through a jump, which goes to the library's follower if the
-// link has one, and else straight to the runtime. So any tool can still link the object.
+// For uploads to follow (policy/following.h), a file must see its own calls of the runtime that write a
+// device variable, or use a kernel or variable. A call is *watched* when the object makes it through a jump,
+// which goes to the file's follower if the link has one, and else straight to the runtime. So any tool can
+// still link the object.
 #pragma once
+#include "device/jumps.h"
 #include "device/object.h"
 #include "format/elf_draft.h"
 
-// With a function's name after them: the jump, and the follower's function.
+// With a function's name after them: the jump, and the follower's function that makes the call in its place.
 #define WATCH_PREFIX "__cudasep_watch1_"
 #define FOLLOWER_PREFIX "__cudasep_follower1_"
+#define BEFORE_USE "__cudasep_before_use1" // the follower's function for all other calls, which then go on
 
 // The runtime function that this jump stands for; else NULL.
 const char *watched_call(const char *symbol);
 
-bool is_watched(const Object *object);
-bool has_unwatched_calls(const Object *object);
+// Traits as in cuda/runtime_calls.h: of a call that is to be watched, and of all such in an object that are
+// not yet.
+unsigned watched_traits(const char *call);
+unsigned unwatched_calls(const Object *object);
+
+// An object for link-time optimization cannot be edited without losing that.
+bool can_be_watched(const Object *object);
+
 void watch_calls(const Object *object, ElfDraft *draft); // in `draft`, a copy of `object`

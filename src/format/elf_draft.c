@@ -50,6 +50,12 @@ size_t draft_add_section(ElfDraft *draft, const char *name, Elf64_Shdr header, B
   return section;
 }
 
+size_t draft_add_zeros(ElfDraft *draft, const char *name, Elf64_Shdr header) {
+  size_t section = draft_add_section(draft, name, header, (Bytes){0});
+  draft->sections.items[section].header.sh_size = header.sh_size;
+  return section;
+}
+
 ElfDraft *draft_copy(const ElfFile *file) {
   const Section *table = section_of_type(file, SHT_SYMTAB), *wide = section_of_type(file, SHT_SYMTAB_SHNDX);
   if (!table || table->header.sh_link >= file->sections.count)
@@ -181,7 +187,11 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
                        .sh_info = (uint32_t)section,
                        .sh_addralign = 8,
                        .sh_entsize = sizeof(Elf64_Rela)};
-  if (!table) table = draft_add_section(draft, ".rela.cudasep", header, (Bytes){0});
+  if (!table) {
+    const char *name =
+        format(".rela%s", draft->sections.items[section].name); // bfd pairs some tables by name
+    table = draft_add_section(draft, name, header, (Bytes){0});
+  }
   Elf64_Rela *entry = NEW(Elf64_Rela);
   *entry =
       (Elf64_Rela){relocation.offset, ELF64_R_INFO(relocation.symbol, relocation.type), relocation.addend};

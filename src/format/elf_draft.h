@@ -9,6 +9,7 @@ ElfDraft *draft_new(uint16_t machine);
 
 // Returns the new section's index. Of `header`, the name, offset and size are filled in here.
 size_t draft_add_section(ElfDraft *draft, const char *name, Elf64_Shdr header, Bytes contents);
+size_t draft_add_zeros(ElfDraft *draft, const char *name, Elf64_Shdr header); // SHT_NOBITS, of its size
 void draft_rename_section(ElfDraft *draft, size_t section, const char *name);
 void draft_set_type(ElfDraft *draft, size_t section, uint32_t type);
 void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents);
@@ -33,6 +34,11 @@ size_t draft_section_named(const ElfDraft *draft, const char *name); // the firs
 Bytes draft_contents(const ElfDraft *draft, size_t section);
 uint64_t draft_section_size(const ElfDraft *draft, size_t section);
 void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation);
+
+// Adds the loaded sections of another object, which has no section groups. Its local symbols become hidden
+// ones, with `prefix` before their names. `supplied` maps names that it leaves undefined to the draft's
+// symbols, as size_t.
+void draft_add_object(ElfDraft *draft, const ElfFile *file, const char *prefix, const Table *supplied);
 
 // `blamed` is the name that a failure to write speaks of.
 void write_draft(ElfDraft *draft, const char *path, const char *blamed);

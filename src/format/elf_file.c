@@ -237,3 +237,16 @@ void refuse_unread_relocations(const ElfFile *file) {
            file->name, section->name);
   }
 }
+
+Bytes segment_at(const ElfFile *file, uint64_t address) {
+  Bytes table = bytes_from(file->bytes, file->header.e_phoff);
+  for (size_t i = 0;
+       i < file->header.e_phnum && bytes_hold(table, i * sizeof(Elf64_Phdr), sizeof(Elf64_Phdr)); i++) {
+    Elf64_Phdr segment;
+    memcpy(&segment, table.data + i * sizeof segment, sizeof segment);
+    if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
+        bytes_hold(file->bytes, segment.p_offset, segment.p_filesz))
+      return bytes_slice(file->bytes, segment.p_offset, segment.p_filesz);
+  }
+  return (Bytes){0};
+}

@@ -73,4 +73,6 @@ void refuse_unread_relocations(const ElfFile *file);
 // In a linked file: the bytes from `address` to the end of its section, or none.
 Bytes bytes_at_address(const ElfFile *file, uint64_t address);
 
+Bytes segment_at(const ElfFile *file, uint64_t address); // all of the loaded segment that has it, or none
+
 _Noreturn void fail_as_damaged(const char *name, const char *what);

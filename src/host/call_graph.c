@@ -253,3 +253,10 @@ Addresses runtime_functions(const CallGraph *graph) {
   sort_addresses(&addresses);
   return addresses;
 }
+
+Addresses runtime_addresses(const CallGraph *graph, unsigned traits) {
+  Addresses addresses = {0};
+  EACH(call, graph->runtime_calls)
+    if (traits_of_call(call->name) & traits) PUSH(addresses, call->address);
+  return addresses;
+}

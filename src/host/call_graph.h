@@ -2,6 +2,7 @@
 // that are named. An edge is a call, an address taken, or a pointer in data. The graph is walked backwards,
 // to learn what can reach a kernel, a variable or a call of the runtime.
 #pragma once
+#include "cuda/runtime_calls.h"
 #include "host/entities.h"
 
 typedef struct {
@@ -42,3 +43,6 @@ size_t origin_in(NodeSet set, uint64_t member); // the index of a goal or root t
 Addresses entity_addresses(const CallGraph *graph);
 NodeSet registering_functions(const CallGraph *graph);
 Addresses runtime_functions(const CallGraph *graph); // sorted
+
+// Where the file's calls with any of these traits are.
+Addresses runtime_addresses(const CallGraph *graph, unsigned traits);

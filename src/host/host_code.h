@@ -78,6 +78,5 @@ AreaKind kind_of_section(const Section *section);
 
 HostCode *read_linked_code(const Binary *binary);
 
-// An object that cannot be read is passed over, and so is the static CUDA runtime, whose functions then count
-// as imports. NULL if no object is left.
+// The static CUDA runtime is passed over, so its functions count as imports. NULL if no object is left.
 HostCode *read_object_code(Objects objects);

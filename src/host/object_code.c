@@ -138,24 +138,53 @@ static void apply_relocations(HostCode *host, const Placed *placed) {
     if (tables[i] && placed->sections[i]) add_fixups(host, placed, i, tables[i]);
 }
 
+// Such an object shows only its symbols. So its functions and vtables are one piece of code, which names them
+// all.
+static Placed place_opaque_object(Layout *layout, const Object *object, size_t index) {
+  HostCode *host = layout->host;
+  Placed placed = {object, index, allocate(1, sizeof(uint64_t)),
+                   allocate(object->symbols.count, sizeof(uint32_t))};
+  uint64_t address = placed.sections[0] = layout->next_address;
+  layout->next_address += 2 * GAP;
+  PUSH(host->area_starts, address);
+  PUSH(host->areas, (Area){.address = address, .size = 1, .kind = AREA_CODE, .name = "", .object = index});
+  PUSH(host->starts, address);
+  for (size_t i = 1; i < object->symbols.count; i++) {
+    const Symbol *symbol = &object->symbols.items[i];
+    bool is_code = symbol->defined && (symbol->type == STT_FUNC || is_vtable(symbol->name));
+    placed.globals[i] = add_global(layout, (HostSymbol){symbol->name, address, 0, symbol->type, symbol->bind,
+                                                        symbol->visibility, is_code, false, index});
+  }
+  return placed;
+}
+
+static void name_all_symbols(HostCode *host, const Placed *placed) {
+  for (uint32_t i = 1; i < placed->object->symbols.count; i++)
+    PUSH(host->fixups, (Fixup){placed->sections[0], resolve(host, placed, i), 0, FIXUP_ADDRESS});
+}
+
 HostCode *read_object_code(Objects objects) {
   Layout layout = {.host = NEW(HostCode), .next_address = FIRST_ADDRESS};
   HostCode *host = layout.host;
   VECTOR(Placed) all = {0};
   EACH(object, objects) {
     const ElfFile *file = object->elf;
-    if (!file || !processor_for(file->header.e_machine) || is_static_runtime(object)) continue;
+    if (object->opaque || !processor_for(file->header.e_machine) || is_static_runtime(object)) continue;
     host->processor = processor_for(file->header.e_machine);
     PUSH(all, (Placed){.object = object, .index = INDEX_IN(objects, PLACE(object))});
     place_sections(&layout, &LAST(all));
     add_symbols(&layout, &LAST(all));
   }
+  // They come last, so that an inline function is read from an object that shows its code.
+  EACH(object, objects)
+    if (object->opaque && host->processor)
+      PUSH(all, place_opaque_object(&layout, object, INDEX_IN(objects, PLACE(object))));
   for (size_t i = 0; i < host->symbols.count; i++)
     if (!host->symbols.items[i].defined) host->symbols.items[i].address = made_up_address(i);
-  EACH(placed, all) apply_relocations(host, placed);
+  EACH(placed, all) (placed->object->opaque ? name_all_symbols : apply_relocations)(host, placed);
   sort_addresses(&host->starts);
   sort_addresses(&host->bounds);
   EACH(area, host->areas)
-    area->must_decode = area->kind == AREA_CODE && function_at(host, area->address).size < area->size;
+    area->must_decode = area->kind == AREA_CODE && function_at(host, area->address).size < area->bytes.size;
   return all.count ? host : NULL;
 }

@@ -115,7 +115,7 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   DeviceLink link = device_link_for(in, &plan);
   link.nvcc_line = &code->flags;
   link.image = image;
-  PendingBindings *pending = start_bindings(&plan, binding_question(in, &plan));
+  PendingBindings *pending = start_bindings(&plan, binding_question(in));
   if (request->settings.incremental && !obstacle_to_parts(&link))
     load_summaries(plan.modules, thread_limit(link.nvcc_line));
   continue_bindings(pending);

@@ -3,10 +3,8 @@
 #include "base/scratch.h"
 #include "device/constructors.h"
 #include "device/imports.h"
-#include "device/watching.h"
 #include "link/host/linker_run.h"
 #include "link/plan/record.h"
-#include "link/rewrite/binding.h"
 #include "link/rewrite/edits.h"
 #include "stored/manifest.h"
 
@@ -38,31 +36,11 @@ static void edit_registrations(const LinkedCode *code, bool registers_first, Str
   }
 }
 
-// Plugins have no soname, and several may have one base name.
-static const char *identity_of(const LinkInputs *in, const Plan *plan) {
-  Strings words = STRINGS(output_name(in));
-  if (!find_item(in->line, "soname"))
-    EACH(host, plan->hosts.entries) PUSH(words, host->key);
-  return join(words, " ");
-}
-
-static Table rename_bound_symbols(const LinkInputs *in, const LinkedCode *code) {
-  const Settings *settings = &in->request.settings;
-  if (code->plan.request.is_program) return (Table){0};
-  explain_bindings(settings, &code->bindings);
-  if (joins(settings)) return give_group_names(&code->plan, &code->bindings, settings->group);
-  if (!can_use_private_names(in, &code->plan)) return (Table){0};
-  return give_private_names(&code->plan, &code->bindings, output_name(in), identity_of(in, &code->plan));
-}
-
 // A version script must not hide `exports`. Returns the functions that were compiled hidden.
 static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, Strings exports) {
   Table asked = symbols_to_export(&code->plan);
   Strings unhidden = unhide(&code->plan, &asked);
   EACH(entry, asked.entries) PUSH(exports, entry->key);
-  EACH(entry, code->plan.overrides.entries) PUSH(exports, entry->key);
-  EACH(copy, code->bindings.copies)
-    if (copy->flags & COPY_CROSSES_SCOPES) PUSH(exports, copy->anchor);
   if (code->object)
     EACH(symbol, code->object->object->symbols)
       if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(exports, symbol->name);
@@ -153,11 +131,17 @@ static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
 }
 
 Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
-  Edits edits = {.follower = add_follower(in, code)};
+  Edits edits = {0};
   Strings exports = {0};
+  bool follows = has_follower(&code->bindings);
+  if (follows) watch_objects(&code->plan);
+  if (!code->plan.request.is_program) explain_bindings(&in->request.settings, &code->bindings);
   edit_takeovers(in, code, code->object, &exports);
-  edit_registrations(code, code->bindings.initializer_reaches || edits.follower, &exports);
-  edits.renamed = rename_bound_symbols(in, code);
+  // The initializers of code for link-time optimization cannot be read.
+  edit_registrations(code,
+                     code->bindings.initializer_reaches || follows ||
+                         (has_opaque_object(&code->plan) && in->request.settings.bind != BIND_NONE),
+                     &exports);
   edits.unhidden = edit_exports(in, code, exports);
   edits.always_needed = keep_needed_libraries(in, &code->plan);
   edits.tail = missing_runtimes(in, code);
@@ -167,14 +151,13 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
 
 ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) {
   const Plan *plan = &code->plan;
-  Bindings bindings = code->bindings;
-  if (!ANY(input, plan->selection.objects, is_watched(input->object))) bindings.copies = (VariableCopies){0};
-  InputObject *object = with_follower(in, code->object, bindings.copies);
+  const Bindings bindings = code->bindings;
+  InputObject *object = code->object;
   Strings exports = {0}; // the host link's version script is out of reach
   edit_takeovers(in, code, object, &exports);
   edit_registration(object, plan, &exports);
   explain_bindings(&in->request.settings, &bindings);
-  bind_by_visibility(&bindings, &(Table){0}, !plan->archived_only.entries.count, object->draft);
+  add_carried_code(in, plan, &bindings, NULL, object->draft);
   EACH(input, plan->selection.objects)
     if (bindings.initializer_reaches && registers_late(input->object))
       explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",

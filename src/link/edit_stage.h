@@ -4,11 +4,9 @@
 #include "link/device_stage.h"
 
 typedef struct {
-  const char *follower;  // its object, if the file needs one
   Strings always_needed; // shared libraries to depend on, although the host code names nothing in them
   Strings tail;          // arguments for the end of the line
   Strings unhidden;      // functions that were compiled hidden, and are exported
-  Table renamed;         // symbols that are bound by a private name
 } Edits;
 
 Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code);
@@ -18,11 +16,14 @@ ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code);
 
 bool has_large_device_code(const Plan *plan, const InputObject *device_link); // which may be NULL
 
-// Returns one more object for the host link, whose other objects are then watched; or NULL.
-const char *add_follower(const LinkInputs *in, const LinkedCode *code);
+void explain_bindings(const Settings *settings, const Bindings *bindings);
+bool has_follower(const Bindings *bindings);
+void watch_objects(const Plan *plan);
 
-// For a bare -dlink: its object with the follower merged in.
-InputObject *with_follower(const LinkInputs *in, InputObject *device_link, VariableCopies copies);
+// Adds the binder, the follower and their records to `draft`. `linked` is an earlier output of this link, or
+// NULL.
+void add_carried_code(const LinkInputs *in, const Plan *plan, const Bindings *bindings, const ElfFile *linked,
+                      ElfDraft *draft);
 
 bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan);
 Strings missing_runtimes(const LinkInputs *in, const LinkedCode *code); // as arguments for the linker

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "link/host/side_files.h"
-#include "link/rewrite/binding.h"
 #include "link/rewrite/copies.h"
 #include "link/rewrite/edits.h"
+#include "link/rewrite/second_names.h"
 
 typedef struct {
   const LinkInputs *in;
@@ -14,6 +14,9 @@ typedef struct {
   Bindings bindings; // the code's, and those that the output adds
   Table copies;      // temporary file on the line -> the path of the input that it stands for
   const char *staged;
+  // From the first of two links.
+  const ElfFile *linked;
+  const char *overrides; // an object; may be NULL
 } Stage;
 
 Linker linker_of(const LinkInputs *in) {
@@ -33,37 +36,19 @@ static void run_host_link(Stage *stage, Strings arguments) {
   run_linker(linker_of(stage->in), arguments, stage->staged);
 }
 
-// Without the note, the linker would take the library for one that lacks control-flow protection.
-static ElfDraft *new_reference_object(const Plan *plan) {
-  ElfDraft *draft = draft_new(plan->request.inputs->machine);
-  EACH(input, plan->selection.objects) {
-    const Section *note = input->object->elf ? section_named(input->object->elf, ".note.gnu.property") : NULL;
-    if (!note) continue;
-    draft_add_section(draft, note->name, note->header, note->bytes);
-    break;
-  }
-  return draft;
-}
-
-static const char *write_reference_object(const Stage *stage) {
-  const Plan *plan = &stage->code->plan;
-  ElfDraft *references = new_reference_object(plan);
-  let_overrides_win(plan, references);
-  if (plan->request.is_program)
-    add_binding_records(&stage->bindings, references);
-  else
-    bind_by_visibility(&stage->bindings, &stage->edits->renamed, false, references);
-  return write_temporary_draft(references, "references.o");
+static const char *write_carried_code(const Stage *stage) {
+  ElfDraft *draft = new_object_for(&stage->code->plan);
+  add_carried_code(stage->in, &stage->code->plan, &stage->bindings, stage->linked, draft);
+  return write_temporary_draft(draft, "cudasep.o");
 }
 
 static Strings edited_arguments(Stage *stage) {
   const LinkedCode *code = stage->code;
   const Edits *edits = stage->edits;
   Strings head = {0}, arguments = {0};
-  if (stage->bindings.applied || code->plan.overrides.entries.count)
-    PUSH(head, write_reference_object(stage));
+  if (stage->bindings.applied) PUSH(head, write_carried_code(stage));
+  ADD(&head, stage->overrides);
   if (code->object) PUSH(head, file_for(code->object, NULL));
-  if (edits->follower) PUSH(head, edits->follower);
   put_copies_on_line(&code->plan, &head, &stage->copies);
   EACH(library, edits->always_needed)
     ADD(&head, "--push-state", "--no-as-needed", as_operand(library), "--pop-state");
@@ -73,22 +58,33 @@ static Strings edited_arguments(Stage *stage) {
   return arguments;
 }
 
+static bool learn_of_second_names(Stage *stage, ElfFile *linked) {
+  const Plan *plan = &stage->code->plan;
+  Object program = {.name = linked->name, .elf = linked, .symbols = read_symbols(linked, SHT_DYNSYM)};
+  stage->overrides = let_overrides_win(plan, &program);
+  if (!use_second_kernel_names(plan, &program) && !stage->overrides) return false;
+  explain(
+      "linking again: the program uses symbols that an earlier release of cudasep bound in their library");
+  return true;
+}
+
+static bool learn_of_optimized_code(Stage *stage, ElfFile *linked) {
+  BindingQuestion question = binding_question(stage->in);
+  if (!add_bindings_of_linked_file(&stage->bindings, linked, &question)) return false;
+  explain("linking again: the code from link-time optimization leads to device code too");
+  stage->linked = linked;
+  return true;
+}
+
 // Two things show only in the linked file. Takes them in, and says whether there was any.
 static bool learn_from_output(Stage *stage) {
   const Plan *plan = &stage->code->plan;
-  const char *output = stage->in->request.output;
-  if (plan->names_kernels) {
-    if (!use_private_kernel_names(plan, read_object(output, map_file(stage->staged)))) return false;
-    explain("linking again: the program takes the address of a library's kernel, and the library must learn "
-            "of it");
-    return true;
-  }
-  if (!stage->bindings.applied || plan->request.is_program || !has_opaque_object(plan)) return false;
-  BindingQuestion question = binding_question(stage->in, plan);
-  if (!add_bindings_of_library(&stage->bindings, read_elf(output, map_file(stage->staged)), &question))
-    return false;
-  explain("linking again: the code from link-time optimization has more to bind");
-  return true;
+  bool has_unread_code = stage->bindings.applied && has_opaque_object(plan) &&
+                         (!plan->request.is_program || has_follower(&stage->bindings));
+  if (!plan->uses_second_names && !has_unread_code) return false;
+  ElfFile *linked = read_elf(stage->in->request.output, map_file(stage->staged));
+  bool is_news = plan->uses_second_names && learn_of_second_names(stage, linked);
+  return (has_unread_code && learn_of_optimized_code(stage, linked)) || is_news;
 }
 
 static const char *finish(const Stage *stage) {
@@ -102,7 +98,7 @@ const char *link_host_code(const LinkInputs *in, const LinkedCode *code, const E
   run_host_link(&stage, edited_arguments(&stage));
   if (!is_file(stage.staged)) return finish(&stage); // as after ld --version
   if (learn_from_output(&stage)) run_host_link(&stage, edited_arguments(&stage));
-  if (!code->plan.request.is_program) restore_visibility(stage.staged, &stage.bindings, edits->unhidden);
+  if (!code->plan.request.is_program) restore_visibility(stage.staged, edits->unhidden);
   return finish(&stage);
 }
 

@@ -6,6 +6,7 @@
 #include "link/plan/planner.h"
 #include "link/plan/record.h"
 #include "link/rewrite/offloaded.h"
+#include "runtime/private/rivals.h"
 #include "stored/manifest.h"
 
 // A device-link object that does not fit is made again, from the files that its record names.
@@ -83,25 +84,16 @@ static Strings symbols_to_share(const LinkInputs *in) {
   return patterns;
 }
 
-bool can_use_private_names(const LinkInputs *in, const Plan *plan) {
-  return in->request.product == PRODUCT_LINKED_FILE && !plan->request.is_program &&
-         !find_item(in->line, "version-script") && !has_opaque_object(plan);
-}
-
-BindingQuestion binding_question(const LinkInputs *in, const Plan *plan) {
+BindingQuestion binding_question(const LinkInputs *in) {
   static const DataChoice private = DATA_PRIVATE, shared = DATA_SHARED;
   const Settings *settings = &in->request.settings;
-  bool stays_nameable = can_use_private_names(in, plan) || plan->request.is_program;
-  BindingQuestion question = {
-      .exports_all = find_item(in->line, "rdynamic") || find_item(in->line, "export-dynamic") ||
-                     find_item(in->line, "E"),
-      .request = {.own = settings->own,
-                  .share = symbols_to_share(in),
-                  .runtime = runtime_of_link(in),
-                  .data_stays_nameable = stays_nameable,
-                  .protects_data = !stays_nameable && in->request.product != PRODUCT_SEALED_ARCHIVE,
-                  .protects_tables = in->request.product == PRODUCT_DEVICE_LINK,
-                  .shares_image = joins(settings)}};
+  BindingQuestion question = {.exports_all = find_item(in->line, "rdynamic") ||
+                                             find_item(in->line, "export-dynamic") ||
+                                             find_item(in->line, "E"),
+                              .request = {.own = settings->own,
+                                          .share = symbols_to_share(in),
+                                          .may_have_own_runtime = true,
+                                          .shares_image = joins(settings)}};
   EACH(path, settings->private_files)
     table_add(&question.object_data, open_named_input(in, "--cudasep-private", path)->path, &private);
   EACH(path, settings->shared_files)
@@ -117,5 +109,6 @@ bool defers_device_link(const LinkInputs *in, const Plan *plan) {
 bool has_cuda_libraries(const Plan *plan) {
   return ANY(library, plan->selection.libraries,
              section_named(library->object->elf, MODULE_ID_SECTION) ||
-                 has_record(library->object->elf, BINDINGS_RECORD));
+                 has_record(library->object->elf, BINDINGS_RECORD) ||
+                 section_named(library->object->elf, RIVALS_SECTION));
 }

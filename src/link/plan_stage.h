@@ -11,10 +11,7 @@ Plan final_plan(const LinkInputs *in, Plan plan); // which may run tools, to rea
 DeviceLink device_link_for(const LinkInputs *in, const Plan *plan); // how NVIDIA's tools are to run
 
 // The binding rule's question, from the line and the settings.
-BindingQuestion binding_question(const LinkInputs *in, const Plan *plan);
-
-// Whether the bound symbols can have second names, which a version script or link-time optimization forbids.
-bool can_use_private_names(const LinkInputs *in, const Plan *plan);
+BindingQuestion binding_question(const LinkInputs *in);
 
 bool defers_device_link(const LinkInputs *in, const Plan *plan);
 bool has_cuda_libraries(const Plan *plan); // on the line

@@ -6,32 +6,11 @@
 
 enum { HASH_DIGITS = 8 };
 
-Bytes binding_record(const Bindings *bindings) {
-  Buffer record = {0};
-  EACH(entry, bindings->bound.entries) {
-    const Bound *bound = entry->value;
-    bool is_overridable = bound->kind == BOUND_FUNCTION && bound->symbol->bind == STB_GLOBAL;
-    if (!is_preemptible(bound->symbol) || !(bound->asked || is_overridable || bound->kind == BOUND_DATA))
-      continue;
-    if (bound->perhaps_absent || !(bound->used_inside || bound->asked)) continue;
-    put_number(&record,
-               bound->asked     ? RECORDED_ASKED
-               : is_overridable ? RECORDED_FUNCTION
-                                : RECORDED_DATA,
-               1);
-    put_text(&record, entry->key);
-  }
-  EACH(name, bindings->shared) {
-    put_number(&record, RECORDED_SHARED, 1);
-    put_text(&record, name);
-  }
-  return contents_of(record);
-}
-
 BindingRecord read_binding_record(const ElfFile *file) {
   BindingRecord record = {.present = has_record(file, BINDINGS_RECORD)};
   EACH(entry, text_record_in(file, BINDINGS_RECORD))
     if (*entry) table_add(&record.symbols, entry + 1, entry);
+  EACH(name, text_record_in(file, SHARED_RECORD)) table_add(&record.symbols, name, "s");
   return record;
 }
 
@@ -40,19 +19,9 @@ RecordedBinding recorded_binding(const BindingRecord *record, const char *name) 
   return entry ? (RecordedBinding)*entry : RECORDED_NOT;
 }
 
-const char *private_name(const char *library, const char *name) {
-  return format(PRIVATE_PREFIX "%08" PRIx32 "%s", (uint32_t)text_hash(library), name);
-}
-
 const char *public_name(const char *name) {
   const char *rest = after(name, PRIVATE_PREFIX);
   return rest && strlen(rest) > HASH_DIGITS ? rest + HASH_DIGITS : name;
-}
-
-const char *call_name(const char *library, const char *name) {
-  Digest digest = digest_of_text(library);
-  digest_text(&digest, name);
-  return format(CALL_PREFIX "%016" PRIx64, digest.low);
 }
 
 Table call_names_in(Symbols exported) {

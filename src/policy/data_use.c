@@ -1,10 +1,10 @@
 #include "policy/data_use.h"
 
+#include "cuda/runtime_calls.h"
 #include "host/addresses.h"
 #include "host/trace.h"
-#include "policy/runtime_calls.h"
 
-enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26, TRACED_ARGUMENTS = 4 };
+enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26 };
 
 // What a call does to global data.
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
   const HostCode *host;
   const ImageWork *work;
   Addresses runtime;     // its entry points, sorted
+  NodeSet exposing;      // what leads to a call that gives a device variable's address
   Addresses preemptible; // functions, sorted
   Addresses data;        // where the global variables start, sorted
   size_t *symbols;       // one more than their indices
@@ -123,6 +124,17 @@ static void note_set_under(const Search *search, size_t guard, const Effect *eff
   }
 }
 
+// Such a function may reach the variable through an accessor, and so not be among its users.
+static void note_guard(DataUse *use, uint64_t function) {
+  use->guards_image = true;
+  if (!lists(use->decided_in, function)) PUSH(use->decided_in, function);
+}
+
+static void note_address_holder(DataUse *use, uint64_t function) {
+  use->holds_address = true;
+  if (!lists(use->decided_in, function)) PUSH(use->decided_in, function);
+}
+
 static void note_guarded(Search *search, size_t guard, uint64_t function, uint64_t work) {
   const HostSymbols *symbols = &search->host->symbols;
   PUSH(search->result.guarded,
@@ -147,7 +159,7 @@ static void judge_branch(Search *search, uint64_t function, Steps steps, size_t 
   }
   size_t guard = variable_at(search, steps.items[branch].step.tested);
   DataUse *use = &search->result.uses[guard - 1];
-  use->guards_image |= set_up[1] != set_up[2];
+  if (set_up[1] != set_up[2]) note_guard(use, function);
   use->guards_other |= set_up[1] == set_up[2] && specific[1] == specific[2];
   for (size_t i = 0; i < steps.count; i++) {
     if (marks[i] != 1 && marks[i] != 2) continue;
@@ -185,7 +197,7 @@ static void judge_call_once(Search *search, uint64_t function, Steps steps, uint
     if (steps.items[i].step.flow != FLOW_NEXT || !has_address(search->host->starts, handed) ||
         entity_at(search->graph->entities, handed))
       continue;
-    use->guards_image |= sets_image_up(search, handed);
+    if (sets_image_up(search, handed)) note_guard(use, function);
     if (is_in(search->work->state, handed)) note_guarded(search, variable_at(search, flag), function, handed);
     Effect effect = effect_of(search, handed, 0, depth + 1);
     note_set_under(search, variable_at(search, flag), &effect);
@@ -193,23 +205,33 @@ static void judge_call_once(Search *search, uint64_t function, Steps steps, uint
   use->guards_other |= !use->guards_image;
 }
 
-static void note_step(const Search *search, const Step *step) {
-  bool counts = step->written && step->stored.kind == CONTENTS && step->stored.address == step->written;
-  if (step->written) use_at(search, step->written)->written = true;
-  if (counts) use_at(search, step->written)->counted = true;
-  if (step->tested || step->lost) use_at(search, step->tested ? step->tested : step->lost)->read = true;
-  if (step->stored.kind == CONTENTS && !counts) use_at(search, step->stored.address)->read = true;
+static void note_step(const Search *search, uint64_t function, const Step *step) {
+  if (!step->written) return;
+  DataUse *use = use_at(search, step->written);
+  use->counted |= step->stored.kind == CONTENTS && step->stored.address == step->written;
+  const Entity *stored =
+      step->stored.kind == ADDRESS ? entity_at(search->graph->entities, step->stored.address) : NULL;
+  if (stored) note_address_holder(use, function);
 }
 
-// A callee that is given a variable's address may do anything with it, unless it uploads it.
-static void note_arguments(const Search *search, const Trace *trace) {
-  bool uploads = entity_at(search->graph->entities, address_argument(trace, 0));
-  for (int i = 0; i < TRACED_ARGUMENTS; i++) {
-    Value value = argument_value(trace, i);
-    if (value.kind != ADDRESS && value.kind != CONTENTS) continue;
-    use_at(search, value.address)->read = true;
-    use_at(search, value.address)->written |= value.kind == ADDRESS && !uploads;
+// For a call that takes a device variable's address: the variable's shadow; else 0. Its first argument
+// receives that.
+static uint64_t variable_exposed_by(const Search *search, const Trace *trace, uint64_t callee) {
+  const Entity *entity = entity_at(search->graph->entities, address_argument(trace, 1));
+  return entity && !entity->kernel && is_in(search->exposing, callee) ? entity->address : 0;
+}
+
+// The trace does not follow the address out of a local variable, so any pointer that the function writes may
+// be it.
+static void note_exposure(const Search *search, uint64_t function, Effect *effect, Addresses stores,
+                          uint64_t shadow) {
+  EACH(address, stores) {
+    size_t variable = variable_at(search, address);
+    if (variable <= search->host->symbols.count &&
+        search->host->symbols.items[variable - 1].size >= sizeof(void *) && !use_at(search, address)->counted)
+      note_address_holder(use_at(search, address), function);
   }
+  if (!effect->returned.kind) effect->returned = (Value){ADDRESS, shadow};
 }
 
 static bool is_named_contents(const Search *search, Value value) {
@@ -233,16 +255,22 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
   bool matters = sets_image_up(search, function) || is_in(search->work->specific, function);
   Effect effect = {0};
   Steps steps = {0};
+  uint64_t exposed = 0;
+  Addresses stores = {0}; // since then
   for (Step step; take_step(&trace, &step); search->steps_taken++) {
     if (matters) PUSH(steps, (TracedStep){.step = step});
-    note_step(search, &step);
+    note_step(search, function, &step);
     note_address(search, &effect.written, step.written);
+    if (exposed) note_address(search, &stores, step.written);
     if (step.flow == FLOW_RETURN && !effect.returned.kind)
       effect.returned = trace.registers[processor->returned];
     if (step.flow != FLOW_CALL && (step.flow != FLOW_JUMP || step.named - function < size)) continue;
-    note_arguments(search, &trace);
     if (!step.named) continue;
     uint64_t passed = address_argument(&trace, 0);
+    if (variable_exposed_by(search, &trace, step.named)) {
+      exposed = variable_exposed_by(search, &trace, step.named);
+      note_address(search, &stores, passed);
+    }
     Effect inner = effect_of(search, step.named, variable_at(search, passed) ? passed : 0, depth + 1);
     if (inner.returned.kind != ADDRESS && !is_named_contents(search, inner.returned) &&
         may_run_elsewhere(search, step.named))
@@ -254,12 +282,12 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
     if (!inner.once) continue;
     if (inner.once == argument) effect.once = argument;
     if (matters && inner.once == argument && sets_image_up(search, function)) {
-      use_at(search, argument)->guards_image = true;
+      note_guard(use_at(search, argument), function);
       note_guarded(search, variable_at(search, argument), function, function);
     }
     if (matters) judge_call_once(search, function, steps, inner.once, depth);
   }
-  if (effect.returned.kind) use_at(search, effect.returned.address)->read = true;
+  if (exposed) note_exposure(search, function, &effect, stores, exposed);
   judge_branches(search, function, steps, &effect);
   release(steps.items);
   return effect;
@@ -313,6 +341,7 @@ DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses
                    .host = host,
                    .work = work,
                    .runtime = runtime_functions(graph),
+                   .exposing = reaching(graph, runtime_addresses(graph, EXPOSES_VARIABLE), NULL),
                    .effects = allocate(host->starts.count + 1, sizeof(Effect *)),
                    .result.uses = (DataUse *)allocate(host->symbols.count + 2, sizeof(DataUse)) + 1};
 

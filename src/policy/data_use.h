@@ -27,9 +27,10 @@ typedef struct {
   bool guards_image;
   bool guards_other;  // tested and written, to do once what belongs to the process
   bool counted;       // changed by a step from its own value
-  bool written, read; // the step of a counter is no reading
+  bool holds_address; // of a kernel or device variable, and so of one image's
   size_t
       set_under; // one more than the index of the guard under which the runtime or its own function sets it
+  Addresses decided_in; // the functions in which it was seen to guard an image or to hold an address
 } DataUse;
 
 // Code or an entity that only one outcome of a guard's test leads to.

@@ -1,103 +1,64 @@
 #include "policy/following.h"
 
-#include "device/identity.h"
+#include "device/names.h"
+#include "device/watching.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
 #include "policy/sure_uploads.h"
-#include "runtime/follower.h"
-#include "stored/manifest.h"
+#include "runtime/private/holder.h"
 
 typedef struct {
   const FollowingQuestion *question;
   const CallGraph *graph;
   NodeSet registering;
+  NodeSet writing_unseen; // the code that leads to a write which is not watched
+  bool may_write_any_unseen;
   bool *under_kernels; // by the device graph's nodes
   Table wrappers;      // the index of an object -> the HostSymbol of its module's wrapper
-  Digest *identities;  // by unit, once they are needed
+  Table module_anchors;
+  Prover *prover;
 } Decider;
 
-static bool has_guard_outside(const Decider *decider, NodeSet naming) {
-  EACH(guarded, decider->question->data->guarded) {
-    const HostSymbol *guard = guarded->guard;
-    bool is_outside = !guard || !guard->defined ||
-                      (is_preemptible(guard) && !table_has(decider->question->bound, guard->name));
-    if (is_outside && is_in(naming, guarded->work)) return true;
+// The code that makes such a call, and not through a jump.
+static Addresses unwatched_callers(const FollowingQuestion *question, unsigned traits) {
+  const CallGraph *graph = question->graph;
+  Addresses callers = {0};
+  EACH(call, graph->runtime_calls) {
+    if (!question->watching.stays_unedited || !(watched_traits(call->name) & traits) ||
+        !symbol_outside_areas(graph->host, call->address))
+      continue;
+    EACH(user, users_of(graph, call->address)) {
+      const Area *area = area_at(graph->host, user);
+      if (area && question->watching.stays_unedited[area->object] && !same(area->name, JUMP_SECTION))
+        PUSH(callers, user);
+    }
   }
-  return false;
+  return callers;
 }
 
-// It may recurse, or hand its own address to a profiler.
-static bool is_entry_point(const Decider *decider, uint64_t function) {
-  return ALL(user, users_of(decider->graph, function), user == function);
+static bool names_text(const HostCode *host, const char *text) {
+  return ANY(symbol, host->symbols, starts_with(symbol->name, text)) ||
+         ANY(area, host->areas, starts_with(area->name, ".rodata") && bytes_contain(area->bytes, text));
 }
 
-// Returns whether an entry point leads to the variable and is not proved to upload it.
-static bool list_namers(const Decider *decider, const Entity *entity, NodeSet naming, VariableCopy *copy) {
-  HostSymbols namers = {0};
-  Addresses entries = {0};
-  EACH(symbol, decider->graph->host->symbols) {
-    if (!symbol->defined || !is_function(symbol) || !is_in(naming, symbol->address)) continue;
-    PUSH(namers, *symbol);
-    if (is_entry_point(decider, symbol->address)) PUSH(entries, symbol->address);
-  }
-  Addresses sure = sure_uploaders(decider->graph, entries, entity->address, naming);
-  bool has_unproved_entry = sure.count < entries.count;
-  sort_addresses(&sure);
-  EACH(symbol, namers) {
-    bool sets = !(copy->flags & COPY_CROSSES_SCOPES) && has_address(sure, symbol->address);
-    uint64_t hash = text_hash(symbol->name) | 2;
-    PUSH(copy->namers, sets ? hash | SURE_SETTER : hash & ~(uint64_t)SURE_SETTER);
-    if (sets) copy->flags |= COPY_HAS_SETTERS;
-  }
-  return has_unproved_entry;
-}
-
-static void decide_copy(const Decider *decider, const Entity *entity, const DeviceNode *node,
-                        VariableCopy *copy) {
-  if (node && node->symbol.managed) return;
-  NodeSet naming =
-      reaching(decider->graph, (Addresses){(uint64_t *)&entity->address, 1, 0}, &decider->registering);
-  if (has_guard_outside(decider, naming)) copy->flags |= COPY_CROSSES_SCOPES;
-  bool may_skip_upload = list_namers(decider, entity, naming, copy);
-  // Where kernels may count in it, a sibling's upload is wanted only in place of one that this library skips.
-  Writing writing =
-      node ? writing_by_kernels(decider->question->ownership, node, decider->under_kernels, false)
-           : PERHAPS_WRITTEN;
-  if (writing == NOT_WRITTEN || (writing == PERHAPS_WRITTEN && may_skip_upload)) copy->flags |= COPY_FOLLOWS;
-}
-
-static const HostSymbol *wrapper_of(const Decider *decider, const Entity *entity) {
-  const Area *area = area_at(decider->graph->host, entity->registered_in);
-  return area ? table_get(&decider->wrappers, number_key(area->object)) : NULL;
-}
-
-// C++ makes an inline variable one by its name, whichever modules hold it.
-static const char *anchor_for(Decider *decider, const Entity *entity, const DeviceNode *node) {
-  Digest key = {0};
-  const Unit *unit = node ? &decider->question->ownership->units.items[node->module] : NULL;
-  if (unit && !node->symbol.weak) {
-    Digest *identity = &decider->identities[node->module];
-    if (!identity->low) *identity = code_identity(unit->file, unit->id, unit->codes);
-    key = *identity;
-  }
-  // With no code to read, its id is all that there is of the module.
-  if (!unit && wrapper_of(decider, entity)) digest_text(&key, wrapper_of(decider, entity)->name);
-  digest_text(&key, without_module_id(entity->name, unit ? unit->id : ""));
-  return format(ANCHOR_PREFIX "%s", digest_name(key));
-}
-
-static bool is_named_by_host(const Decider *decider, const Entity *entity) {
-  return ANY(user, users_of(decider->graph, entity->address), !is_in(decider->registering, user));
+// Such code gets a kernel's handle from the runtime, and from there any variable of the image by its name.
+static bool finds_variables_by_name(const CallGraph *graph) {
+  return ANY(call, graph->runtime_calls, IS_ONE_OF(call->name, "cudaGetFuncBySymbol", "cudaGetKernel")) &&
+         (names_text(graph->host, "cuModuleGetGlobal") || names_text(graph->host, "cuLibraryGetGlobal"));
 }
 
 static Decider start_deciding(const FollowingQuestion *question) {
+  const CallGraph *graph = question->graph;
   const DeviceGraph *code = &question->ownership->graph;
   Decider decider = {.question = question,
-                     .graph = question->graph,
-                     .under_kernels = no_nodes(code),
-                     .identities = allocate(question->ownership->units.count, sizeof(Digest))};
-  decider.registering = registering_functions(decider.graph);
-  EACH(symbol, decider.graph->host->symbols)
+                     .graph = graph,
+                     .registering = registering_functions(graph),
+                     .writing_unseen = reaching(graph, unwatched_callers(question, SETS_VARIABLE), NULL),
+                     .may_write_any_unseen =
+                         question->watching.unread_calls & SETS_VARIABLE || finds_variables_by_name(graph),
+                     .under_kernels = no_nodes(code)};
+  decider.prover = start_proving(graph, decider.registering);
+  EACH(symbol, graph->host->symbols)
     if (symbol->defined && wrapper_id(symbol->name))
       table_add(&decider.wrappers, number_key(symbol->object), symbol);
   EACH(node, code->nodes) decider.under_kernels[node->number] = node->symbol.kind == DEVICE_KERNEL;
@@ -105,47 +66,105 @@ static Decider start_deciding(const FollowingQuestion *question) {
   return decider;
 }
 
-VariableCopies decide_following(const FollowingQuestion *question) {
+// An unwatched registration counts too, since the follower then never learns the shadow.
+static bool may_be_written_unseen(const Decider *decider, const Entity *entity) {
+  return decider->may_write_any_unseen ||
+         ANY(user, users_of(decider->graph, entity->address), is_in(decider->writing_unseen, user));
+}
+
+static void decide_copy(const Decider *decider, const Entity *entity, const DeviceNode *node,
+                        VariableCopy *copy) {
+  if (node && node->symbol.managed) return;
+  Uploaders uploaders = find_uploaders(decider->prover, entity->address);
+  copy->setters = uploaders.sure;
+  if (uploaders.sure.count) copy->flags |= COPY_HAS_SETTERS;
+  if (may_be_written_unseen(decider, entity)) return;
+  // Where kernels may count in it, a sibling's upload is wanted only in place of one that this library skips.
+  Writing writing =
+      node ? writing_by_kernels(decider->question->ownership, node, decider->under_kernels, false)
+           : PERHAPS_WRITTEN;
+  if (writing == NOT_WRITTEN || (writing == PERHAPS_WRITTEN && uploaders.has_unproved_entry))
+    copy->flags |= COPY_FOLLOWS;
+}
+
+static const HostSymbol *wrapper_of(const Decider *decider, const Entity *entity) {
+  const Area *area = area_at(decider->graph->host, entity->registered_in);
+  return area ? table_get(&decider->wrappers, number_key(area->object)) : NULL;
+}
+
+static const char *module_of(const Decider *decider, const Entity *entity, const DeviceNode *node) {
+  if (node && !node->symbol.weak) return decider->question->ownership->units.items[node->module].id;
+  const HostSymbol *wrapper = wrapper_of(decider, entity);
+  return wrapper ? wrapper_id(wrapper->name) : "";
+}
+
+static bool is_named_by_host(const Decider *decider, const Entity *entity) {
+  return ANY(user, users_of(decider->graph, entity->address), !is_in(decider->registering, user));
+}
+
+static bool may_be_uploaded(const Decider *decider, const Entity *entity) {
+  bool is_static = without_static_prefix(entity->name) != entity->name;
+  return !entity->kernel && !is_fixed_device_data(entity->name) &&
+         (!(entity->constant || is_static) || is_named_by_host(decider, entity));
+}
+
+static const char *anchor_for(const char *key) { return format(ANCHOR_FORMAT, hash_of_name(key)); }
+
+static const char *anchor_of_module(Decider *decider, const char *id) {
+  const char **anchor = (const char **)table_place(&decider->module_anchors, id);
+  if (!*anchor) *anchor = anchor_for(id);
+  return *anchor;
+}
+
+Following decide_following(const FollowingQuestion *question) {
   Decider decider = start_deciding(question);
-  VariableCopies copies = {0};
-  Table seen = {0};
-  for (size_t i = 0; i < decider.graph->entities.count; i++) {
-    const Entity *entity = &decider.graph->entities.items[i];
-    EntityTraits traits = question->ownership->traits[i];
-    if (entity->kernel || !traits.relocatable || !table_add(&seen, entity->name, NULL)) continue;
-    bool is_named = is_named_by_host(&decider, entity),
-         is_static = without_static_prefix(entity->name) != entity->name;
-    if (is_fixed_device_data(entity->name) || ((entity->constant || is_static) && !is_named)) continue;
-    VariableCopy copy = {.name = entity->name, .anchor = anchor_for(&decider, entity, traits.node)};
-    if (matches_any_symbol(question->own, without_static_prefix(entity->name)))
-      copy.flags = COPY_IS_OWN;
-    else
-      decide_copy(&decider, entity, traits.node, &copy);
+  Following following = {.sees_all_uses = !(question->watching.unread_calls & TAKES_ENTITY) &&
+                                          !unwatched_callers(question, TAKES_ENTITY).count};
+  Table seen = {0}, anchors = {0};
+  Addresses shadows = {0};
+  EACH(entity, decider.graph->entities) {
+    EntityTraits traits = question->ownership->traits[INDEX_IN(decider.graph->entities, entity)];
+    if (!traits.relocatable || !may_be_uploaded(&decider, entity)) continue;
+    VariableCopy copy = {.name = entity->name,
+                         .anchor = anchor_of_module(&decider, module_of(&decider, entity, traits.node))};
     const HostSymbol *wrapper = wrapper_of(&decider, entity);
-    if (wrapper && wrapper->visibility != STV_DEFAULT)
-      copy.flags |= copy.flags & COPY_CROSSES_SCOPES ? COPY_OF_HIDDEN_MODULE : COPY_IS_HIDDEN;
-    PUSH(copies, copy);
+    if (wrapper && wrapper->visibility != STV_DEFAULT && !decider.graph->host->binary)
+      copy.flags = COPY_IS_HIDDEN;
+    if (matches_any_symbol(question->own, without_static_prefix(entity->name))) copy.flags |= COPY_IS_OWN;
+    if (!copy.flags) table_add(&anchors, copy.anchor, NULL);
+    if (!table_add(&seen, entity->name, NULL)) continue;
+    if (traits.node && traits.node->symbol.weak) copy.anchor = anchor_for(entity->name);
+    if (!copy.flags) {
+      decide_copy(&decider, entity, traits.node, &copy);
+      PUSH(shadows, entity->address);
+    }
+    PUSH(following.copies, copy);
   }
-  return copies;
+  following.module_anchors = keys_of(&anchors);
+  NodeSet naming = reaching(decider.graph, shadows, &decider.registering);
+  EACH(symbol, decider.graph->host->symbols)
+    if (symbol->defined && is_function(symbol) && is_in(naming, symbol->address))
+      PUSH(following.namers, symbol->name);
+  return following;
 }
 
-Bytes following_record(VariableCopies copies) {
-  Buffer record = {0};
-  EACH(copy, copies) {
-    put_text(&record, copy->name);
-    put_text(&record, copy->anchor);
-    put_number(&record, copy->flags, 1);
+bool add_setters(Following *following, const Following *of_linked_file) {
+  Table theirs = {0};
+  EACH(copy, of_linked_file->copies) table_add(&theirs, copy->name, copy);
+  bool is_news = false;
+  following->copies = MAP(VariableCopies, copy, following->copies, *copy);
+  EACH(copy, following->copies) {
+    const VariableCopy *linked = table_get(&theirs, copy->name);
+    if (!linked || !(copy->flags & COPY_FOLLOWS)) continue;
+    // What seemed to be an entry point may have a caller in the unread code.
+    is_news |= !same(join(copy->setters, " "), join(linked->setters, " "));
+    copy->setters = linked->setters;
+    copy->flags = (copy->flags & ~(unsigned)COPY_HAS_SETTERS) | (linked->flags & COPY_HAS_SETTERS);
   }
-  return contents_of(record);
-}
-
-VariableCopies read_following_record(const ElfFile *file) {
-  VariableCopies copies = {0};
-  for (Bytes rest = record_in(file, FOLLOWING_RECORD); rest.size;) {
-    VariableCopy copy = {.name = take_text(&rest)};
-    copy.anchor = take_text(&rest);
-    copy.flags = (unsigned)take_number(&rest, 1);
-    if (copy.anchor) PUSH(copies, copy);
-  }
-  return copies;
+  Strings namers = strings_from(following->namers, 0);
+  add_all(&namers, of_linked_file->namers);
+  namers = unique(namers);
+  is_news |= namers.count != following->namers.count;
+  following->namers = namers;
+  return is_news;
 }

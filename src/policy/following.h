@@ -1,42 +1,55 @@
 // Two private libraries that hold one module each have a copy of its device variables, while the host flag
-// that guards an upload may be one for the process. So a copy *follows*: until its own library sets it, it
-// has the value that a sibling last uploaded. Siblings hold the same module, and the loader lets them see
-// each other.
+// that guards an upload may be one for the process. So a copy *follows*: until its own library writes it, it
+// has the value that a sibling last uploaded. Files are *siblings* if they hold the module, and the loader
+// would send its registration from one to the other under nvcc. The second copy would then never have been
+// used, so following changes no build that worked.
 //
-// A copy follows only if no kernel writes it, and its library is not proved to set it. This
-// file decides that, and keeps the record by which check knows of it. runtime/follower.c carries it out.
+// A copy follows only if no kernel writes it, every write of its library can be seen, and its library is not
+// proved to set it. This file decides that. runtime/private/follower.c carries it out.
 #pragma once
-#include "policy/data_use.h"
+#include "host/call_graph.h"
+#include "policy/ownership.h"
 
-#define ANCHOR_PREFIX "__cudasep_family1_"
-
+// The manifest holds these numbers.
 enum {
   COPY_FOLLOWS = 1,
-  COPY_CROSSES_SCOPES = 2, // a flag that is seen to lie outside the library guards its upload
+  COPY_CROSSES_SCOPES = 2, // only in version 1 of families: a flag outside the library guards its upload
   COPY_IS_HIDDEN = 4,      // its module is, so it has no siblings
   COPY_IS_OWN = 8,         // the user has said so
   COPY_HAS_SETTERS = 16,
-  COPY_OF_HIDDEN_MODULE = 32, // even if it crosses scopes
+  COPY_OF_HIDDEN_MODULE = 32, // only in version 1: even if it crosses scopes
 };
 
 typedef struct {
   const char *name;   // on the device
   const char *anchor; // the symbol that siblings have in common
   unsigned flags;
-  Addresses namers; // see runtime/follower.h
+  Strings setters; // entry points that surely upload it
 } VariableCopy;
-
 typedef VECTOR(VariableCopy) VariableCopies;
+
+typedef struct {
+  VariableCopies copies;
+  Strings module_anchors; // any other anchor is that of an inline variable, which many modules may define
+  Strings namers;         // the global functions that lead to a copy
+  bool sees_all_uses;
+} Following;
+
+// Which of the file's calls of the runtime will not be watched (device/watching.h).
+typedef struct {
+  const bool *stays_unedited; // for each object; may be NULL
+  unsigned unread_calls;      // the traits of the calls in code that was not read
+} Watching;
 
 typedef struct {
   const CallGraph *graph;
   const Ownership *ownership;
-  const DataUses *data;
-  const Table *bound; // the names that the rule binds
-  Strings own;        // the user's patterns
+  Watching watching;
+  Strings own; // the user's patterns
 } FollowingQuestion;
 
-VariableCopies decide_following(const FollowingQuestion *question);
+Following decide_following(const FollowingQuestion *question);
 
-Bytes following_record(VariableCopies copies);
-VariableCopies read_following_record(const ElfFile *file); // without the namers
+// Takes in what the linked file shows of code that could not be read before. Says whether that is anything
+// new.
+bool add_setters(Following *following, const Following *of_linked_file);

@@ -62,6 +62,7 @@ static bool spread_once(const DeviceGraph *graph, bool *own) {
 Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   Ownership *ownership = NEW(Ownership);
   EACH(unit, units) add_unit(ownership, unit, limit);
+  ownership->writers = allocate(ownership->units.count, sizeof(ModuleWriters));
   const DeviceGraph *graph = &ownership->graph;
   EACH(entity, entities) {
     DeviceNode *node = entity->constant ? node_named(graph, entity->name) : NULL;
@@ -94,17 +95,35 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   return ownership;
 }
 
+// Reading the PTX once for each of thousands of variables would take minutes.
+static bool writers_in_module(const Ownership *ownership, size_t module, const char *variable,
+                              Strings *writers) {
+  enum { MANY_VARIABLES = 64 };
+  const Unit *unit = &ownership->units.items[module];
+  ModuleWriters *known = &ownership->writers[module];
+  if (!known->was_looked_at) {
+    size_t variables = 0;
+    EACH(symbol, ownership->graph.modules.items[module].symbols) variables += is_device_data(symbol);
+    known->has_all =
+        variables > MANY_VARIABLES && find_all_writers(unit->file, unit->codes, &known->by_variable);
+    known->was_looked_at = true;
+  }
+  if (!known->has_all) return find_writers(unit->file, unit->codes, variable, writers);
+  *writers = *TABLE_ITEM(&known->by_variable, variable, Strings);
+  return true;
+}
+
 Writing writing_by_kernels(const Ownership *ownership, const DeviceNode *variable, const bool *live,
                            bool only_live) {
   Writing writing = NOT_WRITTEN;
+  if (!variable->users.count) return writing;
   bool *asked = allocate(ownership->units.count, sizeof *asked);
   EACH(user, variable->users) {
     size_t module = user->module;
     if (variable->symbol.kind == DEVICE_CONSTANT || !live[user->number] || asked[module]) continue;
     asked[module] = true;
-    const Unit *unit = &ownership->units.items[module];
     Strings writers = {0};
-    if (!find_writers(unit->file, unit->codes, variable->symbol.name, &writers)) writing = PERHAPS_WRITTEN;
+    if (!writers_in_module(ownership, module, variable->symbol.name, &writers)) writing = PERHAPS_WRITTEN;
     EACH(writer, writers) {
       const DeviceNode *node = only_live ? node_named(&ownership->graph, writer) : NULL;
       if (!node || live[node->number]) return WRITTEN;

@@ -18,9 +18,15 @@ typedef struct {
 } EntityTraits;
 
 typedef struct {
+  bool was_looked_at, has_all;
+  Table by_variable; // -> Strings
+} ModuleWriters;
+
+typedef struct {
   DeviceGraph graph;
-  Units units;          // those that the graph's modules were read from
-  EntityTraits *traits; // for each entity
+  Units units;            // those that the graph's modules were read from
+  EntityTraits *traits;   // for each entity
+  ModuleWriters *writers; // for each unit, filled in by writing_by_kernels()
 } Ownership;
 
 // Code that unpacks to more than `limit` is not read. In the graph, variables that were declared const are

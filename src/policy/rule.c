@@ -1,8 +1,10 @@
 #include "policy/rule.h"
 
+#include "cuda/runtime_calls.h"
 #include "format/demangle.h"
 #include "host/addresses.h"
-#include "policy/runtime_calls.h"
+#include "policy/data_use.h"
+#include "runtime/private/rivals.h"
 
 typedef enum { CHOSE_NOTHING, CHOSE_OWN, CHOSE_SHARE } Choice;
 
@@ -19,6 +21,8 @@ typedef struct {
   DataUses data;
   Addresses goals; // own entities and private data
   Strings goal_names;
+  Addresses asked; // the goals that the user has named
+  PrivateDatas private_data;
   Bindings result;
 } Rule;
 
@@ -50,7 +54,7 @@ static Choice choice_for(const Rule *rule, const HostSymbol *symbol) {
 static bool is_never_bound(const HostSymbol *symbol) {
   return !symbol->defined || symbol->bind == STB_LOCAL || is_allocator(symbol->name) ||
          is_type_information(symbol->name) || is_registration_symbol(symbol->name) ||
-         is_runtime_call(symbol->name);
+         is_runtime_call(symbol->name) || is_cudaseps(symbol->name);
 }
 
 static void read_choices(Rule *rule) {
@@ -73,22 +77,31 @@ static void add_goal(Rule *rule, uint64_t address, const char *name) {
   PUSH(rule->goal_names, name);
 }
 
-static void bind(Rule *rule, const HostSymbol *symbol, BoundKind kind, const char *reason,
-                 const char *cause) {
+// Returns the new entry, if there is one.
+static Bound *add_binding(Rule *rule, const HostSymbol *symbol, BoundKind kind, const char *reason,
+                          const char *cause) {
   Choice choice = rule->choices[index_of(rule, symbol)];
-  if (choice == CHOSE_SHARE || is_never_bound(symbol) || table_has(&rule->result.bound, symbol->name)) return;
+  if (choice == CHOSE_SHARE || is_never_bound(symbol) || table_has(&rule->result.bound, symbol->name))
+    return NULL;
   Bound *bound = NEW(Bound);
-  *bound = (Bound){
-      kind, symbol, reason, cause, choice == CHOSE_OWN, false, users_of(rule->graph, symbol->address).count};
+  *bound = (Bound){kind, symbol, reason, cause, choice == CHOSE_OWN, false};
   table_add(&rule->result.bound, symbol->name, bound);
+  return bound;
 }
 
 // Code that names private data is then bound in its turn.
-static void make_private(Rule *rule, const HostSymbol *symbol, const char *reason) {
-  const HostSymbol *both[] = {symbol, table_get(&rule->by_name, guard_partner(symbol->name))};
+static void add_private_data(Rule *rule, PrivateData data, bool is_asked_for) {
+  add_goal(rule, data.symbol->address, data.symbol->name);
+  PUSH(rule->private_data, data);
+  if (is_asked_for) PUSH(rule->asked, data.symbol->address);
+}
+
+// The flag of a variable's initializer goes with it.
+static void make_private(Rule *rule, PrivateData data, const char *reason) {
+  const HostSymbol *both[] = {data.symbol, table_get(&rule->by_name, guard_partner(data.symbol->name))};
   for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
-    bind(rule, both[i], BOUND_DATA, reason, NULL);
-    add_goal(rule, both[i]->address, both[i]->name);
+    add_binding(rule, data.symbol = both[i], BOUND_DATA, reason, NULL);
+    add_private_data(rule, data, rule->choices[index_of(rule, both[0])] == CHOSE_OWN);
   }
 }
 
@@ -145,16 +158,14 @@ static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol
   return NULL;
 }
 
-static void trace_data(Rule *rule, const Table *stateful_objects) {
+static void trace_data(Rule *rule) {
   Addresses functions = {0};
-  bool has_candidates = ANY(entity, rule->graph->entities, !entity->kernel && !entity->constant);
+  bool has_candidates = false;
   EACH(symbol, rule->host->symbols) {
     if (!is_host_variable(rule, symbol)) continue;
     has_candidates |= is_preemptible(symbol);
-    if (symbol->bind == STB_GLOBAL ? !lies_beside_state(stateful_objects, symbol)
-                                   : !image_specific_owner(rule, symbol))
-      continue;
-    PUSH_ALL(functions, users_of(rule->graph, symbol->address));
+    if (symbol->bind != STB_GLOBAL && image_specific_owner(rule, symbol))
+      PUSH_ALL(functions, users_of(rule->graph, symbol->address));
   }
   sort_addresses(&functions);
   rule->data = has_candidates ? find_data_uses(rule->graph, &rule->work, functions)
@@ -172,42 +183,27 @@ static DataUse use_of(const Rule *rule, const HostSymbol *symbol) {
   return use;
 }
 
-// Other objects know it, and so may a program.
-static bool is_in_a_header(const Rule *rule, const HostSymbol *symbol) {
-  const Area *home = area_at(rule->host, symbol->address);
-  EACH(user, users_of(rule->graph, symbol->address)) {
-    const Area *area = area_at(rule->host, user);
-    if (area && home && (area->object != home->object || area->repeatable)) return true;
-  }
-  return false;
-}
-
 // The reason why this variable describes an image, or NULL.
 static const char *tie_to_image(const Rule *rule, const Table *stateful_objects, const HostSymbol *symbol) {
   DataUse use = use_of(rule, symbol);
-  if (rule->request->protects_data && symbol->bind == STB_GLOBAL && is_in_a_header(rule, symbol) &&
-      !lies_beside_state(stateful_objects, symbol))
-    return NULL; // check reports it if it turns out to guard several images
   if (use.guards_image) return "it guards the set-up of this library's image";
   if (is_in(rule->own, symbol->address)) return "it points to this library's launchers";
+  if (use.holds_address) return "it holds the address of a device variable";
   bool set_for_image = use.set_under && rule->data.uses[use.set_under - 1].guards_image;
   if (set_for_image && !use.guards_other && !use.counted) return "it is set along with this library's image";
-  if (symbol->bind == STB_GLOBAL) {
-    // Where binding would keep a program from naming it, a setting or a statistic is left alone.
-    bool is_internal = use.written && use.read && !is_in_a_header(rule, symbol);
-    return lies_beside_state(stateful_objects, symbol) && (rule->request->data_stays_nameable || is_internal)
-               ? "its object defines a device variable"
-               : NULL;
-  }
+  if (symbol->bind == STB_GLOBAL)
+    return lies_beside_state(stateful_objects, symbol) ? "its object defines a device variable" : NULL;
   bool is_the_processes = use.counted || use.guards_other || use.set_under;
   return !is_the_processes && !is_guard(symbol->name) && image_specific_owner(rule, symbol)
              ? "it is a static of a function that works on this library's image"
              : NULL;
 }
 
+// The helpers of an extended lambda are not among these: they hold its host function, which only their own
+// file has set.
 static bool is_toolchains(const char *name) {
-  return strstr(name, "__device_stub_") || strstr(name, "__nv_") || strstr(name, "__ioinit") ||
-         MATCHES_ONE_OF(name, "__gcov*", "__llvm_gcov*");
+  return strstr(name, "__device_stub_") || (strstr(name, "__nv_") && !strstr(name, "__nv_hdl_helper")) ||
+         strstr(name, "__ioinit") || MATCHES_ONE_OF(name, "__gcov*", "__llvm_gcov*");
 }
 
 // A static variable cannot be shared. All the code that names it must agree on which library's it is.
@@ -215,43 +211,64 @@ static void add_static_goals(Rule *rule, const Table *stateful_objects) {
   EACH(symbol, rule->host->local_data) {
     if (!is_host_variable(rule, symbol) || is_toolchains(symbol->name)) continue;
     DataChoice choice = choice_for_object(rule, symbol);
-    bool is_private =
-        choice == DATA_PRIVATE || (choice == DATA_BY_RULE && lies_beside_state(stateful_objects, symbol));
+    PrivateData data = {.symbol = symbol,
+                        .lies_beside_state =
+                            choice == DATA_BY_RULE && lies_beside_state(stateful_objects, symbol)};
+    bool is_private = choice == DATA_PRIVATE || data.lies_beside_state;
     EACH(user, users_of(rule->graph, symbol->address))
       is_private |= is_in(rule->own, user) && !has_address(rule->host->constructors, user);
-    if (is_private) add_goal(rule, symbol->address, symbol->name);
+    if (is_private) add_private_data(rule, data, choice == DATA_PRIVATE);
   }
+}
+
+// A variable goes with the code that made it private, with the flag of its initializer, and with the guard
+// under which it is set.
+static Addresses ties_of(const Rule *rule, const HostSymbol *symbol) {
+  const HostSymbol *both[] = {symbol, table_get(&rule->by_name, guard_partner(symbol->name))};
+  Addresses ties = {0};
+  for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
+    const DataUse *use = &rule->data.uses[index_of(rule, both[i])];
+    PUSH(ties, both[i]->address);
+    PUSH_ALL(ties, use->decided_in);
+    if (use->set_under) PUSH(ties, rule->host->symbols.items[use->set_under - 1].address);
+  }
+  return ties;
 }
 
 static void decide_data(Rule *rule) {
   Table stateful_objects = objects_with_state(rule);
-  trace_data(rule, &stateful_objects);
+  trace_data(rule);
   add_static_goals(rule, &stateful_objects);
   EACH(symbol, rule->host->symbols) {
     Choice choice = rule->choices[index_of(rule, symbol)];
-    if (choice == CHOSE_OWN && !is_host_variable(rule, symbol)) add_goal(rule, symbol->address, symbol->name);
+    if (choice == CHOSE_OWN && !is_host_variable(rule, symbol)) {
+      add_goal(rule, symbol->address, symbol->name);
+      PUSH(rule->asked, symbol->address);
+    }
     if (choice == CHOSE_SHARE || !is_host_variable(rule, symbol)) continue;
     const char *reason =
         choice == CHOSE_OWN ? "that was asked for" : tie_to_image(rule, &stateful_objects, symbol);
-    bool serves_group = rule->request->shares_image && symbol->bind != STB_GLOBAL && choice != CHOSE_OWN;
-    if (reason && !serves_group) make_private(rule, symbol, reason);
+    if (!reason) continue;
+    bool lies_beside = symbol->bind == STB_GLOBAL && lies_beside_state(&stateful_objects, symbol);
+    make_private(rule,
+                 (PrivateData){symbol, use_of(rule, symbol).guards_image, lies_beside, ties_of(rule, symbol)},
+                 reason);
   }
 }
 
 // With a runtime in each library, a launch is set up in one copy and must be made in the same.
 static bool needs_own_runtime(const Rule *rule, EntityTraits traits) {
-  RuntimeKind runtime = rule->request->runtime;
-  if (!traits.relocatable) return runtime == RUNTIME_STATIC && !traits.stateful;
-  return runtime == RUNTIME_STATIC || (runtime == RUNTIME_NONE && !traits.stateful &&
-                                       !runtime_addresses(rule->graph, PREPARES_KERNEL).count);
+  return rule->request->may_have_own_runtime && (traits.relocatable || !traits.stateful);
 }
 
 static void bind_entity(Rule *rule, const HostSymbol *symbol, const Entity *entity) {
   EntityTraits traits = rule->ownership->traits[entity - rule->graph->entities.items];
-  if ((traits.own && traits.relocatable) || rule->choices[index_of(rule, symbol)] == CHOSE_OWN ||
-      (entity->kernel && is_preemptible(symbol) && needs_own_runtime(rule, traits)))
-    bind(rule, symbol, entity->kernel ? BOUND_KERNEL : BOUND_SHADOW,
-         entity->kernel ? "it stands for a kernel" : "it stands for a device variable", NULL);
+  bool is_private = (traits.own && traits.relocatable) || rule->choices[index_of(rule, symbol)] == CHOSE_OWN;
+  if (!is_private && !(entity->kernel && is_preemptible(symbol) && needs_own_runtime(rule, traits))) return;
+  Bound *bound =
+      add_binding(rule, symbol, entity->kernel ? BOUND_KERNEL : BOUND_SHADOW,
+                  entity->kernel ? "it stands for a kernel" : "it stands for a device variable", NULL);
+  if (bound) bound->for_runtime = !is_private;
 }
 
 static NodeSet reaching_static_data(const Rule *rule) {
@@ -272,41 +289,20 @@ static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
   NodeSet calling = reaching(graph, runtime_addresses(graph, call_traits), &left);
   NodeSet with_statics = reaching_static_data(rule),
           handed = reaching(graph, runtime_addresses(graph, TAKES_ENTITY), &left);
-  RuntimeKind runtime = rule->request->runtime;
   EACH(symbol, rule->host->symbols) {
     if (!is_function(symbol) || !is_in(calling, symbol->address) || is_in(bound, symbol->address)) continue;
-    if (symbol->bind != STB_GLOBAL || rule->request->shares_image ||
-        (runtime == RUNTIME_STATIC && is_in(handed, symbol->address)) ||
-        (runtime != RUNTIME_SHARED && !is_in(with_statics, symbol->address)))
-      bind(rule, symbol, BOUND_FUNCTION, "it must call this library's copy of the CUDA runtime", NULL);
+    bool is_needed = symbol->bind != STB_GLOBAL || rule->request->shares_image ||
+                     (rule->request->may_have_own_runtime &&
+                      (is_in(handed, symbol->address) || !is_in(with_statics, symbol->address)));
+    Bound *entry = is_needed ? add_binding(rule, symbol, BOUND_FUNCTION,
+                                           "it must call this library's copy of the CUDA runtime", NULL)
+                             : NULL;
+    if (entry) entry->for_runtime = true;
   }
 }
 
-// Each user of a class has its own copy of the vtable, unless a virtual function is defined out of line. Then
-// that function's object has the only one, and a program with an inline constructor names it.
-static NodeSet tables_with_strong_functions(const Rule *rule) {
-  Addresses tables = {0};
-  EACH(symbol, rule->host->symbols) {
-    if (!symbol->defined || symbol->bind != STB_GLOBAL || !is_function(symbol)) continue;
-    EACH(user, users_of(rule->graph, symbol->address)) {
-      const Area *area = area_at(rule->host, user);
-      if (area && area->kind != AREA_CODE && area->object == symbol->object) PUSH(tables, user);
-    }
-  }
-  return node_set(rule->graph, tables);
-}
-
-// Where its kernels have no state, another library's copy of such a table does as well.
-static bool is_left_for_programs(const Rule *rule, const HostSymbol *table, NodeSet with_strong_functions) {
-  return (table->bind == STB_GLOBAL || is_in(with_strong_functions, table->address)) &&
-         !is_in(rule->work.specific, table->address) && !rule->choices[index_of(rule, table)];
-}
-
-static void bind_code(Rule *rule) {
-  NodeSet bound = reaching(rule->graph, rule->goals, &rule->replaceable);
+static void bind_code(Rule *rule, NodeSet bound) {
   NodeSet past_hooks = reaching(rule->graph, rule->goals, NULL);
-  bool protects_tables = rule->request->protects_tables;
-  NodeSet with_strong_functions = protects_tables ? tables_with_strong_functions(rule) : (NodeSet){0};
   EACH(symbol, rule->host->symbols) {
     if (is_never_bound(symbol)) continue;
     const Entity *entity = entity_at(rule->graph->entities, symbol->address);
@@ -314,13 +310,10 @@ static void bind_code(Rule *rule) {
     if (entity) {
       bind_entity(rule, symbol, entity);
     } else if (is_in(bound, symbol->address) && area && area->kind != AREA_DATA) {
-      if (protects_tables && !is_function(symbol) &&
-          is_left_for_programs(rule, symbol, with_strong_functions))
-        continue;
       // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): what reaches a goal has one
       const char *cause = rule->goal_names.items[origin_in(bound, symbol->address)];
-      bind(rule, symbol, is_function(symbol) ? BOUND_FUNCTION : BOUND_TABLE,
-           is_function(symbol) ? "it reaches " : "it points to code that reaches ", cause);
+      add_binding(rule, symbol, is_function(symbol) ? BOUND_FUNCTION : BOUND_TABLE,
+                  is_function(symbol) ? "it reaches " : "it points to code that reaches ", cause);
     } else if (symbol->is_hook && is_in(past_hooks, symbol->address) &&
                !rule->choices[index_of(rule, symbol)]) {
       PUSH(rule->result.hooks, symbol->name);
@@ -334,8 +327,33 @@ static void bind_code(Rule *rule) {
   // Without -dc and without state, every stub is bound, so whatever is handed one needs this runtime.
   if (has_relocatable_code)
     bind_for_runtime(rule, bound, TAKES_ENTITY | PER_RUNTIME);
-  else if (rule->request->runtime == RUNTIME_STATIC && !has_state)
+  else if (rule->request->may_have_own_runtime && !has_state)
     bind_for_runtime(rule, bound, TAKES_ENTITY | CONFIGURES_LAUNCH);
+}
+
+static Leads leads_of(const Rule *rule, NodeSet bound_code) {
+  Leads leads = find_leads(
+      &(LeadsQuestion){rule->graph, rule->ownership, bound_code, rule->replaceable, rule->private_data});
+  NodeSet to_asked = reaching(rule->graph, rule->asked, &rule->replaceable);
+  EACH(entry, rule->result.bound.entries) {
+    const Bound *bound = entry->value;
+    const HostSymbol *symbol = bound->symbol;
+    unsigned flags = bound->kind == BOUND_DATA    ? LISTED_STATE
+                     : symbol->bind != STB_GLOBAL ? LISTED_INLINE
+                                                  : 0;
+    if (bound->asked) flags |= LISTED_ASKED;
+    if (is_in(to_asked, symbol->address)) flags |= LISTED_LEADS_TO_ASKED;
+    if (bound->for_runtime) flags |= LISTED_NEEDS_RUNTIME;
+    if (bound->kind == BOUND_KERNEL) flags |= LISTED_STUB;
+    if (is_preemptible(symbol)) list_symbol(&leads, rule->graph, symbol, flags);
+  }
+  EACH(symbol, rule->host->symbols) {
+    const Entity *entity = is_preemptible(symbol) ? entity_at(rule->graph->entities, symbol->address) : NULL;
+    if (entity && !is_own(rule, INDEX_IN(rule->graph->entities, entity)) &&
+        !rule->choices[index_of(rule, symbol)])
+      list_symbol(&leads, rule->graph, symbol, LISTED_HEADER_ONLY);
+  }
+  return leads;
 }
 
 bool initializer_reaches_device(const CallGraph *graph) {
@@ -351,7 +369,9 @@ Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const Bi
   find_own_entities(&rule);
   find_work(&rule);
   decide_data(&rule);
-  bind_code(&rule);
+  NodeSet bound_code = reaching(graph, rule.goals, &rule.replaceable);
+  bind_code(&rule, bound_code);
+  rule.result.leads = leads_of(&rule, bound_code);
   rule.result.initializer_reaches = initializer_reaches_device(graph);
   EACH(node, ownership->graph.nodes) {
     const DeviceSymbol *symbol = &node->symbol;
@@ -360,8 +380,8 @@ Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const Bi
         (is_state(node) || (symbol->kind == DEVICE_FUNCTION && symbol->address_taken));
   }
   rule.result.applied = true;
-  if (!request->shares_image && !graph->host->binary)
-    rule.result.copies = decide_following(
-        &(FollowingQuestion){graph, ownership, &rule.data, &rule.result.bound, request->own});
+  if (!request->shares_image)
+    rule.result.following =
+        decide_following(&(FollowingQuestion){graph, ownership, request->watching, request->own});
   return rule.result;
 }

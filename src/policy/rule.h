@@ -1,8 +1,10 @@
-// The one rule for what a private library binds: what belongs to an image, and nothing that belongs to the
-// process. The linker applies it to objects, and repair to a linked library. check judges by the same
-// ownership, the same runtime calls and the same guards. docs/binding.md gives the rule as a table.
+// The one rule for which host symbols a private library binds against a rival: what belongs to an image, and
+// nothing that belongs to the process. The linker applies it to objects, and repair to a linked library.
+// check judges by the same ownership, the same runtime calls and the same guards. docs/binding.md gives the
+// rule as a table.
 #pragma once
 #include "policy/following.h"
+#include "policy/leads.h"
 
 typedef enum { RUNTIME_NONE, RUNTIME_SHARED, RUNTIME_STATIC } RuntimeKind;
 
@@ -11,11 +13,9 @@ typedef enum { DATA_BY_RULE, DATA_PRIVATE, DATA_SHARED } DataChoice;
 typedef struct {
   Strings own, share;        // the user's patterns
   const DataChoice *objects; // the user's choice for each object's data; may be NULL
-  RuntimeKind runtime;       // RUNTIME_NONE where it is not known
-  bool data_stays_nameable;  // a program can name data although it is bound
-  // Binding by protected visibility stops the link of a program that names the symbol.
-  bool protects_data, protects_tables;
-  bool shares_image; // with the other libraries of a group
+  bool may_have_own_runtime; // the loaded library knows whether it has
+  bool shares_image;         // with the other libraries of a group
+  Watching watching;
 } BindingRequest;
 
 typedef enum {
@@ -29,11 +29,10 @@ typedef enum {
 typedef struct {
   BoundKind kind;
   const HostSymbol *symbol;
-  const char *reason;  // a clause, which `cause` ends if there is one
-  const char *cause;   // a mangled name, or NULL
-  bool asked;          // by the user
-  bool perhaps_absent; // for the linker: its object may not be in the host link
-  bool used_inside;    // the library refers to it itself
+  const char *reason; // a clause, which `cause` ends if there is one
+  const char *cause;  // a mangled name, or NULL
+  bool asked;         // by the user
+  bool for_runtime;   // it leads to no own entity, and is bound only where runtimes differ
 } Bound;
 
 typedef struct {
@@ -43,7 +42,8 @@ typedef struct {
   bool has_identity;        // its modules have variables, or functions whose address is taken
   bool applied;             // false where the rule was not asked
   Strings shared;           // the symbols that the user leaves to the loader
-  VariableCopies copies;    // of the device variables that a sibling may hold too
+  Leads leads;
+  Following following;
 } Bindings;
 
 Bindings apply_rule(const CallGraph *graph, const Ownership *ownership, const BindingRequest *request);

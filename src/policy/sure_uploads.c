@@ -1,18 +1,23 @@
 #include "policy/sure_uploads.h"
 
+#include "cuda/runtime_calls.h"
 #include "host/addresses.h"
 #include "host/trace.h"
-#include "policy/runtime_calls.h"
 
 enum { DEEPEST_CALL = 8, MOST_STEPS = 20000, TRACED_ARGUMENTS = 4 };
+enum { WORK_LIMIT = 1 << 24 }; // for all variables together; past it, nothing more is proved
 
-typedef struct {
+struct Prover {
   const CallGraph *graph;
   Addresses runtime, uploads; // the runtime's functions, and those that upload; sorted
-  NodeSet naming, uploading;
+  NodeSet registering, uploading;
+  HostSymbols functions; // by address
+  size_t work;
+  // For the variable in hand.
   uint64_t shadow;
+  NodeSet naming;
   Table proved; // "FUNCTION HANDED" -> non-NULL if it is
-} Prover;
+};
 
 typedef struct {
   Addresses places;
@@ -48,7 +53,7 @@ static Body read_body(Prover *prover, uint64_t function, bool is_handed_it, int 
   Body body = {0};
   Trace trace = start_trace(prover->graph->host, function);
   uint64_t size = trace.rest.size;
-  for (Step step; take_step(&trace, &step) && body.steps.count < MOST_STEPS;) {
+  for (Step step; take_step(&trace, &step) && body.steps.count < MOST_STEPS; prover->work++) {
     bool is_call =
         step.named && (step.flow == FLOW_CALL || (step.flow == FLOW_JUMP && step.named - function >= size));
     bool uploads = is_call && call_uploads(prover, &trace, step.named, is_handed_it, depth);
@@ -84,25 +89,87 @@ static bool always_uploads(const Body *body) {
         changed = true;
       }
     }
-  return leads[0];
+  bool does = leads[0];
+  release(leads);
+  return does;
 }
 
 static bool is_sure(Prover *prover, uint64_t function, bool is_handed_it, int depth) {
   const char *key = format("%jx %d", (uintmax_t)function, is_handed_it);
-  if (depth < DEEPEST_CALL && table_add(&prover->proved, key, NULL)) {
+  if (depth < DEEPEST_CALL && prover->work < WORK_LIMIT && table_add(&prover->proved, key, NULL)) {
     Body body = read_body(prover, function, is_handed_it, depth);
     if (always_uploads(&body)) *table_place(&prover->proved, key) = prover;
+    release(body.places.items);
+    release(body.steps.items);
+    release(body.uploads.items);
   }
   return table_get(&prover->proved, key);
 }
 
-Addresses sure_uploaders(const CallGraph *graph, Addresses functions, uint64_t shadow, NodeSet naming) {
-  Prover prover = {.graph = graph,
-                   .runtime = runtime_functions(graph),
-                   .uploads = runtime_addresses(graph, UPLOADS),
-                   .naming = naming,
-                   .shadow = shadow};
-  sort_addresses(&prover.uploads);
-  prover.uploading = reaching(graph, prover.uploads, NULL);
-  return FILTER(Addresses, function, functions, is_sure(&prover, function, false, 0));
+static int by_symbol_address(const void *a, const void *b) {
+  return ORDER(((const HostSymbol *)a)->address, ((const HostSymbol *)b)->address);
+}
+
+Prover *start_proving(const CallGraph *graph, NodeSet registering) {
+  Prover *prover = NEW(Prover);
+  *prover = (Prover){
+      .graph = graph,
+      .runtime = runtime_functions(graph),
+      .uploads = runtime_addresses(graph, UPLOADS),
+      .registering = registering,
+      .functions = FILTER(HostSymbols, symbol, graph->host->symbols, symbol->defined && is_function(symbol)),
+      .naming = node_set(graph, (Addresses){0})};
+  sort_addresses(&prover->uploads);
+  SORT(prover->functions, by_symbol_address);
+  prover->uploading = reaching(graph, prover->uploads, NULL);
+  return prover;
+}
+
+// It may recurse, or hand its own address to a profiler.
+static bool has_no_caller(const CallGraph *graph, uint32_t node) {
+  for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
+    if (graph->users[i] && graph->users[i] != node) return false;
+  return true;
+}
+
+static void judge_entry(Prover *prover, uint64_t address, Uploaders *uploaders) {
+  HostSymbols functions = prover->functions;
+  for (size_t i = COUNT_BEFORE(&(HostSymbol){.address = address}, functions, by_symbol_address);
+       i < functions.count && functions.items[i].address == address; i++) {
+    if (is_sure(prover, address, false, 0))
+      PUSH(uploaders->sure, functions.items[i].name);
+    else
+      uploaders->has_unproved_entry = true;
+  }
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// A file may have thousands of variables, so this takes time for the nodes that lead to the variable, and no
+// others.
+Uploaders find_uploaders(Prover *prover, uint64_t shadow) {
+  const CallGraph *graph = prover->graph;
+  if (prover->work >= WORK_LIMIT) return (Uploaders){.has_unproved_entry = true};
+  prover->shadow = shadow;
+  prover->proved = (Table){0};
+  VECTOR(uint32_t) nodes = {0};
+  PUSH(nodes, (uint32_t)rank_of(graph->nodes, shadow));
+  prover->naming.nodes[nodes.items[0]] = 1;
+  for (size_t next = 0; next < nodes.count; next++)
+    for (size_t i = graph->first_user[nodes.items[next]]; i < graph->first_user[nodes.items[next] + 1];
+         i++, prover->work++) {
+      uint32_t user = graph->users[i];
+      if (!user || prover->naming.nodes[user] || prover->registering.nodes[user]) continue;
+      prover->naming.nodes[user] = 1;
+      PUSH(nodes, user);
+    }
+  Uploaders uploaders = {0};
+  EACH(node, nodes)
+    if (has_no_caller(graph, node)) judge_entry(prover, graph->nodes.items[node - 1], &uploaders);
+  EACH(node, nodes) prover->naming.nodes[node] = 0;
+  release(nodes.items);
+  SORT(uploaders.sure, by_name);
+  return uploaders;
 }

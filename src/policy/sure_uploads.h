@@ -4,6 +4,13 @@
 #pragma once
 #include "host/call_graph.h"
 
-// Of the `functions`, those that surely upload the variable with this shadow. `naming` is all that leads to
-// it.
-Addresses sure_uploaders(const CallGraph *graph, Addresses functions, uint64_t shadow, NodeSet naming);
+typedef struct Prover Prover;
+Prover *start_proving(const CallGraph *graph, NodeSet registering);
+
+// The *entry points* that lead to a variable: global functions that nothing in the file calls.
+typedef struct {
+  Strings sure; // those that surely upload it, sorted
+  bool has_unproved_entry;
+} Uploaders;
+
+Uploaders find_uploaders(Prover *prover, uint64_t shadow);

@@ -28,15 +28,6 @@ void *runtime_function(void **cache, const char *name) {
   abort();
 }
 
-void *driver_function(void **cache, const char *name) {
-  if (LOAD(*cache)) return LOAD(*cache);
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void *function = dlsym(driver ? driver : RTLD_DEFAULT, name);
-  if (!function) dlerror(); // the program must not take this for a failure of its own
-  STORE(*cache, function);
-  return function;
-}
-
 static uint64_t context_if_any(void) {
   int (*identify)(void *, unsigned long long *) = DRIVER(cuCtxGetId, void *, unsigned long long *);
   unsigned long long id;

@@ -1,20 +1,12 @@
-// Finds the functions of the CUDA runtime and driver. A joined file's forwarders hide the runtime's own
-// names, and the driver is not among its libraries. A lookup takes the loader's lock, so the caller must hold
-// none.
+// Finds the functions of the CUDA runtime, whose own names a joined file's forwarders hide. A lookup takes
+// the loader's lock, so the caller must hold none.
 #pragma once
-#include "runtime/carried.h"
+#include "runtime/driver_calls.h"
 
 CARRIED void *runtime_function(void **cache, const char *name); // aborts if there is none
-CARRIED void *driver_function(void **cache, const char *name);  // NULL while the driver is not loaded
 
 // RUNTIME(cudaFree, void *)(memory) calls a function that returns a status.
-#define LOOKED_UP(finder, name, ...)                                                                         \
-  ((int (*)(__VA_ARGS__))({                                                                                  \
-    static void *cache;                                                                                      \
-    finder(&cache, #name);                                                                                   \
-  }))
 #define RUNTIME(name, ...) LOOKED_UP(runtime_function, name, __VA_ARGS__)
-#define DRIVER(name, ...) LOOKED_UP(driver_function, name, __VA_ARGS__)
 
 // A number for this thread's context, which is made if need be. It is never used again, and is 0 after a
 // failure.

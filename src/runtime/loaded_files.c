@@ -13,15 +13,9 @@
 #define OWN_MACHINE EM_AARCH64
 #endif
 
-// NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr)
-#define EACH_SEGMENT(segment, file)                                                                          \
-  for (const Elf64_Phdr *segment = (file)->dlpi_phdr; segment < (file)->dlpi_phdr + (file)->dlpi_phnum;      \
-       segment++)
-
 static char *address_in(const LoadedFile *file, uintptr_t offset) {
-  return (char *)(file->dlpi_addr + offset);
+  return (char *)(file->dlpi_addr + offset); // NOLINT(performance-no-int-to-ptr)
 }
-// NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr)
 
 static const Elf64_Dyn *dynamic_entries(const LoadedFile *file) {
   static const Elf64_Dyn none = {DT_NULL, {0}};
@@ -30,39 +24,43 @@ static const Elf64_Dyn *dynamic_entries(const LoadedFile *file) {
   return &none;
 }
 
-static uintptr_t dynamic_value(const LoadedFile *file, int64_t tag) {
+uintptr_t dynamic_value(const LoadedFile *file, int64_t tag) {
   for (const Elf64_Dyn *entry = dynamic_entries(file); entry->d_tag != DT_NULL; entry++)
     if (entry->d_tag == tag) return entry->d_un.d_val;
   return 0;
 }
 
-// The loader has relocated these entries, except where they are read-only. NULL if there is no such table.
-static const void *dynamic_table(const LoadedFile *file, int64_t tag) {
+// The loader has relocated these entries, except where they are read-only.
+const void *dynamic_table(const LoadedFile *file, int64_t tag) {
   uintptr_t value = dynamic_value(file, tag);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return (const void *)(value && value < file->dlpi_addr ? value + file->dlpi_addr : value);
 }
 
-static void *definition_if_named(const LoadedFile *file, uint32_t index, const char *name) {
+static const Elf64_Sym *symbol_if_named(const LoadedFile *file, uint32_t index, const char *name) {
   const Elf64_Sym *symbol = (const Elf64_Sym *)dynamic_table(file, DT_SYMTAB) + index;
-  if (symbol->st_shndx == SHN_UNDEF ||
-      strcmp((const char *)dynamic_table(file, DT_STRTAB) + symbol->st_name, name) != 0)
-    return NULL;
-  return (void *)(file->dlpi_addr + symbol->st_value); // NOLINT(performance-no-int-to-ptr)
+  bool has_address = symbol->st_shndx != SHN_UNDEF || symbol->st_value;
+  return has_address && !strcmp((const char *)dynamic_table(file, DT_STRTAB) + symbol->st_name, name) ? symbol
+                                                                                                      : NULL;
 }
 
-void *exported_by(const LoadedFile *file, const char *name) {
-  const uint32_t *table = dynamic_table(file, DT_GNU_HASH), *old_table = dynamic_table(file, DT_HASH);
-  void *found = NULL;
-  for (uint32_t i = 1; !table && old_table && !found && i < old_table[1]; i++)
-    found = definition_if_named(file, i, name);
+const Elf64_Sym *symbol_with_address(const LoadedFile *file, const char *name) {
+  const uint32_t *table = dynamic_table(file, DT_GNU_HASH),
+                 *old_table = table ? NULL : dynamic_table(file, DT_HASH);
+  const Elf64_Sym *found = NULL;
+  for (uint32_t i = 1; old_table && !found && i < old_table[1]; i++) found = symbol_if_named(file, i, name);
   if (!table || !table[0]) return found;
   uint32_t hash = 5381;
   for (const char *at = name; *at; at++) hash = hash * 33 + (unsigned char)*at;
   const uint32_t *buckets = table + 4 + 2 * table[2], *chain = buckets + table[0];
   for (uint32_t i = buckets[hash % table[0]]; i && !found; i = chain[i - table[1]] & 1 ? 0 : i + 1)
-    found = definition_if_named(file, i, name);
+    if ((chain[i - table[1]] | 1) == (hash | 1)) found = symbol_if_named(file, i, name);
   return found;
+}
+
+void *exported_by(const LoadedFile *file, const char *name) {
+  const Elf64_Sym *symbol = symbol_with_address(file, name);
+  return symbol && symbol->st_shndx != SHN_UNDEF ? address_in(file, symbol->st_value) : NULL;
 }
 
 const char *name_of_file(const LoadedFile *file) {
@@ -109,7 +107,7 @@ bool is_relocated(const LoadedFile *file) {
   return !dynamic_value(file, DT_INIT_ARRAYSZ) || lies_in_file(file, *constructors, 1, PF_X);
 }
 
-void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {
+void *next_signed_mark(const LoadedFile *file, const char *signature, size_t *position, unsigned *kind) {
   enum { OTHERS_AHEAD = 8, SIGNATURE_AT = 8, KIND_AT = 15, DISTANCE_AT = 16, MARK_SIZE = 24 };
   char *const *constructors = dynamic_table(file, DT_INIT_ARRAY);
   size_t count = dynamic_value(file, DT_INIT_ARRAYSZ) / sizeof *constructors;
@@ -117,7 +115,7 @@ void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {
   for (size_t last = *position + OTHERS_AHEAD; *position < count && *position < last;) {
     char *mark = constructors[(*position)++];
     if (!lies_in_file(file, mark, MARK_SIZE, PF_R | PF_X) ||
-        memcmp(mark + SIGNATURE_AT, MARK_SIGNATURE, KIND_AT - SIGNATURE_AT) != 0)
+        memcmp(mark + SIGNATURE_AT, signature, KIND_AT - SIGNATURE_AT) != 0)
       continue;
     int64_t distance;
     memcpy(&distance, mark + DISTANCE_AT, sizeof distance);
@@ -125,6 +123,10 @@ void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {
     return mark + DISTANCE_AT + distance;
   }
   return NULL;
+}
+
+void *next_mark(const LoadedFile *file, size_t *position, unsigned *kind) {
+  return next_signed_mark(file, MARK_SIGNATURE, position, kind);
 }
 
 // Some linkers put notes of different alignments into one segment, which then cannot be walked in order.

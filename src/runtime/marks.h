@@ -15,12 +15,12 @@
 enum { MARK_OF_MEMBER = 1, MARK_OF_STORED_IMAGE = 2, MARK_OF_VARIABLES = 3, LAST_KNOWN_MARK = 3 };
 
 // The data has an unwinding entry of its own, or check would read it as the rest of the constructor.
-#define DEFINE_MARK(kind, symbol)                                                                            \
+#define DEFINE_SIGNED_MARK(signature, kind, symbol, priority)                                                \
   __asm__(".pushsection .text.cudasep_mark, \"ax\", %progbits\n.balign 8\n"                                  \
           "1: .cfi_startproc\n" LANDING_PAD "ret\n.cfi_endproc\n.balign 8\n"                                 \
-          ".cfi_startproc\n.ascii \"" MARK_SIGNATURE "\"\n.byte " #kind "\n.quad " #symbol                   \
-          " - .\n.cfi_endproc\n"                                                                             \
-          ".section .init_array.00001, \"aw\", %init_array\n.balign 8\n.quad 1b\n.popsection")
+          ".cfi_startproc\n.ascii \"" signature "\"\n.byte " #kind "\n.quad " #symbol " - .\n.cfi_endproc\n" \
+          ".section .init_array." priority ", \"aw\", %init_array\n.balign 8\n.quad 1b\n.popsection")
+#define DEFINE_MARK(kind, symbol) DEFINE_SIGNED_MARK(MARK_SIGNATURE, kind, symbol, "00001")
 
 // One image of several, if the link was incremental.
 typedef struct {

@@ -8,5 +8,6 @@ typedef enum {
   FOLLOWING_RECORD,
   IMPORTS_RECORD,
   PARTS_RECORD,
-  OFFER_RECORD, // it is empty, and says that the library offers its variables to those that import its code
+  OFFER_RECORD,  // it is empty, and says that the library offers its variables to those that import its code
+  SHARED_RECORD, // the host symbols that the user leaves to the loader
 } RecordKind;

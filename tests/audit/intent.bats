@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# Where the source's intent cannot be known, the first link that sees both sides stops, and check reports a
-# fault. Each switch then gives its meaning.
+# The last release bound symbols at link time. Where that may go against the source's intent, the first link that sees
+# both sides stops, and check reports a fault. Linking the library again cures it.
 load ../link/fixture
+load ../link/releases
 
 # stopped ID SYMBOL LINK-ARGUMENT...: the program's link is refused, and check has that fault in a plain one.
 stopped() {
@@ -18,19 +19,18 @@ silent() {
   cudasep check main
 }
 
+# bats test_tags=slow
 @test "an override of a bound function wins as with nvcc, or else stops the link" {
+  need_history third
   echo 'extern "C" int run_a() { return 5; } extern "C" int relay(); int main() { return relay(); }' | g++ -x c++ -c - -o mock.o
   echo 'int run_a(void); int relay(void) { return run_a(); }' | cc -fPIC -x c -c - -o relay.o
-  for compiler in "$NVCC" cudasep-cc; do
-    "$compiler" -arch="$ARCH" -cudart shared -shared a.o relay.o common.o -o liba.so
-    silent mock.o -L. -la
-    run -5 ./main
-  done
-  cudasep-cc -dlink a.o relay.o common.o -o a.dlink.o
+  third cudasep-cc -cudart shared -shared a.o relay.o common.o -o liba.so
+  silent mock.o -L. -la
+  run -5 ./main
+  third cudasep-cc -dlink a.o relay.o common.o -o a.dlink.o
   g++ -shared a.o relay.o common.o a.dlink.o "${CUDART_SHARED[@]}" -o liba.so
   stopped ignored-override run_a mock.o -L. -la
-  assert_contains "$output" --cudasep-share
-  cudasep-cc --cudasep-share=run_a -cudart shared -shared a.o relay.o common.o -o liba.so
+  ROUTE=bare-dlink library a a.o relay.o common.o
   silent mock.o -L. -la
   run -5 ./main
   cudasep-cc --cudasep-own=run_a -cudart shared -shared a.o relay.o common.o -o liba.so
@@ -38,15 +38,17 @@ silent() {
   assert_equal "$(reached ./main || true)" liba.so
 }
 
+# bats test_tags=slow
 @test "a guard that host code elsewhere also has is reported as split" {
+  need_history third
   local flag='inline bool &ready() { static bool flag; return flag; }'
   module guarded.o <<< "$flag"'
 __device__ int state;
 void set_up() { int one = 1; if (!ready()) cudaMemcpyToSymbol(state, &one, sizeof one); ready() = true; }'
   echo "$flag void set_up(); int main() { set_up(); return ready(); }" | g++ -x c++ -c - -o asks.o
-  cudasep-cc -cudart shared -shared guarded.o -o liba.so
+  third cudasep-cc -cudart shared -shared guarded.o -o liba.so
   stopped split-singleton "ready()::flag" asks.o -L. -la
-  cudasep-cc --cudasep-share=ready -cudart shared -shared guarded.o -o liba.so
+  cudasep-cc -cudart shared -shared guarded.o -o liba.so
   silent asks.o -L. -la
   run -1 recorded ./main
 }

@@ -32,7 +32,7 @@ needs_data() {
   run -0 repair_all
   assert_contains "$output" "not cured"
   assert_contains "$output" "$2"
-  EXPECTED=${EXPECTED/libb.so libb.so liba.so libb.so/liba.so libb.so} # repaired libraries do not follow
+  EXPECTED=${EXPECTED/libb.so liba.so libb.so/liba.so libb.so} # repaired libraries do not follow
   assert_differs "$(outcome ./main)" "$EXPECTED"
   run -0 repair_all --data
   refute_contains "$output" "not cured"

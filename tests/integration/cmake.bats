@@ -118,3 +118,13 @@ END
   run ! cmake -S project -B other
   assert_contains "$output" "before add_subdirectory"
 }
+
+# bats test_tags=slow
+@test "the module imports device code from a library two PRIVATE steps down" {
+  run ! cmake_build cmake-deep
+  assert_contains "$output" "Undefined reference to '_Z10add_offseti'"
+  rm -r "the build"
+  cmake_build cmake-deep "$MODULE"
+  assert_contains "$(cudasep inspect "the build/libtop.so")" libbottom.so
+  cudasep check "the build/libtop.so"
+}

@@ -199,5 +199,5 @@ int main() {
   return swapcontext(&caller, &callee) || !size;
 }'
   host_link frame.o -o frame
-  assert_equal "$(reached ./frame)" frame
+  assert_equal "$(RECORDER_ONLY=symbol-address reached ./frame)" frame
 }

@@ -23,7 +23,7 @@ cross_reached() {
   qemu-aarch64 -L /usr/$CROSS -E LD_LIBRARY_PATH=. ./main 2>&1 > /dev/null | cut -d ' ' -f 2 | xargs
 }
 
-APART="liba.so libb.so libb.so liba.so libb.so libb.so liba.so" # b follows a's upload, until it makes its own
+APART="liba.so libb.so liba.so libb.so libb.so liba.so" # b follows a's upload, until it makes its own
 
 @test "private libraries, by each route; nvcc's fail" {
   for level in -O0 -O2; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What binds inside a library, and what keeps its ordinary meaning.
+# What a library binds against a rival, and what keeps its ordinary meaning.
 # shellcheck disable=SC2153 # NVCC is set by the helpers
 load fixture
 
@@ -32,7 +32,7 @@ END
 
 assert_binding() {
   local names
-  names=$(preemptible "$1")
+  names=$(left_to_rival "$1")
   for name in hook host_only shared_counter _Znwm _ZTI4Task _ZZ9singletonvE5count; do assert_contains "$names" $name; done
   for name in launcher operations _ZTV4Task _ZN4Task6launchEv _ZZ9flag_oncevE4done _ZZ8std_oncevE4flag; do
     refute_contains "$names" $name
@@ -55,9 +55,7 @@ assert_binding() {
       cudasep-link g++ -fuse-ld=$linker -shared mixed.o mixed.dlink.o -o whole.so
       assert_binding whole.so
       g++ -fuse-ld=$linker -shared mixed.o mixed.dlink.o -o bare.so
-      # A linker may keep a relocation for protected data; the loader then binds it locally.
-      assert_equal "$(readelf -W --dyn-syms bare.so | awk '$6 == "PROTECTED" && $8 ~ /^(launcher|operations|_ZTV4Task|hook|host_only)$/ { print $8 }' | sort | xargs)" \
-        "$(printf '%s\n' launcher operations _ZTV4Task | sort | xargs)"
+      assert_binding bare.so
     done
   done
 }
@@ -103,14 +101,14 @@ END
   cudasep-cc -shared entry.o a.o common.o librelay.a -o whole.so
   "$NVCC" -arch="$ARCH" -shared entry.o a.o common.o librelay.a -o control.so
   assert_contains "$(preemptible control.so)" relay
-  refute_contains "$(preemptible bare.so) $(preemptible whole.so)" relay
+  refute_contains "bare $(left_to_rival bare.so) whole $(left_to_rival whole.so)" relay
 }
 
 @test "symbols of libraries that the driver adds stay preemptible" {
   mixed_object -O0
   cudasep-link g++ -shared -static-libstdc++ mixed.o -o whole.so
   assert_binding whole.so
-  assert_contains "$(preemptible whole.so)" __cxa_throw
+  assert_contains "$(left_to_rival whole.so)" __cxa_throw
 }
 
 @test "a user's version script and -Bsymbolic-functions keep their effect" {
@@ -120,7 +118,7 @@ END
   assert_equal "$(exports versioned.so | sort | xargs)" "$(printf '%s\n' V1 {host_only,launcher,operations}@@V1 | sort | xargs)"
   cudasep-link g++ -shared mixed.o -Wl,-Bsymbolic-functions -o symbolic.so
   refute_contains "$(preemptible symbolic.so)" host_only
-  refute_contains "$(preemptible symbolic.so)" _ZTV4Task
+  refute_contains "$(left_to_rival symbolic.so)" _ZTV4Task
 }
 
 @test "what the linker's own options bind stays bound" {
@@ -144,7 +142,7 @@ asm(".symver go_v2,go@@V2");'
   for linker in bfd gold lld; do
     command -v ld.$linker > /dev/null || continue
     cudasep-link g++ -fuse-ld=$linker -shared versioned.o user.o -Wl,--version-script=exports.map -o whole.so
-    refute_contains "$(preemptible whole.so)" go@
+    assert_equal "$(left_to_rival whole.so | grep -cx go)" 0
     assert_contains "$(exports whole.so)" go@@V2
   done
 }
@@ -152,12 +150,12 @@ asm(".symver go_v2,go@@V2");'
 @test "--cudasep-share and --cudasep-own overrule the rule, as a dynamic list does" {
   mixed_object -O0
   cudasep-cc --cudasep-share=launcher --cudasep-share=flag_once --cudasep-own='host_*' -shared mixed.o -o chosen.so
-  assert_contains "$(preemptible chosen.so)" launcher
-  assert_contains "$(preemptible chosen.so)" _ZZ9flag_oncevE4done
-  refute_contains "$(preemptible chosen.so)" host_only
+  assert_contains "$(left_to_rival chosen.so)" launcher
+  assert_contains "$(left_to_rival chosen.so)" _ZZ9flag_oncevE4done
+  refute_contains "$(left_to_rival chosen.so)" host_only
   echo '{ launcher; };' > list
   cudasep-link g++ -shared mixed.o -Wl,--dynamic-list=list -o listed.so
-  assert_contains "$(preemptible listed.so)" launcher
+  assert_contains "$(left_to_rival listed.so)" launcher
 }
 
 @test "the list of runtime calls has every one that a toolkit's header gives a kernel or a symbol" {
@@ -168,14 +166,14 @@ asm(".symver go_v2,go@@V2");'
       grep -E 'const void *\* *(func|symbol|symbolPtr|entryFuncAddr)\b|cudaKernelNodeParams|cudaGraphNodeParams|cudaLaunchParams' |
       sed -n 's/^ *extern .* \(cuda[A-Za-z]*\)\(_v2\)\?(.*/\1/p')
     assert_contains "$names" cudaMemcpyToSymbol
-    for name in $names; do assert_contains "$(< "$ROOT/src/policy/runtime_calls.c")" "{\"$name\", TAKES_ENTITY"; done
+    for name in $names; do assert_contains "$(< "$ROOT/src/cuda/runtime_calls.c")" "{\"$name\", TAKES_ENTITY"; done
   done
 }
 
 @test "--cudasep-bind chooses how much is private" {
   mixed_object -O0
   cudasep-cc --cudasep-bind=registration -shared mixed.o -o registration.so
-  assert_contains "$(preemptible registration.so)" launcher
+  assert_contains "$(left_to_rival registration.so)" launcher
   refute_contains "$(exports registration.so)" __cudaRegisterLinkedBinary
   CUDASEP_BIND=none cudasep-cc -shared mixed.o -o none.so
   assert_contains "$(exports none.so)" __cudaRegisterLinkedBinary
@@ -185,10 +183,10 @@ asm(".symver go_v2,go@@V2");'
 @test "--cudasep-private makes an object's data private, and the code that uses it" {
   mixed_object -O0
   cudasep-link --cudasep-private=mixed.o g++ -shared mixed.o -o private.so
-  refute_contains "$(preemptible private.so)" host_only
-  refute_contains "$(preemptible private.so | sed 's/^/ /')" " shared_counter"
+  refute_contains "$(left_to_rival private.so)" host_only
+  refute_contains "$(left_to_rival private.so | sed 's/^/ /')" " shared_counter"
   assert_contains "$(exports private.so | sed 's/^/ /')" " shared_counter"
-  assert_contains "$(preemptible private.so)" _ZZ9singletonvE5count
+  assert_contains "$(left_to_rival private.so)" _ZZ9singletonvE5count
 }
 
 @test "--cudasep-symbol-prefix renames on copies, in archives too" {
@@ -205,7 +203,7 @@ asm(".symver go_v2,go@@V2");'
 @test "--cudasep-explain says what changed, and why" {
   run -0 cudasep-cc --cudasep-explain -shared a.o libcommon.a -o liba.so
   assert_contains "$output" "cudasep-cc: device link: libcommon.a(common.o)"
-  assert_contains "$output" "cudasep-cc: binding run_a locally: it reaches "
+  assert_contains "$output" "cudasep-cc: binding run_a locally against a rival: it reaches "
   run -0 cudasep-cc -shared a.o libcommon.a -o liba.so
   assert_equal "$output" ""
 }

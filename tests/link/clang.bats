@@ -51,7 +51,7 @@ clang_example() { for name in "${@:2}"; do clang_module "$name.o" "$1" "$EXAMPLE
   clang_module common.o new "$ROOT/tests/scenarios/state.cu"
   host_linked cudasep-link g++ %.o common.o
   g++ main.o -L. -la -lb -o main
-  assert_equal "$(reached ./main)" "liba.so libb.so libb.so liba.so libb.so libb.so liba.so"
+  assert_equal "$(reached ./main)" "liba.so libb.so liba.so libb.so libb.so liba.so"
   if have_gpu; then assert_equal "$(./main)" "7 7 7"; fi
   assert_contains "$(cudasep check main)" "[private-variable]"
   CUDASEP_ROLE=joined host_linked cudasep-link g++ %.o common.o

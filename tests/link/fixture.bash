@@ -48,6 +48,29 @@ shared() { for_both "$1" -arch="$ARCH" -cudart shared -shared %.o "${@:2}" -o li
 # host_linked LINKER... : liba.so and libb.so by a host link. LINKER includes the inputs.
 host_linked() { for_both "$@" -shared "${CUDART_SHARED[@]}" -o lib%.so; }
 
+# library NAME OBJECT...: libNAME.so, linked by $ROUTE. A host link also gets the array LINK_FLAGS.
+library() {
+  local host=(g++ -shared "${@:2}" "${LINK_FLAGS[@]}" "${CUDART_SHARED[@]}" -o "lib$1.so")
+  case $ROUTE in
+    nvcc) "$NVCC" -arch="$ARCH" -cudart shared -shared "${@:2}" -o "lib$1.so" ;;
+    one-step) cudasep-cc -arch="$ARCH" -cudart shared -shared "${@:2}" -o "lib$1.so" ;;
+    bare-dlink) cudasep-cc -arch="$ARCH" -dlink "${@:2}" -o "$1.dlink.o" && "${host[0]}" "$1.dlink.o" "${host[@]:1}" ;;
+    host-link) cudasep-link "${host[@]}" ;;
+  esac
+}
+
+# For the start of a source. RESULT(KERNEL) launches it, and gives the number that it stores.
+# shellcheck disable=SC2034 # for the tests
+RESULT='#include "result.cuh"
+#define RESULT(kernel) result_of([](int *out) { kernel<<<1, 1>>>(out); })'
+
+# printed [COMMAND...]: what ./main prints, on the GPU or else with the recorder.
+printed() {
+  if have_gpu; then "${@:-./main}"; return; fi
+  recorded "${@:-./main}" > /dev/null
+  cat "$RECORDED_OUTPUT"
+}
+
 # launches_from FILE FILE: ./main launches from the first, the second and the first again. With a GPU, the
 # values are right as well.
 launches_from() {
@@ -94,6 +117,12 @@ image_of() { objcopy -O binary -j .nv_fatbin "$1" "$1.image" && [[ -s $1.image ]
 exports() { nm -D --defined-only "$1" | cut -d ' ' -f 3; }
 # The symbols that the loader looks up for a library, and so could find in another.
 preemptible() { readelf -rW "$1" | awk '$5 { print $5 }'; }
+# Those that it still takes from a rival, which is a copy of itself, once it is loaded.
+left_to_rival() {
+  compile_once interposed cc "$ROOT/tests/link/interposed.c" -Wl,--no-as-needed "${CUDART_SHARED[@]}" -ldl
+  cp "$1" rival.so
+  ./interposed ./rival.so "./$1"
+}
 
 # fake_nvcc < BASH: a toolkit whose nvcc runs that text first, and then the real one.
 fake_nvcc() {

@@ -23,12 +23,6 @@ libraries() { shared "$@" common.o support.o -L. -lcontext; }
 linked() { "${@:-g++}" -DFIRST=a -DSECOND=b "$POOL/main.cpp" -L. -la -lb -lcontext -o main; }
 opened() { g++ -DFIRST=a -DSECOND=b "-DPLUGINS=$1" "$POOL/main.cpp" -ldl -o main; }
 
-printed() {
-  if have_gpu; then "${@:-./main}"; return; fi
-  recorded "${@:-./main}" > /dev/null
-  cat "$RECORDED_OUTPUT"
-}
-
 @test "an upload under a flag on the heap reaches both libraries, by every route and with either runtime" {
   objects guard heap upload
   libraries "$NVCC"
@@ -48,26 +42,16 @@ printed() {
 }
 
 # bats test_tags=slow
-@test "code for -mcmodel=large is followed: a flag crosses scopes, and a set-up that cannot follow is refused" {
+@test "code for -mcmodel=large is followed, and a set-up that cannot follow is refused" {
   [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
   HOST_FLAGS=(-mcmodel=large)
   objects guard outside upload
   libraries cudasep-cc
-  opened RTLD_LOCAL
+  opened RTLD_GLOBAL
   assert_equal "$(printed)" "7 7 7"
   objects started_once heap address
   libraries cudasep-cc
   refused "unset-variable" -- linked cudasep-link g++
-}
-
-# bats test_tags=slow
-@test "a flag that lives in a register across a TLS descriptor's call is seen to lie outside" {
-  [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-  HOST_FLAGS=(-mtls-dialect=gnu2)
-  objects guard heap_once upload
-  libraries cudasep-cc
-  opened RTLD_LOCAL
-  assert_equal "$(printed)" "7 7 7"
 }
 
 # bats test_tags=slow
@@ -115,7 +99,7 @@ printed() {
   HOST_FLAGS=(-flto)
   objects guard heap_once upload
   libraries cudasep-cc
-  opened RTLD_LOCAL
+  opened RTLD_GLOBAL
   assert_equal "$(printed)" "7 7 7"
   objects override none upload
   libraries cudasep-cc
@@ -125,6 +109,8 @@ printed() {
   for_both cudasep-cc -dlink %.o common.o support.o -o %.dlink.o
   host_linked g++ %.o common.o support.o %.dlink.o
   linked
+  assert_equal "$(printed)" "10 1020 1010" # as in one program: b's upload cannot be proved, so b follows
+  host_linked cudasep-link g++ %.o common.o support.o
   assert_equal "$(printed)" "10 20 1010"
 }
 
@@ -156,13 +142,18 @@ extern \"C\" int run_$name() { start_all(); work_$name<<<1, 1>>>(); return block
   assert_equal "$(printed)" "10 20 10"
 }
 
-@test "a sibling that is opened later catches up, also across scopes if its flag does" {
+@test "a sibling that is opened later catches up; plugins in scopes of their own stay as nvcc leaves them" {
   objects guard heap stream "$NVCC" -dc
   libraries cudasep-cc
-  for scope in RTLD_GLOBAL RTLD_LOCAL; do
-    opened $scope
-    assert_equal "$(printed)" "7 7 7"
+  opened RTLD_GLOBAL
+  assert_equal "$(printed)" "7 7 7"
+  opened RTLD_LOCAL
+  for compiler in "$NVCC" cudasep-cc; do
+    libraries "$compiler"
+    assert_equal "$(printed)" "7 0 7"
   done
+  run -1 cudasep check --local main liba.so libb.so
+  assert_contains "$output" "[shared-guard]"
 }
 
 @test "a framework that one library starts serves the other, unless they are kept apart" {
@@ -278,14 +269,13 @@ END
 @test "what a library has set on one device, it still follows on another" {
   if have_gpu; then skip "needs the recorder's many devices"; fi
   stepping_libraries
-  run -0 recorded ./steps a.get b.set.1 a.set.2 a.use.1 a.set.3
-  assert_equal "$(grep to-symbol <<< "$output" | cut -d ' ' -f 2 | xargs)" "libb.so liba.so liba.so liba.so libb.so"
+  assert_equal "$(printed ./steps a.get b.set.1 a.set.2 b.get a.use.1 b.get a.set.3 b.get a.use.0 b.get)" "0;1;0;3;1;"
 }
 
-@test "on a GPU: an upload in a captured stream follows each time that the graph runs" {
+@test "on a GPU: a graph has only its own upload, and a sibling never overwrites what it wrote" {
   need_gpu
   for runtime in shared static; do
     stepping_libraries $runtime
-    assert_equal "$(printed ./steps b.use.0 a.set_by_graph.8 a.get b.get)" "8;8;"
+    assert_equal "$(printed ./steps b.use.0 a.set_by_graph.8 b.get b.set.3 a.get b.get)" "0;8;3;"
   done
 }

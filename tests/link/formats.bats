@@ -1,23 +1,8 @@
 #!/usr/bin/env bats
 # What was stored by the tools of earlier releases links and loads with today's.
-# shellcheck disable=SC2030,SC2031 # each test sets its own role
+# shellcheck disable=SC2030,SC2031,SC2034 # each test sets its own role, and the helpers read ROUTE
 load fixture
-
-FORMAT_1=1d9e50e
-
-SECOND_RELEASE=ae911e1
-
-build_tools_of() { git -C "$ROOT" archive "$1" | tar x && make -s -j "$(nproc)" CFLAGS=-O0; }
-
-# first TOOL ARGUMENT..., and second
-first() { "$(once format-1 build_tools_of $FORMAT_1)/build/bin/$1" "${@:2}"; }
-second() { "$(once second-release build_tools_of $SECOND_RELEASE)/build/bin/$1" "${@:2}"; }
-
-need_history() {
-  cc -E -include libelf.h -x c /dev/null &> /dev/null || skip "needs libelf's headers, for the earlier release"
-  git -C "$ROOT" cat-file -e $FORMAT_1 2> /dev/null || skip "needs the repository's history"
-  "${1:-first}" cudasep-cc -arch="$ARCH" -dc -fPIC "$EXAMPLE"/{a,b,common}.cu
-}
+load releases
 
 # bats test_tags=slow
 @test "objects, device links and libraries" {
@@ -114,5 +99,44 @@ need_history() {
       assert_equal "$output" "${BASH_REMATCH[1]} ${BASH_REMATCH[1]} ${BASH_REMATCH[1]}"
       if have_gpu; then assert_equal "$(./steps $first +a +b a b a)" "1 11 12"; fi
     done
+  done
+}
+
+# A variable that a uploads and b only reads, in objects of the last release.
+following_objects() {
+  echo "$RESULT"'
+__constant__ int table;
+__global__ void read_table(int *out) { *out = table; }
+void upload(int value) { cudaMemcpyToSymbol(table, &value, sizeof value); }
+int fetch() { return RESULT(read_table); }' > common.cu
+  echo 'void upload(int); int fetch(); extern "C" int run_a() { upload(7); return fetch(); }' > a.cu
+  echo 'int fetch(); extern "C" int run_b() { return fetch(); }' > b.cu
+  third cudasep-cc -arch="$ARCH" -I"$EXAMPLE" -dc -fPIC a.cu b.cu common.cu
+}
+
+# bats test_tags=slow
+@test "objects, archives and device links of the last release still follow, in its libraries and in today's" {
+  need_history third
+  following_objects
+  follow() { cudasep-link g++ main.o -L. -la -lb -o main; assert_equal "$(printed)" "7 7 7"; cudasep check main; }
+  for_both third cudasep-cc -cudart shared -shared %.o common.o -o lib%.so
+  follow
+  ar rcs libcommon.a common.o
+  for ROUTE in one-step bare-dlink; do for_both library % %.o libcommon.a; follow; done
+  for_both third cudasep-cc -dlink %.o common.o -o %.dlink.o
+  host_linked cudasep-link g++ %.o common.o %.dlink.o
+  follow
+}
+
+# bats test_tags=slow
+@test "uploads follow between a library of the last release and one of today, either way" {
+  need_history third
+  following_objects
+  for name in a b; do
+    ROUTE=one-step for_both library % %.o common.o
+    third cudasep-cc -cudart shared -shared $name.o common.o -o lib$name.so
+    cudasep-link g++ main.o -L. -la -lb -o main
+    assert_equal "$(printed)" "7 7 7"
+    cudasep check main
   done
 }

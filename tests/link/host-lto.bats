@@ -24,8 +24,6 @@ library_with_overridable_function() {
     "${linker[@]}" puller.o libmock.a -L. -lcore -o main
     run -60 ./main
   done
-  g++ user.o mock.o -L. -lcore -o main # the control
-  run -1 ./main
 }
 
 @test "so does one in clang's bitcode" {
@@ -36,7 +34,7 @@ library_with_overridable_function() {
   run -60 ./main
 }
 
-@test "bitcode is read by whichever linker is to link it, with no clang at hand" {
+@test "bitcode needs no clang at hand" {
   need clang++ ld.lld
   for_lto clang++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
   for_lto clang++ thin.o -flto=thin <<< 'int run(); int step() { return 60; } int main() { return run(); }'
@@ -56,29 +54,7 @@ library_with_overridable_function() {
   done
 }
 
-@test "a driver that is clang under another name compiles its own bitcode" {
-  need clang++
-  for_lto clang++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
-  clang++ -flto mock.o -Wl,--unresolved-symbols=ignore-all -o probe || skip "needs LLVM's plugin for ld"
-  mkdir tools
-  ln -s "$(type -P false)" tools/clang
-  ln -s "$(type -P clang++)" tools/c++
-  library_with_overridable_function cudasep-cc
-  PATH=$PWD/tools:$PATH cudasep-link c++ -flto mock.o -L. -lcore -o main
-  run -60 ./main
-}
-
-@test "a link stops where such code matters and nothing can compile it" {
-  library_with_overridable_function cudasep-cc
-  for_lto g++ mock.o <<< 'int run(); int step() { return 60; } int main() { return run(); }'
-  printf '#!/bin/sh\ncase "$*" in *nolto-rel*) exit 1 ;; esac\nexec g++ "$@"\n' > picky-g++
-  chmod +x picky-g++
-  refused mock.o -fno-lto -- cudasep-link ./picky-g++ mock.o -L. -lcore -o main
-  assert_contains "$output" "error: mock.o: ./picky-g++ cannot compile"
-  [[ ! -e main ]]
-}
-
-@test "code that names nothing bound is not compiled again" {
+@test "a program with no device code is linked unchanged" {
   library_with_overridable_function cudasep-cc
   for_lto g++ user.o <<< 'int run(); int main() { return run(); }'
   run -0 cudasep-link --cudasep-explain g++ user.o -L. -lcore -o main

@@ -141,8 +141,8 @@ void exported(); int main() { return cudaLaunchKernel((void *)exported, dim3(1),
   assert_equal "$(reached ./main)" libkernel.so
   cudasep check main
   g++ -no-pie host.o -L. -lkernel "${CUDART_SHARED[@]}" -o main
-  run -1 cudasep check main
-  assert_contains "$output" split-kernel-address
+  assert_equal "$(reached ./main)" libkernel.so
+  cudasep check main
 }
 
 @test "a plugin gets the device link for the libraries under it that deferred theirs" {

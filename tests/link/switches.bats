@@ -5,7 +5,7 @@ load fixture
 @test "--cudasep-share-file and --export-dynamic-symbol leave to the loader what the rule would bind" {
   module set.o <<< '__constant__ int table; bool is_set;
 void set_once(int value) { if (!is_set) cudaMemcpyToSymbol(table, &value, sizeof value), is_set = true; }'
-  bound() { cudasep-link --cudasep-explain g++ -shared set.o "$@" -o libt.so || return; preemptible libt.so | grep -cx is_set; }
+  bound() { cudasep-link --cudasep-explain g++ -shared set.o "$@" -o libt.so || return; left_to_rival libt.so | grep -cx is_set; }
   assert_equal "$(bound 2> /dev/null)" 0
   assert_equal "$(bound --cudasep-share-file=set.o 2> /dev/null)" 1
   assert_equal "$(bound -Wl,--export-dynamic-symbol=is_set 2> /dev/null)" 1
@@ -82,5 +82,6 @@ END
   echo 'void launch(); __attribute__((noinline)) void step() { launch(); } void run() { step(); }' | g++ -O2 -flto -fPIC -x c++ -c - -o host.o
   run -0 cudasep-link --cudasep-explain g++ -shared launch.o host.o -o libt.so
   assert_contains "$output" "linking again"
-  refute_contains "$(preemptible libt.so)" step
+  assert_contains "$(preemptible libt.so)" step
+  assert_equal "$(left_to_rival libt.so | grep -c step)" 0
 }

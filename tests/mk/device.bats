@@ -16,7 +16,7 @@ END
 }
 
 # Until the second uploads, its copy follows the first's.
-EACH_UPLOADS="to-symbol:liba.so symbol-address:libb.so to-symbol:libb.so launch:liba.so to-symbol:libb.so launch:libb.so"
+EACH_UPLOADS="to-symbol:liba.so to-symbol:libb.so launch:liba.so to-symbol:libb.so launch:libb.so"
 IN_AN_ARCHIVE=(CUDASEP_STATIC=table table_SOURCES=table.cu a_SOURCES=first.cu a_USES=table b_SOURCES=second.cu b_USES=table)
 
 @test "an object in two libraries compiles once, and each has its own device state and host data" {

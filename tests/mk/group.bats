@@ -89,7 +89,7 @@ PEEKS="launch:libleft.so from-symbol:libleft.so"
 @test "an edit relinks one member, the hub and the programs" {
   copy_of_built groups two_groups
   returns extra.c extra 1
-  assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "extra.c.o libcounter.so libleft.so main"
+  assert_equal "$(made -j4 counter_SOURCES='counter.cu extra.c')" "counter.dlink.o extra.c.o libcounter.so libleft.so main"
   gives "7 107" "$COUNTS $PEEKS" build/bin/main
 }
 

@@ -4,9 +4,9 @@
 // bump_NAME(int *out) adds one first, and fill_NAME(int value) sets it.
 //
 // Each event is a line "EVENT IMAGE NAME", added to the file $RECORDER_LOG or else to standard error.
-//   EVENT  launch, to-symbol, from-symbol, symbol-address, or managed (the host touched such a variable)
-//   IMAGE  the name of the file that holds the image, or UNREGISTERED; the call then fails, as on a GPU
-//   NAME   the kernel or variable, mangled
+//   EVENT  launch, to-symbol, from-symbol, managed (the host touched such a variable), or on request
+//   symbol-address IMAGE  the name of the file that holds the image, or UNREGISTERED; the call then fails, as
+//   on a GPU NAME   the kernel or variable, mangled
 //          It is LINKED for an image that was linked at run time. The driver's linker is imitated by nvlink,
 //          for $RECORDER_ARCH, and its event, "link LINKED MODULES", is recorded only on request.
 // With $RECORDER_SLOW_LINKER, that linker takes a second to start, and no image can register meanwhile.
@@ -75,7 +75,7 @@ static int fail(int error) { return last_error = error; }
 
 static void record(const char *event, const Entity *entity) {
   const char *only = getenv("RECORDER_ONLY");
-  if (only ? strcmp(only, event) != 0 : !strcmp(event, "link")) return;
+  if (only ? strcmp(only, event) != 0 : !strcmp(event, "link") || !strcmp(event, "symbol-address")) return;
   Dl_info file = {.dli_fname = "UNREGISTERED"};
   if (entity && !dladdr(entity->image, &file)) file.dli_fname = "LINKED";
   const char *path = getenv("RECORDER_LOG");
@@ -232,7 +232,15 @@ int API(__cudaGetKernel)(const void **handle, const void *stub) {
 // A static variable's name has a prefix, or is mangled.
 static int is_named(const Entity *variable, const char *name, size_t length) {
   size_t whole = strlen(variable->name);
+  if (whole > 3 && !strcmp(variable->name + whole - 3, "IiE")) whole -= 3; // a template's instance for int
   return whole >= length && !strncmp(variable->name + whole - length, name, length);
+}
+
+static const Entity *variable_from(const Entity *entity, const Entity *kernel, const char *name,
+                                   size_t length) {
+  while (entity && (entity->image != kernel->image || !entity->storage || !is_named(entity, name, length)))
+    entity = entity->next;
+  return entity;
 }
 
 static void imitate(const Entity *kernel, void **arguments) {
@@ -243,15 +251,16 @@ static void imitate(const Entity *kernel, void **arguments) {
   const char *digits = verb, *name = verb + strlen("read_");
   while (isdigit(digits[-1])) digits--;
   size_t length = strtoul(digits, NULL, 10) - strlen("read_");
-  for (const Entity *entity = entities; entity && digits < verb; entity = entity->next) {
-    if (entity->image != kernel->image || !entity->storage || !is_named(entity, name, length)) continue;
-    if (*verb == 'b') ++*(int *)storage_of(entity);
-    if (*verb == 'f')
-      memcpy(storage_of(entity), arguments[0], sizeof(int));
-    else
-      memcpy(*(int **)arguments[0], storage_of(entity), sizeof(int));
-    return;
-  }
+  if (digits == verb) return;
+  // A module registers its variables after its kernels, so this finds its own static one first.
+  const Entity *variable = variable_from(kernel, kernel, name, length);
+  if (!variable) variable = variable_from(entities, kernel, name, length);
+  if (!variable) return;
+  if (*verb == 'b') ++*(int *)storage_of(variable);
+  if (*verb == 'f')
+    memcpy(storage_of(variable), arguments[0], sizeof(int));
+  else
+    memcpy(*(int **)arguments[0], storage_of(variable), sizeof(int));
 }
 
 int API(cudaLaunchKernel)(const void *stub, Dim3 grid, Dim3 block, void **arguments) {
@@ -373,7 +382,7 @@ ALIAS(cudaStreamIsCapturing, cudaDeviceSynchronize);
 ALIAS(cudaThreadExchangeStreamCaptureMode, cudaDeviceSynchronize);
 
 #ifndef RECORDER_WRAPS
-// The driver, as far as joined libraries call it.
+// The driver, as far as cudasep's run-time code calls it.
 
 enum { NOT_INITIALIZED = 3, INVALID_IMAGE = 200, MOST_INPUTS = 256 };
 
@@ -385,6 +394,11 @@ typedef struct {
 } LinkState;
 
 int cuDeviceGetCount(void) { return has_context ? SUCCESS : NOT_INITIALIZED; }
+
+int cuCtxGetCurrent(void **context) {
+  *context = &has_context;
+  return SUCCESS;
+}
 
 int cuCtxGetId(void *context, unsigned long long *id) {
   (void)context;

@@ -100,8 +100,8 @@ device_variable() {
 
 inline_upload_guard() {
   twins inline-upload-guard "$SCENARIOS/state.cu"
-  # Until it uploads, b follows a: it finds its copy, and writes it.
-  expect "7 14 7" "0 0 0 via liba.so libb.so libb.so liba.so libb.so libb.so liba.so"
+  # Until it uploads, b follows a.
+  expect "7 14 7" "0 0 0 via liba.so libb.so liba.so libb.so libb.so liba.so"
 }
 
 managed_variable() {

@@ -67,9 +67,8 @@ static const Explanation explanations[] = {
          "the framework starts only one of the files, and the other uses host data that was never set", JOIN},
     [IGNORED_OVERRIDE] = {"ignored-override",
                           "calls inside the first file do not reach the second file's definition",
-                          "if the override is to win, link both with cudasep-link, or the first file with "
-                          "--cudasep-share=SYMBOL; if it "
-                          "is to call its own, with --cudasep-own=SYMBOL"},
+                          "if the override is to win, link either file again with this cudasep; if the first "
+                          "is to call its own, link it with --cudasep-own=SYMBOL"},
     [SPLIT_KERNEL_ADDRESS] =
         {"split-kernel-address",
          "a runtime call that is given that address fails with \"invalid device function\"",
@@ -124,6 +123,16 @@ static const Explanation explanations[] = {
     [IDENTICAL_KERNELS] = {"identical-kernels",
                            "none, until one of the files is built differently or unloaded",
                            "none is needed; to keep them apart, link with --cudasep-own=SYMBOL"},
+    [OVERRIDDEN_LAUNCHER] = {"overridden-launcher",
+                             "as under nvcc, the first file's calls go to the second's definition, which "
+                             "works on other kernels or variables",
+                             "none, if that is meant; if the first file is to call its own, " RELINK
+                             " and --cudasep-own=SYMBOL"},
+    [SHARED_FLAG] = {"shared-flag",
+                     "as under nvcc, whichever file comes first does its device work under the flag, and the "
+                     "others skip theirs",
+                     "none, if that is meant; if each file is to have its own flag, " RELINK
+                     " and --cudasep-own=SYMBOL"},
     [PARTIAL_CODE_FOR_GPU] =
         {"partial-code-for-gpu",
          "none, if the file picks its kernels by the GPU; else error 209 at their launch",

@@ -2,7 +2,11 @@
 #include "audit/checks/judge.h"
 
 #include "audit/code/twin_kernels.h"
-#include "policy/runtime_calls.h"
+#include "audit/load/shared_shadow.h"
+#include "audit/load/siblings.h"
+#include "cuda/runtime_calls.h"
+#include "policy/following_record.h"
+#include "runtime/private/rivals.h"
 
 // What in a file leads to the device, worked out when first needed.
 typedef struct {
@@ -14,6 +18,7 @@ typedef struct {
   NodeSet always;
   NodeSet surely;      // the same, without the code that could not be compared
   NodeSet if_prepared; // the file launches such a kernel itself, and would miss the attributes set on it
+  NodeSet contested;   // what leads to a kernel or variable that the other file holds too
 } Harm;
 
 typedef struct {
@@ -36,25 +41,41 @@ static const Ways *ways_of(Judge *judge, Loaded *file) {
   return ways;
 }
 
+// Without -dc, the static variables of several sources may have one name, so it is not known which of them a
+// kernel uses. Such code keeps the state that it has under nvcc.
+static bool *ambiguous_variables(Loaded *file) {
+  const Ownership *ownership = ownership_of(file);
+  bool *ambiguous = no_nodes(&ownership->graph);
+  Table seen = {0}, repeated = {0};
+  EACH(entity, entities_of(file))
+    if (!entity->kernel && !table_add(&seen, entity->name, NULL)) table_add(&repeated, entity->name, NULL);
+  EACH(node, ownership->graph.nodes)
+    ambiguous[node->number] =
+        ownership->units.items[node->module].kind == UNIT_WHOLE && table_has(&repeated, node->symbol.name);
+  return ambiguous;
+}
+
 // The device nodes that the other image cannot stand in for. Header-only code is taken to be the same until
 // it is seen to differ, and own code to differ until it is seen to be the same.
 static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Likeness *likeness, bool suspects) {
   const Ownership *ownership = ownership_of(file);
   const Usage *usage = usage_of(judge->usages, file);
   bool *nodes = no_nodes(&ownership->graph);
+  const bool *ambiguous = ambiguous_variables(file);
   EACH(node, ownership->graph.nodes) {
     bool is_strong_code =
         is_device_code(&node->symbol) && node->symbol.defined && node->symbol.external && !node->symbol.weak;
     nodes[node->number] = likeness[node->number] == CODE_DIFFERS ||
                           (suspects && is_strong_code && likeness[node->number] != CODE_SAME) ||
-                          (is_state(node) && usage->device_live[node->number]);
+                          (is_state(node) && usage->device_live[node->number] && !ambiguous[node->number]);
   }
   for (size_t i = 0; i < entities_of(file).count; i++) {
     EntityTraits traits = ownership->traits[i];
     if (!traits.node) continue;
-    nodes[traits.node->number] |= entities_of(file).items[i].kernel
-                                      ? suspects && traits.own && likeness[traits.node->number] != CODE_SAME
-                                      : traits.stateful && usage->in_use[i];
+    nodes[traits.node->number] |=
+        entities_of(file).items[i].kernel
+            ? suspects && traits.own && likeness[traits.node->number] != CODE_SAME
+            : traits.stateful && usage->in_use[i] && !ambiguous[traits.node->number];
   }
   return with_users(&ownership->graph, nodes);
 }
@@ -75,7 +96,7 @@ static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64
       if (entity->kernel && usage_of(judge->usages, file)->in_use[i]) PUSH(if_prepared, entity->address);
     }
     *harm = (Harm){reaching(graph_of(file), always, NULL), reaching(graph_of(file), surely, NULL),
-                   reaching(graph_of(file), if_prepared, NULL)};
+                   reaching(graph_of(file), if_prepared, NULL), leading_to_common_entities(file, other)};
   }
   return !is_in(harm->always, address) &&
          !(is_in(harm->if_prepared, address) && is_in(ways_of(judge, file)->preparing, address));
@@ -142,11 +163,20 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
     return;
   }
   if (!leads_to_device(judge, other, theirs)) return;
+  // What cudasep has left to the loader does no harm where it never runs.
+  if (section_named(file->binary->elf, RIVALS_SECTION) && !is_used_by_live_code(judge, file, symbol)) return;
   bool is_kernel = entity && entity->kernel;
+  // Each runtime has its own table of shadows. A managed variable's is a pointer, which both would set.
+  if (entity && !is_kernel && have_other_runtimes(file, other) &&
+      !starts_with(section_of(file->binary->elf, symbol)->name, "__nv_managed_data"))
+    return;
+  if (entity && !is_kernel && has_one_copy_in_use(judge->usages, symbol->name, winner)) return;
   bool misses_runtime =
       is_kernel && have_other_runtimes(file, other) && is_used_by_live_code(judge, file, symbol);
   if (!misses_runtime && is_interchangeable(judge, file, other, symbol->value))
     report(judge, IDENTICAL_KERNELS, "launchers of identical kernels", file, other, symbol);
+  else if (!entity && !is_in(judge->harms[other->order].contested, symbol->value))
+    report(judge, OVERRIDDEN_LAUNCHER, "functions or tables that reach the device code", file, other, symbol);
   else if (entity && !is_kernel)
     report(judge, INTERPOSED_VARIABLE, "device variables", file, other, symbol);
   else if (entity)
@@ -178,8 +208,7 @@ void judge_bindings(Findings *findings, Usages *usages) {
       const Symbol *symbol = &file->binary->symbols.items[i];
       Definition found = file->bindings[i];
       if (!found.file || found.file == file || is_registration_symbol(symbol->name) ||
-          starts_with(symbol->name, ANCHOR_PREFIX) ||
-          recorded_binding(record_of(file), symbol->name) == RECORDED_SHARED)
+          is_anchor(symbol->name) || recorded_binding(record_of(file), symbol->name) == RECORDED_SHARED)
         continue;
       if (!symbol->defined || file->binary->copied[i])
         judge_import(&judge, file, symbol, found);

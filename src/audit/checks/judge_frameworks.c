@@ -3,7 +3,9 @@
 // that is set along with them does not.
 #include "audit/checks/judge.h"
 
-static const Loaded *other_holder(const Process *process, const Loaded *file, const char *name) {
+// The file that has the same host variable, which `file` does not share with it.
+static const Loaded *other_holder(const Process *process, Loaded *file, const char *name) {
+  if (recorded_binding(record_of(file), name) != RECORDED_DATA) return table_get(&file->repointed, name);
   return FIND(other, process->files,
               other != file && other->bindings && recorded_binding(record_of(other), name) == RECORDED_DATA);
 }
@@ -38,9 +40,10 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
           symbol->defined && symbol->bind == STB_GLOBAL && is_in(usage->interposed, symbol->address) &&
               is_named_in(graph, symbol->address, set_up, at_start));
   EACH(symbol, graph->host->symbols) {
-    bool is_private = symbol->defined && recorded_binding(record_of(file), symbol->name) == RECORDED_DATA;
+    bool is_host_data =
+        symbol->defined && is_variable(graph->host, symbol) && !entity_at(graph->entities, symbol->address);
     const Loaded *other =
-        uses_registry && is_private ? other_holder(usages->process, file, symbol->name) : NULL;
+        uses_registry && is_host_data ? other_holder(usages->process, file, symbol->name) : NULL;
     if (other && is_named_in(graph, symbol->address, set_up, usage->live) &&
         is_named_in(graph, symbol->address, usage->called, usage->called))
       add_finding(
@@ -52,7 +55,7 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
 
 void judge_frameworks(Findings *findings, Usages *usages) {
   EACH(file, usages->process->files) {
-    bool has_sibling = false;
+    bool has_sibling = file->repointed.entries.count;
     if (!file->bindings || !holds_device_code(file->binary)) continue;
     EACH(entry, record_of(file)->symbols.entries)
       has_sibling = has_sibling || other_holder(usages->process, file, entry->key);

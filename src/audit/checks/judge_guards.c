@@ -2,7 +2,9 @@
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
-#include "policy/runtime_calls.h"
+#include "cuda/runtime_calls.h"
+#include "policy/data_use.h"
+#include "policy/following_record.h"
 
 typedef VECTOR(Definition) Users; // each with its own symbol for the variable
 
@@ -18,8 +20,7 @@ static bool is_users_variable(Definition definition) {
   const Symbol *symbol = &binary->symbols.items[definition.symbol];
   const char *version = binary->versions[definition.symbol];
   return (symbol->type == STT_OBJECT || symbol->type == STT_TLS) && !is_registration_symbol(symbol->name) &&
-         !starts_with(symbol->name, ANCHOR_PREFIX) &&
-         kind_of_section(section_of(binary->elf, symbol)) == AREA_DATA &&
+         !is_anchor(symbol->name) && kind_of_section(section_of(binary->elf, symbol)) == AREA_DATA &&
          !(version && MATCHES_ONE_OF(version, "GLIBC*", "CXXABI*"));
 }
 
@@ -116,16 +117,24 @@ static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
              !guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work));
 }
 
+// A flag that lies in neither file is shared in any build, so where both files behave as nvcc's would, so
+// does the flag. Plugins are judged strictly, since no link has to accept them.
+static bool may_share_outside_flag(Loaded *file, Loaded *other) {
+  return file->scope == other->scope && behave_as_under_nvcc(file, other);
+}
+
 static void judge_flags_elsewhere(Judge *judge) {
   EACH(entry, holders_of_variables(judge->usages->process).entries) {
     const Holders *all = entry->value;
-    Strings names = {0};
-    EACH(holder, *all)
-      if (all->count > 1 && is_guarded_elsewhere(judge, holder->file, holder->entity))
-        PUSH(names, holder->file->name);
+    Holders guarded = FILTER(Holders, holder, *all,
+                             all->count > 1 && is_guarded_elsewhere(judge, holder->file, holder->entity));
+    Strings names = MAP(Strings, holder, guarded, holder->file->name);
+    bool is_fault =
+        ANY(holder, guarded,
+            holder != guarded.items && !may_share_outside_flag(holder->file, guarded.items[0].file));
     EACH(name, names)
       if (names.count > 1)
-        add_finding(judge->findings, SHARED_GUARD,
+        add_finding(judge->findings, is_fault ? SHARED_GUARD : SHARED_FLAG,
                     format("a flag behind a pointer guards the set-up of a device variable in each of %s",
                            list_briefly(names)),
                     name, NULL, entry->key);
@@ -141,6 +150,16 @@ static Users guarded_users(Judge *judge, Users users) {
   return FILTER(Users, user, users, worthwhile && is_guarded(judge, *user));
 }
 
+// Files that are no rivals for what the flag guards may mean to share it.
+static bool guards_rivals(Judge *judge, Definition user, Loaded *other) {
+  const Symbol *symbol = &user.file->binary->symbols.items[user.symbol];
+  if (!have_other_images(user.file, other) || (!symbol->defined && may_share_outside_flag(user.file, other)))
+    return false;
+  NodeSet contested = leading_to_common_entities(user.file, other);
+  return ANY(function, data_uses_of(judge, user.file)->uses[user.symbol].decided_in,
+             is_in(contested, function));
+}
+
 void judge_guards(Findings *findings, Usages *usages) {
   Judge judge = {findings, usages, allocate(usages->process->files.count, sizeof(DataUses))};
   judge_flags_elsewhere(&judge);
@@ -151,8 +170,9 @@ void judge_guards(Findings *findings, Usages *usages) {
     Strings names = MAP(Strings, user, guarded, user->file->name);
     const char *message =
         format("host data guards the device state of each of %s, and is shared", list_briefly(names));
+    bool is_fault = ANY(user, guarded, ANY(other, guarded, guards_rivals(&judge, *user, other->file)));
     EACH(user, guarded)
-      add_finding(findings, SHARED_GUARD, message, user->file->name, NULL,
+      add_finding(findings, is_fault ? SHARED_GUARD : SHARED_FLAG, message, user->file->name, NULL,
                   user->file->binary->symbols.items[user->symbol].name);
   }
 }

@@ -1,20 +1,15 @@
-// What binding has taken from a library's host code: a variable that C++ makes one in the process is now two,
-// or another file's override of a function is ignored. That is right between libraries that each hold the
-// same device code. With any other file, the source's intent cannot be known.
+// What an earlier release, which bound symbols at link time, has taken from a library's host code: a variable
+// that C++ makes one in the process is now two, or another file's override of a function is ignored. That is
+// right between libraries that each hold the same device code. With any other file, the source's intent
+// cannot be known.
 #include "audit/checks/judge.h"
+#include "audit/load/siblings.h"
 
 // A program exports only what its libraries export too, so its own copy of a hidden variable is in its symbol
 // table.
 static Symbols definitions_in(const Loaded *file) {
   Symbols all = file->binary->dynamic.program ? read_symbols(file->binary->elf, SHT_SYMTAB) : (Symbols){0};
   return all.count ? all : file->binary->symbols;
-}
-
-static bool have_a_common_module(const Loaded *a, const Loaded *b) {
-  EACH(x, a->made)
-    EACH(y, b->made)
-      if (same(x->module->id, y->module->id) && !is_device_runtime(x->module->id)) return true;
-  return false;
 }
 
 // Whether `other` has the definition for the same reason as `library`: for an image of its own.

@@ -3,7 +3,7 @@
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
-#include "policy/runtime_calls.h"
+#include "cuda/runtime_calls.h"
 
 static EntityTraits traits_of(Holder holder) { return ownership_of(holder.file)->traits[holder.entity]; }
 

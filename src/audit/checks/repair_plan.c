@@ -12,7 +12,8 @@ static Table complete_modules(const Binary *binary) {
 
 RepairPlan plan_repair(Loaded *library, Strings own, Strings share) {
   const Binary *binary = library->binary;
-  BindingRequest request = {.own = own, .share = share, .runtime = runtime_of(binary)};
+  BindingRequest request = {
+      .own = own, .share = share, .may_have_own_runtime = runtime_of(binary) == RUNTIME_STATIC};
   Bindings bindings = apply_rule(graph_of(library), ownership_of(library), &request);
   RepairPlan plan = {.changes = allocate(binary->symbols.count, sizeof(Change))};
   Table complete = complete_modules(binary), hooks = {0};

@@ -1,9 +1,12 @@
 // Binds symbols as glibc's loader does, and so finds the device link that each module's call reaches.
 #include "audit/load/process.h"
+#include "runtime/private/rivals.h"
 
 typedef VECTOR(Definition) Definitions;
 
-static bool uses_cuda(const Loaded *file) { return holds_device_code(file->binary) || file->runtime; }
+static bool uses_cuda(const Loaded *file) {
+  return holds_device_code(file->binary) || file->runtime || section_named(file->binary->elf, RIVALS_SECTION);
+}
 
 // A program's copy of a library's variable stands for that variable.
 static bool is_own(const Binary *binary, size_t symbol) {
@@ -127,4 +130,5 @@ void bind_symbols(Process *process) {
       route_calls(file);
     }
   join_homes(process);
+  repoint_bindings(process);
 }

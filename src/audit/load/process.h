@@ -35,6 +35,7 @@ struct Loaded {
 
   // From bind_symbols().
   Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
+  Table repointed;      // symbol -> Loaded: the rival to which the loader had bound it
   JoinedFiles joined;   // its joined device links
   Calls made, received;
   bool taken_over; // its modules call in to another file, which holds them all
@@ -80,6 +81,7 @@ typedef struct {
 Process load_process(const LoadRequest *request);
 
 void bind_symbols(Process *process);
+void repoint_bindings(const Process *process); // its last step
 
 // Whether the loader looks for the symbol in other files before this one.
 bool is_looked_up_first(const Binary *binary, size_t symbol);

@@ -1,8 +1,9 @@
 #include "audit/load/siblings.h"
 
+#include "cuda/runtime_calls.h"
 #include "host/addresses.h"
 #include "host/trace.h"
-#include "policy/runtime_calls.h"
+#include "policy/following_record.h"
 
 const VariableCopy *copy_in(Loaded *file, const char *variable) {
   if (!file->copies) {
@@ -19,13 +20,69 @@ static const Loaded *holder_of_anchor(const Loaded *file, const char *anchor) {
   return NULL;
 }
 
+bool have_a_common_module(const Loaded *a, const Loaded *b) {
+  return ANY(x, a->made,
+             !is_device_runtime(x->module->id) && ANY(y, b->made, same(x->module->id, y->module->id)));
+}
+
+static bool is_of_first_version(const VariableCopy *copy) {
+  return starts_with(copy->anchor, "__cudasep_family1_");
+}
+
 bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across_scopes) {
   const VariableCopy *ours = copy_in(file, variable), *theirs = copy_in(other, variable);
-  if (!ours || !theirs || !same(ours->anchor, theirs->anchor)) return false;
+  if (!ours || !theirs) return false;
+  if (is_of_first_version(ours) != is_of_first_version(theirs))
+    return have_a_common_module(file, other) &&
+           (file->scope == other->scope || (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES);
+  if (!same(ours->anchor, theirs->anchor)) return false;
+  if (!is_of_first_version(ours) && !have_a_common_module(file, other)) return false;
   const Loaded *holder = holder_of_anchor(file, ours->anchor),
                *their_holder = holder_of_anchor(other, ours->anchor);
   return holder && their_holder &&
          (holder == their_holder || (across_scopes && (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES));
+}
+
+static bool is_kept_apart(Loaded *file, Loaded *other, const VariableCopy *ours) {
+  const VariableCopy *theirs = copy_in(other, ours->name);
+  if (!theirs || (ours->flags | theirs->flags) & COPY_IS_OWN) return false;
+  return (ours->flags | theirs->flags) & COPY_IS_HIDDEN ||
+         (same(ours->anchor, theirs->anchor) && !are_siblings(file, other, ours->name, false));
+}
+
+bool behave_as_under_nvcc(Loaded *file, Loaded *other) {
+  if (file->repointed.entries.count || other->repointed.entries.count || record_of(file)->present ||
+      record_of(other)->present)
+    return false;
+  copy_in(file, "");
+  return !have_a_common_module(file, other) ||
+         ANY(entry, file->copies->entries, is_kept_apart(file, other, entry->value));
+}
+
+// Without -dc a static name has no prefix, and so is one thing only in two copies of the same code.
+static bool is_only_a_namesake(const Ownership *ownership, const DeviceNode *node, const Loaded *other) {
+  const Unit *unit = &ownership->units.items[node->module];
+  return unit->kind == UNIT_WHOLE && !node->symbol.external &&
+         !ANY(theirs, other->binary->code.units, same_bytes(theirs->fatbin, unit->fatbin));
+}
+
+NodeSet leading_to_common_entities(Loaded *file, Loaded *other) {
+  Table theirs = {0};
+  EACH(entity, entities_of(other))
+    if (!is_fixed_device_data(entity->name)) table_add(&theirs, entity->name, NULL);
+  Entities entities = entities_of(file);
+  const Ownership *ownership = ownership_of(file);
+  bool *using_common = no_nodes(&ownership->graph);
+  EACH(node, ownership->graph.nodes)
+    using_common[node->number] =
+        table_has(&theirs, node->symbol.name) && !is_only_a_namesake(ownership, node, other);
+  with_users(&ownership->graph, using_common);
+  Addresses goals = {0};
+  EACH(entity, entities) {
+    const DeviceNode *node = ownership->traits[INDEX_IN(entities, entity)].node;
+    if (node ? using_common[node->number] : table_has(&theirs, entity->name)) PUSH(goals, entity->address);
+  }
+  return reaching(graph_of(file), goals, NULL);
 }
 
 // The follower's own calls make the call graph too coarse for this, so a callee is only followed to its first

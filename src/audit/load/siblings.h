@@ -8,6 +8,15 @@ const VariableCopy *copy_in(Loaded *file, const char *variable); // NULL if the 
 // Whether the two hold one module with that variable, and see each other.
 bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across_scopes);
 
+bool have_a_common_module(const Loaded *a, const Loaded *b);
+
+// Whether nvcc's builds of the two would both register, and cudasep has changed no binding in them.
+bool behave_as_under_nvcc(Loaded *file, Loaded *other);
+
+// The host code of `file` that leads to a kernel or variable which `other` holds too, or to a kernel that
+// uses one.
+NodeSet leading_to_common_entities(Loaded *file, Loaded *other);
+
 // Whether the host code of `file` takes the address of its copy, so that it can write there unseen.
 bool exposes_copy(Loaded *file, const Entity *variable, NodeSet live);
 

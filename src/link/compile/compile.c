@@ -195,11 +195,11 @@ static void prepare_object(const char *path, const Settings *settings) {
   // Other compiles may run beside this one, whereas all wait for the link.
   if (settings->incremental) load_summaries(object->modules, 1);
   bool names_constructor = joins(settings) && name_registration(object, CONSTRUCTOR_ALIAS, NULL);
-  if (!registers_late(object) && !names_constructor && !has_unwatched_calls(object)) return;
+  if (!registers_late(object) && !names_constructor && !unwatched_calls(object)) return;
   explain("%s: moving registration ahead of static initializers", path);
   ElfDraft *draft = draft_copy(object->elf);
   hoist_registration(object, draft);
-  if (has_unwatched_calls(object)) watch_calls(object, draft);
+  if (unwatched_calls(object)) watch_calls(object, draft);
   if (names_constructor) name_registration(object, CONSTRUCTOR_ALIAS, draft);
   replace_with_draft(draft, path);
 }

@@ -1,8 +1,9 @@
 #include "link/nvidia/joined_stub.h"
 
+#include "cuda/runtime_calls.h"
+#include "device/names.h"
 #include "format/demangle.h"
 #include "link/nvidia/runtime_text.h"
-#include "policy/runtime_calls.h"
 
 static void define_member(const Plan *plan, Strings *source) {
   const Image *image = &plan->images.items[0];
@@ -127,9 +128,9 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
   bool is_joined = joins(plan->request.settings);
   Strings source = {0};
   ADD(&source,
-      runtime_includes(
-          "allocation map loaded_files joined_record joined_set cuda_calls driver_link linked_cubin "
-          "joined_binding joined_constants joined_routing joined_leader joined_member"),
+      runtime_includes("allocation map loaded_files joined_record joined_set driver_calls cuda_calls "
+                       "driver_link linked_cubin "
+                       "joined_binding joined_constants joined_routing joined_leader joined_member"),
       included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);

@@ -3,28 +3,15 @@
 #include "base/file.h"
 #include "base/scratch.h"
 
-#define BOTH(each, name) each(name, c) each(name, h)
-#define CARRIED_FILES(each)                                                                                  \
-  each(allocation, c) each(assembly, h) each(carried, h) each(cuda_runtime, h) each(forwarders, h)           \
-      each(marks, h) each(meeting, h) each(stored_image, h) BOTH(each, cuda_calls) BOTH(each, driver_link)   \
-          BOTH(each, follower) BOTH(each, joined_binding) BOTH(each, joined_constants)                       \
-              BOTH(each, joined_leader) BOTH(each, joined_member) BOTH(each, joined_record)                  \
-                  BOTH(each, joined_routing) BOTH(each, joined_set) BOTH(each, linked_cubin)                 \
-                      BOTH(each, loaded_files) BOTH(each, map) BOTH(each, registration)
-
-#define EMBED(name, suffix)                                                                                  \
-  extern const char name##_##suffix[];                                                                       \
-  __asm__(".pushsection .rodata\n" #name "_" #suffix ": .incbin \"runtime/" #name "." #suffix                \
-          "\"\n.byte 0\n.popsection");
-#define ENTRY(name, suffix) {#name "." #suffix, name##_##suffix},
-
-CARRIED_FILES(EMBED)
+// The Makefile lists the files. Each is embedded as two strings, its name and its text.
+__attribute__((visibility("hidden"))) extern const char carried_texts[], carried_texts_end[];
+__asm__(".pushsection .rodata\ncarried_texts:\n.irp name, " CARRIED_TEXTS "\n"
+        ".asciz \"\\name\"\n.incbin \"runtime/\\name\"\n.byte 0\n.endr\ncarried_texts_end:\n.popsection");
 
 static const char *carried_text(const char *name) {
-  static const char *const texts[][2] = {CARRIED_FILES(ENTRY)};
-  size_t row = 0;
-  while (!same(texts[row][0], name)) row++;
-  return replace_all(texts[row][1], "#pragma once", "");
+  Bytes rest = bytes_of(carried_texts, (uintptr_t)carried_texts_end - (uintptr_t)carried_texts);
+  while (!same(take_text(&rest), name)) take_text(&rest);
+  return replace_all(take_text(&rest), "#pragma once", "");
 }
 
 // Each file is included once.

@@ -2,7 +2,7 @@
 
 #include "base/background.h"
 #include "device/constructors.h"
-#include "policy/binding_record.h"
+#include "device/watching.h"
 #include "stored/manifest.h"
 
 static bool is_analysed(const Object *object) {
@@ -23,15 +23,12 @@ static Units units_of(Objects objects) {
   return all;
 }
 
-// A program's definitions always win. Its record only tells check which of its data belong to its image.
+// A program's definitions always win, so it needs the rule only where it may have a sibling.
 static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (plan->request.settings->bind != BIND_AUTO) return false;
-  if (joins(plan->request.settings))
-    return *plan->request.settings->group && question->request.data_stays_nameable;
+  if (joins(plan->request.settings)) return *plan->request.settings->group && !plan->request.is_program;
   if (!plan->request.is_program || (question->exports_all && plan->hosts.entries.count)) return true;
-  return ANY(library, plan->request.libraries,
-             read_binding_record(library->object->elf).symbols.entries.count ||
-                 has_record(library->object->elf, FOLLOWING_RECORD));
+  return ANY(library, plan->request.libraries, has_record(library->object->elf, FOLLOWING_RECORD));
 }
 
 static bool needs_initializers(const Plan *plan, Objects objects) {
@@ -43,8 +40,7 @@ struct PendingBindings {
   Objects objects;
   Units units;
   BindingRequest request;
-  bool applies_rule; // otherwise only the initializers are looked at
-  Table perhaps_remote;
+  bool applies_rule;              // otherwise only the initializers are looked at
   Background *reading, *deciding; // NULL if the result was plain at once
   CallGraph *graph;
   Bindings result;
@@ -60,6 +56,7 @@ static void decide_bindings(void *context) {
   PendingBindings *pending = context;
   finish_background(pending->reading);
   const CallGraph *graph = pending->graph;
+  pending->result.applied = pending->applies_rule;
   if (!graph) return;
   if (!pending->applies_rule) {
     pending->result.initializer_reaches = initializer_reaches_device(graph);
@@ -67,26 +64,26 @@ static void decide_bindings(void *context) {
   }
   const Ownership *ownership = ownership_of_units(pending->units, graph->entities, UINT64_MAX);
   pending->result = apply_rule(graph, ownership, &pending->request);
-  EACH(entry, pending->result.bound.entries) {
-    Bound *bound = entry->value;
-    const Modules modules = pending->objects.items[bound->symbol->object]->modules;
-    bound->perhaps_absent = modules.count && table_has(&pending->perhaps_remote, modules.items[0]->id);
-  }
 }
 
 PendingBindings *start_bindings(const Plan *plan, BindingQuestion question) {
   PendingBindings *pending = NEW(PendingBindings);
-  *pending = (PendingBindings){.request = question.request,
-                               .applies_rule = needs_the_rule(plan, &question),
-                               .perhaps_remote = plan->perhaps_remote};
+  *pending = (PendingBindings){.request = question.request, .applies_rule = needs_the_rule(plan, &question)};
   VECTOR(DataChoice) choices = {0};
+  VECTOR(bool) stays_unedited = {0};
   EACH(input, plan->selection.objects) {
-    if (!is_analysed(input->object)) continue;
+    // A host link reads code for link-time optimization in its output, which shows more than the object's
+    // symbols.
+    bool is_read_later = input->object->opaque && plan->request.sees_host_link;
+    if (is_read_later) pending->request.watching.unread_calls |= unwatched_calls(input->object);
+    if (is_read_later || !is_analysed(input->object)) continue;
+    PUSH(stays_unedited, !plan->request.sees_host_link || !can_be_watched(input->object));
     const DataChoice *choice = table_get(&question.object_data, input->file->path);
     PUSH(pending->objects, input->object);
     PUSH(choices, choice ? *choice : DATA_BY_RULE);
   }
   pending->request.objects = choices.items;
+  pending->request.watching.stays_unedited = stays_unedited.items;
   if (joins(plan->request.settings) && !pending->applies_rule)
     pending->result.initializer_reaches = true;
   else if (pending->applies_rule || needs_initializers(plan, pending->objects))
@@ -106,17 +103,18 @@ Bindings finish_bindings(PendingBindings *pending) {
   return pending->result;
 }
 
-bool add_bindings_of_library(Bindings *bindings, ElfFile *library, const BindingQuestion *question) {
-  const Binary *binary = read_binary(library);
+bool add_bindings_of_linked_file(Bindings *bindings, ElfFile *linked, const BindingQuestion *question) {
+  const Binary *binary = read_binary(linked);
   CallGraph *graph = start_call_graph(read_linked_code(binary));
   finish_call_graph(graph);
   Bindings more = apply_rule(graph, ownership_of_units(binary->code.units, graph->entities, UINT64_MAX),
                              &question->request);
-  bool is_news = false;
+  bool is_news = add_setters(&bindings->following, &more.following);
   EACH(entry, more.bound.entries) {
     const Bound *bound = entry->value;
-    if (binary->referenced[bound->symbol - graph->host->symbols.items] && !is_cudaseps(entry->key))
+    if (binary->referenced[bound->symbol - graph->host->symbols.items])
       is_news |= table_add(&bindings->bound, entry->key, bound);
   }
+  merge_leads(&bindings->leads, &more.leads);
   return is_news;
 }

@@ -18,5 +18,5 @@ void continue_bindings(PendingBindings *pending);
 Bindings finish_bindings(PendingBindings *pending);
 
 // Objects for link-time optimization can be read only once they are linked. This adds what the rule finds in
-// the linked library, and says whether that is anything new.
-bool add_bindings_of_library(Bindings *bindings, ElfFile *library, const BindingQuestion *question);
+// the linked file, and says whether that is anything new.
+bool add_bindings_of_linked_file(Bindings *bindings, ElfFile *linked, const BindingQuestion *question);

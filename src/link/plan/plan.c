@@ -38,9 +38,8 @@ bool has_device_object(const Plan *plan) {
 }
 
 bool involves_device_code(const Plan *plan) {
-  return has_device_object(plan) || plan->modules.count || plan->leading.count || plan->names_kernels ||
-         plan->overrides.entries.count || plan->stores_image || plan->unread.count ||
-         asks_for_binding(plan->request.settings);
+  return has_device_object(plan) || plan->modules.count || plan->leading.count || plan->uses_second_names ||
+         plan->stores_image || asks_for_binding(plan->request.settings);
 }
 
 bool defines_host_symbol(const Plan *plan, const char *name) {

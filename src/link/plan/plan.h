@@ -57,13 +57,10 @@ typedef struct {
   InputObjects set_aside;      // take these device-link objects off the line
   Table copied;                // id -> Module: copy the device code of these, whose host code is in libraries
   const char *missing_runtime; // add the device runtime's object, whose id this is
-  Table overrides;    // a library's name for calling a bound function -> the function, which this program
-                      // overrides
   bool imports_state; // a copy uses its library's variables, so the image is made when the file is loaded
   const char *import_group; // then the group of that library, if it is in a set
   bool stores_image;        // link all of the joined files' code ahead of time
-  bool names_kernels;       // see whether the program took the address of a library's kernel
-  InputObjects unread;      // objects for link-time optimization that may hide a reason for another plan
+  bool uses_second_names;   // a program's libraries have such names (rewrite/second_names.h)
 
   // The planner's own notes.
   Table wanted;            // ids that the new device link will hold

@@ -1,6 +1,7 @@
 #include "link/plan/planner.h"
 
 #include "device/names.h"
+#include "policy/binding_record.h"
 
 static void refuse_if_unreadable(const Object *object) {
   if (object->opaque && object->has_device_code)
@@ -160,9 +161,7 @@ static bool plan_round(Plan *plan) {
   if (drop_unfit_links(plan)) return true;
   EACH(host, plan->hosts.entries)
     if (!table_has(&plan->covered, host->key)) want_module(plan, host->key);
-  // What an object for link-time optimization refers to is unknown, so any member may be needed.
-  if ((plan->request.takes_all || has_opaque_object(plan)) && !has_loose_device_link(plan))
-    want_unused_members(plan);
+  if (plan->request.takes_all && !has_loose_device_link(plan)) want_unused_members(plan);
   if (plan->wanted.entries.count != wanted_before) return true;
   list_modules(plan);
   if (!plan->modules.count) return false;
@@ -221,6 +220,13 @@ static void divide_into_images(Plan *plan) {
   if (apart) PUSH(plan->images, remote);
 }
 
+static bool has_second_names(const Object *library) {
+  return library->has_device_code &&
+         ANY(symbol, library->symbols,
+             symbol->type == STT_FUNC &&
+                 (public_name(symbol->name) != symbol->name || starts_with(symbol->name, CALL_PREFIX)));
+}
+
 Plan make_plan(PlanRequest request) {
   Plan plan = {.request = request};
   find_joined_libraries(&plan);
@@ -232,9 +238,8 @@ Plan make_plan(PlanRequest request) {
   }
   note_unused_archives(&plan);
   judge_copies(&plan);
-  if (request.is_program) note_bound_names(&plan);
-  // Only host code shows whether the link has modules of its own in place of a library's.
-  if (plan.taken_over.entries.count && has_opaque_object(&plan)) plan.unread = plan.selection.objects;
+  plan.uses_second_names =
+      request.is_program && ANY(library, request.libraries, has_second_names(library->object));
   divide_into_images(&plan);
   plan.stores_image = joins(request.settings) && request.sees_host_link &&
                       (request.is_program || request.settings->stores_image) &&

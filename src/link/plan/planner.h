@@ -29,5 +29,3 @@ bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candid
 
 // Notes in the plan whether a copy has state. Fails for one that could not be made right.
 void judge_copies(Plan *plan);
-
-void note_bound_names(Plan *plan); // sets `overrides`, `names_kernels` and `unread`

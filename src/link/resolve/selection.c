@@ -65,7 +65,8 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
-    bool may_repeat = section_of(input->object->elf, symbol)->header.sh_flags & SHF_GROUP;
+    bool may_repeat =
+        input->object->opaque || section_of(input->object->elf, symbol)->header.sh_flags & SHF_GROUP;
     selector->result.has_conflict |=
         strong && state->strong && !may_repeat && input->member && input->object->modules.count;
     state->in_object = true;
@@ -97,7 +98,8 @@ static bool is_exported(const Symbol *symbol) {
 
 // Only a real definition of data can complete a tentative one.
 static bool is_real_data(const Symbol *symbol) {
-  return symbol->section && symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
+  return (symbol->section || symbol->type == STT_OBJECT) && symbol->defined && !symbol->common &&
+         symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
 }
 
 static bool is_tentative(const Selector *selector, const char *name) {

@@ -2,11 +2,10 @@
 
 #include "device/constructors.h"
 #include "device/names.h"
+#include "format/host_lto.h"
+#include "policy/following_record.h"
+#include "runtime/private/rivals.h"
 #include "stored/manifest.h"
-
-static bool is_for_host_lto(const Section *section) {
-  return starts_with(section->name, ".gnu.lto_") || same(section->name, ".llvm.lto");
-}
 
 // With -ffat-lto-objects the linker would compile the object again, and lose the edits and any device code.
 ElfDraft *draft_of(InputObject *input) {
@@ -17,6 +16,18 @@ ElfDraft *draft_of(InputObject *input) {
     if (is_for_host_lto(section) && !input->object->opaque)
       draft_rename_section(input->draft, section_index(file, section), ".cudasep.unused");
   return input->draft;
+}
+
+// Without the note, the linker would take the file for one that lacks control-flow protection.
+ElfDraft *new_object_for(const Plan *plan) {
+  ElfDraft *draft = draft_new(plan->request.inputs->machine);
+  EACH(input, plan->selection.objects) {
+    const Section *note = input->object->elf ? section_named(input->object->elf, ".note.gnu.property") : NULL;
+    if (!note) continue;
+    draft_add_section(draft, note->name, note->header, note->bytes);
+    break;
+  }
+  return draft;
 }
 
 void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
@@ -45,14 +56,29 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
   }
 }
 
-// A bare -dlink had to guess at the host link. Now that it is seen, its references would only get in the way.
-static void withdraw_references(InputObject *input) {
-  remove_record(input->object->elf, draft_of(input), BINDINGS_RECORD);
-  remove_record(input->object->elf, draft_of(input), FOLLOWING_RECORD);
+// A bare -dlink had to do without the host link's objects and options, so what it decided is taken back: its
+// records, its constructors, and an earlier release's references that bind symbols.
+static void withdraw_decisions(InputObject *input) {
+  const ElfFile *file = input->object->elf;
+  remove_record(file, draft_of(input), BINDINGS_RECORD);
+  remove_record(file, draft_of(input), SHARED_RECORD);
+  remove_record(file, draft_of(input), FOLLOWING_RECORD);
+  EACH(section, file->sections) {
+    bool has_relocations =
+        section->header.sh_type == SHT_RELA && section->header.sh_info < file->sections.count;
+    const char *name = has_relocations ? file->sections.items[section->header.sh_info].name : section->name;
+    if (same(name, RIVALS_SECTION) || MATCHES_ONE_OF(name, ".init_array.*002", ".init_array.*9[89]",
+                                                     ".fini_array.*9[89]", ".init_array.*101"))
+      draft_set_contents(draft_of(input), section_index(file, section), (Bytes){0});
+  }
   EACH(symbol, input->object->symbols) {
-    if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name))
-      continue;
     size_t index = INDEX_IN(input->object->symbols, symbol);
+    if (symbol->defined && is_anchor(symbol->name))
+      draft_rename_symbol(draft_of(input), index, format("%s_withdrawn", symbol->name));
+    if (symbol->defined && is_anchor(symbol->name)) draft_set_visibility(draft_of(input), index, STV_HIDDEN);
+    if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name) ||
+        same(symbol->name, "__dso_handle"))
+      continue;
     draft_set_visibility(draft_of(input), index, STV_DEFAULT);
     draft_weaken(input->draft, index);
   }
@@ -61,7 +87,7 @@ static void withdraw_references(InputObject *input) {
 void edit_for_host_link(InputObject *input, bool registers_first) {
   const Object *object = input->object;
   if (!object->has_device_code || !object->elf) return;
-  if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD)) withdraw_references(input);
+  if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD)) withdraw_decisions(input);
   EACH(section, object->elf->sections)
     if (object->modules.count && is_for_host_lto(section)) draft_of(input);
   if (registers_first && registers_late(object)) {

@@ -4,6 +4,7 @@
 #include "link/plan/plan.h"
 
 ElfDraft *draft_of(InputObject *input);
+ElfDraft *new_object_for(const Plan *plan); // an empty one, to be added to the link
 
 // Gives an object's registration symbols the visibility and the prefix that this link needs.
 // Adds to `exports` those that other libraries must see.
@@ -11,8 +12,6 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports);
 
 // Readies a planned object for the host link: it registers in time, and has no stale references.
 void edit_for_host_link(InputObject *input, bool registers_first);
-
-void let_overrides_win(const Plan *plan, ElfDraft *draft); // adds the jumps to `draft`
 
 // Lets a program take a library over, by way of the library's device-link object.
 void add_takeover_hooks(InputObject *link);
@@ -23,8 +22,10 @@ void answer_takeover_hooks(InputObject *link, const Plan *plan, Strings *exports
 // The global symbols of the planned objects that --cudasep-export names.
 Table symbols_to_export(const Plan *plan);
 
-// Lifts their hidden visibility, and returns the functions among those.
+// Lifts their hidden visibility, and returns the functions among those, which are linked as protected.
 Strings unhide(const Plan *plan, const Table *symbols);
+// Gives those their default visibility, in the linked library at `path`.
+void restore_visibility(const char *path, Strings unhidden);
 
 // If the line has a version script, gives it a copy in which `names` are global.
 void export_through_version_script(HostLine *line, Strings names);

@@ -39,7 +39,8 @@ Strings unhide(const Plan *plan, const Table *symbols) {
   if (!symbols->entries.count) return functions;
   EACH(input, plan->selection.objects)
     EACH(symbol, input->object->symbols) {
-      if (symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL || !table_has(symbols, symbol->name))
+      if (input->object->opaque || symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL ||
+          !table_has(symbols, symbol->name))
         continue;
       // The code reaches these directly. A program's copy of such data must be refused, so it stays
       // protected.
@@ -49,6 +50,22 @@ Strings unhide(const Plan *plan, const Table *symbols) {
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
   return functions;
+}
+
+// A program at a fixed position cannot take a protected function's address. The library's own references stay
+// bound.
+void restore_visibility(const char *path, Strings unhidden) {
+  if (!unhidden.count) return;
+  Table names = set_of_keys(unhidden);
+  const ElfFile *file = read_elf(path, map_file(path));
+  Symbols symbols = read_symbols(file, SHT_DYNSYM);
+  EACH(symbol, symbols) {
+    if (symbol->visibility != STV_PROTECTED || !table_has(&names, symbol->name)) continue;
+    uint64_t entry =
+        section_of_type(file, SHT_DYNSYM)->header.sh_offset + INDEX_IN(symbols, symbol) * sizeof(Elf64_Sym);
+    overwrite_file(path, entry + offsetof(Elf64_Sym, st_other),
+                   bytes_of(&(uint8_t){symbol->other & (uint8_t)~STV_PROTECTED}, 1));
+  }
 }
 
 void export_through_version_script(HostLine *line, Strings names) {

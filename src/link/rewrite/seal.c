@@ -42,7 +42,7 @@ static void seal_symbols(InputObject *input, const char *prefix, const Table *se
   EACH(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
     // The archive's variables are not those of the file that links it.
-    if (starts_with(symbol->name, FOLLOWER_PREFIX))
+    if (starts_with(symbol->name, FOLLOWER_PREFIX) || same(symbol->name, BEFORE_USE))
       draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));
     if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
     // Callers go on using the old name. A template keeps none: it would pass for the caller's own instance.

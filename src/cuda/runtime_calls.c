@@ -1,4 +1,7 @@
-#include "policy/runtime_calls.h"
+#include "cuda/runtime_calls.h"
+
+#include "base/base.h"
+#include "cuda/runtime_names.h"
 
 const RuntimeCallTraits runtime_call_table[] = {
     {"__cudaGetKernel", TAKES_ENTITY},
@@ -57,11 +60,4 @@ unsigned traits_of_call(const char *name) {
   for (size_t i = 0; i < runtime_call_count; i++)
     if (is_variant_of(name, runtime_call_table[i].name)) return runtime_call_table[i].traits;
   return 0;
-}
-
-Addresses runtime_addresses(const CallGraph *graph, unsigned traits) {
-  Addresses addresses = {0};
-  EACH(call, graph->runtime_calls)
-    if (traits_of_call(call->name) & traits) PUSH(addresses, call->address);
-  return addresses;
 }

@@ -1,4 +1,4 @@
-#include "format/runtime_names.h"
+#include "cuda/runtime_names.h"
 
 #include "base/base.h"
 

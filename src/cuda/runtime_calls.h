@@ -2,7 +2,7 @@
 // others (memory, streams, events, error strings) belong to the process, and are no reason to bind anything.
 // A test compares this list with the toolkits' headers.
 #pragma once
-#include "host/call_graph.h"
+#include <stddef.h>
 
 enum {
   TAKES_ENTITY = 1 << 0,    // it is given a stub or a shadow, which only the registering runtime knows
@@ -23,6 +23,3 @@ extern const RuntimeCallTraits runtime_call_table[];
 extern const size_t runtime_call_count;
 
 unsigned traits_of_call(const char *name); // a suffix such as _ptsz or _v2 makes no difference
-
-// Where the file's calls with any of these traits are.
-Addresses runtime_addresses(const CallGraph *graph, unsigned traits);

@@ -1,0 +1,87 @@
+#include "format/host_lto.h"
+
+bool is_for_host_lto(const Section *section) {
+  return starts_with(section->name, ".gnu.lto_") || same(section->name, ".llvm.lto");
+}
+
+// An entry is a name, a COMDAT group's name, a kind, a visibility, a size and a slot. Since GCC 10 a second
+// table has a byte for its version, and then each symbol's type and kind of section.
+static void add_gcc_symbols(Symbols *symbols, Bytes table, Bytes types) {
+  enum { DEFINED, WEAKLY_DEFINED, UNDEFINED, WEAKLY_UNDEFINED, COMMON, TYPE_VARIABLE = 2 };
+  static const uint8_t visibilities[] = {STV_DEFAULT, STV_PROTECTED, STV_INTERNAL, STV_HIDDEN};
+  take_number(&types, 1);
+  for (const char *name; (name = take_text(&table)) && take_text(&table);) {
+    uint64_t kind = take_number(&table, 1), visibility = take_number(&table, 1);
+    table = bytes_from(table, 8 + 4);
+    PUSH(*symbols,
+         (Symbol){.name = name,
+                  .type = (take_number(&types, 2) & 0xff) == TYPE_VARIABLE ? STT_OBJECT : STT_FUNC,
+                  .bind = kind == WEAKLY_DEFINED || kind == WEAKLY_UNDEFINED ? STB_WEAK : STB_GLOBAL,
+                  .visibility = visibilities[visibility % LENGTH(visibilities)],
+                  .defined = kind != UNDEFINED && kind != WEAKLY_UNDEFINED,
+                  .common = kind == COMMON});
+  }
+}
+
+Symbols read_gcc_lto_symbols(const ElfFile *file) {
+  Symbols symbols = {0};
+  PUSH(symbols, (Symbol){.name = ""});
+  EACH(section, file->sections) {
+    const char *unit = after(section->name, ".gnu.lto_.symtab");
+    if (unit)
+      add_gcc_symbols(&symbols, section->bytes, section_bytes(file, format(".gnu.lto_.ext_symtab%s", unit)));
+  }
+  return symbols;
+}
+
+// Bitcode is a list of blocks. Each starts with a word that has its number above two bits, and then its
+// length in words. These two blocks hold one blob, which follows the block's abbreviation as a length in
+// groups of six.
+static Bytes blob_in(Bytes bitcode, uint64_t wanted) {
+  enum { ENTER_BLOCK = 1, BITS_BEFORE_LENGTH = 24 };
+  for (Bytes rest = bytes_from(bitcode, 4); rest.size >= 8;) {
+    uint64_t heading = take_number(&rest, 4), size = 4 * take_number(&rest, 4);
+    if ((heading & 3) != ENTER_BLOCK || size > rest.size) break;
+    Bytes block = bytes_slice(rest, 0, size);
+    rest = bytes_from(rest, size);
+    if ((heading >> 2 & 0xff) != wanted || size < 8) continue;
+    uint64_t bits = little_endian(block, 0, 8), at = BITS_BEFORE_LENGTH;
+    while (at < 58 && bits >> at & 0x20) at += 6;
+    return bytes_from(block, (at + 6 + 31) / 32 * 4);
+  }
+  return (Bytes){0};
+}
+
+Symbols read_bitcode_symbols(Bytes bitcode) {
+  enum { STRINGS_BLOCK = 23, SYMBOLS_BLOCK = 25, SYMBOLS_FIELD = 28, ENTRY_SIZE = 24, FLAGS_FIELD = 20 };
+  enum {
+    UNDEFINED = 1 << 3,
+    WEAK = 1 << 4,
+    COMMON = 1 << 5,
+    THREAD_LOCAL = 1 << 8,
+    GLOBAL = 1 << 10,
+    LLVMS_OWN = 1 << 11,
+    CODE = 1 << 12
+  };
+  static const uint8_t visibilities[] = {STV_DEFAULT, STV_HIDDEN, STV_PROTECTED, STV_DEFAULT};
+  Bytes table = blob_in(bitcode, SYMBOLS_BLOCK), strings = blob_in(bitcode, STRINGS_BLOCK),
+        range = bytes_from(table, SYMBOLS_FIELD);
+  Bytes entries = bytes_from(table, take_number(&range, 4));
+  Symbols symbols = {0};
+  PUSH(symbols, (Symbol){.name = ""});
+  for (uint64_t count = take_number(&range, 4); count-- && entries.size >= ENTRY_SIZE;
+       entries = bytes_from(entries, ENTRY_SIZE)) {
+    uint64_t name = little_endian(entries, 0, 4), length = little_endian(entries, 4, 4),
+             flags = little_endian(entries, FLAGS_FIELD, 4);
+    if (!(flags & GLOBAL) || flags & LLVMS_OWN || !bytes_hold(strings, name, length)) continue;
+    PUSH(symbols, (Symbol){.name = text_of(bytes_slice(strings, name, length)),
+                           .type = flags & CODE           ? STT_FUNC
+                                   : flags & THREAD_LOCAL ? STT_TLS
+                                                          : STT_OBJECT,
+                           .bind = flags & WEAK ? STB_WEAK : STB_GLOBAL,
+                           .visibility = visibilities[flags & 3],
+                           .defined = !(flags & UNDEFINED),
+                           .common = flags & COMMON});
+  }
+  return symbols;
+}

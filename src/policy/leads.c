@@ -1,0 +1,121 @@
+#include "policy/leads.h"
+
+#include "device/names.h"
+#include "host/addresses.h"
+#include "runtime/private/rivals.h"
+
+// The graph starts with two copies of the call graph's nodes. The first is for ways to own entities. The
+// second is for ways to header-only ones, which count only once they reach a guard.
+typedef enum { TO_OWN, TO_HEADER_ONLY, LAYERS } Layer;
+
+static uint32_t node_at(const CallGraph *graph, Layer layer, uint64_t address) {
+  return (uint32_t)(layer * (graph->nodes.count + 1) + rank_of(graph->nodes, address));
+}
+
+static void add_lead(Leads *leads, uint32_t from, uint32_t to) { PUSH(leads->edges, (Lead){from, to}); }
+
+static uint32_t node_for(Leads *leads, Table *table, const char *name, unsigned flags) {
+  Listed *listed = TABLE_ITEM(table, name, Listed);
+  if (!listed->node) listed->node = leads->node_count++;
+  listed->flags |= flags;
+  return listed->node;
+}
+
+static void add_layer(Leads *leads, const CallGraph *graph, Layer layer, NodeSet members) {
+  uint32_t base = node_at(graph, layer, 0) - (uint32_t)rank_of(graph->nodes, 0);
+  for (uint32_t node = 1; node <= graph->nodes.count; node++)
+    for (size_t i = graph->first_user[node]; members.nodes[node] && i < graph->first_user[node + 1]; i++)
+      if (members.nodes[graph->users[i]]) add_lead(leads, base + node, base + graph->users[i]);
+}
+
+static bool offers_device_function(const GraphModule *module) {
+  return ANY(symbol, module->symbols,
+             symbol->defined && symbol->kind == DEVICE_FUNCTION && symbol->external && !symbol->weak &&
+                 !is_toolchain_symbol(symbol->name));
+}
+
+// Returns each module's node. Two copies of a source, as in a vendored library, differ in their ids. They
+// count as one module if other modules can call into them, since those calls reach each copy's static
+// variables.
+static uint32_t *add_modules(Leads *leads, const Ownership *ownership) {
+  uint32_t *nodes = allocate(ownership->units.count, sizeof *nodes);
+  for (size_t m = 0; m < ownership->units.count; m++) {
+    const char *id = ownership->units.items[m].id;
+    if (strlen(id) <= MODULE_PATH_HASH_LENGTH) continue;
+    nodes[m] = node_for(leads, &leads->holdings, id, 0);
+    if (offers_device_function(&ownership->graph.modules.items[m]))
+      add_lead(leads, node_for(leads, &leads->holdings, id + MODULE_PATH_HASH_LENGTH, 0), nodes[m]);
+  }
+  return nodes;
+}
+
+// Returns the header-only ones. `objects` gains a node for each object that defines a device variable.
+static Addresses add_entities(Leads *leads, const LeadsQuestion *question, Table *objects) {
+  const CallGraph *graph = question->graph;
+  const uint32_t *modules = add_modules(leads, question->ownership);
+  Addresses header_only = {0};
+  EACH(entity, graph->entities) {
+    EntityTraits traits = question->ownership->traits[INDEX_IN(graph->entities, entity)];
+    if (is_fixed_device_data(entity->name)) continue;
+    bool is_mangled = starts_with(entity->name, "_Z") || without_static_prefix(entity->name) != entity->name;
+    uint32_t holding =
+        node_for(leads, &leads->holdings, entity->name, is_mangled ? 0 : HOLDING_HAS_PLAIN_NAME);
+    if (!traits.relocatable) continue;
+    add_lead(leads, holding, node_at(graph, traits.own ? TO_OWN : TO_HEADER_ONLY, entity->address));
+    if (!traits.own) PUSH(header_only, entity->address);
+    if (traits.node && !traits.node->symbol.weak && modules[traits.node->module])
+      add_lead(leads, modules[traits.node->module], holding);
+    bool is_objects_own = !entity->kernel && traits.stateful && !(traits.node && traits.node->symbol.weak);
+    const Area *home = is_objects_own ? area_at(graph->host, entity->address) : NULL;
+    if (home) add_lead(leads, holding, node_for(leads, objects, number_key(home->object), 0));
+  }
+  return header_only;
+}
+
+// Private data leads to all that its users do, so that they are repointed together or not at all. A file's
+// static initializer names much that has nothing in common, so it ties no static variables together.
+static void tie_data(Leads *leads, const CallGraph *graph, const PrivateData *data, const Table *objects) {
+  uint32_t node = node_at(graph, TO_OWN, data->symbol->address);
+  Addresses users = users_of(graph, data->symbol->address);
+  PUSH_ALL(users, data->tied_to);
+  EACH(user, users) {
+    if (data->symbol->bind == STB_LOCAL && has_address(graph->host->constructors, user)) continue;
+    add_lead(leads, node_at(graph, TO_OWN, user), node);
+    if (data->is_guard) add_lead(leads, node_at(graph, TO_HEADER_ONLY, user), node);
+  }
+  const Listed *object =
+      data->lies_beside_state ? table_get(objects, number_key(data->symbol->object)) : NULL;
+  if (object) add_lead(leads, object->node, node);
+}
+
+Leads find_leads(const LeadsQuestion *question) {
+  const CallGraph *graph = question->graph;
+  Leads leads = {.node_count = (uint32_t)(LAYERS * (graph->nodes.count + 1))};
+  Table objects = {0};
+  Addresses header_only = add_entities(&leads, question, &objects);
+  add_layer(&leads, graph, TO_OWN, question->reaching);
+  if (ANY(data, question->data, data->is_guard))
+    add_layer(&leads, graph, TO_HEADER_ONLY, reaching(graph, header_only, &question->barriers));
+  EACH(data, question->data) tie_data(&leads, graph, data, &objects);
+  return leads;
+}
+
+void list_symbol(Leads *leads, const CallGraph *graph, const HostSymbol *symbol, unsigned flags) {
+  // The loader's tables have the version apart from the name.
+  const char *name = strchr(symbol->name, '@') ? text_before(symbol->name, "@") : symbol->name;
+  add_lead(leads, node_at(graph, TO_OWN, symbol->address), node_for(leads, &leads->symbols, name, flags));
+}
+
+void merge_leads(Leads *leads, const Leads *more) {
+  uint32_t base = leads->node_count;
+  leads->node_count += more->node_count;
+  EACH(edge, more->edges) add_lead(leads, base + edge->from, base + edge->to);
+  EACH(entry, more->holdings.entries) {
+    const Listed *holding = entry->value;
+    add_lead(leads, node_for(leads, &leads->holdings, entry->key, holding->flags), base + holding->node);
+  }
+  EACH(entry, more->symbols.entries) {
+    const Listed *symbol = entry->value;
+    add_lead(leads, base + symbol->node, node_for(leads, &leads->symbols, entry->key, symbol->flags));
+  }
+}

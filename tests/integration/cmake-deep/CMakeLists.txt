@@ -1,0 +1,12 @@
+# top's kernel calls a device function of bottom, which is two PRIVATE steps down, and which middle never uses.
+cmake_minimum_required(VERSION 3.19)
+project(deep CXX CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+add_link_options(LINKER:--as-needed)
+set(example ${CMAKE_CURRENT_LIST_DIR}/../../../examples/two-libraries)
+file(CONFIGURE OUTPUT middle.cpp CONTENT "")
+add_library(bottom SHARED ${example}/common.cu)
+add_library(middle SHARED ${CMAKE_CURRENT_BINARY_DIR}/middle.cpp)
+add_library(top SHARED ${example}/a.cu)
+target_link_libraries(middle PRIVATE bottom)
+target_link_libraries(top PRIVATE middle)
