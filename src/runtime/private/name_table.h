@@ -23,11 +23,12 @@ static inline uint64_t mix_hash(uint64_t hash, uint64_t word) {
 // names are long and the loader is waiting.
 static inline uint64_t name_hash(const char *name, size_t length) {
   uint64_t hash = mix_hash(UINT64_C(0x243f6a8885a308d3), length), word = 0;
-  for (; length >= 8; name += 8, length -= 8) {
-    __builtin_memcpy(&word, name, 8);
+  for (size_t at = 0; at + 8 < length; at += 8) {
+    __builtin_memcpy(&word, name + at, 8);
     hash = mix_hash(hash, word);
   }
-  for (word = 0; length--;) word = word << 8 | (unsigned char)name[length];
+  if (length >= 8) __builtin_memcpy(&word, name + length - 8, 8);
+  for (size_t at = 0; length < 8 && at < length; at++) word = word << 8 | (unsigned char)name[at];
   return mix_hash(hash, word) | 1;
 }
 

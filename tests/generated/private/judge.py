@@ -8,7 +8,7 @@ The references are plain (as written), isolated (hidden symbols and -Bsymbolic) 
   rule 2   Where plain and isolated agree with no error: that output.
   rule 3   Otherwise isolated's or one program's, or cudasep stops. Code without -rdc may also keep plain's.
 An output is "mixed" if each of its values is one of those two, but not all are from the same. It is "told" if it is wrong
-where no link saw both sides, and `cudasep check` names a fault of that program.
+where no link saw both sides, and `cudasep check` names a fault of that program. It is "as plain" if it is plain's.
 
 Twenty programs in a row share a layout, and are built into the same files. With --recorder, the folder that
 tests/recorder/build filled, they run with no GPU.
@@ -146,6 +146,8 @@ def judge_program(
         return Verdict(3, "refused")
     if got in references:
         return Verdict(3, "right")
+    if has_error(outputs["one-program"]):
+        return Verdict(0, "no reference")
     if has_error(got):
         return Verdict(3, "failed a call")
     if blamed:
