@@ -22,7 +22,7 @@ language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall 
 # What users' files carry. The programs embed all of its text, and its pieces compiled for this processor.
 comma := ,
 commas = $(subst $() ,$(comma),$(strip $1))
-carried_texts := $(wildcard src/runtime/*.[ch] src/runtime/private/*.[ch])
+carried_texts := $(wildcard src/runtime/*.[ch] src/runtime/*/*.[ch])
 pieces := binder follower thread_descriptors thread_offsets
 piece_flags := -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
 piece_protection := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-fcf-protection,-mbranch-protection=standard)
@@ -37,7 +37,7 @@ local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libr
   -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,map.c joined_record.c joined_set.c private/rivals.c)
+library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,joined/map.c joined/record.c joined/set.c private/rivals.c)
 commands := $(filter-out %_main.c,$(call sources_in,make cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
@@ -98,7 +98,7 @@ $(drivers): | $(BUILD)/bin/cudasep-link
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
-$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c driver_link.c linked_cubin.c loaded_files.c))
+$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c joined/driver_link.c joined/linked_cubin.c joined/between_loads.c loaded_files.c))
 $(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
 	$(call step,LINK)$(call link,$(CC) $(sanitize))
 $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.c $(library))

@@ -6,7 +6,7 @@
 #include "device/names.h"
 #include "format/cubin.h"
 #include "format/demangle.h"
-#include "runtime/joined_set.h"
+#include "runtime/joined/set.h"
 
 static bool may_be_launched(const Module *module, const DeviceSymbol *kernel) {
   return !module->object || !lists_host_references(module) ||

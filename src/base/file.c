@@ -6,6 +6,11 @@
 #include <unistd.h>
 
 enum { TEXT_LIMIT = 64 << 20, MOST_MAPPINGS = 30000 };
+enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
+
+bool inputs_stay_unchanged;
+static Bytes mappings[MOST_MAPPINGS]; // that map_file() has made
+static size_t mapping_count;
 
 static _Noreturn void fail_to_read(const char *path) {
   fail("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; check the name, or build it first" : "");
@@ -39,10 +44,22 @@ static Bytes load_file(const char *path, bool may_map) {
 
 // The kernel limits a process to some 65,000 mappings, and a link can have more inputs than that.
 Bytes map_file(const char *path) {
-  static size_t mapped;
-  Bytes bytes = load_file(path, inputs_are_mapped || mapped < MOST_MAPPINGS);
-  mapped += bytes.size >= SMALLEST_MAPPING;
+  bool may_map = mapping_count < MOST_MAPPINGS;
+  Bytes bytes = load_file(path, may_map);
+  if (may_map && bytes.size >= SMALLEST_MAPPING) mappings[mapping_count++] = bytes;
   return bytes;
+}
+
+// Any other memory would read as zeros afterwards.
+void forget_pages(Bytes input) {
+  size_t skipped = -(uintptr_t)input.data % (size_t)getpagesize();
+  if (!inputs_stay_unchanged || input.size < SMALLEST_MAPPING || skipped >= input.size) return;
+  for (size_t i = mapping_count; i--;) {
+    uintptr_t offset = (uintptr_t)input.data - (uintptr_t)mappings[i].data;
+    if (!bytes_hold(mappings[i], offset, input.size)) continue;
+    madvise((void *)(input.data + skipped), input.size - skipped, MADV_DONTNEED);
+    return;
+  }
 }
 
 Bytes borrow_file(const char *path) { return load_file(path, true); }

@@ -7,6 +7,11 @@ Bytes map_file(const char *path);
 Bytes borrow_file(const char *path); // the same, until return_file()
 void return_file(Bytes bytes);
 
+// Gives back the pages of a piece of a mapped file, which stays readable. That keeps the memory in use small
+// while a large file is read from end to end. It does nothing unless the program has set the flag.
+void forget_pages(Bytes input);
+extern bool inputs_stay_unchanged;
+
 // Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.
 char *read_text(const char *path);
 

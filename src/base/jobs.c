@@ -25,19 +25,32 @@ static bool take_token(void) {
   return true;
 }
 
-static long parent_of(long process) {
-  char status[512] = "";
+typedef struct {
+  const char *name;
+  long parent;
+} ProcessStatus;
+
+// The file reads: 12 (make) S 11 ...
+static ProcessStatus status_of(long process) {
+  char text[512] = "";
   int file = open(format("/proc/%ld/stat", process), O_RDONLY | O_CLOEXEC);
-  const char *name_end = read(file, status, sizeof status - 1) > 0 ? strrchr(status, ')') : NULL;
+  const char *name_end = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
   if (file >= 0) close(file);
-  return name_end ? strtol(name_end + strlen(") S"), NULL, 10) : 0;
+  if (!name_end) return (ProcessStatus){"", 0};
+  return (ProcessStatus){text_before(text + strcspn(text, "(") + 1, ")"),
+                         strtol(name_end + strlen(") S"), NULL, 10)};
 }
 
-// Before 4.4, make closes both ends for a command that it does not take for a sub-make. It has them itself.
+// Before 4.4, make closes both ends for a command that it does not take for a sub-make, and MAKEFLAGS still
+// has their numbers. Any program may then have a pipe of its own there, so only make's own descriptors count.
 static const char *inherited_pipe(long reader, long writer) {
-  for (long process = getpid(); process > 1; process = parent_of(process)) {
+  for (long process = getppid(); process > 0;) {
+    ProcessStatus status = status_of(process);
     const char *path = format("/proc/%ld/fd/%ld", process, reader);
-    if (is_same_file(path, format("/proc/%ld/fd/%ld", process, writer))) return path;
+    if (MATCHES_ONE_OF(status.name, "make", "make-*", "gmake", "remake", "cargo") &&
+        is_same_file(path, format("/proc/%ld/fd/%ld", process, writer)))
+      return path;
+    process = status.parent;
   }
   return NULL;
 }

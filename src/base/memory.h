@@ -16,8 +16,3 @@ void release(const void *block); // one from any of these, or NULL
 
 // Frees everything, for a process that handles input after input, as a fuzzer does.
 void release_memory(void);
-
-// These keep the memory in use small while a large file is read from end to end.
-enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
-extern bool inputs_are_mapped;       // and not on the heap, as a fuzzer's are
-void forget_pages(Bytes input);      // gives back an input's pages, which stay readable

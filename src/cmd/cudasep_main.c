@@ -44,7 +44,7 @@ static bool run(const Options *options) {
 
 int main(int count, char **arguments) {
   failure_status = 2;
-  inputs_are_mapped = true;
+  inputs_stay_unchanged = true;
   Options options = parse_options(arguments + (count > 0));
   bool well = run(&options);
   bool written = fflush(stdout) == 0 && !ferror(stdout);

@@ -35,7 +35,7 @@ bool run_repair(const Options *options) {
   const char *path = options->operands.items[0], *output = options->output.items[0];
   if (is_same_file(path, output))
     fail("%s: is the input, which is never changed; name another output", output);
-  inputs_are_mapped = false; // the changes live in the mapping's pages
+  inputs_stay_unchanged = false; // the changes live in the mapping's pages
   Bytes bytes = map_file(path);
   BuiltFile input = read_built_file(path, bytes);
   if (!same(input.kind, "library"))

@@ -1,5 +1,6 @@
 #include "device/summary.h"
 
+#include "base/file.h"
 #include "device/names.h"
 #include "format/cubin.h"
 #include "format/ptx.h"

@@ -1,5 +1,6 @@
 #include "device/units.h"
 
+#include "base/file.h"
 #include "device/names.h"
 #include "device/summary.h"
 #include "format/offload.h"

@@ -147,7 +147,12 @@ size_t draft_add_reference(ElfDraft *draft, const char *name, uint8_t bind, uint
 size_t draft_define(ElfDraft *draft, const char *name, Symbol symbol) {
   bool is_wide = symbol.section >= SHN_LORESERVE;
   if (is_wide && !draft->wide_table)
-    fail("%s: its object has too many sections to add one; compile it without -ffunction-sections", name);
+    draft->wide_table = draft_add_section(draft, ".symtab_shndx",
+                                          (Elf64_Shdr){.sh_type = SHT_SYMTAB_SHNDX,
+                                                       .sh_link = (uint32_t)draft->table,
+                                                       .sh_addralign = 4,
+                                                       .sh_entsize = 4},
+                                          (Bytes){0});
   Elf64_Sym entry = {.st_info = symbol_info(STB_GLOBAL, symbol.type),
                      .st_other = symbol.visibility,
                      .st_shndx = is_wide ? SHN_XINDEX : (uint16_t)symbol.section,

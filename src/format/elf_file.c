@@ -209,6 +209,20 @@ Relocations relocations_of(const ElfFile *file, size_t section) {
   return all;
 }
 
+bool is_comdat_group(const Section *section) {
+  return section->header.sh_type == SHT_GROUP && bytes_hold(section->bytes, 0, 4) &&
+         little_endian(section->bytes, 0, 4) & GRP_COMDAT;
+}
+
+// A note has a heading of 16 bytes, and then each property's type, size and data, padded to 8 bytes.
+bool has_branch_protection(const ElfFile *file) {
+  uint32_t wanted = file->header.e_machine == EM_X86_64 ? 0xc0000002 : 0xc0000000; // FEATURE_1_AND
+  Bytes note = section_bytes(file, ".note.gnu.property");
+  for (uint64_t at = 16; bytes_hold(note, at, 12); at += 8 + (little_endian(note, at + 4, 4) + 7) / 8 * 8)
+    if (little_endian(note, at, 4) == wanted) return little_endian(note, at + 8, 4);
+  return false;
+}
+
 Indices group_members(const ElfFile *file, const Section *group) {
   Indices members = {0};
   for (size_t at = 4; group->header.sh_type == SHT_GROUP && bytes_hold(group->bytes, at, 4); at += 4) {
@@ -230,7 +244,11 @@ Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
 void refuse_unread_relocations(const ElfFile *file) {
   enum { SHT_ANDROID_REL = 0x60000001, SHT_ANDROID_RELA };
   EACH(section, file->sections) {
-    uint32_t type = section->header.sh_type;
+    uint32_t type = section->header.sh_type, target = section->header.sh_info;
+    // clang's profile of calls has such a table, which is only a hint for the linker.
+    if (target && target < file->sections.count &&
+        !(file->sections.items[target].header.sh_flags & SHF_ALLOC))
+      continue;
     if (type == SHT_REL || type == SHT_LLVM_CREL || type == SHT_ANDROID_REL || type == SHT_ANDROID_RELA)
       fail("%s: the relocations in %s are of a kind that cudasep cannot read; build it with ordinary ones "
            "(RELA)",

@@ -65,6 +65,8 @@ Relocations relocations_of(const ElfFile *file, size_t section); // all that cha
 size_t relocation_count(const Section *table); // 0 for any other kind of section
 Relocation relocation_at(const Section *table, size_t index);
 typedef VECTOR(uint32_t) Indices;
+bool is_comdat_group(const Section *section);    // of several with one name, the linker keeps the first
+bool has_branch_protection(const ElfFile *file); // it is marked for IBT or SHSTK, or for BTI or PAC
 Indices group_members(const ElfFile *file, const Section *group); // none unless it is a SHT_GROUP
 
 // For host code, which would otherwise seem to refer to nothing.

@@ -1,5 +1,6 @@
 #include "host/binary.h"
 
+#include "base/file.h"
 #include "host/addresses.h"
 
 enum { WINDOW = 2 << 20, OVERLAP = 64 }; // strings are searched a window at a time

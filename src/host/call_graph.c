@@ -1,5 +1,6 @@
 #include "host/call_graph.h"
 
+#include "base/file.h"
 #include "device/watching.h"
 #include "host/addresses.h"
 #include "host/trace.h"

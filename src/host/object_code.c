@@ -29,7 +29,7 @@ static bool is_static_runtime(const Object *object) {
 static bool *repeated_sections(Layout *layout, const Object *object) {
   bool *repeated = allocate(object->elf->sections.count, sizeof *repeated);
   EACH(group, object->elf->sections) {
-    if (group->header.sh_type != SHT_GROUP || group->header.sh_info >= object->symbols.count) continue;
+    if (!is_comdat_group(group) || group->header.sh_info >= object->symbols.count) continue;
     const char *signature = object->symbols.items[group->header.sh_info].name;
     if (!*signature || table_add(&layout->groups, signature, NULL)) continue;
     EACH(member, group_members(object->elf, group)) repeated[member] = true;

@@ -8,6 +8,8 @@
 // An nvcc line that names architectures is taken to give all of its flags.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   NvccLine line = request->nvcc_line;
+  if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line))
+    line = without_option(&line, "--resource-usage"); // nvcc then shows it to ptxas alone
   if (request->through_nvcc && has_property(&line, NAMES_ARCH)) return line;
   Table seen = {0};
   EACH(input, plan->set_aside) {

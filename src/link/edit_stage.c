@@ -6,6 +6,7 @@
 #include "link/host/linker_run.h"
 #include "link/plan/record.h"
 #include "link/rewrite/edits.h"
+#include "runtime/joined/between_loads.h"
 #include "stored/manifest.h"
 
 // With no state, and no pointer to a device function, a second copy of a library's code does as well.
@@ -43,7 +44,9 @@ static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, String
   EACH(entry, asked.entries) PUSH(exports, entry->key);
   if (code->object)
     EACH(symbol, code->object->object->symbols)
-      if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(exports, symbol->name);
+      if (symbol->defined &&
+          (starts_with(symbol->name, DEVICE_MARK) || same(symbol->name, BETWEEN_LOADS_SYMBOL)))
+        PUSH(exports, symbol->name);
   export_through_version_script(in->line, exports);
   return unhidden;
 }

@@ -59,6 +59,14 @@ Plan plan_link(const LinkInputs *in) {
   return plan;
 }
 
+// The output has the protection only if every object has.
+static const char *protection_for(const Plan *plan) {
+  if (!ANY(input, plan->selection.objects,
+           input->object->modules.count && has_branch_protection(input->object->elf)))
+    return NULL;
+  return plan->request.inputs->machine == EM_X86_64 ? "-fcf-protection" : "-mbranch-protection=standard";
+}
+
 DeviceLink device_link_for(const LinkInputs *in, const Plan *plan) {
   const Request *request = &in->request;
   const char *stem = without_suffix(base_name(request->output));
@@ -68,6 +76,7 @@ DeviceLink device_link_for(const LinkInputs *in, const Plan *plan) {
                       .host_line = request->through_nvcc ? in->line : NULL,
                       .stem = is_a_step ? format("%s_dlink", stem) : stem,
                       .is_a_step = is_a_step,
+                      .protection = protection_for(plan),
                       .offers_variables = plan->request.can_bind_variables && !plan->request.is_program};
 }
 

@@ -1,8 +1,8 @@
 // Joined files share images, which are put together when they are loaded. Each carries a record of its
-// modules (runtime/joined_record.h). This file writes that record, and reads it for the link and for check.
+// modules (runtime/joined/record.h). This file writes that record, and reads it for the link and for check.
 #pragma once
 #include "device/image.h"
-#include "runtime/joined_set.h"
+#include "runtime/joined/set.h"
 
 #define JOINED_SECTION ".cudasep.joined"
 #define IMPORTING_SECTION                                                                                    \

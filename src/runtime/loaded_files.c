@@ -1,17 +1,9 @@
 #include "runtime/loaded_files.h"
 
 #include "runtime/meeting.h"
-#include <dlfcn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#ifdef __x86_64__
-#define OWN_MACHINE EM_X86_64
-#else
-#define OWN_MACHINE EM_AARCH64
-#endif
 
 static char *address_in(const LoadedFile *file, uintptr_t offset) {
   return (char *)(file->dlpi_addr + offset); // NOLINT(performance-no-int-to-ptr)
@@ -145,53 +137,11 @@ Elf64_Nhdr *next_note(const LoadedFile *file, size_t *position) {
   return NULL;
 }
 
-static _Thread_local struct {
-  void (*work)(void *context);
-  void *context;
-} pending;
-
-static void run_pending_work(void) {
-  void (*work)(void *) = pending.work;
-  pending.work = NULL;
-  if (work) work(pending.context);
-}
-
-// The loader holds its lock while it runs a constructor. So this opens a library that has nothing else.
-void run_between_loads(void (*work)(void *context), void *context) {
-  typedef struct {
-    Elf64_Ehdr header;
-    Elf64_Phdr segments[3];
-    Elf64_Dyn dynamic[5];
-    Elf64_Sym no_symbol;
-    void (*constructor)(void); // it has no relocation, so it stays this address
-  } Library;
-  const size_t dynamic = offsetof(Library, dynamic), symbols = offsetof(Library, no_symbol);
-  const Library library = {
-      .header = {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                 .e_type = ET_DYN,
-                 .e_machine = OWN_MACHINE,
-                 .e_version = EV_CURRENT,
-                 .e_phoff = offsetof(Library, segments),
-                 .e_ehsize = sizeof(Elf64_Ehdr),
-                 .e_phentsize = sizeof(Elf64_Phdr),
-                 .e_phnum = 3},
-      .segments = {{PT_LOAD, PF_R | PF_W, 0, 0, 0, sizeof library, sizeof library, (size_t)getpagesize()},
-                   {PT_DYNAMIC, PF_R | PF_W, dynamic, dynamic, dynamic, sizeof library.dynamic,
-                    sizeof library.dynamic, 8},
-                   {.p_type = PT_GNU_STACK, .p_flags = PF_R | PF_W}},
-      .dynamic = {{DT_INIT_ARRAY, {offsetof(Library, constructor)}},
-                  {DT_INIT_ARRAYSZ, {sizeof library.constructor}},
-                  {DT_SYMTAB, {symbols}},
-                  {DT_STRTAB, {symbols}}},
-      .constructor = run_pending_work};
-  pending.work = work;
-  pending.context = context;
-  char path[64];
-  int file = memfd_create("cudasep", MFD_CLOEXEC);
-  snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
-  void *handle = write(file, &library, sizeof library) == sizeof library ? dlopen(path, RTLD_NOW) : NULL;
-  if (handle) dlclose(handle);
-  if (!handle) dlerror(); // the program must not take this for a failure of its own
-  close(file);
-  run_pending_work();
+void overwrite_in_file(const LoadedFile *file, void *place, const void *bytes, size_t size) {
+  char *page = (char *)place - (uintptr_t)place % (size_t)getpagesize();
+  size_t span = (size_t)((char *)place - page) + size;
+  int access = PROT_READ | (lies_in_file(file, place, size, PF_X) ? PROT_EXEC : 0);
+  bool is_writable = lies_in_file(file, place, size, PF_W);
+  if (is_writable || !mprotect(page, span, access | PROT_WRITE)) memcpy(place, bytes, size);
+  if (!is_writable) mprotect(page, span, access);
 }

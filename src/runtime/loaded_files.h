@@ -38,6 +38,5 @@ CARRIED void *next_signed_mark(const LoadedFile *file, const char *signature, si
                                unsigned *kind);
 CARRIED Elf64_Nhdr *next_note(const LoadedFile *file, size_t *position); // of cudasep's
 
-// Runs `work` while no other thread is inside dlopen. The driver opens its linker with a lock held that a
-// library's registration needs, and that runs inside dlopen: the two would wait for each other.
-CARRIED void run_between_loads(void (*work)(void *context), void *context);
+// Also where the file is read-only. Does nothing if the system forbids that.
+CARRIED void overwrite_in_file(const LoadedFile *file, void *place, const void *bytes, size_t size);

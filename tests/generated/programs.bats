@@ -21,3 +21,9 @@ drawn() {
   unset CUDA_CACHE_DISABLE
   RECORDER_ARCH=$ARCH drawn joined.py "${CUDASEP_SEEDS:-1-60}"
 }
+
+@test "after random edits, a build from a shared cache equals one with an empty cache" {
+  run -0 "$ROOT/tests/generated/soak.py" --rounds 20 "$ROOT/examples/two-libraries" a.cu common.cu -- -arch="$ARCH"
+  assert_contains "$output" "differences: 0"
+  refute_contains "$output" "steps from the cache: 0"
+}

@@ -128,3 +128,18 @@ END
   assert_contains "$(cudasep inspect "the build/libtop.so")" libbottom.so
   cudasep check "the build/libtop.so"
 }
+
+# bats test_tags=slow
+@test "CUDASEP_INCREMENTAL reaches the compiles, with the module alone and beside the project's launcher" {
+  need ninja ccache
+  export CCACHE_DIR=$PWD/ccache
+  for way in "Unix Makefiles:env;CUDASEP_EXPLAIN=1" Ninja:ccache; do
+    rm -rf "the build" "$CUDASEP_CACHE"
+    cmake_build cmake -G "${way%:*}" "$MODULE" -DCUDASEP_INCREMENTAL=ON "-DCMAKE_CUDA_COMPILER_LAUNCHER=${way#*:}"
+    ccache -Cz
+    CUDASEP_EXPLAIN=1 run -0 cmake --build "the build" --clean-first
+    [[ ${way#*:} == ccache ]] || assert_contains "$output" "a.cu.o came from the cache"
+    works "the build/main"
+  done
+  assert_contains "$(ccache --print-stats)" $'\ncache_miss\t3'
+}

@@ -183,14 +183,14 @@ EXPORT int run_b() { return result_of([](int *result) { compute_b<<<1, 1>>>(resu
 }
 
 @test "the stub comes from the cache, unless its modules or its flags may have changed it" {
-  compiles() { in_parts cudasep-cc -v -dlink "$@" -o out.o 2>&1 | grep -c 'running.*cudasep-stub.c' || true; }
+  compiles() { in_parts cudasep-cc -v -dlink "$@" -o out.o 2>&1 | grep -c 'running.*cudasep-stub.c.*-ffreestanding$' || true; }
   assert_equal "$(compiles a.o common.o)" 1
   cp out.o cold.o
   assert_equal "$(compiles a.o common.o)" 0
   cmp out.o cold.o
   assert_equal "$(compiles a.o b.o common.o)" 1
   assert_equal "$(compiles a.o common.o -Xcompiler -fno-plt)" 1
-  for _ in 1 2; do assert_equal "$(compiles a.o common.o -Xcompiler -march=native)" 1; done
+  for _ in 1 2; do assert_equal "$(compiles a.o common.o -Xcompiler -fstack-usage)" 1; done
 }
 
 # bats test_tags=slow

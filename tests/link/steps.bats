@@ -187,3 +187,70 @@ build_in() (
   cudasep-cc -shared one/k.o two/k.o -o libboth.so
   cudasep check libboth.so
 }
+
+# site_compiler: ./c++, which adds $SITE_FLAGS only when it compiles, as Spack's wrapper does.
+site_compiler() {
+  # shellcheck disable=SC2016 # for the script
+  printf '%s\n' '#!/bin/sh' 'for word; do case $word in -v | -E | --version) exec g++ "$@" ;; esac; done' \
+    'exec g++ $SITE_FLAGS "$@"' > c++
+  chmod +x c++
+  export NVCC_CCBIN=$PWD/c++
+}
+
+@test "behind a wrapper, the key has the flags that the real compiler gets" {
+  site_compiler
+  export SITE_FLAGS=-fsigned-char
+  assert_equal "$(cached_after '*out += 1;' '*out = char(*out);')" ""
+  assert_equal "$(cached_after '*out += 2;' '*out = char(*out);')" o
+  SITE_FLAGS=-funsigned-char
+  assert_equal "$(cached_after '*out += 2;' '*out = char(*out);')" cubin
+  SITE_FLAGS=-g # then lines count
+  cached_after '*out += 2;' ''
+  assert_equal "$(cached_after $'*out += 3;\n\n' '')" ""
+  SITE_FLAGS=-fstack-usage # it writes a file
+  cached_after '*out += 2;' ''
+  assert_equal "$(cached_after '*out += 2;' '')" cubin
+  [[ -s k.su ]]
+}
+
+@test "a header that is no longer the system's gives its warnings" {
+  write_kernel '' 'less(*out, 3);'
+  printf '%s\n' '#pragma GCC system_header' 'inline bool less(int a, unsigned b) { return a < b; }' > less.h
+  in_steps -arch="$ARCH" -include less.h -Xcompiler -Werror=sign-compare k.cu
+  sed -i 1d less.h
+  run ! in_steps -arch="$ARCH" -include less.h -Xcompiler -Werror=sign-compare k.cu
+  assert_contains "$output" sign-compare
+}
+
+# bats test_tags=slow
+@test "with clang, a moved lambda has its new place in its name" {
+  need clang++
+  write_kernel
+  echo 'template <class F> const char *name(F) { return __PRETTY_FUNCTION__; } const char *get() { return name([] {}); }' >> k.cu
+  agrees -arch="$ARCH" -ccbin clang++
+  sed -i '1G' k.cu
+  agrees -arch="$ARCH" -ccbin clang++
+  assert_contains "$(in_steps --cudasep-explain -arch="$ARCH" -ccbin clang++ k.cu -o out/k.o 2>&1)" "k.o came from the cache"
+}
+
+@test "one source, compiled under one name with two sets of headers, gives two modules" {
+  echo '#include "real.h"
+static __global__ void k() {} static auto address = k; static real unused;' > k.cu
+  for type in float double; do
+    mkdir $type
+    echo "typedef $type real;" > $type/real.h
+    in_steps -arch="$ARCH" -w -I$type k.cu
+    mv k.o $type.o
+  done
+  cudasep-cc -shared float.o double.o -o libboth.so
+}
+
+@test "with -odir, two sources of one name are compiled at once" {
+  for name in one two; do
+    mkdir $name
+    echo "__global__ void kernel_$name() {}" > $name/k.cu
+    cudasep-cc -arch="$ARCH" -dc -odir $name $name/k.cu &
+  done
+  wait
+  for name in one two; do assert_contains "$(cudasep inspect $name/k.o)" kernel_$name; done
+}

@@ -1,7 +1,7 @@
 // Which joined files share an image, and the map under that.
 #include "base/memory.h"
 #include "check.h"
-#include "runtime/joined_set.h"
+#include "runtime/joined/set.h"
 
 enum {
   VARIABLE =

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "check.h"
-#include "runtime/cuda_calls.h"
-#include "runtime/driver_link.h"
-#include "runtime/linked_cubin.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/driver_link.h"
+#include "runtime/joined/linked_cubin.h"
 #include "runtime/loaded_files.h"
 #include "runtime/registration.h"
 #include <glob.h>

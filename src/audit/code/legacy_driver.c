@@ -1,5 +1,6 @@
 #include "audit/code/legacy_driver.h"
 
+#include "base/file.h"
 #include "host/trace.h"
 
 enum { LONGEST_STUB = 32, SWEEP_SIZE = 4 << 20 };

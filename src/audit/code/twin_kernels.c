@@ -1,5 +1,6 @@
 #include "audit/code/twin_kernels.h"
 
+#include "base/file.h"
 #include "device/identity.h"
 #include "device/names.h"
 

@@ -1,4 +1,5 @@
 #include "audit/load/process.h"
+#include "base/file.h"
 
 Entities entities_of(Loaded *file) {
   if (!file->graph) {

@@ -128,6 +128,19 @@ bool has_property(const NvccLine *line, unsigned property) {
   return ANY(argument, line->arguments, is_option_with(argument, property));
 }
 
+NvccLine without_option(const NvccLine *line, const char *name) {
+  NvccLine rest = {0};
+  EACH(argument, line->arguments)
+    if (!is_option(argument, name)) PUSH(rest.arguments, *argument);
+  return rest;
+}
+
+bool needs_nvcc_itself(const NvccLine *line) {
+  return ANY(argument, line->arguments,
+             argument->kind == ARGUMENT_OPTION &&
+                 (!argument->option || argument->option->properties & NVCC_ALONE));
+}
+
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind) {
   Strings files = {0};
   EACH(argument, line->arguments)

@@ -32,6 +32,8 @@ Strings option_values(const NvccLine *line, const char *name); // of each use
 Strings forwarded_by(const NvccLine *line, const char *name);  // the forwarded_words() of each use
 bool keeps_files(const NvccLine *line);                        // --keep
 size_t thread_limit(const NvccLine *line);                     // 0 for none
+NvccLine without_option(const NvccLine *line, const char *name);
+bool needs_nvcc_itself(const NvccLine *line); // cudasep is not to run its steps
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind);
 
 bool is_device_file(const char *source); // a cubin, fat binary or PTX: nvcc wraps it in an object

@@ -15,6 +15,9 @@ enum {
   HOW_TO_RUN = 1 << 8,  // left out of a device link, whose commands cudasep runs
   SHAPES_IMAGE = 1 << 10,
   FOR_HOST_LINK = 1 << 11, // left out of a device link
+  // Only nvcc itself gives this option its whole effect, or no test has shown otherwise
+  // (tests/link/options.bats). An option with no row counts as such.
+  NVCC_ALONE = 1 << 12,
 };
 
 typedef struct {

@@ -144,7 +144,10 @@ Settings take_settings(Strings *words, const char *usage) {
   EACH(word, *words) {
     if (same(word, PREFIX "help")) print_settings_help(usage);
     if (same(word, PREFIX "version")) print_version();
-    if (starts_with(word, PREFIX))
+    // As a launcher, cudasep-cc is followed by the compiler.
+    if (same(word, PREFIX "nvcc") && PLACE(word)[1] && *PLACE(word)[1] != '-')
+      settings.nvcc = *++PLACE(word);
+    else if (starts_with(word, PREFIX))
       apply_word(&settings, word);
     else
       PUSH(rest, word);

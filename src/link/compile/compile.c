@@ -76,37 +76,37 @@ static void add_readable_code(const NvccLine *line, Strings *argv) {
   }
 }
 
+static bool writes_dependencies(const NvccLine *line) {
+  return has_option(line, "--generate-dependencies-with-compile") ||
+         has_option(line, "--generate-nonsystem-dependencies-with-compile");
+}
+
 // nvcc would name the file and its rule after the temporary object. In a link it names them after the output,
 // or with no -o after the source.
 static void add_dependency_names(const NvccLine *line, const char *source, Strings *argv) {
-  if (!has_option(line, "--generate-dependencies-with-compile") &&
-      !has_option(line, "--generate-nonsystem-dependencies-with-compile"))
-    return;
+  if (!writes_dependencies(line)) return;
   const char *target = output_path(line, format("%s.o", without_suffix(base_name(source))));
   if (!has_option(line, "--dependency-output")) ADD(argv, "-MF", format("%s.d", without_suffix(target)));
-  if (!has_option(line, "--dependency-target-name")) ADD(argv, "-MT", target);
+  if (!has_option(line, "--dependency-target-name"))
+    ADD(argv, "-MT", has_option(line, "--output-file") ? target : base_name(target));
 }
 
-// The table of options leaves out the switches that nvcc only hands to its tools.
-static bool is_plain_switch(const char *word) {
-  return MATCHES_ONE_OF(word + strspn(word, "-"), "w", "disable-warnings", "use_fast_math",
-                        "*extended-lambda", "expt-relaxed-constexpr", "allow-unsupported-compiler",
-                        "*display-error-number", "*err-no", "extra-device-vectorization",
-                        "keep-device-functions", "no-exceptions", "noeh", "nohd*", "no-host-device-*",
-                        "res*-usage", "restrict", "s*rc*-in-ptx", "jobserver");
-}
-
-static bool has_unknown_option(const NvccLine *line) {
-  return ANY(argument, line->arguments,
-             argument->kind == ARGUMENT_OPTION && !argument->option &&
-                 !is_plain_switch(argument->words.items[0]));
+// -objtemp names its files after -o, and without that after the source, whatever -odir says.
+static void name_outputs(const NvccLine *line, const char *object, bool is_temporary, Strings *argv) {
+  const char *folder = option_value(line, "--output-directory");
+  bool is_named = is_temporary || has_option(line, "--output-file");
+  if (folder) ADD(argv, "-odir", folder);
+  if (!is_named && !contains(*argv, "-objtemp")) return;
+  ADD(argv, "-o", object);
+  if (!is_named && folder && writes_dependencies(line) && !has_option(line, "--dependency-target-name"))
+    ADD(argv, "-MT", base_name(object));
 }
 
 static bool can_take_steps(const Compilation *compilation) {
   const NvccLine *line = compilation->line;
   return (compilation->is_incremental || compilation->maps.count) && compilation->toolkit_version &&
          contains(compilation->nvcc_argv, "-objtemp") && !has_option(line, "--verbose") &&
-         !has_option(line, "--time") && !has_unknown_option(line);
+         !needs_nvcc_itself(line);
 }
 
 // A launcher wants to see nvcc whole. After a miss, ccache runs its prefix in nvcc's place. sccache takes the
@@ -159,12 +159,7 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   if (object != identity) add_dependency_names(line, source, &command.argv);
   if (is_device_file(source)) ADD(&command.argv, "-Xcompiler", "-fPIC");
   ADD(&command.argv, has_option(line, "--device-c") || is_device_file(source) ? "-dc" : "-c", source);
-  // With an option that cudasep does not know, nvcc may be writing something else than an object.
-  const char *folder = option_value(line, "--output-directory");
-  if (object != identity || has_option(line, "--output-file"))
-    ADD(&command.argv, "-o", object);
-  else if (folder)
-    ADD(&command.argv, "-odir", folder);
+  name_outputs(line, object, object != identity, &command.argv);
   explain("compiling %s with a section for each function, so that binding is exact", source);
   if (stat(object, &object_before) != 0) object_before = (struct stat){0};
   unfinished_object = object;
@@ -231,7 +226,9 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
         keeps_files(line) && table_add(&kept, name, NULL) ? kept_path(line, name) : scratch_alias(name);
     if (is_same_file(source, link_output))
       fail("%s: is both a source and the output; name another output", source);
-    compile(toolkit, settings, line, source, object, format("%s:%s", link_output, source));
+    // For relocatable code, the device link reports the resources.
+    NvccLine flags = compiles_relocatable(line) ? without_option(line, "--resource-usage") : *line;
+    compile(toolkit, settings, &flags, source, object, format("%s:%s", link_output, source));
     prepare_object(object, settings);
     argument->kind = ARGUMENT_FILE;
     argument->value = object;

@@ -3,13 +3,14 @@
 
 #include "base/file.h"
 
-// Where an included file starts, a marker reads: # 1 "a.h" 1, with a 3 after it for a system header.
+// nvcc lists each file that has a marker for its first line, whether by #include or by #line. A marker reads:
+// # 1 "a.h" 1, with a 3 after it for a system header. With -g, one names the working folder.
 static void add_headers(Table *headers, const char *text, bool with_system) {
   for (const char *at = text; (at = strstr(at, "\n# 1 \""));) {
     const char *name = at + strlen("\n# 1 \"");
     at = strchrnul(name, '\n');
     const char *end = memrchr(name, '"', (size_t)(at - name));
-    if (end && *name != '<' && starts_with(end, "\" 1") && (with_system || !starts_with(end, "\" 1 3")))
+    if (end && *name != '<' && end[-1] != '/' && (with_system || !memchr(end, '3', (size_t)(at - end))))
       table_add(headers, copy_text(name, (size_t)(end - name)), NULL);
   }
 }

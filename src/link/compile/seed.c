@@ -58,15 +58,20 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
   EACH(argument, line->arguments) {
     const NvccOption *option = argument->option;
     Strings values = option && argument->value ? split_nvcc_list(argument->value) : (Strings){0};
-    if (option && same(option->name, "--include-path"))
+    if (option && IS_ONE_OF(option->name, "--include-path", "--system-include"))
       EACH(folder, values) PUSH(scan.folders, replace_all(folder, "\"", ""));
-    else if (option && same(option->name, "--pre-include"))
-      add_all(&first, values);
-    else if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
-                          !starts_with(option->short_name, "-M")
-                    : !argument->value)
+    if (option && same(option->name, "--pre-include")) add_all(&first, values);
+    if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
+                     !starts_with(option->short_name, "-M")
+               : !argument->value)
       EACH(word, argument->words) digest_text(&scan.digest, portable(maps, word));
   }
+  // A compiler finds headers through these too.
+  EACH(name, STRINGS("CPATH", "CPLUS_INCLUDE_PATH"))
+    EACH(folder, split(environment_or(name, ""), ':')) {
+      PUSH(scan.folders, folder);
+      if (outlasts_edits) digest_text(&scan.digest, portable(maps, folder));
+    }
   EACH(header, first) add_file(&scan, header, ".");
   add_file(&scan, source, ".");
   // The id holds a hash of the source's full path too, which a prefix map may give to several sources.

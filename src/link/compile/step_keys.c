@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "format/ptx.h"
+#include <ctype.h>
 #include <sys/stat.h>
 
 static bool is_plain_assembly_flag(const char *flag) {
@@ -13,102 +14,121 @@ static bool is_plain_assembly_flag(const char *flag) {
                         "--disable-warnings", "-dlcm=*", "-dscm=*");
 }
 
-static bool is_plain_host_flag(const char *flag) {
-  if (MATCHES_ONE_OF(flag, "-W[alp],*", "-mllvm*", "-fno-profile*")) return false;
-  return MATCHES_ONE_OF(flag, "-[cxow]", "-[DUIOWm]*", "-g", "-g[0-3]", "-ggdb*", "-gdwarf*", "-std=*",
-                        "-isystem*", "-iquote*", "-pthread", "-pedantic*", "-pipe", "-f[Pp][Ii][CcEe]",
-                        "-fno-*", "-f*-sections", "-fvisibility*", "-frandom-seed=*", "-f*-prefix-map=*",
-                        "-fopenmp*", "-ffast-math", "-fwrapv", "-ffp-contract=*", "-fstrict-*",
-                        "-fstack-protector*", "-fstack-clash-protection", "-frtti", "-fcf-protection*",
-                        "-f*exceptions", "-fomit-frame-pointer", "-f*unwind-tables", "-funroll-loops",
-                        "-fdiagnostics-color*", "-fpermissive", "-fsigned-char", "-ftemplate-depth*");
-}
-
-bool is_self_contained(const CompileStep *step) {
-  EACH(word, step->argv) {
-    if (*word == '@') return false;
-    if (*word == '-' && !(step->kind == ASSEMBLE ? is_plain_assembly_flag(word) : is_plain_host_flag(word)))
-      return false;
-  }
-  return true;
-}
-
-static void digest_file_status(Digest *key, const char *path) {
-  struct stat status = {0};
-  if (path) stat(path, &status);
-  digest_text(key, format("%jd %jd", (intmax_t)status.st_size, (intmax_t)status.st_mtime));
-}
-
-static Digest command_key(const CompileStep *step) {
-  Digest key = digest_of_text("compile step 1");
-  digest_file_status(&key, step->argv.items[0]);
-  EACH(word, step->argv) digest_text(&key, replace_all(word, scratch_folder(), ""));
-  return key;
-}
-
-Digest assembly_key(const CompileStep *step, const char *toolkit_version, const char *ptx_file) {
-  Digest key = command_key(step);
-  digest_text(&key, toolkit_version);
-  const char *ptx = file_text(ptx_file);
-  digest_text(&key, ptx);
-  // A line table records each source's time and size, unless the PTX gives them.
+// A line table records each source's time and size, unless the PTX gives them.
+static void digest_sources_in_line_table(Digest *key, const char *ptx) {
   while (*ptx && (ptx = strstr(ptx + 1, PTX_FILE_LINE))) {
     Strings pieces = split(text_before(ptx + 1, "\n"), '"');
-    if (pieces.count == 2) digest_file_status(&key, pieces.items[1]);
+    struct stat status;
+    if (pieces.count != 2 || stat(pieces.items[1], &status) != 0) continue;
+    digest_number(key, (uint64_t)status.st_size);
+    digest_number(key, (uint64_t)status.st_mtime);
   }
-  return key;
 }
 
-// Without debug information, lines that have only moved make the same object.
-Strings host_input_command(const CompileStep *step, const char *output) {
-  Strings argv = with_value(step->argv, "-o", output);
-  ADD(&argv, "-E", "-v", "-w");
-  if (!word_with_prefix(argv, "-g")) PUSH(argv, "-P");
-  return argv;
+bool assembly_key(const CompileStep *step, const char *toolkit_version, const char *ptx_file, Digest *key) {
+  *key = digest_of_text("ptxas 2");
+  EACH(word, step->argv) digest_text(key, without_scratch_names(word));
+  digest_text(key, toolkit_version);
+  const char *ptx = file_text(ptx_file);
+  digest_text(key, ptx);
+  digest_sources_in_line_table(key, ptx);
+  return digest_program(key, step->argv.items[0]) &&
+         ALL(word, step->argv, *word != '@' && (*word != '-' || is_plain_assembly_flag(word)));
 }
 
-// cudafe++ keeps tokens on their lines, so a longer kernel moves the line breaks around it.
-static Bytes without_line_breaks(Bytes text) {
-  unsigned char *joined = allocate_large(text.size + 1), *end = joined;
-  for (size_t i = 0; i < text.size; i++) {
-    if (text.data[i] != '\n') {
-      *end++ = text.data[i];
+static Bytes take_line(Bytes *text) {
+  const unsigned char *end = memchr(text->data, '\n', text->size);
+  Bytes line = bytes_of(text->data, end ? (size_t)(end - text->data) + 1 : text->size);
+  *text = bytes_from(*text, line.size);
+  return line;
+}
+
+// A line marker reads: # 12 "a.h" 2 3. The flag 3 says that warnings are off, as in a system header.
+static bool is_line_marker(Bytes line) {
+  return line.size > 2 && bytes_start_with(line, "# ") && isdigit(line.data[2]);
+}
+
+static bool marks_system_header(Bytes marker) {
+  const unsigned char *name_end = memrchr(marker.data, '"', marker.size);
+  return name_end && memchr(name_end, '3', marker.size - (size_t)(name_end - marker.data));
+}
+
+// cudafe++ keeps tokens on their lines, so a longer kernel moves the line breaks around it. This drops line
+// numbers, indentation and the breaks between statements. It keeps which tokens are a system header's.
+static void digest_without_layout(Digest *key, Bytes text) {
+  unsigned char *tokens = allocate_large(text.size + 1), *end = tokens;
+  bool is_system = false, was_system = false;
+  while (text.size) {
+    Bytes line = take_line(&text);
+    if (is_line_marker(line)) {
+      is_system = marks_system_header(line);
       continue;
     }
-    while (i + 1 < text.size && text.data[i + 1] == ' ') i++;
-    if (end > joined && !strchr(";{}\n", end[-1])) *end++ = '\n';
+    while (line.size && *line.data == ' ') line = bytes_from(line, 1);
+    while (line.size && line.data[line.size - 1] <= ' ') line.size--;
+    if (!line.size) continue;
+    if (is_system != was_system) *end++ = 0; // in the room of the marker
+    was_system = is_system;
+    end = mempcpy(end, line.data, line.size);
+    if (*line.data == '#' || !strchr(";{}", end[-1])) *end++ = '\n';
   }
-  return bytes_of(joined, (size_t)(end - joined));
-}
-
-// What -v prints names the compiler's build, and spells out -march=native.
-bool host_key(const CompileStep *step, const char *input_file, const char *printed, Digest *key) {
-  Bytes input = map_file(input_file);
-  *key = command_key(step);
-  digest_file_status(key, find_program("as"));
-  digest_text(key, replace_all(printed, scratch_folder(), ""));
-  digest_bytes(key, word_with_prefix(step->argv, "-g") || bytes_contain(input, "R\"(")
-                        ? input
-                        : without_line_breaks(input));
-  // These give places in the source, after the preprocessor has run.
-  if (bytes_contain(input, "__builtin_LINE") || bytes_contain(input, "__builtin_FILE") ||
-      bytes_contain(input, "__builtin_COLUMN") || bytes_contain(input, "__builtin_source_location"))
-    digest_bytes(key, map_file(step->argv.items[step->argv.count - 3]));
-  return !bytes_contain(input, ".incbin") && !bytes_contain(input, ".include ") &&
-         !bytes_contain(input, ".include\\");
+  digest_bytes(key, bytes_of(tokens, (size_t)(end - tokens)));
+  release(tokens);
 }
 
 // cudafe++ leaves the bodies of device functions between "#if 0" and "#endif".
-Digest outline_key(const char *front_end_output) {
-  Bytes text = map_file(front_end_output);
+static bool is_in_device_code(Bytes line, bool was_in) {
+  return bytes_start_with(line, "#if 0") || (was_in && !bytes_start_with(line, "#endif"));
+}
+
+// The preprocessor changes columns, so those are taken from its input.
+static void digest_columns(Digest *key, Bytes source) {
+  for (bool is_device_code = false; source.size;) {
+    Bytes line = take_line(&source);
+    is_device_code = is_in_device_code(line, is_device_code);
+    if (!is_device_code) digest_bytes(key, line);
+  }
+}
+
+// A raw string starts as R"(, or with a word before the bracket.
+static bool may_have_raw_string(Bytes text) {
+  const unsigned char *end = text.data + text.size;
+  for (const unsigned char *at = text.data; (at = memmem(at, (size_t)(end - at), "R\"", 2));) {
+    for (at += 2; at < end && !strchr("()\" \n", *at);) at++;
+    if (at < end && *at == '(') return true;
+  }
+  return false;
+}
+
+// clang writes places into the names of lambdas and into OpenMP's strings, and some of its warnings go by the
+// layout. GCC's do not, after a line marker.
+static bool depends_on_places(const RealCompile *real, Bytes text) {
+  return real->is_clang || real->has_debug_info || may_have_raw_string(text) ||
+         bytes_contain(text, "__builtin_LINE") || bytes_contain(text, "__builtin_FILE") ||
+         bytes_contain(text, "__builtin_COLUMN") || bytes_contain(text, "__builtin_source_location");
+}
+
+bool host_key(const RealCompile *real, const char *source, const char *preprocessed, Digest *key) {
+  Bytes text = map_file(preprocessed);
+  *key = real->identity;
+  digest_text(key, "host compile 2");
+  if (depends_on_places(real, text)) {
+    digest_bytes(key, text);
+    digest_columns(key, map_file(source));
+  } else {
+    digest_without_layout(key, text);
+  }
+  if (real->is_clang && real->has_debug_info) digest_bytes(key, map_file(source)); // it records a checksum
+  return !bytes_contain(text, ".incbin") && !bytes_contain(text, ".include ") &&
+         !bytes_contain(text, ".include\\");
+}
+
+Digest outline_key(const char *source) {
+  Bytes text = map_file(source);
   unsigned char *outline = allocate_large(text.size + 1), *end = outline;
-  bool is_device_code = false;
-  while (text.size) {
-    const unsigned char *line_end = memchr(text.data, '\n', text.size);
-    Bytes line = bytes_of(text.data, line_end ? (size_t)(line_end - text.data) + 1 : text.size);
-    text = bytes_from(text, line.size);
-    if (bytes_start_with(line, "#if 0") || bytes_start_with(line, "#endif"))
-      is_device_code = line.data[1] == 'i';
+  for (bool is_device_code = false; text.size;) {
+    Bytes line = take_line(&text);
+    is_device_code = is_in_device_code(line, is_device_code);
     if (is_device_code || *line.data == '#') continue;
     for (size_t i = 0; i < line.size; i++)
       if (line.data[i] > ' ') *end++ = line.data[i];

@@ -6,10 +6,6 @@ const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
   return FIND(step, steps->steps, step->kind == kind);
 }
 
-Strings with_value(Strings argv, const char *option, const char *value) {
-  return MAP(Strings, word, argv, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
-}
-
 // With no output for a step that is not known.
 static CompileStep classify(const DryStep *step, const char *object) {
   Strings argv = step->argv;

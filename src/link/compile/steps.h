@@ -28,7 +28,6 @@ typedef struct {
 CompileSteps read_compile_steps(Strings nvcc_argv, const char *object);
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind); // the first, or NULL
-Strings with_value(Strings argv, const char *option, const char *value);   // a copy
 
 // False, with nothing written, for a name that nvcc may spell in a way of its own.
 bool write_dependencies(const CompileSteps *steps, const NvccLine *line, const char *source,

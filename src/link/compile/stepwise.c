@@ -31,6 +31,7 @@ struct Run {
   bool guessed_wrong, is_spoilt;
   // Where the host compiler runs early, with an empty fat binary:
   const char *host_object, *host_input, *packed_source, *stub;
+  RealCompile real_host;
   Job *host_survey;
   Digest host_outline;
   int stub_watch;
@@ -88,7 +89,11 @@ static bool list_dependencies(Job *job) {
   const Compilation *what = task->run->what;
   NvccLine line = read_nvcc_line(strings_from(what->nvcc_argv, 1));
   const char *target = option_value(&line, "--dependency-target-name");
-  if (!write_dependencies(task->run->steps, &line, what->source, target ? target : what->object)) spoil(task);
+  if (!target) target = what->object;
+  const char *folder = option_value(&line, "--output-directory"); // nvcc puts it before any target
+  if (!write_dependencies(task->run->steps, &line, what->source,
+                          folder ? format("%s/%s", folder, target) : target))
+    spoil(task);
   return false;
 }
 
@@ -117,15 +122,17 @@ static void store_output(Job *job) {
 
 static bool prepare_assembly(Job *job) {
   Task *task = job->context;
-  task->has_key = is_self_contained(task->step);
-  task->key = assembly_key(task->step, task->run->what->toolkit_version, supplier_of(task)->step->output);
+  task->has_key =
+      assembly_key(task->step, task->run->what->toolkit_version, supplier_of(task)->step->output, &task->key);
   return !take_from_cache(task);
 }
 
 static void find_host_key(Task *task) {
-  const Job *survey = task->run->host_survey;
-  task->has_key = survey->state == JOB_DONE && !survey->command.status &&
-                  host_key(task->step, task->run->host_input, survey->command.printed, &task->key);
+  const Run *run = task->run;
+  const Job *survey = run->host_survey;
+  task->has_key = survey->state == JOB_DONE && !survey->command.status && !*survey->command.printed &&
+                  host_key(&run->real_host, step_of_kind(run->steps, HOST_FRONT_END)->output, run->host_input,
+                           &task->key);
 }
 
 static bool prepare_host_compile(Job *job) {
@@ -245,7 +252,8 @@ static void start_host_early(Run *run, Task *writer, Jobs *jobs) {
   PUSH_ALL(wait->after, writer->job.after);
   PUSH(wait->after, &task_of_kind(run, HOST_FRONT_END)->job);
   PUSH(wait->after, empty);
-  run->host_survey = extra_job(run, host_input_command(host->step, run->host_input));
+  run->host_survey =
+      extra_job(run, preprocessing_command(&run->real_host, host->job.command.argv, run->host_input));
   run->host_survey->prepare = prepare_survey;
   PUSH(run->host_survey->after, wait);
 
@@ -287,6 +295,14 @@ static void add_jobs(Jobs *jobs, const Run *run, StepKind first, StepKind last) 
       if (task->step->kind == kind) PUSH(*jobs, &task->job);
 }
 
+static bool has_self_contained_host_step(Run *run) {
+  write_file(step_of_kind(run->steps, HOST_FRONT_END)->output, (Bytes){0}); // the driver looks for its input
+  run->real_host = ask_real_compiler(task_of_kind(run, HOST_COMPILE)->job.command);
+  if (!run->real_host.is_self_contained)
+    explain("the host compiler always runs: it may use files that cudasep does not know of");
+  return run->real_host.is_self_contained;
+}
+
 static void run_tasks(Run *run) {
   const char *guess_file = run->guessed_id.size ? temporary(run, "guessed_id") : NULL;
   if (guess_file) write_file(guess_file, run->guessed_id);
@@ -296,8 +312,9 @@ static void run_tasks(Run *run) {
   add_jobs(&jobs, run, PREPROCESS, DEVICE_FRONT_END);
   Task *writer = writer_of_stub(run);
   run->stub_watch = inotify_init1(IN_CLOEXEC);
-  if (run->what->is_incremental && writer && is_self_contained(step_of_kind(run->steps, HOST_COMPILE)) &&
-      inotify_add_watch(run->stub_watch, folder_of(run->what->object), IN_CLOSE_WRITE) >= 0)
+  if (run->what->is_incremental && writer && has_self_contained_host_step(run) &&
+      inotify_add_watch(run->stub_watch, folder_of(value_after(writer->step->argv, "--stub_file_name")),
+                        IN_CLOSE_WRITE) >= 0)
     start_host_early(run, writer, &jobs);
   add_jobs(&jobs, run, HOST_COMPILE, HOST_COMPILE);
   add_jobs(&jobs, run, ASSEMBLE, PACK);

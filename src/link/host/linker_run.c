@@ -12,6 +12,7 @@ static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *lin
   const char *script = scratch_path("large.ld");
   Command generate = {.argv = STRINGS(nvcc_of(toolkit))};
   add_all(&generate.argv, nvcc_flags(line, FOR_COMPILE | FOR_HOST));
+  if (has_option(line, "--augment-host-linker-script")) PUSH(generate.argv, "-aug-hls");
   ADD(&generate.argv, "-hls", "gen-lcs", "-o", script);
   run_or_exit(generate);
   return script;

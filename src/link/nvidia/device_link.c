@@ -72,10 +72,6 @@ static const char *ident_of(const DeviceLink *link, const Plan *plan) {
   return strlen(ident) < 100000 ? ident : ""; // one argument can be no longer
 }
 
-static bool wants_intermediate_files(const NvccLine *line) {
-  return keeps_files(line) || has_option(line, "--time");
-}
-
 // A part's image must not depend on where its inputs lie, or on what else is on the line.
 static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image,
                                 const Digest *cache_key) {
@@ -115,15 +111,15 @@ InputObject *compile_runtime_source(const DeviceLink *link, const char *source) 
   const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
   if (!recipe->understood) fail_for_unknown_recipe(link, recipe);
   const char *object = scratch_path("stub.o");
-  run_or_exit(
-      (Command){.argv = runtime_compile_command(recipe, source, object), .environment = recipe->environment});
+  run_or_exit((Command){.argv = runtime_compile_command(recipe, link->protection, source, object),
+                        .environment = recipe->environment});
   return open_device_link(object);
 }
 
 static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strings flags) {
   const Plan *plan = fast->plan;
   bool needs_fast = is_beyond_nvcc(plan) && !link->image;
-  bool usable = fast->recipe->understood && (needs_fast || !wants_intermediate_files(link->nvcc_line));
+  bool usable = fast->recipe->understood && (needs_fast || !needs_nvcc_itself(link->nvcc_line));
   EACH(module, plan->modules) usable &= is_identifier(module->id);
   LinkOutcome outcome = usable ? fast_link(fast) : (LinkOutcome){0};
   if (outcome.object || outcome.failed) return outcome;
@@ -150,7 +146,7 @@ static const char *what_was_left_out(const Plan *plan, const DeviceLink *link, L
 
 const char *obstacle_to_parts(const DeviceLink *link) {
   if (link->image) return "the line asks for one image";
-  if (wants_intermediate_files(link->nvcc_line)) return "the line asks for nvcc's intermediate files";
+  if (needs_nvcc_itself(link->nvcc_line)) return "the line has an option that needs nvcc itself";
   EACH(word, forwarded_by(link->nvcc_line, "--nvlink-options"))
     if (is_file(word) || MATCHES_ONE_OF(word, "-l*", "--library*", "*-used*", "-optf*", "--options-file*"))
       return format("-Xnvlink %s adds to the inputs, or chooses among them", word);
@@ -233,15 +229,17 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   FastLink fast = {.recipe = recipe,
                    .plan = plan,
                    .stub_source = link->stub_source,
+                   .protection = link->protection,
                    .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
                    .job_limit = thread_limit(link->nvcc_line),
                    .is_moved_aside = link->is_a_step,
                    .offers_variables = link->offers_variables && !link->stub_source,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||
                                          strstr(join(flags, " "), "-mcmodel=")};
-  bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood;
-  Digest cache_key = is_cached ? recipe_digest(link->toolkit, recipe) : (Digest){0};
-  if (is_cached) fast.compiler_key = stub_compiler_digest(recipe);
+  Digest cache_key = {0};
+  bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood &&
+                   recipe_digest(link->toolkit, recipe, &cache_key);
+  fast.caches_stub = is_cached;
   EACH(image, plan->images)
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
   EACH(module, plan->modules) explain("device link: %s", module->object->name);

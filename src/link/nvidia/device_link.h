@@ -15,6 +15,7 @@ typedef struct {
   bool offers_variables;     // to libraries that import its code
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
   const char *stub_source; // C for the object around the image, where no module is to call in
+  const char *protection;  // the flag that gives that object the branch protection of the others; or NULL
 } DeviceLink;
 
 typedef struct {

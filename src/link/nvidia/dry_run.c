@@ -14,6 +14,10 @@ const char *value_after(Strings argv, const char *option) {
   return NULL;
 }
 
+Strings with_value(Strings argv, const char *option, const char *value) {
+  return MAP(Strings, word, argv, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
+}
+
 static void set_variable(Strings *environment, const char *setting) {
   const char *name = copy_text(setting, strcspn(setting, "=") + 1);
   EACH(earlier, *environment) {

@@ -20,5 +20,6 @@ typedef struct {
 
 DryRun read_dry_run(const char *text);
 
-const char *word_with_prefix(Strings words, const char *prefix); // the rest of the first, or NULL
-const char *value_after(Strings argv, const char *option);       // of the last, or NULL
+const char *word_with_prefix(Strings words, const char *prefix);         // the rest of the first, or NULL
+const char *value_after(Strings argv, const char *option);               // of the last, or NULL
+Strings with_value(Strings argv, const char *option, const char *value); // a copy

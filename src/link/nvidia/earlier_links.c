@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "device/identity.h"
 #include "device/names.h"
+#include "link/nvidia/dry_run.h"
 #include "link/plan/planner.h"
 #include "stored/manifest.h"
 
@@ -29,13 +30,26 @@ static bool was_optimized_at_link(const ElfFile *cubin, Modules modules) {
          ANY(module, modules, has_form(module->codes, CODE_LTO));
 }
 
-// From CUDA 13 on, a note lists the assembler's options.
-static void add_register_limit(Strings *flags, const ElfFile *cubin) {
-  const Section *note = section_named(cubin, ".note.nv.tkinfo");
-  const char *option = "-maxrregcount ", *text = note ? text_of(note->bytes) : "";
-  const char *found = note ? memmem(text, note->bytes.size, option, strlen(option)) : NULL;
-  if (found)
-    ADD(flags, "-maxrregcount", copy_text(after(found, option), strspn(after(found, option), "0123456789")));
+// From CUDA 13 on, a note lists each tool that made the cubin: its name, version, build and options.
+static Strings options_of_tool(const ElfFile *cubin, const char *tool) {
+  Bytes note = section_bytes(cubin, ".note.nv.tkinfo");
+  for (const char *text; (text = take_text(&note));) {
+    if (!same(text, tool) || !take_text(&note) || !take_text(&note)) continue;
+    text = take_text(&note);
+    return split(text ? text : "", ' ');
+  }
+  return (Strings){0};
+}
+
+// Those that nvcc adds by itself are left out, and so are any that name a file.
+static void add_nvlink_flags(Strings *flags, const ElfFile *cubin) {
+  EACH(word, options_of_tool(cubin, "nvlink")) {
+    if (MATCHES_ONE_OF(word, "-suppress-*", "-w", "-Werror", "-extrawarn", "-disable-infos", "-*-host-info",
+                       "-preserve-relocs", "-keep-system-libraries", "-device-stack-protector"))
+      ADD(flags, "-Xnvlink", word);
+    if (IS_ONE_OF(word, "-kernels-used", "-variables-used") && PLACE(word)[1])
+      EACH(name, split(PLACE(word)[1], ',')) ADD(flags, "-Xnvlink", format("%s=%s", word, name));
+  }
 }
 
 Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
@@ -45,10 +59,12 @@ Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
   const ElfFile *cubin = open_cubin(link->name, cubins.items).elf;
   if (cubins.items[0].debug) PUSH(flags, "-G");
   if (cubins.items[0].packing) ADD(&flags, "-Xfatbin", "-compress-all");
+  add_nvlink_flags(&flags, cubin);
   if (!was_optimized_at_link(cubin, modules_of(plan, link))) return flags;
   PUSH(flags, "-dlto");
   if (section_named(cubin, ".debug_line") && !cubins.items[0].debug) PUSH(flags, "-lineinfo");
-  add_register_limit(&flags, cubin);
+  const char *limit = value_after(options_of_tool(cubin, "nvlink"), "-maxrregcount");
+  if (limit) ADD(&flags, "-maxrregcount", limit);
   return flags;
 }
 

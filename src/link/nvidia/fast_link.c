@@ -6,6 +6,7 @@
 #include "format/file_kind.h"
 #include "link/cmdline/words.h"
 #include "link/nvidia/image_size.h"
+#include "link/nvidia/real_compiler.h"
 #include "stored/manifest.h"
 #include <time.h>
 #include <unistd.h>
@@ -186,14 +187,16 @@ static Job *stub_job(const FastLink *link, const char *object) {
   const char *source = link->stub_source
                            ? link->stub_source
                            : private_stub_source(link->plan, linked_images(link), link->offers_variables);
-  job->command.argv = runtime_compile_command(link->recipe, source, object);
+  job->command.argv = runtime_compile_command(link->recipe, link->protection, source, object);
   // Any other stub reads more than its own text and the compiler's headers.
-  if (!link->compiler_key || link->stub_source || link->plan->copied.entries.count) return job;
+  if (link->stub_source || link->plan->copied.entries.count) return job;
+  PUSH(job->command.argv, "-ffreestanding");
+  RealCompile real = link->caches_stub ? ask_real_compiler(job->command) : (RealCompile){0};
+  if (!real.is_self_contained || real.has_debug_info) return job;
   Digest *key = job->context = NEW(Digest);
-  *key = *link->compiler_key;
+  *key = real.identity;
   EACH(word, job->command.argv)
     if (same(base_name(word), STUB_SOURCE)) digest_bytes(key, map_file(word));
-  PUSH(job->command.argv, "-ffreestanding");
   job->prepare = take_stub_from_cache;
   job->conclude = store_stub;
   return job;

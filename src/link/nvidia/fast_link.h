@@ -22,11 +22,11 @@ typedef struct {
   const Recipe *recipe;
   const Plan *plan;
   ImageLinks images;
-  const char *stub_source;    // in place of the stub that the plan calls for; may be NULL
-  const char *stem;           // what the intermediate files are named after
-  const Digest *compiler_key; // if the stub may go through the cache: what compiles it
+  const char *stub_source; // in place of the stub that the plan calls for; may be NULL
+  const char *stem;        // what the intermediate files are named after
+  const char *protection;  // see DeviceLink
   size_t job_limit;
-  bool offers_variables, allows_large_image;
+  bool offers_variables, allows_large_image, caches_stub;
   bool is_moved_aside; // if it is large, by the host link that follows
 } FastLink;
 

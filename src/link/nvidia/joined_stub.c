@@ -128,9 +128,10 @@ const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release)
   bool is_joined = joins(plan->request.settings);
   Strings source = {0};
   ADD(&source,
-      runtime_includes("allocation map loaded_files joined_record joined_set driver_calls cuda_calls "
-                       "driver_link linked_cubin "
-                       "joined_binding joined_constants joined_routing joined_leader joined_member"),
+      runtime_includes(
+          "allocation loaded_files driver_calls joined/map joined/record joined/set joined/cuda_calls "
+          "joined/between_loads joined/driver_link joined/linked_cubin joined/binding joined/constants "
+          "joined/routing joined/leader joined/member"),
       included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);

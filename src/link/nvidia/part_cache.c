@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "device/cache.h"
 #include "device/host_references.h"
+#include "link/nvidia/real_compiler.h"
 
 // The number changes with the form of a summary, and with what the readers put into one.
 #define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION
@@ -59,36 +60,24 @@ void load_summaries(Modules modules, size_t job_limit) {
   }
 }
 
-static void digest_command(Digest *digest, Strings argv) {
-  digest_text(digest, format("%ju", (uintmax_t)file_size(argv.items[0])));
+static bool digest_command(Digest *digest, Strings argv) {
   EACH(word, argv) {
     const char *temporary = strstr(word, scratch_folder()); // the rest has a process id in it
     digest_text(digest, temporary ? copy_text(word, (size_t)(temporary - word)) : word);
   }
+  return digest_program(digest, argv.items[0]);
 }
 
-Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe) {
-  Digest digest = digest_of_text(IMAGE_KEY);
+bool recipe_digest(Toolkit *toolkit, const Recipe *recipe, Digest *digest) {
+  *digest = digest_of_text(IMAGE_KEY);
   toolkit_release(toolkit);
-  digest_text(&digest, toolkit->version);
+  digest_text(digest, toolkit->version);
   EACH(step, recipe->nvlinks) {
-    digest_command(&digest, step->argv);
-    digest_text(&digest,
+    if (!digest_command(digest, step->argv)) return false;
+    digest_text(digest,
                 step->image ? copy_text(step->image, strlen(step->image) - strlen(step->output)) : "");
   }
-  digest_command(&digest, recipe->fatbinary);
-  return digest;
-}
-
-const Digest *stub_compiler_digest(const Recipe *recipe) {
-  EACH(word, recipe->stub)
-    if (!MATCHES_ONE_OF(word, "[!@-]*", "-[cxow]", "-[DIUOg]*", "-W[!alp]*", "-Wall", "-isystem", "-m64",
-                        "-std=*", "-f[Pp][Ii][CcEe]", "-fno-*", "-fvisibility*", "-fopenmp", "-pthread"))
-      return NULL;
-  Digest *digest = NEW(Digest);
-  digest_text(digest, "stub 1");
-  digest_command(digest, recipe->stub);
-  return digest;
+  return digest_command(digest, recipe->fatbinary);
 }
 
 static void digest_module(Digest *key, Module *module, bool with_references) {

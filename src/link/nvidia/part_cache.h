@@ -6,12 +6,9 @@
 // Gives each module its summary. Those that the cache lacks are made side by side.
 void load_summaries(Modules modules, size_t job_limit);
 
-// Stands for the toolkit, and for all that its commands are told besides the inputs.
-Digest recipe_digest(Toolkit *toolkit, const Recipe *recipe);
-
-// The same for the host compiler. NULL with a flag that may read a file or the machine, as -march=native
-// does.
-const Digest *stub_compiler_digest(const Recipe *recipe);
+// Stands for the toolkit, and for all that its commands are told besides the inputs. False if a tool is a
+// script, which could tell the real one more.
+bool recipe_digest(Toolkit *toolkit, const Recipe *recipe, Digest *digest);
 
 // Says whether the cache had the image, and then fills it in.
 bool load_image(Digest recipe, ImageLink *image);

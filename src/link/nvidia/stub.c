@@ -17,7 +17,8 @@ const char *listing_of(Strings ids) {
   return join(lines, "");
 }
 
-Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object) {
+Strings runtime_compile_command(const Recipe *recipe, const char *protection, const char *source_text,
+                                const char *object) {
   Strings argv = {0};
   EACH(word, recipe->stub) {
     if (ends_with(word, "/link.stub"))
@@ -25,10 +26,10 @@ Strings runtime_compile_command(const Recipe *recipe, const char *source_text, c
     else if (same(word, "-include") && PLACE(word)[1])
       PLACE(word)++; // a header for C++
     else if (!MATCHES_ONE_OF(word, "-std=*", "--std=*", "-W[!a]*", "-Wall", "-pedantic*", "--coverage",
-                             "-fprofile*", "-masm=*"))
+                             "-fprofile*", "-masm=*", "-DFATBINFILE=*", "-DREGISTERLINKBINARYFILE=*"))
       PUSH(argv, same(word, OUTPUT_PLACEHOLDER) ? object : word);
   }
-  ADD(&argv, "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0");
+  ADD(&argv, "-std=gnu11", "-D_GNU_SOURCE", "-w", "-pipe", "-g0", protection);
   return argv;
 }
 

@@ -21,7 +21,8 @@ const char *private_stub_source(const Plan *plan, LinkedImages images, bool offe
 
 // Compiles such a source as nvcc would its own stub. Among the words is a file with this base name.
 #define STUB_SOURCE "cudasep-stub.c"
-Strings runtime_compile_command(const Recipe *recipe, const char *source_text, const char *object);
+Strings runtime_compile_command(const Recipe *recipe, const char *protection, const char *source_text,
+                                const char *object);
 
 // A device-link object in a temporary file, with a draft ready.
 InputObject *open_device_link(const char *path);

@@ -238,6 +238,7 @@ Plan make_plan(PlanRequest request) {
   }
   note_unused_archives(&plan);
   judge_copies(&plan);
+  leave_out_dropped_libraries(&plan);
   plan.uses_second_names =
       request.is_program && ANY(library, request.libraries, has_second_names(library->object));
   divide_into_images(&plan);

@@ -29,3 +29,5 @@ bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candid
 
 // Notes in the plan whether a copy has state. Fails for one that could not be made right.
 void judge_copies(Plan *plan);
+
+void leave_out_dropped_libraries(Plan *plan); // from `joined`

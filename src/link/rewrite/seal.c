@@ -31,7 +31,7 @@ static void rename_signatures(InputObject *input, const char *prefix, const Tabl
       changed[symbol->section] = true;
   EACH(group, object->elf->sections) {
     size_t signature = group->header.sh_info;
-    if (group->header.sh_type != SHT_GROUP || signature >= object->symbols.count) continue;
+    if (!is_comdat_group(group) || signature >= object->symbols.count) continue;
     if (ANY(member, group_members(object->elf, group), changed[member]))
       draft_rename_symbol(draft_of(input), signature,
                           sealed_name(prefix, object->symbols.items[signature].name));

@@ -9,8 +9,8 @@
 // A function pointer holds only where the constant bank has the same layout. So a bound image with pointers
 // *extends* the earlier one, its base: it has the base's modules in their order, and then its own.
 #pragma once
-#include "runtime/joined_record.h"
-#include "runtime/map.h"
+#include "runtime/joined/map.h"
+#include "runtime/joined/record.h"
 
 struct JoinedImage {
   JoinedModule **modules; // originals, in the order of linking

@@ -1,4 +1,4 @@
-#include "runtime/joined_record.h"
+#include "runtime/joined/record.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-// Keeps a binding's copies of the constants (runtime/joined_binding.h) equal to their homes. An upload by a
+// Keeps a binding's copies of the constants (runtime/joined/binding.h) equal to their homes. An upload by a
 // joined file is repeated for each copy. A constant that may be written in another way is copied before each
 // launch, and in a graph every constant is, since the graph outlasts what is known when it is built.
 #pragma once
-#include "runtime/joined_binding.h"
+#include "runtime/joined/binding.h"
 
 CARRIED bool is_per_thread(const ForwardedCall *call); // its default stream is
 

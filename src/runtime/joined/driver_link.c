@@ -1,6 +1,7 @@
-#include "runtime/driver_link.h"
+#include "runtime/joined/driver_link.h"
 
-#include "runtime/cuda_calls.h"
+#include "runtime/joined/between_loads.h"
+#include "runtime/joined/cuda_calls.h"
 #include "runtime/loaded_files.h"
 #include <fcntl.h>
 #include <limits.h>

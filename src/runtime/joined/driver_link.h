@@ -1,6 +1,6 @@
 // Has the GPU's driver link modules, and keeps the result in cudasep's cache for later runs.
 #pragma once
-#include "runtime/joined_record.h"
+#include "runtime/joined/record.h"
 
 enum { CUBIN_OFFSET = 80 }; // in a fat binary with one entry
 

@@ -1,11 +1,11 @@
 // The leader takes each joined file into the set as it is loaded, and registers the images that the set
 // makes. It never replaces an image that a context may have loaded. Bound images wait for their first use
-// (runtime/joined_binding.h).
+// (runtime/joined/binding.h).
 //
 // Its lock guards changes to the set. Whoever holds it calls only the runtime's functions for registration,
 // and never the dynamic loader. What launches read is only ever added to, so they take no lock.
 #pragma once
-#include "runtime/joined_set.h"
+#include "runtime/joined/set.h"
 #include "runtime/loaded_files.h"
 #include "runtime/meeting.h"
 

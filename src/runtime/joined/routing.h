@@ -1,6 +1,6 @@
 // What the leader does with a joined file's calls of the runtime. For a kernel or variable of an image that
 // registered when it was loaded, nothing changes. One of a bound image is replaced by its alias in the
-// current context (runtime/joined_binding.h).
+// current context (runtime/joined/binding.h).
 #pragma once
 #include "runtime/meeting.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/linked_cubin.h"
+#include "runtime/joined/linked_cubin.h"
 
 #include <elf.h>
 #include <string.h>

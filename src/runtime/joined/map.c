@@ -1,4 +1,4 @@
-#include "runtime/map.h"
+#include "runtime/joined/map.h"
 
 typedef struct {
   uint64_t key;

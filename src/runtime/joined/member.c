@@ -1,9 +1,9 @@
-#include "runtime/joined_member.h"
+#include "runtime/joined/member.h"
 
-#include "runtime/cuda_calls.h"
-#include "runtime/forwarders.h"
-#include "runtime/joined_leader.h"
-#include "runtime/joined_routing.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/forwarders.h"
+#include "runtime/joined/leader.h"
+#include "runtime/joined/routing.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,35 +51,36 @@ static __attribute__((used)) void *cudasep_before_call(Forwarded *forwarded, voi
 
 __asm__(ASSEMBLY_FUNCTION("cudasep_forward", FORWARDING_CODE));
 
-// The earlier release's note. It is filled in at run time, since patchelf would move it away from the member.
-__asm__(".pushsection .note.cudasep.writable, \"aw\", %note\n.balign 4\n.long 8, 8, 0\n.asciz \"" NOTE_OWNER
+// The first release of joined files finds members by this note. It is filled in at run time, since patchelf
+// would move it away from the member. A writable note would make the linker's whole first segment writable.
+__asm__(".pushsection .note.cudasep.member, \"a\", %note\n.balign 4\n.long 8, 8, 0\n.asciz \"" NOTE_OWNER
         "\"\n.long 0, 0\n.popsection");
 
 static void fill_in_note(const LoadedFile *file) {
   size_t position = 0;
   for (Elf64_Nhdr *note; (note = next_note(file, &position));) {
-    if (note->n_type != UNUSED_NOTE || !lies_in_file(file, note, NOTE_SIZE, PF_W)) continue;
-    char *contents = (char *)note + NOTE_SIZE - sizeof(int64_t);
-    int64_t distance = (char *)&cudasep_member - contents;
-    memcpy(contents, &distance, sizeof distance);
-    note->n_type = MEMBER_NOTE;
+    if (note->n_type != UNUSED_NOTE) continue;
+    struct __attribute__((packed)) {
+      Elf64_Word type;
+      char owner[sizeof NOTE_OWNER];
+      int64_t distance;
+    } filled = {MEMBER_NOTE, NOTE_OWNER,
+                (char *)&cudasep_member - ((char *)note + NOTE_SIZE - sizeof(int64_t))};
+    overwrite_in_file(file, &note->n_type, &filled, sizeof filled);
     return;
   }
 }
 
 typedef struct {
   const Leader *leader, *earlier_leader;
-  const char *own_name;
+  LoadedFile own;
   bool is_settled; // an earlier release's member would have found this leader
 } LeaderSearch;
 
 static int find_leader(LoadedFile *file, size_t size, void *context) {
   (void)size;
   LeaderSearch *search = context;
-  if (lies_in_file(file, &cudasep_member, sizeof cudasep_member, PF_W)) {
-    search->own_name = file->dlpi_name;
-    if (!cudasep_member.is_private) fill_in_note(file);
-  }
+  if (lies_in_file(file, &cudasep_member, sizeof cudasep_member, PF_W)) search->own = *file;
   if (search->is_settled) return 0;
   size_t position = 0;
   unsigned kind;
@@ -108,7 +109,7 @@ static bool has_static_runtime(const Dl_info *own) {
 
 // 100 is ahead of every priority that programs may use.
 __attribute__((constructor(100))) static void start_member(void) {
-  LeaderSearch search = {.own_name = ""};
+  LeaderSearch search = {.own.dlpi_name = ""};
   Dl_info own = {.dli_fname = ""};
   dladdr(&cudasep_member, &own);
   if (has_static_runtime(&own)) {
@@ -120,9 +121,11 @@ __attribute__((constructor(100))) static void start_member(void) {
   }
   dl_iterate_phdr(find_leader, &search);
   // Images hold this file's code and addresses, so dlclose must leave it in place.
-  if (*search.own_name) dlopen(search.own_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (*search.own.dlpi_name) dlopen(search.own.dlpi_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   const Leader *leader = cudasep_member.base.leader;
   if (!leader && !cudasep_member.is_private) leader = search.earlier_leader;
+  // That release needs the note of its leader's members, and of the file that leads its own.
+  if (!cudasep_member.is_private && (search.earlier_leader || !search.is_settled)) fill_in_note(&search.own);
   if (!leader)
     leader = search.leader ? search.leader : become_leader(route_call, initialize_managed_variables);
   leader->settle();

@@ -1,4 +1,4 @@
-// A bound image (runtime/joined_set.h) uses earlier images' variables by their addresses, and an address
+// A bound image (runtime/joined/set.h) uses earlier images' variables by their addresses, and an address
 // holds in one context. So the image is linked and registered anew for each context that uses it: that is a
 // *binding*. Its kernels are registered under stubs of the leader's own, to which forwarded calls are
 // redirected.
@@ -6,7 +6,7 @@
 // The first image that holds a variable is its *home*. Constants cannot be bound, so a binding has a copy of
 // each, which is filled before its first launch and then receives every upload.
 #pragma once
-#include "runtime/joined_leader.h"
+#include "runtime/joined/leader.h"
 
 // A __constant__ variable that host code may write.
 typedef struct {

@@ -1,7 +1,7 @@
-#include "runtime/joined_constants.h"
+#include "runtime/joined/constants.h"
 
-#include "runtime/cuda_calls.h"
-#include "runtime/forwarders.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/forwarders.h"
 #include <stdio.h>
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "runtime/joined_leader.h"
+#include "runtime/joined/leader.h"
 
-#include "runtime/cuda_calls.h"
-#include "runtime/driver_link.h"
-#include "runtime/forwarders.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/driver_link.h"
+#include "runtime/joined/forwarders.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +52,14 @@ bool belongs_with_this_file(const MemberBase *member) {
          !strcmp(ours + sizeof JOINED_HEADING, theirs + sizeof JOINED_HEADING); // the group
 }
 
+static bool has_mark(const LoadedFile *file, const MemberBase *member) {
+  size_t position = 0;
+  unsigned kind;
+  for (const void *marked; (marked = next_mark(file, &position, &kind));)
+    if (marked == member) return true;
+  return false;
+}
+
 MemberBase *earlier_member_in(const LoadedFile *file) {
   size_t position = 0;
   for (Elf64_Nhdr *note; (note = next_note(file, &position));) {
@@ -59,8 +67,7 @@ MemberBase *earlier_member_in(const LoadedFile *file) {
     int64_t distance;
     memcpy(&distance, contents, sizeof distance);
     MemberBase *member = (MemberBase *)(contents + distance);
-    // A writable note is one of today's, which has a mark too.
-    if (note->n_type == MEMBER_NOTE && !lies_in_file(file, note, NOTE_SIZE, PF_W) &&
+    if (note->n_type == MEMBER_NOTE && !has_mark(file, member) &&
         lies_in_file(file, member, sizeof *member, PF_W) && belongs_with_this_file(member))
       return member;
   }

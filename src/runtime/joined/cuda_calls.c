@@ -1,4 +1,4 @@
-#include "runtime/cuda_calls.h"
+#include "runtime/joined/cuda_calls.h"
 
 #include "runtime/meeting.h"
 #include <dlfcn.h>

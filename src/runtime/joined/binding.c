@@ -1,8 +1,9 @@
-#include "runtime/joined_binding.h"
+#include "runtime/joined/binding.h"
 
-#include "runtime/cuda_calls.h"
-#include "runtime/driver_link.h"
-#include "runtime/linked_cubin.h"
+#include "runtime/joined/between_loads.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/driver_link.h"
+#include "runtime/joined/linked_cubin.h"
 #include "runtime/loaded_files.h"
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "runtime/joined_set.h"
+#include "runtime/joined/set.h"
 
 #include <string.h>
 

@@ -1,10 +1,11 @@
-#include "runtime/joined_routing.h"
+#include "runtime/joined/routing.h"
 
-#include "runtime/cuda_calls.h"
-#include "runtime/driver_link.h"
-#include "runtime/forwarders.h"
-#include "runtime/joined_binding.h"
-#include "runtime/joined_constants.h"
+#include "runtime/joined/between_loads.h"
+#include "runtime/joined/binding.h"
+#include "runtime/joined/constants.h"
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/driver_link.h"
+#include "runtime/joined/forwarders.h"
 #include <string.h>
 
 typedef struct {

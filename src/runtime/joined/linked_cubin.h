@@ -1,6 +1,6 @@
 // Reads and changes a cubin that the driver has just linked, so it is taken to be well formed.
 #pragma once
-#include "runtime/map.h"
+#include "runtime/joined/map.h"
 
 // Makes the variables that `names` has undefined, so that they are bound by address when the cubin is loaded.
 // The map's keys are joined_hash()es.
