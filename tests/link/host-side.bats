@@ -5,6 +5,7 @@ load fixture
 
 @test "a joined library's headers and symbols are read-only, and no segment is both writable and executable" {
   CUDASEP_ROLE=joined shared cudasep-cc common.o
+  # shellcheck disable=SC2016 # awk's fields
   run -0 awk '$1 == "LOAD" { print $7 ($8 == "E" ? "E" : "") }' <(readelf -lW liba.so)
   assert_differs "${lines[0]}" RW
   refute_contains "$output" WE

@@ -49,11 +49,13 @@ outcome() (
 
 # agrees ARGUMENT...
 agrees() {
-  local way differs=0
+  local way incremental differs=0
   rm -rf "$CUDASEP_CACHE"
   outcome "$NVCC" "$@" > nvcc
   for way in default cold warm; do
-    CUDASEP_INCREMENTAL=$([[ $way == default ]] && echo 0 || echo 1) outcome cudasep-cc "$@" > $way
+    incremental=1
+    [[ $way != default ]] || incremental=0
+    CUDASEP_INCREMENTAL=$incremental outcome cudasep-cc "$@" > $way
     find work -type f \( -name '*.o' -o -name a.out \) -exec sha256sum {} + | sort > $way.bytes
     ((differs)) || diff nvcc $way || { echo "^ $way: $*"; differs=1; }
   done

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "check.h"
+#include "runtime/joined/between_loads.h"
 #include "runtime/joined/cuda_calls.h"
 #include "runtime/joined/driver_link.h"
 #include "runtime/joined/linked_cubin.h"
