@@ -1,16 +1,12 @@
 // Reads and writes whole files. Every function fails with the file's name and the cause.
 #pragma once
 #include "base/base.h"
+#include "base/pages.h"
 
 // Maps a regular file, or reads a small one. Writes to the mapping never reach the file.
 Bytes map_file(const char *path);
 Bytes borrow_file(const char *path); // the same, until return_file()
 void return_file(Bytes bytes);
-
-// Gives back the pages of a piece of a mapped file, which stays readable. That keeps the memory in use small
-// while a large file is read from end to end. It does nothing unless the program has set the flag.
-void forget_pages(Bytes input);
-extern bool inputs_stay_unchanged;
 
 // Text with its byte-order mark taken off. Reads pipes too. Refuses more than 64 MiB, and binary data.
 char *read_text(const char *path);

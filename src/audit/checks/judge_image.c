@@ -3,7 +3,7 @@
 
 #include "analysis/parts.h"
 #include "audit/code/stale_code.h"
-#include "base/file.h"
+#include "base/pages.h"
 #include "device/arch.h"
 #include "device/host_references.h"
 #include "stored/manifest.h"
