@@ -23,7 +23,7 @@ language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall 
 comma := ,
 commas = $(subst $() ,$(comma),$(strip $1))
 carried_texts := $(wildcard src/runtime/*.[ch] src/runtime/*/*.[ch])
-pieces := binder follower thread_descriptors thread_offsets
+pieces := private/binder private/follower private/thread_descriptors private/thread_offsets member/joining
 piece_flags := -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
 piece_protection := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-fcf-protection,-mbranch-protection=standard)
 language += -DCARRIED_TEXTS='"$(call commas,$(carried_texts:src/runtime/%=%))"' -DPIECES='"$(call commas,$(pieces))"' \
@@ -37,7 +37,8 @@ local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libr
   -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,joined/map.c joined/record.c joined/set.c private/rivals.c)
+library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,map.c growing.c joined/record.c joined/set.c private/rivals.c) \
+  $(wildcard src/runtime/ptx/*.c src/runtime/unpack/*.c)
 commands := $(filter-out %_main.c,$(call sources_in,make cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)
 drivers := $(addprefix $(BUILD)/bin/cudasep-,gcc g++ clang++ gfortran)
@@ -98,7 +99,7 @@ $(drivers): | $(BUILD)/bin/cudasep-link
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
-$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c joined/driver_link.c joined/linked_cubin.c joined/between_loads.c loaded_files.c))
+$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c joined/link_cache.c bound/linked_cubin.c bound/translations.c joined/between_loads.c loaded_files.c))
 $(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
 	$(call step,LINK)$(call link,$(CC) $(sanitize))
 $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.c $(library))
@@ -113,7 +114,7 @@ $(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 $(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
-$(BUILD)/obj/pieces/%.o: src/runtime/private/%.c $(carried_texts)
+$(BUILD)/obj/pieces/%.o: src/runtime/%.c $(carried_texts)
 	$(call step,CC)mkdir -p $(@D) && $(CC) $(piece_flags) $(piece_protection) -Isrc -c $< -o $@
 
 # These embed files, which the compiler's list of headers does not show.

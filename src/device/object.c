@@ -14,7 +14,7 @@ bool is_shared_library(const Object *object) { return object->elf && object->elf
 
 Module *find_module(Modules modules, const char *id) { return FIND(module, modules, same(module->id, id)); }
 
-static Module *new_module(Object *object, const char *id, Bytes from) {
+Module *new_module(Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
   *module = (Module){.kind = UNIT_MODULE,
                      .file = object->name,

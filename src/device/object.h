@@ -77,6 +77,7 @@ bool defines_symbol(const Object *object, const char *name);
 bool is_shared_library(const Object *object);
 // After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
 bool is_partly_linked(const Object *object);
+Module *new_module(Object *object, const char *id, Bytes fatbin);
 Module *find_module(Modules modules, const char *id); // the first, or NULL
 
 // Every module whose code a linked file carries, private ones too.

@@ -173,9 +173,17 @@ Bytes with_code_replaced(Bytes fatbin, const Code *code, Bytes plain) {
   return contents_of(copy);
 }
 
+Bytes fatbin_of_entries(Bytes entries) {
+  Buffer fatbin = {0};
+  put_bytes(&fatbin, bytes_of("\x50\xed\x55\xba\x01\x00\x10\x00", FATBIN_SIZE_FIELD));
+  put_number(&fatbin, entries.size, 8);
+  put_bytes(&fatbin, entries);
+  return contents_of(fatbin);
+}
+
 Bytes pack_cubins(Codes cubins) {
   enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
-  Buffer entries = {0}, fatbin = {0};
+  Buffer entries = {0};
   EACH(cubin, cubins) {
     uint64_t padding = -cubin->stored.size % 8, suffix = cubin->arch.suffix == 'a'   ? FLAG_SUFFIX_A
                                                          : cubin->arch.suffix == 'f' ? FLAG_SUFFIX_F
@@ -196,8 +204,5 @@ Bytes pack_cubins(Codes cubins) {
     put_bytes(&entries, cubin->stored);
     put_number(&entries, 0, padding);
   }
-  put_bytes(&fatbin, bytes_of("\x50\xed\x55\xba\x01\x00\x10\x00", FATBIN_SIZE_FIELD));
-  put_number(&fatbin, entries.size, 8);
-  put_bytes(&fatbin, contents_of(entries));
-  return contents_of(fatbin);
+  return fatbin_of_entries(contents_of(entries));
 }

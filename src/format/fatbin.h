@@ -54,4 +54,5 @@ const char *code_name(CodeKind kind, Arch arch); // "sm_90a", "compute_90", "lto
 // is not part of a concatenated one.
 Bytes with_code_replaced(Bytes fatbin, const Code *code, Bytes plain);
 
+Bytes fatbin_of_entries(Bytes entries);
 Bytes pack_cubins(Codes cubins); // a fat binary of their `stored` bytes

@@ -3,7 +3,8 @@
 
 #include "device/summary.h"
 #include "format/demangle.h"
-#include "link/nvidia/joined_stub.h"
+#include "link/carrier.h"
+#include "link/joined/joined_stub.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
 
@@ -106,6 +107,15 @@ static const JoinedImage *image_to_store(const Plan *plan, const JoinedSet *set)
   return largest;
 }
 
+static void add_pointer_list(Plan *plan, const DeviceLink *link) {
+  Image *image = plan->images.items;
+  ListedPointers pointers = list_pointers(image->modules, link);
+  if (!pointers.list) return;
+  image->modules = pointers.modules;
+  image->keeps_copies_whole = true;
+  PUSH(image->copies, pointers.list);
+}
+
 // With `stub` in the same object. NULL if the image cannot be linked here, and nobody asked for it.
 static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedImage *image,
                                       DeviceLink link, const char *stub) {
@@ -126,8 +136,9 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
   description.is_plain =
       plan.images.count == 1 && !plan.idle.count && !needs_device_lto(plan.modules) &&
       !MATCHES_ONE_OF(join(device_code_flags(link.nvcc_line, 0), " "), "*lto*", "*dlink-time-opt*");
-  // A later library could not extend such an image.
+  // A later library could not share pointers with such an image.
   if (!own->stores_image && !description.is_plain && image->flags & MODULE_USES_POINTERS) return NULL;
+  if (description.is_plain) add_pointer_list(&plan, &link);
   link.stub_source = format("%s%s", stub, stored_image_source(&plan, &description));
   DeviceLinkResult result = try_device_link(&plan, &link);
   if (result.problem && !own->stores_image) return NULL;
@@ -152,17 +163,10 @@ static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes re
   return files;
 }
 
-InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
+// `stub` may be empty. NULL if the link needs no object then.
+static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
+                                   Bytes record, const char *stub) {
   const Settings *settings = &in->request.settings;
-  refuse_what_cannot_join(in, plan);
-  Bytes record = {0};
-  const char *stub = "";
-  if (plan->modules.count) {
-    join_device_runtime(plan, link);
-    record = record_of_link(in, plan);
-    EACH(module, plan->modules) explain("to be joined when it is loaded: %s", module->file);
-    stub = joined_stub_source(plan, record, toolkit_release(link->toolkit));
-  }
   if (!joins(settings)) return compile_runtime_source(link, stub);
   JoinedFiles files = files_of_set(in, plan, record);
   const JoinedSet *set = join_files(files);
@@ -174,4 +178,21 @@ InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink
   InputObject *object = image ? link_stored_image(in, plan, image, *link, stub) : NULL;
   if (object || (!*stub && in->request.product != PRODUCT_DEVICE_LINK)) return object;
   return compile_runtime_source(link, stub);
+}
+
+InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
+  refuse_what_cannot_join(in, plan);
+  if (!plan->modules.count) return link_with_stub(in, plan, link, (Bytes){0}, "");
+  join_device_runtime(plan, link);
+  Bytes record = record_of_link(in, plan);
+  EACH(module, plan->modules) explain("to be joined when it is loaded: %s", module->file);
+  Carrier carrier = carrier_for(in, NULL, digest_of(record));
+  JoinedExtras extras = {.piece_prefix = joining_prefix(&carrier),
+                         .linked_name = in->request.product == PRODUCT_LINKED_FILE ? output_name(in) : ""};
+  if (joins(&in->request.settings)) extras.pointers = list_pointers(plan->images.items[0].modules, link);
+  const char *stub = joined_stub_source(plan, record, &extras, toolkit_release(link->toolkit));
+  InputObject *object = link_with_stub(in, plan, link, record, stub);
+  carrier.draft = object->draft;
+  add_joining(&carrier, object->object);
+  return object;
 }

@@ -4,7 +4,7 @@
 
 #include "device/watching.h"
 #include "format/demangle.h"
-#include "link/nvidia/recipe.h"
+#include "link/carrier.h"
 #include "link/rewrite/edits.h"
 #include "link/rewrite/pieces.h"
 #include "policy/rival_record.h"
@@ -41,16 +41,6 @@ void watch_objects(const Plan *plan) {
       watch_calls(input->object, draft_of(input));
 }
 
-static Command compiler_for_pieces(const void *context) {
-  const LinkInputs *in = context;
-  if (!in->request.through_nvcc) return compiler_of_link(in);
-  // An nvcc line names its host compiler only to nvcc.
-  const Recipe *recipe = recipe_for(in->request.toolkit, device_link_flags(&in->request.nvcc_line));
-  Command command = compiler_of_link(in);
-  if (recipe->understood) command.argv.items[0] = recipe->stub.items[0];
-  return command;
-}
-
 static unsigned thread_access_of(const Plan *plan, const Bindings *bindings, const ElfFile *linked) {
   if (!ANY(entry, bindings->bound.entries, ((const Bound *)entry->value)->symbol->type == STT_TLS)) return 0;
   unsigned access = linked ? thread_access_in(linked) : 0;
@@ -66,8 +56,7 @@ void add_carried_code(const LinkInputs *in, const Plan *plan, const Bindings *bi
   Digest key = digest_of(rivals);
   EACH(module, plan->modules) digest_text(&key, module->id);
   digest_number(&key, in->request.product);
-  Carrier carrier = {draft, in->files->machine, format("%08" PRIx32, (uint32_t)key.low), compiler_for_pieces,
-                     in};
+  Carrier carrier = carrier_for(in, draft, key);
   if (!plan->request.is_program) add_binder(&carrier, rivals, thread_access_of(plan, bindings, linked));
   if (has_follower(bindings)) {
     FollowerTable table = follower_table(&bindings->following);

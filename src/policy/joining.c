@@ -8,9 +8,6 @@
 #include "host/constants.h"
 #include "stored/earlier_sections.h"
 
-// Every copy of the device runtime does the same, whatever its toolkit, and an image holds one.
-enum { DEVICE_RUNTIME_CODE = 1 };
-
 void *carried_allocate(size_t count, size_t size) { return allocate(count, size); }
 void carried_free(void *block) { (void)block; }
 

@@ -7,7 +7,8 @@
 #define JOINED_SECTION ".cudasep.joined"
 #define IMPORTING_SECTION                                                                                    \
   ".cudasep.importing" // the same record, in a private file that imports code with state
-#define STORED_KEY_SECTION ".cudasep.stored" // the StoredImage of runtime/marks.h
+#define EXTRA_CODE_SECTION ".cudasep.extra_code" // the fat binaries of its MemberExtras
+#define STORED_KEY_SECTION ".cudasep.stored"     // the StoredImage of runtime/marks.h
 // With a device symbol's name after it: a host symbol that stands for it, so that the host linker keeps a
 // library that only device code needs, and reports one that is missing.
 #define DEVICE_MARK "__cudasep_device_"

@@ -23,8 +23,10 @@ CARRIED void carried_free(void *block);
 #define CREATE(type) ((type *)carried_allocate(1, sizeof(type)))
 
 // FNV-1a
-static inline uint64_t joined_hash(const char *name) {
+static inline uint64_t hash_of_bytes(const char *bytes, size_t size) {
   uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  while (*name) hash = (hash ^ (unsigned char)*name++) * UINT64_C(0x100000001b3);
+  while (size--) hash = (hash ^ (unsigned char)*bytes++) * UINT64_C(0x100000001b3);
   return hash;
 }
+
+static inline uint64_t joined_hash(const char *name) { return hash_of_bytes(name, __builtin_strlen(name)); }

@@ -46,6 +46,8 @@ typedef struct {
   unsigned image; // which of the file's holds it
 } OfferedVariable;
 
+enum { NO_IMAGE_HAS_IT = 1 << 30 }; // the link has dropped the variable
+
 // The address of each entry of `shadows` is registered for the variable with the same index.
 typedef struct {
   void **(*runtime)(const Wrapper *); // tells one CUDA runtime from another

@@ -9,6 +9,12 @@
 #define NOTE_OWNER "cudasep"
 enum { UNUSED_NOTE = 0, MEMBER_NOTE = 1, NOTE_SIZE = 28 };
 
+// The note is filled in at run time, since patchelf would move it away from the member. It is not writable,
+// since that would make the linker's whole first segment writable.
+#define DEFINE_UNUSED_NOTE                                                                                   \
+  __asm__(".pushsection .note.cudasep.member, \"a\", %note\n.balign 4\n.long 8, 8, 0\n.asciz \"" NOTE_OWNER  \
+          "\"\n.long 0, 0\n.popsection")
+
 typedef struct {
   void (*settle)(void); // a file has started, or more of its modules have called in
   void (*use)(void);    // device code is about to be used
@@ -32,7 +38,8 @@ typedef struct {
 #define EMPTY_IMAGE                                                                                          \
   { 0x00100001ba55ed50, 0 } // a fat binary's header, and no entry
 
-// What a forwarded runtime function does with the kernel or variable that it is given.
+// What a forwarded runtime function does with the kernel or variable that it is given. A member may serve
+// under a leader of the release that introduced these, which tells more of them apart than today's does.
 typedef enum {
   CALL_NAMES_NONE,
   CALL_QUERIES,
@@ -75,4 +82,21 @@ typedef struct Member {
   void *known;                                               // the leader's own
 } Member;
 
-CARRIED_DATA Member cudasep_member; // the generated part of the stub defines it
+// What a member has that a leader of the earlier releases does not know. Those complain of marks of an
+// unknown kind, so this one has a signature of its own, and its version as its kind.
+#define EXTRAS_SIGNATURE "cudase+"
+enum { EXTRAS_VERSION = 1 };
+
+typedef struct {
+  const MemberBase *member;
+  const char *linked_name; // see JoinedFile
+  // See link/joined/pointer_list.h.
+  const void *pointer_list;             // its fat binary, or NULL
+  const void *const *exporting_modules; // for each module, the fat binary to link in its place, or NULL
+  uint64_t pointer_list_digest[2];
+} MemberExtras;
+
+#ifndef PIECE_PREFIX // the generated stub defines these
+extern Member cudasep_member __attribute__((visibility("hidden")));
+extern const uint64_t cudasep_code_digest __attribute__((visibility("hidden"))); // of this folder's text
+#endif

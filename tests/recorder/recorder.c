@@ -77,7 +77,9 @@ static void record(const char *event, const Entity *entity) {
   const char *only = getenv("RECORDER_ONLY");
   if (only ? strcmp(only, event) != 0 : !strcmp(event, "link") || !strcmp(event, "symbol-address")) return;
   Dl_info file = {.dli_fname = "UNREGISTERED"};
-  if (entity && !dladdr(entity->image, &file)) file.dli_fname = "LINKED";
+  const void *const *wrapper = entity ? entity->image : NULL; // its second word leads to the code
+  if (entity && !(wrapper && (dladdr(wrapper, &file) || dladdr(wrapper[1], &file))))
+    file.dli_fname = "LINKED";
   const char *path = getenv("RECORDER_LOG");
   int log = path ? open(path, O_WRONLY | O_APPEND | O_CREAT, 0666) : dup(STDERR_FILENO);
   dprintf(log, "%s %s %s\n", event, basename(file.dli_fname), entity ? entity->name : "?");
@@ -159,13 +161,7 @@ static void start_linker(void) {
   __atomic_store_n(&is_linker_starting, 0, __ATOMIC_SEQ_CST);
 }
 
-// An image that uses variables by their addresses is taken to need the linker when it is loaded.
-char API(__cudaInitModule)(const void *image) {
-  const Entity *entity = entities;
-  while (entity && !(entity->image == image && entity->is_bound)) entity = entity->next;
-  if (entity) start_linker();
-  return 1;
-}
+char API(__cudaInitModule)(void) { return 1; }
 
 void API(__cudaUnregisterFatBinary)(void *image) {
   for (entities_end = &entities; *entities_end;) {
@@ -255,6 +251,10 @@ static void imitate(const Entity *kernel, void **arguments) {
   // A module registers its variables after its kernels, so this finds its own static one first.
   const Entity *variable = variable_from(kernel, kernel, name, length);
   if (!variable) variable = variable_from(entities, kernel, name, length);
+  // An image that was linked at run time finds a variable that it lacks in an earlier image.
+  for (const Entity *other = entities; !variable && other && !dladdr(kernel->image, &(Dl_info){0});
+       other = other->next)
+    if (other->storage && is_named(other, name, length)) variable = other;
   if (!variable) return;
   if (*verb == 'b') ++*(int *)storage_of(variable);
   if (*verb == 'f')
@@ -306,6 +306,7 @@ int API(cudaMalloc)(void **memory, size_t size) {
 }
 
 int API(cudaFree)(void *memory) {
+  has_context = 1;
   free(memory);
   return SUCCESS;
 }
@@ -336,8 +337,23 @@ int API(cudaDeviceReset)(void) {
   return SUCCESS;
 }
 
-int API(cudaDeviceGetAttribute)(int *value) {
-  *value = 0;
+static const char *architecture(void) { return getenv("RECORDER_ARCH") ? getenv("RECORDER_ARCH") : "sm_90"; }
+
+int API(cudaDeviceGetAttribute)(int *value, int attribute) {
+  enum { MAJOR = 75, MINOR = 76 };
+  int number = (int)strtol(architecture() + strlen("sm_"), NULL, 10);
+  *value = attribute == MAJOR ? number / 10 : attribute == MINOR ? number % 10 : 0;
+  return SUCCESS;
+}
+
+int API(cudaGetDeviceCount)(int *count) {
+  *count = 1;
+  return SUCCESS;
+}
+
+int API(cudaFuncGetAttributes)(int *attributes) {
+  enum { REGISTERS = 7 };
+  attributes[REGISTERS] = 32;
   return SUCCESS;
 }
 
@@ -378,7 +394,7 @@ ALIAS(cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbol);
 ALIAS(cudaStreamSynchronize, cudaDeviceSynchronize);
 ALIAS(cudaStreamCreateWithFlags, cudaDeviceSynchronize);
 ALIAS(cudaStreamDestroy, cudaDeviceSynchronize);
-ALIAS(cudaStreamIsCapturing, cudaDeviceSynchronize);
+ALIAS(cudaDeviceGetLimit, cudaDeviceSynchronize);
 ALIAS(cudaThreadExchangeStreamCaptureMode, cudaDeviceSynchronize);
 
 #ifndef RECORDER_WRAPS
@@ -402,7 +418,7 @@ int cuCtxGetCurrent(void **context) {
 
 int cuCtxGetId(void *context, unsigned long long *id) {
   (void)context;
-  has_context = 1;
+  if (!has_context) return NOT_INITIALIZED;
   *id = (unsigned long long)current_context();
   return SUCCESS;
 }
@@ -436,7 +452,7 @@ int cuLinkComplete(LinkState *state, void **cubin, size_t *size) {
   char count[16], **words = state->words + state->inputs;
   snprintf(count, sizeof count, "%d", state->inputs);
   record("link", &(Entity){.name = count});
-  *words++ = "-arch", *words++ = getenv("RECORDER_ARCH") ? getenv("RECORDER_ARCH") : "sm_90";
+  *words++ = "-arch", *words++ = (char *)architecture();
   *words++ = "-o", *words++ = "out.cubin";
   char *argv[MOST_INPUTS + 10] = {"nvlink"};
   memcpy((void *)(argv + 1), (const void *)state->words, sizeof state->words);

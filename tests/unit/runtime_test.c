@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "check.h"
+#include "runtime/bound/linked_cubin.h"
 #include "runtime/joined/between_loads.h"
 #include "runtime/joined/cuda_calls.h"
 #include "runtime/joined/driver_link.h"
-#include "runtime/joined/linked_cubin.h"
 #include "runtime/loaded_files.h"
 #include "runtime/registration.h"
 #include <glob.h>

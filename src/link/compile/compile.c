@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/scratch.h"
+#include "device/arch.h"
 #include "device/cache.h"
 #include "device/constructors.h"
 #include "device/watching.h"
@@ -64,15 +65,35 @@ static void add_joined_flags(Toolkit *toolkit, const NvccLine *line, Strings *ar
     PUSH(*argv, "-device-entity-has-hidden-visibility=false");
 }
 
-// Neither the driver nor cudasep can read code for -dlto, so it gets PTX beside it.
-static void add_readable_code(const NvccLine *line, Strings *argv) {
-  Strings codes = FILTER(Strings, arch, option_values(line, "--gpu-architecture"), starts_with(arch, "lto_"));
-  add_all(&codes, option_values(line, "--generate-code"));
-  EACH(code, codes) {
-    if (!strstr(code, "lto_")) continue;
-    const char *rest = after(strstr(code, "lto_"), "lto_"),
-               *number = copy_text(rest, strspn(rest, "0123456789af"));
-    PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", number, number));
+// "90a", from the first "compute_90a" or "lto_90a" in `text`. NULL if it has none.
+static const char *architecture_after(const char *text, const char *prefix) {
+  const char *rest = strstr(text, prefix) ? after(strstr(text, prefix), prefix) : NULL;
+  return rest ? copy_text(rest, strspn(rest, "0123456789af")) : NULL;
+}
+
+// What the line asks for, each in the form of -gencode's value.
+static Strings requested_codes(const NvccLine *line) {
+  Strings requests = option_values(line, "--generate-code"), codes = option_values(line, "--gpu-code");
+  const char *arch = option_value(line, "--gpu-architecture");
+  if (arch && codes.count) PUSH(requests, format("arch=%s,code=%s", arch, join(codes, ",")));
+  if (arch && !codes.count && starts_with(arch, "lto_"))
+    PUSH(requests, format("arch=compute_%s,code=%s", after(arch, "lto_"), arch));
+  EACH(gpu, arch && same(arch, "native") ? local_gpus() : (Strings){0})
+    PUSH(requests, format("arch=compute_%s,code=sm_%s", gpu, gpu));
+  return requests;
+}
+
+// Neither the driver nor cudasep can read code for -dlto, so it gets PTX beside it. So does the machine code
+// of a file that shares it with others, since a library that is opened late is linked from PTX.
+static void add_readable_code(const NvccLine *line, bool is_shared, Strings *argv) {
+  Strings requests = requested_codes(line);
+  EACH(request, requests) {
+    const char *source = strstr(request, "arch="),
+               *number = source ? architecture_after(source, "compute_") : NULL;
+    if (!number || !(strstr(request, "lto_") || is_shared)) continue;
+    const char *with_ptx = format("*code=*compute_%s", number);
+    if (!ANY(other, requests, MATCHES_ONE_OF(other, with_ptx, format("%s[!0-9af]*", with_ptx))))
+      PUSH(*argv, format("-gencode=arch=compute_%s,code=compute_%s", number, number));
   }
 }
 
@@ -142,7 +163,8 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   add_all(&command.argv, flags);
   if (is_cuda_source(line, source)) {
     if (joins(settings) && compiles_relocatable(line)) add_joined_flags(toolkit, line, &command.argv);
-    if (joins(settings) || settings->incremental) add_readable_code(line, &command.argv);
+    if (joins(settings) || settings->incremental)
+      add_readable_code(line, joins(settings) && compiles_relocatable(line), &command.argv);
     if (ANY(flag, flags, strstr(flag, "-flto")))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED && !has_option(line, "--frandom-seed"))

@@ -1,15 +1,21 @@
 #include "link/nvidia/runtime_text.h"
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/scratch.h"
+#include <inttypes.h>
 
 // The Makefile lists the files. Each is embedded as two strings, its name and its text.
 __attribute__((visibility("hidden"))) extern const char carried_texts[], carried_texts_end[];
 __asm__(".pushsection .rodata\ncarried_texts:\n.irp name, " CARRIED_TEXTS "\n"
         ".asciz \"\\name\"\n.incbin \"runtime/\\name\"\n.byte 0\n.endr\ncarried_texts_end:\n.popsection");
 
+static Bytes all_carried_texts(void) {
+  return bytes_of(carried_texts, (uintptr_t)carried_texts_end - (uintptr_t)carried_texts);
+}
+
 static const char *carried_text(const char *name) {
-  Bytes rest = bytes_of(carried_texts, (uintptr_t)carried_texts_end - (uintptr_t)carried_texts);
+  Bytes rest = all_carried_texts();
   while (!same(take_text(&rest), name)) take_text(&rest);
   return replace_all(take_text(&rest), "#pragma once", "");
 }
@@ -39,3 +45,5 @@ const char *runtime_includes(const char *names) {
   EACH(file, files) PUSH(lines, format("#include \"runtime/%s.c\"\n", file));
   return join(lines, "");
 }
+
+Digest digest_of_carried_code(void) { return digest_of(all_carried_texts()); }

@@ -1,5 +1,5 @@
 // A link may take a copy of device code that lies in a shared library. If that code reaches a variable, the
-// copy must use the library's own, by its address (runtime/joined/binding.h).
+// copy must use the library's own, by its address (runtime/bound/bound_code.h).
 #include "link/plan/planner.h"
 
 #include "device/graph.h"

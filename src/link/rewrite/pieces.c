@@ -24,8 +24,8 @@ static Bytes embedded_piece(const char *name) {
 }
 
 static Bytes compile_piece(const Carrier *carrier, const char *name) {
-  const char *source =
-      write_runtime_source(format("cudasep-%s.c", name), format("#include \"runtime/private/%s.c\"\n", name));
+  const char *source = write_runtime_source(format("cudasep-%s.c", base_name(name)),
+                                            format("#include \"runtime/%s.c\"\n", name));
   const char *object = scratch_path("piece.o");
   Command compile = carrier->compiler(carrier->context);
   add_all(&compile.argv, split(PIECE_FLAGS, ' '));
@@ -36,7 +36,7 @@ static Bytes compile_piece(const Carrier *carrier, const char *name) {
 }
 
 static const char *private_name(const Carrier *carrier, const char *piece, const char *name) {
-  return format("__cudasep_%s_%s_%s", piece, carrier->key, name);
+  return format("__cudasep_%s_%s_%s", base_name(piece), carrier->key, name);
 }
 
 static void add_piece(const Carrier *carrier, const char *name, const Table *supplied) {
@@ -83,9 +83,9 @@ unsigned thread_access_in(const ElfFile *file) {
 void add_binder(const Carrier *carrier, Bytes rival_record, unsigned thread_access) {
   Table supplied = {0};
   supply(carrier, "binder", "cudasep_record", add_data(carrier, RIVALS_SECTION, 0, rival_record), &supplied);
-  if (thread_access & THREAD_OFFSETS) add_piece(carrier, "thread_offsets", &supplied);
-  if (thread_access & THREAD_DESCRIPTORS) add_piece(carrier, "thread_descriptors", &supplied);
-  add_piece(carrier, "binder", &supplied);
+  if (thread_access & THREAD_OFFSETS) add_piece(carrier, "private/thread_offsets", &supplied);
+  if (thread_access & THREAD_DESCRIPTORS) add_piece(carrier, "private/thread_descriptors", &supplied);
+  add_piece(carrier, "private/binder", &supplied);
 }
 
 // An anchor has the type of a function, as a registrar has, so that -Bsymbolic-functions keeps siblings apart
@@ -115,5 +115,15 @@ void add_follower(const Carrier *carrier, const FollowerTable *table) {
          &supplied);
   supply(carrier, "follower", "cudasep_anchors", pointers, &supplied);
   supply(carrier, "follower", "cudasep_memory", memory, &supplied);
-  add_piece(carrier, "follower", &supplied);
+  add_piece(carrier, "private/follower", &supplied);
+}
+
+const char *joining_prefix(const Carrier *carrier) { return private_name(carrier, "joining", ""); }
+
+void add_joining(const Carrier *carrier, const Object *stub) {
+  Table supplied = {0};
+  EACH(symbol, stub->symbols)
+    if (IS_ONE_OF(symbol->name, "cudasep_member", "cudasep_code_digest"))
+      *TABLE_ITEM(&supplied, symbol->name, size_t) = INDEX_IN(stub->symbols, symbol);
+  add_piece(carrier, "member/joining", &supplied);
 }

@@ -1,8 +1,9 @@
-// Adds to an object the code that a private file runs when it is loaded (src/runtime/private), with the
+// Adds to an object the code that a file runs when it is loaded (src/runtime), with the
 // tables that it goes by. The programs carry each *piece* of that code compiled for their own processor, so
 // most links compile nothing.
 #pragma once
 #include "base/spawn.h"
+#include "device/object.h"
 #include "format/elf_draft.h"
 #include "policy/following_record.h"
 
@@ -20,3 +21,8 @@ unsigned thread_access_in(const ElfFile *file); // an object or a linked file
 
 void add_binder(const Carrier *carrier, Bytes rival_record, unsigned thread_access);
 void add_follower(const Carrier *carrier, const FollowerTable *table);
+
+// For a joined file, the draft is that of its stub (link/joined/joined_stub.h). The stub calls functions of
+// the piece, by names that start with this prefix.
+const char *joining_prefix(const Carrier *carrier);
+void add_joining(const Carrier *carrier, const Object *stub);

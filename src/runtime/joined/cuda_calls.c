@@ -28,7 +28,7 @@ void *runtime_function(void **cache, const char *name) {
   abort();
 }
 
-static uint64_t context_if_any(void) {
+uint64_t context_if_any(void) {
   int (*identify)(void *, unsigned long long *) = DRIVER(cuCtxGetId, void *, unsigned long long *);
   unsigned long long id;
   return identify && !identify(NULL, &id) ? id + 1 : 0;
@@ -43,4 +43,22 @@ bool may_have_context(void) {
   int (*count_devices)(int *) = DRIVER(cuDeviceGetCount, int *);
   int count;
   return count_devices && !count_devices(&count);
+}
+
+bool loads_modules_eagerly(void) {
+  const char *mode = getenv("CUDA_MODULE_LOADING"), *data_mode = getenv("CUDA_MODULE_DATA_LOADING");
+  return (mode && !strcasecmp(mode, "eager")) || (data_mode && !strcasecmp(data_mode, "eager"));
+}
+
+void *create_private_stream(void) {
+  enum { NON_BLOCKING = 1 };
+  void *stream = NULL;
+  RUNTIME(cudaStreamCreateWithFlags, void **, unsigned)(&stream, NON_BLOCKING);
+  return stream;
+}
+
+KernelAttributes attributes_of_kernel(const void *stub) {
+  KernelAttributes attributes = {0};
+  RUNTIME(cudaFuncGetAttributes, KernelAttributes *, const void *)(&attributes, stub);
+  return attributes;
 }

@@ -12,4 +12,19 @@ CARRIED void *runtime_function(void **cache, const char *name); // aborts if the
 // failure.
 CARRIED uint64_t current_context(void);
 
-CARRIED bool may_have_context(void); // false only if the driver has not been started
+CARRIED uint64_t context_if_any(void); // the same, and 0 if there is none
+CARRIED bool may_have_context(void);   // false only if the driver has not been started
+
+CARRIED bool loads_modules_eagerly(void); // as with CUDA_MODULE_LOADING=EAGER
+
+// It waits for no other stream, and no other waits for it.
+CARRIED void *create_private_stream(void);
+
+// The start of the runtime's cudaFuncAttributes.
+typedef struct {
+  size_t shared_memory, constant_memory, stack;
+  int thread_limit, registers;
+  char rest[512];
+} KernelAttributes;
+
+CARRIED KernelAttributes attributes_of_kernel(const void *stub); // zeros after a failure

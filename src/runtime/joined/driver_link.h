@@ -1,19 +1,14 @@
-// Has the GPU's driver link modules, and keeps the result in cudasep's cache for later runs.
+// Has the GPU's driver link modules. It compiles their PTX where they have no machine code for the GPU.
 #pragma once
-#include "runtime/joined/record.h"
-
-enum { CUBIN_OFFSET = 80 }; // in a fat binary with one entry
+#include "runtime/growing.h"
 
 typedef struct {
-  unsigned char *fatbin; // with one cubin; from carried_allocate(), or NULL after a failure
-  size_t size;
-  char *log; // the linker's, after a failure
+  GrowingText fatbin; // with one cubin; empty after a failure
+  char *log;          // the linker's, after a failure
 } DriverLink;
 
-// For the GPU of the current context.
-CARRIED DriverLink link_by_driver(JoinedModule *const *modules, size_t count);
+// The caller is between loads (runtime/joined/between_loads.h), and has a context.
+CARRIED DriverLink link_by_driver(const PointerList *fatbins, unsigned architecture);
 
-// What an earlier run linked, for whichever GPU; or NULL. This does not start the driver.
-CARRIED unsigned char *cached_fatbin(JoinedModule *const *modules, size_t count);
-
-CARRIED bool can_write_cache(void);
+CARRIED unsigned current_architecture(void); // 90 for sm_90
+CARRIED unsigned architecture_of_device(int device);

@@ -6,7 +6,7 @@
 
 #ifdef __x86_64__
 enum { ARGUMENT_REGISTERS = 6 };
-#define PASS_ON(forwarded) "lea " forwarded "(%rip), %r11\njmp cudasep_forward\n"
+#define PASS_ON(forwarded) "lea " forwarded "(%rip), %r11\njmp " PIECE_PREFIX "cudasep_forward\n"
 #define FORWARDING_CODE                                                                                      \
   "sub $56, %rsp\n.cfi_adjust_cfa_offset 56\n"                                                               \
   "mov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\nmov %rdx, 16(%rsp)\nmov %rcx, 24(%rsp)\nmov %r8, 32(%rsp)\nmov "     \
@@ -17,7 +17,8 @@ enum { ARGUMENT_REGISTERS = 6 };
   "add $56, %rsp\n.cfi_adjust_cfa_offset -56\njmp *%rax\n"
 #else
 enum { ARGUMENT_REGISTERS = 8 };
-#define PASS_ON(forwarded) "adrp x17, " forwarded "\nadd x17, x17, :lo12:" forwarded "\nb cudasep_forward\n"
+#define PASS_ON(forwarded)                                                                                   \
+  "adrp x17, " forwarded "\nadd x17, x17, :lo12:" forwarded "\nb " PIECE_PREFIX "cudasep_forward\n"
 #define FORWARDING_CODE                                                                                      \
   "stp x29, x30, [sp, -80]!\n.cfi_def_cfa_offset 80\n.cfi_offset 29, -80\n.cfi_offset 30, -72\nmov x29, "    \
   "sp\n"                                                                                                     \
@@ -37,4 +38,10 @@ static inline void **argument_of(const ForwardedCall *call, unsigned position) {
                                        : &call->stack[position - ARGUMENT_REGISTERS];
 }
 
-CARRIED void answer_call(ForwardedCall *call, int status); // the runtime is not called
+static inline intptr_t return_first_argument(intptr_t status) { return status; }
+
+// The call returns `status`, and the runtime is not called.
+static inline void answer_call(ForwardedCall *call, int status) {
+  *call->registers = (void *)(intptr_t)status; // NOLINT(performance-no-int-to-ptr)
+  call->target = (void *)return_first_argument;
+}

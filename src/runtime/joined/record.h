@@ -67,10 +67,17 @@ struct JoinedModule {
   JoinedImage *holder;     // of an original: the first image that holds it
 };
 
+// Every copy of the device runtime does the same, whatever its toolkit, so it has this as its code_hash.
+enum { DEVICE_RUNTIME_CODE = 1 };
+static inline bool is_device_runtime_module(const JoinedModule *module) {
+  return module->code_hash == DEVICE_RUNTIME_CODE;
+}
+
 typedef enum { JOINS, LACKS_SYMBOL, CLASHES, COMES_LATE, IMPORT_IS_STALE } JoinVerdict;
 
 struct JoinedFile {
   const char *name, *soname;
+  const char *linked_name;   // the output of its link, which a copy under another name keeps; or NULL
   const char *const *needed; // the sonames of the libraries that it needs, and then NULL; or NULL
   const char *group;         // it joins only files with the same one; "" for none
   bool has_details;
@@ -84,6 +91,7 @@ struct JoinedFile {
   JoinedFile *next;    // in the order of loading
   JoinedFile *tied_to; // leads to the one file that stands for all that are tied
   JoinedImage *image;  // that it registers with; NULL while it has none
+  bool is_superseded;  // a later file is a new build of the same library
   JoinVerdict verdict;
   const JoinedFile *other; // with which it clashes, or whose state it cannot reach
   const char *subject;     // the symbol or module that the verdict is about

@@ -28,6 +28,42 @@ static void add_definition(JoinedSet *set, JoinedSymbol *symbol) {
   map_put(&set->definitions, symbol->hash, first);
 }
 
+static bool have_same_code(const JoinedSymbol *a, const JoinedSymbol *b) {
+  return !a->code || !b->code || a->code == b->code;
+}
+
+bool is_namesake(const JoinedSymbol *symbol, const JoinedSymbol *other) {
+  return symbol->module->original != other->module->original && is_strong(symbol) == is_strong(other) &&
+         (is_strong(symbol) || !have_same_code(symbol, other));
+}
+
+static bool are_same_names(const char *a, const char *b) { return a && b && *a && !strcmp(a, b); }
+
+bool have_same_name(const JoinedFile *a, const JoinedFile *b) {
+  return are_same_names(a->linked_name, b->linked_name) || are_same_names(a->soname, b->soname);
+}
+
+static bool redefines_symbol_of(const JoinedSet *set, const JoinedModule *module,
+                                const JoinedModule *earlier) {
+  EACH_SYMBOL(symbol, module)
+    for (const JoinedSymbol *known = map_get(&set->definitions, symbol->hash); known && is_strong(known);
+         known = known->next)
+      if (known->module == earlier && symbol->flags & SYMBOL_DEFINED && is_namesake(symbol, known))
+        return true;
+  return false;
+}
+
+bool is_new_build_of(const JoinedSet *set, const JoinedFile *file, const JoinedFile *earlier) {
+  EACH_MODULE(module, file)
+    EACH_MODULE(other, earlier) {
+      if (module->flags & MODULE_IS_COPY || is_device_runtime_module(module) ||
+          strcmp(module->source, other->source) != 0)
+        continue;
+      if (have_same_name(file, earlier) || redefines_symbol_of(set, module, other)) return true;
+    }
+  return false;
+}
+
 void add_joined_file(JoinedSet *set, JoinedFile *file) {
   file->next = NULL;
   file->image = NULL;
@@ -83,10 +119,6 @@ static const JoinedSymbol *override_of(JoinedSet *set, const JoinedSymbol *weak)
        known = known->next)
     if (are_related(set, weak->module->file, known->module->file)) return known;
   return NULL;
-}
-
-static bool have_same_code(const JoinedSymbol *a, const JoinedSymbol *b) {
-  return !a->code || !b->code || a->code == b->code;
 }
 
 uint64_t variable_key(const JoinedVariable *variable) {
@@ -217,7 +249,8 @@ static bool take_module(Draft *draft, JoinedModule *module) {
   EACH_VARIABLE(variable, module) {
     if (map_get(&image->variables, variable_key(variable))) continue;
     map_put(&image->variables, variable_key(variable), variable);
-    if (variable->flags & VARIABLE_IS_CONSTANT) draft->constant_size += variable->size;
+    bool lives_elsewhere = variable->flags & VARIABLE_IS_STATE && module->original->holder;
+    if (variable->flags & VARIABLE_IS_CONSTANT && !lives_elsewhere) draft->constant_size += variable->size;
   }
   if (image->module_count == image->capacity) {
     JoinedModule **larger =
@@ -233,8 +266,23 @@ static bool take_module(Draft *draft, JoinedModule *module) {
   return true;
 }
 
-static bool holds_module(const JoinedImage *image, const JoinedModule *module) {
+bool image_holds(const JoinedImage *image, const JoinedModule *module) {
   return map_get(&image->held, (uintptr_t)module->original);
+}
+
+const JoinedImage *first_base_of(const JoinedImage *image) {
+  while (image->base) image = image->base;
+  return image;
+}
+
+// No record lists the calls of the device runtime, so it comes along with the code of a file that has it.
+static bool take_with_device_runtime(Draft *draft, JoinedModule *supplier) {
+  const JoinedImage *its_image = supplier->file->image;
+  EACH_MODULE(module, supplier->file)
+    if (is_device_runtime_module(module) && its_image && its_image != draft->image &&
+        !image_holds(draft->image, module))
+      take_module(draft, module);
+  return take_module(draft, supplier);
 }
 
 // Adds the file's modules, and then all that they need. A private file has all that it needs.
@@ -243,7 +291,7 @@ static bool take_file(Draft *draft, JoinedFile *file) {
   size_t first = image->module_count;
   draft->file = file;
   EACH_MODULE(module, file)
-    if (!holds_module(image, module) && !take_module(draft, module)) return false;
+    if (!image_holds(image, module) && !take_module(draft, module)) return false;
   for (size_t i = first; i < image->module_count && !file->is_private; i++) {
     const JoinedModule *module = map_get(&draft->ids, joined_hash(image->modules[i]->id));
     EACH_SYMBOL(symbol, module) {
@@ -252,7 +300,8 @@ static bool take_file(Draft *draft, JoinedFile *file) {
       const JoinedSymbol *supplier =
           is_defined ? override_of(draft->set, symbol) : supplier_for(draft->set, symbol);
       if (!supplier && is_strong(symbol)) return give_verdict(file, LACKS_SYMBOL, NULL, symbol->name);
-      if (supplier && !holds_module(image, supplier->module) && !take_module(draft, supplier->module))
+      if (supplier && !image_holds(image, supplier->module) &&
+          !take_with_device_runtime(draft, supplier->module))
         return false;
     }
   }
@@ -273,7 +322,7 @@ static void start_draft(Draft *draft) {
   image->has_early_file = false;
   draft->file = &(JoinedFile){0}; // these have stood together before
   for (size_t i = 0; image->base && i < image->base->module_count; i++)
-    take_module(draft, image->base->modules[i]);
+    if (!image->base->modules[i]->file->is_superseded) take_module(draft, image->base->modules[i]);
   EACH_FILE(file, draft->set)
     if (file->image == image) take_file(draft, file);
   draft->file = NULL;
@@ -288,8 +337,8 @@ static void end_draft(Draft *draft) {
 typedef struct {
   TieSearch search;
   JoinedImage *base;
-  bool needs_base, takes_kernels, shares_state;
-  const JoinedFile *unreachable; // a file whose state or kernels a bound image could not take
+  bool needs_base, shares_state;
+  const JoinedFile *unreachable; // a file whose state or pointers a bound image could not use
   const char *subject;
 } EarlierTies;
 
@@ -319,7 +368,6 @@ static void note_earlier_tie(void *context, JoinedFile *other, TieKind kind, con
   }
   if (needs_base || (kind == TIED_BY_POINTERS && is_possible && !ties->needs_base)) ties->base = base;
   ties->needs_base |= needs_base;
-  ties->takes_kernels |= kind == TIED_BY_OVERRIDE;
   ties->shares_state |= kind == TIED_BY_STATE;
 }
 
@@ -368,9 +416,6 @@ static bool try_to_add(Draft *draft, JoinedFile *file, bool is_first) {
   }
   image->is_bound = is_bound;
   image->needs_base |= ties.needs_base;
-  image->takes_kernels |=
-      ties.takes_kernels ||
-      (image->base && image->base->flags & MODULE_CALLS_INDIRECTLY && file->flags & MODULE_TAKES_ADDRESSES);
   file->verdict = JOINS;
   file->image = image;
   return true;
@@ -431,16 +476,4 @@ void place_files(JoinedSet *set, bool may_replace) {
     if (!file->image && !file->is_private) make_image(set, file);
   EACH_FILE(file, set)
     if (!file->image && file->is_private) make_image(set, file);
-}
-
-JoinedModule **modules_without_base(JoinedSet *set, const JoinedImage *image, size_t *count) {
-  JoinedImage alone = {0};
-  Draft draft = {.set = set, .image = &alone};
-  EACH_FILE(file, set)
-    if (file->image == image) take_file(&draft, file);
-  end_draft(&draft);
-  map_clear(&alone.held);
-  map_clear(&alone.variables);
-  *count = alone.module_count;
-  return alone.modules;
 }

@@ -6,11 +6,11 @@
 // a *bound* image: that holds copies of the code that it calls, and uses the earlier variables by their
 // addresses.
 //
-// A function pointer holds only where the constant bank has the same layout. So a bound image with pointers
-// *extends* the earlier one, its base: it has the base's modules in their order, and then its own.
+// A pointer to a device function may come from any earlier image that uses such pointers. The last of those
+// is the bound image's *base*. The image lists the base's modules too, to have copies of those functions.
 #pragma once
-#include "runtime/joined/map.h"
 #include "runtime/joined/record.h"
+#include "runtime/map.h"
 
 struct JoinedImage {
   JoinedModule **modules; // originals, in the order of linking
@@ -21,8 +21,7 @@ struct JoinedImage {
 
   JoinedImage *base;
   bool is_bound;
-  bool takes_kernels; // the base's files launch from here, since they may call this image's functions
-  bool needs_base;    // otherwise only pointers tie it, and it may do without
+  bool needs_base; // otherwise only pointers tie it, and it may do without
   bool is_dissolved;
   bool has_early_file; // one without details, whose variables are not known
   unsigned flags;      // of all its modules
@@ -49,8 +48,16 @@ CARRIED void add_joined_file(JoinedSet *set, JoinedFile *file);
 CARRIED void place_files(JoinedSet *set, bool may_replace);
 CARRIED void dissolve_image(JoinedSet *set, JoinedImage *image);
 
-// A bound image's modules without those that only its base needs. The caller frees the list.
-CARRIED JoinedModule **modules_without_base(JoinedSet *set, const JoinedImage *image, size_t *count);
+CARRIED bool image_holds(const JoinedImage *image, const JoinedModule *module);
+CARRIED const JoinedImage *first_base_of(const JoinedImage *image); // itself, if it has no base
+
+// Whether `file` is the result of editing the sources of `earlier`, and building them again.
+// They must have a source of the same name, and either that redefines a symbol or the files have the same
+// name.
+CARRIED bool is_new_build_of(const JoinedSet *set, const JoinedFile *file, const JoinedFile *earlier);
+CARRIED bool have_same_name(const JoinedFile *a, const JoinedFile *b);
+// Whether another file's symbol has this one's name and other code, so that neither may stand for the other.
+CARRIED bool is_namesake(const JoinedSymbol *symbol, const JoinedSymbol *other);
 
 // Equal for the copies of one variable in several modules.
 CARRIED uint64_t variable_key(const JoinedVariable *variable);

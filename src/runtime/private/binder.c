@@ -5,8 +5,8 @@
 #include "runtime/marks.h"
 #include "runtime/private/lazy_calls.h"
 #include "runtime/private/process_view.h"
-#include "runtime/private/relocations.h"
 #include "runtime/private/thread_data.h"
+#include "runtime/relocations.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>

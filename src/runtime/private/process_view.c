@@ -1,6 +1,6 @@
 #include "runtime/private/process_view.h"
 
-#include "runtime/private/relocations.h"
+#include "runtime/relocations.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 static const RivalRecord *next_loaded_record(void *files, size_t file, size_t *position) {

@@ -1,4 +1,4 @@
-#include "link/nvidia/joined_stub.h"
+#include "link/joined/joined_stub.h"
 
 #include "cuda/runtime_calls.h"
 #include "device/names.h"
@@ -124,17 +124,45 @@ static void define_marks(const Plan *plan, Strings *source) {
       PUSH(*source, format("__asm__(\".globl " DEVICE_MARK "%s\");\n", name->key));
 }
 
-const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release) {
+static const char *embedded_fatbin(Strings *source, const char *label, Bytes fatbin) {
+  PUSH(*source, included_bytes(EXTRA_CODE_SECTION, label, 8, fatbin));
+  return label;
+}
+
+static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings *source) {
+  Strings exporting = {0};
+  EACH(module, code_of_image(plan->images.items)) {
+    const Module *replacement = find_module(extras->pointers.modules, module->id);
+    PUSH(exporting,
+         replacement && replacement != module
+             ? embedded_fatbin(source, format("exporting%zu", exporting.count), replacement->fatbin)
+             : "0");
+  }
+  Module *list = extras->pointers.list;
+  Digest digest = list ? module_digest(list) : (Digest){0};
+  const char *list_label = list ? embedded_fatbin(source, "pointer_list", list->fatbin) : "0";
+  PUSH(*source,
+       format(
+           "static const void *const exporting_modules[] = {%s};\n"
+           "__attribute__((used)) static const MemberExtras cudasep_extras = {&cudasep_member.base, %s, %s, "
+           "exporting_modules, {0x%" PRIx64 "u, 0x%" PRIx64 "u}};\n"
+           "DEFINE_SIGNED_MARK(EXTRAS_SIGNATURE, 1, cudasep_extras, \"00001\");\n",
+           join(exporting, ", "), c_string(extras->linked_name), list_label, digest.low, digest.high));
+}
+
+const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtras *extras, unsigned release) {
   bool is_joined = joins(plan->request.settings);
   Strings source = {0};
-  ADD(&source,
-      runtime_includes(
-          "allocation loaded_files driver_calls joined/map joined/record joined/set joined/cuda_calls "
-          "joined/between_loads joined/driver_link joined/linked_cubin joined/binding joined/constants "
-          "joined/routing joined/leader joined/member"),
-      included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
+  PUSH(source, format("#define PIECE_PREFIX \"%s\"\n"
+                      "#include \"runtime/joined/forwarders.h\"\n#include \"runtime/marks.h\"\n"
+                      "DEFINE_UNUSED_NOTE;\n"
+                      "static const uint64_t cudasep_code_digest __attribute__((used)) = %" PRIu64 "u;\n"
+                      "void join_module(unsigned, Callback) __asm__(PIECE_PREFIX \"cudasep_join_module\");\n",
+                      extras->piece_prefix, digest_of_carried_code().low));
+  PUSH(source, included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);
+  if (is_joined) define_extras(plan, extras, &source);
   if (is_joined) define_marks(plan, &source);
   return join(source, "");
 }
@@ -150,7 +178,9 @@ const char *stored_image_source(const Plan *plan, const StoredDescription *descr
   PUSH(source, "#include \"runtime/stored_image.h\"\n");
   for (size_t n = 0; n < plan->images.count; n++) {
     const Image *image = &plan->images.items[n];
-    Strings hashes = MAP(Strings, module, code_of_image(image), hash_literal(description, module));
+    Modules recorded =
+        FILTER(Modules, module, code_of_image(image), table_has(&description->identities, module->id));
+    Strings hashes = MAP(Strings, module, recorded, hash_literal(description, module));
     PUSH(source, format("static const void *fatbins%zu[%zu];\nstatic const uint64_t modules%zu[] = {%s};\n",
                         n, hashes.count + 1, n, join(hashes, ", ")));
     PUSH(parts, format("{&wrappers[%zu], modules%zu, %zu, %zu}", n, n, image->modules.count, hashes.count));

@@ -1,4 +1,4 @@
-#include "runtime/joined/map.h"
+#include "runtime/map.h"
 
 typedef struct {
   uint64_t key;

@@ -1,6 +1,5 @@
 // What the leader does with a joined file's calls of the runtime. For a kernel or variable of an image that
-// registered when it was loaded, nothing changes. One of a bound image is replaced by its alias in the
-// current context (runtime/joined/binding.h).
+// registered when it was loaded, nothing. A bound image is first made ready in the current context.
 #pragma once
 #include "runtime/meeting.h"
 

@@ -1,11 +1,20 @@
 // What a joined link makes in place of an ordinary device link: C that is generated here, over the sources of
 // src/runtime.
 #pragma once
+#include "link/joined/pointer_list.h"
 #include "link/nvidia/stub.h"
+
+typedef struct {
+  const char *piece_prefix; // see link/rewrite/pieces.h
+
+  // See MemberExtras in runtime/meeting.h.
+  const char *linked_name; // "" if this link does not know it
+  ListedPointers pointers;
+} JoinedExtras;
 
 // What takes the calls of the plan's modules, and joins them to the other files' when it is loaded.
 // `record` is joined_record()'s, for the modules and copies of the plan's image. `release` is the toolkit's.
-const char *joined_stub_source(const Plan *plan, Bytes record, unsigned release);
+const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtras *extras, unsigned release);
 
 typedef struct {
   uint64_t key;

@@ -1,25 +1,18 @@
-#include "runtime/joined/member.h"
-
+// What each joined file does for itself: it takes its modules' calls, finds the leader, and shows it the
+// calls of the runtime. The file's generated stub calls cudasep_join_module() and cudasep_forward.
 #include "runtime/joined/cuda_calls.h"
 #include "runtime/joined/forwarders.h"
-#include "runtime/joined/leader.h"
-#include "runtime/joined/routing.h"
+#include "runtime/member/adoption.h"
+#include "runtime/member/leader.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-void join_module(unsigned slot, Callback callback) {
+static __attribute__((used)) void cudasep_join_module(unsigned slot, Callback callback) {
   MemberBase *member = &cudasep_member.base;
   if (member->callbacks[slot]) return;
   member->callbacks[slot] = callback;
   if (++member->arrived == member->callers && member->started && member->leader) member->leader->settle();
-}
-
-static intptr_t return_first_argument(intptr_t status) { return status; }
-
-void answer_call(ForwardedCall *call, int status) {
-  *call->registers = (void *)(intptr_t)status; // NOLINT(performance-no-int-to-ptr)
-  call->target = (void *)return_first_argument;
 }
 
 static void complain_once(MemberBase *member) {
@@ -50,11 +43,6 @@ static __attribute__((used)) void *cudasep_before_call(Forwarded *forwarded, voi
 }
 
 __asm__(ASSEMBLY_FUNCTION("cudasep_forward", FORWARDING_CODE));
-
-// The first release of joined files finds members by this note. It is filled in at run time, since patchelf
-// would move it away from the member. A writable note would make the linker's whole first segment writable.
-__asm__(".pushsection .note.cudasep.member, \"a\", %note\n.balign 4\n.long 8, 8, 0\n.asciz \"" NOTE_OWNER
-        "\"\n.long 0, 0\n.popsection");
 
 static void fill_in_note(const LoadedFile *file) {
   size_t position = 0;
@@ -126,8 +114,7 @@ __attribute__((constructor(100))) static void start_member(void) {
   if (!leader && !cudasep_member.is_private) leader = search.earlier_leader;
   // That release needs the note of its leader's members, and of the file that leads its own.
   if (!cudasep_member.is_private && (search.earlier_leader || !search.is_settled)) fill_in_note(&search.own);
-  if (!leader)
-    leader = search.leader ? search.leader : become_leader(route_call, initialize_managed_variables);
+  if (!leader) leader = search.leader ? search.leader : become_leader();
   leader->settle();
   cudasep_member.base.started = 1;
 }

@@ -1,0 +1,223 @@
+#include "link/joined/pointer_list.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "device/names.h"
+#include "format/cubin.h"
+#include "link/nvidia/recipe.h"
+#include "runtime/bound/bound_code.h"
+#include "runtime/ptx/entry.h"
+#include "runtime/ptx/writer.h"
+
+static const char *text_of_span(Span span) { return copy_text(span.at, span_size(span)); }
+
+static bool uses_pointers(Module *module) {
+  return !is_partly_linked(module->object) &&
+         ANY(symbol, users_symbols(module),
+             symbol->calls_indirectly || (symbol->address_taken && symbol->kind == DEVICE_FUNCTION));
+}
+
+// The list, for one architecture
+
+// nvcc puts the module's id into a static function's name. clang does not, so two may be alike.
+static bool has_unique_name(const char *function) {
+  return starts_with(function, "_") && !MATCHES_ONE_OF(function, "_ZL*", "_ZZL*", "*_GLOBAL__N_1*");
+}
+
+static bool is_plain_vtable(const PtxItem *item) {
+  return item->kind == PTX_GLOBAL && span_has(item->name, "_ZTV");
+}
+
+static void list_function(GrowingText *out, const PtxItem *function) {
+  write_ptx_declaration(function, NEAR_VERSION, out);
+  append_format(out, ".weak .global .align 8 .u64 " POINTER_LIST_NAME "_%s = %s;\n",
+                digest_name(digest_of_text(text_of_span(function->name))), text_of_span(function->name));
+}
+
+// Adds the static ones among them to `statics`.
+static void list_functions(GrowingText *out, const PtxProgram *program, Table *statics) {
+  Table listed = {0};
+  for (int is_for_vtables = 1; is_for_vtables >= 0; is_for_vtables--)
+    EACH_POINTER(const PtxModule, module, program->modules)
+      EACH_POINTER(const PtxItem, item, module->items)
+        EACH_POINTER(const PtxItem, used, item->mentions) {
+          if (used->kind != PTX_FUNCTION || is_plain_vtable(item) != is_for_vtables) continue;
+          const char *name = text_of_span(used->name);
+          if (!table_add(&listed, name, NULL) || is_for_vtables || is_supplied_by_toolkit(name) ||
+              (used->linkage == PTX_LOCAL && !has_unique_name(name)))
+            continue;
+          if (used->linkage == PTX_LOCAL) table_add(statics, name, NULL);
+          list_function(out, used);
+        }
+}
+
+// nvlink gives a kernel the registers of each function that has the prototype of one of its indirect calls.
+static void add_function_with_32_registers(GrowingText *out, Span prototype, const char *name) {
+  enum { LIVE_VALUES = 27 };
+  int depth = 0, parameters = 0;
+  append_format(out, ".weak .func");
+  EACH_TOKEN(token, prototype) {
+    depth += span_is(token, "(") - span_is(token, ")");
+    if (span_is(token, "_"))
+      append_format(out, " %s", depth ? format("parameter%d", parameters++) : name);
+    else if (!span_is(token, ";"))
+      append_format(out, " %s", text_of_span(token));
+  }
+  append_format(out, "\n{\n.reg .b32 %%value<%d>;\n.reg .b64 %%place;\nmov.u64 %%place, 0;\n", LIVE_VALUES);
+  for (int i = 0; i < LIVE_VALUES; i++)
+    append_format(out, "ld.volatile.global.u32 %%value%d, [%%place];\n", i);
+  for (int i = 0; i < LIVE_VALUES; i++)
+    append_format(out, "st.volatile.global.u32 [%%place], %%value%d;\n", i);
+  append_format(out, "ret;\n}\n.weak .global .align 8 .u64 " POINTER_LIST_NAME "%s = %s;\n", name, name);
+}
+
+static void reserve_registers(GrowingText *out, const PtxProgram *program) {
+  Table seen = {0};
+  EACH_POINTER(const PtxModule, module, program->modules)
+    EACH_POINTER(const PtxItem, item, module->items)
+      EACH_STATEMENT(statement, item->calls_indirectly ? item->body : (Span){0}) {
+        PtxInstruction instruction = instruction_of(statement);
+        if (!span_is(instruction.opcode, ".callprototype") || span_has(statement, "[]")) continue;
+        const char *name =
+            format("__cudasep_reserve_%s", digest_name(digest_of_text(text_of_span(statement))));
+        if (table_add(&seen, name, NULL)) add_function_with_32_registers(out, instruction.operands, name);
+      }
+}
+
+// A lower limit would make nvlink refuse the kernel.
+static bool allows_32_registers(Modules modules) {
+  EACH(module, modules)
+    EACH(code, module->codes) {
+      CubinContents cubin =
+          is_readable_cubin(code) ? read_cubin_contents(module->file, code) : (CubinContents){0};
+      for (size_t i = 0; i < cubin.symbols.count; i++)
+        if (cubin.resources[i].register_limit && cubin.resources[i].register_limit < 32) return false;
+    }
+  return true;
+}
+
+typedef struct {
+  Modules users; // of pointers
+  bool reserves_registers;
+  Table statics;
+} Listing;
+
+// With no PTX for the architecture the list is empty, but the link still needs code of it.
+static GrowingText list_for(Listing *listing, unsigned architecture, uint32_t version,
+                            const PtxProgram *program) {
+  GrowingText text = {0};
+  append_format(&text, ".version %u.%u\n.target sm_%u\n.address_size 64\n", version >> 16, version & 0xffff,
+                architecture);
+  list_functions(&text, program, &listing->statics);
+  if (listing->reserves_registers) reserve_registers(&text, program);
+  return text;
+}
+
+static PtxProgram program_for(Modules modules, unsigned architecture) {
+  PtxProgram program = {0};
+  EACH(module, modules) {
+    const char *text = ptx_in_fatbin(module->fatbin.data, architecture).text;
+    if (text) add_ptx_module(&program, text, 0);
+  }
+  resolve_ptx_names(&program);
+  return program;
+}
+
+// Static functions
+
+static Bytes cubin_that_exports(const Module *module, const Code *code, const Table *functions) {
+  enum { SHT_SECOND_SYMTAB = 0x70000085 }; // from sm_100 on
+  Cubin cubin = open_cubin(module->file, code);
+  Buffer copy = {0};
+  EACH(table, cubin.elf->sections) {
+    if (table->header.sh_type != SHT_SYMTAB && table->header.sh_type != SHT_SECOND_SYMTAB) continue;
+    Bytes names = cubin.elf->sections.items[table->header.sh_link].bytes;
+    for (size_t at = 0; at + sizeof(Elf64_Sym) <= table->bytes.size; at += sizeof(Elf64_Sym)) {
+      const char *name = take_text(&(Bytes[]){bytes_from(names, little_endian(table->bytes, at, 4))}[0]);
+      size_t info = table->header.sh_offset + at + offsetof(Elf64_Sym, st_info);
+      if (cubin.elf->bytes.data[info] != ELF64_ST_INFO(STB_LOCAL, STT_FUNC) || !name ||
+          !table_has(functions, name))
+        continue;
+      if (!copy.size) put_bytes(&copy, cubin.elf->bytes);
+      copy.data[info] = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
+    }
+  }
+  close_cubin(cubin);
+  return contents_of(copy);
+}
+
+static Bytes ptx_that_exports(const Module *module, const Code *code, const Table *functions) {
+  const char *text = unpack_text(module->file, code), *rest = text;
+  Buffer copy = {0};
+  EACH_POINTER(const PtxItem, item, add_ptx_module(&(PtxProgram){0}, text, 0)->items) {
+    if (item->kind != PTX_FUNCTION || item->linkage != PTX_LOCAL ||
+        !table_has(functions, text_of_span(item->name)))
+      continue;
+    put_bytes(&copy, bytes_of(rest, (size_t)(item->head.at - rest)));
+    PUT_LITERAL(&copy, ".visible ");
+    rest = item->head.at;
+  }
+  if (copy.size) put_text(&copy, rest);
+  return contents_of(copy);
+}
+
+static Module *module_that_exports(Module *module, const Table *functions) {
+  Bytes fatbin = module->fatbin;
+  for (size_t i = 0; functions->entries.count && i < module->codes.count; i++) {
+    const Code *code = &module->codes.items[i];
+    if (code->packing == PACKED_UNKNOWN || code->size != code->total) continue;
+    Bytes changed = code->kind == CODE_CUBIN ? cubin_that_exports(module, code, functions)
+                    : code->kind == CODE_PTX ? ptx_that_exports(module, code, functions)
+                                             : (Bytes){0};
+    if (changed.size)
+      fatbin = with_code_replaced(fatbin, &read_fatbin(module->file, fatbin).items[i], changed);
+  }
+  return fatbin.data == module->fatbin.data ? module : new_module(module->object, module->id, fatbin);
+}
+
+// The module
+
+static void add_forms(Listing *listing, Arch arch, bool is_machine_code, uint32_t version,
+                      const DeviceLink *link, Buffer *entries) {
+  PtxProgram program = program_for(listing->users, arch.number);
+  GrowingText text = list_for(listing, arch.number, version, &program), fatbin = {0};
+  if (is_machine_code) {
+    const char *cubin = scratch_path("pointers.cubin"),
+               *source = scratch_file("pointers.ptx", bytes_of(text.data, text.size));
+    run_or_exit(
+        (Command){.argv = STRINGS("ptxas", "-c", "-w", "-maxrregcount=32", format("-arch=sm_%u", arch.number),
+                                  source, "-o", cubin),
+                  .environment = recipe_for(link->toolkit, device_link_flags(link->nvcc_line))->environment});
+    Bytes code = map_file(cubin);
+    add_cubin_to_fatbin(&fatbin, code.data, code.size, arch.number);
+  } else {
+    PtxEntry entry = {.architecture = arch.number, .version = version, .flags = ENTRY_IS_FOR_LINUX};
+    fatbin.data =
+        fatbin_of_ptx((PtxEntry[]){with_assembler_options(entry, "--compile-only -maxrregcount=32")}, &text);
+  }
+  put_bytes(entries, bytes_from(bytes_of(fatbin.data, size_of_fatbin(fatbin.data)), FATBIN_HEADER_SIZE));
+}
+
+ListedPointers list_pointers(Modules modules, const DeviceLink *link) {
+  Listing listing = {.users = FILTER(Modules, module, modules, uses_pointers(module))};
+  uint32_t version = 0;
+  EACH(module, listing.users)
+    EACH(code, module->codes)
+      if (code->kind == CODE_PTX && (code->major << 16 | code->minor) > version)
+        version = code->major << 16 | code->minor;
+  if (!version) return (ListedPointers){NULL, modules};
+  listing.reserves_registers = allows_32_registers(modules);
+  Buffer entries = {0};
+  Table forms = {0};
+  EACH(module, listing.users)
+    EACH(code, module->codes)
+      if (code->kind <= CODE_CUBIN &&
+          table_add(&forms, code_name(code->kind, (Arch){code->arch.number, 0}), NULL))
+        add_forms(&listing, code->arch, code->kind == CODE_CUBIN, version, link, &entries);
+  Bytes fatbin = fatbin_of_entries(contents_of(entries));
+  const char *id = format("_cudasep_pointers_%s", digest_name(digest_of(fatbin)));
+  return (ListedPointers){
+      new_module(listing.users.items[0]->object, id, fatbin),
+      MAP(Modules, module, modules,
+          uses_pointers(module) ? module_that_exports(module, &listing.statics) : module)};
+}

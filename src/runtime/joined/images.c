@@ -1,0 +1,220 @@
+#include "runtime/joined/images.h"
+
+#include "runtime/joined/cuda_calls.h"
+#include "runtime/joined/forwarders.h"
+#include "runtime/joined/link_cache.h"
+#include <string.h>
+
+static void *registrars[3];          // the runtime's functions, in the order of the last three kinds of call
+static JoinedModule *calling_module; // whose callback is running
+static void *no_image;               // its address is the handle with which a bound file's callbacks run
+
+void find_registrars(void) {
+  runtime_function(&registrars[0], "__cudaRegisterFunction");
+  runtime_function(&registrars[1], "__cudaRegisterVar");
+  runtime_function(&registrars[2], "__cudaRegisterManagedVar");
+}
+
+static void register_variable(void **handle, void *shadow, const JoinedVariable *variable) {
+  VariableRegistrar *registrar =
+      (VariableRegistrar *)registrars[variable->flags & VARIABLE_IS_MANAGED ? 2 : 1];
+  registrar(handle, shadow, variable->name, variable->name, 0, variable->size,
+            (variable->flags & VARIABLE_IS_CONSTANT) != 0, 0);
+}
+
+Alias *register_alias(JoinedImage *image, void **handle, const JoinedVariable *variable) {
+  Alias *alias = CREATE(Alias);
+  *alias = (Alias){.handle = handle, .image = image, .variable = *variable};
+  register_variable(handle, &alias->shadow, variable);
+  map_put(&((LoadedImage *)image->loaded)->aliases, joined_hash(variable->name), alias);
+  return alias;
+}
+
+// Any other variable can get its alias when that is needed.
+static void register_managed_aliases(JoinedImage *image, void **handle, const JoinedModule *module) {
+  const LoadedImage *loaded = image->loaded;
+  EACH_VARIABLE(variable, module) {
+    uint64_t name = joined_hash(variable->name);
+    if (variable->flags & VARIABLE_IS_MANAGED && !map_get(&loaded->aliases, name) &&
+        !(loaded->homes && map_get(loaded->homes, name)))
+      register_alias(image, handle, variable);
+  }
+}
+
+void register_kernel(void **handle, void *stub, const char *name) {
+  ((KernelRegistrar *)registrars[0])(handle, stub, name, name, -1, NULL, NULL, NULL, NULL, NULL);
+}
+
+static void register_bound_entity(const LoadedImage *loaded, const Entity *entity) {
+  if (map_get(&loader.entities, (uintptr_t)entity->host) != entity) return;
+  if (!entity->variable)
+    register_kernel(loaded->handles[0], entity->host, entity->name);
+  else if (!map_get(loaded->homes, joined_hash(entity->name)))
+    register_variable(loaded->handles[0], entity->host, entity->variable);
+}
+
+void register_bound_entities(JoinedImage *image, void **handle, const Map *homes) {
+  LoadedImage *loaded = image->loaded;
+  lock_loader();
+  loaded->handles = carried_allocate(2, sizeof(void **));
+  loaded->handles[0] = handle;
+  loaded->homes = homes;
+  EACH_FILE(file, &loader.set)
+    for (const Entity *entity = file->image == image ? ((KnownFile *)file)->entities : NULL; entity;
+         entity = entity->next)
+      register_bound_entity(loaded, entity);
+  for (size_t i = 0; i < image->module_count; i++) register_managed_aliases(image, handle, image->modules[i]);
+  unlock_loader();
+}
+
+static const JoinedVariable *variable_named(const JoinedModule *module, const char *name) {
+  EACH_VARIABLE(variable, module)
+    if (!strcmp(variable->name, name)) return variable;
+  return NULL;
+}
+
+// As in the runtime, the first registration of an address stands.
+static void add_entity(KnownFile *known, void *host, const char *name, bool is_kernel) {
+  const JoinedVariable *variable = is_kernel ? NULL : variable_named(calling_module, name);
+  if (!is_kernel && !variable) return;
+  Entity *entity = CREATE(Entity);
+  *entity = (Entity){
+      .host = host, .name = name, .module = calling_module, .variable = variable, .next = known->entities};
+  STORE(known->entities, entity);
+  if (!map_get(&loader.entities, (uintptr_t)host)) map_put(&loader.entities, (uintptr_t)host, entity);
+  const LoadedImage *loaded = known->image ? known->image->loaded : NULL;
+  if (loaded && loaded->homes) register_bound_entity(loaded, entity);
+}
+
+static void collect_entity(ForwardedCall *call) {
+  KnownFile *known = (KnownFile *)calling_module->file;
+  CallKind kind = call->forwarded->kind;
+  if (!known->has_entities[calling_module - known->file.modules])
+    add_entity(known, *argument_of(call, 1), *argument_of(call, 3), kind == CALL_REGISTERS_KERNEL);
+  call->target = registrars[kind - CALL_REGISTERS_KERNEL];
+  if (*argument_of(call, 0) == &no_image) answer_call(call, 0);
+}
+
+static bool has_new_callback(const KnownFile *known, size_t module) {
+  return known->member->callbacks[module] && known->handles[module] && !known->has_registered[module];
+}
+
+static void run_callback(KnownFile *known, size_t module) {
+  Member *member = known->file.has_details ? (Member *)known->member : NULL;
+  calling_module = &known->file.modules[module];
+  if (member) member->collect = collect_entity;
+  known->member->callbacks[module](known->handles[module]);
+  if (member) member->collect = NULL;
+  known->has_registered[module] = known->has_entities[module] = true;
+}
+
+// Of a module that several files hold, the image has one, and each file registers its own stubs and shadows.
+static void register_modules(JoinedImage *image, const Map *callers, void **handle) {
+  EACH_FILE(file, &loader.set) {
+    KnownFile *known = (KnownFile *)file;
+    for (size_t i = 0; file->image == image && i < known->member->callers; i++) {
+      if (callers && !map_get(callers, file->modules[i].code_hash)) continue;
+      known->handles[i] = handle;
+      if (has_new_callback(known, i)) run_callback(known, i);
+    }
+  }
+}
+
+static void **register_part(JoinedImage *image, const Wrapper *wrapper, JoinedModule *const *modules,
+                            size_t caller_count) {
+  LoadedImage *loaded = image->loaded;
+  void **handle = __cudaRegisterFatBinary(wrapper);
+  Map callers = {0};
+  for (size_t i = 0; i < caller_count; i++) map_put(&callers, modules[i]->code_hash, modules[i]);
+  register_modules(image, &callers, handle);
+  map_clear(&callers);
+  for (size_t i = 0; i < caller_count; i++) {
+    if (loaded->stored) map_put(&loaded->parts, (uintptr_t)modules[i], handle);
+    register_managed_aliases(image, handle, modules[i]);
+  }
+  __cudaRegisterFatBinaryEnd(handle);
+  return handle;
+}
+
+// Where a wrapper's image has no code for the GPU, the driver links the modules on its list.
+static Wrapper wrapper_with_list(const void *fatbin, JoinedModule *const *modules, size_t count) {
+  Wrapper wrapper = {WRAPPER_MAGIC_NUMBER, IMAGE_WRAPPER, fatbin,
+                     carried_allocate(count + 1, sizeof(void *))};
+  for (size_t i = 0; i < count; i++) wrapper.modules[i] = modules[i]->fatbin;
+  return wrapper;
+}
+
+static void register_stored_image(JoinedImage *image, const StoredImage *stored) {
+  LoadedImage *loaded = image->loaded;
+  Map by_hash = {0};
+  for (size_t i = 0; i < image->module_count; i++)
+    map_put(&by_hash, image->modules[i]->code_hash, image->modules[i]);
+  loaded->handles = carried_allocate(stored->part_count + 1, sizeof(void **));
+  for (const StoredPart *part = stored->parts; part < stored->parts + stored->part_count; part++) {
+    JoinedModule **modules = carried_allocate(part->count, sizeof(JoinedModule *));
+    for (unsigned i = 0; i < part->count; i++) modules[i] = map_get(&by_hash, part->modules[i]);
+    Wrapper *wrapper = CREATE(Wrapper);
+    *wrapper = stored->is_plain
+                   ? wrapper_with_list(part->wrapper->fatbin, image->modules, image->module_count)
+                   : wrapper_with_list(part->wrapper->fatbin, modules, part->count);
+    loaded->handles[part - stored->parts] = register_part(image, wrapper, modules, part->callers);
+    carried_free(modules);
+  }
+  map_clear(&by_hash);
+}
+
+static void register_for_driver(JoinedImage *image, MemberBase *first) {
+  LoadedImage *loaded = image->loaded;
+  const void *cached =
+      image->has_early_file ? NULL : read_link_cache(key_of_modules(image->modules, image->module_count));
+  loaded->awaits_link = !cached;
+  first->wrapper =
+      wrapper_with_list(cached ? cached : first->empty_image, image->modules, image->module_count);
+  loaded->handles = carried_allocate(2, sizeof(void **));
+  loaded->handles[0] = register_part(image, &first->wrapper, image->modules, image->module_count);
+}
+
+void register_image(JoinedImage *image) {
+  LoadedImage *loaded = CREATE(LoadedImage);
+  STORE(image->loaded, loaded);
+  MemberBase *first = NULL;
+  EACH_FILE(file, &loader.set)
+    if (file->image == image && !first) first = ((KnownFile *)file)->member;
+  if (!image->is_bound) loaded->stored = map_get(&loader.stored_images, image->key);
+  if (image->is_bound) {
+    register_modules(image, NULL, &no_image);
+    STORE(loader.has_bound_image, 1);
+  } else if (loaded->stored) {
+    register_stored_image(image, loaded->stored);
+  } else if (first) {
+    register_for_driver(image, first);
+  }
+  EACH_FILE(file, &loader.set)
+    if (file->image == image) STORE(((KnownFile *)file)->image, image);
+}
+
+void unregister_image(JoinedImage *image) {
+  LoadedImage *loaded = image->loaded;
+  for (void ***handle = loaded ? loaded->handles : NULL; handle && *handle; handle++)
+    __cudaUnregisterFatBinary(*handle);
+  EACH_FILE(file, &loader.set) {
+    KnownFile *known = (KnownFile *)file;
+    if (known->image == image) {
+      known->image = NULL;
+      memset(known->handles, 0, file->module_count * sizeof(void **));
+      memset(known->has_registered, 0, file->module_count * sizeof(bool));
+    }
+  }
+}
+
+void register_latecomers(KnownFile *known, bool may_replace) {
+  for (size_t i = 0; known->file.image && i < known->member->callers; i++) {
+    if (!has_new_callback(known, i)) continue;
+    if (may_replace) {
+      dissolve_image(&loader.set, known->file.image);
+      return;
+    }
+    run_callback(known, i);
+    if (known->handles[i] != &no_image) __cudaRegisterFatBinaryEnd(known->handles[i]);
+  }
+}
