@@ -23,7 +23,7 @@ language := -std=c11 -D_GNU_SOURCE -Isrc -DCUDASEP_VERSION='"$(version)"' -Wall 
 comma := ,
 commas = $(subst $() ,$(comma),$(strip $1))
 carried_texts := $(wildcard src/runtime/*.[ch] src/runtime/*/*.[ch])
-pieces := private/binder private/follower private/thread_descriptors private/thread_offsets member/joining
+pieces := private/binder private/follower private/thread_descriptors private/thread_offsets member/joining linkable/private_ptx
 piece_flags := -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
 piece_protection := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-fcf-protection,-mbranch-protection=standard)
 language += -DCARRIED_TEXTS='"$(call commas,$(carried_texts:src/runtime/%=%))"' -DPIECES='"$(call commas,$(pieces))"' \
@@ -37,7 +37,7 @@ local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libr
   -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
-library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,map.c growing.c joined/record.c joined/set.c private/rivals.c) \
+library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,map.c growing.c joined/record.c joined/set.c joined/optimized.c private/rivals.c) \
   $(wildcard src/runtime/ptx/*.c src/runtime/unpack/*.c)
 commands := $(filter-out %_main.c,$(call sources_in,make cmd))
 tools   := $(addprefix $(BUILD)/bin/,cudasep cudasep-cc cudasep-link)

@@ -3,8 +3,8 @@
 load helpers
 
 # A folder may include only itself and those before it on its line.
-LINK_ORDER="base format format/machine cuda stored device host runtime runtime/unpack runtime/ptx runtime/joined runtime/bound runtime/member runtime/private analysis policy link/cmdline link/resolve link/plan link/nvidia link/joined link/compile link/rewrite link/host link make cmd"
-AUDIT_ORDER="base format format/machine cuda stored device host runtime runtime/unpack runtime/ptx runtime/joined runtime/bound runtime/member runtime/private analysis policy audit/code audit/load audit/checks audit/report make cmd"
+LINK_ORDER="base format format/machine cuda stored device host runtime runtime/unpack runtime/ptx runtime/joined runtime/bound runtime/linkable runtime/member runtime/private analysis policy link/cmdline link/resolve link/plan link/nvidia link/joined link/compile link/rewrite link/host link make cmd"
+AUDIT_ORDER="base format format/machine cuda stored device host runtime runtime/unpack runtime/ptx runtime/joined runtime/bound runtime/linkable runtime/member runtime/private analysis policy audit/code audit/load audit/checks audit/report make cmd"
 
 # includes TREE: lines of "module included-module", where a module is a source and its header.
 includes() {

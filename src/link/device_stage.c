@@ -4,6 +4,8 @@
 #include "device/imports.h"
 #include "link/nvidia/earlier_links.h"
 #include "link/nvidia/part_cache.h"
+#include "link/carrier.h"
+#include "device/names.h"
 
 // An nvcc line that names architectures is taken to give all of its flags.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
@@ -74,10 +76,32 @@ static DeviceLinkResult link_as_nvcc_would(const Plan *plan, const DeviceLink *l
 
 typedef enum { IMAGE_LINKED, IMAGE_LEFT_TO_HOST_LINK, IMAGE_GAVE_LESSON } ImageOutcome;
 
+// Code that is compiled later may use any function and variable, so the link must keep them all, and must not
+// take a variable for a constant because nothing here writes it.
+static DeviceLinkResult link_for_later_code(const Plan *plan, DeviceLink link) {
+  Plan whole = keeping_all(plan);
+  NvccLine line = read_nvcc_line(STRINGS("-Xnvlink", "-force-partial-lto"));
+  PUSH_ALL(line.arguments, link.nvcc_line->arguments);
+  if (ANY(module, plan->modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id)))
+    link.nvcc_line = &line;
+  return try_device_link(&whole, &link);
+}
+
+static void refuse_what_cannot_be_linkable(const LinkInputs *in, const Plan *plan) {
+  if (!plan->modules.count)
+    fail("%s: is to be linkable, and has no relocatable device code; compile its sources with -dc or -rdc=true",
+         in->request.output);
+  EACH(module, plan->modules)
+    if (!has_form(module->codes, CODE_PTX) && !is_device_runtime(module->id))
+      fail("%s: has no PTX, which cudasep_ptx() is made of; compile it with PTX (-gencode "
+           "arch=compute_NN,code=compute_NN), or with cudasep-cc --cudasep-linkable",
+           module->file);
+}
+
 static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link, Lessons *lessons) {
   const Plan *plan = &code->plan;
   if (plan->selection.has_conflict && blames_unused_members(plan, lessons)) return IMAGE_GAVE_LESSON;
-  DeviceLinkResult result = link_as_nvcc_would(plan, link);
+  DeviceLinkResult result = plan->request.settings->is_linkable ? link_for_later_code(plan, *link) : link_as_nvcc_would(plan, link);
   if ((result.problem || result.failed) && learns_from_failure(plan, lessons)) return IMAGE_GAVE_LESSON;
   if (result.failed && plan->request.settings->host_link_follows &&
       strstr(result.messages, "Undefined reference")) {
@@ -117,6 +141,9 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   DeviceLink link = device_link_for(in, &plan);
   link.nvcc_line = &code->flags;
   link.image = image;
+  bool is_linkable = request->settings.is_linkable;
+  if (is_linkable && !ANY(input, plan.leading, defines_symbol(input->object, LINKABLE_FUNCTION) && !input->dropped))
+    refuse_what_cannot_be_linkable(in, &plan);
   PendingBindings *pending = start_bindings(&plan, binding_question(in));
   if (request->settings.incremental && !obstacle_to_parts(&link))
     load_summaries(plan.modules, thread_limit(link.nvcc_line));
@@ -128,6 +155,8 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   // library's variables have addresses.
   if (is_joined || (code->holds_image && plan.imports_state))
     code->object = link_joined_code(in, &code->plan, &link);
+  else if (is_linkable && code->holds_image && code->object)
+    add_private_ptx((Carrier[]){carrier_for(in, code->object->draft, module_digest(plan.modules.items[0]))}, code->object->object);
   Bindings bindings = finish_bindings(pending);
   if (outcome == IMAGE_GAVE_LESSON) return NULL;
   if (outcome == IMAGE_LINKED) code->bindings = bindings;

@@ -7,6 +7,10 @@
 #include "link/joined/joined_stub.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
+#include "link/joined/exports.h"
+#include "link/joined/optimizer.h"
+#include "link/joined/pointer_list.h"
+#include "device/names.h"
 
 static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
   bool asks_for_static = in->request.through_nvcc && option_is(&in->request.nvcc_line, "--cudart", "static");
@@ -107,18 +111,36 @@ static const JoinedImage *image_to_store(const Plan *plan, const JoinedSet *set)
   return largest;
 }
 
-static void add_pointer_list(Plan *plan, const DeviceLink *link) {
-  Image *image = plan->images.items;
-  ListedPointers pointers = list_pointers(image->modules, link);
-  if (!pointers.list) return;
-  image->modules = pointers.modules;
-  image->keeps_copies_whole = true;
-  PUSH(image->copies, pointers.list);
+// Adds what the loader would add to the image, if it had the driver link it.
+static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedImage *image, const DeviceLink *link) {
+  ListedPointers pointers = list_pointers(stored->modules, link);
+  stored->modules = exporting_modules(stored->modules, &pointers.statics);
+  stored->keeps_copies_whole = true;
+  if (pointers.list) PUSH(stored->copies, pointers.list);
+  EACH_FILE(file, set) {
+    if (file->image != image || !can_use_optimized(set, file)) continue;
+    PUSH(stored->copies, module_of_optimized_kernels(file));
+    LAST(stored->copies)->object = stored->modules.items[0]->object;
+  }
+}
+
+// Optimized as a whole, an image would have constants in place of variables that a later library may write.
+// The optimized kernels give it the speed of -dlto. With no architecture named, the modules' own are taken.
+static NvccLine without_lto(const NvccLine *line) {
+  NvccLine plain = {0};
+  bool names_lto_code = ANY(argument, line->arguments,
+                            argument->option && argument->option->properties & NAMES_ARCH && strstr(argument->value, "lto_"));
+  EACH(argument, line->arguments) {
+    const NvccOption *option = argument->option;
+    if (!option || !(IS_ONE_OF(option->name, "--dlink-time-opt", "--lto") || (names_lto_code && option->properties & NAMES_ARCH)))
+      PUSH(plain.arguments, *argument);
+  }
+  return plain;
 }
 
 // With `stub` in the same object. NULL if the image cannot be linked here, and nobody asked for it.
-static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedImage *image,
-                                      DeviceLink link, const char *stub) {
+static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedSet *set,
+                                      const JoinedImage *image, DeviceLink link, const char *stub) {
   Plan plan = {.request = own->request};
   StoredDescription description = {.key = image->key, .is_requested = own->stores_image};
   for (size_t i = 0; i < image->module_count; i++) {
@@ -130,15 +152,19 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
     return NULL;
   }
   PUSH(plan.images, (Image){.modules = plan.modules, .keeps_all = true});
+  NvccLine line = without_lto(link.nvcc_line);
+  link.nvcc_line = &line;
   link.host_line = NULL;
-  if (in->request.settings.incremental) load_summaries(plan.modules, thread_limit(link.nvcc_line));
-  plan = plan_in_parts(&plan, &link);
-  description.is_plain =
-      plan.images.count == 1 && !plan.idle.count && !needs_device_lto(plan.modules) &&
-      !MATCHES_ONE_OF(join(device_code_flags(link.nvcc_line, 0), " "), "*lto*", "*dlink-time-opt*");
-  // A later library could not share pointers with such an image.
-  if (!own->stores_image && !description.is_plain && image->flags & MODULE_USES_POINTERS) return NULL;
-  if (description.is_plain) add_pointer_list(&plan, &link);
+  uint64_t optimized = key_of_optimized(set, image);
+  if (in->request.settings.incremental && !optimized) {
+    load_summaries(plan.modules, thread_limit(link.nvcc_line));
+    plan = plan_in_parts(&plan, &link);
+  }
+  bool is_whole = plan.images.count == 1 && !plan.idle.count;
+  // A later library could not share pointers with an image in parts.
+  if (!own->stores_image && !is_whole && image->flags & MODULE_USES_POINTERS) return NULL;
+  if (is_whole) add_extra_modules(plan.images.items, set, image, &link);
+  description.is_plain = is_whole ? optimized | 1 : 0;
   link.stub_source = format("%s%s", stub, stored_image_source(&plan, &description));
   DeviceLinkResult result = try_device_link(&plan, &link);
   if (result.problem && !own->stores_image) return NULL;
@@ -154,44 +180,83 @@ static Bytes record_of_link(const LinkInputs *in, const Plan *plan) {
                                          .image = plan->images.items});
 }
 
+// What this link adds to its output for the loader.
+typedef struct {
+  Bytes record, optimized;
+  const char *stub; // its source; "" if the output has no module
+} OwnCode;
+
+static JoinedFiles own_file(const LinkInputs *in, const OwnCode *own) {
+  JoinedFiles files = read_joined_files(in->request.output, own->record);
+  EACH(file, files) {
+    file->has_extras = true;
+    file->optimized = read_optimized(file->name, own->optimized);
+  }
+  return files;
+}
+
 // The output, if it has a record, and then its joined libraries.
-static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, Bytes record) {
-  JoinedFiles files = read_joined_files(in->request.output, record);
+static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, const OwnCode *own) {
+  JoinedFiles files = own_file(in, own);
   Strings needed = MAP(Strings, file, plan->joined, file->soname);
-  EACH(own, files) own->needed = needed.items;
+  EACH(file, files) file->needed = needed.items;
   PUSH_ALL(files, plan->joined);
   return files;
 }
 
-// `stub` may be empty. NULL if the link needs no object then.
-static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
-                                   Bytes record, const char *stub) {
+static Bytes optimize_own_kernels(const LinkInputs *in, const Plan *plan, const DeviceLink *link, const OwnCode *own) {
+  const Image *image = plan->images.items;
+  if (!ANY(module, image->modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id)))
+    return (Bytes){0};
+  OptimizerInputs inputs = {.own = image->modules};
+  PUSH_ALL(inputs.others, image->copies);
+  JoinedFiles files = files_of_set(in, plan, own);
+  if (joins(&in->request.settings)) join_files(files);
+  EACH(reached, modules_reached_from(files.items[0])) {
+    Module *module = reached->file->has_extras ? module_for(in, plan, reached) : NULL;
+    if (module) PUSH(inputs.others, module);
+  }
+  return optimize_kernels(inputs, plan, link);
+}
+
+// NULL if the link needs no object.
+static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link, const OwnCode *own) {
   const Settings *settings = &in->request.settings;
-  if (!joins(settings)) return compile_runtime_source(link, stub);
-  JoinedFiles files = files_of_set(in, plan, record);
+  if (!joins(settings)) return compile_runtime_source(link, own->stub);
+
+  JoinedFiles files = files_of_set(in, plan, own);
   const JoinedSet *set = join_files(files);
   refuse_broken_set(in, plan, files);
   // A library that needs no other stores its own image, and so starts as one of nvcc's does.
-  if (!plan->stores_image)
-    set = join_files(*settings->group ? (JoinedFiles){0} : read_joined_files(in->request.output, record));
+  if (!plan->stores_image) set = join_files(*settings->group ? (JoinedFiles){0} : own_file(in, own));
   const JoinedImage *image = settings->host_link_follows ? NULL : image_to_store(plan, set);
-  InputObject *object = image ? link_stored_image(in, plan, image, *link, stub) : NULL;
-  if (object || (!*stub && in->request.product != PRODUCT_DEVICE_LINK)) return object;
-  return compile_runtime_source(link, stub);
+  InputObject *object = image ? link_stored_image(in, plan, set, image, *link, own->stub) : NULL;
+  if (object || (!*own->stub && in->request.product != PRODUCT_DEVICE_LINK)) return object;
+  return compile_runtime_source(link, own->stub);
+}
+
+static JoinedExtras extras_of_link(const LinkInputs *in, const Plan *plan, const DeviceLink *link) {
+  bool is_joined = joins(&in->request.settings);
+  ListedPointers pointers = is_joined ? list_pointers(plan->images.items[0].modules, link) : (ListedPointers){0};
+  return (JoinedExtras){.linked_name = in->request.product == PRODUCT_LINKED_FILE ? output_name(in) : "",
+                        .pointer_list = pointers.list,
+                        .exporting = exporting_modules(code_of_image(plan->images.items), &pointers.statics)};
 }
 
 InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
   refuse_what_cannot_join(in, plan);
-  if (!plan->modules.count) return link_with_stub(in, plan, link, (Bytes){0}, "");
+  OwnCode own = {.stub = ""};
+  if (!plan->modules.count) return link_with_stub(in, plan, link, &own);
   join_device_runtime(plan, link);
-  Bytes record = record_of_link(in, plan);
+  own.record = record_of_link(in, plan);
   EACH(module, plan->modules) explain("to be joined when it is loaded: %s", module->file);
-  Carrier carrier = carrier_for(in, NULL, digest_of(record));
-  JoinedExtras extras = {.piece_prefix = joining_prefix(&carrier),
-                         .linked_name = in->request.product == PRODUCT_LINKED_FILE ? output_name(in) : ""};
-  if (joins(&in->request.settings)) extras.pointers = list_pointers(plan->images.items[0].modules, link);
-  const char *stub = joined_stub_source(plan, record, &extras, toolkit_release(link->toolkit));
-  InputObject *object = link_with_stub(in, plan, link, record, stub);
+  if (!in->request.settings.host_link_follows) own.optimized = optimize_own_kernels(in, plan, link, &own);
+  Carrier carrier = carrier_for(in, NULL, digest_of(own.record));
+  JoinedExtras extras = extras_of_link(in, plan, link);
+  extras.piece_prefix = joining_prefix(&carrier);
+  extras.optimized = own.optimized;
+  own.stub = joined_stub_source(plan, own.record, &extras, toolkit_release(link->toolkit));
+  InputObject *object = link_with_stub(in, plan, link, &own);
   carrier.draft = object->draft;
   add_joining(&carrier, object->object);
   return object;

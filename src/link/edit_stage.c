@@ -44,9 +44,10 @@ static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, String
   EACH(entry, asked.entries) PUSH(exports, entry->key);
   if (code->object)
     EACH(symbol, code->object->object->symbols)
-      if (symbol->defined &&
-          (starts_with(symbol->name, DEVICE_MARK) || same(symbol->name, BETWEEN_LOADS_SYMBOL)))
-        PUSH(exports, symbol->name);
+      if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(exports, symbol->name);
+  if (code->object && (joins(&in->request.settings) || code->plan.imports_state) && code->plan.modules.count)
+    PUSH(exports, BETWEEN_LOADS_SYMBOL);
+  if (in->request.settings.is_linkable) PUSH(exports, LINKABLE_FUNCTION);
   export_through_version_script(in->line, exports);
   return unhidden;
 }

@@ -47,10 +47,11 @@ static Inputs *all_inputs(LinkInputs *in) {
   return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
 }
 
-// A role that was given to the -dlink alone holds for its host link too.
+// A role that was given to the -dlink alone holds for its host link too, and so does --cudasep-linkable.
 static void adopt_role_of_device_link(LinkInputs *in) {
   Settings *settings = &in->request.settings;
   EACH(link, loose_device_links(in->files)) {
+    settings->is_linkable |= defines_symbol(link->object, LINKABLE_FUNCTION);
     if (settings->role_was_chosen || !is_joined(link->object->elf, NULL)) continue;
     settings->role = ROLE_JOINED;
     settings->group = joined_files_in(link->object->elf).items[0]->group;

@@ -193,6 +193,28 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
   return files;
 }
 
+const OptimizedKernels *read_optimized(const char *name, Bytes record) {
+  if (!record.size) return NULL;
+  const OptimizedKernels *code = (uintptr_t)record.data % 8 || record.size < sizeof *code ? NULL : (const void *)record.data;
+  if (code && code->version != OPTIMIZED_VERSION) return NULL;
+  if (!code || code->size > record.size || code->input_count > code->size || code->kernel_count > code->size ||
+      sizeof *code + 16 * code->input_count + 8 * code->kernel_count > code->size)
+    fail("%s: its record of optimized kernels is damaged; link it again", name);
+  return code;
+}
+
+Module *module_of_optimized_kernels(const JoinedFile *file) {
+  const unsigned char *start = fatbin_of_optimized(file->optimized);
+  size_t size = file->optimized->size - (size_t)(start - (const unsigned char *)file->optimized);
+  Module *module = NEW(Module);
+  *module = (Module){.kind = UNIT_MODULE,
+                     .file = file->name,
+                     .id = format("_cudasep_optimized_%016" PRIx64, file->optimized->digest[0]),
+                     .fatbin = fatbin_at(file->name, bytes_of(start, size))};
+  module->codes = read_fatbin(file->name, module->fatbin);
+  return module;
+}
+
 static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
   JoinedFiles files = file ? read_joined_files(file->name, section_bytes(file, name)) : (JoinedFiles){0};
   Dynamic dynamic = files.count ? read_dynamic(file) : (Dynamic){0};
@@ -200,7 +222,9 @@ static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
   EACH(joined, files) {
     joined->soname = dynamic.name;
     joined->needed = dynamic.needed.items;
+    joined->has_extras = section_named(file, EXTRAS_SECTION);
   }
+  if (files.count == 1) files.items[0]->optimized = read_optimized(file->name, section_bytes(file, OPTIMIZED_SECTION));
   return files;
 }
 
@@ -236,6 +260,29 @@ JoinedSet *join_files(JoinedFiles files) {
   EACH(file, files) add_joined_file(set, file);
   place_files(set, true);
   return set;
+}
+
+JoinedModules modules_reached_from(const JoinedFile *file) {
+  JoinedModules pending = {0}, reached = {0};
+  Map definitions = {0}, seen = {0};
+  for (size_t i = 0; file->image && i < file->image->module_count; i++)
+    EACH_SYMBOL(symbol, file->image->modules[i])
+      if (symbol->flags & SYMBOL_DEFINED && (!(symbol->flags & SYMBOL_WEAK) || !map_get(&definitions, symbol->hash)))
+        map_put(&definitions, symbol->hash, symbol);
+  EACH_MODULE(module, file) {
+    PUSH(pending, module);
+    map_put(&seen, (uintptr_t)module, module);
+  }
+  for (size_t i = 0; i < pending.count; i++)
+    EACH_SYMBOL(symbol, pending.items[i]) {
+      const JoinedSymbol *definition = map_get(&definitions, symbol->hash);
+      bool is_own_as_good = definition && symbol->flags & SYMBOL_DEFINED && definition->flags & SYMBOL_WEAK;
+      if (!definition || is_own_as_good || map_get(&seen, (uintptr_t)definition->module)) continue;
+      map_put(&seen, (uintptr_t)definition->module, definition->module);
+      PUSH(pending, definition->module);
+      PUSH(reached, definition->module);
+    }
+  return reached;
 }
 
 JoinedSuppliers suppliers_among(JoinedFiles files) {

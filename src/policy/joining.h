@@ -2,16 +2,18 @@
 // modules (runtime/joined/record.h). This file writes that record, and reads it for the link and for check.
 #pragma once
 #include "device/image.h"
-#include "runtime/joined/set.h"
+#include "runtime/joined/optimized.h"
 
 #define JOINED_SECTION ".cudasep.joined"
 #define IMPORTING_SECTION                                                                                    \
   ".cudasep.importing" // the same record, in a private file that imports code with state
-#define EXTRA_CODE_SECTION ".cudasep.extra_code" // the fat binaries of its MemberExtras
+#define EXTRAS_SECTION ".cudasep.extras" // what its MemberExtras points to
+#define OPTIMIZED_SECTION ".cudasep.optimized" // its OptimizedKernels
 #define STORED_KEY_SECTION ".cudasep.stored"     // the StoredImage of runtime/marks.h
 // With a device symbol's name after it: a host symbol that stands for it, so that the host linker keeps a
 // library that only device code needs, and reports one that is missing.
 #define DEVICE_MARK "__cudasep_device_"
+#define LINKABLE_FUNCTION "cudasep_ptx"
 // With a module's id after it: the constructor that makes the module call in.
 #define CONSTRUCTOR_ALIAS "__cudasep_register"
 
@@ -35,6 +37,10 @@ bool is_joined(const ElfFile *file, const char *group); // with NULL, in any gro
 // The record by which the file takes part in a set, whether it is joined or only imports; or NULL.
 const JoinedFile *member_record_of(const ElfFile *file);
 
+// NULL if `record` is empty, or of a later version.
+const OptimizedKernels *read_optimized(const char *name, Bytes record);
+Module *module_of_optimized_kernels(const JoinedFile *file); // for one that has them; it has no `object`
+
 // A stored image that was not requested is of the file's own modules.
 typedef struct {
   bool exists, was_requested;
@@ -46,6 +52,10 @@ bool stores_image_with(const ElfFile *file, uint64_t key);
 
 // What would happen if the files, which are of one group, were loaded before the driver had started.
 JoinedSet *join_files(JoinedFiles files);
+
+// The modules of other files, in the file's image, that define what its own modules use, and so on.
+typedef VECTOR(const JoinedModule *) JoinedModules;
+JoinedModules modules_reached_from(const JoinedFile *file);
 
 // Who defines each device symbol; of several, the first.
 typedef Table JoinedSuppliers;

@@ -33,7 +33,9 @@ typedef struct {
 typedef struct {
   uint64_t key;
   uint64_t is_requested; // otherwise it is a library's own, which serves while nothing is tied to that
-  uint64_t is_plain;     // in one part and not optimized, so the driver would link the same code
+  // Not 0 if it is in one part and was not optimized as a whole, so that the driver would link the same code.
+  // Then it is key_of_optimized() of the kernels that it has, with the lowest bit set.
+  uint64_t is_plain;
   uint64_t part_count;
   const StoredPart *parts;
 } StoredImage;

@@ -5,6 +5,7 @@
 
 Each run must print what the same calls print when nvcc links all the sources into one program.
 With --recorder, the folder that tests/recorder/build filled, they run with no GPU, on two devices and no threads.
+The ways to launch and to write, green contexts, -dlto and the driver's settings are drawn only on a GPU.
 """
 
 import argparse
@@ -22,12 +23,14 @@ from pathlib import Path
 POOL = Path(__file__).resolve().parent / "joined"
 LIBRARIES = ["core", "pa", "pb", "pc"]
 CALLS = {
-    "basics": ["count", "count", "scale", "upload", "poke", "raise", "level"],
+    "basics": ["count", "count", "scale", "upload", "upload", "raise", "level"],
     "common": ["tally"],
     "inline": ["ticket"],
     "virtual": ["make", "ask", "ask", "weigh"],
+    "tables": ["pick", "sum", "step", "recall"],
+    "hook": ["hook", "call", "call", "shift"],
 }
-FEATURES = [("basics",), ("basics", "common", "inline"), ("basics", "virtual"), tuple(CALLS)]
+FEATURES = [("basics",), ("basics", "common", "inline", "tables"), ("basics", "virtual", "hook"), tuple(CALLS)]
 ROUTES = ["one-step", "bare-dlink", "link"]
 
 
@@ -36,14 +39,35 @@ class Library:
     name: str
     features: tuple[str, ...]
     route: str
+    has_lto: bool
 
 
-def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], bool]:
-    rng = random.Random(seed)
+def draw_libraries(rng: random.Random, on_recorder: bool) -> list[Library]:
+    share_with_lto = 0 if on_recorder else rng.choice([0, 0.5, 1])
     libraries: list[Library] = []
     for name in LIBRARIES:
         kind = rng.randrange(len(FEATURES))
-        libraries.append(Library(name, FEATURES[kind], ROUTES[(kind + len(libraries)) % len(ROUTES)]))
+        route = ROUTES[(kind + len(libraries)) % len(ROUTES)]
+        libraries.append(Library(name, FEATURES[kind], route, rng.random() < share_with_lto))
+    return libraries
+
+
+def draw_interlude(rng: random.Random, steps: list[str], on_recorder: bool) -> list[str]:
+    """What happens between two calls."""
+    if rng.random() < 0.03 and "green" not in steps:
+        return ["reset"]
+    if on_recorder:
+        return [f"device={rng.randrange(2)}"] * (rng.random() < 0.06) + [f"write={rng.randrange(2)}"]
+    if rng.random() < 0.03:  # threads would spoil each other's captures
+        return ["launch=0", *(f"&{name}" for name in rng.choices(LIBRARIES, k=4)), "wait"]
+    if rng.random() < 0.01:
+        return ["green"]
+    return [f"launch={rng.randrange(6)}", f"write={rng.randrange(5)}"] * (rng.random() < 0.5)
+
+
+def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], dict[str, str]]:
+    rng = random.Random(seed)
+    libraries = draw_libraries(rng, on_recorder)
     steps = rng.choice([[], [], ["start"], [f"+{name}" for name in rng.sample(LIBRARIES, rng.randint(1, 4))]])
     order = rng.sample(libraries, len(libraries))
     for turn in range(24):
@@ -52,13 +76,11 @@ def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], bool]:
         # A reset ends the life of managed memory.
         if call not in ("level", "raise") or "reset" not in steps:
             steps.append(f"{library.name}_{call}={rng.randint(1, 9)}")
-        if rng.random() < 0.03:
-            steps.append("reset")
-        elif rng.random() < 0.06 and on_recorder:
-            steps.append(f"device={rng.randrange(2)}")
-        elif rng.random() < 0.03 and not on_recorder:
-            steps += [*(f"&{name}" for name in rng.choices(LIBRARIES, k=4)), "wait"]
-    return libraries, steps, rng.random() < 0.3
+        steps += draw_interlude(rng, steps, on_recorder)
+    settings = {"GLOBAL": "1"} if rng.random() < 0.3 else {}
+    if not on_recorder and rng.random() < 0.1:
+        settings |= rng.choice([{"CUDA_FORCE_PTX_JIT": "1"}, {"CUDA_MODULE_LOADING": "EAGER"}])
+    return libraries, steps, settings
 
 
 class Builder:
@@ -94,17 +116,23 @@ class Builder:
         ]
         return self.made(f"{name}.o", *command)
 
-    def objects(self, name: str, features: tuple[str, ...]) -> list[str]:
-        own = [f"-DLIBRARY={name}", f"-DNUMBER={1 + LIBRARIES.index(name)}"]
+    def objects(self, name: str, features: tuple[str, ...], has_lto: bool) -> list[str]:
+        lto = ["-dlto"] * has_lto
+        own = [f"-DLIBRARY={name}", f"-DNUMBER={1 + LIBRARIES.index(name)}", *lto]
         own += ["-Xcompiler=-fvisibility=hidden"] * (name == "pb")
-        objects = [self.compiled(f"{name}-{it}", "user.cu", *own, f"-DFEATURE_{it}") for it in features]
-        objects += [self.compiled("core", "core.cu")] * (name == "core")
+        objects = [
+            self.compiled(f"{name}-{it}-{has_lto}", "user.cu", *own, f"-DFEATURE_{it}") for it in features
+        ]
+        if name == "core":
+            objects.append(self.compiled(f"core-{has_lto}", "core.cu", *lto))
         return objects + [self.compiled("common", "common.cu")] * ("common" in features)
 
     def linked(self, it: Library) -> str:
-        name, objects = f"{it.name}-{'-'.join(it.features)}-{it.route}", self.objects(it.name, it.features)
+        """A plugin is linked against a core with its own -dlto flag, and may be run with another."""
+        name = f"{it.name}-{'-'.join(it.features)}-{it.route}-{it.has_lto}"
+        objects = self.objects(it.name, it.features, it.has_lto)
         if it.name != "core":
-            objects.append(self.linked(Library("core", FEATURES[0], ROUTES[0])))
+            objects.append(self.linked(Library("core", FEATURES[0], ROUTES[0], it.has_lto)))
         shared = ["-shared", *objects, "-Xlinker", f"-soname=lib{it.name}.so"]
         if it.route == "one-step":
             return self.made(f"{name}.so", "cudasep-cc", "-cudart", "shared", *shared)
@@ -114,17 +142,17 @@ class Builder:
         return self.made(f"{name}.so", "g++", device_link, *shared, *self.runtime)
 
     def one_program(self) -> str:
-        objects = dict.fromkeys(it for name in LIBRARIES for it in self.objects(name, tuple(CALLS)))
+        objects = dict.fromkeys(it for name in LIBRARIES for it in self.objects(name, tuple(CALLS), False))
         flags = [f"-arch={self.options.arch}", "-cudart", "shared", "-Xlinker=-E", "-DLINKED"]
         return self.made("one-program", "nvcc", *flags, str(POOL / "steps.c"), *objects)
 
     def judge(self, seed: int) -> bool:
-        libraries, steps, is_global = draw(seed, bool(self.options.recorder))
+        libraries, steps, settings = draw(seed, bool(self.options.recorder))
         work = self.folder / str(seed)
         work.mkdir()
         for library in libraries:
             (work / f"lib{library.name}.so").symlink_to(self.linked(library))
-        environment = self.environment | ({"GLOBAL": "1"} if is_global else {})
+        environment = self.environment | settings
         if self.options.recorder:
             environment |= {
                 "LD_PRELOAD": str(self.options.recorder / "recorder.so"),
@@ -141,7 +169,8 @@ class Builder:
         if not is_right:
             print(
                 f"seed {seed}:",
-                *(len(it.features) for it in libraries),
+                *(f"{len(it.features)}{'-dlto' * it.has_lto}" for it in libraries),
+                *settings,
                 *steps,
                 f"\n  want {said[0]}\n  got  {said[1]}",
                 flush=True,

@@ -1,20 +1,19 @@
-// The code that libraries carry, over a CUDA runtime and driver that only write down what they are asked.
+// The code that libraries carry, over a CUDA runtime that only writes down what it is asked.
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/vector.h"
 #include "check.h"
 #include "runtime/bound/linked_cubin.h"
 #include "runtime/joined/between_loads.h"
-#include "runtime/joined/cuda_calls.h"
-#include "runtime/joined/driver_link.h"
 #include "runtime/loaded_files.h"
 #include "runtime/registration.h"
 #include <glob.h>
 #include <stdlib.h>
+#include "runtime/joined/link_cache.h"
+#include "runtime/bound/translations.h"
 
 static Strings calls;
-static __attribute__((used)) int gpu_major = 9;
-static int link_error;
+static __attribute__((used)) int marked_data = 9;
 static const char linked_code[] = "a cubin, as far as the cache can tell";
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-non-const-parameter)
@@ -33,32 +32,6 @@ void __cudaRegisterVar(void **handle, void *shadow, const char *address, const c
   PUSH(calls, format("variable %s %zu %d", name, size, is_constant));
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-non-const-parameter)
-
-static int succeed(void) { return 0; }
-
-static int get_attribute(int *value, int attribute) {
-  enum { MAJOR = 75 };
-  *value = attribute == MAJOR ? gpu_major : 0;
-  return 0;
-}
-
-static int complete_link(void *state, const void **cubin, size_t *size) {
-  (void)state;
-  PUSH(calls, "link");
-  *cubin = linked_code;
-  *size = sizeof linked_code;
-  return link_error;
-}
-
-void *runtime_function(void **cache, const char *name) {
-  (void)cache;
-  return same(name, "cudaDeviceGetAttribute") ? (void *)get_attribute : (void *)succeed;
-}
-
-void *driver_function(void **cache, const char *name) {
-  (void)cache;
-  return same(name, "cuLinkComplete") ? (void *)complete_link : (void *)succeed;
-}
 
 static void first_callback(void **handle) { PUSH(calls, handle ? "first" : "no handle"); }
 static void second_callback(void **handle) { PUSH(calls, handle ? "second" : "no handle"); }
@@ -80,75 +53,74 @@ static void an_image_registers_once_all_its_modules_have_called(void) {
   CHECK_WORDS(calls, "[image a b][first][second][variable ours 4 1][end]");
 }
 
-static size_t links_in_two_runs(JoinedModule *module) {
-  calls = (Strings){0};
-  for (int run = 0; run < 2; run++) {
-    DriverLink link = link_by_driver(&module, 1);
-    CHECK(link_error ? !link.fatbin && strstr(link.log, "209")
-                     : same((char *)link.fatbin + CUBIN_OFFSET, linked_code));
-  }
-  return calls.count;
+static bool is_cached(LinkKey key) {
+  const char *entry = (const char *)read_link_cache(key);
+  return entry && same(entry, linked_code);
 }
 
-static void the_cache_serves_only_the_same_code_on_the_same_gpu(void) {
-  static const uint64_t empty_fatbin[2];
-  JoinedModule module = {
-      .file = &(JoinedFile){.has_details = true}, .fatbin = empty_fatbin, .digest = {1, 2}};
+static void the_cache_serves_only_whole_entries_for_the_same_code(void) {
+  JoinedModule module = {.digest = {1, 2}}, *modules[] = {&module};
   setenv("CUDASEP_CACHE", "made/on/demand", 1);
   unsetenv("CUDA_CACHE_DISABLE");
-  CHECK(links_in_two_runs(&module) == 1);
-  gpu_major = 8;
-  CHECK(links_in_two_runs(&module) == 1);
+  LinkKey key = key_of_modules(modules, 1), longer = key;
+  add_to_key(&longer, 80);
+  CHECK(!is_cached(key));
+  write_link_cache(key, linked_code, sizeof linked_code);
+  CHECK(is_cached(key) && !is_cached(longer));
+  module.digest[1]++;
+  CHECK(!is_cached(key_of_modules(modules, 1)));
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  CHECK(!is_cached(key));
+  unsetenv("CUDA_CACHE_DISABLE");
   glob_t entries;
   CHECK(!glob("made/on/demand/*", 0, NULL, &entries) && entries.gl_pathc == 1);
-  overwrite_file(entries.gl_pathv[0], CUBIN_OFFSET + 40, bytes_of_text("damage"));
+  overwrite_file(entries.gl_pathv[0], 40, bytes_of_text("damage"));
   globfree(&entries);
-  CHECK(links_in_two_runs(&module) == 1);
-  module.digest[1]++;
-  link_error = 209;
-  CHECK(links_in_two_runs(&module) == 2);
-  link_error = 0;
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
-  CHECK(links_in_two_runs(&module) == 2);
+  CHECK(!is_cached(key));
 }
 
-// The address of "pointed" is taken, and it calls "called". Nothing leads to "other".
+static void each_pointer_is_at_one_of_its_two_places(void) {
+  enum { COUNT = 5000 };
+  static PointerSource sources[COUNT];
+  static uint64_t versions[COUNT][VERSION_COUNT];
+  PointerList list = {0};
+  for (size_t i = 0; i < COUNT; i++) {
+    versions[i][NEAR_VERSION] = 2 * i + 1;
+    versions[i][PORTABLE_VERSION] = 2 * i + 2;
+    sources[i] = (PointerSource){UINT64_C(0x7f0000000000) + 256 * i, versions[i]};
+    append_pointer(&list, &sources[i]);
+  }
+  unsigned bits = bits_for_translations(COUNT);
+  TranslationTable table = lay_out_translations(&list, bits);
+  for (size_t i = 0; i < 2 * (size_t)COUNT; i++) {
+    const Translation *half = table.entries + (i % 2 << bits);
+    uint64_t pointer = sources[i / 2].pointer, found = 0;
+    for (unsigned choice = 0; choice < 2; choice++) {
+      const Translation *entry = &half[place_of_pointer(pointer, table.factor, bits, choice)];
+      if (entry->from == pointer) found = entry->to;
+    }
+    CHECK(found == i + 1);
+  }
+}
+
+// It has the function "other" and the variable "count".
 typedef struct {
   Elf64_Ehdr header;
-  Elf64_Shdr sections[5];
-  Elf64_Sym symbols[5];
-  int32_t graph[8];
-  char names[32], code[3];
+  Elf64_Shdr sections[4];
+  Elf64_Sym symbols[3];
+  char names[16];
 } TinyCubin;
 
 static TinyCubin tiny_cubin(void) {
-  enum { CALL_GRAPH = 0x70000001, FUNCTION = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) };
-  return (TinyCubin){.header = {.e_shoff = offsetof(TinyCubin, sections), .e_shnum = 5},
+  return (TinyCubin){.header = {.e_shoff = offsetof(TinyCubin, sections), .e_shnum = 4},
                      .sections = {{0},
                                   {.sh_type = SHT_SYMTAB,
                                    .sh_offset = offsetof(TinyCubin, symbols),
-                                   .sh_size = 5 * sizeof(Elf64_Sym),
+                                   .sh_size = 3 * sizeof(Elf64_Sym),
                                    .sh_link = 2},
-                                  {.sh_offset = offsetof(TinyCubin, names)},
-                                  {.sh_offset = offsetof(TinyCubin, code)},
-                                  {.sh_type = CALL_GRAPH,
-                                   .sh_offset = offsetof(TinyCubin, graph),
-                                   .sh_size = 8 * sizeof(int32_t)}},
-                     .symbols = {{0},
-                                 {1, FUNCTION, 0, 3, 0, 1},
-                                 {9, FUNCTION, 0, 3, 1, 1},
-                                 {16, FUNCTION, 0, 3, 2, 1},
-                                 {22, STT_OBJECT, 0, 3, 0, 4}},
-                     .graph = {0, -1, 1, 2, 0, -2, 1, 0},
-                     .names = "\0pointed\0called\0other\0count"};
-}
-
-static void only_code_behind_a_pointer_must_stay_the_same(void) {
-  TinyCubin before = tiny_cubin(), now = before;
-  now.code[2]++;
-  CHECK(!changed_function((unsigned char *)&before, (unsigned char *)&now));
-  now.code[1]++;
-  CHECK_TEXT(changed_function((unsigned char *)&before, (unsigned char *)&now), "called");
+                                  {.sh_offset = offsetof(TinyCubin, names)}},
+                     .symbols = {{0}, {1, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, 3, 0, 1}, {7, STT_OBJECT, 0, 3, 0, 4}},
+                     .names = "\0other\0count"};
 }
 
 static void a_bound_variable_becomes_an_undefined_one(void) {
@@ -157,22 +129,22 @@ static void a_bound_variable_becomes_an_undefined_one(void) {
   map_put(&names, joined_hash("count"), &cubin);
   map_put(&names, joined_hash("other"), &cubin);
   undefine_variables((unsigned char *)&cubin, &names);
-  CHECK(cubin.symbols[4].st_shndx == SHN_UNDEF && cubin.symbols[4].st_size == 4);
-  CHECK(cubin.symbols[3].st_shndx == 3);
+  CHECK(cubin.symbols[2].st_shndx == SHN_UNDEF && cubin.symbols[2].st_size == 4);
+  CHECK(cubin.symbols[1].st_shndx == 3);
 }
 
-DEFINE_MARK(3, gpu_major);
+DEFINE_MARK(3, marked_data);
 
 static int look_at_file(LoadedFile *file, size_t size, void *seen) {
   (void)size;
   size_t position = 0;
   unsigned kind = 0;
-  if (lies_in_file(file, &gpu_major, sizeof gpu_major, PF_W)) {
+  if (lies_in_file(file, &marked_data, sizeof marked_data, PF_W)) {
     CHECK_TEXT(name_of_file(file), "the program");
     CHECK(!lies_in_file(file, linked_code, sizeof linked_code, PF_W));
     CHECK(is_listed("libc.so.6", libraries_needed_by(file)));
     CHECK(has_dynamic_string(file, "globfre") && !has_dynamic_string(file, "cudaMemcpyToSymbol"));
-    CHECK(next_mark(file, &position, &kind) == &gpu_major && kind == MARK_OF_VARIABLES);
+    CHECK(next_mark(file, &position, &kind) == &marked_data && kind == MARK_OF_VARIABLES);
     ++*(int *)seen;
   } else if (same(soname_of(file), "libc.so.6")) {
     CHECK(exported_by(file, "setenv") == (void *)setenv && !exported_by(file, "no_such_function"));
@@ -194,8 +166,8 @@ static void loaded_files_are_read_as_the_loader_reads_them(void) {
 
 int main(void) {
   an_image_registers_once_all_its_modules_have_called();
-  the_cache_serves_only_the_same_code_on_the_same_gpu();
-  only_code_behind_a_pointer_must_stay_the_same();
+  the_cache_serves_only_whole_entries_for_the_same_code();
+  each_pointer_is_at_one_of_its_two_places();
   a_bound_variable_becomes_an_undefined_one();
   loaded_files_are_read_as_the_loader_reads_them();
   return failures > 0;

@@ -12,6 +12,13 @@ setup() {
 @test "which joined files share an image" { sanitized joined_set_test; }
 @test "the code that libraries carry" { sanitized runtime_test; }
 
+@test "the carried decoders undo LZ4 and zstd" {
+  cat "$ROOT"/src/runtime/*/*.c > text
+  head -c 300000 "$CUDASEP_BIN/cudasep" > binary
+  head -c 200000 /dev/zero > zeros
+  for file in text binary zeros; do sanitized unpack_test $file; done
+}
+
 @test "the x86-64 decoder finds the instructions that objdump finds" {
   [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 system's libraries"
   local library

@@ -43,6 +43,8 @@ static const Option options[] = {
      "depend on this library of the group, which is linked later"},
     {"store-image", NULL, SWITCH, FIELD(stores_image), NULL,
      "a joined library stores the linked image of all that it needs, as a program does"},
+    {"linkable", NULL, SWITCH, FIELD(is_linkable), NULL,
+     "export cudasep_ptx(), which gives the device functions to kernels that are compiled at run time"},
     {"symbol-prefix", "NAME", TEXT, FIELD(prefix), NULL,
      "put NAME before this link's registration symbols; not for a bare -dlink"},
     {"seal", NULL, SWITCH, FIELD(seal), NULL,

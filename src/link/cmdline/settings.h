@@ -19,6 +19,7 @@ typedef struct {
   bool role_was_chosen;
   const char *group;      // a joined file joins only those of the same group; "" for none
   bool stores_image;      // a joined library does, as a program would
+  bool is_linkable;       // the output exports cudasep_ptx()
   bool host_link_follows; // through cudasep-link
   bool seal, incremental, explains;
   bool allows_missing_arch; // an object may lack an architecture of the link

@@ -163,8 +163,8 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
   add_all(&command.argv, flags);
   if (is_cuda_source(line, source)) {
     if (joins(settings) && compiles_relocatable(line)) add_joined_flags(toolkit, line, &command.argv);
-    if (joins(settings) || settings->incremental)
-      add_readable_code(line, joins(settings) && compiles_relocatable(line), &command.argv);
+    bool is_shared = (joins(settings) || settings->is_linkable) && compiles_relocatable(line);
+    if (is_shared || settings->incremental) add_readable_code(line, is_shared, &command.argv);
     if (ANY(flag, flags, strstr(flag, "-flto")))
       ADD(&command.argv, "-Xcompiler", "-fno-lto"); // it hides device code from nvlink
     if (toolkit_release(toolkit) >= FIRST_RELEASE_WITH_SEED && !has_option(line, "--frandom-seed"))

@@ -17,7 +17,7 @@ static void define_member(const Plan *plan, Strings *source) {
          format("void %s(void) __attribute__((weak, visibility(\"hidden\")));\n", LAST(constructors)));
   }
   EACH(copy, image->copies) PUSH(wrappers, wrapper_expression(plan, source, copy->id));
-  PUSH(*source, registrars_source(ids, "join_module(number, callback)"));
+  PUSH(*source, registrars_source(plan, ids, "join_module(number, callback)"));
   PUSH(*source, format("static const Wrapper *const modules[] = {%s};\n"
                        "static void (*const constructors[])(void) = {%s};\n"
                        "static Callback callbacks[%zu];\n"
@@ -124,37 +124,51 @@ static void define_marks(const Plan *plan, Strings *source) {
       PUSH(*source, format("__asm__(\".globl " DEVICE_MARK "%s\");\n", name->key));
 }
 
-static const char *embedded_fatbin(Strings *source, const char *label, Bytes fatbin) {
-  PUSH(*source, included_bytes(EXTRA_CODE_SECTION, label, 8, fatbin));
+static const char *embedded_extra(Strings *source, const char *label, Bytes contents) {
+  PUSH(*source, included_bytes(EXTRAS_SECTION, label, 8, contents));
   return label;
 }
 
+// Under a leader of an earlier release, `write_ptx` stays NULL.
+static const char linkable_source[] =
+    "static const char *(*write_ptx)(const Member *);\n"
+    "int dprintf(int, const char *, ...);\n"
+    "__attribute__((weak, visibility(\"default\"))) const char *" LINKABLE_FUNCTION "(void) {\n"
+    "  if (write_ptx) return write_ptx(&cudasep_member);\n"
+    "  dprintf(2, \"cudasep: cudasep_ptx() fails: the first joined library of this process is from an earlier \"\n"
+    "             \"cudasep, or this one has a static CUDA runtime; link them again, with -cudart shared\\n\");\n"
+    "  return 0;\n"
+    "}\n";
+
 static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings *source) {
+  Modules modules = code_of_image(plan->images.items);
   Strings exporting = {0};
-  EACH(module, code_of_image(plan->images.items)) {
-    const Module *replacement = find_module(extras->pointers.modules, module->id);
+  for (size_t i = 0; i < modules.count; i++) {
+    const Module *copy = extras->exporting.items[i];
     PUSH(exporting,
-         replacement && replacement != module
-             ? embedded_fatbin(source, format("exporting%zu", exporting.count), replacement->fatbin)
-             : "0");
+         copy == modules.items[i] ? "0" : embedded_extra(source, format("exporting%zu", i), copy->fatbin));
   }
-  Module *list = extras->pointers.list;
+  Module *list = extras->pointer_list;
   Digest digest = list ? module_digest(list) : (Digest){0};
-  const char *list_label = list ? embedded_fatbin(source, "pointer_list", list->fatbin) : "0";
-  PUSH(*source,
-       format(
-           "static const void *const exporting_modules[] = {%s};\n"
-           "__attribute__((used)) static const MemberExtras cudasep_extras = {&cudasep_member.base, %s, %s, "
-           "exporting_modules, {0x%" PRIx64 "u, 0x%" PRIx64 "u}};\n"
-           "DEFINE_SIGNED_MARK(EXTRAS_SIGNATURE, 1, cudasep_extras, \"00001\");\n",
-           join(exporting, ", "), c_string(extras->linked_name), list_label, digest.low, digest.high));
+  const char *list_label = list ? embedded_extra(source, "pointer_list", list->fatbin) : "0";
+  embedded_extra(source, "linked_name", text_with_nul(extras->linked_name));
+  if (extras->optimized.size) PUSH(*source, included_bytes(OPTIMIZED_SECTION, "optimized", 8, extras->optimized));
+  bool is_linkable = plan->request.settings->is_linkable;
+  if (is_linkable) PUSH(*source, linkable_source);
+  PUSH(*source, format("static const void *const exporting_modules[] = {%s};\n"
+                       "__attribute__((used)) static const MemberExtras cudasep_extras = {\n"
+                       "  &cudasep_member.base, (const char *)linked_name, %s, exporting_modules,\n"
+                       "  {0x%" PRIx64 "u, 0x%" PRIx64 "u}, (const void *)%s, %s};\n"
+                       "DEFINE_SIGNED_MARK(EXTRAS_SIGNATURE, 1, cudasep_extras, \"00001\");\n",
+                       join(exporting, ", "), list_label, digest.low, digest.high,
+                       extras->optimized.size ? "optimized" : "0", is_linkable ? "&write_ptx" : "0"));
 }
 
 const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtras *extras, unsigned release) {
   bool is_joined = joins(plan->request.settings);
   Strings source = {0};
   PUSH(source, format("#define PIECE_PREFIX \"%s\"\n"
-                      "#include \"runtime/joined/forwarders.h\"\n#include \"runtime/marks.h\"\n"
+                      "#define CUDASEP_STUB\n#include \"runtime/joined/forwarders.h\"\n#include \"runtime/marks.h\"\n"
                       "DEFINE_UNUSED_NOTE;\n"
                       "static const uint64_t cudasep_code_digest __attribute__((used)) = %" PRIu64 "u;\n"
                       "void join_module(unsigned, Callback) __asm__(PIECE_PREFIX \"cudasep_join_module\");\n",
@@ -162,7 +176,7 @@ const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtra
   PUSH(source, included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);
-  if (is_joined) define_extras(plan, extras, &source);
+  define_extras(plan, extras, &source);
   if (is_joined) define_marks(plan, &source);
   return join(source, "");
 }
@@ -188,7 +202,7 @@ const char *stored_image_source(const Plan *plan, const StoredDescription *descr
   PUSH(source, image_wrappers_source(parts.count));
   PUSH(source, format("static const StoredPart parts[] = {%s};\n"
                       "static const StoredImage stored __attribute__((used, section(\"" STORED_KEY_SECTION
-                      "\"))) = {0x%" PRIx64 "u, %d, %d, %zu, parts};\n"
+                      "\"))) = {0x%" PRIx64 "u, %d, 0x%" PRIx64 "u, %zu, parts};\n"
                       "DEFINE_MARK(2, stored);\n",
                       join(parts, ",\n"), description->key, description->is_requested, description->is_plain,
                       parts.count));

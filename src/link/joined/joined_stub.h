@@ -1,7 +1,6 @@
 // What a joined link makes in place of an ordinary device link: C that is generated here, over the sources of
 // src/runtime.
 #pragma once
-#include "link/joined/pointer_list.h"
 #include "link/nvidia/stub.h"
 
 typedef struct {
@@ -9,7 +8,9 @@ typedef struct {
 
   // See MemberExtras in runtime/meeting.h.
   const char *linked_name; // "" if this link does not know it
-  ListedPointers pointers;
+  Module *pointer_list;
+  Modules exporting; // for each module and copy of the image: itself, or what link/joined/exports.h makes of it
+  Bytes optimized;
 } JoinedExtras;
 
 // What takes the calls of the plan's modules, and joins them to the other files' when it is loaded.
@@ -18,7 +19,8 @@ const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtra
 
 typedef struct {
   uint64_t key;
-  bool is_requested, is_plain; // as in runtime/marks.h
+  bool is_requested; // these two as in runtime/marks.h
+  uint64_t is_plain;
   Table identities;            // id -> JoinedModule
 } StoredDescription;
 

@@ -5,9 +5,10 @@
 #include "device/names.h"
 #include "format/cubin.h"
 #include "link/nvidia/recipe.h"
-#include "runtime/bound/bound_code.h"
+#include "runtime/bound/image_source.h"
 #include "runtime/ptx/entry.h"
 #include "runtime/ptx/writer.h"
+#include "link/joined/optimized_ptx.h"
 
 static const char *text_of_span(Span span) { return copy_text(span.at, span_size(span)); }
 
@@ -113,73 +114,11 @@ static GrowingText list_for(Listing *listing, unsigned architecture, uint32_t ve
   return text;
 }
 
-static PtxProgram program_for(Modules modules, unsigned architecture) {
-  PtxProgram program = {0};
-  EACH(module, modules) {
-    const char *text = ptx_in_fatbin(module->fatbin.data, architecture).text;
-    if (text) add_ptx_module(&program, text, 0);
-  }
-  resolve_ptx_names(&program);
-  return program;
-}
-
-// Static functions
-
-static Bytes cubin_that_exports(const Module *module, const Code *code, const Table *functions) {
-  enum { SHT_SECOND_SYMTAB = 0x70000085 }; // from sm_100 on
-  Cubin cubin = open_cubin(module->file, code);
-  Buffer copy = {0};
-  EACH(table, cubin.elf->sections) {
-    if (table->header.sh_type != SHT_SYMTAB && table->header.sh_type != SHT_SECOND_SYMTAB) continue;
-    Bytes names = cubin.elf->sections.items[table->header.sh_link].bytes;
-    for (size_t at = 0; at + sizeof(Elf64_Sym) <= table->bytes.size; at += sizeof(Elf64_Sym)) {
-      const char *name = take_text(&(Bytes[]){bytes_from(names, little_endian(table->bytes, at, 4))}[0]);
-      size_t info = table->header.sh_offset + at + offsetof(Elf64_Sym, st_info);
-      if (cubin.elf->bytes.data[info] != ELF64_ST_INFO(STB_LOCAL, STT_FUNC) || !name ||
-          !table_has(functions, name))
-        continue;
-      if (!copy.size) put_bytes(&copy, cubin.elf->bytes);
-      copy.data[info] = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
-    }
-  }
-  close_cubin(cubin);
-  return contents_of(copy);
-}
-
-static Bytes ptx_that_exports(const Module *module, const Code *code, const Table *functions) {
-  const char *text = unpack_text(module->file, code), *rest = text;
-  Buffer copy = {0};
-  EACH_POINTER(const PtxItem, item, add_ptx_module(&(PtxProgram){0}, text, 0)->items) {
-    if (item->kind != PTX_FUNCTION || item->linkage != PTX_LOCAL ||
-        !table_has(functions, text_of_span(item->name)))
-      continue;
-    put_bytes(&copy, bytes_of(rest, (size_t)(item->head.at - rest)));
-    PUT_LITERAL(&copy, ".visible ");
-    rest = item->head.at;
-  }
-  if (copy.size) put_text(&copy, rest);
-  return contents_of(copy);
-}
-
-static Module *module_that_exports(Module *module, const Table *functions) {
-  Bytes fatbin = module->fatbin;
-  for (size_t i = 0; functions->entries.count && i < module->codes.count; i++) {
-    const Code *code = &module->codes.items[i];
-    if (code->packing == PACKED_UNKNOWN || code->size != code->total) continue;
-    Bytes changed = code->kind == CODE_CUBIN ? cubin_that_exports(module, code, functions)
-                    : code->kind == CODE_PTX ? ptx_that_exports(module, code, functions)
-                                             : (Bytes){0};
-    if (changed.size)
-      fatbin = with_code_replaced(fatbin, &read_fatbin(module->file, fatbin).items[i], changed);
-  }
-  return fatbin.data == module->fatbin.data ? module : new_module(module->object, module->id, fatbin);
-}
-
 // The module
 
 static void add_forms(Listing *listing, Arch arch, bool is_machine_code, uint32_t version,
                       const DeviceLink *link, Buffer *entries) {
-  PtxProgram program = program_for(listing->users, arch.number);
+  PtxProgram program = ptx_program_of(listing->users, arch.number);
   GrowingText text = list_for(listing, arch.number, version, &program), fatbin = {0};
   if (is_machine_code) {
     const char *cubin = scratch_path("pointers.cubin"),
@@ -205,7 +144,7 @@ ListedPointers list_pointers(Modules modules, const DeviceLink *link) {
     EACH(code, module->codes)
       if (code->kind == CODE_PTX && (code->major << 16 | code->minor) > version)
         version = code->major << 16 | code->minor;
-  if (!version) return (ListedPointers){NULL, modules};
+  if (!version) return (ListedPointers){0};
   listing.reserves_registers = allows_32_registers(modules);
   Buffer entries = {0};
   Table forms = {0};
@@ -216,8 +155,5 @@ ListedPointers list_pointers(Modules modules, const DeviceLink *link) {
         add_forms(&listing, code->arch, code->kind == CODE_CUBIN, version, link, &entries);
   Bytes fatbin = fatbin_of_entries(contents_of(entries));
   const char *id = format("_cudasep_pointers_%s", digest_name(digest_of(fatbin)));
-  return (ListedPointers){
-      new_module(listing.users.items[0]->object, id, fatbin),
-      MAP(Modules, module, modules,
-          uses_pointers(module) ? module_that_exports(module, &listing.statics) : module)};
+  return (ListedPointers){new_module(listing.users.items[0]->object, id, fatbin), listing.statics};
 }

@@ -9,8 +9,7 @@
 
 typedef struct {
   Module *list; // NULL if the modules use no pointers to functions, or have no PTX
-  Modules
-      modules; // those given. One whose static functions the list names is replaced by one that exports them
+  Table statics; // the static functions that it names, which their modules must export
 } ListedPointers;
 
 ListedPointers list_pointers(Modules modules, const DeviceLink *link);

@@ -266,6 +266,9 @@ LinkOutcome fast_link(const FastLink *link) {
   }
   if (!as_expected && !link->stub_source && !run_command(&stub_job(link, object)->command)) return unknown;
   outcome.object = open_device_link(object);
-  if (link->offers_variables) add_record(outcome.object->draft, OFFER_RECORD, (Bytes){0});
+  if (link->offers_variables) {
+    add_record(outcome.object->draft, OFFER_RECORD, (Bytes){0});
+    withdraw_dropped_offers(outcome.object, linked_images(link));
+  }
   return embed_images(outcome.object, linked_images(link)) ? outcome : unknown;
 }

@@ -5,10 +5,12 @@
 #include "device/names.h"
 #include "device/units.h"
 #include "link/nvidia/runtime_text.h"
+#include "format/cubin.h"
+#include "runtime/marks.h"
 
 bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
-         plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count;
+         plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count || plan->request.settings->is_linkable;
 }
 
 const char *listing_of(Strings ids) {
@@ -59,14 +61,30 @@ void define_copies(const Plan *plan, Strings *source) {
   }
 }
 
-const char *registrars_source(Strings ids, const char *statement) {
-  Strings source = STRINGS("static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION
+// Defines may_register(); see runtime/fresh_copies.h.
+static const char *freshness_source(const Plan *plan) {
+  Strings rows = {0};
+  EACH(copy, plan->copied.entries) {
+    const Module *module = copy->value;
+    if (has_form(module->codes, CODE_LTO) && is_shared_library(module->object) && !is_device_runtime(module->id))
+      PUSH(rows, format("{%s, %s, code%s, code%s_end}", c_string(library_name(module->object)),
+                        c_string(module_source(module->id)), module->id, module->id));
+  }
+  if (!rows.count) return "#define may_register() 1\n";
+  return format("%sstatic const ImportedCopy imported_copies[] = {%s};\n"
+                "#define may_register() are_copies_fresh(imported_copies, %zu)\n",
+                runtime_includes("allocation loaded_files fresh_copies"), join(rows, ",\n"), rows.count);
+}
+
+const char *registrars_source(const Plan *plan, Strings ids, const char *statement) {
+  Strings source = STRINGS(freshness_source(plan),
+                           "static const char ids[] __attribute__((aligned(1), section(\"" MODULE_ID_SECTION
                            "\"))) = \"\"\n");
   EACH(id, ids) ADD(&source, "\"def ", id, "\\0\"\n");
-  PUSH(source,
-       format(";\nstatic __attribute__((used)) void cudasep_arrive(Callback callback,\n"
-              "  const Wrapper *module, unsigned number, void (*keep)(const void *)) { keep(ids); %s; }\n",
-              statement));
+  PUSH(source, format(";\nstatic __attribute__((used)) void cudasep_arrive(Callback callback,\n"
+                      "  const Wrapper *module, unsigned number, void (*keep)(const void *)) {\n"
+                      "  keep(ids);\n  if (!may_register()) return;\n  %s;\n}\n",
+                      statement));
   for (size_t i = 0; i < ids.count; i++)
     PUSH(source, format("DEFINE_REGISTRAR(\"" REGISTRAR "%s\", %zu)\n", ids.items[i], i));
   return join(source, "");
@@ -80,9 +98,16 @@ const char *wrapper_expression(const Plan *plan, Strings *source, const char *id
   return format("&" WRAPPER "%s", id);
 }
 
-// Rows for the OfferedVariables of runtime/marks.h; none if no variable is state.
-static Strings offered_variables(LinkedImages images) {
-  Strings rows = {0};
+typedef struct {
+  const DeviceSymbol *symbol;
+  size_t image;
+} Offer;
+
+typedef VECTOR(Offer) Offers;
+
+// The OfferedVariables of runtime/marks.h; none if no variable is state.
+static Offers offered_variables(LinkedImages images) {
+  Offers offers = {0};
   Table seen = {0};
   bool has_state = false;
   EACH(linked, images)
@@ -95,16 +120,18 @@ static Strings offered_variables(LinkedImages images) {
           continue;
         has_state |= !symbol->read_only;
         if (table_add(&seen, symbol->name, NULL))
-          PUSH(rows, format("{%s, %ju, %d, %td}", c_string(symbol->name), (uintmax_t)symbol->size,
-                            symbol->kind == DEVICE_CONSTANT, linked - images.items));
+          PUSH(offers, (Offer){symbol, INDEX_IN(images, linked)});
       }
     }
-  return has_state ? rows : (Strings){0};
+  return has_state ? offers : (Offers){0};
 }
 
-static const char *offer_source(Strings rows) {
-  if (!rows.count) return "#define OFFER 0\n";
-  return format("static const OfferedVariable offered[] = {%s};\nstatic char shadows[%zu];\n"
+static const char *offer_source(Offers offers) {
+  if (!offers.count) return "#define OFFER 0\n";
+  Strings rows = MAP(Strings, offer, offers,
+                     format("{%s, %ju, %d, %zu}", c_string(offer->symbol->name), (uintmax_t)offer->symbol->size,
+                            offer->symbol->kind == DEVICE_CONSTANT, offer->image));
+  return format("static const OfferedVariable offered[] __attribute__((used)) = {%s};\nstatic char shadows[%zu];\n"
                 "static const OfferedVariables offer __attribute__((used)) = {__cudaRegisterFatBinary, %zu, "
                 "offered, shadows};\n"
                 "DEFINE_MARK(3, offer);\n#define OFFER &offer\n",
@@ -148,6 +175,19 @@ const char *image_wrappers_source(size_t count) {
   return join(source, "");
 }
 
+// See runtime/linkable/private_library.h. Such a library has one image.
+static const char *linkable_source(const Plan *plan, const Image *image) {
+  Strings source = STRINGS("#include \"runtime/linkable/private_library.h\"\n"), wrappers = {0};
+  EACH(module, code_of_image(image)) PUSH(wrappers, wrapper_expression(plan, &source, module->id));
+  Bytes record = joined_record(&(JoinedContents){.group = "", .private_name = "", .image = image});
+  PUSH(source, included_bytes(EXTRAS_SECTION, "record", 1, record));
+  PUSH(source, format("static const Wrapper *const linkable_modules[] = {%s};\n"
+                      "static const PrivateLibrary cudasep_library __attribute__((used)) = {\n"
+                      "  record, record_end, linkable_modules, &image0.handle};\n",
+                      join(wrappers, ", ")));
+  return join(source, "");
+}
+
 const char *private_stub_source(const Plan *plan, LinkedImages images, bool offers_variables) {
   Tables tables = {0};
   define_copies(plan, &tables.definitions);
@@ -159,12 +199,13 @@ const char *private_stub_source(const Plan *plan, LinkedImages images, bool offe
   }
   Strings source = {0};
   ADD(&source, runtime_includes("registration"),
-      offer_source(offers_variables ? offered_variables(images) : (Strings){0}),
+      offer_source(offers_variables ? offered_variables(images) : (Offers){0}),
       format("static const Wrapper wrappers[%zu];\n", images.count), join(tables.definitions, ""),
       format("static const Caller callers[] = {%s{0}};\n", join(tables.callers, "")),
-      registrars_source(tables.ids, "const Caller *it = &callers[number];\n"
+      registrars_source(plan, tables.ids, "const Caller *it = &callers[number];\n"
                                     "  if (it->image) call_in(it->image, it->slot, callback, module)"),
       image_wrappers_source(images.count));
+  if (plan->request.settings->is_linkable) PUSH(source, linkable_source(plan, images.items[0].image));
   return join(source, "");
 }
 
@@ -198,4 +239,36 @@ bool embed_images(InputObject *stub, LinkedImages images) {
     draft_add_relocation(stub->draft, table->header.sh_info, *relocation);
   }
   return true;
+}
+
+static Table variables_of_image(const LinkedImage *linked) {
+  Buffer fatbin = {0};
+  EACH(piece, linked->pieces) put_bytes(&fatbin, *piece);
+  Codes cubins = FILTER(Codes, code, read_fatbin("the new image", contents_of(fatbin)), is_readable_cubin(code));
+  Table names = {0};
+  EACH(code, cubins) {
+    Cubin cubin = open_cubin("the new image", code);
+    table_add(&names, "", NULL); // it has machine code
+    EACH(symbol, cubin.symbols)
+      if (symbol->defined && symbol->type != STT_FUNC) table_add(&names, format("%s", symbol->name), NULL);
+    close_cubin(cubin);
+  }
+  return names;
+}
+
+void withdraw_dropped_offers(InputObject *stub, LinkedImages images) {
+  const Symbol *table = FIND(symbol, stub->object->symbols, same(symbol->name, "offered"));
+  if (!table) return;
+  Buffer contents = {0};
+  put_bytes(&contents, draft_contents(stub->draft, table->section));
+  Offers offers = offered_variables(images);
+  Table *kept = allocate(images.count, sizeof *kept);
+  EACH(offer, offers) {
+    Table *names = &kept[offer->image];
+    if (!names->entries.count) *names = variables_of_image(&images.items[offer->image]);
+    if (!names->entries.count || table_has(names, offer->symbol->name)) continue;
+    size_t row = table->value + INDEX_IN(offers, offer) * sizeof(OfferedVariable);
+    memcpy(contents.data + row + offsetof(OfferedVariable, image), &(unsigned){NO_IMAGE_HAS_IT}, sizeof(unsigned));
+  }
+  draft_set_contents(stub->draft, table->section, contents_of(contents));
 }

@@ -31,6 +31,9 @@ InputObject *open_device_link(const char *path);
 // False if the stub is not as expected.
 bool embed_images(InputObject *stub, LinkedImages images);
 
+// Marks the offered variables that nvlink has dropped, so that nobody asks the CUDA runtime for them in vain.
+void withdraw_dropped_offers(InputObject *stub, LinkedImages images);
+
 const char *c_string(const char *text); // as a literal
 
 // Pieces of a generated stub's source.
@@ -39,6 +42,6 @@ const char *included_bytes(const char *section, const char *label, size_t alignm
 void define_copies(const Plan *plan, Strings *source);
 const char *wrapper_expression(const Plan *plan, Strings *source, const char *id); // may add a declaration
 // The registrar of each of `ids` runs `statement`, which sees `callback`, `module` and the id's `number`.
-const char *registrars_source(Strings ids, const char *statement);
+const char *registrars_source(const Plan *plan, Strings ids, const char *statement);
 // The array `wrappers`, over the empty image section. The lists `fatbins0` and so on come before it.
 const char *image_wrappers_source(size_t count);

@@ -53,6 +53,8 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   if (!link->member && joins(plan->request.settings))
     return "a joined link makes its own, since it sees the libraries";
   if (!link->member && is_joined(link->object->elf, NULL)) return "it is joined, and this link is not";
+  if (!link->member && plan->request.settings->is_linkable && !defines_symbol(link->object, LINKABLE_FUNCTION))
+    return "it is not linkable";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->request.is_program && has_absolute_addresses(link->object))
     return "it is not position-independent";

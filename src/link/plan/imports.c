@@ -35,14 +35,43 @@ static bool may_change(const Plan *plan, Object *library, const DeviceNode *node
          !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name);
 }
 
+// Optimized with -dlto, a library's kernels have a constant in place of a variable that none of them writes.
+static bool has_become_constant(Object *library, const char *variable) {
+  Modules modules = embedded_modules(library);
+  if (!ANY(module, modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id))) return false;
+  DeviceSymbols linked = {0};
+  read_code_symbols(library->name, read_fatbin(library->name, section_bytes(library->elf, IMAGE_SECTION)), ONE_FORM, &linked);
+  DeviceGraph graph = {0};
+  add_modules_to_graph(&graph, modules);
+  bool *used = no_nodes(&graph);
+  EACH(symbol, linked) {
+    const DeviceNode *node = node_named(&graph, symbol->name);
+    if (same(symbol->name, variable)) return false;
+    if (node && symbol->kind == DEVICE_KERNEL) used[node->number] = true;
+  }
+  const DeviceNode *node = node_named(&graph, variable);
+  return node && with_uses(&graph, used)[node->number];
+}
+
+// Machine code reads a constant from its own image's bank. Only PTX can be made to read the library's.
+static bool reads_constant_without_ptx(const Plan *plan, const DeviceNode *variable) {
+  return variable->symbol.kind == DEVICE_CONSTANT &&
+         ANY(user, variable->users, !has_form(plan->modules.items[user->module]->codes, CODE_PTX));
+}
+
 // Why the copy cannot use the library's variable, or NULL.
-static const char *obstacle_to_sharing(Plan *plan, const Object *library, const DeviceNode *variable) {
+static const char *obstacle_to_sharing(Plan *plan, Object *library, const DeviceNode *variable) {
   if (!is_shared_library(library)) return "That is no shared library";
   if (!plan->request.can_bind_variables || !imports_symbol(library, "__cudaRegisterFatBinary"))
     return "For that, both need the shared CUDA runtime (-cudart shared)";
   const JoinedFile *member = member_record_of(library->elf);
   if (member ? !member->has_details : !has_record(library->elf, OFFER_RECORD))
     return "For that, the library must be linked by this release of cudasep";
+  if (reads_constant_without_ptx(plan, variable))
+    return "For that, the code that reads it must be compiled with PTX (-gencode arch=compute_NN,code=compute_NN)";
+  if (!member && has_become_constant(library, variable->symbol.name))
+    return "With -dlto, the library's link has made a constant of it; link the library with --cudasep-linkable, which "
+           "keeps every variable";
   if (!member)
     return variable->symbol.managed ? "It is managed, so only a joined library can offer it" : NULL;
   const Settings *settings = plan->request.settings;
@@ -61,7 +90,7 @@ static void judge_what_it_reaches(Plan *plan, const DeviceGraph *graph, const De
     if (!reached[node->number]) continue;
     // The copy may call back into this link's own code.
     bool is_own = node->symbol.defined && !is_copy(plan, node) && !node->symbol.weak;
-    const Object *holder = is_copy(plan, node) ? plan->modules.items[node->module]->object : module->object;
+    Object *holder = is_copy(plan, node) ? plan->modules.items[node->module]->object : module->object;
     bool has_state = !is_own && may_change(plan, module->object, node);
     const char *obstacle = has_state ? obstacle_to_sharing(plan, holder, node) : NULL;
     plan->imports_state |= has_state;

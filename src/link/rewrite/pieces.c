@@ -120,10 +120,17 @@ void add_follower(const Carrier *carrier, const FollowerTable *table) {
 
 const char *joining_prefix(const Carrier *carrier) { return private_name(carrier, "joining", ""); }
 
-void add_joining(const Carrier *carrier, const Object *stub) {
+// The stub defines the piece's data, as static symbols.
+static void add_piece_to_stub(const Carrier *carrier, const char *name, const Object *stub) {
   Table supplied = {0};
   EACH(symbol, stub->symbols)
-    if (IS_ONE_OF(symbol->name, "cudasep_member", "cudasep_code_digest"))
+    if (IS_ONE_OF(symbol->name, "cudasep_member", "cudasep_code_digest", "cudasep_library"))
       *TABLE_ITEM(&supplied, symbol->name, size_t) = INDEX_IN(stub->symbols, symbol);
-  add_piece(carrier, "member/joining", &supplied);
+  add_piece(carrier, name, &supplied);
+}
+
+void add_joining(const Carrier *carrier, const Object *stub) { add_piece_to_stub(carrier, "member/joining", stub); }
+
+void add_private_ptx(const Carrier *carrier, const Object *stub) {
+  add_piece_to_stub(carrier, "linkable/private_ptx", stub);
 }

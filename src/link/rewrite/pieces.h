@@ -26,3 +26,5 @@ void add_follower(const Carrier *carrier, const FollowerTable *table);
 // the piece, by names that start with this prefix.
 const char *joining_prefix(const Carrier *carrier);
 void add_joining(const Carrier *carrier, const Object *stub);
+
+void add_private_ptx(const Carrier *carrier, const Object *stub); // for a private library that is linkable

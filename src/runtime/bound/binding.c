@@ -19,14 +19,12 @@ typedef struct {
 } LockedWork;
 
 static void run_locked_work(void *context) {
-  enum { RELAXED_CAPTURE = 2 };
   static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   const LockedWork *locked = context;
-  int mode = RELAXED_CAPTURE;
   pthread_mutex_lock(&lock);
-  RUNTIME(cudaThreadExchangeStreamCaptureMode, int *)(&mode);
+  int mode = exchange_capture_mode(RELAXED_CAPTURE);
   locked->work(locked->context);
-  RUNTIME(cudaThreadExchangeStreamCaptureMode, int *)(&mode);
+  exchange_capture_mode(mode);
   pthread_mutex_unlock(&lock);
 }
 
@@ -111,8 +109,7 @@ static unsigned char *link_for_architecture(BoundCodeRequest request, bool expla
   if (request.exchanges_pointers && image->needs_base && !is_possible) {
     if (explains)
       explain_failure(image,
-                      "pointers to device functions cannot be shared with an image that was stored in parts "
-                      "or with -dlto",
+                      "pointers to device functions cannot be shared with an image that was stored in parts",
                       "", OPEN_THEM_EARLIER);
     return NULL;
   }
@@ -128,6 +125,8 @@ static void find_own_modules(const JoinedImage *image, Map *own_modules, bool *h
   EACH_FILE(file, &loader.set) {
     if (file->image != image) continue;
     *has_joined_file |= !file->is_private;
+    JoinedModule *optimized = ((KnownFile *)file)->optimized;
+    if (optimized) map_put(own_modules, (uintptr_t)optimized, optimized);
     EACH_MODULE(module, file)
       if (!(module->flags & MODULE_IS_COPY)) map_put(own_modules, (uintptr_t)module->original, module);
   }
@@ -154,7 +153,8 @@ static bool pin_variables(Binding *binding, const Needs *needs, unsigned char *c
 // The image registers once, so it is linked for every GPU of the machine. Only the current one must succeed.
 static bool link_binding(JoinedImage *image, Binding *binding, GrowingText *fatbin) {
   Map own_modules = {0};
-  BoundCodeRequest request = {.image = image,
+  BoundCodeRequest request = {
+                              .image = image,
                               .own_modules = &own_modules,
                               .foreign_variables = &binding->homes,
                               .exchanges_pointers = image->base && image->base->flags & MODULE_USES_POINTERS,

@@ -2,6 +2,8 @@
 
 #include "runtime/bound/image_source.h"
 #include "runtime/bound/support_module.h"
+#include "runtime/bound/translations.h"
+#include "runtime/joined/optimized.h"
 #include <string.h>
 
 typedef struct {
@@ -103,14 +105,12 @@ static bool portable_code_calls(const CodeDraft *draft, const char *function) {
   return item && item->is_needed[PORTABLE_VERSION];
 }
 
-// Each function has a pointer from each image, and the table is at most a quarter full.
+// Each function has a pointer from each image.
 static unsigned translation_bits_for(const CodeDraft *draft) {
   size_t pointers = 0;
   for (const JoinedImage *image = draft->request->image; image; image = image->base)
     pointers += draft->source.program.pointed_to.count;
-  unsigned bits = 4;
-  while ((size_t)1 << bits < 4 * pointers) bits++;
-  return bits;
+  return bits_for_translations(pointers);
 }
 
 static size_t bank_slots_for(const CodeDraft *draft) {
@@ -124,8 +124,20 @@ static size_t bank_slots_for(const CodeDraft *draft) {
   return taken + 8 * MOST_BANK_SLOTS < CONSTANT_BANK_SIZE ? MOST_BANK_SLOTS : 0;
 }
 
+// The driver need not compile a kernel whose optimized version runs in its place. A module that several files
+// hold may serve one that has no such version.
+static void leave_out_replaced_kernels(CodeDraft *draft) {
+  EACH_SOURCE(module, &draft->source) {
+    const JoinedModule *own = map_get(draft->request->own_modules, (uintptr_t)module->module);
+    if (!module->ptx || own != module->module || !own->file->uses_optimized) continue;
+    EACH_POINTER(PtxItem, item, module->ptx->items)
+      item->is_replaced = item->kind == PTX_KERNEL && has_optimized_kernel(own->file, span_hash(item->name));
+  }
+}
+
 static void find_needed_code(CodeDraft *draft) {
   ImageSource *source = &draft->source;
+  leave_out_replaced_kernels(draft);
   EACH_SOURCE(module, source) {
     if (is_own_module(draft, module)) require_source(source, module);
     require_own_variables(draft, module);
@@ -167,15 +179,8 @@ static void number_functions(CodeDraft *draft) {
   }
 }
 
-// Nothing writes to these, so the host can read the first image's pointers from them at any time.
-static bool is_list_of_pointers(const PtxItem *item) {
-  return item->kind == PTX_GLOBAL &&
-         (span_has(item->name, "_ZTV") || span_has(item->name, POINTER_LIST_NAME)) && !item->has_one_copy;
-}
-
 static void find_pointers_in_list(CodeDraft *draft, const PtxItem *list, bool *is_found) {
-  uint64_t size = 0;
-  for (PtxValue value = {0}; next_ptx_value(list, &value);) size = value.offset + 8;
+  uint64_t size = size_of_pointer_list(list);
   for (PtxValue value = {0}; next_ptx_value(list, &value);) {
     if (!value.pointee || !value.pointee->is_pointed_to || value.is_later_byte) continue;
     size_t number = number_of_function(draft, value.pointee);

@@ -7,9 +7,6 @@
 #include "runtime/bound/needs.h"
 #include "runtime/joined/set.h"
 
-// With this in its name, a variable lists the functions that a file takes the addresses of, outside vtables.
-#define POINTER_LIST_NAME "__cudasep_pointers"
-
 enum { FEWEST_REGISTERS = 24 }; // that a kernel has if it makes calls
 
 typedef struct {

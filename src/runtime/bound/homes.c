@@ -10,11 +10,7 @@ void *address_of(const Alias *alias) {
     RUNTIME(__cudaInitModule, void **)(alias->handle);
     return alias->shadow;
   }
-  void *address = NULL;
-  int earlier_error = RUNTIME(cudaPeekAtLastError, void)();
-  if (!RUNTIME(cudaGetSymbolAddress, void **, const void *)(&address, shadow_of(alias))) return address;
-  if (!earlier_error) RUNTIME(cudaGetLastError, void)();
-  return NULL;
+  return address_of_shadow(shadow_of(alias));
 }
 
 Alias *alias_in(JoinedImage *image, const JoinedVariable *variable) {

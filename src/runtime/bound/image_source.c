@@ -38,7 +38,7 @@ static void pin_variable(ImageSource *source, const JoinedModule *user, uint64_t
   source->constant = variable;
 }
 
-static bool defines_name(const JoinedModule *module, uint64_t name) {
+bool defines_name(const JoinedModule *module, uint64_t name) {
   EACH_SYMBOL(symbol, module)
     if (symbol->hash == name && symbol->flags & SYMBOL_DEFINED) return true;
   return false;
@@ -103,4 +103,15 @@ void free_image_source(ImageSource *source) {
   carried_free((void *)source->pinned.items);
   map_clear(&source->variables);
   map_clear(&source->pins);
+}
+
+bool is_list_of_pointers(const PtxItem *item) {
+  return item->kind == PTX_GLOBAL && item->is_definition && !item->has_one_copy &&
+         (span_has(item->name, "_ZTV") || span_has(item->name, POINTER_LIST_NAME));
+}
+
+size_t size_of_pointer_list(const PtxItem *list) {
+  size_t size = 0;
+  for (PtxValue value = {0}; next_ptx_value(list, &value);) size = value.offset + 8;
+  return size;
 }

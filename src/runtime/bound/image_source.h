@@ -31,6 +31,15 @@ CARRIED void require_source(ImageSource *source, ModuleSource *module); // all o
 CARRIED void require_opaque_modules(ImageSource *source);
 CARRIED void free_image_source(ImageSource *source);
 
+CARRIED bool defines_name(const JoinedModule *module, uint64_t name); // by its record
+
+// With this in its name, a variable lists the functions that a file takes the addresses of, outside vtables.
+#define POINTER_LIST_NAME "__cudasep_pointers"
+
+// Such a variable, or a vtable. Nothing writes to them, so the host can read an image's pointers there.
+CARRIED bool is_list_of_pointers(const PtxItem *item);
+CARRIED size_t size_of_pointer_list(const PtxItem *list);
+
 // NOLINTBEGIN(bugprone-macro-parentheses): a name
 #define EACH_SOURCE(module, source)                                                                          \
   for (ModuleSource *module = (source)->modules; module < (source)->modules + (source)->module_count;        \

@@ -9,15 +9,17 @@ static void write_address_table(const char *space, const char *name, size_t coun
   append_format(out, "};\n");
 }
 
-static void write_refusal(const char *text, GrowingText *out) {
-  append_format(out, ".global .b8 refusal[%zu] = {", strlen(text) + 1);
+void write_refusal(const char *text, bool declares_assert, GrowingText *out) {
+  append_format(out, ".global .b8 cudasep_refusal[%zu] = {", strlen(text) + 1);
   for (const char *at = text; *at; at++) append_format(out, "%u, ", (unsigned char)*at);
+  append_format(out, "0};\n");
+  if (declares_assert)
+    append_format(out,
+                  ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, "
+                  ".param .b64 e);\n");
   append_format(out,
-                "0};\n"
-                ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, "
-                ".param .b64 e);\n"
-                ".visible .func " REFUSAL_NAME "() {\n.reg .b64 %%text, %%nothing;\n"
-                "cvta.global.u64 %%text, refusal;\nadd.u64 %%nothing, %%text, %zu;\n"
+                ".weak .func " REFUSAL_NAME "() {\n.reg .b64 %%text, %%nothing;\n"
+                "cvta.global.u64 %%text, cudasep_refusal;\nadd.u64 %%nothing, %%text, %zu;\n"
                 "call __assertfail, (%%text, %%nothing, 0, %%nothing, 1);\nret;\n}\n",
                 strlen(text));
 }
@@ -76,7 +78,7 @@ void write_support_module(const PtxProgram *program, const PtxModule *model, con
   if (needs->translation_bits)
     append_format(out, ".visible .global .align 16 .u64 " TRANSLATIONS_NAME "[%zu];\n",
                   VERSION_COUNT * sizeof(Translation) / 8 << needs->translation_bits);
-  if (refusal) write_refusal(refusal, out);
+  if (refusal) write_refusal(refusal, true, out);
   if (needs->has_portable_versions) write_stack_probe(program, out);
   // A context gets a buffer for printf, and a heap, when a kernel that may use one is first launched.
   if (needs->needs_output) {

@@ -7,3 +7,6 @@
 // `model` is a module whose PTX version and target it takes.
 CARRIED void write_support_module(const PtxProgram *program, const PtxModule *model, const Needs *needs,
                                   const char *refusal, GrowingText *out);
+
+// The function REFUSAL_NAME, which prints the text as a failed assertion does.
+CARRIED void write_refusal(const char *text, bool declares_assert, GrowingText *out);

@@ -41,3 +41,9 @@ TranslationTable lay_out_translations(const PointerList *sources, unsigned bits)
   carried_free((void *)places);
   return table;
 }
+
+unsigned bits_for_translations(size_t source_count) {
+  unsigned bits = 4;
+  while ((size_t)1 << bits < 4 * source_count) bits++;
+  return bits;
+}

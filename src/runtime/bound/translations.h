@@ -13,5 +13,7 @@ typedef struct {
   uint64_t factor;      // an odd one
 } TranslationTable;
 
+CARRIED unsigned bits_for_translations(size_t source_count);
+
 // The sources fill at most a quarter of the table. Of two with one pointer, either counts.
 CARRIED TranslationTable lay_out_translations(const PointerList *sources, unsigned bits);

@@ -1,32 +1,7 @@
 #include "runtime/joined/cuda_calls.h"
 
-#include "runtime/meeting.h"
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-static Dl_info file_of(const void *address) {
-  Dl_info file = {.dli_fname = ""};
-  dladdr(address, &file);
-  return file;
-}
-
-// A preloaded tool's function comes first, but not that of a second runtime.
-void *runtime_function(void **cache, const char *name) {
-  void *function = LOAD(*cache);
-  if (function) return function;
-  function = dlsym(RTLD_DEFAULT, name);
-  Dl_info found = file_of(function), runtime = file_of((const void *)cudasep_member.base.runtime);
-  if (strstr(found.dli_fname, "libcudart") && strstr(runtime.dli_fname, "libcudart") &&
-      found.dli_fbase != runtime.dli_fbase)
-    function = dlsym(dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
-  STORE(*cache, function);
-  if (function) return function;
-  fprintf(stderr, "cudasep: the CUDA runtime has no %s; use the runtime of the toolkit that compiled this\n",
-          name);
-  abort();
-}
+#include <strings.h>
 
 uint64_t context_if_any(void) {
   int (*identify)(void *, unsigned long long *) = DRIVER(cuCtxGetId, void *, unsigned long long *);
@@ -61,4 +36,41 @@ KernelAttributes attributes_of_kernel(const void *stub) {
   KernelAttributes attributes = {0};
   RUNTIME(cudaFuncGetAttributes, KernelAttributes *, const void *)(&attributes, stub);
   return attributes;
+}
+
+unsigned architecture_of_device(int device) {
+  enum { MAJOR = 75, MINOR = 76 };
+  int major = 0, minor = 0;
+  RUNTIME(cudaDeviceGetAttribute, int *, int, int)(&major, MAJOR, device);
+  RUNTIME(cudaDeviceGetAttribute, int *, int, int)(&minor, MINOR, device);
+  return (unsigned)(10 * major + minor);
+}
+
+unsigned current_architecture(void) {
+  int device = 0;
+  RUNTIME(cudaGetDevice, int *)(&device);
+  return architecture_of_device(device);
+}
+
+bool copy_from_device(void *to, const void *from, size_t size) {
+  enum { BY_ADDRESSES = 4 };
+  void *stream = create_private_stream();
+  int error = RUNTIME(cudaMemcpyAsync, void *, const void *, size_t, int, void *)(to, from, size,
+                                                                                  BY_ADDRESSES, stream);
+  if (!error) error = RUNTIME(cudaStreamSynchronize, void *)(stream);
+  RUNTIME(cudaStreamDestroy, void *)(stream);
+  return !error;
+}
+
+void *address_of_shadow(const void *shadow) {
+  void *address = NULL;
+  int earlier_error = RUNTIME(cudaPeekAtLastError, void)();
+  if (!RUNTIME(cudaGetSymbolAddress, void **, const void *)(&address, shadow)) return address;
+  if (!earlier_error) RUNTIME(cudaGetLastError, void)();
+  return NULL;
+}
+
+int exchange_capture_mode(int mode) {
+  RUNTIME(cudaThreadExchangeStreamCaptureMode, int *)(&mode);
+  return mode;
 }

@@ -1,5 +1,5 @@
-// Finds the functions of the CUDA runtime, whose own names a joined file's forwarders hide. A lookup takes
-// the loader's lock, so the caller must hold none.
+// What the carried code asks of the CUDA runtime. It looks each function up by name, which takes the loader's
+// lock, so the caller must hold none.
 #pragma once
 #include "runtime/driver_calls.h"
 
@@ -19,6 +19,18 @@ CARRIED bool loads_modules_eagerly(void); // as with CUDA_MODULE_LOADING=EAGER
 
 // It waits for no other stream, and no other waits for it.
 CARRIED void *create_private_stream(void);
+
+// These wait for no kernel, and leave no error behind for the program.
+CARRIED bool copy_from_device(void *to, const void *from, size_t size);
+CARRIED void *address_of_shadow(const void *shadow); // NULL after a failure
+
+// In the relaxed mode, this thread may call CUDA although a stream is being captured. Returns the former
+// mode.
+enum { RELAXED_CAPTURE = 2 };
+CARRIED int exchange_capture_mode(int mode);
+
+CARRIED unsigned current_architecture(void); // 90 for sm_90
+CARRIED unsigned architecture_of_device(int device);
 
 // The start of the runtime's cudaFuncAttributes.
 typedef struct {

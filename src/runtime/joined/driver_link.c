@@ -4,20 +4,6 @@
 #include "runtime/ptx/entry.h"
 #include <stdio.h>
 
-unsigned architecture_of_device(int device) {
-  enum { MAJOR = 75, MINOR = 76 };
-  int major = 0, minor = 0;
-  RUNTIME(cudaDeviceGetAttribute, int *, int, int)(&major, MAJOR, device);
-  RUNTIME(cudaDeviceGetAttribute, int *, int, int)(&minor, MINOR, device);
-  return (unsigned)(10 * major + minor);
-}
-
-unsigned current_architecture(void) {
-  int device = 0;
-  RUNTIME(cudaGetDevice, int *)(&device);
-  return architecture_of_device(device);
-}
-
 DriverLink link_by_driver(const PointerList *fatbins, unsigned architecture) {
   enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, TARGET = 9, FATBIN_INPUT = 2, LOG_SIZE = 4096 };
   DriverLink link = {.log = carried_allocate(LOG_SIZE + 1, 1)};

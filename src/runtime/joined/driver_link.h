@@ -9,6 +9,3 @@ typedef struct {
 
 // The caller is between loads (runtime/joined/between_loads.h), and has a context.
 CARRIED DriverLink link_by_driver(const PointerList *fatbins, unsigned architecture);
-
-CARRIED unsigned current_architecture(void); // 90 for sm_90
-CARRIED unsigned architecture_of_device(int device);

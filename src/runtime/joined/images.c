@@ -1,8 +1,11 @@
 #include "runtime/joined/images.h"
 
+#include "runtime/growing.h"
 #include "runtime/joined/cuda_calls.h"
 #include "runtime/joined/forwarders.h"
 #include "runtime/joined/link_cache.h"
+#include "runtime/joined/optimized.h"
+#include <inttypes.h>
 #include <string.h>
 
 static void *registrars[3];          // the runtime's functions, in the order of the last three kinds of call
@@ -45,10 +48,19 @@ void register_kernel(void **handle, void *stub, const char *name) {
   ((KernelRegistrar *)registrars[0])(handle, stub, name, name, -1, NULL, NULL, NULL, NULL, NULL);
 }
 
+// The name under which the file's image has the version of a kernel that is to run.
+static const char *name_to_launch(const KnownFile *known, const char *kernel) {
+  if (!known->optimized || !has_optimized_kernel(&known->file, joined_hash(kernel))) return kernel;
+  GrowingText name = {0};
+  append_format(&name, "%s" OPTIMIZED_SUFFIX, kernel);
+  return name.data;
+}
+
 static void register_bound_entity(const LoadedImage *loaded, const Entity *entity) {
   if (map_get(&loader.entities, (uintptr_t)entity->host) != entity) return;
   if (!entity->variable)
-    register_kernel(loaded->handles[0], entity->host, entity->name);
+    register_kernel(loaded->handles[0], entity->host,
+                    name_to_launch((const KnownFile *)entity->module->file, entity->name));
   else if (!map_get(loaded->homes, joined_hash(entity->name)))
     register_variable(loaded->handles[0], entity->host, entity->variable);
 }
@@ -92,7 +104,10 @@ static void collect_entity(ForwardedCall *call) {
   if (!known->has_entities[calling_module - known->file.modules])
     add_entity(known, *argument_of(call, 1), *argument_of(call, 3), kind == CALL_REGISTERS_KERNEL);
   call->target = registrars[kind - CALL_REGISTERS_KERNEL];
-  if (*argument_of(call, 0) == &no_image) answer_call(call, 0);
+  if (*argument_of(call, 0) == &no_image)
+    answer_call(call, 0);
+  else if (kind == CALL_REGISTERS_KERNEL)
+    *argument_of(call, 2) = *argument_of(call, 3) = (void *)name_to_launch(known, *argument_of(call, 3));
 }
 
 static bool has_new_callback(const KnownFile *known, size_t module) {
@@ -174,6 +189,34 @@ static void register_for_driver(JoinedImage *image, MemberBase *first) {
   loaded->handles[0] = register_part(image, &first->wrapper, image->modules, image->module_count);
 }
 
+static JoinedModule *module_of_optimized(JoinedFile *file) {
+  GrowingText id = {0};
+  append_format(&id, "optimized %" PRIx64, file->optimized->digest[0]);
+  JoinedModule *module = CREATE(JoinedModule);
+  *module = (JoinedModule){.file = file,
+                           .id = id.data,
+                           .source = "the optimized kernels",
+                           .origin = "",
+                           .code_hash = file->optimized->digest[0],
+                           .digest = {file->optimized->digest[0], file->optimized->digest[1]},
+                           .flags = MODULE_IS_COPY,
+                           .original = module,
+                           .fatbin = fatbin_of_optimized(file->optimized)};
+  return module;
+}
+
+// A stored image has those that its link could use, which may not be all that are here now.
+static void add_optimized_kernels(JoinedImage *image, const StoredImage *stored) {
+  bool is_possible = !stored || stored->is_plain == (key_of_optimized(&loader.set, image) | 1);
+  EACH_FILE(file, &loader.set) {
+    if (file->image != image) continue;
+    KnownFile *known = (KnownFile *)file;
+    file->uses_optimized = is_possible && can_use_optimized(&loader.set, file);
+    known->optimized = file->uses_optimized ? module_of_optimized(file) : NULL;
+    if (known->optimized) append_to_image(image, known->optimized);
+  }
+}
+
 void register_image(JoinedImage *image) {
   LoadedImage *loaded = CREATE(LoadedImage);
   STORE(image->loaded, loaded);
@@ -181,6 +224,7 @@ void register_image(JoinedImage *image) {
   EACH_FILE(file, &loader.set)
     if (file->image == image && !first) first = ((KnownFile *)file)->member;
   if (!image->is_bound) loaded->stored = map_get(&loader.stored_images, image->key);
+  add_optimized_kernels(image, loaded->stored);
   if (image->is_bound) {
     register_modules(image, NULL, &no_image);
     STORE(loader.has_bound_image, 1);

@@ -62,7 +62,8 @@ bool read_joined_record(RecordCursor *cursor, JoinedFile *file) {
   if (strcmp(next_text(cursor), JOINED_HEADING) != 0) return false;
   file->group = next_text(cursor);
   file->module_count = next_count(cursor);
-  file->modules = carried_allocate(file->module_count + 1, sizeof(JoinedModule)); // the leader may add one
+  file->modules =
+      carried_allocate(file->module_count + 1, sizeof(JoinedModule)); // one spare: the pointer list
   EACH_MODULE(module, file) {
     module->file = file;
     read_module(cursor, module);

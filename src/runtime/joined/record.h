@@ -81,9 +81,11 @@ struct JoinedFile {
   const char *const *needed; // the sonames of the libraries that it needs, and then NULL; or NULL
   const char *group;         // it joins only files with the same one; "" for none
   bool has_details;
-  bool imports_state; // its kernels reach a variable of a library that it does not join
-  bool is_private;    // it is in the set for that alone, and offers nothing
-  unsigned flags;     // of all its modules
+  bool has_extras;                          // see MemberExtras in runtime/meeting.h
+  const struct OptimizedKernels *optimized; // or NULL
+  bool imports_state;                       // its kernels reach a variable of a library that it does not join
+  bool is_private;                          // it is in the set for that alone, and offers nothing
+  unsigned flags;                           // of all its modules
   JoinedModule *modules;
   size_t module_count;
 
@@ -91,6 +93,7 @@ struct JoinedFile {
   JoinedFile *next;    // in the order of loading
   JoinedFile *tied_to; // leads to the one file that stands for all that are tied
   JoinedImage *image;  // that it registers with; NULL while it has none
+  bool uses_optimized; // its image has its optimized kernels
   bool is_superseded;  // a later file is a new build of the same library
   JoinVerdict verdict;
   const JoinedFile *other; // with which it clashes, or whose state it cannot reach

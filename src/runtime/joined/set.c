@@ -230,6 +230,18 @@ static bool can_stand_together(const Draft *draft, const JoinedSymbol *a, const 
   return are_related(draft->set, a->module->file, b->module->file);
 }
 
+void append_to_image(JoinedImage *image, JoinedModule *original) {
+  if (image->module_count == image->capacity) {
+    JoinedModule **larger =
+        carried_allocate(image->capacity = 2 * image->capacity + 8, sizeof(JoinedModule *));
+    if (image->module_count) memcpy(larger, image->modules, image->module_count * sizeof(JoinedModule *));
+    carried_free(image->modules);
+    image->modules = larger;
+  }
+  image->modules[image->module_count++] = original;
+  map_put(&image->held, (uintptr_t)original, original);
+}
+
 // `module` is the one that was asked for. The image takes its original.
 static bool take_module(Draft *draft, JoinedModule *module) {
   JoinedImage *image = draft->image;
@@ -252,17 +264,9 @@ static bool take_module(Draft *draft, JoinedModule *module) {
     bool lives_elsewhere = variable->flags & VARIABLE_IS_STATE && module->original->holder;
     if (variable->flags & VARIABLE_IS_CONSTANT && !lives_elsewhere) draft->constant_size += variable->size;
   }
-  if (image->module_count == image->capacity) {
-    JoinedModule **larger =
-        carried_allocate(image->capacity = 2 * image->capacity + 8, sizeof(JoinedModule *));
-    if (image->module_count) memcpy(larger, image->modules, image->module_count * sizeof(JoinedModule *));
-    carried_free(image->modules);
-    image->modules = larger;
-  }
-  image->modules[image->module_count++] = module->original;
+  append_to_image(image, module->original);
   image->flags |= module->flags;
   image->has_early_file |= !module->file->has_details;
-  map_put(&image->held, (uintptr_t)module->original, module->original);
   return true;
 }
 

@@ -48,6 +48,7 @@ CARRIED void add_joined_file(JoinedSet *set, JoinedFile *file);
 CARRIED void place_files(JoinedSet *set, bool may_replace);
 CARRIED void dissolve_image(JoinedSet *set, JoinedImage *image);
 
+CARRIED void append_to_image(JoinedImage *image, JoinedModule *original);
 CARRIED bool image_holds(const JoinedImage *image, const JoinedModule *module);
 CARRIED const JoinedImage *first_base_of(const JoinedImage *image); // itself, if it has no base
 

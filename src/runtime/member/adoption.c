@@ -1,6 +1,7 @@
 #include "runtime/member/adoption.h"
 
 #include "runtime/growing.h"
+#include "runtime/member/member_ptx.h"
 #include "runtime/member/own_symbols.h"
 #include "runtime/member/routing.h"
 #include <inttypes.h>
@@ -58,6 +59,12 @@ static void add_pointer_list(JoinedFile *file, const MemberExtras *extras) {
   memcpy(list->digest, extras->pointer_list_digest, sizeof list->digest);
 }
 
+// The same code from another compile has other names for its static symbols, so the bytes must agree.
+static void use_exporting_code(JoinedModule *module, const void *fatbin) {
+  if (!memcmp(module->digest, module->original->digest, sizeof module->digest))
+    module->original->fatbin = fatbin;
+}
+
 static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member, const Leader *leader) {
   KnownFile *known = CREATE(KnownFile);
   read_joined_record(&(RecordCursor){member->record, member->record_end}, &known->file);
@@ -65,7 +72,12 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member, const
   known->file.soname = soname_of(file);
   known->file.needed = libraries_needed_by(file);
   const MemberExtras *extras = extras_of(file, member);
-  known->file.linked_name = extras ? extras->linked_name : NULL;
+  if (extras) {
+    known->file.has_extras = true;
+    known->file.linked_name = extras->linked_name;
+    known->file.optimized = extras->optimized;
+    if (extras->write_ptx) *extras->write_ptx = write_ptx_of_member;
+  }
   known->loaded_file =
       (LoadedFile){file->dlpi_addr, file->dlpi_name, file->dlpi_phdr, .dlpi_phnum = file->dlpi_phnum};
   known->member = member;
@@ -79,7 +91,8 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member, const
   member->leader = leader;
   add_joined_file(&loader.set, &known->file);
   for (size_t i = 0; extras && i < module_count; i++)
-    if (extras->exporting_modules[i]) known->file.modules[i].original->fatbin = extras->exporting_modules[i];
+    if (extras->exporting_modules[i])
+      use_exporting_code(&known->file.modules[i], extras->exporting_modules[i]);
   unlock_loader();
   restore_own_symbols(known);
   return known;

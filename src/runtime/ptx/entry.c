@@ -129,3 +129,8 @@ void add_cubin_to_fatbin(GrowingText *fatbin, const unsigned char *cubin, size_t
                                      .flags = ENTRY_IS_FOR_LINUX});
   append_padded(fatbin, cubin, size);
 }
+
+void mark_architecture_as_in(GrowingText *fatbin, const PtxEntry *entry) {
+  EntryHeader *header = (EntryHeader *)(fatbin->data + sizeof(FatbinHeader));
+  header->flags |= entry->flags & (ENTRY_IS_FOR_ONE_GPU | ENTRY_IS_FOR_A_FAMILY);
+}

@@ -28,3 +28,6 @@ CARRIED size_t size_of_fatbin(const void *fatbin);
 enum { CUBIN_OFFSET = 80 }; // of the first
 CARRIED void add_cubin_to_fatbin(GrowingText *fatbin, const unsigned char *cubin, size_t size,
                                  unsigned architecture);
+
+// For a fat binary with one cubin that was assembled from this PTX: it serves the same GPUs, as sm_90a does.
+CARRIED void mark_architecture_as_in(GrowingText *fatbin, const PtxEntry *entry);

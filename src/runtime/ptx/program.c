@@ -250,6 +250,7 @@ bool is_addressed(const PtxItem *variable, PtxVersion version) {
 }
 
 bool can_be_portable(const PtxItem *function) {
+  if (function->module->is_merged) return !function->is_refused;
   EACH_POINTER(const PtxItem, callee, function->calls)
     if (!callee->is_definition && !span_is_among(callee->name, "vprintf malloc free __assertfail"))
       return false;
@@ -296,7 +297,8 @@ void require_item(PtxProgram *program, PtxItem *item, PtxVersion version) {
 
 void require_module(PtxProgram *program, PtxModule *module) {
   module->is_needed[NEAR_VERSION] = true;
-  EACH_POINTER(PtxItem, item, module->items) require_item(program, item->meaning, NEAR_VERSION);
+  EACH_POINTER(PtxItem, item, module->items)
+    if (!item->is_replaced) require_item(program, item->meaning, NEAR_VERSION);
 }
 
 void require_address_of(PtxProgram *program, PtxItem *function) {

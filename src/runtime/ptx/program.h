@@ -43,6 +43,9 @@ typedef struct PtxItem {
   bool is_foreign;       // a variable that lives in another image
   bool has_one_copy;     // a variable that the two versions of a function must share
   bool keeps_definition; // although it is foreign, since machine code names it
+  bool is_replaced;      // a kernel that this module's file does not launch; of any item, not only a meaning
+  bool is_refused;       // in a merged program, a function that can only say why it does not run
+  uint64_t address;      // in a merged program: of a foreign variable, or the library's pointer to a function
 
   // Of a meaning. require_item() and the writer set these.
   bool is_needed[VERSION_COUNT];
@@ -57,6 +60,7 @@ struct PtxModule {
   PointerList items;
   Map names;                 // a name's hash -> the definition, or else a declaration
   bool is_for_debugging;     // its tables name every item, so none can be left out
+  bool is_merged;            // it is written into one text with the others; see runtime/linkable/text.h
   bool converts_to_constant; // with cvta.to.const
   bool is_needed[VERSION_COUNT], is_kept_whole;
 };

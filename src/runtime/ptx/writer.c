@@ -27,6 +27,10 @@ static bool is_patched(const PtxItem *variable, PtxVersion version) {
 // number.
 void write_ptx_name(const PtxItem *meaning, PtxVersion version, GrowingText *out) {
   append_span(out, meaning->name);
+  if (meaning->module->is_merged) {
+    if (meaning->linkage == PTX_LOCAL) append_format(out, "$%zu", meaning->module->number);
+    return;
+  }
   bool is_portable = version == PORTABLE_VERSION && meaning->is_definition;
   if (is_portable) append_format(out, "$portable");
   if (meaning->linkage == PTX_LOCAL &&
@@ -58,12 +62,22 @@ static void write_slot_load(const ModuleWriter *it, const char *into, size_t slo
                 is_in_bank ? BANK_ADDRESSES_NAME : ADDRESSES_NAME, 8 * slot);
 }
 
+static void write_address_load(const ModuleWriter *it, PtxItem *variable) {
+  if (it->module->is_merged)
+    append_format(it->out, "mov.u64 %%cudasep, 0x%" PRIx64 ";\n", variable->address);
+  else
+    write_slot_load(it, "%cudasep", slot_of(it->writer, variable));
+}
+
 // Leaves the function to call in %cudasep. PTX allows no branch between a call and its arguments.
 static void write_translation(const ModuleWriter *it, Span pointer) {
   unsigned bits = it->writer->translation_bits;
   int size = (int)span_size(pointer);
   append_format(it->out, ".reg .b64 %%factor, %%place, %%table, %%from, %%to;\n.reg .pred %%is_equal;\n");
-  write_slot_load(it, "%factor", 0);
+  if (it->module->is_merged)
+    append_format(it->out, "mov.u64 %%factor, 0x%" PRIx64 ";\n", it->writer->factor);
+  else
+    write_slot_load(it, "%factor", 0);
   append_format(it->out,
                 "setp.eq.u64 %%is_equal, %%factor, 0x%" PRIx64
                 ";\nselp.b64 %%cudasep, %%factor, %.*s, %%is_equal;\n"
@@ -75,7 +89,7 @@ static void write_translation(const ModuleWriter *it, Span pointer) {
                   "ld.global.nc.v2.u64 {%%from, %%to}, [%%place+%zu];\n"
                   "setp.eq.u64 %%is_equal, %%from, %.*s;\nselp.b64 %%cudasep, %%to, %%cudasep, %%is_equal;\n",
                   64 - (choice + 1) * bits, bits, sizeof(Translation),
-                  it->version * sizeof(Translation) << bits, size, pointer.at);
+                  it->module->is_merged ? 0 : it->version * sizeof(Translation) << bits, size, pointer.at);
 }
 
 // The operand whose place the register %cudasep takes, after the instructions that this writes. May be empty.
@@ -92,7 +106,7 @@ static Span write_operand_setup(ModuleWriter *it, const PtxInstruction *instruct
     PtxItem *used = meaning_in(&it->scope, token);
     if (used && is_addressed(used, it->version)) {
       append_bytes(it->out, opening, strlen(opening));
-      write_slot_load(it, "%cudasep", slot_of(it->writer, used));
+      write_address_load(it, used);
       return token;
     }
     if (used && used->kind == PTX_CONSTANT && it->version == NEAR_VERSION && it->has_global_pointers) {
@@ -120,6 +134,13 @@ static void write_state_space(const ModuleWriter *it, const PtxInstruction *inst
   }
 }
 
+static void write_function_pointer(const ModuleWriter *it, const PtxItem *function) {
+  if (function->address)
+    append_format(it->out, "0x%" PRIx64, function->address);
+  else
+    write_ptx_name(function, version_behind_pointers(it->writer), it->out);
+}
+
 static void write_statement(ModuleWriter *it, Span statement) {
   PtxInstruction instruction = instruction_of(statement);
   enter_statement(&it->scope, &instruction);
@@ -133,7 +154,7 @@ static void write_statement(ModuleWriter *it, Span statement) {
     if (!used || token.at == replaced.at)
       append_format(it->out, "%%cudasep");
     else if (used->kind == PTX_FUNCTION && !is_called_by(&instruction, token))
-      write_ptx_name(used, version_behind_pointers(it->writer), it->out);
+      write_function_pointer(it, used);
     else
       write_ptx_name(used, it->version, it->out);
   }
@@ -163,13 +184,24 @@ static void write_patched_value(ModuleWriter *it, const PtxItem *variable, const
   append_pointer(&it->writer->patches, patch);
 }
 
+// In a packed structure, each of eight values is a mask such as 0xFF00(name), which picks one byte.
+static void write_known_value(ModuleWriter *it, const PtxValue *value) {
+  uint64_t address = value->pointee->address + (uint64_t)value->addend;
+  Span text = value->text, mask = take_token(&text);
+  if (!is_name_token(mask)) address = address >> 4 * (span_size(mask) - strlen("0xFF")) % 64 & 0xff;
+  append_format(it->out, "0x%" PRIx64, address);
+}
+
 static void write_initializer(ModuleWriter *it, const PtxItem *variable) {
   Span rest = variable->body;
   append_format(it->out, "=");
   for (PtxValue value = {0}; variable->mentions.count && next_ptx_value(variable, &value);) {
-    if (value.pointee && is_addressed(value.pointee, it->version)) {
+    if (value.pointee && (value.pointee->address || is_addressed(value.pointee, it->version))) {
       skip_token(it->out, &rest, value.text);
-      write_patched_value(it, variable, &value);
+      if (it->module->is_merged)
+        write_known_value(it, &value);
+      else
+        write_patched_value(it, variable, &value);
       continue;
     }
     EACH_TOKEN(token, value.text) {
@@ -234,6 +266,23 @@ static void write_symbol(ModuleWriter *it, const PtxItem *item) {
   append_format(it->out, ";\n");
 }
 
+// Whatever other modules can name is weak, since the texts of two libraries may both have it.
+void write_merged_item(PtxWriter *writer, const PtxItem *item, bool only_declares, GrowingText *out) {
+  ModuleWriter it = {.writer = writer,
+                     .module = item->module,
+                     .version = PORTABLE_VERSION,
+                     .out = out,
+                     .has_global_pointers = true,
+                     .scope.module = item->module};
+  write_head(item, item->linkage == PTX_VISIBLE ? PTX_WEAK : item->linkage, it.version, out);
+  if (item->body.at && !only_declares && item->kind == PTX_FUNCTION) {
+    write_body(&it, item);
+    return;
+  }
+  if (item->body.at && !only_declares) write_initializer(&it, item);
+  append_format(out, ";\n");
+}
+
 static bool is_wanted_directive(const ModuleWriter *it, const PtxItem *directive) {
   if (it->version == PORTABLE_VERSION && (directive->kind == PTX_DEBUG_DIRECTIVE || directive->calls.count))
     return false;
@@ -287,7 +336,8 @@ void write_ptx_module(PtxWriter *writer, const PtxModule *module, PtxVersion ver
 
 bool must_be_rewritten(const PtxWriter *writer, const PtxModule *module) {
   EACH_POINTER(const PtxItem, item, module->items) {
-    if (item->meaning->is_foreign || (item->calls_indirectly && writer->translation_bits) ||
+    if (item->is_replaced || item->meaning->is_foreign ||
+        (item->calls_indirectly && writer->translation_bits) ||
         (item->meaning->is_pointed_to && writer->has_portable_versions))
       return true;
   }

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
   size_t bank_slot_count;
   unsigned translation_bits;  // 0 if indirect calls stay as they are
+  uint64_t factor;            // of the translation table, in a merged program
   bool has_portable_versions; // and so the address of a function is that of its portable version
 
   // These grow as modules are written.
@@ -48,6 +49,9 @@ typedef struct {
 CARRIED bool must_be_rewritten(const PtxWriter *writer, const PtxModule *module);
 CARRIED void write_ptx_module(PtxWriter *writer, const PtxModule *module, PtxVersion version,
                               GrowingText *out);
+
+// For a merged program, whose items go into one text. It has addresses as numbers, and needs no slots.
+CARRIED void write_merged_item(PtxWriter *writer, const PtxItem *item, bool only_declares, GrowingText *out);
 
 CARRIED void write_ptx_header(const PtxModule *module, GrowingText *out); // without "debug"
 CARRIED void write_ptx_name(const PtxItem *meaning, PtxVersion version, GrowingText *out);

@@ -1,7 +1,7 @@
 // What the joined libraries of joined.py share. The recorder imitates the kernels whose names start with
 // read_ or bump_.
 #pragma once
-#include <cuda_runtime.h>
+#include "ways.cuh"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -12,24 +12,16 @@ struct Shape {
 extern EXPORTED __device__ Shape *shape;
 extern EXPORTED __constant__ int scale;
 extern EXPORTED __managed__ int level;
+extern EXPORTED __constant__ int steps[8];
+extern EXPORTED __device__ int (*hook)(int);
 __device__ int next_count();
+__device__ int remembered(bool stores, int value);
+__device__ int sum_of(const int *values, int count);
 __device__ int next_tally();
 
 inline __device__ int next_ticket() {
   static int ticket;
   return ++ticket;
-}
-
-// A negative result is a CUDA error.
-static int result_of(void (*kernel)(int *)) {
-  int *result, value = 0;
-  cudaMalloc(&result, sizeof value);
-  cudaMemset(result, 0, sizeof value);
-  kernel<<<1, 1>>>(result);
-  int error = cudaGetLastError();
-  if (!error) error = cudaMemcpy(&value, result, sizeof value, cudaMemcpyDeviceToHost);
-  cudaFree(result);
-  return error ? -error : value;
 }
 
 #define PASTE(a, b) a##_##b

@@ -3,6 +3,8 @@
 //   LIBRARY_NAME=VALUE calls that function, and opens ./libLIBRARY.so first if need be
 //   +LIBRARY only opens it      &LIBRARY opens it and counts, in a thread      wait joins those
 //   start makes a context       reset resets the device      device=N picks one
+//   launch=N and write=N choose among ways.cuh      green moves into a green context
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -33,12 +35,40 @@ static void *count_in_thread(void *library) {
   return NULL;
 }
 
+// Tells the libraries that their graphs are of no more use.
+static void note_new_context(void) {
+  static int count;
+  char text[16];
+  snprintf(text, sizeof text, "%d", ++count);
+  setenv("CONTEXT", text, 1);
+}
+
+#define DRIVER(name, ...)                                                                                    \
+  if (((__typeof__(name) *)dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))(__VA_ARGS__)) exit(2)
+
+static void enter_green_context(void) {
+#if CUDA_VERSION >= 12040
+  CUdevResource all, part;
+  CUdevResourceDesc description;
+  CUgreenCtx green;
+  CUcontext context;
+  cudaFree(NULL);
+  DRIVER(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
+  DRIVER(cuDevSmResourceSplitByCount, &part, &(unsigned){1}, &all, NULL, 0, 16);
+  DRIVER(cuDevResourceGenerateDesc, &description, &part, 1);
+  DRIVER(cuGreenCtxCreate, &green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+  DRIVER(cuCtxFromGreenCtx, &context, green);
+  DRIVER(cuCtxSetCurrent, context);
+#endif
+}
+
 int main(int argc, char **argv) {
   pthread_t threads[16];
   int running = 0;
   for (char **step = argv + 1; step < argv + argc; step++) {
     char *value = strchr(*step, '=');
     if (value) *value++ = 0;
+    if (!strcmp(*step, "reset") || !strcmp(*step, "green")) note_new_context();
     if (**step == '+')
       open_library(*step + 1);
     else if (**step == '&')
@@ -49,6 +79,10 @@ int main(int argc, char **argv) {
       cudaFree(NULL);
     else if (!strcmp(*step, "reset"))
       cudaDeviceReset();
+    else if (!strcmp(*step, "green"))
+      enter_green_context();
+    else if (!strcmp(*step, "launch") || !strcmp(*step, "write"))
+      setenv(*step, value, 1);
     else if (!strcmp(*step, "device"))
       cudaSetDevice(atoi(value));
     else

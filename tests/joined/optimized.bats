@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Inlining across libraries with -dlto. A launch shows by its kernel's name which version it runs.
+load fixture
+
+CORE='__constant__ int gain = 2;
+static __device__ int calls;
+__device__ int step(int value) { return gain * value + ++calls + OFFSET; }
+__device__ int remembered(bool stores, int value) { static int last = 3; return stores ? last = value : last; }
+__global__ void store() { remembered(true, 50); }
+extern "C" int run_core() { int ten = 10; store<<<1, 1>>>(); return cudaMemcpyToSymbol(gain, &ten, sizeof ten); }'
+
+PLUGIN="$RESULT"'
+__device__ int step(int value);
+__device__ int remembered(bool stores, int value);
+__global__ void iterate(int *result) { *result = step(100) + remembered(false, 0); }
+EXPORT int run_plugin() { return RESULT(iterate); }'
+
+# build_core OFFSET
+build_core() {
+  module inlined.o -dlto -DOFFSET="$1" <<< "$CORE"
+  library core inlined.o -dlto
+}
+
+build_both() {
+  build_core 0
+  module plugin.o -dlto <<< "$PLUGIN"
+  library plugin plugin.o -dlto -lcore
+}
+
+# runs VERSION VALUES COMMAND...: the plugin's kernel runs in that version, and on a GPU the values are right.
+runs() {
+  local kernel=_Z7iteratePi
+  [[ $1 == ordinary ]] || kernel+=9optimized
+  assert_equal "$(RECORDER_ONLY=launch recorded "${@:3}" | grep iterate | cut -d ' ' -f 1,3 | sort -u)" "launch $kernel" || return
+  refute_contains "$(recorded "${@:3}")" UNREGISTERED || return
+  if have_gpu; then assert_equal "$("${@:3}")" "$2"; fi
+}
+
+@test "a plugin's kernel inlines the core's functions and shares its variables, early or late" {
+  build_both
+  runs optimized "0 1051 1052" ./steps +plugin +core core plugin plugin
+  runs optimized "0 1051 1052" ./steps +core core +plugin plugin plugin
+  objcopy -O binary -j .cudasep.optimized libplugin.so optimized
+  assert_contains "$(tr -d '\0' < optimized)" ".entry _Z7iteratePi9optimized"
+  refute_contains "$(tr -d '\0' < optimized)" call.uni
+  cudasep check --local steps libplugin.so
+}
+
+@test "a program's stored image has the optimized kernels, by a host link too" {
+  build_core 0
+  module plugin.o -dlto <<< "$PLUGIN"
+  cudasep-link g++ -shared plugin.o -L. -lcore "${CUDART_SHARED[@]}" -o libplugin.so
+  echo '#include <cstdio>
+extern "C" int run_plugin(); int main() { std::printf("%d\n", run_plugin()); }' | g++ -x c++ - -c -o caller.o
+  cudasep-cc -cudart shared -dlto caller.o -L. -lplugin -lcore -o main
+  runs optimized 204 ./main
+  assert_equal "$(reached ./main)" main
+}
+
+@test "once the core is built again, the plugin runs the new code, and check says that it is slower" {
+  build_both
+  build_core 7000
+  runs ordinary "0 8051" ./steps +plugin +core core plugin
+  runs ordinary "0 8051" ./steps +core core +plugin plugin
+  run cudasep check --local steps libplugin.so
+  assert_contains "$output" "libplugin.so"
+  assert_contains "$output" "inlined"
+}
+
+@test "a strong definition that comes later is not passed over for an inlined weak one" {
+  module weak.o -dlto <<< '__attribute__((weak)) __device__ int step(int value) { return value; }
+__device__ int remembered(bool, int) { return 0; }'
+  module strong.o <<< '__device__ int step(int value) { return -value; }'
+  module plugin.o -dlto <<< "$PLUGIN"
+  library core weak.o -dlto
+  library plugin plugin.o -dlto -lcore
+  library strong strong.o -Xlinker --no-as-needed -lplugin
+  runs optimized 100 ./steps +plugin plugin
+  runs ordinary -100 ./steps +strong +plugin plugin
+}
+
+@test "a private library inlines what it imports, and stops once the other is built again" {
+  export CUDASEP_ROLE=private
+  build_both
+  runs optimized "0 1051" ./steps +core core +plugin plugin
+  build_core 7000
+  run -0 complaint ./steps +plugin plugin
+  for text in libplugin.so libcore.so "link it again"; do assert_contains "$output" "$text"; done
+  assert_equal "$(RECORDER_ONLY=launch reached ./steps +plugin plugin)" UNREGISTERED
+}
+
+@test "a variable that a private library's optimizer has made a constant cannot be imported" {
+  export CUDASEP_ROLE=private
+  module mode.o -dlto <<< "$RESULT"'
+__device__ int mode;
+__device__ void set_mode(int value) { mode = value; }
+__global__ void tell(int *result) { *result = mode; }
+EXPORT int run_core() { return RESULT(tell); }'
+  module setter.o -dlto <<< "$RESULT"'
+__device__ void set_mode(int value);
+__global__ void set(int *) { set_mode(4); }
+EXPORT int run_plugin() { return RESULT(set); }'
+  cudasep-cc -arch="$ARCH" -dlto -cudart shared -shared mode.o -o libcore.so
+  refused mode --cudasep-linkable -- library plugin setter.o -dlto -lcore
+  library core mode.o -dlto --cudasep-linkable
+  library plugin setter.o -dlto -lcore
+  gives "0 4" "LINKED libcore.so" ./steps +core +plugin plugin core
+}
