@@ -29,11 +29,11 @@ static void run_host_link(Stage *stage, Strings arguments) {
   const char *output = stage->in->request.output;
   if (!stage->staged)
     stage->staged = depends_on_output_name(stage->in->line) ? stage_in_place(output) : stage_output(output);
-  run_linker(linker_of(stage->in), arguments, stage->staged);
+  run_linker(linker_of(stage->in), arguments, stage->staged, output);
   if (stage->staged == output || is_special(output) || !has_leaked_its_name(stage->staged)) return;
   explain("linking again, under the output's own name: the temporary one got into a file");
   stage->staged = stage_in_place(output);
-  run_linker(linker_of(stage->in), arguments, stage->staged);
+  run_linker(linker_of(stage->in), arguments, stage->staged, output);
 }
 
 static const char *write_carried_code(const Stage *stage) {

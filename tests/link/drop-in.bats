@@ -81,6 +81,18 @@ is_device_linked() {
   done
 }
 
+@test "the linker's messages name the output, and not its temporary file" {
+  echo 'int nowhere(void); int call(void) { return nowhere(); }' > call.c
+  gcc -fPIC -c call.c
+  echo '__attribute__((visibility("hidden"))) int nowhere(void) { return 0; }' > hidden.c
+  gcc -fPIC -c hidden.c
+  gcc -shared call.o -o libcall.so
+  echo 'int call(void); int main(void) { return call(); }' > caller.c
+  gcc -c caller.c
+  run -1 cudasep-link g++ -fuse-ld=bfd caller.o hidden.o a.o common.o libcall.so "${CUDART_SHARED[@]}" -o program
+  assert_contains "$output" ": program: hidden symbol"
+}
+
 @test "a link under the output's own name that fails puts the old output back" {
   echo old > liba.so
   refused nosuchlibrary -- cudasep-link g++ -shared a.o common.o -Wl,--print-map -lnosuchlibrary -o liba.so

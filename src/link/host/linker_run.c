@@ -6,6 +6,7 @@
 #include "link/host/driver.h"
 #include "link/nvidia/recipe.h"
 #include <ar.h>
+#include <unistd.h>
 
 // For -hls, which nvcc does not take together with -nodlink.
 static const char *script_for_large_images(Toolkit *toolkit, const NvccLine *line) {
@@ -58,8 +59,14 @@ Command linker_command(Linker linker, Strings given, const char *staged) {
   return command;
 }
 
-void run_linker(Linker linker, Strings arguments, const char *staged) {
-  run_or_exit(linker_command(linker, arguments, staged));
+// A linker's messages name the file that it writes, so they are caught and given the output's name. A
+// terminal is left to the linker, which prints in colour only there.
+void run_linker(Linker linker, Strings arguments, const char *staged, const char *output) {
+  Command command = linker_command(linker, arguments, staged);
+  if (staged != output && !isatty(STDERR_FILENO)) command.captures = CAPTURE_ERRORS;
+  bool succeeded = run_command(&command);
+  if (command.captures) fputs(replace_all(command.printed, staged, output), stderr);
+  if (!succeeded) exit_like(&command);
 }
 
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
@@ -67,6 +74,6 @@ const char *placeholder_library(const HostLine *line, uint16_t machine, const ch
              *no_input = write_temporary_draft(draft_new(machine), "empty.o");
   Strings arguments = STRINGS("-shared", "-nostdlib", no_input);
   add_linker_word(line, &arguments, format("-soname=%s", soname));
-  run_linker((Linker){.line = line}, arguments, path);
+  run_linker((Linker){.line = line}, arguments, path, path);
   return path;
 }
