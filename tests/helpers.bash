@@ -12,7 +12,7 @@
 # Conditions
 #   have_gpu                      true with a GPU
 #   need_gpu, need PROGRAM...     skip the test, saying what is absent
-#   need_device_lto               change to a toolkit that can link -dlto, or skip
+#   need_device_lto               change to a toolkit whose own nvcc can link -dlto, or skip
 #   use_toolkit NVCC              change the toolkit for the rest of this test
 # Once per run, shared by all test files, also in parallel
 #   compile_once OUT COMMAND...   `COMMAND... -o FILE`, copied to OUT. The key is the toolkit, the words

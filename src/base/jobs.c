@@ -67,11 +67,19 @@ static void open_jobserver(const char *address) {
   atexit(return_tokens);
 }
 
-static size_t slots_allowed(size_t limit) {
+static size_t processor_count(void) {
   cpu_set_t processors;
-  if (!limit)
-    limit = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors)
-                                                                      : JOB_LIMIT;
+  return sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors)
+                                                                   : JOB_LIMIT;
+}
+
+typedef struct {
+  size_t limit, used;
+  bool is_limited; // by the caller or by make, and not just by the number of processors
+} Slots;
+
+// Reads make's limit from MAKEFLAGS, and joins its jobserver.
+static Slots open_slots(size_t limit) {
   Strings flags = split(environment_or("MAKEFLAGS", ""), ' ');
   const char *address = NULL; // of several, the last counts
   size_t make_jobs = 0;
@@ -81,8 +89,30 @@ static size_t slots_allowed(size_t limit) {
     if (starts_with(flag, "-j")) make_jobs = strtoul(flag + 2, NULL, 10);
   }
   if (address && token_pipe < 0) open_jobserver(address);
-  if (make_jobs && make_jobs < limit) limit = make_jobs;
-  return limit < JOB_LIMIT ? limit : JOB_LIMIT;
+  Slots slots = {.limit = limit ? limit : processor_count(),
+                 .is_limited = limit || make_jobs || token_pipe >= 0};
+  if (make_jobs && make_jobs < slots.limit) slots.limit = make_jobs;
+  if (slots.limit > JOB_LIMIT) slots.limit = JOB_LIMIT;
+  return slots;
+}
+
+// Says whether `count` slots may be in use at once. It takes the tokens that make wants for them.
+static bool can_use(const Slots *slots, size_t count) {
+  if (count > slots->limit) return false;
+  while (token_pipe >= 0 && token_count + 1 < count)
+    if (!take_token()) return false;
+  return true;
+}
+
+// Divides the free slots evenly between this job and the other threaded ones that wait.
+static void grant_threads(Job *job, Jobs jobs, const Slots *slots) {
+  size_t sharers = 1;
+  EACH(other, jobs) sharers += other != job && other->state == JOB_WAITING && other->most_threads;
+  size_t share = (slots->limit - slots->used + sharers - 1) / sharers;
+  while (job->slots < share && can_use(slots, slots->used + job->slots + 1)) job->slots++;
+  bool has_every_processor = job->slots == processor_count();
+  if (!has_every_processor && job->slots > job->most_threads) job->slots = job->most_threads;
+  job->threads = has_every_processor ? 0 : job->slots;
 }
 
 static bool is_ready(const Job *job) {
@@ -91,37 +121,49 @@ static bool is_ready(const Job *job) {
 
 // `rest` loses the jobs at its front that are done.
 static Job *next_ready(Jobs *rest) {
-  while (rest->count && rest->items[0]->state == JOB_DONE) rest->items++, rest->count--;
+  while (rest->count && rest->items[0]->state == JOB_DONE) {
+    rest->items++;
+    rest->count--;
+  }
   return FIND(job, *rest, is_ready(job));
 }
 
+// Returns false if the job has failed before its command could start.
+static bool start_job(Job *job, Jobs jobs, Slots *slots) {
+  job->slots = 1;
+  if (job->most_threads && slots->is_limited) grant_threads(job, jobs, slots);
+  if (job->prepare && !job->prepare(job)) {
+    job->state = JOB_DONE;
+    return job->command.status == 0;
+  }
+  start_command(&job->command);
+  job->state = JOB_RUNNING;
+  slots->used += job->slots;
+  return true;
+}
+
+// Returns whether the job has succeeded.
+static bool end_job(Job *job, Slots *slots) {
+  job->state = JOB_DONE;
+  if (job->conclude) job->conclude(job);
+  slots->used -= job->slots;
+  return job->command.status == 0;
+}
+
 void run_jobs(Jobs jobs, size_t limit, const Progress *progress) {
-  limit = slots_allowed(limit);
-  bool failed = false;
-  for (size_t running = 0;;) {
-    Job *ready;
-    while ((ready = failed ? NULL : next_ready(&jobs)) && running < limit &&
-           (token_pipe < 0 || running <= token_count || take_token())) {
-      if (ready->prepare && !ready->prepare(ready)) {
-        ready->state = JOB_DONE;
-        failed |= ready->command.status != 0;
-        continue;
-      }
-      start_command(&ready->command);
-      ready->state = JOB_RUNNING;
-      running++;
+  Slots slots = open_slots(limit);
+  for (bool failed = false;;) {
+    Job *ready = failed ? NULL : next_ready(&jobs);
+    if (ready && can_use(&slots, slots.used + 1)) {
+      failed = !start_job(ready, jobs, &slots);
+      continue;
     }
-    keep_tokens(running ? running - 1 : 0);
-    if (!running) return;
-    const Command *ended = await_command(ready && running < limit ? token_pipe : -1, progress);
-    EACH(job, jobs) {
-      if (!ended || &job->command != ended) continue;
-      job->state = JOB_DONE;
-      if (job->conclude) job->conclude(job);
-      failed |= ended->status != 0;
-      running--;
-      break;
-    }
+    keep_tokens(slots.used ? slots.used - 1 : 0);
+    if (!slots.used) return;
+    bool wants_token = ready && slots.used < slots.limit;
+    const Command *ended = await_command(wants_token ? token_pipe : -1, progress);
+    Job *job = FIND(other, jobs, &other->command == ended);
+    if (job && !end_job(job, &slots)) failed = true;
     if (progress) progress->show(progress->context);
   }
 }

@@ -7,7 +7,7 @@
 #include "link/compile/prefix_map.h"
 #include "link/edit_stage.h"
 #include "link/link.h"
-#include "link/nvidia/recipe.h"
+#include "link/nvidia/lto.h"
 
 typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, STEP_SEAL, STEP_LINK } Step;
 
@@ -61,9 +61,16 @@ static Strings unchanged(Strings command, const NvccLine *line, Strings words) {
 }
 
 static _Noreturn void pass_on(Strings command, const NvccLine *line, Strings words) {
-  if (!is_long_line(words)) replace_process(unchanged(command, line, words));
+  bool uses_temporary_files = is_long_line(words) || contains(command, "--dont-use-profile");
+  if (!uses_temporary_files) replace_process(unchanged(command, line, words));
   run_or_exit((Command){.argv = unchanged(command, line, words)});
   exit(0);
+}
+
+// The start of a command by which nvcc itself does the line's device link.
+static Strings nvcc_for_link(Toolkit *toolkit, const NvccLine *line) {
+  if (!asks_for_lto(line) || has_option(line, "--dryrun")) return STRINGS(nvcc_of(toolkit));
+  return nvcc_for_lto(toolkit, recipe_for(toolkit, device_link_flags(line)));
 }
 
 // A later toolkit may have an option that looks like a host compiler's.
@@ -118,7 +125,8 @@ static bool concerns_cudasep(const Survey *survey) {
     if (!has_linker_suffix(file)) return true; // nvcc would refuse the suffix
   return has_host_syntax(line) || survey->in->files->problem || plan->modules.count ||
          plan->covered.entries.count || plan->uses_second_names || plan->stores_image ||
-         has_large_device_code(plan, NULL) || (has_cuda_source && compiles_relocatable(line)) ||
+         has_large_device_code(plan, NULL) ||
+         (has_cuda_source && (compiles_relocatable(line) || asks_for_lto(line))) ||
          (!plan->request.is_program && (has_cuda_source || involves_device_code(plan)));
 }
 
@@ -142,11 +150,12 @@ static void link_in_one_step(Request *request, Strings words) {
   // A joined file has no other link to leave its modules to.
   request->skips_device_link =
       has_option(line, "--no-device-link") || (has_no_runtime(line) && !joins(&request->settings));
-  request->uses_temporary_files = is_long_line(words);
+  request->uses_temporary_files = is_long_line(words) || asks_for_lto(line);
   Survey survey = survey_nvcc_line(*request);
   if (does_not_link(survey.in->line)) pass_on(nvcc, line, words);
   if (!concerns_cudasep(&survey)) {
-    if (run_unchanged(&survey, unchanged(nvcc, line, words), &request->lessons)) return;
+    Strings command = unchanged(nvcc_for_link(request->toolkit, line), line, words);
+    if (run_unchanged(&survey, command, &request->lessons)) return;
     survey = survey_nvcc_line(*request);
   }
   take_charge(line);
@@ -173,7 +182,7 @@ void act_as_nvcc(Settings settings, Strings words) {
   Step step = classify(line, &settings);
   switch (step) {
   case STEP_NVCC:
-    pass_on(nvcc, line, words);
+    pass_on(has_option(line, "--relocatable-link") ? nvcc_for_link(&toolkit, line) : nvcc, line, words);
   case STEP_PLAIN_COMPILE:
     pass_on(nvcc_compile_command(&toolkit), line, words);
   case STEP_COMPILE:

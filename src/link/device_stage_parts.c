@@ -5,6 +5,7 @@
 #include "analysis/limits.h"
 #include "analysis/parts.h"
 #include "device/arch.h"
+#include "link/plan/architectures.h"
 
 static bool has_text(const Object *object, const char *text) {
   return ANY(section, object->elf->sections,
@@ -50,10 +51,6 @@ static void explain_part(const Image *part) {
   Strings names = MAP(Strings, module, part->modules, module->object->name);
   explain("a part of %zu module%s: %s", names.count, names.count == 1 ? "" : "s", join(names, ", "));
   EACH(tie, part->ties) explain("  tied together by %s", tie);
-}
-
-static bool has_lto_code(Modules modules) {
-  return ANY(module, modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id));
 }
 
 static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_a_limit) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 load judge
 
-# PyTorch always device-links with -dlto. A toolkit put together from wheels lacks the folder that this needs.
+# PyTorch always device-links with -dlto. Plain nvcc cannot do that with a toolkit from wheels, which lacks nvvm/lib64.
 complete_toolkit() {
   local toolkit
   toolkit=$(realpath "$CUDA_LIB/..")
@@ -19,7 +19,6 @@ export LDSHARED="gcc -shared" LDCXXSHARED="g++ -shared"
 prepare() {
   python3 -c 'import torch; assert torch.version.cuda' 2> /dev/null || skip "needs PyTorch built for CUDA"
   need ninja
-  complete_toolkit
   copy_example .
   cp "$BATS_TEST_DIRNAME"/pytorch/*.{py,cpp} .
   TORCH_CUDA_ARCH_LIST=$(sed -E 's/sm_(.*)(.)/\1.\2/' <<< "$ARCH")
@@ -32,6 +31,7 @@ build_extensions() {
 }
 
 @test "with plain nvcc, the second of two PyTorch extensions fails" {
+  complete_toolkit
   build_extensions
   is_broken ./main.py
 }

@@ -46,7 +46,7 @@ same_image_as_nvcc() {
 @test "the same image: -dlto" {
   need_device_lto
   objects_for -gencode arch=compute_90,code=lto_90
-  same_image_as_nvcc -arch=sm_90 -dlto a.o common.o
+  same_image_as_nvcc -arch=sm_90 -dlto -split-compile=1 a.o common.o
   # With nothing named, the objects say that -dlto is needed.
   rm libcommon.a
   ar rcs libcommon.a common.o

@@ -138,7 +138,6 @@ END
 
 @test "device LTO" {
   copy_of_built two two_libraries
-  need_device_lto
   make -s CUDASEP_LTO=1
   gives "7 14" "$EACH_UPLOADS" build/bin/main
 }

@@ -157,6 +157,10 @@ bool compiles_relocatable(const NvccLine *line) {
   return has_option(line, "--device-c") || option_is(line, "--relocatable-device-code", "true");
 }
 
+bool asks_for_lto(const NvccLine *line) {
+  return has_option(line, "--dlink-time-opt") || has_option(line, "--lto");
+}
+
 const char *output_path(const NvccLine *line, const char *by_default) {
   const char *name = option_value(line, "--output-file"), *folder = option_value(line, "--output-directory");
   return name ? name : folder ? path_in(folder, by_default) : by_default;

@@ -39,6 +39,7 @@ Strings files_of_kind(const NvccLine *line, ArgumentKind kind);
 bool is_device_file(const char *source); // a cubin, fat binary or PTX: nvcc wraps it in an object
 bool is_cuda_source(const NvccLine *line, const char *source);
 bool compiles_relocatable(const NvccLine *line);
+bool asks_for_lto(const NvccLine *line); // -dlto or -lto
 const char *output_path(const NvccLine *line, const char *by_default);
 
 const char *kept_path(const NvccLine *line, const char *name); // where --keep puts that file; NULL without it

@@ -1,5 +1,6 @@
 #include "link/nvidia/device_link.h"
 
+#include "analysis/constant_banks.h"
 #include "analysis/limits.h"
 #include "base/file.h"
 #include "base/scratch.h"
@@ -7,8 +8,8 @@
 #include "device/cache.h"
 #include "device/names.h"
 #include "link/cmdline/words.h"
-#include "link/nvidia/constant_banks.h"
 #include "link/nvidia/diagnosis.h"
+#include "link/nvidia/lto.h"
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
 #include <sys/wait.h>
@@ -39,11 +40,14 @@ InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const c
   return found;
 }
 
-static LinkOutcome link_by_nvcc(const DeviceLink *link, Strings flags, NvlinkInputs inputs) {
+static LinkOutcome link_by_nvcc(const DeviceLink *link, const Recipe *recipe, Strings flags,
+                                NvlinkInputs inputs) {
   // --keep names its files after the output.
   const char *output = scratch_alias(
       format("%s%s", is_plain_name(link->stem) ? link->stem : "device_link", link->image ? "" : ".o"));
   Command nvcc = {.argv = STRINGS(nvcc_of(link->toolkit)), .captures = CAPTURE_ERRORS};
+  if (asks_for_lto(link->nvcc_line) || contains(flags, "-dlto"))
+    nvcc.argv = nvcc_for_lto(link->toolkit, recipe);
   PUSH(nvcc.environment, format("TMPDIR=%s", scratch_folder()));
   add_all(&nvcc.argv, flags);
   add_all(&nvcc.argv, within_nvcc_limit(inputs.files));
@@ -126,7 +130,7 @@ static LinkOutcome run_tools(const DeviceLink *link, const FastLink *fast, Strin
   if (needs_fast) fail_for_unknown_recipe(link, fast->recipe);
   explain("nvcc itself runs the device link: the fast one does not cover these flags, or this toolkit");
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a plan has an image
-  return link_by_nvcc(link, flags, fast->images.items[0].inputs);
+  return link_by_nvcc(link, fast->recipe, flags, fast->images.items[0].inputs);
 }
 
 static const char *what_was_left_out(const Plan *plan, const DeviceLink *link, LinkOutcome outcome) {
@@ -226,12 +230,14 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   if (unresolved) return (DeviceLinkResult){.messages = unresolved, .failed = &no_tool};
   if (plan->in_parts && plan->images.count > 1) recipe = with_compression(recipe);
 
-  FastLink fast = {.recipe = recipe,
+  FastLink fast = {.toolkit = link->toolkit,
+                   .recipe = recipe,
                    .plan = plan,
                    .stub_source = link->stub_source,
                    .protection = link->protection,
                    .stem = is_plain_name(link->stem) && !plan->in_parts ? link->stem : "device_link",
                    .job_limit = thread_limit(link->nvcc_line),
+                   .splits_lto = has_lto_code(plan->modules) && !link->repeats_nvcc,
                    .is_moved_aside = link->is_a_step,
                    .offers_variables = link->offers_variables && !link->stub_source,
                    .allows_large_image = has_option(link->nvcc_line, "--host-linker-script") ||

@@ -98,6 +98,7 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   line = with_device_code_flags(&line, flags_of_earlier_link(plan, link));
   request.nvcc_line = &line;
   request.host_line = NULL;
+  request.repeats_nvcc = true;
   bool was_explaining = explaining;
   explain("%s has no record of its modules, so they are linked once more to compare", link->name);
   explaining = false;

@@ -1,11 +1,12 @@
 #include "link/nvidia/fast_link.h"
 
+#include "analysis/image_size.h"
 #include "base/file.h"
 #include "base/scratch.h"
 #include "device/cache.h"
 #include "format/file_kind.h"
 #include "link/cmdline/words.h"
-#include "link/nvidia/image_size.h"
+#include "link/nvidia/lto.h"
 #include "link/nvidia/real_compiler.h"
 #include "stored/manifest.h"
 #include <time.h>
@@ -54,6 +55,7 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
     else
       PUSH(*argv, word == lane->step->output ? lane->cubin : word);
   }
+  if (optimizes_at_link(lane->step)) ready_for_lto(job, link->toolkit, link->recipe, link->splits_lto);
   return job;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef VECTOR(ImageLink) ImageLinks;
 
 typedef struct {
+  Toolkit *toolkit;
   const Recipe *recipe;
   const Plan *plan;
   ImageLinks images;
@@ -26,6 +27,7 @@ typedef struct {
   const char *stem;        // what the intermediate files are named after
   const char *protection;  // see DeviceLink
   size_t job_limit;
+  bool splits_lto; // see link/nvidia/lto.h
   bool offers_variables, allows_large_image, caches_stub;
   bool is_moved_aside; // if it is large, by the host link that follows
 } FastLink;

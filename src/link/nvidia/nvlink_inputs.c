@@ -1,8 +1,8 @@
 #include "link/nvidia/nvlink_inputs.h"
 
+#include "analysis/constant_banks.h"
 #include "device/host_references.h"
 #include "device/names.h"
-#include "link/nvidia/constant_banks.h"
 
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
 

@@ -8,7 +8,7 @@
 
 // The number changes with the form of a summary, and with what the readers put into one.
 #define SUMMARY_KEY "summary 3, cudasep " CUDASEP_VERSION
-#define IMAGE_KEY "image 2"
+#define IMAGE_KEY "image 3"
 enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
 
 static Digest summary_key(Module *module) {

@@ -133,6 +133,8 @@ Strings device_link_flags(const NvccLine *line) {
 
 bool links_machine_code(const Recipe *recipe) { return ANY(step, recipe->nvlinks, step->image); }
 
+bool optimizes_at_link(const NvlinkStep *step) { return word_with_prefix(step->argv, "-nvvmpath="); }
+
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line) {
   return recipe_for(toolkit, device_link_flags(line))->folders;
 }

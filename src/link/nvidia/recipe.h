@@ -38,6 +38,7 @@ void ask_for_recipe(Toolkit *toolkit, Strings flags);
 const Recipe *recipe_for(Toolkit *toolkit, Strings flags);
 // For PTX alone the image is empty, and the driver links the modules.
 bool links_machine_code(const Recipe *recipe);
+bool optimizes_at_link(const NvlinkStep *step); // with -dlto
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line);
 
 // Reads --dryrun's output.

@@ -21,6 +21,10 @@ bool needs_device_lto(Modules modules) {
   return ANY(module, modules, module->codes.count && ALL(code, module->codes, code->kind == CODE_LTO));
 }
 
+bool has_lto_code(Modules modules) {
+  return ANY(module, modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id));
+}
+
 static int compare_codes(const void *a, const void *b) {
   return compare_archs(((const Code *)a)->arch, ((const Code *)b)->arch);
 }

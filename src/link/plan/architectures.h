@@ -12,3 +12,6 @@ const char *missing_architecture(Modules modules, const char *target);
 
 // Whether some module has no code but what -dlto links.
 bool needs_device_lto(Modules modules);
+
+// Whether some module of the user's has code for -dlto, alone or beside other forms.
+bool has_lto_code(Modules modules);

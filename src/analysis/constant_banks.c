@@ -1,4 +1,4 @@
-#include "link/nvidia/constant_banks.h"
+#include "analysis/constant_banks.h"
 
 #include "device/names.h"
 #include "format/cubin.h"

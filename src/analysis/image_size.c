@@ -1,4 +1,4 @@
-#include "link/nvidia/image_size.h"
+#include "analysis/image_size.h"
 
 enum { MIB = 1 << 20, WARNING_MIB = 1792, LIMIT_MIB = 2048 };
 
