@@ -126,6 +126,9 @@ void act_as_linker(Settings settings, HostCommand command) {
     explain("this link has no device code, and runs unchanged");
     if (run_unchanged(&survey, command.unchanged, &request.lessons)) exit(0);
   }
-  if (has_sources(&line)) request.words = with_sources_compiled(&line);
+  if (has_sources(&line)) {
+    refuse_source_as_output(&line, request.output);
+    request.words = with_sources_compiled(&line);
+  }
   finish_link(has_sources(&line) || request.lessons.missed_ids.count ? survey_link(request) : survey);
 }

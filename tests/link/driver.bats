@@ -84,6 +84,9 @@ load fixture
   refused "both an input and the output" -- cudasep-cc -dlink a.o common.o -o a.o
   refused "both an input and the output" -- cudasep-link g++ -shared a.o common.o -o ./a.o
   assert_equal "$(sha256sum a.o)" "$before"
+  echo 'int main() {}' > source.cpp
+  refused "both an input and the output" -- cudasep-link g++ a.o common.o source.cpp -o ./source.cpp
+  assert_equal "$(< source.cpp)" 'int main() {}'
   refused "cannot write nowhere/liba.so" -- cudasep-cc -shared a.o common.o -o nowhere/liba.so
 }
 

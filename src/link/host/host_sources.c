@@ -1,5 +1,6 @@
 #include "link/host/host_sources.h"
 
+#include "base/file.h"
 #include "base/scratch.h"
 #include "base/spawn.h"
 #include "link/host/driver.h"
@@ -16,6 +17,13 @@ static bool is_source(const Item *item, const char *language) {
 
 bool has_sources(const HostLine *line) {
   return ANY(item, line->items, names_language(item) || is_source(item, "none"));
+}
+
+// The driver makes this check itself, but cudasep shows it only a temporary output.
+void refuse_source_as_output(const HostLine *line, const char *output) {
+  EACH(item, line->items)
+    if (!item->name && is_file(output) && is_same_file(item->value, output))
+      fail("%s: is both an input and the output; take it off the line, or name another output", output);
 }
 
 static const char *compile_source(const HostLine *line, const char *source, const char *language) {
