@@ -114,6 +114,20 @@ load fixture
   assert_contains "$(readelf -d liba.so)" "soname: [liba.so]"
 }
 
+# shellcheck disable=SC2016 # for nvcc's shell, and for the loader
+@test "a variable or a command in a host option is expanded as by nvcc, and the loader's names stay" {
+  export PLACE=/place
+  local flags=(-Xcompiler '-Wl\,-rpath=$PLACE/a,-Wl\,-rpath=$(echo /b)${UNSET_HERE}' -Xlinker '-rpath=`echo /c`,-rpath=$PLACE'
+    -Xcompiler '-Wl\,-rpath=\\$ORIGIN/d')
+  for tool in "$NVCC" cudasep-cc; do
+    "$tool" -arch="$ARCH" -shared a.o common.o "${flags[@]}" -o liba.so
+    assert_equal "$(readelf -d liba.so | sed -n 's/.*PATH.*\[\(.*\)\]/\1/p' | tr : '\n' | LC_ALL=C sort | xargs)" '$ORIGIN/d $PLACE /b /c /place/a'
+  done
+  cudasep-cc -shared a.o common.o -Xcompiler '-Wl\,-rpath=$ORIGIN$PLACE' -o liba.so
+  assert_contains "$(readelf -d liba.so)" '[$ORIGIN/place]'
+  refused "the shell cannot expand" -- cudasep-cc -shared a.o common.o -Xcompiler '-L$(echo' -o out.so
+}
+
 @test "file names are never shell text" {
   # shellcheck disable=SC2016 # that is the point
   local odd='x $(touch hit) `touch hit`; "q", z'

@@ -1,5 +1,6 @@
 #include "link/cmdline/nvcc_to_host.h"
 
+#include "base/spawn.h"
 #include "link/cmdline/words.h"
 
 Strings host_compiler(const NvccLine *line) {
@@ -45,17 +46,67 @@ static void add_host_word(Pieces *pieces, const char *word) {
     PUSH(pieces->driver, word);
 }
 
+// $ORIGIN, $LIB and $PLATFORM are meant for the dynamic loader, unless the environment sets them.
+#define KEEP_LOADERS_NAMES ": ${ORIGIN='$ORIGIN'} ${LIB='$LIB'} ${PLATFORM='$PLATFORM'}"
+
+static bool asks_for_expansion(const char *text) {
+  for (const char *at = text; (at = strchr(at, '$'));) {
+    at += at[1] == '{' ? 2 : 1;
+    size_t length = 0;
+    while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
+    const char *name = copy_text(at, length);
+    if (!IS_ONE_OF(name, "ORIGIN", "LIB", "PLATFORM") || environment(name)) return true;
+  }
+  return strchr(text, '`');
+}
+
+// nvcc takes one level of backslashes off before the shell sees a value.
+static const char *without_backslashes(const char *text) {
+  char *result = copy_of_text(text), *end = result;
+  for (; *text; text++) {
+    if (*text == '\\' && text[1]) text++;
+    *end++ = *text;
+  }
+  *end = 0;
+  return result;
+}
+
+static Strings expanded_by_shell(const char *text) {
+  const char *script = format("%s; printf 'word:%%s\\n' %s", KEEP_LOADERS_NAMES, text);
+  Command shell = {.argv = STRINGS("/bin/sh", "-c", script)};
+  Strings words = {0};
+  EACH(line, split(capture_command(&shell), '\n')) {
+    const char *word = after(line, "word:");
+    if (!word) note("%s", line); // a message from the shell, or from a command that it ran
+    if (word && *word) PUSH(words, word);
+  }
+  if (shell.status) fail("%s: the shell cannot expand this value; check its quotes and brackets", text);
+  return words;
+}
+
+// nvcc runs the host link through a shell, and builds rely on that, as in -Xcompiler '-L$PREFIX/lib'. In an
+// -Xlinker value nvcc protects each $ from the shell, and not a backquote.
+static Strings words_for_host_link(const char *value, bool is_for_linker) {
+  if (is_for_linker ? !strchr(value, '`') : !asks_for_expansion(value)) return forwarded_words(value);
+  Strings words = {0};
+  EACH(item, split_nvcc_list(value)) {
+    const char *text = without_backslashes(item);
+    add_all(&words, expanded_by_shell(is_for_linker ? replace_all(text, "$", "\\$") : text));
+  }
+  return words;
+}
+
 static void add_option(Pieces *pieces, const char *name, const char *value) {
   if (same(name, "--library")) {
     add_each(&pieces->ordered, "-l", value);
   } else if (same(name, "--library-path")) {
     add_each(&pieces->ordered, "-L", value);
   } else if (same(name, "--linker-options")) {
-    add_for_linker(pieces, forwarded_words(value));
+    add_for_linker(pieces, words_for_host_link(value, true));
   } else if (same(name, "--shared")) {
     PUSH(pieces->driver, "-shared");
   } else if (same(name, "--compiler-options")) {
-    EACH(word, forwarded_words(value)) add_host_word(pieces, word);
+    EACH(word, words_for_host_link(value, false)) add_host_word(pieces, word);
   }
 }
 
