@@ -167,6 +167,8 @@ ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) 
               input->object->name);
   add_text_record(object->draft, FLAGS_RECORD,
                   device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
+  Strings choices = symbol_choices(&in->request.settings);
+  if (choices.count) add_text_record(object->draft, FLAGS_RECORD, choices);
   write_record(object->draft, plan->selection.objects);
   return object->draft;
 }

@@ -3,6 +3,7 @@
 #include "link/nvidia/recipe.h"
 #include "link/rewrite/offloaded.h"
 #include "policy/joining.h"
+#include "stored/manifest.h"
 
 static const DriverAnswer *answer_of_driver(LinkInputs *in) {
   if (!in->answer) {
@@ -57,6 +58,12 @@ static void adopt_role_of_device_link(LinkInputs *in) {
   }
 }
 
+// So do its --cudasep-own and --cudasep-share, since the host link decides anew what is bound.
+static void adopt_choices_of_device_link(LinkInputs *in) {
+  EACH(link, loose_device_links(in->files))
+    adopt_symbol_choices(&in->request.settings, text_record_in(link->object->elf, FLAGS_RECORD));
+}
+
 static InputObjects offloaded_objects(const Inputs *files) {
   InputObjects all = {0};
   EACH(file, files->files.entries) PUSH_ALL(all, objects_with_offloaded_code(file->value));
@@ -95,6 +102,7 @@ const LinkInputs *open_link_inputs(Request request) {
   in->files = inputs_without_device_code(in);
   if (!in->files) in->files = all_inputs(in);
   adopt_role_of_device_link(in);
+  adopt_choices_of_device_link(in);
   adopt_clangs_objects(in);
   return in;
 }

@@ -158,6 +158,14 @@ asm(".symver go_v2,go@@V2");'
   assert_contains "$(left_to_rival listed.so)" launcher
 }
 
+@test "--cudasep-share and --cudasep-own of a bare -dlink hold for its host link through cudasep" {
+  mixed_object -O0
+  cudasep-cc --cudasep-share=launcher --cudasep-own='host_*' -dlink mixed.o -o mixed.dlink.o
+  cudasep-link g++ -shared mixed.o mixed.dlink.o "${CUDART_SHARED[@]}" -o chosen.so
+  assert_contains "$(left_to_rival chosen.so)" launcher
+  refute_contains "$(left_to_rival chosen.so)" host_only
+}
+
 @test "the list of runtime calls has every one that a toolkit's header gives a kernel or a symbol" {
   local nvcc name names
   for nvcc in "$NVCC" "$ROOT"/.deps/cuda-*/bin/nvcc; do

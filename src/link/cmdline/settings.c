@@ -166,6 +166,19 @@ Settings settings_for_device_link(Settings settings) {
   return settings;
 }
 
+Strings symbol_choices(const Settings *settings) {
+  Strings words = MAP(Strings, pattern, settings->own, format(PREFIX "own=%s", pattern));
+  EACH(pattern, settings->share) PUSH(words, format(PREFIX "share=%s", pattern));
+  return words;
+}
+
+bool is_symbol_choice(const char *word) { return MATCHES_ONE_OF(word, PREFIX "own=?*", PREFIX "share=?*"); }
+
+void adopt_symbol_choices(Settings *settings, Strings words) {
+  EACH(word, words)
+    if (is_symbol_choice(word)) apply_word(settings, word);
+}
+
 bool asks_for_binding(const Settings *settings) {
   return settings->exports.count || settings->private_files.count || settings->own.count ||
          settings->members.count;

@@ -36,6 +36,11 @@ Settings take_settings(Strings *words, const char *usage);
 // The same settings for a device link whose host link follows, and carries out the rest.
 Settings settings_for_device_link(Settings settings);
 
+// --cudasep-own and --cudasep-share as words, which a bare -dlink stores for its host link.
+Strings symbol_choices(const Settings *settings);
+bool is_symbol_choice(const char *word);
+void adopt_symbol_choices(Settings *settings, Strings words); // other words are passed over
+
 bool is_switched_on(const char *origin, const char *value); // fails for what means neither
 
 _Noreturn void print_settings_help(const char *usage);

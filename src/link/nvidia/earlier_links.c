@@ -53,7 +53,7 @@ static void add_nvlink_flags(Strings *flags, const ElfFile *cubin) {
 }
 
 Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
-  Strings flags = text_record_in(link->elf, FLAGS_RECORD);
+  Strings flags = FILTER(Strings, word, text_record_in(link->elf, FLAGS_RECORD), !is_symbol_choice(word));
   Codes cubins = cubins_in(link);
   if (flags.count || !cubins.count) return flags;
   const ElfFile *cubin = open_cubin(link->name, cubins.items).elf;
