@@ -1,16 +1,16 @@
 // The device stage of a joined link, which leaves the last word on images to the moment of loading.
 #include "link/device_stage.h"
 
+#include "device/names.h"
 #include "device/summary.h"
 #include "format/demangle.h"
 #include "link/carrier.h"
-#include "link/joined/joined_stub.h"
-#include "link/nvidia/part_cache.h"
-#include "link/plan/architectures.h"
 #include "link/joined/exports.h"
+#include "link/joined/joined_stub.h"
 #include "link/joined/optimizer.h"
 #include "link/joined/pointer_list.h"
-#include "device/names.h"
+#include "link/nvidia/part_cache.h"
+#include "link/plan/architectures.h"
 
 static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
   bool asks_for_static = in->request.through_nvcc && option_is(&in->request.nvcc_line, "--cudart", "static");
@@ -112,7 +112,8 @@ static const JoinedImage *image_to_store(const Plan *plan, const JoinedSet *set)
 }
 
 // Adds what the loader would add to the image, if it had the driver link it.
-static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedImage *image, const DeviceLink *link) {
+static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedImage *image,
+                              const DeviceLink *link) {
   ListedPointers pointers = list_pointers(stored->modules, link);
   stored->modules = exporting_modules(stored->modules, &pointers.statics);
   stored->keeps_copies_whole = true;
@@ -128,11 +129,13 @@ static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedI
 // The optimized kernels give it the speed of -dlto. With no architecture named, the modules' own are taken.
 static NvccLine without_lto(const NvccLine *line) {
   NvccLine plain = {0};
-  bool names_lto_code = ANY(argument, line->arguments,
-                            argument->option && argument->option->properties & NAMES_ARCH && strstr(argument->value, "lto_"));
+  bool names_lto_code =
+      ANY(argument, line->arguments,
+          argument->option && argument->option->properties & NAMES_ARCH && strstr(argument->value, "lto_"));
   EACH(argument, line->arguments) {
     const NvccOption *option = argument->option;
-    if (!option || !(IS_ONE_OF(option->name, "--dlink-time-opt", "--lto") || (names_lto_code && option->properties & NAMES_ARCH)))
+    if (!option || !(IS_ONE_OF(option->name, "--dlink-time-opt", "--lto") ||
+                     (names_lto_code && option->properties & NAMES_ARCH)))
       PUSH(plain.arguments, *argument);
   }
   return plain;
@@ -204,10 +207,10 @@ static JoinedFiles files_of_set(const LinkInputs *in, const Plan *plan, const Ow
   return files;
 }
 
-static Bytes optimize_own_kernels(const LinkInputs *in, const Plan *plan, const DeviceLink *link, const OwnCode *own) {
+static Bytes optimize_own_kernels(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
+                                  const OwnCode *own) {
   const Image *image = plan->images.items;
-  if (!ANY(module, image->modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id)))
-    return (Bytes){0};
+  if (!has_lto_code(image->modules)) return (Bytes){0};
   OptimizerInputs inputs = {.own = image->modules};
   PUSH_ALL(inputs.others, image->copies);
   JoinedFiles files = files_of_set(in, plan, own);
@@ -220,7 +223,8 @@ static Bytes optimize_own_kernels(const LinkInputs *in, const Plan *plan, const 
 }
 
 // NULL if the link needs no object.
-static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link, const OwnCode *own) {
+static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
+                                   const OwnCode *own) {
   const Settings *settings = &in->request.settings;
   if (!joins(settings)) return compile_runtime_source(link, own->stub);
 
@@ -237,7 +241,8 @@ static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const
 
 static JoinedExtras extras_of_link(const LinkInputs *in, const Plan *plan, const DeviceLink *link) {
   bool is_joined = joins(&in->request.settings);
-  ListedPointers pointers = is_joined ? list_pointers(plan->images.items[0].modules, link) : (ListedPointers){0};
+  ListedPointers pointers =
+      is_joined ? list_pointers(plan->images.items[0].modules, link) : (ListedPointers){0};
   return (JoinedExtras){.linked_name = in->request.product == PRODUCT_LINKED_FILE ? output_name(in) : "",
                         .pointer_list = pointers.list,
                         .exporting = exporting_modules(code_of_image(plan->images.items), &pointers.statics)};

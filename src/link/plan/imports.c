@@ -6,6 +6,7 @@
 #include "device/names.h"
 #include "format/demangle.h"
 #include "host/constants.h"
+#include "link/plan/architectures.h"
 #include "stored/manifest.h"
 
 #define CURE                                                                                                 \
@@ -38,9 +39,10 @@ static bool may_change(const Plan *plan, Object *library, const DeviceNode *node
 // Optimized with -dlto, a library's kernels have a constant in place of a variable that none of them writes.
 static bool has_become_constant(Object *library, const char *variable) {
   Modules modules = embedded_modules(library);
-  if (!ANY(module, modules, has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id))) return false;
+  if (!has_lto_code(modules)) return false;
   DeviceSymbols linked = {0};
-  read_code_symbols(library->name, read_fatbin(library->name, section_bytes(library->elf, IMAGE_SECTION)), ONE_FORM, &linked);
+  read_code_symbols(library->name, read_fatbin(library->name, section_bytes(library->elf, IMAGE_SECTION)),
+                    ONE_FORM, &linked);
   DeviceGraph graph = {0};
   add_modules_to_graph(&graph, modules);
   bool *used = no_nodes(&graph);
@@ -68,9 +70,11 @@ static const char *obstacle_to_sharing(Plan *plan, Object *library, const Device
   if (member ? !member->has_details : !has_record(library->elf, OFFER_RECORD))
     return "For that, the library must be linked by this release of cudasep";
   if (reads_constant_without_ptx(plan, variable))
-    return "For that, the code that reads it must be compiled with PTX (-gencode arch=compute_NN,code=compute_NN)";
+    return "For that, the code that reads it must be compiled with PTX (-gencode "
+           "arch=compute_NN,code=compute_NN)";
   if (!member && has_become_constant(library, variable->symbol.name))
-    return "With -dlto, the library's link has made a constant of it; link the library with --cudasep-linkable, which "
+    return "With -dlto, the library's link has made a constant of it; link the library with "
+           "--cudasep-linkable, which "
            "keeps every variable";
   if (!member)
     return variable->symbol.managed ? "It is managed, so only a joined library can offer it" : NULL;
