@@ -113,7 +113,7 @@ struct Square : Shape { __device__ int area() override { $body } };
 __global__ void make(int *) { shape = new Square; }
 EXPORT int run_late() { return RESULT(make); }"
     library late square.o -lcore
-    assert_equal "$(RECORDER_ONLY=launch reached ./steps +core core +late late core)" "libcore.so LINKED libcore.so"
+    assert_contains "$(recorded ./steps +core core +late late core)" $'launch LINKED _Z4makePi\nlaunch libcore.so _Z3askPi'
     have_gpu || continue
     run ./steps +core core +late late core
     if [[ $body == printf* ]]; then assert_contains "$output" 25; else assert_contains "$output" "./libcore.so and ./liblate.so"; fi

@@ -15,14 +15,14 @@ __device__ int remembered(bool stores, int value);
 __global__ void iterate(int *result) { *result = step(100) + remembered(false, 0); }
 EXPORT int run_plugin() { return RESULT(iterate); }'
 
-# build_core OFFSET
+# build_core OFFSET [FLAG...]
 build_core() {
   module inlined.o -dlto -DOFFSET="$1" <<< "$CORE"
-  library core inlined.o -dlto
+  library core inlined.o -dlto "${@:2}"
 }
 
 build_both() {
-  build_core 0
+  build_core 0 "$@"
   module plugin.o -dlto <<< "$PLUGIN"
   library plugin plugin.o -dlto -lcore
 }
@@ -68,10 +68,14 @@ extern "C" int run_plugin(); int main() { std::printf("%d\n", run_plugin()); }' 
 }
 
 @test "a strong definition that comes later is not passed over for an inlined weak one" {
-  module weak.o -dlto <<< '__attribute__((weak)) __device__ int step(int value) { return value; }
-__device__ int remembered(bool, int) { return 0; }'
-  module strong.o <<< '__device__ int step(int value) { return -value; }'
-  module plugin.o -dlto <<< "$PLUGIN"
+  local declaration='template <class T> __device__ T pick(T value);'
+  module weak.o -dlto <<< 'template <class T> __device__ T pick(T value) { return value; }
+template __device__ int pick(int);'
+  module strong.o <<< "$declaration"' template <> __device__ int pick(int value) { return -value; }'
+  module plugin.o -dlto <<< "$RESULT
+$declaration"'
+__global__ void iterate(int *result) { *result = pick(100); }
+EXPORT int run_plugin() { return RESULT(iterate); }'
   library core weak.o -dlto
   library plugin plugin.o -dlto -lcore
   library strong strong.o -Xlinker --no-as-needed -lplugin
@@ -81,7 +85,7 @@ __device__ int remembered(bool, int) { return 0; }'
 
 @test "a private library inlines what it imports, and stops once the other is built again" {
   export CUDASEP_ROLE=private
-  build_both
+  build_both --cudasep-linkable
   runs optimized "0 1051" ./steps +core core +plugin plugin
   build_core 7000
   run -0 complaint ./steps +plugin plugin

@@ -190,5 +190,5 @@ void adopt_symbol_choices(Settings *settings, Strings words) {
 
 bool asks_for_binding(const Settings *settings) {
   return settings->exports.count || settings->private_files.count || settings->own.count ||
-         settings->members.count;
+         settings->members.count || settings->is_linkable;
 }

@@ -10,12 +10,11 @@ static Bytes cubin_that_exports(const Module *module, const Code *code, const Ta
   Buffer copy = {0};
   EACH(table, cubin.elf->sections) {
     if (table->header.sh_type != SHT_SYMTAB && table->header.sh_type != SHT_SECOND_SYMTAB) continue;
-    Bytes names = cubin.elf->sections.items[table->header.sh_link].bytes;
+    Bytes strings = cubin.elf->sections.items[table->header.sh_link].bytes;
     for (size_t at = 0; at + sizeof(Elf64_Sym) <= table->bytes.size; at += sizeof(Elf64_Sym)) {
-      const char *name = take_text(&(Bytes[]){bytes_from(names, little_endian(table->bytes, at, 4))}[0]);
+      const char *name = take_text(&(Bytes[]){bytes_from(strings, little_endian(table->bytes, at, 4))}[0]);
       size_t info = table->header.sh_offset + at + offsetof(Elf64_Sym, st_info);
-      if (ELF64_ST_BIND(cubin.elf->bytes.data[info]) != STB_LOCAL || !name ||
-          !table_has(names, name))
+      if (ELF64_ST_BIND(cubin.elf->bytes.data[info]) != STB_LOCAL || !name || !table_has(names, name))
         continue;
       if (!copy.size) put_bytes(&copy, cubin.elf->bytes);
       copy.data[info] = (unsigned char)ELF64_ST_INFO(STB_GLOBAL, ELF64_ST_TYPE(copy.data[info]));

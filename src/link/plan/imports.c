@@ -4,6 +4,7 @@
 
 #include "device/graph.h"
 #include "device/names.h"
+#include "device/summary.h"
 #include "format/demangle.h"
 #include "host/constants.h"
 #include "link/plan/architectures.h"
