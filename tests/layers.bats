@@ -59,3 +59,26 @@ planted() {
   done < <(find "$ROOT/src" -name '*.[ch]')
   assert_equal "${silent[*]}" ""
 }
+
+# compiles STATEMENT: in a function that has the values of all the stages before the host link.
+compiles() {
+  cc -std=c11 -D_GNU_SOURCE -I"$ROOT/src" -Werror -fsyntax-only -x c - 2> /dev/null << END
+#include "link/host_stage.h"
+void stage(const LinkInputs *in, const Plan *plan, const LinkedCode *code, const Edits *edits) { $1; }
+END
+}
+
+@test "the compiler stops a stage of the link from writing to an earlier stage's value" {
+  local place
+  for place in 'in->request.nvcc_line.arguments.items->value' 'in->line->items.items->value' \
+    'in->files->operands.items->item->value' 'in->files->operands.items->file->archive->members.items->name' \
+    'plan->request.inputs->problem' 'plan->selection.objects.items[0]->object->symbols.items->name' \
+    'plan->modules.items[0]->id' 'plan->images.items->keeps_all' 'code->object->object->elf->sections.items->name'; do
+    compiles "(void)$place"
+    run ! compiles "$place = 0"
+  done
+  compiles 'draft_of(new_drafts(edits->drafts), code->object)'
+  run ! compiles 'draft_of(edits->drafts, code->object)'
+  run ! compiles 'edit_of_item(edits->line, in->line->items.items)'
+  run ! compiles 'draft_weaken(code->object->draft, 1)'
+}

@@ -18,7 +18,7 @@ static bool has_ptx_for_all(Codes codes) {
   return ALL(code, codes, ANY(ptx, readable, ptx->arch.number == code->arch.number));
 }
 
-Bytes exposed_variables(Module *module) {
+Bytes exposed_variables(const Module *module) {
   if (module->exposed.size) return module->exposed;
   Buffer names = {0};
   Table seen = {0};
@@ -34,7 +34,8 @@ Bytes exposed_variables(Module *module) {
       if (!is_harmless && table_add(&seen, use->variable, NULL)) put_text(&names, use->variable);
     }
   }
-  return module->exposed = contents_of(names);
+  REMEMBERED(Bytes, module->exposed) = contents_of(names);
+  return module->exposed;
 }
 
 static bool is_compilers(const char *name) {
@@ -47,7 +48,7 @@ bool may_have_host_side(const char *variable) {
   return !is_compilers(variable) && !local_static_scope(without_static_prefix(variable));
 }
 
-static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copyable) {
+static void exclude_exposed(const GraphModule *nodes, const Module *module, bool *copyable) {
   Strings local_references = local_variable_references(module);
   Table exposed = set_of_keys(texts_in(exposed_variables(module)));
   bool is_opaque = table_has(&exposed, ALL_OF_THEM) || !lists_host_references(module);
@@ -98,7 +99,7 @@ static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) 
 }
 
 // Another file may write to a variable whose shadow it can name, unless that is const.
-static bool is_out_of_reach(const DeviceNode *node, Module *module) {
+static bool is_out_of_reach(const DeviceNode *node, const Module *module) {
   const DeviceSymbol *symbol = &node->symbol;
   if (!may_have_host_side(symbol->name) || !symbol->external || !node->users.count ||
       !same(without_static_prefix(symbol->name), symbol->name))

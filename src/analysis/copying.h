@@ -5,7 +5,7 @@
 #include "device/graph.h"
 
 // A list of names, in a form that can be cached: the variables whose addresses the module does more with.
-Bytes exposed_variables(Module *module);
+Bytes exposed_variables(const Module *module);
 
 // A set of the graph's nodes, which was built from `modules`. `host_names` has the symbols that host objects
 // leave undefined.

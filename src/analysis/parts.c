@@ -349,8 +349,9 @@ Division divide_image(const Image *whole, const DivisionRequest *request) {
     if (is_idle(&divider, members[m])) {
       PUSH(division.idle, whole->modules.items[m]);
     } else if (members[m].count) {
-      PUSH(division.parts, part_of(&divider, members[m]));
-      if (request->names_ties) LAST(division.parts).ties = strongest_ties(&divider, members[m]);
+      Image part = part_of(&divider, members[m]);
+      if (request->names_ties) part.ties = strongest_ties(&divider, members[m]);
+      PUSH(division.parts, part);
     }
   }
   if (!division.parts.count) division.obstacle = "it has no kernel and no variable";

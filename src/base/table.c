@@ -62,6 +62,12 @@ const char *number_key(uint64_t number) { return format("%" PRIx64, number); }
 
 Strings keys_of(const Table *table) { return MAP(Strings, entry, table->entries, entry->key); }
 
+Table copy_of_table(const Table *table) {
+  Table copy = {0};
+  EACH(entry, table->entries) table_add(&copy, entry->key, entry->value);
+  return copy;
+}
+
 Table set_of_keys(Strings keys) {
   Table set = {0};
   EACH(key, keys) table_add(&set, key, NULL);

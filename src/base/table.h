@@ -29,6 +29,7 @@ void **table_place(Table *table, const char *key);
 void *table_item(Table *table, const char *key, size_t size);
 
 const char *number_key(uint64_t number);
+Table copy_of_table(const Table *table); // with the same values
 Strings keys_of(const Table *table);
 Table set_of_keys(Strings keys);
 Strings unique(Strings texts); // the first of each

@@ -10,11 +10,16 @@
     size_t count, capacity;                                                                                  \
   }
 
-// PUSH(vector, item): `item` must not itself push to `vector`.
+// PUSH(vector, item). It also serves a VECTOR(const T), which its owner can thus add to, and nobody can
+// change.
 #define PUSH(vector, ...)                                                                                    \
-  ((vector).items =                                                                                          \
-       vector_reserve((vector).items, (vector).count, &(vector).capacity, sizeof *(vector).items),           \
-   (vector).items[(vector).count] = (__VA_ARGS__), (void)(vector).count++)
+  ({                                                                                                         \
+    __typeof__(*(vector).items) pushed_value = (__VA_ARGS__);                                                \
+    (vector).items =                                                                                         \
+        vector_reserve((void *)(vector).items, (vector).count, &(vector).capacity, sizeof pushed_value);     \
+    (void)__builtin_memcpy((void *)&(vector).items[(vector).count++], (const void *)&pushed_value,           \
+                           sizeof pushed_value);                                                             \
+  })
 
 // EACH(item, vector) {...}: `item` points to each item that is a struct, and is a copy of any other, whose
 // address is PLACE(item). `vector` is evaluated once, and the loop must not push to it.

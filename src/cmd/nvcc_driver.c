@@ -75,15 +75,19 @@ static Strings nvcc_for_link(Toolkit *toolkit, const NvccLine *line) {
 
 // A later toolkit may have an option that looks like a host compiler's.
 static void ask_about_host_flags(Request *request) {
-  EACH(argument, request->nvcc_line.arguments) {
-    const char *word = argument->words.items[0], *name = text_before(word, "=");
-    if (argument->kind != ARGUMENT_HOST_FLAG || MATCHES_ONE_OF(word, "-f[Pp][Ii][CcEe]", "-pthread", "-Wall"))
-      continue;
-    const char *takes = toolkit_option(request->toolkit, name);
-    if (!takes) continue;
-    argument->kind = ARGUMENT_OPTION;
-    if (*takes && same(name, word) && argument[1].kind == ARGUMENT_FILE) argument[1].kind = ARGUMENT_OPTION;
+  NvccLine line = {0};
+  bool awaits_value = false;
+  EACH(given, request->nvcc_line.arguments) {
+    Argument argument = *given;
+    const char *word = argument.words.items[0], *name = text_before(word, "=");
+    bool is_in_doubt =
+        argument.kind == ARGUMENT_HOST_FLAG && !MATCHES_ONE_OF(word, "-f[Pp][Ii][CcEe]", "-pthread", "-Wall");
+    const char *takes = is_in_doubt ? toolkit_option(request->toolkit, name) : NULL;
+    if (takes || (awaits_value && argument.kind == ARGUMENT_FILE)) argument.kind = ARGUMENT_OPTION;
+    awaits_value = takes && *takes && same(name, word);
+    PUSH(line.arguments, argument);
   }
+  request->nvcc_line = line;
 }
 
 static Survey survey_nvcc_line(Request request) {

@@ -19,6 +19,6 @@ typedef struct {
   Strings ties; // for messages: what most holds a part together
 } Image;
 
-typedef VECTOR(Image) Images;
+typedef VECTOR(const Image) Images;
 
 Modules code_of_image(const Image *image); // its modules, then its copies

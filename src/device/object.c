@@ -12,9 +12,11 @@
 
 bool is_shared_library(const Object *object) { return object->elf && object->elf->header.e_type == ET_DYN; }
 
-Module *find_module(Modules modules, const char *id) { return FIND(module, modules, same(module->id, id)); }
+const Module *find_module(Modules modules, const char *id) {
+  return FIND(module, modules, same(module->id, id));
+}
 
-Module *new_module(Object *object, const char *id, Bytes from) {
+const Module *new_module(const Object *object, const char *id, Bytes from) {
   Module *module = NEW(Module);
   *module = (Module){.kind = UNIT_MODULE,
                      .file = object->name,
@@ -39,7 +41,7 @@ static Bytes wrapped_bytes(const Object *object, const Symbol *wrapper) {
 }
 
 // The linker lays out ids and fat binaries in the same order. A device link adds ids that start with "def ".
-static Modules read_embedded_modules(Object *object) {
+static Modules read_embedded_modules(const Object *object) {
   Bytes code = section_bytes(object->elf, RELOCATABLE_CODE_SECTION);
   Modules modules = {0};
   EACH(id, texts_in(section_bytes(object->elf, MODULE_ID_SECTION))) {
@@ -51,12 +53,12 @@ static Modules read_embedded_modules(Object *object) {
   return modules;
 }
 
-Modules embedded_modules(Object *object) {
-  if (!object->embedded.count) object->embedded = read_embedded_modules(object);
+Modules embedded_modules(const Object *object) {
+  if (!object->embedded.count) REMEMBERED(Modules, object->embedded) = read_embedded_modules(object);
   return object->embedded;
 }
 
-Module *copied_module(Object *object, const char *id, uint64_t hash) {
+const Module *copied_module(const Object *object, const char *id, uint64_t hash) {
   Bytes copies = section_bytes(object->elf, COPIES_SECTION);
   for (Bytes fatbin; (fatbin = take_fatbin(object->name, &copies)).size;)
     if (bytes_hash(fatbin) == hash) return new_module(object, id, fatbin);
@@ -131,12 +133,13 @@ Object *read_object(const char *name, Bytes bytes) {
   return object;
 }
 
-bool read_module_symbols(Module *module, DeviceSymbols *symbols) {
-  if (!module->summary.size) module->summary = summarize(module->file, module->codes, ALL_FORMS);
+bool read_module_symbols(const Module *module, DeviceSymbols *symbols) {
+  if (!module->summary.size)
+    REMEMBERED(Bytes, module->summary) = summarize(module->file, module->codes, ALL_FORMS);
   return read_summary(module->summary, symbols);
 }
 
-DeviceSymbols users_symbols(Module *module) {
+DeviceSymbols users_symbols(const Module *module) {
   DeviceSymbols symbols = {0};
   if (!is_device_runtime(module->id)) read_module_symbols(module, &symbols);
   return symbols;
@@ -154,8 +157,8 @@ Table dynamically_bound(const Object *library) {
 
 const char *library_name(const Object *library) { return read_dynamic(library->elf).name; }
 
-Digest module_digest(Module *module) {
-  if (!module->digest.low) digest_bytes(&module->digest, module->fatbin);
+Digest module_digest(const Module *module) {
+  if (!module->digest.low) REMEMBERED(Digest, module->digest) = digest_of(module->fatbin);
   return module->digest;
 }
 

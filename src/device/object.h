@@ -31,10 +31,10 @@ typedef enum {
 // A piece of device code: one fat binary.
 typedef struct {
   UnitKind kind;
-  const char *file; // for messages
-  const char *id;   // of a module; else ""
-  bool sealed;      // it comes from a sealed archive
-  Object *object;   // where a link found it; NULL in the audit
+  const char *file;     // for messages
+  const char *id;       // of a module; else ""
+  bool sealed;          // it comes from a sealed archive
+  const Object *object; // where a link found it; NULL in the audit
   Bytes fatbin;
   Codes codes;
   Digest digest; // use module_digest()
@@ -44,12 +44,12 @@ typedef struct {
 
 typedef Unit Module; // one of the kind UNIT_MODULE
 
-typedef VECTOR(Module *) Modules;
+typedef VECTOR(const Module *) Modules;
 
 struct Object {
-  const char *name; // for messages: "a.o", "libx.a(a.o)"
-  ElfFile *elf;     // NULL for LLVM bitcode
-  Symbols symbols;  // .symtab of an object, .dynsym of a shared library
+  const char *name;   // for messages: "a.o", "libx.a(a.o)"
+  const ElfFile *elf; // NULL for LLVM bitcode
+  Symbols symbols;    // .symtab of an object, .dynsym of a shared library
   Modules modules;  // those that another device link may take: no prefix, and no registrar beside them in an
                     // object
   Modules detached; // those whose host code was cut out of the object, so that they never call in
@@ -61,7 +61,7 @@ struct Object {
   bool opaque; // compiled for host link-time optimization: it has symbols, and no code or sections to read
 };
 
-typedef VECTOR(Object *) Objects;
+typedef VECTOR(const Object *) Objects;
 
 // A quick look at an object. False if it surely has no device code, and is no device link.
 bool may_hold_device_code(Bytes bytes);
@@ -77,25 +77,26 @@ bool defines_symbol(const Object *object, const char *name);
 bool is_shared_library(const Object *object);
 // After nvcc -r, an object's first module has the code of all, and nvlink reads it so.
 bool is_partly_linked(const Object *object);
-Module *new_module(Object *object, const char *id, Bytes fatbin);
-Module *find_module(Modules modules, const char *id); // the first, or NULL
+const Module *new_module(const Object *object, const char *id, Bytes fatbin);
+const Module *find_module(Modules modules, const char *id); // the first, or NULL
 
 // Every module whose code a linked file carries, private ones too.
-Modules embedded_modules(Object *object);
+Modules embedded_modules(const Object *object);
 
 // Of the code that a linked file imported, that with this bytes_hash(); or NULL.
-Module *copied_module(Object *object, const char *id, uint64_t hash);
+const Module *copied_module(const Object *object, const char *id, uint64_t hash);
 
 // The symbols of all of a module's architectures. False if its code cannot be read (-dlto alone).
-bool read_module_symbols(Module *module, DeviceSymbols *symbols);
+bool read_module_symbols(const Module *module, DeviceSymbols *symbols);
 
-DeviceSymbols users_symbols(Module *module); // the same; none of unreadable code, or of the device runtime
+DeviceSymbols
+users_symbols(const Module *module); // the same; none of unreadable code, or of the device runtime
 Table undefined_device_symbols(Modules modules); // in any of them, but for the device runtime
 
 // The names of the symbols that the loader looks up for a linked file.
 Table dynamically_bound(const Object *library);
 
-Digest module_digest(Module *module);                // of its fat binary
+Digest module_digest(const Module *module);          // of its fat binary
 bool is_hash_of(const char *recorded, Bytes fatbin); // a digest_name(), or what an earlier release wrote
 Digest module_identity(const Module *module);        // see device/identity.h
 

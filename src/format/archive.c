@@ -97,11 +97,11 @@ Bytes first_member_bytes(const char *path, Bytes bytes) {
   return archive->members.count ? member_bytes(archive->members.items) : (Bytes){0};
 }
 
-Bytes member_bytes(Member *member) {
+Bytes member_bytes(const Member *member) {
   if (!member->path || member->bytes.data) return member->bytes;
   Bytes file = map_file(member->path);
   uint64_t nested = member->nested_header;
-  member->bytes =
+  REMEMBERED(Bytes, member->bytes) =
       nested ? contents_after(member->path, file, nested, read_header(member->path, file, nested).size)
              : file;
   return member->bytes;

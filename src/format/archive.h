@@ -18,12 +18,12 @@ typedef struct {
 typedef struct {
   const char *path;
   bool thin, indexed;
-  VECTOR(Member) members;
-  VECTOR(IndexEntry) index; // in the order in which ld tries them
+  VECTOR(const Member) members;
+  VECTOR(const IndexEntry) index; // in the order in which ld tries them
 } Archive;
 
 Archive *read_archive(const char *path, Bytes bytes);
-Bytes member_bytes(Member *member);                                     // opens a thin archive's member
+Bytes member_bytes(const Member *member);                               // opens a thin archive's member
 const char *member_title(const Archive *archive, const Member *member); // "libx.a(a.o)"
 
 Bytes first_member_bytes(const char *path, Bytes archive); // without reading the rest; empty for none

@@ -78,6 +78,20 @@ ElfDraft *draft_copy(const ElfFile *file) {
   return draft;
 }
 
+ElfDraft *draft_duplicate(const ElfDraft *draft) {
+  ElfDraft *copy = NEW(ElfDraft);
+  *copy = (ElfDraft){
+      .header = draft->header, .names = draft->names, .table = draft->table, .wide_table = draft->wide_table};
+  EACH(section, draft->sections) {
+    DraftSection section_copy = {.header = section->header, .name = section->name};
+    PUSH_ALL(section_copy.pieces, section->pieces);
+    PUSH(copy->sections, section_copy);
+  }
+  PUSH_ALL(copy->symbols, draft->symbols);
+  PUSH_ALL(copy->wide_indices, draft->wide_indices);
+  return copy;
+}
+
 static void add_symbol(ElfDraft *draft, Elf64_Sym symbol, uint32_t wide_index, const char *name) {
   PUSH(draft->symbols, symbol);
   PUSH(draft->wide_indices, wide_index);
@@ -236,7 +250,8 @@ static void write_at(FILE *stream, uint64_t *written, uint64_t offset, Bytes byt
   *written += bytes.size;
 }
 
-void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
+void write_draft(const ElfDraft *given, const char *path, const char *blamed) {
+  ElfDraft *draft = draft_duplicate(given); // in which the layout is worked out
   size_t count = draft->symbols.count;
   draft_set_contents(draft, draft->table, bytes_of(draft->symbols.items, count * sizeof(Elf64_Sym)));
   if (draft->wide_table)
@@ -255,13 +270,13 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   if (ferror(stream) || fclose(stream) != 0) fail_to_write(blamed);
 }
 
-const char *write_temporary_draft(ElfDraft *draft, const char *name) {
+const char *write_temporary_draft(const ElfDraft *draft, const char *name) {
   const char *path = scratch_path(name);
   write_draft(draft, path, path);
   return path;
 }
 
-void replace_with_draft(ElfDraft *draft, const char *path) {
+void replace_with_draft(const ElfDraft *draft, const char *path) {
   const char *staged = stage_output(path);
   write_draft(draft, staged, path);
   publish_output(staged, path);

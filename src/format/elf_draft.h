@@ -6,6 +6,7 @@ typedef struct ElfDraft ElfDraft;
 
 ElfDraft *draft_copy(const ElfFile *file);
 ElfDraft *draft_new(uint16_t machine);
+ElfDraft *draft_duplicate(const ElfDraft *draft);
 
 // Returns the new section's index. Of `header`, the name, offset and size are filled in here.
 size_t draft_add_section(ElfDraft *draft, const char *name, Elf64_Shdr header, Bytes contents);
@@ -41,6 +42,6 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
 void draft_add_object(ElfDraft *draft, const ElfFile *file, const char *prefix, const Table *supplied);
 
 // `blamed` is the name that a failure to write speaks of.
-void write_draft(ElfDraft *draft, const char *path, const char *blamed);
-const char *write_temporary_draft(ElfDraft *draft, const char *name); // to a scratch_path()
-void replace_with_draft(ElfDraft *draft, const char *path);           // whole, or not at all
+void write_draft(const ElfDraft *draft, const char *path, const char *blamed);
+const char *write_temporary_draft(const ElfDraft *draft, const char *name); // to a scratch_path()
+void replace_with_draft(const ElfDraft *draft, const char *path);           // whole, or not at all

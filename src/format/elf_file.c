@@ -67,7 +67,9 @@ static void read_sections(ElfFile *file) {
       file->header.e_shstrndx == SHN_XINDEX ? section_header(file, 0).sh_link : file->header.e_shstrndx;
   if (count > file->bytes.size / sizeof(Elf64_Shdr))
     fail_as_damaged(file->name, "its section table lies past its end");
-  file->sections.items = allocate(file->sections.capacity = count + 2, sizeof(Section));
+  Section *sections = allocate(count + 1, sizeof(Section));
+  file->sections.items = sections;
+  file->sections.count = count;
   for (size_t i = 0; i < count; i++) {
     Section section = {.name = "", .header = section_header(file, i)};
     const Elf64_Shdr *header = &section.header;
@@ -80,12 +82,11 @@ static void read_sections(ElfFile *file) {
         fail_as_damaged(file->name, format("section %zu lies past its end", i));
     }
     if (header->sh_type == SHT_LLVM_CREL && file->header.e_type == ET_REL) expand_relocations(file, &section);
-    PUSH(file->sections, section);
+    sections[i] = section;
   }
   for (size_t i = 1; i < count; i++)
-    file->sections.items[i].name =
-        string_at(file, file->names_section, file->sections.items[i].header.sh_name,
-                  "a section's name lies outside the string table");
+    sections[i].name = string_at(file, file->names_section, sections[i].header.sh_name,
+                                 "a section's name lies outside the string table");
 }
 
 ElfFile *read_elf(const char *name, Bytes bytes) {
@@ -143,7 +144,7 @@ Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
   Bytes wide_indices = contents_of_type(file, SHT_SYMTAB_SHNDX);
   Bytes versions = table_type == SHT_DYNSYM ? contents_of_type(file, SHT_GNU_versym) : (Bytes){0};
   size_t count = entry_count(file, table, sizeof(Elf64_Sym));
-  Symbols symbols = {allocate(count + 1, sizeof(Symbol)), count, count + 1};
+  Symbol *symbols = allocate(count + 1, sizeof(Symbol));
   for (size_t i = 0; i < count; i++) {
     Elf64_Sym raw; // copied, since an archive aligns its members to two bytes only
     memcpy(&raw, table->bytes.data + i * sizeof raw, sizeof raw);
@@ -152,7 +153,7 @@ Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
       section = bytes_hold(wide_indices, 4 * i, 4) ? little_endian(wide_indices, 4 * i, 4) : UINT64_MAX;
     if (section >= file->sections.count) fail_as_damaged(file->name, "a symbol lies in no section");
     uint64_t version = bytes_hold(versions, 2 * i, 2) ? little_endian(versions, 2 * i, 2) : 0;
-    symbols.items[i] = (Symbol){
+    symbols[i] = (Symbol){
         .name = string_at(file, table->header.sh_link, raw.st_name,
                           "a symbol's name lies outside the string table"),
         .value = raw.st_value,
@@ -168,7 +169,7 @@ Symbols read_symbols(const ElfFile *file, uint32_t table_type) {
         .other_version = version >= VERSION_HIDDEN,
     };
   }
-  return symbols;
+  return (Symbols){symbols, count, count + 1};
 }
 
 static size_t relocation_size(const Section *table) {

@@ -27,15 +27,15 @@ typedef struct {
   uint32_t type;
 } Relocation;
 
-typedef VECTOR(Symbol) Symbols;
+typedef VECTOR(const Symbol) Symbols;
 typedef VECTOR(Relocation) Relocations;
 
 typedef struct {
   const char *name; // for messages
   Bytes bytes;
   Elf64_Ehdr header;
-  size_t names_section;     // index of the section that holds section names
-  VECTOR(Section) sections; // by index
+  size_t names_section;           // index of the section that holds section names
+  VECTOR(const Section) sections; // by index
 } ElfFile;
 
 ElfFile *read_elf(const char *name, Bytes bytes);

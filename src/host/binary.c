@@ -92,7 +92,7 @@ static void mark_images(Binary *binary) {
   }
 }
 
-Binary *read_binary(ElfFile *file) {
+Binary *read_binary(const ElfFile *file) {
   uint16_t machine = file->header.e_machine;
   if (!processor_for(machine))
     fail("%s: is built for ELF machine %u; only x86-64 and AArch64 files can be read", file->name, machine);

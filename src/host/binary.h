@@ -8,7 +8,7 @@
 
 typedef struct {
   const char *path;
-  ElfFile *elf;
+  const ElfFile *elf;
   const Processor *processor;
   Dynamic dynamic;
   Symbols symbols;         // .dynsym
@@ -20,7 +20,7 @@ typedef struct {
 } Binary;
 
 bool is_linked(const ElfFile *file);
-Binary *read_binary(ElfFile *file);
+Binary *read_binary(const ElfFile *file);
 bool holds_device_code(const Binary *binary);
 bool has_fixed_position(const Binary *binary);
 

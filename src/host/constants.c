@@ -26,9 +26,9 @@ static void add_constants(Table *constants, CallGraph *graph) {
       table_add(constants, entity->name, NULL);
 }
 
-bool is_declared_const(Object *object, const char *variable) {
+bool is_declared_const(const Object *object, const char *variable) {
   if (!object->constants) {
-    object->constants = NEW(Table);
+    REMEMBERED(Table *, object->constants) = NEW(Table);
     const HostCode *host = is_shared_library(object) ? read_linked_code(read_binary(object->elf))
                                                      : read_object_code((Objects){&object, 1, 0});
     if (host) add_constants(object->constants, start_call_graph(host));

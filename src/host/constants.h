@@ -5,4 +5,4 @@
 
 // For a device variable of an object or of a shared library, stripped or not. One that the host code may
 // upload to does not count.
-bool is_declared_const(Object *object, const char *variable);
+bool is_declared_const(const Object *object, const char *variable);

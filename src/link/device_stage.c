@@ -11,7 +11,7 @@
 // An nvcc line that names architectures is taken to give all of its flags.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   NvccLine line = request->nvcc_line;
-  if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line))
+  if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line) && !asks_for_lto(&line))
     line = without_option(&line, "--resource-usage"); // nvcc then shows it to ptxas alone
   if (request->through_nvcc && has_property(&line, NAMES_ARCH)) return line;
   Table seen = {0};
@@ -55,7 +55,7 @@ static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, con
 
 static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link) {
   EACH(operand, inputs->operands) {
-    InputFile *file = operand->file;
+    const InputFile *file = operand->file;
     if (!is_shown_to_nvlink(inputs, operand, link)) continue;
     for (size_t i = 0; i < object_count(file); i++)
       if (lacks_host_references(file->archive ? member_object(file, i) : lone_object(file))) return true;
@@ -99,8 +99,8 @@ static void refuse_what_cannot_be_linkable(const LinkInputs *in, const Plan *pla
            module->file);
 }
 
-static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link, Lessons *lessons) {
-  const Plan *plan = &code->plan;
+static ImageOutcome link_private_image(const Plan *plan, const DeviceLink *link, Lessons *lessons,
+                                       DeviceLinkObject **object) {
   if (plan->selection.has_conflict && blames_unused_members(plan, lessons)) return IMAGE_GAVE_LESSON;
   DeviceLinkResult result =
       plan->request.settings->is_linkable ? link_for_later_code(plan, *link) : link_as_nvcc_would(plan, link);
@@ -108,32 +108,28 @@ static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link,
   if (result.failed && plan->request.settings->host_link_follows &&
       strstr(result.messages, "Undefined reference")) {
     explain("leaving the device link to the host link, which sees the shared libraries");
-    code->object = compile_runtime_source(link, "");
+    *object = compile_runtime_source(link, "");
     return IMAGE_LEFT_TO_HOST_LINK;
   }
   report_device_link(&result, plan);
   if (plan->modules.count < lessons->spoilt_modules)
     warn("archive members that nothing uses were left out, because the link fails with them; "
          "--cudasep-explain lists what was taken");
-  code->object = result.object;
-  code->holds_image = true;
+  *object = result.object;
   return IMAGE_LINKED;
 }
 
 // Its object refers to nothing but the CUDA runtime, so it changes neither ld's choice nor what is bound.
 static void add_device_runtime(LinkedCode *code, const DeviceLink *link) {
-  Plan *plan = &code->plan;
+  const Plan *plan = &code->plan;
   const char *id = plan->missing_runtime;
   if (code->object) // only nvlink knows whether the image needs it
     EACH(linked, code->object->object->registered)
       if (is_device_runtime(linked)) id = linked;
   if (!id || table_has(&plan->hosts, id)) return;
-  InputObject *runtime = find_device_runtime(plan->request.inputs, link, id);
+  const InputObject *runtime = find_device_runtime(plan->request.inputs, link, id);
   explain("adding %s: the device image holds the device runtime", runtime->object->name);
-  add_leading_object(plan, runtime);
-  runtime->taken = true;
-  PUSH(plan->selection.objects, runtime);
-  table_add(&plan->hosts, id, runtime);
+  code->plan = with_added_object(plan, runtime, id);
 }
 
 const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image, Lessons *lessons) {
@@ -144,8 +140,8 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   link.nvcc_line = &code->flags;
   link.image = image;
   bool is_linkable = request->settings.is_linkable;
-  if (is_linkable &&
-      !ANY(input, plan.leading, defines_symbol(input->object, LINKABLE_FUNCTION) && !input->dropped))
+  if (is_linkable && !ANY(input, plan.leading,
+                          defines_symbol(input->object, LINKABLE_FUNCTION) && !is_set_aside(&plan, input)))
     refuse_what_cannot_be_linkable(in, &plan);
   PendingBindings *pending = start_bindings(&plan, binding_question(in));
   if (request->settings.incremental && !obstacle_to_parts(&link))
@@ -153,20 +149,23 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   continue_bindings(pending);
   bool is_joined = joins(&request->settings);
   bool needs_image = !is_joined && (request->product != PRODUCT_LINKED_FILE || plan.modules.count);
-  ImageOutcome outcome = needs_image ? link_private_image(code, &link, lessons) : IMAGE_LINKED;
+  DeviceLinkObject *object = NULL;
+  ImageOutcome outcome = needs_image ? link_private_image(&plan, &link, lessons, &object) : IMAGE_LINKED;
+  code->holds_image = needs_image && outcome == IMAGE_LINKED;
   // Where state is imported, nvlink has only looked for errors. The image that runs is linked when the
   // library's variables have addresses.
   if (is_joined || (code->holds_image && plan.imports_state))
-    code->object = link_joined_code(in, &code->plan, &link);
-  else if (is_linkable && code->holds_image && code->object)
-    add_private_ptx((Carrier[]){carrier_for(in, code->object->draft, module_digest(plan.modules.items[0]))},
-                    code->object->object);
+    object = link_joined_code(in, &code->plan, &link);
+  else if (is_linkable && code->holds_image && object)
+    add_private_ptx((Carrier[]){carrier_for(in, object->draft, module_digest(plan.modules.items[0]))},
+                    object->object);
   Bindings bindings = finish_bindings(pending);
   if (outcome == IMAGE_GAVE_LESSON) return NULL;
   if (outcome == IMAGE_LINKED) code->bindings = bindings;
   if (image) return code;
   Modules copies = MAP(Modules, copy, code->plan.copied.entries, copy->value);
-  if (copies.count && code->object) record_imports(code->object->draft, copies);
+  if (copies.count && object) record_imports(object->draft, copies);
+  if (object) code->object = generated_input(object->object, object->draft);
   add_device_runtime(code, &link);
   return code;
 }

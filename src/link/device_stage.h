@@ -4,10 +4,10 @@
 #include "link/plan_stage.h"
 
 typedef struct {
-  Plan plan;           // with the device runtime, if the code turns out to need it
-  NvccLine flags;      // the line's, and those of a device link that this one replaces
-  InputObject *object; // the new device-link object; NULL if the link needs none
-  bool holds_image;    // otherwise the image is left to the host link, or to the moment of loading
+  Plan plan;                 // with the device runtime, if the code turns out to need it
+  NvccLine flags;            // the line's, and those of a device link that this one replaces
+  const InputObject *object; // the new device-link object; NULL if the link needs none
+  bool holds_image;          // otherwise the image is left to the host link, or to the moment of loading
   Bindings bindings;
 } LinkedCode;
 
@@ -16,7 +16,7 @@ typedef struct {
 const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image, Lessons *lessons);
 
 // Returns the object that takes the place of a device link, or NULL. The plan may gain the device runtime.
-InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link);
+DeviceLinkObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link);
 
 // The same plan with its images divided, or else unchanged.
 Plan plan_in_parts(const Plan *whole, const DeviceLink *request);

@@ -35,6 +35,13 @@ static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
     }
 }
 
+static Modules with_module(Modules modules, const Module *module) {
+  Modules copy = {0};
+  PUSH_ALL(copy, modules);
+  PUSH(copy, module);
+  return copy;
+}
+
 // In an ordinary link, nvlink decides this.
 static void join_device_runtime(Plan *plan, const DeviceLink *link) {
   Table undefined = undefined_device_symbols(plan->modules);
@@ -42,13 +49,17 @@ static void join_device_runtime(Plan *plan, const DeviceLink *link) {
   EACH(name, undefined.entries) may_need |= is_runtime_call(name->key);
   EACH(module, plan->modules) may_need &= !is_device_runtime(module->id);
   if (!may_need) return;
-  Module *runtime = find_device_runtime(plan->request.inputs, link, NULL)->object->modules.items[0];
+  const Module *runtime = find_device_runtime(plan->request.inputs, link, NULL)->object->modules.items[0];
   DeviceSymbols symbols;
   read_code_symbols(runtime->object->name, runtime->codes, ONE_FORM, &symbols);
   EACH(symbol, symbols) needs |= symbol->defined && table_has(&undefined, symbol->name);
   if (!needs) return;
-  PUSH(plan->modules, runtime);
-  PUSH(plan->images.items[0].modules, runtime);
+  // The plan stage's lists stay as they are.
+  plan->modules = with_module(plan->modules, runtime);
+  Image image = plan->images.items[0];
+  image.modules = with_module(image.modules, runtime);
+  plan->images = (Images){0};
+  PUSH(plan->images, image);
 }
 
 // As for host symbols: a library may leave them to its users, and a program may not.
@@ -65,7 +76,7 @@ static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself)
   }
   // The device code of a group may use that of any member.
   return demands && !in->request.settings.members.count && in->request.product == PRODUCT_LINKED_FILE &&
-         !in->files->lacks_a_library;
+         !plan->request.lacks_a_library;
 }
 
 static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFiles files) {
@@ -85,13 +96,14 @@ static void refuse_broken_set(const LinkInputs *in, const Plan *plan, JoinedFile
   }
 }
 
-static Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedModule *wanted) {
+static const Module *module_for(const LinkInputs *in, const Plan *plan, const JoinedModule *wanted) {
   if (wanted->file->name == in->request.output) return find_module(plan->modules, wanted->id);
   EACH(library, plan->request.libraries) {
-    Object *object = library->object;
+    const Object *object = library->object;
     if (!same(object->name, wanted->file->name)) continue;
-    Module *module = wanted->flags & MODULE_IS_COPY ? copied_module(object, wanted->id, wanted->bytes_hash)
-                                                    : find_module(embedded_modules(object), wanted->id);
+    const Module *module = wanted->flags & MODULE_IS_COPY
+                               ? copied_module(object, wanted->id, wanted->bytes_hash)
+                               : find_module(embedded_modules(object), wanted->id);
     if (module) return module;
   }
   return NULL;
@@ -120,8 +132,9 @@ static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedI
   if (pointers.list) PUSH(stored->copies, pointers.list);
   EACH_FILE(file, set) {
     if (file->image != image || !can_use_optimized(set, file)) continue;
-    PUSH(stored->copies, module_of_optimized_kernels(file));
-    LAST(stored->copies)->object = stored->modules.items[0]->object;
+    Module *kernels = module_of_optimized_kernels(file);
+    kernels->object = stored->modules.items[0]->object;
+    PUSH(stored->copies, kernels);
   }
 }
 
@@ -142,8 +155,8 @@ static NvccLine without_lto(const NvccLine *line) {
 }
 
 // With `stub` in the same object. NULL if the image cannot be linked here, and nobody asked for it.
-static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedSet *set,
-                                      const JoinedImage *image, DeviceLink link, const char *stub) {
+static DeviceLinkObject *link_stored_image(const LinkInputs *in, const Plan *own, const JoinedSet *set,
+                                           const JoinedImage *image, DeviceLink link, const char *stub) {
   Plan plan = {.request = own->request};
   StoredDescription description = {.key = image->key, .is_requested = own->stores_image};
   for (size_t i = 0; i < image->module_count; i++) {
@@ -166,7 +179,12 @@ static InputObject *link_stored_image(const LinkInputs *in, const Plan *own, con
   bool is_whole = plan.images.count == 1 && !plan.idle.count;
   // A later library could not share pointers with an image in parts.
   if (!own->stores_image && !is_whole && image->flags & MODULE_USES_POINTERS) return NULL;
-  if (is_whole) add_extra_modules(plan.images.items, set, image, &link);
+  if (is_whole) {
+    Image stored = plan.images.items[0];
+    add_extra_modules(&stored, set, image, &link);
+    plan.images = (Images){0};
+    PUSH(plan.images, stored);
+  }
   description.is_plain = is_whole ? optimized | 1 : 0;
   link.stub_source = format("%s%s", stub, stored_image_source(&plan, &description));
   DeviceLinkResult result = try_device_link(&plan, &link);
@@ -216,15 +234,15 @@ static Bytes optimize_own_kernels(const LinkInputs *in, const Plan *plan, const 
   JoinedFiles files = files_of_set(in, plan, own);
   if (joins(&in->request.settings)) join_files(files);
   EACH(reached, modules_reached_from(files.items[0])) {
-    Module *module = reached->file->has_extras ? module_for(in, plan, reached) : NULL;
+    const Module *module = reached->file->has_extras ? module_for(in, plan, reached) : NULL;
     if (module) PUSH(inputs.others, module);
   }
   return optimize_kernels(inputs, plan, link);
 }
 
 // NULL if the link needs no object.
-static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
-                                   const OwnCode *own) {
+static DeviceLinkObject *link_with_stub(const LinkInputs *in, const Plan *plan, const DeviceLink *link,
+                                        const OwnCode *own) {
   const Settings *settings = &in->request.settings;
   if (!joins(settings)) return compile_runtime_source(link, own->stub);
 
@@ -234,7 +252,7 @@ static InputObject *link_with_stub(const LinkInputs *in, const Plan *plan, const
   // A library that needs no other stores its own image, and so starts as one of nvcc's does.
   if (!plan->stores_image) set = join_files(*settings->group ? (JoinedFiles){0} : own_file(in, own));
   const JoinedImage *image = settings->host_link_follows ? NULL : image_to_store(plan, set);
-  InputObject *object = image ? link_stored_image(in, plan, set, image, *link, own->stub) : NULL;
+  DeviceLinkObject *object = image ? link_stored_image(in, plan, set, image, *link, own->stub) : NULL;
   if (object || (!*own->stub && in->request.product != PRODUCT_DEVICE_LINK)) return object;
   return compile_runtime_source(link, own->stub);
 }
@@ -248,7 +266,7 @@ static JoinedExtras extras_of_link(const LinkInputs *in, const Plan *plan, const
                         .exporting = exporting_modules(code_of_image(plan->images.items), &pointers.statics)};
 }
 
-InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
+DeviceLinkObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink *link) {
   refuse_what_cannot_join(in, plan);
   OwnCode own = {.stub = ""};
   if (!plan->modules.count) return link_with_stub(in, plan, link, &own);
@@ -261,7 +279,7 @@ InputObject *link_joined_code(const LinkInputs *in, Plan *plan, const DeviceLink
   extras.piece_prefix = joining_prefix(&carrier);
   extras.optimized = own.optimized;
   own.stub = joined_stub_source(plan, own.record, &extras, toolkit_release(link->toolkit));
-  InputObject *object = link_with_stub(in, plan, link, &own);
+  DeviceLinkObject *object = link_with_stub(in, plan, link, &own);
   carrier.draft = object->draft;
   add_joining(&carrier, object->object);
   return object;

@@ -72,8 +72,9 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
     Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, &division_request);
     if (division.obstacle) {
       explain("the device code stays in one part: %s", division.obstacle);
-      PUSH(plan.images, *image);
-      PUSH(LAST(plan.images).ties, format("the link, since %s", division.obstacle));
+      Image undivided = *image;
+      undivided.ties = STRINGS(format("the link, since %s", division.obstacle));
+      PUSH(plan.images, undivided);
       continue;
     }
     EACH(part, division.parts) {

@@ -17,30 +17,33 @@ static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {
          runtime_of_link(in) != RUNTIME_STATIC && !code->plan.taken_over.entries.count;
 }
 
-static void edit_takeovers(const LinkInputs *in, const LinkedCode *code, InputObject *device_link,
-                           Strings *exports) {
-  if (device_link) answer_takeover_hooks(device_link, &code->plan, exports);
+static void edit_takeovers(Drafts *drafts, const LinkInputs *in, const LinkedCode *code,
+                           const InputObject *device_link, Strings *exports) {
+  if (device_link) answer_takeover_hooks(drafts, device_link, &code->plan, exports);
   if (!may_be_taken_over(in, code)) return;
-  if (device_link) add_takeover_hooks(device_link);
+  if (device_link) add_takeover_hooks(drafts, device_link);
   EACH(input, code->plan.leading)
-    if (!input->dropped && input->object->only_a_device_link) add_takeover_hooks(input);
+    if (!is_set_aside(&code->plan, input) && input->object->only_a_device_link)
+      add_takeover_hooks(drafts, input);
 }
 
-static void edit_registrations(const LinkedCode *code, bool registers_first, Strings *exports) {
+static void edit_registrations(Drafts *drafts, const LinkedCode *code, bool registers_first,
+                               Strings *exports) {
   const Plan *plan = &code->plan;
-  if (code->object) edit_registration(code->object, plan, exports);
+  if (code->object) edit_registration(drafts, code->object, plan, exports);
   EACH(input, plan->selection.objects) {
-    edit_registration(input, plan, exports);
-    edit_for_host_link(input, registers_first);
+    edit_registration(drafts, input, plan, exports);
+    edit_for_host_link(drafts, input, registers_first);
     if (joins(plan->request.settings) && name_registration(input->object, CONSTRUCTOR_ALIAS, NULL))
-      name_registration(input->object, CONSTRUCTOR_ALIAS, draft_of(input));
+      name_registration(input->object, CONSTRUCTOR_ALIAS, draft_of(drafts, input));
   }
 }
 
 // A version script must not hide `exports`. Returns the functions that were compiled hidden.
-static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, Strings exports) {
+static Strings edit_exports(Drafts *drafts, LineEdits *line, const LinkInputs *in, const LinkedCode *code,
+                            Strings exports) {
   Table asked = symbols_to_export(&code->plan);
-  Strings unhidden = unhide(&code->plan, &asked);
+  Strings unhidden = unhide(drafts, &code->plan, &asked);
   EACH(entry, asked.entries) PUSH(exports, entry->key);
   if (code->object)
     EACH(symbol, code->object->object->symbols)
@@ -48,7 +51,7 @@ static Strings edit_exports(const LinkInputs *in, const LinkedCode *code, String
   if (code->object && (joins(&in->request.settings) || code->plan.imports_state) && code->plan.modules.count)
     PUSH(exports, BETWEEN_LOADS_SYMBOL);
   if (in->request.settings.is_linkable) PUSH(exports, LINKABLE_FUNCTION);
-  export_through_version_script(in->line, exports);
+  export_through_version_script(in->line, line, exports);
   return unhidden;
 }
 
@@ -59,7 +62,7 @@ static Table libraries_for_device_code(const Plan *plan) {
   EACH(module, plan->modules)
     if (is_shared_library(module->object)) table_add(&names, library_name(module->object), NULL);
   EACH(input, plan->leading) {
-    Imports imports = input->dropped ? (Imports){0} : read_imports(input->object->elf);
+    Imports imports = is_set_aside(plan, input) ? (Imports){0} : read_imports(input->object->elf);
     EACH(import, imports) table_add(&names, import->library, NULL);
   }
   if (!joins(settings)) return names;
@@ -77,7 +80,7 @@ static Table libraries_for_device_code(const Plan *plan) {
 }
 
 // No host symbol may show that such a library is needed. Returns those that the line does not name.
-static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
+static Strings keep_needed_libraries(LineEdits *line, const LinkInputs *in, const Plan *plan) {
   Table names = libraries_for_device_code(plan);
   Strings unnamed = {0};
   EACH(library, libraries_to_import_from(plan)) {
@@ -85,7 +88,7 @@ static Strings keep_needed_libraries(const LinkInputs *in, const Plan *plan) {
     bool is_named = false;
     EACH(operand, in->files->operands) {
       if (operand->file != library->file) continue;
-      operand->item->always_needed = true;
+      edit_of_item(line, operand->item)->is_always_needed = true;
       is_named = true;
     }
     if (!is_named && (joins(&in->request.settings) || plan->imports_state))
@@ -135,19 +138,21 @@ static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
 }
 
 Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
-  Edits edits = {0};
+  Drafts *drafts = new_drafts(NULL);
+  LineEdits *line = new_line_edits(in->line);
+  Edits edits = {.drafts = drafts, .line = line};
   Strings exports = {0};
   bool follows = has_follower(&code->bindings);
-  if (follows) watch_objects(&code->plan);
+  if (follows) watch_objects(drafts, &code->plan);
   if (!code->plan.request.is_program) explain_bindings(&in->request.settings, &code->bindings);
-  edit_takeovers(in, code, code->object, &exports);
+  edit_takeovers(drafts, in, code, code->object, &exports);
   // The initializers of code for link-time optimization cannot be read.
-  edit_registrations(code,
+  edit_registrations(drafts, code,
                      code->bindings.initializer_reaches || follows ||
                          (has_opaque_object(&code->plan) && in->request.settings.bind != BIND_NONE),
                      &exports);
-  edits.unhidden = edit_exports(in, code, exports);
-  edits.always_needed = keep_needed_libraries(in, &code->plan);
+  edits.unhidden = edit_exports(drafts, line, in, code, exports);
+  edits.always_needed = keep_needed_libraries(line, in, &code->plan);
   edits.tail = missing_runtimes(in, code);
   if (has_large_device_code(&code->plan, code->object)) move_large_code_aside(in, &edits.tail);
   return edits;
@@ -156,20 +161,21 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
 ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) {
   const Plan *plan = &code->plan;
   const Bindings bindings = code->bindings;
-  InputObject *object = code->object;
+  const InputObject *object = code->object;
+  Drafts *drafts = new_drafts(NULL);
+  ElfDraft *draft = draft_of(drafts, object);
   Strings exports = {0}; // the host link's version script is out of reach
-  edit_takeovers(in, code, object, &exports);
-  edit_registration(object, plan, &exports);
+  edit_takeovers(drafts, in, code, object, &exports);
+  edit_registration(drafts, object, plan, &exports);
   explain_bindings(&in->request.settings, &bindings);
-  add_carried_code(in, plan, &bindings, NULL, object->draft);
+  add_carried_code(in, plan, &bindings, NULL, draft);
   EACH(input, plan->selection.objects)
     if (bindings.initializer_reaches && registers_late(input->object))
       explain("%s: registers after static initializers, which cannot launch; compile it with cudasep-cc",
               input->object->name);
-  add_text_record(object->draft, FLAGS_RECORD,
-                  device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
+  add_text_record(draft, FLAGS_RECORD, device_code_flags(&code->flags, code->holds_image ? NAMES_ARCH : 0));
   Strings choices = symbol_choices(&in->request.settings);
-  if (choices.count) add_text_record(object->draft, FLAGS_RECORD, choices);
-  write_record(object->draft, plan->selection.objects);
-  return object->draft;
+  if (choices.count) add_text_record(draft, FLAGS_RECORD, choices);
+  write_record(draft, plan->selection.objects);
+  return draft;
 }

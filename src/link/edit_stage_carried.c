@@ -35,10 +35,10 @@ bool has_follower(const Bindings *bindings) {
   return ANY(copy, bindings->following.copies, !(copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)));
 }
 
-void watch_objects(const Plan *plan) {
+void watch_objects(Drafts *drafts, const Plan *plan) {
   EACH(input, plan->selection.objects)
     if (can_be_watched(input->object) && unwatched_calls(input->object))
-      watch_calls(input->object, draft_of(input));
+      watch_calls(input->object, draft_of(drafts, input));
 }
 
 static unsigned thread_access_of(const Plan *plan, const Bindings *bindings, const ElfFile *linked) {

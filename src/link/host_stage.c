@@ -11,6 +11,8 @@ typedef struct {
   const LinkInputs *in;
   const LinkedCode *code;
   const Edits *edits;
+  Drafts *drafts;    // the edit stage's, and those that the output calls for
+  LineEdits *line;   // as the linker last got it
   Bindings bindings; // the code's, and those that the output adds
   Table copies;      // temporary file on the line -> the path of the input that it stands for
   const char *staged;
@@ -48,27 +50,28 @@ static Strings edited_arguments(Stage *stage) {
   Strings head = {0}, arguments = {0};
   if (stage->bindings.applied) PUSH(head, write_carried_code(stage));
   ADD(&head, stage->overrides);
-  if (code->object) PUSH(head, file_for(code->object, NULL));
-  put_copies_on_line(&code->plan, &head, &stage->copies);
+  if (code->object) PUSH(head, file_for(stage->drafts, code->object, NULL));
+  stage->line = copy_of_line_edits(edits->line);
+  put_copies_on_line(&(Substitution){&code->plan, stage->drafts, stage->line, &stage->copies}, &head);
   EACH(library, edits->always_needed)
     ADD(&head, "--push-state", "--no-as-needed", as_operand(library), "--pop-state");
   add_linker_words(stage->in->line, &arguments, head);
-  add_all(&arguments, host_arguments(stage->in->line));
+  add_all(&arguments, edited_host_arguments(stage->line));
   add_all(&arguments, edits->tail);
   return arguments;
 }
 
-static bool learn_of_second_names(Stage *stage, ElfFile *linked) {
+static bool learn_of_second_names(Stage *stage, const ElfFile *linked) {
   const Plan *plan = &stage->code->plan;
   Object program = {.name = linked->name, .elf = linked, .symbols = read_symbols(linked, SHT_DYNSYM)};
   stage->overrides = let_overrides_win(plan, &program);
-  if (!use_second_kernel_names(plan, &program) && !stage->overrides) return false;
+  if (!use_second_kernel_names(stage->drafts, plan, &program) && !stage->overrides) return false;
   explain(
       "linking again: the program uses symbols that an earlier release of cudasep bound in their library");
   return true;
 }
 
-static bool learn_of_optimized_code(Stage *stage, ElfFile *linked) {
+static bool learn_of_optimized_code(Stage *stage, const ElfFile *linked) {
   BindingQuestion question = binding_question(stage->in);
   if (!add_bindings_of_linked_file(&stage->bindings, linked, &question)) return false;
   explain("linking again: the code from link-time optimization leads to device code too");
@@ -82,19 +85,23 @@ static bool learn_from_output(Stage *stage) {
   bool has_unread_code = stage->bindings.applied && has_opaque_object(plan) &&
                          (!plan->request.is_program || has_follower(&stage->bindings));
   if (!plan->uses_second_names && !has_unread_code) return false;
-  ElfFile *linked = read_elf(stage->in->request.output, map_file(stage->staged));
+  const ElfFile *linked = read_elf(stage->in->request.output, map_file(stage->staged));
   bool is_news = plan->uses_second_names && learn_of_second_names(stage, linked);
   return (has_unread_code && learn_of_optimized_code(stage, linked)) || is_news;
 }
 
 static const char *finish(const Stage *stage) {
   correct_map(stage->in->line, &stage->copies, stage->in->request.output);
-  correct_dependency_file(stage->in->line, &stage->copies, stage->in->files);
+  correct_dependency_file(stage->in->line, stage->line, &stage->copies, stage->in->files);
   return stage->staged;
 }
 
 const char *link_host_code(const LinkInputs *in, const LinkedCode *code, const Edits *edits) {
-  Stage stage = {.in = in, .code = code, .edits = edits, .bindings = code->bindings};
+  Stage stage = {.in = in,
+                 .code = code,
+                 .edits = edits,
+                 .drafts = new_drafts(edits->drafts),
+                 .bindings = code->bindings};
   run_host_link(&stage, edited_arguments(&stage));
   if (!is_file(stage.staged)) return finish(&stage); // as after ld --version
   if (learn_from_output(&stage)) run_host_link(&stage, edited_arguments(&stage));
@@ -103,7 +110,7 @@ const char *link_host_code(const LinkInputs *in, const LinkedCode *code, const E
 }
 
 const char *link_host_code_as_given(const LinkInputs *in) {
-  Stage stage = {.in = in};
+  Stage stage = {.in = in, .line = new_line_edits(in->line)};
   run_host_link(&stage, host_arguments(in->line));
   return finish(&stage);
 }

@@ -26,14 +26,14 @@ static bool holds_module(const Inputs *inputs, const char *id) {
 static Strings traced_archives(const LinkInputs *in) {
   HostLine line = read_host_line(in->request.driver, in->request.words);
   EACH(item, line.items)
-    if (IS_OPTION(item, "o", "Map", "dependency-file")) item->words = (Strings){0};
+    if (IS_OPTION(item, "o", "Map", "dependency-file")) remove_item(&line, item);
   Strings arguments = host_arguments(&line), archives = {0};
   add_linker_word(&line, &arguments, "--trace");
   Command trace = linker_command(linker_of(in), arguments, scratch_alias("traced"));
   EACH(row, split(capture_command(&trace), '\n')) {
     const char *name = after(row, "trace: ") ? after(row, "trace: ") : row + (*row == '(');
     const char *path = is_file(name) ? name : text_before(name, "()");
-    InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(in->files, path);
+    const InputFile *file = strstr(path, scratch_folder()) ? NULL : open_input(in->files, path);
     if (file && file->archive && objects_with_modules(file).count && !contains(archives, path))
       PUSH(archives, path);
   }

@@ -36,16 +36,16 @@ static Inputs *inputs_without_device_code(LinkInputs *in) {
   Inputs *files = glance_at_inputs(in->line, (LaterFolders){ask_for_folders, in});
   if (!files || (in->answer && (adds_inputs(&in->answer->before) || adds_inputs(&in->answer->after))))
     return NULL;
-  EACH(library, libraries_with_dependencies(files, in->line, output_name(in)))
+  EACH(library, libraries_with_dependencies(files, in->line, output_name(in)).found)
     if (library->object->has_device_code) return NULL;
   return files;
 }
 
-static Inputs *all_inputs(LinkInputs *in) {
-  if (!in->request.through_nvcc) add_drivers_items(in->line, answer_of_driver(in));
+static Inputs *all_inputs(LinkInputs *in, HostLine *line) {
+  if (!in->request.through_nvcc) add_drivers_items(line, answer_of_driver(in));
   EACH(path, in->request.lessons.missed_archives)
-    PUSH(in->line->items, (Item){.value = path, .for_linker = true});
-  return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
+    PUSH(line->items, (Item){.value = path, .for_linker = true});
+  return read_inputs(line, (LaterFolders){ask_for_folders, in});
 }
 
 // A role that was given to the -dlink alone holds for its host link too, and so does --cudasep-linkable.
@@ -73,9 +73,9 @@ static InputObjects offloaded_objects(const Inputs *files) {
 
 // Where clang is to link the device code, it takes all of its objects or none, since they may need each
 // other.
-static void adopt_clangs_objects(LinkInputs *in) {
-  InputObjects objects = offloaded_objects(in->files);
-  Item *clang_links = find_item(in->line, "offload-link");
+static void adopt_clangs_objects(const LinkInputs *in, HostLine *line, Inputs *files) {
+  InputObjects objects = offloaded_objects(files);
+  const Item *clang_links = find_item(in->line, "offload-link");
   EACH(input, objects) {
     const char *name = input->object->name;
     const char *obstacle = obstacle_to_adopting(input->object);
@@ -89,22 +89,24 @@ static void adopt_clangs_objects(LinkInputs *in) {
     }
   }
   EACH(input, objects)
-    if (!obstacle_to_adopting(input->object)) adopt_offloaded_code(input);
+    if (!obstacle_to_adopting(input->object)) adopt_offloaded_code(files, input);
   if (objects.count && clang_links && !MATCHES_ONE_OF(join(in->request.words, " "), "*-fopenmp*"))
-    clang_links->words = (Strings){0};
+    remove_item(line, clang_links);
 }
 
 const LinkInputs *open_link_inputs(Request request) {
   LinkInputs *in = NEW(LinkInputs);
-  *in = (LinkInputs){.request = request, .line = NEW(HostLine)};
-  *in->line = read_host_line(request.driver, request.words);
-  EACH(item, in->line->items)
-    if (IS_OPTION(item, "o")) item->words = (Strings){0};
-  in->files = inputs_without_device_code(in);
-  if (!in->files) in->files = all_inputs(in);
+  HostLine *line = NEW(HostLine);
+  *in = (LinkInputs){.request = request, .line = line};
+  *line = read_host_line(request.driver, request.words);
+  EACH(item, line->items)
+    if (IS_OPTION(item, "o")) remove_item(line, item);
+  Inputs *files = inputs_without_device_code(in);
+  if (!files) files = all_inputs(in, line);
+  in->files = files;
   adopt_role_of_device_link(in);
   adopt_choices_of_device_link(in);
-  adopt_clangs_objects(in);
+  adopt_clangs_objects(in, line, files);
   return in;
 }
 
@@ -117,8 +119,8 @@ void refuse_bad_inputs(const LinkInputs *in) {
       fail("%s: is both an input and the output; take it off the line, or name another output", output);
 }
 
-InputFile *open_named_input(const LinkInputs *in, const char *option, const char *path) {
-  InputFile *file = open_input(in->files, path);
+const InputFile *open_named_input(const LinkInputs *in, const char *option, const char *path) {
+  const InputFile *file = open_input(in->files, path);
   if (!file) fail("%s: %s is no object or archive; check the name, or build it first", option, path);
   return file;
 }

@@ -7,9 +7,9 @@
 
 typedef struct {
   Request request;            // with the role of a joined device link on the line, if none was chosen
-  HostLine *line;             // without -o
+  const HostLine *line;       // without -o
   const DriverAnswer *answer; // NULL if the driver did not have to be asked
-  Inputs *files;
+  const Inputs *files;
 } LinkInputs;
 
 const LinkInputs *open_link_inputs(Request request);
@@ -17,7 +17,8 @@ const LinkInputs *open_link_inputs(Request request);
 // Fails for an input that is missing or of no use, or that is also the output.
 void refuse_bad_inputs(const LinkInputs *in);
 
-InputFile *open_named_input(const LinkInputs *in, const char *option, const char *path); // fails for none
+const InputFile *open_named_input(const LinkInputs *in, const char *option,
+                                  const char *path); // fails for none
 
 const char *runtime_on_line(const LinkInputs *in); // the CUDA runtime's file, or NULL
 RuntimeKind runtime_of_link(const LinkInputs *in);

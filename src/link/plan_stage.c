@@ -10,7 +10,7 @@
 #include "stored/manifest.h"
 
 // A device-link object that does not fit is made again, from the files that its record names.
-static Table open_recorded_files(Inputs *inputs) {
+static Table open_recorded_files(const Inputs *inputs) {
   Table files = {0};
   EACH(link, loose_device_links(inputs))
     EACH(entry, read_record(link->object).entries) {
@@ -46,9 +46,11 @@ Plan plan_link(const LinkInputs *in) {
       .is_program = sees_host_link && !makes_shared_library(in->line)};
   // Nothing links against a plugin, which is a library with no soname.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
-  request.libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
+  Libraries libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
+  request.libraries = libraries.found;
+  request.lacks_a_library = libraries.lacks_one;
   EACH(path, asked->settings.fallback_files) {
-    InputFile *file = open_named_input(in, "--cudasep-fallback", path);
+    const InputFile *file = open_named_input(in, "--cudasep-fallback", path);
     if (shared_library_in(file))
       PUSH(request.fallback_libraries, shared_library_in(file));
     else

@@ -7,18 +7,19 @@
 #include "link/plan/planner.h"
 #include "stored/manifest.h"
 
-static bool mark_stale_links(const Plan *plan, const DeviceLink *link) {
-  bool any = false;
+static InputObjects find_stale_links(const Plan *plan, const DeviceLink *link) {
+  InputObjects stale = {0};
   EACH(input, plan->selection.objects) {
     const Object *object = input->object;
-    if (!object->only_a_device_link || has_record(object->elf, MODULES_RECORD)) continue;
-    input->stale = is_stale_link(plan, object, *link);
-    any |= input->stale;
+    bool is_from_nvcc = object->only_a_device_link && !has_record(object->elf, MODULES_RECORD);
+    if (is_from_nvcc && is_stale_link(plan, object, *link)) PUSH(stale, input);
   }
-  return any;
+  return stale;
 }
 
 Plan final_plan(const LinkInputs *in, Plan plan) {
   DeviceLink link = device_link_for(in, &plan);
-  return mark_stale_links(&plan, &link) ? revise_plan(&plan) : plan;
+  PlanRequest request = plan.request;
+  request.stale_links = find_stale_links(&plan, &link);
+  return request.stale_links.count ? make_plan(request) : plan;
 }

@@ -30,7 +30,7 @@ static FileCode read_file_code(Modules modules) {
     const DeviceSymbol *symbol = &node->symbol;
     bool is_unknown =
         !symbol->defined && symbol->kind != DEVICE_SHARED && !is_supplied_by_toolkit(symbol->name);
-    Object *object = modules.items[node->module]->object;
+    const Object *object = modules.items[node->module]->object;
     code.state[node->number] = symbol->defined && is_state(node) && !is_declared_const(object, symbol->name);
     code.reaching_state[node->number] = code.state[node->number] || is_unknown || symbol->calls_indirectly;
   }
@@ -163,7 +163,7 @@ Bytes joined_record(const JoinedContents *contents) {
   put_number(&details, contents->imports_state, 1);
   put_number(&details, contents->private_name != NULL, 1);
   for (size_t i = 0; i < all.count; i++) {
-    Module *module = all.items[i];
+    const Module *module = all.items[i];
     bool is_copy = i >= contents->image->modules.count;
     module_digest(module);
     Listing listing = list_symbols(&code, &code.graph.modules.items[i], module);
@@ -195,9 +195,11 @@ JoinedFiles read_joined_files(const char *name, Bytes records) {
 
 const OptimizedKernels *read_optimized(const char *name, Bytes record) {
   if (!record.size) return NULL;
-  const OptimizedKernels *code = (uintptr_t)record.data % 8 || record.size < sizeof *code ? NULL : (const void *)record.data;
+  const OptimizedKernels *code =
+      (uintptr_t)record.data % 8 || record.size < sizeof *code ? NULL : (const void *)record.data;
   if (code && code->version != OPTIMIZED_VERSION) return NULL;
-  if (!code || code->size > record.size || code->input_count > code->size || code->kernel_count > code->size ||
+  if (!code || code->size > record.size || code->input_count > code->size ||
+      code->kernel_count > code->size ||
       sizeof *code + 16 * code->input_count + 8 * code->kernel_count > code->size)
     fail("%s: its record of optimized kernels is damaged; link it again", name);
   return code;
@@ -224,7 +226,8 @@ static JoinedFiles files_in_section(const ElfFile *file, const char *name) {
     joined->needed = dynamic.needed.items;
     joined->has_extras = section_named(file, EXTRAS_SECTION);
   }
-  if (files.count == 1) files.items[0]->optimized = read_optimized(file->name, section_bytes(file, OPTIMIZED_SECTION));
+  if (files.count == 1)
+    files.items[0]->optimized = read_optimized(file->name, section_bytes(file, OPTIMIZED_SECTION));
   return files;
 }
 
@@ -267,7 +270,8 @@ JoinedModules modules_reached_from(const JoinedFile *file) {
   Map definitions = {0}, seen = {0};
   for (size_t i = 0; file->image && i < file->image->module_count; i++)
     EACH_SYMBOL(symbol, file->image->modules[i])
-      if (symbol->flags & SYMBOL_DEFINED && (!(symbol->flags & SYMBOL_WEAK) || !map_get(&definitions, symbol->hash)))
+      if (symbol->flags & SYMBOL_DEFINED &&
+          (!(symbol->flags & SYMBOL_WEAK) || !map_get(&definitions, symbol->hash)))
         map_put(&definitions, symbol->hash, symbol);
   EACH_MODULE(module, file) {
     PUSH(pending, module);

@@ -106,7 +106,22 @@ void list_symbol(Leads *leads, const CallGraph *graph, const HostSymbol *symbol,
   add_lead(leads, node_at(graph, TO_OWN, symbol->address), node_for(leads, &leads->symbols, name, flags));
 }
 
+static Table copy_of_listed(const Table *table) {
+  Table copy = {0};
+  EACH(entry, table->entries) *TABLE_ITEM(&copy, entry->key, Listed) = *(const Listed *)entry->value;
+  return copy;
+}
+
+static Leads copy_of_leads(const Leads *leads) {
+  Leads copy = {.node_count = leads->node_count,
+                .holdings = copy_of_listed(&leads->holdings),
+                .symbols = copy_of_listed(&leads->symbols)};
+  PUSH_ALL(copy.edges, leads->edges);
+  return copy;
+}
+
 void merge_leads(Leads *leads, const Leads *more) {
+  *leads = copy_of_leads(leads); // others may share its lists
   uint32_t base = leads->node_count;
   leads->node_count += more->node_count;
   EACH(edge, more->edges) add_lead(leads, base + edge->from, base + edge->to);

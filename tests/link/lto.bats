@@ -98,6 +98,13 @@ threads_for() {
   assert_equal "$tokens" ++
 }
 
+@test "-res-usage reports on the optimized kernels" {
+  ((CUDA_MAJOR >= 13)) || skip "nvcc itself reports nothing before CUDA 13"
+  lto_objects
+  run -0 cudasep-cc -arch="$ARCH" -dlto -res-usage -shared a.o common.o
+  assert_contains "$output" "Function properties for"
+}
+
 @test "a -dlto device link of nvcc's own is kept" {
   need_device_lto
   lto_objects

@@ -82,8 +82,9 @@ static uint32_t taken_by_ld(const char *line) {
 
 static uint32_t taken_by_cudasep(const char *text) {
   HostLine line = read_host_line(split("ld", ' '), split(text, ' '));
-  InputObjects objects =
-      select_objects_as_ld(read_inputs(&line, (LaterFolders){0}), (Seeds){0}, (InputObjects){0}).objects;
+  InputObjects objects = select_objects_as_ld(read_inputs(&line, (LaterFolders){0}), (Seeds){0},
+                                              (InputObjects){0}, (InputObjects){0})
+                             .objects;
   uint32_t taken = 0;
   EACH(input, objects) taken |= bit_of(input->member ? input->member->name : input->file->path);
   return taken;

@@ -11,7 +11,7 @@ static void judge_ptx_alone(Findings *findings, const Loaded *file) {
     has_image |= unit->kind == UNIT_IMAGE;
   }
   if (!has_image || file->joined.count || section_named(file->binary->elf, COPIES_SECTION)) return;
-  Modules modules = MAP(Modules, call, file->received, (Module *)call->module);
+  Modules modules = MAP(Modules, call, file->received, (const Module *)call->module);
   EACH(each, unresolved_in_use(modules))
     add_finding(findings, UNRESOLVED_PTX,
                 format("%s of %s needs device symbols that its device link lacks",
@@ -51,7 +51,7 @@ void judge_limits(Findings *findings, const Loaded *file, const Criteria *criter
           file->name, NULL, cost->kernel.name);
 }
 
-static Module *code_of(const Process *process, const JoinedModule *module) {
+static const Module *code_of(const Process *process, const JoinedModule *module) {
   EACH(file, process->files)
     EACH(joined, file->joined)
       EACH(unit, file->binary->code.units)
@@ -83,7 +83,7 @@ void judge_joined_limits(Findings *findings, const Process *process, const Joine
   }
   Modules all = {0}, calling = {0};
   for (size_t i = 0; i < image->module_count; i++) {
-    Module *module = code_of(process, image->modules[i]);
+    const Module *module = code_of(process, image->modules[i]);
     if (module) PUSH(all, module);
     if (module && calls_or_is_called(image->modules[i], &needed)) PUSH(calling, module);
   }

@@ -119,8 +119,13 @@ HostLine read_host_line(Strings driver, Strings texts) {
   return line;
 }
 
-Item *find_item(const HostLine *line, const char *name) {
-  Item *last = NULL;
+void remove_item(HostLine *line, const Item *item) {
+  Item *items = (Item *)line->items.items; // the line is the caller's to change
+  items[INDEX_IN(line->items, item)].words = (Strings){0};
+}
+
+const Item *find_item(const HostLine *line, const char *name) {
+  const Item *last = NULL;
   EACH(item, line->items)
     if (IS_OPTION(item, name)) last = item;
   return last;
@@ -147,16 +152,15 @@ void add_linker_words(const HostLine *line, Strings *arguments, Strings words) {
   EACH(word, words) add_linker_word(line, arguments, word);
 }
 
+void add_item_words(const HostLine *line, Strings *arguments, const Item *item) {
+  if (item->for_linker)
+    add_linker_words(line, arguments, item->words);
+  else
+    add_all(arguments, item->words);
+}
+
 Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
-  EACH(item, line->items) {
-    add_linker_words(line, &arguments, item->before);
-    if (item->always_needed) add_linker_words(line, &arguments, STRINGS("--push-state", "--no-as-needed"));
-    if (item->for_linker)
-      add_linker_words(line, &arguments, item->words);
-    else
-      add_all(&arguments, item->words);
-    if (item->always_needed) add_linker_word(line, &arguments, "--pop-state");
-  }
+  EACH(item, line->items) add_item_words(line, &arguments, item);
   return arguments;
 }

@@ -67,17 +67,24 @@ static void add_variable(NvccLine *line, const char *name) {
   if (environment(name)) add_words(line, split_words(environment(name), WORDS_ENVIRONMENT, name), 0);
 }
 
+// -x makes every file a source, whatever its suffix, except for objects and libraries.
+static NvccLine with_files_as_sources(const NvccLine *line) {
+  NvccLine result = {0};
+  EACH(given, line->arguments) {
+    Argument argument = *given;
+    if (argument.kind == ARGUMENT_FILE && !MATCHES_ONE_OF(argument.value, "*.o", "*.a", "*.so", "*.so.*"))
+      argument.kind = ARGUMENT_SOURCE;
+    PUSH(result.arguments, argument);
+  }
+  return result;
+}
+
 NvccLine read_nvcc_line(Strings words) {
   NvccLine line = {0};
   add_variable(&line, "NVCC_PREPEND_FLAGS");
   add_words(&line, words, 0);
   add_variable(&line, "NVCC_APPEND_FLAGS");
-  // -x makes every file a source, whatever its suffix.
-  if (has_option(&line, "--x"))
-    EACH(argument, line.arguments)
-      if (argument->kind == ARGUMENT_FILE && !MATCHES_ONE_OF(argument->value, "*.o", "*.a", "*.so", "*.so.*"))
-        argument->kind = ARGUMENT_SOURCE;
-  return line;
+  return has_option(&line, "--x") ? with_files_as_sources(&line) : line;
 }
 
 static bool is_option(const Argument *argument, const char *name) {

@@ -19,7 +19,7 @@ typedef struct {
 } Argument;
 
 typedef struct {
-  VECTOR(Argument) arguments;
+  VECTOR(const Argument) arguments;
 } NvccLine;
 
 NvccLine read_nvcc_line(Strings words);

@@ -241,8 +241,12 @@ void compile_sources(Toolkit *toolkit, const Settings *settings, const NvccLine 
 void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLine *line,
                               const char *link_output) {
   Table kept = {0};
+  NvccLine with_objects = {0};
   EACH(argument, line->arguments) {
-    if (argument->kind != ARGUMENT_SOURCE) continue;
+    if (argument->kind != ARGUMENT_SOURCE) {
+      PUSH(with_objects.arguments, *argument);
+      continue;
+    }
     const char *source = argument->value, *name = format("%s.o", without_suffix(base_name(source)));
     const char *object =
         keeps_files(line) && table_add(&kept, name, NULL) ? kept_path(line, name) : scratch_alias(name);
@@ -252,9 +256,10 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
     NvccLine flags = compiles_relocatable(line) ? without_option(line, "--resource-usage") : *line;
     compile(toolkit, settings, &flags, source, object, format("%s:%s", link_output, source));
     prepare_object(object, settings);
-    argument->kind = ARGUMENT_FILE;
-    argument->value = object;
+    PUSH(with_objects.arguments,
+         (Argument){.kind = ARGUMENT_FILE, .value = object, .words = argument->words});
   }
+  *line = with_objects;
 }
 
 void compile_behind_ccache(Strings command) {

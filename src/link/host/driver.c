@@ -69,7 +69,7 @@ static void read_link_command(DriverAnswer *answer, const HostLine *line, String
     } else if (IS_OPTION(item, "L")) {
       PUSH(answer->folders, item->value);
     } else if (bears_on_inputs(item)) {
-      item->words = (Strings){0};
+      remove_item(&link, item);
       PUSH(side->items, *item);
     }
   }

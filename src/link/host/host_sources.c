@@ -68,9 +68,8 @@ static Strings arguments_with(const HostLine *line, bool compiled_sources, Strin
     } else if (!is_source(item, language)) {
       PUSH(copy.items, *item);
     } else if (compiled_sources) {
-      PUSH(copy.items, (Item){0});
-      PUSH(LAST(copy.items).words,
-           objects.count ? *objects.items++ : compile_source(line, item->value, language));
+      const char *object = objects.count ? *objects.items++ : compile_source(line, item->value, language);
+      PUSH(copy.items, (Item){.words = STRINGS(object)});
     }
   }
   return host_arguments(&copy);

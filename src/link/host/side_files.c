@@ -68,7 +68,8 @@ void correct_map(const HostLine *line, const Table *copies, const char *output) 
   if (is_file(path)) write_file(path, with_lasting_names(file_text(path), copies, false));
 }
 
-void correct_dependency_file(const HostLine *line, const Table *copies, const Inputs *inputs) {
+void correct_dependency_file(const HostLine *line, const LineEdits *edits, const Table *copies,
+                             const Inputs *inputs) {
   const Item *option = find_item(line, "dependency-file");
   if (!option || !is_file(option->value)) return;
   const char *text = text_of(with_lasting_names(file_text(option->value), copies, true)),
@@ -77,7 +78,7 @@ void correct_dependency_file(const HostLine *line, const Table *copies, const In
   Strings more = {0}, targets = {0};
   EACH(operand, inputs->operands) {
     const char *path = as_prerequisite(operand->file->path);
-    if (operand->item->words.count || !colon || strstr(text, format("\n%s:\n", path))) continue;
+    if (!is_left_out(edits, operand->item) || !colon || strstr(text, format("\n%s:\n", path))) continue;
     ADD(&more, " ", path);
     ADD(&targets, "\n", path, ":\n");
   }

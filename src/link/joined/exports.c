@@ -39,7 +39,7 @@ static Bytes ptx_that_exports(const Module *module, const Code *code, const Tabl
   return contents_of(copy);
 }
 
-static Module *with_exports(Module *module, const Table *names) {
+static const Module *with_exports(const Module *module, const Table *names) {
   Bytes fatbin = module->fatbin;
   for (size_t i = 0; names->entries.count && i < module->codes.count; i++) {
     const Code *code = &module->codes.items[i];
@@ -53,7 +53,7 @@ static Module *with_exports(Module *module, const Table *names) {
   return fatbin.data == module->fatbin.data ? module : new_module(module->object, module->id, fatbin);
 }
 
-static Table names_to_export(Module *module, const Table *functions) {
+static Table names_to_export(const Module *module, const Table *functions) {
   Table names = {0};
   bool may_be_inlined = has_form(module->codes, CODE_LTO);
   if (is_partly_linked(module->object) || !(may_be_inlined || functions->entries.count)) return names;

@@ -135,8 +135,10 @@ static const char linkable_source[] =
     "int dprintf(int, const char *, ...);\n"
     "__attribute__((weak, visibility(\"default\"))) const char *" LINKABLE_FUNCTION "(void) {\n"
     "  if (write_ptx) return write_ptx(&cudasep_member);\n"
-    "  dprintf(2, \"cudasep: cudasep_ptx() fails: the first joined library of this process is from an earlier \"\n"
-    "             \"cudasep, or this one has a static CUDA runtime; link them again, with -cudart shared\\n\");\n"
+    "  dprintf(2, \"cudasep: cudasep_ptx() fails: the first joined library of this process is from an "
+    "earlier \"\n"
+    "             \"cudasep, or this one has a static CUDA runtime; link them again, with -cudart "
+    "shared\\n\");\n"
     "  return 0;\n"
     "}\n";
 
@@ -148,11 +150,12 @@ static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings 
     PUSH(exporting,
          copy == modules.items[i] ? "0" : embedded_extra(source, format("exporting%zu", i), copy->fatbin));
   }
-  Module *list = extras->pointer_list;
+  const Module *list = extras->pointer_list;
   Digest digest = list ? module_digest(list) : (Digest){0};
   const char *list_label = list ? embedded_extra(source, "pointer_list", list->fatbin) : "0";
   embedded_extra(source, "linked_name", text_with_nul(extras->linked_name));
-  if (extras->optimized.size) PUSH(*source, included_bytes(OPTIMIZED_SECTION, "optimized", 8, extras->optimized));
+  if (extras->optimized.size)
+    PUSH(*source, included_bytes(OPTIMIZED_SECTION, "optimized", 8, extras->optimized));
   bool is_linkable = plan->request.settings->is_linkable;
   if (is_linkable) PUSH(*source, linkable_source);
   PUSH(*source, format("static const void *const exporting_modules[] = {%s};\n"
@@ -167,12 +170,13 @@ static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings 
 const char *joined_stub_source(const Plan *plan, Bytes record, const JoinedExtras *extras, unsigned release) {
   bool is_joined = joins(plan->request.settings);
   Strings source = {0};
-  PUSH(source, format("#define PIECE_PREFIX \"%s\"\n"
-                      "#define CUDASEP_STUB\n#include \"runtime/joined/forwarders.h\"\n#include \"runtime/marks.h\"\n"
-                      "DEFINE_UNUSED_NOTE;\n"
-                      "static const uint64_t cudasep_code_digest __attribute__((used)) = %" PRIu64 "u;\n"
-                      "void join_module(unsigned, Callback) __asm__(PIECE_PREFIX \"cudasep_join_module\");\n",
-                      extras->piece_prefix, digest_of_carried_code().low));
+  PUSH(source,
+       format("#define PIECE_PREFIX \"%s\"\n"
+              "#define CUDASEP_STUB\n#include \"runtime/joined/forwarders.h\"\n#include \"runtime/marks.h\"\n"
+              "DEFINE_UNUSED_NOTE;\n"
+              "static const uint64_t cudasep_code_digest __attribute__((used)) = %" PRIu64 "u;\n"
+              "void join_module(unsigned, Callback) __asm__(PIECE_PREFIX \"cudasep_join_module\");\n",
+              extras->piece_prefix, digest_of_carried_code().low));
   PUSH(source, included_bytes(is_joined ? JOINED_SECTION : IMPORTING_SECTION, "record", 1, record));
   define_member(plan, &source);
   define_forwarders(plan, release, &source);

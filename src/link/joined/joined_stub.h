@@ -8,8 +8,9 @@ typedef struct {
 
   // See MemberExtras in runtime/meeting.h.
   const char *linked_name; // "" if this link does not know it
-  Module *pointer_list;
-  Modules exporting; // for each module and copy of the image: itself, or what link/joined/exports.h makes of it
+  const Module *pointer_list;
+  Modules
+      exporting; // for each module and copy of the image: itself, or what link/joined/exports.h makes of it
   Bytes optimized;
 } JoinedExtras;
 
@@ -21,7 +22,7 @@ typedef struct {
   uint64_t key;
   bool is_requested; // these two as in runtime/marks.h
   uint64_t is_plain;
-  Table identities;            // id -> JoinedModule
+  Table identities; // id -> JoinedModule
 } StoredDescription;
 
 // The holder of the plan's images.

@@ -4,15 +4,15 @@
 #include "base/scratch.h"
 #include "device/names.h"
 #include "format/cubin.h"
+#include "link/joined/optimized_ptx.h"
 #include "link/nvidia/recipe.h"
 #include "runtime/bound/image_source.h"
 #include "runtime/ptx/entry.h"
 #include "runtime/ptx/writer.h"
-#include "link/joined/optimized_ptx.h"
 
 static const char *text_of_span(Span span) { return copy_text(span.at, span_size(span)); }
 
-static bool uses_pointers(Module *module) {
+static bool uses_pointers(const Module *module) {
   return !is_partly_linked(module->object) &&
          ANY(symbol, users_symbols(module),
              symbol->calls_indirectly || (symbol->address_taken && symbol->kind == DEVICE_FUNCTION));

@@ -8,8 +8,8 @@
 #include "link/nvidia/device_link.h"
 
 typedef struct {
-  Module *list; // NULL if the modules use no pointers to functions, or have no PTX
-  Table statics; // the static functions that it names, which their modules must export
+  const Module *list; // NULL if the modules use no pointers to functions, or have no PTX
+  Table statics;      // the static functions that it names, which their modules must export
 } ListedPointers;
 
 ListedPointers list_pointers(Modules modules, const DeviceLink *link);

@@ -14,7 +14,7 @@
 #include "link/plan/architectures.h"
 #include <sys/wait.h>
 
-static InputObject *device_runtime_in(InputFile *file, const char *id) {
+static const InputObject *device_runtime_in(const InputFile *file, const char *id) {
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects)
     EACH(module, input->object->modules)
@@ -22,15 +22,15 @@ static InputObject *device_runtime_in(InputFile *file, const char *id) {
   return NULL;
 }
 
-static InputObject *device_runtime_under(Inputs *inputs, Strings folders, const char *id) {
-  InputObject *found = NULL;
+static const InputObject *device_runtime_under(const Inputs *inputs, Strings folders, const char *id) {
+  const InputObject *found = NULL;
   EACH(folder, folders)
     if (!found) found = device_runtime_in(open_input(inputs, path_in(folder, "libcudadevrt.a")), id);
   return found;
 }
 
-InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id) {
-  InputObject *found = device_runtime_under(inputs, inputs->folders, id);
+const InputObject *find_device_runtime(const Inputs *inputs, const DeviceLink *link, const char *id) {
+  const InputObject *found = device_runtime_under(inputs, inputs->folders, id);
   EACH(operand, inputs->operands)
     if (!found && operand->file->archive) found = device_runtime_in(operand->file, id);
   if (!found) found = device_runtime_under(inputs, toolkit_folders(link->toolkit, link->nvcc_line), id);
@@ -111,7 +111,7 @@ static _Noreturn void fail_for_unknown_recipe(const DeviceLink *link, const Reci
        recipe->warnings, link->toolkit->nvcc);
 }
 
-InputObject *compile_runtime_source(const DeviceLink *link, const char *source) {
+DeviceLinkObject *compile_runtime_source(const DeviceLink *link, const char *source) {
   const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
   if (!recipe->understood) fail_for_unknown_recipe(link, recipe);
   const char *object = scratch_path("stub.o");
@@ -199,7 +199,7 @@ static const char *unresolved_in_ptx(const Plan *plan, const Recipe *recipe) {
   return lines.count ? join(lines, "") : NULL;
 }
 
-static Units linked_units(const FastLink *fast, const InputObject *object) {
+static Units linked_units(const FastLink *fast, const DeviceLinkObject *object) {
   Buffer fatbins = {0};
   EACH(image, fast->images)
     EACH(piece, image->linked.pieces) put_bytes(&fatbins, *piece);
@@ -208,7 +208,7 @@ static Units linked_units(const FastLink *fast, const InputObject *object) {
                           fatbins.size || !section ? contents_of(fatbins) : section->bytes);
 }
 
-static bool may_have_lost_constants(const FastLink *fast, const InputObject *object) {
+static bool may_have_lost_constants(const FastLink *fast, const DeviceLinkObject *object) {
   FastLink fresh = *fast;
   fresh.images = FILTER(ImageLinks, image, fast->images, !image->was_cached && image->inputs.drops_unnamed);
   return fresh.images.count && has_lost_constants(linked_units(&fresh, object));
@@ -252,8 +252,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   LinkOutcome outcome = run_tools(link, &fast, flags);
   if (outcome.object && may_have_lost_constants(&fast, outcome.object)) {
     explain("linking again, with all kernels kept: nvlink has lost constants while it dropped some");
-    Plan whole = keeping_all(plan);
-    EACH(image, whole.images) image->keeps_copies_whole = true;
+    Plan whole = keeping_copies_whole(plan);
     return try_device_link(&whole, link);
   }
   if (is_cached && outcome.object) store_new_images(cache_key, fast.images);

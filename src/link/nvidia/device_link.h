@@ -3,8 +3,7 @@
 #pragma once
 #include "base/jobs.h"
 #include "link/cmdline/nvcc_line.h"
-#include "link/nvidia/toolkit.h"
-#include "link/plan/plan.h"
+#include "link/nvidia/stub.h"
 
 typedef struct {
   Toolkit *toolkit;
@@ -20,11 +19,11 @@ typedef struct {
 } DeviceLink;
 
 typedef struct {
-  InputObject *object;     // with a draft; NULL for a cubin or fat binary, and after a failure
-  const char *messages;    // what the tools printed
-  const Command *failed;   // the tool that failed
-  const char *problem;     // why no tool ran, or why their success does not count
-  Strings warnings, notes; // of cudasep's own
+  DeviceLinkObject *object; // with a draft; NULL for a cubin or fat binary, and after a failure
+  const char *messages;     // what the tools printed
+  const Command *failed;    // the tool that failed
+  const char *problem;      // why no tool ran, or why their success does not count
+  Strings warnings, notes;  // of cudasep's own
 } DeviceLinkResult;
 
 typedef VECTOR(Arch) Archs;
@@ -40,7 +39,7 @@ void report_device_link(const DeviceLinkResult *result, const Plan *plan);
 
 // The host object of libcudadevrt.a with that module (with NULL, any), which an image that launches kernels
 // needs beside it.
-InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id);
+const InputObject *find_device_runtime(const Inputs *inputs, const DeviceLink *link, const char *id);
 
 // An object from generated C, by the compiler and flags that a device link would use.
-InputObject *compile_runtime_source(const DeviceLink *link, const char *source);
+DeviceLinkObject *compile_runtime_source(const DeviceLink *link, const char *source);

@@ -11,7 +11,8 @@ static Modules modules_of(const Plan *plan, const Object *link) {
   Modules modules = {0};
   EACH(id, link->registered) {
     const InputObject *host = table_get(&plan->hosts, id);
-    Module *module = host ? find_module(host->object->modules, id) : table_get(&plan->remote_modules, id);
+    const Module *module =
+        host ? find_module(host->object->modules, id) : table_get(&plan->remote_modules, id);
     if (module && !is_device_runtime(id)) PUSH(modules, module);
   }
   return modules;

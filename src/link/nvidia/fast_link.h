@@ -33,9 +33,9 @@ typedef struct {
 } FastLink;
 
 typedef struct {
-  InputObject *object;   // the device-link object; NULL without one
-  const Command *failed; // the tool that failed; NULL here too means that the toolkit has an unknown shape
-  const char *messages;  // what the tools printed
+  DeviceLinkObject *object; // the device-link object; NULL without one
+  const Command *failed;    // the tool that failed; NULL here too means that the toolkit has an unknown shape
+  const char *messages;     // what the tools printed
 } LinkOutcome;
 
 // Fills in the images' results, too.

@@ -66,7 +66,8 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
 }
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.
-static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *slicing, const Table *given) {
+static bool is_wholly_planned(const InputFile *file, const Plan *plan, const Slicing *slicing,
+                              const Table *given) {
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   EACH(input, objects_with_modules(file)) {
@@ -80,7 +81,9 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *
   return true;
 }
 
-static bool has_modules(InputFile *file) { return file && file->archive && objects_with_modules(file).count; }
+static bool has_modules(const InputFile *file) {
+  return file && file->archive && objects_with_modules(file).count;
+}
 
 // Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
 static bool is_harmless(const Item *library, const Plan *plan, const Slicing *slicing, Table *given) {

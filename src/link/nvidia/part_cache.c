@@ -11,7 +11,7 @@
 #define IMAGE_KEY "image 3"
 enum { BATCH_SIZE = 1 << 20 }; // of fat binaries, for one process to summarize
 
-static Digest summary_key(Module *module) {
+static Digest summary_key(const Module *module) {
   Digest key = module_digest(module);
   digest_text(&key, SUMMARY_KEY);
   return key;
@@ -28,13 +28,13 @@ static void store_summaries(void *batch) {
   }
 }
 
-static bool load_summary(Module *module) {
+static bool load_summary(const Module *module) {
   if (module->exposed.size) return true;
   Bytes entry = cached(summary_key(module));
   uint64_t size = take_number(&entry, 8);
   if (size >= entry.size) return false;
-  module->summary = bytes_slice(entry, 0, size);
-  module->exposed = bytes_from(entry, size);
+  REMEMBERED(Bytes, module->summary) = bytes_slice(entry, 0, size);
+  REMEMBERED(Bytes, module->exposed) = bytes_from(entry, size);
   return true;
 }
 
@@ -80,7 +80,7 @@ bool recipe_digest(Toolkit *toolkit, const Recipe *recipe, Digest *digest) {
   return digest_command(digest, recipe->fatbinary);
 }
 
-static void digest_module(Digest *key, Module *module, bool with_references) {
+static void digest_module(Digest *key, const Module *module, bool with_references) {
   Digest code = module_digest(module);
   digest_bytes(key, bytes_of(&code, sizeof code));
   digest_text(key, module->id);

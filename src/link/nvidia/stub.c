@@ -4,13 +4,14 @@
 #include "base/scratch.h"
 #include "device/names.h"
 #include "device/units.h"
-#include "link/nvidia/runtime_text.h"
 #include "format/cubin.h"
+#include "link/nvidia/runtime_text.h"
 #include "runtime/marks.h"
 
 bool is_beyond_nvcc(const Plan *plan) {
   return joins(plan->request.settings) || plan->images.count > 1 || plan->idle.count ||
-         plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count || plan->request.settings->is_linkable;
+         plan->images.items[0].copies.count || plan->copied.entries.count || plan->taken_over.entries.count ||
+         plan->request.settings->is_linkable;
 }
 
 const char *listing_of(Strings ids) {
@@ -66,7 +67,8 @@ static const char *freshness_source(const Plan *plan) {
   Strings rows = {0};
   EACH(copy, plan->copied.entries) {
     const Module *module = copy->value;
-    if (has_form(module->codes, CODE_LTO) && is_shared_library(module->object) && !is_device_runtime(module->id))
+    if (has_form(module->codes, CODE_LTO) && is_shared_library(module->object) &&
+        !is_device_runtime(module->id))
       PUSH(rows, format("{%s, %s, code%s, code%s_end}", c_string(library_name(module->object)),
                         c_string(module_source(module->id)), module->id, module->id));
   }
@@ -119,8 +121,7 @@ static Offers offered_variables(LinkedImages images) {
             is_fixed_device_data(symbol->name))
           continue;
         has_state |= !symbol->read_only;
-        if (table_add(&seen, symbol->name, NULL))
-          PUSH(offers, (Offer){symbol, INDEX_IN(images, linked)});
+        if (table_add(&seen, symbol->name, NULL)) PUSH(offers, (Offer){symbol, INDEX_IN(images, linked)});
       }
     }
   return has_state ? offers : (Offers){0};
@@ -128,14 +129,16 @@ static Offers offered_variables(LinkedImages images) {
 
 static const char *offer_source(Offers offers) {
   if (!offers.count) return "#define OFFER 0\n";
-  Strings rows = MAP(Strings, offer, offers,
-                     format("{%s, %ju, %d, %zu}", c_string(offer->symbol->name), (uintmax_t)offer->symbol->size,
-                            offer->symbol->kind == DEVICE_CONSTANT, offer->image));
-  return format("static const OfferedVariable offered[] __attribute__((used)) = {%s};\nstatic char shadows[%zu];\n"
-                "static const OfferedVariables offer __attribute__((used)) = {__cudaRegisterFatBinary, %zu, "
-                "offered, shadows};\n"
-                "DEFINE_MARK(3, offer);\n#define OFFER &offer\n",
-                join(rows, ",\n"), rows.count, rows.count);
+  Strings rows =
+      MAP(Strings, offer, offers,
+          format("{%s, %ju, %d, %zu}", c_string(offer->symbol->name), (uintmax_t)offer->symbol->size,
+                 offer->symbol->kind == DEVICE_CONSTANT, offer->image));
+  return format(
+      "static const OfferedVariable offered[] __attribute__((used)) = {%s};\nstatic char shadows[%zu];\n"
+      "static const OfferedVariables offer __attribute__((used)) = {__cudaRegisterFatBinary, %zu, "
+      "offered, shadows};\n"
+      "DEFINE_MARK(3, offer);\n#define OFFER &offer\n",
+      join(rows, ",\n"), rows.count, rows.count);
 }
 
 // The source of a private stub, in the making.
@@ -202,22 +205,23 @@ const char *private_stub_source(const Plan *plan, LinkedImages images, bool offe
       offer_source(offers_variables ? offered_variables(images) : (Offers){0}),
       format("static const Wrapper wrappers[%zu];\n", images.count), join(tables.definitions, ""),
       format("static const Caller callers[] = {%s{0}};\n", join(tables.callers, "")),
-      registrars_source(plan, tables.ids, "const Caller *it = &callers[number];\n"
-                                    "  if (it->image) call_in(it->image, it->slot, callback, module)"),
+      registrars_source(plan, tables.ids,
+                        "const Caller *it = &callers[number];\n"
+                        "  if (it->image) call_in(it->image, it->slot, callback, module)"),
       image_wrappers_source(images.count));
   if (plan->request.settings->is_linkable) PUSH(source, linkable_source(plan, images.items[0].image));
   return join(source, "");
 }
 
-InputObject *open_device_link(const char *path) {
-  InputObject *input = NEW(InputObject);
-  input->object = read_object("the new device link", map_file(path));
-  if (!input->object->has_device_code) read_as_device_link(input->object); // it holds no image
-  input->draft = draft_copy(input->object->elf);
-  return input;
+DeviceLinkObject *open_device_link(const char *path) {
+  Object *object = read_object("the new device link", map_file(path));
+  if (!object->has_device_code) read_as_device_link(object); // it holds no image
+  DeviceLinkObject *link = NEW(DeviceLinkObject);
+  *link = (DeviceLinkObject){object, draft_copy(object->elf)};
+  return link;
 }
 
-bool embed_images(InputObject *stub, LinkedImages images) {
+bool embed_images(DeviceLinkObject *stub, LinkedImages images) {
   const ElfFile *file = stub->object->elf;
   const Section *section = section_named(file, IMAGE_SECTION),
                 *table = section_named(file, ".rela" WRAPPER_SECTION);
@@ -244,7 +248,8 @@ bool embed_images(InputObject *stub, LinkedImages images) {
 static Table variables_of_image(const LinkedImage *linked) {
   Buffer fatbin = {0};
   EACH(piece, linked->pieces) put_bytes(&fatbin, *piece);
-  Codes cubins = FILTER(Codes, code, read_fatbin("the new image", contents_of(fatbin)), is_readable_cubin(code));
+  Codes cubins =
+      FILTER(Codes, code, read_fatbin("the new image", contents_of(fatbin)), is_readable_cubin(code));
   Table names = {0};
   EACH(code, cubins) {
     Cubin cubin = open_cubin("the new image", code);
@@ -256,7 +261,7 @@ static Table variables_of_image(const LinkedImage *linked) {
   return names;
 }
 
-void withdraw_dropped_offers(InputObject *stub, LinkedImages images) {
+void withdraw_dropped_offers(DeviceLinkObject *stub, LinkedImages images) {
   const Symbol *table = FIND(symbol, stub->object->symbols, same(symbol->name, "offered"));
   if (!table) return;
   Buffer contents = {0};
@@ -268,7 +273,8 @@ void withdraw_dropped_offers(InputObject *stub, LinkedImages images) {
     if (!names->entries.count) *names = variables_of_image(&images.items[offer->image]);
     if (!names->entries.count || table_has(names, offer->symbol->name)) continue;
     size_t row = table->value + INDEX_IN(offers, offer) * sizeof(OfferedVariable);
-    memcpy(contents.data + row + offsetof(OfferedVariable, image), &(unsigned){NO_IMAGE_HAS_IT}, sizeof(unsigned));
+    memcpy(contents.data + row + offsetof(OfferedVariable, image), &(unsigned){NO_IMAGE_HAS_IT},
+           sizeof(unsigned));
   }
   draft_set_contents(stub->draft, table->section, contents_of(contents));
 }

@@ -5,6 +5,12 @@
 #include "link/nvidia/recipe.h"
 #include "link/plan/plan.h"
 
+// A new device-link object, while the device stage is still adding to it.
+typedef struct {
+  const Object *object; // as the compiler wrote it
+  ElfDraft *draft;
+} DeviceLinkObject;
+
 // An image as nvlink made it.
 typedef struct {
   const Image *image;
@@ -25,14 +31,14 @@ Strings runtime_compile_command(const Recipe *recipe, const char *protection, co
                                 const char *object);
 
 // A device-link object in a temporary file, with a draft ready.
-InputObject *open_device_link(const char *path);
+DeviceLinkObject *open_device_link(const char *path);
 
 // The stub's wrappers must be in the order of `images`, and all point to the start of its image section.
 // False if the stub is not as expected.
-bool embed_images(InputObject *stub, LinkedImages images);
+bool embed_images(DeviceLinkObject *stub, LinkedImages images);
 
 // Marks the offered variables that nvlink has dropped, so that nobody asks the CUDA runtime for them in vain.
-void withdraw_dropped_offers(InputObject *stub, LinkedImages images);
+void withdraw_dropped_offers(DeviceLinkObject *stub, LinkedImages images);
 
 const char *c_string(const char *text); // as a literal
 

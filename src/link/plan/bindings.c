@@ -103,12 +103,13 @@ Bindings finish_bindings(PendingBindings *pending) {
   return pending->result;
 }
 
-bool add_bindings_of_linked_file(Bindings *bindings, ElfFile *linked, const BindingQuestion *question) {
+bool add_bindings_of_linked_file(Bindings *bindings, const ElfFile *linked, const BindingQuestion *question) {
   const Binary *binary = read_binary(linked);
   CallGraph *graph = start_call_graph(read_linked_code(binary));
   finish_call_graph(graph);
   Bindings more = apply_rule(graph, ownership_of_units(binary->code.units, graph->entities, UINT64_MAX),
                              &question->request);
+  bindings->bound = copy_of_table(&bindings->bound); // it is shared with the device stage's value
   bool is_news = add_setters(&bindings->following, &more.following);
   EACH(entry, more.bound.entries) {
     const Bound *bound = entry->value;

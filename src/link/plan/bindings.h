@@ -19,4 +19,4 @@ Bindings finish_bindings(PendingBindings *pending);
 
 // Objects for link-time optimization can be read only once they are linked. This adds what the rule finds in
 // the linked file, and says whether that is anything new.
-bool add_bindings_of_linked_file(Bindings *bindings, ElfFile *linked, const BindingQuestion *question);
+bool add_bindings_of_linked_file(Bindings *bindings, const ElfFile *linked, const BindingQuestion *question);

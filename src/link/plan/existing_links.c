@@ -25,7 +25,7 @@ Codes image_codes(const Object *link) {
 
 static const char *flaw_with_module(const Plan *plan, Codes image, const Recorded *recorded,
                                     const InputObject *host, const char *id) {
-  Module *module = find_module(host->object->modules, id);
+  const Module *module = find_module(host->object->modules, id);
   if (recorded && !is_hash_of(recorded->hash, module->fatbin))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
@@ -53,7 +53,8 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   if (!link->member && joins(plan->request.settings))
     return "a joined link makes its own, since it sees the libraries";
   if (!link->member && is_joined(link->object->elf, NULL)) return "it is joined, and this link is not";
-  if (!link->member && plan->request.settings->is_linkable && !defines_symbol(link->object, LINKABLE_FUNCTION))
+  if (!link->member && plan->request.settings->is_linkable &&
+      !defines_symbol(link->object, LINKABLE_FUNCTION))
     return "it is not linkable";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->request.is_program && has_absolute_addresses(link->object))
@@ -79,22 +80,23 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
       return flaw;
     }
   }
-  return link->stale ? "it is stale: its modules no longer link to the same code" : NULL;
+  return lists_input(plan->request.stale_links, link)
+             ? "it is stale: its modules no longer link to the same code"
+             : NULL;
 }
 
 // The object that the record names is better than a library's copy, since its host code comes along.
 static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded) {
-  InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
+  const InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects) {
-    Module *module = find_module(input->object->modules, id);
+    const Module *module = find_module(input->object->modules, id);
     if (module) PUSH(plan->elsewhere, (Candidate){module, input, true});
   }
 }
 
-static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
+static void drop_link(Plan *plan, const InputObject *link, const char *flaw) {
   explain("setting %s aside: %s", link->object->name, flaw);
-  link->dropped = true;
   PUSH(plan->set_aside, link);
   Codes image = image_codes(link->object);
   if (plan->request.sees_host_link) PUSH_ALL(plan->former_codes, image);

@@ -19,7 +19,7 @@ static bool is_copy(const Plan *plan, const DeviceNode *node) {
 }
 
 // Each module that has an inline function has its statics, and any of them may write to one.
-static bool is_written_in_library(Object *library, const DeviceNode *variable) {
+static bool is_written_in_library(const Object *library, const DeviceNode *variable) {
   if (!variable->symbol.external || !is_device_data(&variable->symbol) || !is_shared_library(library))
     return false;
   EACH(module, embedded_modules(library)) {
@@ -32,13 +32,13 @@ static bool is_written_in_library(Object *library, const DeviceNode *variable) {
   return false;
 }
 
-static bool may_change(const Plan *plan, Object *library, const DeviceNode *node) {
+static bool may_change(const Plan *plan, const Object *library, const DeviceNode *node) {
   return (is_state(node) || is_written_in_library(library, node)) &&
          !is_declared_const(plan->modules.items[node->module]->object, node->symbol.name);
 }
 
 // Optimized with -dlto, a library's kernels have a constant in place of a variable that none of them writes.
-static bool has_become_constant(Object *library, const char *variable) {
+static bool has_become_constant(const Object *library, const char *variable) {
   Modules modules = embedded_modules(library);
   if (!has_lto_code(modules)) return false;
   DeviceSymbols linked = {0};
@@ -63,7 +63,7 @@ static bool reads_constant_without_ptx(const Plan *plan, const DeviceNode *varia
 }
 
 // Why the copy cannot use the library's variable, or NULL.
-static const char *obstacle_to_sharing(Plan *plan, Object *library, const DeviceNode *variable) {
+static const char *obstacle_to_sharing(Plan *plan, const Object *library, const DeviceNode *variable) {
   if (!is_shared_library(library)) return "That is no shared library";
   if (!plan->request.can_bind_variables || !imports_symbol(library, "__cudaRegisterFatBinary"))
     return "For that, both need the shared CUDA runtime (-cudart shared)";
@@ -95,7 +95,7 @@ static void judge_what_it_reaches(Plan *plan, const DeviceGraph *graph, const De
     if (!reached[node->number]) continue;
     // The copy may call back into this link's own code.
     bool is_own = node->symbol.defined && !is_copy(plan, node) && !node->symbol.weak;
-    Object *holder = is_copy(plan, node) ? plan->modules.items[node->module]->object : module->object;
+    const Object *holder = is_copy(plan, node) ? plan->modules.items[node->module]->object : module->object;
     bool has_state = !is_own && may_change(plan, module->object, node);
     const char *obstacle = has_state ? obstacle_to_sharing(plan, holder, node) : NULL;
     plan->imports_state |= has_state;

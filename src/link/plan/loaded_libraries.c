@@ -10,7 +10,7 @@ typedef struct {
   InputObjects loaded;
 } Closure;
 
-static void load(Closure *closure, InputObject *library) {
+static void load(Closure *closure, const InputObject *library) {
   if (library && !ANY(known, closure->loaded, known == library)) PUSH(closure->loaded, library);
 }
 

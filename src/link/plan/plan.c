@@ -2,11 +2,11 @@
 
 bool want_module(Plan *plan, const char *id) { return table_add(&plan->wanted, id, NULL); }
 
-bool is_leading(const Plan *plan, const InputObject *input) {
-  return ANY(leading, plan->leading, leading == input);
-}
+bool is_leading(const Plan *plan, const InputObject *input) { return lists_input(plan->leading, input); }
 
-void add_leading_object(Plan *plan, InputObject *input) {
+bool is_set_aside(const Plan *plan, const InputObject *input) { return lists_input(plan->set_aside, input); }
+
+void add_leading_object(Plan *plan, const InputObject *input) {
   if (!is_leading(plan, input)) PUSH(plan->leading, input);
 }
 
@@ -26,10 +26,30 @@ InputObjects libraries_to_import_from(const Plan *plan) {
   return libraries;
 }
 
-Plan keeping_all(const Plan *plan) {
+static Plan keeping(const Plan *plan, bool copies_too) {
   Plan copy = *plan;
-  copy.images = MAP(Images, image, plan->images, *image);
-  EACH(image, copy.images) image->keeps_all = true;
+  copy.images = (Images){0};
+  EACH(given, plan->images) {
+    Image image = *given;
+    image.keeps_all = true;
+    image.keeps_copies_whole |= copies_too;
+    PUSH(copy.images, image);
+  }
+  return copy;
+}
+
+Plan keeping_all(const Plan *plan) { return keeping(plan, false); }
+
+Plan keeping_copies_whole(const Plan *plan) { return keeping(plan, true); }
+
+Plan with_added_object(const Plan *plan, const InputObject *input, const char *id) {
+  Plan copy = *plan;
+  copy.selection = with_leading_object(&plan->selection, input);
+  copy.leading = (InputObjects){0};
+  PUSH_ALL(copy.leading, plan->leading);
+  add_leading_object(&copy, input);
+  copy.hosts = copy_of_table(&plan->hosts);
+  table_add(&copy.hosts, id, input);
   return copy;
 }
 

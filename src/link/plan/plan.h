@@ -8,25 +8,27 @@
 
 // A module that the link takes only if its device code is needed.
 typedef struct {
-  Module *module;
-  InputObject *input; // NULL for a module whose host code this link cannot have
-  bool off_line;      // ld would not find it by itself
+  const Module *module;
+  const InputObject *input; // NULL for a module whose host code this link cannot have
+  bool off_line;            // ld would not find it by itself
 } Candidate;
 
-typedef VECTOR(Candidate) Candidates;
+typedef VECTOR(const Candidate) Candidates;
 
 typedef struct {
   const Settings *settings;
-  Inputs *inputs;
+  const Inputs *inputs;
   Table recorded_files;            // path -> InputFile, for the paths in the records of device-link objects
   InputObjects fallbacks;          // the objects of --cudasep-fallback
   InputObjects libraries;          // those on the line, and all that they need
   InputObjects fallback_libraries; // the shared libraries of --cudasep-fallback
+  InputObjects stale_links;        // device links of nvcc's, whose images are not what their modules give now
   Strings required_ids;            // modules that an earlier try showed ld to take
   bool takes_all;          // every relocatable member of the archives, as nvcc; otherwise only what is needed
   bool takes_fallbacks;    // all of them, where the device code cannot be read to see which are needed
   bool sees_host_link;     // false for a bare -dlink
   bool can_bind_variables; // the output is loaded as a file, and has no static runtime
+  bool lacks_a_library;    // one that a library needs was not found
   bool is_program;
   bool is_last_link; // nothing will link against its output, so it serves the libraries that wait for a
                      // device link
@@ -73,12 +75,16 @@ typedef struct {
 
 bool want_module(Plan *plan, const char *id); // says whether that is news
 bool is_leading(const Plan *plan, const InputObject *input);
-void add_leading_object(Plan *plan, InputObject *input);
+bool is_set_aside(const Plan *plan, const InputObject *input);
+void add_leading_object(Plan *plan, const InputObject *input);
 
 // Whether the module's host object lives in a shared library that calls in to this link.
 bool is_remote(const Plan *plan, const char *id);
 
-Plan keeping_all(const Plan *plan); // the same, with `keeps_all` set for each image
+// Each of these returns a changed copy.
+Plan keeping_all(const Plan *plan);          // with `keeps_all` set for each image
+Plan keeping_copies_whole(const Plan *plan); // and with `keeps_copies_whole` too
+Plan with_added_object(const Plan *plan, const InputObject *input, const char *id); // the host of that module
 
 InputObjects libraries_to_import_from(const Plan *plan); // best first
 

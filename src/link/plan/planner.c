@@ -10,9 +10,9 @@ static void refuse_if_unreadable(const Object *object) {
          object->name);
 }
 
-static void note_host(Plan *plan, InputObject *input, const Module *module) {
+static void note_host(Plan *plan, const InputObject *input, const Module *module) {
   if (table_add(&plan->hosts, module->id, input)) return;
-  const Object *first = ((InputObject *)table_get(&plan->hosts, module->id))->object;
+  const Object *first = ((const InputObject *)table_get(&plan->hosts, module->id))->object;
   if (!same_bytes(find_module(first->modules, module->id)->fatbin, module->fatbin))
     fail("%s and %s are two builds of one source (module %s), and a link can hold only one; take one off the "
          "line",
@@ -28,7 +28,7 @@ static void select_objects(Plan *plan) {
                        table_has(&plan->remote_modules, id->key) ? SEED_UNDEFINED : SEED_UNDEFINED_HIDDEN});
     PUSH(seeds, (Seed){registrar_of(id->key), SEED_DEFINED});
   }
-  plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading);
+  plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading, plan->set_aside);
   plan->hosts = plan->covered = (Table){0};
   EACH(input, plan->selection.objects) {
     refuse_if_unreadable(input->object);
@@ -41,11 +41,11 @@ static bool is_prelinked(const InputFile *file) {
   return ANY(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
 }
 
-static void add_candidates(Candidates *candidates, InputObjects objects, bool off_line) {
+static void add_candidates(const Plan *plan, Candidates *candidates, InputObjects objects, bool off_line) {
   EACH(input, objects) {
     refuse_if_unreadable(input->object);
     EACH(module, input->object->modules)
-      if (!input->dropped && !is_device_runtime(module->id))
+      if (!is_set_aside(plan, input) && !is_device_runtime(module->id))
         PUSH(*candidates, (Candidate){module, input, off_line});
     EACH(module, input->object->detached) PUSH(*candidates, (Candidate){module, NULL, true});
   }
@@ -56,10 +56,10 @@ static Candidates all_candidates(const Plan *plan) {
   Candidates candidates = {0}, open = {0};
   EACH(operand, plan->request.inputs->operands)
     if (operand->file->archive || operand->lazy || operand->file->objects[0]->object->detached.count)
-      add_candidates(&candidates, objects_with_modules(operand->file), false);
+      add_candidates(plan, &candidates, objects_with_modules(operand->file), false);
   EACH(operand, plan->request.inputs->operands)
     if (operand->beside && operand->beside->archive)
-      add_candidates(&candidates, objects_with_modules(operand->beside), true);
+      add_candidates(plan, &candidates, objects_with_modules(operand->beside), true);
   PUSH_ALL(candidates, plan->elsewhere);
   Table seen = {0};
   EACH(candidate, candidates)
@@ -69,9 +69,9 @@ static Candidates all_candidates(const Plan *plan) {
 }
 
 // The same module in a library, where the host code is that shows which of its variables are const.
-static Module *with_host_code(const Plan *plan, Module *module) {
+static const Module *with_host_code(const Plan *plan, const Module *module) {
   EACH(library, plan->request.libraries) {
-    Module *same_module =
+    const Module *same_module =
         is_shared_library(module->object) ? NULL : find_module(embedded_modules(library->object), module->id);
     if (same_module) return same_module;
   }
@@ -91,13 +91,13 @@ static void accept_candidate(Plan *plan, const Candidate *candidate) {
   } else if (!candidate->off_line && candidate->input->member && is_prelinked(candidate->input->file)) {
     // The archive's own device link counts on all of its modules, so all of them move to this one.
     Candidates siblings = {0};
-    add_candidates(&siblings, objects_with_modules(candidate->input->file), false);
+    add_candidates(plan, &siblings, objects_with_modules(candidate->input->file), false);
     EACH(sibling, siblings) want_module(plan, sibling->module->id);
   }
 }
 
 static bool has_loose_device_link(const Plan *plan) {
-  return ANY(input, plan->leading, input->object->only_a_device_link && !input->dropped);
+  return ANY(input, plan->leading, input->object->only_a_device_link && !is_set_aside(plan, input));
 }
 
 static void want_unused_members(Plan *plan) {
@@ -133,7 +133,7 @@ static void add_library_candidates(const Plan *plan, Candidates *candidates) {
 
 static Candidates needed_candidates(Plan *plan) {
   Candidates candidates = all_candidates(plan), fallbacks = {0}, needed;
-  add_candidates(&fallbacks, plan->request.fallbacks, true);
+  add_candidates(plan, &fallbacks, plan->request.fallbacks, true);
   size_t without_fallbacks = candidates.count;
   EACH(fallback, fallbacks)
     if (!table_has(&plan->wanted, fallback->module->id)) PUSH(candidates, *fallback);
@@ -175,7 +175,7 @@ static bool adopt_shadowed_members(Plan *plan) {
   size_t before = plan->leading.count;
   EACH(library, plan->selection.libraries)
     EACH(module, library->object->modules) {
-      InputObject *host = table_get(&plan->hosts, module->id);
+      const InputObject *host = table_get(&plan->hosts, module->id);
       if (host && host->member) add_leading_object(plan, host);
     }
   return plan->leading.count != before;
@@ -246,9 +246,4 @@ Plan make_plan(PlanRequest request) {
                       (request.is_program || request.settings->stores_image) &&
                       (plan.modules.count || plan.joined.count);
   return plan;
-}
-
-Plan revise_plan(const Plan *plan) {
-  EACH(link, plan->set_aside) link->dropped = false;
-  return make_plan(plan->request);
 }

@@ -5,7 +5,6 @@
 #include "link/plan/plan.h"
 
 Plan make_plan(PlanRequest request);
-Plan revise_plan(const Plan *plan); // once more is known of its inputs
 
 // The planner's passes, each in a file of its own.
 

@@ -70,9 +70,8 @@ static Table modules_offered(const Plan *plan) {
 
 static Table modules_that_host_code_pulls(const Plan *plan) {
   Table ids = {0};
-  EACH(link, plan->leading) link->dropped = true;
-  Selection selection = select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0});
-  EACH(link, plan->leading) link->dropped = false;
+  Selection selection =
+      select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0}, plan->leading);
   EACH(input, selection.objects)
     EACH(module, input->object->modules) table_add(&ids, module->id, NULL);
   return ids;
@@ -87,7 +86,7 @@ void note_unused_archives(Plan *plan) {
           !is_registration_symbol(symbol->name))
         return;
   EACH(host, plan->hosts.entries)
-    if (((InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
+    if (((const InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
 }
 
 // Id -> the name of its hook
@@ -115,7 +114,7 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
 void note_takeovers(Plan *plan) {
   Table offered = {0};
   EACH(input, plan->request.libraries) {
-    Object *library = input->object;
+    const Object *library = input->object;
     Table hooks = takeover_hooks(library);
     if (!hooks.entries.count || plan->request.settings->role != ROLE_PRIVATE) continue;
     if (!offered.entries.count) offered = modules_offered(plan);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   Inputs *inputs;
-  HostLine *line;
+  const HostLine *line;
   LaterFolders later;
   bool has_later_folders;
   bool glancing, saw_device_code;
@@ -32,11 +32,15 @@ typedef struct {
   unsigned script_count;
 } Reader;
 
+bool lists_input(InputObjects objects, const InputObject *input) {
+  return ANY(listed, objects, listed == input);
+}
+
 size_t object_count(const InputFile *file) { return file->archive ? file->archive->members.count : 1; }
 
-InputObject *lone_object(const InputFile *file) { return file->archive ? NULL : file->objects[0]; }
+const InputObject *lone_object(const InputFile *file) { return file->archive ? NULL : file->objects[0]; }
 
-InputObject *shared_library_in(const InputFile *file) {
+const InputObject *shared_library_in(const InputFile *file) {
   return lone_object(file) && is_shared_library(lone_object(file)->object) ? lone_object(file) : NULL;
 }
 
@@ -45,34 +49,50 @@ InputObjects loose_device_links(const Inputs *inputs) {
   return FILTER(InputObjects, input, loose, input && input->object->only_a_device_link);
 }
 
-InputObject *member_object(InputFile *file, size_t index) {
-  if (file->objects[index]) return file->objects[index];
-  Member *member = &file->archive->members.items[index];
-  Bytes bytes = member_bytes(member);
-  if (file_kind(bytes) != KIND_ELF && file_kind(bytes) != KIND_BITCODE) return NULL;
-  InputObject *input = file->objects[index] = NEW(InputObject);
-  *input = (InputObject){
-      .object = read_object(member_title(file->archive, member), bytes), .file = file, .member = member};
+static const InputObject *new_input(InputObject fields) {
+  static size_t count;
+  InputObject *input = NEW(InputObject);
+  *input = fields;
+  input->number = count++;
   return input;
 }
 
-InputObjects objects_with_modules(InputFile *file) {
+const InputObject *generated_input(const Object *object, const ElfDraft *draft) {
+  return new_input((InputObject){.object = object, .draft = draft});
+}
+
+const InputObject *member_object(const InputFile *file, size_t index) {
+  if (file->objects[index]) return file->objects[index];
+  const Member *member = &file->archive->members.items[index];
+  Bytes bytes = member_bytes(member);
+  if (file_kind(bytes) != KIND_ELF && file_kind(bytes) != KIND_BITCODE) return NULL;
+  const Object *object = read_object(member_title(file->archive, member), bytes);
+  REMEMBERED(const InputObject *, file->objects[index]) =
+      new_input((InputObject){.object = object, .file = file, .member = member});
+  return file->objects[index];
+}
+
+InputObjects objects_with_modules(const InputFile *file) {
   if (file->with_modules) return *file->with_modules;
   InputObjects objects = {0};
   if (!file->archive) PUSH(objects, file->objects[0]);
   for (size_t i = 0; file->archive && i < file->archive->index.count; i++) {
     const IndexEntry *entry = &file->archive->index.items[i];
-    InputObject *input = starts_with(entry->symbol, WRAPPER) ? member_object(file, entry->member) : NULL;
+    const InputObject *input =
+        starts_with(entry->symbol, WRAPPER) ? member_object(file, entry->member) : NULL;
     if (input && !(objects.count && LAST(objects) == input)) PUSH(objects, input);
   }
-  return *(file->with_modules = NEW(InputObjects)) = objects;
+  InputObjects *known = NEW(InputObjects);
+  *known = objects;
+  REMEMBERED(const InputObjects *, file->with_modules) = known;
+  return objects;
 }
 
-InputObjects objects_with_offloaded_code(InputFile *file) {
+InputObjects objects_with_offloaded_code(const InputFile *file) {
   InputObjects objects = {0};
   for (size_t i = 0; i < object_count(file); i++) {
     bool may = !file->archive || may_hold_device_code(member_bytes(&file->archive->members.items[i]));
-    InputObject *input = may ? member_object(file, i) : NULL;
+    const InputObject *input = may ? member_object(file, i) : NULL;
     if (input && input->object->elf && !is_shared_library(input->object) &&
         read_offloaded_code(input->object->elf).has_cuda_code)
       PUSH(objects, input);
@@ -80,20 +100,27 @@ InputObjects objects_with_offloaded_code(InputFile *file) {
   return objects;
 }
 
-void add_index_entry(const InputObject *member, const char *symbol) {
-  Archive *archive = member->file->archive;
-  PUSH(archive->index, (IndexEntry){symbol, INDEX_IN(archive->members, member->member)});
-  member->file->with_modules = NULL;
+// The objects and files belong to `inputs`, so whoever may change that may change them.
+void adopt_version(Inputs *inputs, const InputObject *input, const Object *version, const char *new_symbol) {
+  (void)inputs;
+  InputObject *adopted = (InputObject *)input;
+  adopted->object = version;
+  adopted->draft = draft_copy(version->elf);
+  adopted->adopted = true;
+  if (!input->member) return;
+  InputFile *file = (InputFile *)input->file;
+  Archive *archive = (Archive *)file->archive;
+  PUSH(archive->index, (IndexEntry){new_symbol, INDEX_IN(archive->members, input->member)});
+  file->with_modules = NULL;
 }
 
 // nvlink and lld take an archive that has no index.
-static void make_index(InputFile *file) {
-  for (size_t i = 0; i < file->archive->members.count; i++) {
+static void make_index(const InputFile *file, Archive *archive) {
+  for (size_t i = 0; i < archive->members.count; i++) {
     const InputObject *input = member_object(file, i);
     if (!input) continue;
     EACH(symbol, input->object->symbols)
-      if (symbol->defined && symbol->bind != STB_LOCAL)
-        PUSH(file->archive->index, (IndexEntry){symbol->name, i});
+      if (symbol->defined && symbol->bind != STB_LOCAL) PUSH(archive->index, (IndexEntry){symbol->name, i});
   }
 }
 
@@ -118,7 +145,23 @@ static void find_machine(Inputs *inputs, const HostLine *line) {
   }
 }
 
-InputFile *open_input(Inputs *inputs, const char *path) {
+static const InputFile *read_input_file(const char *path, Bytes bytes) {
+  InputFile *file = NEW(InputFile);
+  file->path = path;
+  if (file_kind(bytes) == KIND_ARCHIVE) {
+    Archive *archive = read_archive(path, bytes);
+    file->archive = archive;
+    file->objects = allocate(archive->members.count, sizeof *file->objects);
+    if (!archive->indexed) make_index(file, archive);
+  } else {
+    const InputObject **only = NEW(const InputObject *);
+    *only = new_input((InputObject){.object = read_object(path, bytes), .file = file});
+    file->objects = only;
+  }
+  return file;
+}
+
+const InputFile *open_input(const Inputs *inputs, const char *path) {
   const char *identity = is_file(path) ? file_identity(path) : NULL;
   if (!identity) return NULL;
   if (table_has(&inputs->files, identity)) return table_get(&inputs->files, identity);
@@ -126,19 +169,9 @@ InputFile *open_input(Inputs *inputs, const char *path) {
   FileKind kind = file_kind(bytes);
   if ((kind != KIND_ARCHIVE && kind != KIND_ELF && kind != KIND_BITCODE) || is_foreign(inputs, bytes))
     return NULL;
-  if (!inputs->machine) inputs->machine = elf_machine(first_object_in(path, bytes));
-  InputFile *file = NEW(InputFile);
-  *file = (InputFile){.path = path};
-  if (kind == KIND_ARCHIVE) {
-    file->archive = read_archive(path, bytes);
-    file->objects = allocate(file->archive->members.count, sizeof(InputObject *));
-    if (!file->archive->indexed) make_index(file);
-  } else {
-    file->objects = NEW(InputObject *);
-    file->objects[0] = NEW(InputObject);
-    *file->objects[0] = (InputObject){.object = read_object(path, bytes), .file = file};
-  }
-  table_add(&inputs->files, identity, file);
+  if (!inputs->machine) REMEMBERED(uint16_t, inputs->machine) = elf_machine(first_object_in(path, bytes));
+  const InputFile *file = read_input_file(path, bytes);
+  table_add(&REMEMBERED(Table, inputs->files), identity, file);
   return file;
 }
 
@@ -275,7 +308,7 @@ static void add_file(Reader *reader, Operand operand, const char *path, unsigned
                           bytes.size ? "no object, archive, shared library or linker script" : "empty"));
 }
 
-static void add_operand(Reader *reader, Item *item) {
+static void add_operand(Reader *reader, const Item *item) {
   if (is_file(item->value)) {
     add_file(reader, reader->state.operand, item->value, 0);
   } else if (!item->for_linker) { // for the linker it may be the value of an option not known here
@@ -337,7 +370,7 @@ static void read_global_options(Reader *reader) {
 }
 
 static Inputs *read_items(Reader *reader) {
-  HostLine *line = reader->line;
+  const HostLine *line = reader->line;
   find_machine(reader->inputs, line);
   read_global_options(reader);
   if (!makes_shared_library(line)) PUSH(reader->inputs->undefined, "main");
@@ -359,10 +392,10 @@ static Inputs *read_items(Reader *reader) {
   return reader->inputs;
 }
 
-Inputs *read_inputs(HostLine *line, LaterFolders later) {
+Inputs *read_inputs(const HostLine *line, LaterFolders later) {
   return read_items(&(Reader){.inputs = NEW(Inputs), .line = line, .later = later});
 }
 
-Inputs *glance_at_inputs(HostLine *line, LaterFolders later) {
+Inputs *glance_at_inputs(const HostLine *line, LaterFolders later) {
   return read_items(&(Reader){.inputs = NEW(Inputs), .line = line, .later = later, .glancing = true});
 }

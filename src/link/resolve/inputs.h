@@ -11,31 +11,30 @@ typedef struct InputFile InputFile;
 
 // An object, an archive's member or a shared library.
 typedef struct {
-  Object *object;
-  InputFile *file;
-  Member *member;  // NULL for a file of its own
-  size_t operand;  // the input at which ld takes it
-  bool taken;      // by the latest selection
-  bool dropped;    // to be kept out of the link
-  bool stale;      // a device link of nvcc's, whose image is not what its modules give now
-  bool adopted;    // `object` is cudasep's version of it, and not what the file holds
-  ElfDraft *draft; // the changed copy that stands in for it, or NULL
+  const Object *object;
+  const InputFile *file;
+  const Member *member;  // NULL for a file of its own
+  size_t number;         // tells it from all others, so that later stages can keep notes on it in arrays
+  bool adopted;          // `object` is cudasep's version of it, and not what the file holds
+  const ElfDraft *draft; // what to link, for an object that no file holds as it is; else NULL
 } InputObject;
 
-typedef VECTOR(InputObject *) InputObjects;
+typedef VECTOR(const InputObject *) InputObjects;
+
+bool lists_input(InputObjects objects, const InputObject *input);
 
 struct InputFile {
   const char *path;
-  Archive *archive;           // NULL for an object or a shared library
-  InputObjects *with_modules; // use objects_with_modules()
-  InputObject **objects;      // one for each member, read on demand; or the file's only one
+  const Archive *archive;            // NULL for an object or a shared library
+  const InputObjects *with_modules;  // use objects_with_modules()
+  const InputObject *const *objects; // one for each member, NULL until it is read; or the file's only one
 };
 
 // One appearance of a file on the line. A file can appear many times.
 typedef struct {
-  InputFile *file;
-  Item *item;        // what names it, directly or through a script
-  InputFile *beside; // for a -l that found a shared library: the archive of that name
+  const InputFile *file;
+  const Item *item;        // what names it, directly or through a script
+  const InputFile *beside; // for a -l that found a shared library: the archive of that name
 
   bool whole, as_needed;
   bool lazy; // an object between --start-lib and --end-lib
@@ -49,8 +48,8 @@ typedef struct {
 } Group;
 
 typedef struct Inputs {
-  VECTOR(Operand) operands;
-  VECTOR(Group) groups;       // in the order of their ends, so inner ones first
+  VECTOR(const Operand) operands;
+  VECTOR(const Group) groups; // in the order of their ends, so inner ones first
   uint16_t machine;           // the ELF machine that the link is for; EM_NONE with no input
   Strings folders;            // -L, in order
   Strings undefined;          // -u and its kin
@@ -58,8 +57,7 @@ typedef struct Inputs {
   Strings wrapped;            // --wrap
   bool resolves_backwards;    // as lld and mold do: an archive serves what comes after it too
   const char *problem;        // the first file that is missing or of no use; the host linker would say so too
-  bool lacks_a_library;       // one that a library needs was not found
-  Table files;                // identity -> InputFile
+  Table files;                // identity -> InputFile: all that have been opened, also by later stages
 } Inputs;
 
 // Where the linker looks for a library that the driver's own -L options do not lead to. Asking runs a
@@ -69,22 +67,32 @@ typedef struct {
   void *context;
 } LaterFolders;
 
-Inputs *read_inputs(HostLine *line, LaterFolders later);
+Inputs *read_inputs(const HostLine *line, LaterFolders later);
 
 // Most links have no device code, and must not pay for a close look. This opens only the shared libraries,
 // and returns NULL at the first object or archive that may hold some.
-Inputs *glance_at_inputs(HostLine *line, LaterFolders later);
+Inputs *glance_at_inputs(const HostLine *line, LaterFolders later);
 
-InputFile *open_input(Inputs *inputs, const char *path); // NULL unless an object, archive or shared library
-size_t object_count(const InputFile *file);              // the length of its `objects`
-InputObject *lone_object(const InputFile *file);         // NULL for an archive
-InputObject *shared_library_in(const InputFile *file);   // or NULL
-InputObjects loose_device_links(const Inputs *inputs);   // those that are in no archive
-InputObject *member_object(InputFile *file, size_t member); // NULL for a member that is no object
-InputObjects objects_with_modules(InputFile *file);
-InputObjects objects_with_offloaded_code(InputFile *file);
-void add_index_entry(const InputObject *member, const char *symbol);
+const InputFile *open_input(const Inputs *inputs,
+                            const char *path);         // NULL unless an object, archive or shared library
+size_t object_count(const InputFile *file);            // the length of its `objects`
+const InputObject *lone_object(const InputFile *file); // NULL for an archive
+const InputObject *shared_library_in(const InputFile *file);            // or NULL
+InputObjects loose_device_links(const Inputs *inputs);                  // those that are in no archive
+const InputObject *member_object(const InputFile *file, size_t member); // NULL for a member that is no object
+InputObjects objects_with_modules(const InputFile *file);
+InputObjects objects_with_offloaded_code(const InputFile *file);
+// For the input stage: from now on `input` stands for `version`, which also defines `new_symbol`.
+void adopt_version(Inputs *inputs, const InputObject *input, const Object *version, const char *new_symbol);
+
+// An object that this link has made, such as its device link.
+const InputObject *generated_input(const Object *object, const ElfDraft *draft);
+
+typedef struct {
+  InputObjects found;
+  bool lacks_one; // a library that one of them needs was not found
+} Libraries;
 
 // The libraries on the line, and then all that they need, breadth first. They are looked for roughly as ld
 // and the loader would. The system's and NVIDIA's own, and those that cannot be found, are left out.
-InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, const char *own_name);
+Libraries libraries_with_dependencies(const Inputs *inputs, const HostLine *line, const char *own_name);

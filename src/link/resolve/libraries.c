@@ -6,9 +6,9 @@
 #include "host/library_search.h"
 
 typedef struct {
-  Inputs *inputs;
+  const Inputs *inputs;
   const char *path;
-  InputFile *file;
+  const InputFile *file;
 } Opening;
 
 static void open_library(void *context) {
@@ -18,7 +18,7 @@ static void open_library(void *context) {
 
 // The link does not depend on such a file, so one that is damaged, or half written by another job, is no
 // error.
-static InputObject *try_library(Inputs *inputs, const char *path) {
+static const InputObject *try_library(const Inputs *inputs, const char *path) {
   Opening opening = {inputs, path, NULL};
   const InputFile *file = failure_of(open_library, &opening) ? NULL : opening.file;
   return file ? shared_library_in(file) : NULL;
@@ -31,25 +31,26 @@ static bool is_the_systems(const char *name) {
 }
 
 // ld also looks in the line's folders. Two libraries of one build often lie side by side.
-static InputObject *find_dependency(Inputs *inputs, Strings line_folders, const InputObject *user,
-                                    const char *name) {
+static const InputObject *find_dependency(const Inputs *inputs, Strings line_folders, const InputObject *user,
+                                          const char *name) {
   Dynamic dynamic = read_dynamic(user->object->elf);
   Strings paths = library_candidates(&(Needer){user->object->elf, &dynamic, NULL}, name, line_folders);
   ADD(&paths, path_in(folder_of(user->file->path), name), name);
-  InputObject *found = NULL;
+  const InputObject *found = NULL;
   EACH(path, paths)
     if (!found) found = try_library(inputs, path);
   return found;
 }
 
-static void add_once(InputObjects *libraries, Table *seen, InputObject *library) {
+static void add_once(InputObjects *libraries, Table *seen, const InputObject *library) {
   if (!library || !table_add(seen, library->file->path, NULL)) return;
   table_add(seen, library_name(library->object), NULL);
   if (!is_the_systems(library_name(library->object))) PUSH(*libraries, library);
 }
 
-InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, const char *own_name) {
+Libraries libraries_with_dependencies(const Inputs *inputs, const HostLine *line, const char *own_name) {
   InputObjects libraries = {0};
+  bool lacks_one = false;
   Table seen = {0};
   Strings folders = {0};
   EACH(item, line->items)
@@ -62,10 +63,10 @@ InputObjects libraries_with_dependencies(Inputs *inputs, const HostLine *line, c
     if (contains(needed, own_name)) continue;
     EACH(name, needed) {
       if (is_the_systems(name) || table_has(&seen, name)) continue;
-      InputObject *found = find_dependency(inputs, folders, libraries.items[i], name);
-      inputs->lacks_a_library |= !found;
+      const InputObject *found = find_dependency(inputs, folders, libraries.items[i], name);
+      lacks_one |= !found;
       add_once(&libraries, &seen, found);
     }
   }
-  return libraries;
+  return (Libraries){libraries, lacks_one};
 }

@@ -14,7 +14,8 @@ typedef struct {
 } Resolution;
 
 typedef struct {
-  Inputs *inputs;
+  const Inputs *inputs;
+  InputObjects excluded;
   bool resolving; // false where no archive makes the symbols matter
   Table symbols;  // name -> Resolution
   Strings needs;  // the symbols that have been missed so far; ld searches again only when there are more
@@ -22,6 +23,28 @@ typedef struct {
   size_t *needs_before; // by group: that count when its latest pass began
   Selection result;
 } Selector;
+
+bool is_taken(const Selection *selection, const InputObject *input) {
+  return input->number < selection->taken_at.count && selection->taken_at.items[input->number];
+}
+
+bool is_taken_at(const Selection *selection, const InputObject *input, size_t operand) {
+  return is_taken(selection, input) && selection->taken_at.items[input->number] == operand + 1;
+}
+
+static void mark_taken(Selection *selection, const InputObject *input, size_t operand) {
+  while (selection->taken_at.count <= input->number) PUSH(selection->taken_at, 0);
+  selection->taken_at.items[input->number] = operand + 1;
+}
+
+Selection with_leading_object(const Selection *selection, const InputObject *input) {
+  Selection copy = {.libraries = selection->libraries, .has_conflict = selection->has_conflict};
+  PUSH_ALL(copy.objects, selection->objects);
+  PUSH_ALL(copy.taken_at, selection->taken_at);
+  PUSH(copy.objects, input);
+  mark_taken(&copy, input, 0);
+  return copy;
+}
 
 static Resolution *resolution_of(Selector *selector, const char *name) {
   Resolution *state = TABLE_ITEM(&selector->symbols, name, Resolution);
@@ -74,10 +97,9 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
   }
 }
 
-static void take_object(Selector *selector, InputObject *input, size_t operand) {
-  if (!input || input->taken || input->dropped) return;
-  input->taken = true;
-  input->operand = operand;
+static void take_object(Selector *selector, const InputObject *input, size_t operand) {
+  if (!input || is_taken(&selector->result, input) || lists_input(selector->excluded, input)) return;
+  mark_taken(&selector->result, input, operand);
   PUSH(selector->result.objects, input);
   if (!selector->resolving) return;
   // Of a device link only the modules count: the references by which cudasep sets visibility are made anew
@@ -118,10 +140,10 @@ static bool supplies_missing(const Selector *selector, const Object *object) {
   return false;
 }
 
-static void take_library(Selector *selector, InputObject *input, bool as_needed) {
-  if (input->taken || !selector->resolving || (as_needed && !supplies_missing(selector, input->object)))
-    return;
-  input->taken = true;
+static void take_library(Selector *selector, const InputObject *input, bool as_needed) {
+  if (is_taken(&selector->result, input) || !selector->resolving) return;
+  if (as_needed && !supplies_missing(selector, input->object)) return;
+  mark_taken(&selector->result, input, 0);
   EACH(symbol, input->object->symbols) {
     if (is_exported(symbol)) {
       Resolution *state = resolution_of(selector, symbol->name);
@@ -133,7 +155,7 @@ static void take_library(Selector *selector, InputObject *input, bool as_needed)
   }
 }
 
-static bool completes_tentative(const Selector *selector, InputFile *file, const IndexEntry *entry) {
+static bool completes_tentative(const Selector *selector, const InputFile *file, const IndexEntry *entry) {
   const InputObject *input =
       is_tentative(selector, entry->symbol) ? member_object(file, entry->member) : NULL;
   if (!input) return false;
@@ -172,7 +194,7 @@ static uint64_t heap_take(Heap *heap) {
   return least;
 }
 
-static void try_entry(Selector *selector, InputFile *file, const IndexEntry *entry, size_t operand) {
+static void try_entry(Selector *selector, const InputFile *file, const IndexEntry *entry, size_t operand) {
   if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
     take_object(selector, member_object(file, entry->member), operand);
 }
@@ -180,13 +202,14 @@ static void try_entry(Selector *selector, InputFile *file, const IndexEntry *ent
 static void index_by_symbol(ArchiveSearch *search, const Archive *archive) {
   search->next_entry = allocate(archive->index.count, sizeof(size_t));
   for (size_t i = archive->index.count; i--;) {
-    IndexEntry **first = (IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
+    const IndexEntry **first =
+        (const IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
     if (*first) search->next_entry[i] = INDEX_IN(archive->index, *first) + 1;
     *first = &archive->index.items[i];
   }
 }
 
-static void search_archive(Selector *selector, InputFile *file, size_t operand) {
+static void search_archive(Selector *selector, const InputFile *file, size_t operand) {
   const Archive *archive = file->archive;
   uint64_t size = archive->index.count;
   bool is_new = table_add(&selector->searches, file->path, NEW(ArchiveSearch));
@@ -214,7 +237,7 @@ static void search_archive(Selector *selector, InputFile *file, size_t operand) 
 
 static void visit(Selector *selector, size_t index) {
   const Operand *operand = &selector->inputs->operands.items[index];
-  InputFile *file = operand->file;
+  const InputFile *file = operand->file;
   if (file->archive && operand->whole) {
     for (size_t i = 0; i < file->archive->members.count; i++)
       take_object(selector, member_object(file, i), index);
@@ -243,21 +266,18 @@ static void visit_run(Selector *selector, Group run, size_t group_count) {
   }
 }
 
-static void reset(Selector *selector) {
-  EACH(entry, selector->inputs->files.entries) {
-    const InputFile *file = entry->value;
-    for (size_t i = 0; i < object_count(file); i++)
-      if (file->objects[i]) file->objects[i]->taken = false;
-  }
+static void survey_operands(Selector *selector) {
   EACH(operand, selector->inputs->operands) {
     selector->resolving |= operand->file->archive || operand->lazy;
     if (shared_library_in(operand->file)) PUSH(selector->result.libraries, lone_object(operand->file));
   }
 }
 
-Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading) {
-  Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
-  reset(&selector);
+Selection select_objects_as_ld(const Inputs *inputs, Seeds seeds, InputObjects leading,
+                               InputObjects excluded) {
+  Selector selector = {
+      .inputs = inputs, .excluded = excluded, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
+  survey_operands(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, name)->wanted = true;
   EACH(pattern, inputs->undefined_patterns)
     EACH(operand, inputs->operands)

@@ -13,10 +13,18 @@ typedef struct {
 typedef VECTOR(Seed) Seeds;
 
 typedef struct {
-  InputObjects objects;   // in the order taken
-  InputObjects libraries; // every shared library on the line
-  bool has_conflict;      // a module from an archive defines a symbol a second time
+  InputObjects objects;    // in the order taken
+  InputObjects libraries;  // every shared library on the line
+  bool has_conflict;       // a module from an archive defines a symbol a second time
+  VECTOR(size_t) taken_at; // by an object's number: one more than the index of the operand that gave it, or 0
 } Selection;
 
-// `leading` objects go ahead of all inputs. Dropped objects are never taken. Sets each part's `taken`.
-Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading);
+// `leading` objects go ahead of all inputs, and `excluded` ones are never taken.
+Selection select_objects_as_ld(const Inputs *inputs, Seeds seeds, InputObjects leading,
+                               InputObjects excluded);
+
+bool is_taken(const Selection *selection, const InputObject *input);
+bool is_taken_at(const Selection *selection, const InputObject *input, size_t operand);
+
+Selection with_leading_object(const Selection *selection,
+                              const InputObject *input); // a copy that takes it too

@@ -5,106 +5,117 @@
 #include "base/spawn.h"
 #include "link/cmdline/words.h"
 
-const char *file_for(const InputObject *input, Table *copies) {
-  if (!input->draft && !input->member) return as_operand(input->file->path);
-  // The base name stays, for the linker's messages and for --exclude-libs.
+const char *file_for(const Drafts *drafts, const InputObject *input, Table *copies) {
+  const ElfDraft *draft = find_draft(drafts, input);
+  if (!draft && !input->member) return as_operand(input->file->path);
+  // The copy keeps the base name, which the linker's messages and --exclude-libs go by.
   const char *name = input->member ? input->member->name : input->file ? input->file->path : "device_link.o";
   const char *path = scratch_alias(*base_name(name) ? base_name(name) : "member.o");
-  if (input->draft)
-    write_draft(input->draft, path, path);
+  if (draft)
+    write_draft(draft, path, path);
   else
     write_file(path, input->member->bytes);
   if (copies && input->file) table_add(copies, path, input->file->path);
   return path;
 }
 
-void write_archive(const char *path, InputObjects objects) {
-  Strings files = MAP(Strings, input, objects, file_for(input, NULL));
-  Command ar = {0};
-  ADD(&ar.argv, "ar", "qcsD", path, response_file(files));
-  run_or_exit(ar);
+void write_archive(const Drafts *drafts, const char *path, InputObjects objects) {
+  Strings files = MAP(Strings, input, objects, file_for(drafts, input, NULL));
+  run_or_exit((Command){.argv = STRINGS("ar", "qcsD", path, response_file(files))});
 }
 
-// What becomes of one input.
+// What becomes of one operand.
 typedef struct {
   const char *copy; // goes ahead of it; NULL for none
   bool removed;
 } Change;
 
-// Whether an object at the head of the line asks for it, so that ld takes it from the first archive that has
-// it.
+// Whether a device link at the head of the line refers to the object's module. ld then takes the object from
+// the first archive that has it, which is the copy.
 static bool is_asked_for_early(const Plan *plan, const InputObject *input) {
   if (!input->object->modules.count) return false;
   const InputObject *link = table_get(&plan->covered, input->object->modules.items[0]->id);
   return !link || is_leading(plan, link);
 }
 
-// The copy holds the members that ld takes here, or only the edited ones where that is sure to work: a
-// vendor's archive can be hundreds of megabytes. The archive stays behind the copy, unless it is taken whole.
-static Change change_to_archive(const Plan *plan, const Operand *operand, Table *copies) {
+// The copy of an archive holds the members that ld takes at this operand. A vendor's archive can have
+// hundreds of megabytes, so the copy holds only the edited members where ld is sure to take them from it. The
+// original stays on the line behind the copy, unless it is under --whole-archive.
+static Change change_to_archive(const Substitution *work, const Operand *operand) {
+  const Plan *plan = work->plan;
   const InputFile *file = operand->file;
   size_t position = INDEX_IN(plan->request.inputs->operands, operand);
   InputObjects taken = {0}, edited = {0};
   bool loses_member = false, edited_suffice = !operand->whole;
   for (size_t i = 0; i < file->archive->members.count; i++) {
-    InputObject *input = file->objects[i];
-    if (!input || !(input->taken || input->dropped)) continue;
-    if (input->dropped || input->operand != position || is_leading(plan, input)) {
+    const InputObject *input = file->objects[i];
+    if (!input || !(is_taken(&plan->selection, input) || is_set_aside(plan, input))) continue;
+    if (!is_taken_at(&plan->selection, input, position) || is_leading(plan, input)) {
       loses_member = true;
       continue;
     }
     PUSH(taken, input);
-    if (input->draft) PUSH(edited, input);
-    if (input->draft) edited_suffice &= is_asked_for_early(plan, input);
+    if (!find_draft(work->drafts, input)) continue;
+    PUSH(edited, input);
+    edited_suffice &= is_asked_for_early(plan, input);
   }
   bool changed = edited.count || (loses_member && operand->whole);
-  Change change = {changed && taken.count ? scratch_alias(base_name(file->path)) : NULL,
-                   changed && operand->whole};
-  if (change.copy) write_archive(change.copy, edited_suffice ? edited : taken);
-  if (change.copy) table_add(copies, change.copy, file->path);
+  Change change = {.removed = changed && operand->whole};
+  if (!changed || !taken.count) return change;
+  change.copy = scratch_alias(base_name(file->path));
+  write_archive(work->drafts, change.copy, edited_suffice ? edited : taken);
+  table_add(work->copies, change.copy, file->path);
   return change;
 }
 
-static Change change_to(const Plan *plan, const Operand *operand, Table *copies) {
-  if (operand->file->archive) return change_to_archive(plan, operand, copies);
+static Change change_to(const Substitution *work, const Operand *operand) {
+  if (operand->file->archive) return change_to_archive(work, operand);
   const InputObject *input = operand->file->objects[0];
-  if (input->dropped || is_leading(plan, input)) return (Change){NULL, true};
-  return input->taken && input->draft ? (Change){file_for(input, copies), true} : (Change){0};
+  if (is_set_aside(work->plan, input) || is_leading(work->plan, input)) return (Change){.removed = true};
+  if (!is_taken(&work->plan->selection, input) || !find_draft(work->drafts, input)) return (Change){0};
+  return (Change){file_for(work->drafts, input, work->copies), true};
 }
 
-// One item can be a linker script with many inputs. To take one of those away, the others are spelled out.
-static void change_item(const Plan *plan, const Operand *first, const Operand *end, Table *originals) {
-  Item *item = first->item;
-  item->before = (Strings){0};
+static void spell_out(Strings *words, const Operand *operand) {
+  const char *path = as_operand(operand->file->path);
+  if (operand->as_needed)
+    ADD(words, "--push-state", "--as-needed", path, "--pop-state");
+  else
+    PUSH(*words, path);
+}
+
+// The operands from `first` to `end` all come from one item, which may be a linker script. To take one of a
+// script's inputs away, the script is removed and its other inputs are named on the line.
+static void change_item(const Substitution *work, const Operand *first, const Operand *end) {
   Strings copies = {0}, spelled_out = {0};
   bool removed = false;
   for (const Operand *operand = first; operand < end; operand++) {
-    Change change = change_to(plan, operand, originals);
+    Change change = change_to(work, operand);
     removed |= change.removed;
-    if (change.copy) PUSH(copies, change.copy);
-    if (change.copy) PUSH(spelled_out, change.copy);
-    if (!change.removed && operand->as_needed) ADD(&spelled_out, "--push-state", "--as-needed");
-    if (!change.removed) PUSH(spelled_out, as_operand(operand->file->path));
-    if (!change.removed && operand->as_needed) PUSH(spelled_out, "--pop-state");
+    ADD(&copies, change.copy);
+    ADD(&spelled_out, change.copy);
+    if (!change.removed) spell_out(&spelled_out, operand);
   }
-  if (removed && IS_OPTION(item, "T"))
+  if (removed && IS_OPTION(first->item, "T"))
     fail("%s: names an object that must be changed for this link; name that object on the command line "
          "instead",
-         item->value);
-  if (removed) item->words = (Strings){0};
+         first->item->value);
+  ItemEdit *edit = edit_of_item(work->line, first->item);
+  edit->is_removed = removed;
   bool needs_group = removed && first->from_script && !first->in_group;
-  if (needs_group) PUSH(item->before, "--start-group");
-  add_all(&item->before, removed ? spelled_out : copies);
-  if (needs_group) PUSH(item->before, "--end-group");
+  if (needs_group) PUSH(edit->before, "--start-group");
+  add_all(&edit->before, removed ? spelled_out : copies);
+  if (needs_group) PUSH(edit->before, "--end-group");
 }
 
-void put_copies_on_line(const Plan *plan, Strings *head, Table *copies) {
+void put_copies_on_line(const Substitution *work, Strings *head) {
+  const Plan *plan = work->plan;
   EACH(input, plan->leading)
-    if (!input->dropped) PUSH(*head, file_for(input, copies));
+    if (!is_set_aside(plan, input)) PUSH(*head, file_for(work->drafts, input, work->copies));
   const Operand *first = plan->request.inputs->operands.items;
   EACH(operand, plan->request.inputs->operands) {
-    if (operand[1].item == operand->item) continue;
-    change_item(plan, first, operand + 1, copies);
+    if (operand[1].item == operand->item) continue; // a zeroed operand follows the last
+    change_item(work, first, operand + 1);
     first = operand + 1;
   }
 }

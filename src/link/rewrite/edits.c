@@ -7,17 +7,6 @@
 #include "runtime/private/rivals.h"
 #include "stored/manifest.h"
 
-// With -ffat-lto-objects the linker would compile the object again, and lose the edits and any device code.
-ElfDraft *draft_of(InputObject *input) {
-  const ElfFile *file = input->object->elf;
-  if (input->draft) return input->draft;
-  input->draft = draft_copy(file);
-  EACH(section, file->sections)
-    if (is_for_host_lto(section) && !input->object->opaque)
-      draft_rename_section(input->draft, section_index(file, section), ".cudasep.unused");
-  return input->draft;
-}
-
 // Without the note, the linker would take the file for one that lacks control-flow protection.
 ElfDraft *new_object_for(const Plan *plan) {
   ElfDraft *draft = draft_new(plan->request.inputs->machine);
@@ -30,7 +19,7 @@ ElfDraft *new_object_for(const Plan *plan) {
   return draft;
 }
 
-void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
+void edit_registration(Drafts *drafts, const InputObject *input, const Plan *plan, Strings *exports) {
   const Object *object = input->object;
   const Settings *settings = plan->request.settings;
   // A module's own symbols are hidden by its device link's reference to them.
@@ -49,49 +38,51 @@ void edit_registration(InputObject *input, const Plan *plan, Strings *exports) {
     // Code that was compiled for a hidden wrapper cannot have it preempted.
     if (shared && symbol->defined && symbol->type == STT_OBJECT && symbol->visibility != STV_DEFAULT)
       visibility = STV_PROTECTED;
-    if (visibility != symbol->visibility) draft_set_visibility(draft_of(input), index, visibility);
+    if (visibility != symbol->visibility) draft_set_visibility(draft_of(drafts, input), index, visibility);
     const char *name = remote ? symbol->name : format("%s%s", settings->prefix, symbol->name);
-    if (!same(name, symbol->name)) draft_rename_symbol(draft_of(input), index, name);
+    if (!same(name, symbol->name)) draft_rename_symbol(draft_of(drafts, input), index, name);
     if (symbol->defined && remote) PUSH(*exports, name);
   }
 }
 
 // A bare -dlink had to do without the host link's objects and options, so what it decided is taken back: its
 // records, its constructors, and an earlier release's references that bind symbols.
-static void withdraw_decisions(InputObject *input) {
+static void withdraw_decisions(Drafts *drafts, const InputObject *input) {
   const ElfFile *file = input->object->elf;
-  remove_record(file, draft_of(input), BINDINGS_RECORD);
-  remove_record(file, draft_of(input), SHARED_RECORD);
-  remove_record(file, draft_of(input), FOLLOWING_RECORD);
+  remove_record(file, draft_of(drafts, input), BINDINGS_RECORD);
+  remove_record(file, draft_of(drafts, input), SHARED_RECORD);
+  remove_record(file, draft_of(drafts, input), FOLLOWING_RECORD);
   EACH(section, file->sections) {
     bool has_relocations =
         section->header.sh_type == SHT_RELA && section->header.sh_info < file->sections.count;
     const char *name = has_relocations ? file->sections.items[section->header.sh_info].name : section->name;
     if (same(name, RIVALS_SECTION) || MATCHES_ONE_OF(name, ".init_array.*002", ".init_array.*9[89]",
                                                      ".fini_array.*9[89]", ".init_array.*101"))
-      draft_set_contents(draft_of(input), section_index(file, section), (Bytes){0});
+      draft_set_contents(draft_of(drafts, input), section_index(file, section), (Bytes){0});
   }
   EACH(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
     if (symbol->defined && is_anchor(symbol->name))
-      draft_rename_symbol(draft_of(input), index, format("%s_withdrawn", symbol->name));
-    if (symbol->defined && is_anchor(symbol->name)) draft_set_visibility(draft_of(input), index, STV_HIDDEN);
+      draft_rename_symbol(draft_of(drafts, input), index, format("%s_withdrawn", symbol->name));
+    if (symbol->defined && is_anchor(symbol->name))
+      draft_set_visibility(draft_of(drafts, input), index, STV_HIDDEN);
     if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name) ||
         same(symbol->name, "__dso_handle"))
       continue;
-    draft_set_visibility(draft_of(input), index, STV_DEFAULT);
-    draft_weaken(input->draft, index);
+    draft_set_visibility(draft_of(drafts, input), index, STV_DEFAULT);
+    draft_weaken(draft_of(drafts, input), index);
   }
 }
 
-void edit_for_host_link(InputObject *input, bool registers_first) {
+void edit_for_host_link(Drafts *drafts, const InputObject *input, bool registers_first) {
   const Object *object = input->object;
   if (!object->has_device_code || !object->elf) return;
-  if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD)) withdraw_decisions(input);
+  if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD))
+    withdraw_decisions(drafts, input);
   EACH(section, object->elf->sections)
-    if (object->modules.count && is_for_host_lto(section)) draft_of(input);
+    if (object->modules.count && is_for_host_lto(section)) draft_of(drafts, input);
   if (registers_first && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
-    hoist_registration(object, draft_of(input));
+    hoist_registration(object, draft_of(drafts, input));
   }
 }

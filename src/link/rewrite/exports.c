@@ -34,7 +34,7 @@ Table symbols_to_export(const Plan *plan) {
   return chosen;
 }
 
-Strings unhide(const Plan *plan, const Table *symbols) {
+Strings unhide(Drafts *drafts, const Plan *plan, const Table *symbols) {
   Strings functions = {0};
   if (!symbols->entries.count) return functions;
   EACH(input, plan->selection.objects)
@@ -45,7 +45,7 @@ Strings unhide(const Plan *plan, const Table *symbols) {
       // The code reaches these directly. A program's copy of such data must be refused, so it stays
       // protected.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
-      draft_set_visibility(draft_of(input), INDEX_IN(input->object->symbols, symbol),
+      draft_set_visibility(draft_of(drafts, input), INDEX_IN(input->object->symbols, symbol),
                            symbol->defined ? STV_PROTECTED : STV_DEFAULT);
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
@@ -68,12 +68,11 @@ void restore_visibility(const char *path, Strings unhidden) {
   }
 }
 
-void export_through_version_script(HostLine *line, Strings names) {
-  Item *script = find_item(line, "version-script");
+void export_through_version_script(const HostLine *line, LineEdits *edits, Strings names) {
+  const Item *script = find_item(line, "version-script");
   if (!script || !names.count) return;
   const char *copy =
       scratch_file("exports.map", bytes_of_text(with_global_symbols(read_text(script->value), names)));
-  script->for_linker = true;
-  script->words = (Strings){0};
-  PUSH(script->words, format("--version-script=%s", copy));
+  *edit_of_item(edits, script) =
+      (ItemEdit){.is_removed = true, .before = STRINGS(format("--version-script=%s", copy))};
 }

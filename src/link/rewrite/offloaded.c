@@ -129,7 +129,7 @@ static void add_registration(ElfDraft *draft, const Object *object, const char *
                        (Relocation){0, 0, (uint32_t)constructor.symbol, pointer_relocation(machine)});
 }
 
-void adopt_offloaded_code(InputObject *input) {
+void adopt_offloaded_code(Inputs *inputs, const InputObject *input) {
   const Object *object = input->object;
   Unit unit = offloaded_unit(object->elf);
   ElfDraft *draft = draft_copy(object->elf);
@@ -143,8 +143,5 @@ void adopt_offloaded_code(InputObject *input) {
   add_registration(draft, object, unit.id,
                    add_wrapper(draft, object->elf->header.e_machine, unit.id, unit.fatbin));
   const char *path = write_temporary_draft(draft, "adopted.o");
-  input->object = read_object(object->name, map_file(path));
-  input->draft = draft_copy(input->object->elf);
-  input->adopted = true;
-  if (input->member) add_index_entry(input, format(WRAPPER "%s", unit.id));
+  adopt_version(inputs, input, read_object(object->name, map_file(path)), format(WRAPPER "%s", unit.id));
 }

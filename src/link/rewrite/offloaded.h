@@ -4,4 +4,4 @@
 #include "link/resolve/inputs.h"
 
 const char *obstacle_to_adopting(const Object *object); // NULL if it can be done
-void adopt_offloaded_code(InputObject *input);
+void adopt_offloaded_code(Inputs *inputs, const InputObject *input);

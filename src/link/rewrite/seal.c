@@ -23,7 +23,8 @@ static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
 }
 
 // The linker keeps one section group for each signature, so a group with a renamed symbol needs a new one.
-static void rename_signatures(InputObject *input, const char *prefix, const Table *sealed) {
+static void rename_signatures(Drafts *drafts, const InputObject *input, const char *prefix,
+                              const Table *sealed) {
   const Object *object = input->object;
   bool *changed = allocate(object->elf->sections.count, sizeof *changed);
   EACH(symbol, object->symbols)
@@ -33,41 +34,44 @@ static void rename_signatures(InputObject *input, const char *prefix, const Tabl
     size_t signature = group->header.sh_info;
     if (!is_comdat_group(group) || signature >= object->symbols.count) continue;
     if (ANY(member, group_members(object->elf, group), changed[member]))
-      draft_rename_symbol(draft_of(input), signature,
+      draft_rename_symbol(draft_of(drafts, input), signature,
                           sealed_name(prefix, object->symbols.items[signature].name));
   }
 }
 
-static void seal_symbols(InputObject *input, const char *prefix, const Table *sealed, const Table *exports) {
+static void seal_symbols(Drafts *drafts, const InputObject *input, const char *prefix, const Table *sealed,
+                         const Table *exports) {
   EACH(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
     // The archive's variables are not those of the file that links it.
     if (starts_with(symbol->name, FOLLOWER_PREFIX) || same(symbol->name, BEFORE_USE))
-      draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));
+      draft_rename_symbol(draft_of(drafts, input), index, sealed_name(prefix, symbol->name));
     if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
     // Callers go on using the old name. A template keeps none: it would pass for the caller's own instance.
     if (symbol->defined &&
         (symbol->bind == STB_GLOBAL || is_vtable(symbol->name) || table_has(exports, symbol->name)))
-      draft_add_alias(draft_of(input), index, symbol->name, STB_WEAK);
-    draft_rename_symbol(draft_of(input), index, sealed_name(prefix, symbol->name));
-    draft_set_visibility(input->draft, index, STV_HIDDEN);
+      draft_add_alias(draft_of(drafts, input), index, symbol->name, STB_WEAK);
+    draft_rename_symbol(draft_of(drafts, input), index, sealed_name(prefix, symbol->name));
+    draft_set_visibility(draft_of(drafts, input), index, STV_HIDDEN);
   }
-  rename_signatures(input, prefix, sealed);
+  rename_signatures(drafts, input, prefix, sealed);
 }
 
-static void hide_from_nvlink(InputObject *input) {
+static void hide_from_nvlink(Drafts *drafts, const InputObject *input) {
   const ElfFile *file = input->object->elf;
   EACH(section, file->sections) {
     if (same(section->name, RELOCATABLE_CODE_SECTION))
-      draft_rename_section(draft_of(input), section_index(file, section), SEALED_CODE_SECTION);
+      draft_rename_section(draft_of(drafts, input), section_index(file, section), SEALED_CODE_SECTION);
     if (same(section->name, MODULE_ID_SECTION))
-      draft_rename_section(draft_of(input), section_index(file, section), SEALED_ID_SECTION);
+      draft_rename_section(draft_of(drafts, input), section_index(file, section), SEALED_ID_SECTION);
   }
 }
 
-void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings bindings, const char *path) {
+void write_sealed_archive(const Plan *plan, const InputObject *device_link, Bindings bindings,
+                          const char *path) {
   bindings.initializer_reaches = true; // the program's own may call in here
   Table sealed = names_to_seal(plan, &bindings), exports = symbols_to_export(plan);
+  Drafts *drafts = new_drafts(NULL);
   InputObjects objects = {0};
   PUSH_ALL(objects, plan->selection.objects);
   if (plan->modules.count) PUSH(objects, device_link);
@@ -76,10 +80,10 @@ void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings b
       fail("%s: was compiled with -flto, so its symbols cannot be renamed; compile a sealed archive without "
            "it",
            input->object->name);
-    edit_registration(input, plan, &(Strings){0});
-    edit_for_host_link(input, bindings.initializer_reaches);
-    seal_symbols(input, plan->request.settings->prefix, &sealed, &exports);
-    hide_from_nvlink(input);
+    edit_registration(drafts, input, plan, &(Strings){0});
+    edit_for_host_link(drafts, input, bindings.initializer_reaches);
+    seal_symbols(drafts, input, plan->request.settings->prefix, &sealed, &exports);
+    hide_from_nvlink(drafts, input);
   }
-  write_archive(path, objects);
+  write_archive(drafts, path, objects);
 }

@@ -5,4 +5,5 @@
 #include "link/plan/plan.h"
 #include "policy/rule.h"
 
-void write_sealed_archive(const Plan *plan, InputObject *device_link, Bindings bindings, const char *path);
+void write_sealed_archive(const Plan *plan, const InputObject *device_link, Bindings bindings,
+                          const char *path);

@@ -6,7 +6,7 @@
 #include "link/rewrite/edits.h"
 #include "policy/binding_record.h"
 
-static bool has_module_of(const Plan *plan, Object *library) {
+static bool has_module_of(const Plan *plan, const Object *library) {
   return ANY(module, embedded_modules(library),
              table_has(&plan->hosts, module->id) && !is_device_runtime(module->id));
 }
@@ -25,7 +25,8 @@ const char *let_overrides_win(const Plan *plan, const Object *program) {
     // A program with one of the library's modules has the same functions for an image of its own.
     if (!calls.entries.count || has_module_of(plan, library->object)) continue;
     note_overrides_in(&overrides, program, &calls);
-    for (InputObject **earlier = plan->request.libraries.items; earlier < PLACE(library); earlier++)
+    for (const InputObject *const *earlier = plan->request.libraries.items; earlier < PLACE(library);
+         earlier++)
       if (!(*earlier)->object->has_device_code) note_overrides_in(&overrides, (*earlier)->object, &calls);
   }
   if (!overrides.entries.count) return NULL;
@@ -39,7 +40,7 @@ const char *let_overrides_win(const Plan *plan, const Object *program) {
   return write_temporary_draft(draft, "overrides.o");
 }
 
-bool use_second_kernel_names(const Plan *plan, const Object *program) {
+bool use_second_kernel_names(Drafts *drafts, const Plan *plan, const Object *program) {
   Table made_up = {0}, renamed = {0};
   EACH(symbol, program->symbols)
     if (!symbol->defined && symbol->value) table_add(&made_up, symbol->name, NULL);
@@ -51,7 +52,7 @@ bool use_second_kernel_names(const Plan *plan, const Object *program) {
   EACH(input, plan->selection.objects)
     EACH(symbol, input->object->symbols) {
       const char *name = symbol->defined || input->object->opaque ? NULL : table_get(&renamed, symbol->name);
-      if (name) draft_rename_symbol(draft_of(input), INDEX_IN(input->object->symbols, symbol), name);
+      if (name) draft_rename_symbol(draft_of(drafts, input), INDEX_IN(input->object->symbols, symbol), name);
       changed |= name != NULL;
     }
   return changed;

@@ -19,7 +19,7 @@ static void add_gate(ElfDraft *draft, const Object *link, const Symbol *registra
   draft_set_visibility(draft, symbol, registrar->visibility);
 }
 
-void add_takeover_hooks(InputObject *link) {
+void add_takeover_hooks(Drafts *drafts, const InputObject *link) {
   const Object *object = link->object;
   uint16_t machine = object->elf->header.e_machine;
   EACH(symbol, object->symbols)
@@ -27,16 +27,17 @@ void add_takeover_hooks(InputObject *link) {
   const char *prefix = takeover_prefix(object->registered);
   EACH(symbol, object->symbols) {
     const char *id = symbol->defined && symbol->bind != STB_LOCAL ? after(symbol->name, REGISTRAR) : NULL;
-    if (id && !is_device_runtime(id)) add_gate(draft_of(link), object, symbol, format("%s%s", prefix, id));
+    if (id && !is_device_runtime(id))
+      add_gate(draft_of(drafts, link), object, symbol, format("%s%s", prefix, id));
   }
 }
 
-void answer_takeover_hooks(InputObject *link, const Plan *plan, Strings *exports) {
+void answer_takeover_hooks(Drafts *drafts, const InputObject *link, const Plan *plan, Strings *exports) {
   EACH(symbol, link->object->symbols) {
     const char *id = symbol->defined ? after(symbol->name, REGISTRAR) : NULL;
     const char *hook = id ? table_get(&plan->taken_over, id) : NULL;
     if (!hook) continue;
-    draft_add_alias(draft_of(link), INDEX_IN(link->object->symbols, symbol), hook, STB_GLOBAL);
+    draft_add_alias(draft_of(drafts, link), INDEX_IN(link->object->symbols, symbol), hook, STB_GLOBAL);
     PUSH(*exports, hook);
   }
 }
