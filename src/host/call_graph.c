@@ -41,10 +41,25 @@ static bool is_clone_table_hook(const HostCode *host, uint64_t address) {
   return import && ends_with(import->name, "egisterTMCloneTable");
 }
 
+// After bytes that cannot be decoded, nobody knows where instructions begin. A missed edge could leave a
+// launcher unbound, so any reading that names a function, a kernel or a variable exactly counts.
+static void add_possible_edges(Builder *builder, uint64_t function, uint64_t undecodable) {
+  const HostCode *host = builder->host;
+  Addresses named = addresses_named_at_any_offset(host, undecodable);
+  EACH(address, named)
+    if (has_address(host->starts, address) || entity_at(builder->graph->entities, address) ||
+        symbol_outside_areas(host, address))
+      add_edge(builder, function, address);
+  release(named.items);
+}
+
 static void add_decoded_function(Builder *builder, uint64_t function) {
   Trace trace = start_trace(builder->host, function);
   uint64_t size = trace.rest.size, previous = 0;
+  bool is_in_doubt = false;
   for (Step step; take_step(&trace, &step);) {
+    if (step.is_undecodable && !is_in_doubt) add_possible_edges(builder, function, step.at);
+    is_in_doubt |= step.is_undecodable;
     if (!step.named || step.named - function < size || step.named == previous) continue;
     if (is_clone_table_hook(builder->host, step.named) && builder->edges.count &&
         LAST(builder->edges).to == previous)

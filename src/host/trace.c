@@ -173,7 +173,7 @@ bool take_step(Trace *trace, Step *step) {
   if (trace->next_target && trace->at >= trace->next_target) receive_registers(trace);
   Instruction it;
   trace->host->processor->decode(trace->rest, trace->at, &it);
-  *step = (Step){.at = trace->at, .flow = it.flow};
+  *step = (Step){.at = trace->at, .flow = it.flow, .is_undecodable = it.invalid};
   size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
   trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);
   trace->at += size;
@@ -208,4 +208,15 @@ bool take_step(Trace *trace, Step *step) {
   if (it.flow == FLOW_BRANCH || it.flow == FLOW_JUMP) carry_registers(trace, step->named);
   trace->left = it.flow == FLOW_JUMP || it.flow == FLOW_RETURN;
   return true;
+}
+
+Addresses addresses_named_at_any_offset(const HostCode *host, uint64_t start) {
+  Addresses named = {0};
+  uint64_t end = start + function_at(host, start).size;
+  for (uint64_t at = start; at < end; at++) {
+    Trace trace = start_trace(host, at);
+    Step step;
+    if (take_step(&trace, &step) && step.named) PUSH(named, step.named);
+  }
+  return named;
 }

@@ -20,10 +20,11 @@ static inline bool is_elsewhere(uint64_t address) { return address - ELSEWHERE <
 typedef struct {
   uint64_t at;
   Flow flow;
-  uint64_t named;   // where it goes to, or what it takes the address of, reads or writes; past GOT and PLT
-  uint64_t written; // what it writes
-  uint64_t tested;  // what the contents of decide this branch
-  uint64_t lost;    // what it reads into a register that is not followed
+  uint64_t named;      // where it goes to, or what it takes the address of, reads or writes; past GOT and PLT
+  uint64_t written;    // what it writes
+  uint64_t tested;     // what the contents of decide this branch
+  uint64_t lost;       // what it reads into a register that is not followed
+  bool is_undecodable; // the bytes are data or an unknown instruction, so the steps after it may be misread
   bool tests_status;
   Value stored; // what it puts into memory
 } Step;
@@ -56,6 +57,10 @@ typedef struct {
 
 Trace start_trace(const HostCode *host, uint64_t function);
 bool take_step(Trace *trace, Step *step); // false at the function's end
+
+// Every address that the code from `start` to the function's end could name, whichever bytes begin its
+// instructions. Most are chance. This is for the code after an undecodable step.
+Addresses addresses_named_at_any_offset(const HostCode *host, uint64_t start);
 
 // After a call's step.
 Value argument_value(const Trace *trace, int number);

@@ -28,7 +28,7 @@ typedef struct {
 // The runtime's C++ wrappers are functions of the library's, unless they were inlined.
 static bool returns_status(const Prover *prover, uint64_t function) {
   Trace trace = start_trace(prover->graph->host, function);
-  for (Step step; take_step(&trace, &step) && step.flow != FLOW_BRANCH;) {
+  for (Step step; take_step(&trace, &step) && step.flow != FLOW_BRANCH && !step.is_undecodable;) {
     if (step.flow == FLOW_JUMP) return has_address(prover->runtime, step.named);
     if (step.flow == FLOW_RETURN) return trace.registers[trace.host->processor->returned].kind == STATUS;
     if (step.flow == FLOW_CALL && has_address(prover->runtime, step.named))
@@ -69,6 +69,7 @@ static Body read_body(Prover *prover, uint64_t function, bool is_handed_it, int 
 // Whether the upload comes after step `i`, given the same of every other step. With `may`, on any way.
 static bool leads_on(const Body *body, const bool *leads, size_t i, bool may) {
   const Step *step = &body->steps.items[i];
+  if (step->is_undecodable) return false; // it may go anywhere
   if (body->uploads.items[i]) return true;
   bool by_next = i + 1 < body->steps.count && leads[i + 1];
   if (step->flow != FLOW_BRANCH && step->flow != FLOW_JUMP) return step->flow != FLOW_RETURN && by_next;

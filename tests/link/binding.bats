@@ -92,6 +92,22 @@ END
   launches_from liba.so libb.so
 }
 
+@test "a call is seen although the bytes before it cannot be decoded" {
+  [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+  # Read in order, the three bytes are no instruction and then a move that swallows the call.
+  cc -x assembler -c - -o masked.o << 'END'
+.globl masked, unrelated
+.type relay, @function; .type masked, @function; .type unrelated, @function
+relay: jmp run_a@PLT
+masked: jmp 1f; .byte 0x06, 0x48, 0xb8; 1: call relay; nop; nop; nop; ret
+unrelated: jmp 1f; .byte 0x06, 0x48, 0xb8; 1: .fill 8, 1, 0x90; ret
+.section .note.GNU-stack, ""
+END
+  run -0 cudasep-cc --cudasep-explain -shared a.o common.o masked.o -o liba.so
+  assert_contains "$output" "binding masked locally against a rival"
+  refute_contains "$output" "binding unrelated"
+}
+
 @test "host code in a plain archive member binds too, when it leads to a launch" {
   echo 'int run_a(void); int relay(void) { return run_a(); }' | cc -fPIC -x c -c - -o relay.o
   echo 'int relay(void); int entry(void) { return relay(); }' | cc -fPIC -x c -c - -o entry.o
