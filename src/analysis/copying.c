@@ -7,12 +7,13 @@
 
 #define ALL_OF_THEM "*"
 
-// C++ does not promise a string literal one address, so that printf and assert tie nothing.
+// A string literal or a compiler's constant. C++ does not promise that it has one address, so passing it on,
+// as printf and assert do, does not keep it from being copied.
 static bool is_literal(const char *name) {
   return MATCHES_ONE_OF(without_static_prefix(name), "$str*", "__unnamed_*", "__const_*", "__cudart_*");
 }
 
-// With __CUDA_ARCH__, each architecture may have code of its own.
+// Code may differ between architectures, by __CUDA_ARCH__, so the PTX of one proves nothing about another.
 static bool has_ptx_for_all(Codes codes) {
   Codes readable = FILTER(Codes, code, codes, code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN);
   return ALL(code, codes, ANY(ptx, readable, ptx->arch.number == code->arch.number));
@@ -74,7 +75,9 @@ static bool is_in_registration(const Object *object, size_t section, uint64_t of
                  strstr(symbol->name, "__nv_cudaEntityRegisterCallback"));
 }
 
-// The compiler's list also counts inline functions that are never called, as in cuRAND's headers.
+// Whether the host code really refers to the variable's shadow, other than to register it. The compiler's
+// list of host references is not enough: it includes uses in inline functions that are never emitted, as in
+// cuRAND's headers.
 static bool uses_shadow(const Object *object, const char *name) {
   const Symbol *shadow = shadow_in(object, name);
   if (!shadow || is_shared_library(object)) return shadow;
@@ -98,7 +101,8 @@ static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) 
                  (!variable->weak || module->object->opaque || uses_shadow(module->object, variable->name)));
 }
 
-// Another file may write to a variable whose shadow it can name, unless that is const.
+// Whether no other file can write the variable. One could through an exported shadow, unless the variable is
+// const.
 static bool is_out_of_reach(const DeviceNode *node, const Module *module) {
   const DeviceSymbol *symbol = &node->symbol;
   if (!may_have_host_side(symbol->name) || !symbol->external || !node->users.count ||

@@ -4,12 +4,14 @@
 #pragma once
 #include "device/graph.h"
 
-// A list of names, in a form that can be cached: the variables whose addresses the module does more with.
+// The variables whose addresses the module does more with than load from them. They are returned as a list of
+// strings in one block, so that the cache can hold them.
 Bytes exposed_variables(const Module *module);
 
 // A set of the graph's nodes, which was built from `modules`. `host_names` has the symbols that host objects
 // leave undefined.
 bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table *host_names);
 
-// The compiler's own data has none, nor has a function's static.
+// Whether the variable can have a shadow in host code. The compiler's own data has none, nor has a static
+// local of a device function.
 bool may_have_host_side(const char *variable);

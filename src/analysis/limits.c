@@ -132,7 +132,7 @@ static unsigned virtual_arch_for(const Module *module, Arch target) {
 }
 
 const Module *lowering_module(Modules modules, const Module *sufferer, Arch target, unsigned *lowest) {
-  // Of sources that were compiled alike, one is unpacked.
+  // Unpacking is slow, so only one module is looked at for each list of architectures.
   Table kinds = {0};
   table_add(&kinds, describe_codes(sufferer->codes), NULL);
   const Module *culprit = NULL;

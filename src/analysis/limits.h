@@ -10,14 +10,17 @@ typedef struct {
 
 typedef VECTOR(Unresolved) Unresolveds;
 
-// What their kernels use, and none of them defines. For PTX alone, nobody looks before the driver does.
+// The symbols that the modules' kernels use and no module defines. In a link for PTX alone, nvlink does not
+// report them, and the first launch would fail.
 Unresolveds unresolved_in_use(Modules modules);
 
 const char *register_excess(Modules modules); // a kernel with a limit calls a function that needs more
 const char *constant_excess(Modules modules); // with the largest variables
 
-// An image counts as compiled for the lowest virtual architecture of its modules. Returns a module that so
-// lowers the `sufferer`, or NULL.
+// The runtime reports, for every kernel of an image, the lowest virtual architecture among the image's
+// modules. Returns a module that makes this figure lower than what `sufferer` was compiled for, and the
+// figure in `lowest`; or NULL.
 const Module *lowering_module(Modules modules, const Module *sufferer, Arch target, unsigned *lowest);
 
+// Whether the module's PTX has setmaxnreg instructions that ptxas dropped, as it may in relocatable code.
 bool has_lost_setmaxnreg(const Module *module);

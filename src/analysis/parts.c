@@ -9,7 +9,9 @@
 
 typedef VECTOR(size_t) Numbers;
 
-// One forest of sets holds the modules, then the graph's nodes, and then these two.
+// Parts are found by union-find. The elements are the modules, then the graph's nodes, and then these two:
+// everything that uses function pointers must be in one image, and so must everything that uses the device
+// runtime.
 enum { POINTERS, DEVICE_RUNTIME, SHARED_TIES };
 
 typedef struct {
@@ -18,10 +20,10 @@ typedef struct {
   DeviceGraph graph;
   Strings *references, all_references; // by module, and each once
   bool all_are_named;                  // it is not known what host code names
-  Numbers *needs;                      // by module: those that nvlink wants beside it
+  Numbers *needs;                      // by module: the modules that define what it refers to
   bool *roots;                         // the nodes that host code can start from
-  bool *ties;                          // those that must be one for all their users
-  bool *copyable;                      // the variables that need not
+  bool *ties;                          // the nodes that must exist once, and so tie their users into one part
+  bool *copyable;                      // the variables that may have a copy in each part
   size_t *parents;
 } Divider;
 
@@ -31,7 +33,7 @@ static size_t set_of(const Divider *divider, size_t element) {
   return element;
 }
 
-// The first module of a set stands for it.
+// The lower element becomes the root, so a set that has modules is named by its first.
 static void unite(const Divider *divider, size_t a, size_t b) {
   a = set_of(divider, a);
   b = set_of(divider, b);
@@ -68,7 +70,8 @@ static const char *read_modules(Divider *divider) {
   return NULL;
 }
 
-// An error is left to a link of the whole, which reports it as nvcc does.
+// Returns an obstacle if a symbol is undefined or defined twice. The image then stays whole, so that nvlink
+// reports the error as it does under nvcc.
 static const char *find_needs(Divider *divider) {
   divider->needs = allocate(divider->modules.count, sizeof(Numbers));
   for (size_t m = 0; m < divider->modules.count; m++) {
@@ -98,8 +101,9 @@ static bool involves_pointers(const DeviceNode *node) {
          (node->symbol.address_taken && node->symbol.kind == DEVICE_FUNCTION);
 }
 
-// A header's inline variable is in every module. nvlink may be keeping all of them, but one whose shadow is
-// hidden can still be reached only by this link's host code.
+// Whether host code may use a weak variable. A header's inline variable is defined in every module that
+// includes it, so assuming that it is used would tie them all. Even where nvlink must keep everything, a
+// variable with a hidden shadow can be reached only from this link's objects, and those can be checked.
 static bool may_host_reach(const Divider *divider, size_t m, const DeviceNode *variable,
                            const Table *host_names) {
   const Module *module = divider->modules.items[m];
@@ -141,8 +145,8 @@ static bool *copy_of(const DeviceGraph *graph, const bool *set) {
   return copy;
 }
 
-// A use counts if code that can run makes it, and it leads to a tie. A module goes with the roots that it
-// registers.
+// Unites each node with the nodes that it uses, if it can run and they lead to a tie. Then unites each module
+// with those of its kernels and variables that do.
 static void unite_users(const Divider *divider) {
   const DeviceGraph *graph = &divider->graph;
   const bool *live = with_uses(graph, copy_of(graph, divider->roots)),
@@ -167,7 +171,8 @@ static void unite_users(const Divider *divider) {
   }
 }
 
-// Host code that touches a managed variable first loads the image of its own module, and no other.
+// A module whose host code uses a managed variable must be in that variable's image, because the access
+// initializes only the image of the module itself.
 static void unite_managed(const Divider *divider) {
   EACH(node, divider->graph.nodes)
     for (size_t m = 0; node->symbol.managed && node->symbol.external && m < divider->whole->modules.count;
@@ -202,7 +207,8 @@ static bool has_something_to_register(const Divider *divider, size_t m) {
   return is_device_runtime(divider->modules.items[m]->id);
 }
 
-// nvlink adds the device runtime even for code that never runs, and its module can call in to only one image.
+// nvlink adds the device runtime to any image that refers to it, even from code that never runs. That module
+// can register with only one image, so all parts that would get it are united.
 static void unite_device_runtime(const Divider *divider) {
   bool *names_it = allocate(divider->modules.count, sizeof *names_it), is_named = false;
   for (size_t m = 0; m < divider->modules.count; m++)
@@ -218,7 +224,8 @@ static void unite_device_runtime(const Divider *divider) {
   }
 }
 
-// Every module that defines a template's instance registers it, and the first image to do so serves them all.
+// A template's instance may be defined in several parts, and the runtime uses the first that registers it. So
+// each such part must keep it if any module's host code names it, and not only if its own does.
 static void keep_what_others_name(const Divider *divider, Image *part, size_t m) {
   Table seen = {0};
   EACH(symbol, divider->graph.modules.items[m].symbols)
@@ -305,8 +312,9 @@ static bool is_idle(const Divider *divider, Numbers members) {
   return members.count == 1 && !has_something_to_register(divider, members.items[0]);
 }
 
-// Small parts consist mostly of what their headers bring, which one image holds or compresses once. A part's
-// source picks its companions, so that an edit does not move it.
+// Merges small parts in groups of a few. They consist mostly of code from common headers, which one image
+// holds only once. A hash of the source's name picks the group, so that an edit does not move a part and
+// spoil the cache.
 static void join_small_parts(const Divider *divider, Numbers *members) {
   enum { FEWEST_WORTH_JOINING = 16, USUAL_COMPANY = 4 };
   Numbers small = {0};

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   Table host_names; // the symbols that host objects leave undefined
   bool joins_small_parts;
-  bool names_ties; // which takes time
+  bool names_ties; // fill in each part's `ties`, which takes time
   bool is_joined;
 } DivisionRequest;
 

@@ -20,7 +20,8 @@ static void *run_work(void *argument) {
 Background *start_background(void (*work)(void *context), void *context) {
   Background *background = NEW(Background);
   *background = (Background){.work = work, .context = context};
-  // The thread inherits the mask, and so leaves all signals to the one that waits for them.
+  // The new thread inherits a mask that blocks every signal. Signals thus go to the main thread, which acts
+  // on them while it waits for its children.
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);

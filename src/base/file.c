@@ -50,7 +50,8 @@ Bytes map_file(const char *path) {
   return bytes;
 }
 
-// Any other memory would read as zeros afterwards.
+// Only pages of a mapped file can be given back. On the heap, MADV_DONTNEED would replace the contents with
+// zeros.
 void forget_pages(Bytes input) {
   size_t skipped = -(uintptr_t)input.data % (size_t)getpagesize();
   if (!inputs_stay_unchanged || input.size < SMALLEST_MAPPING || skipped >= input.size) return;

@@ -7,7 +7,8 @@ static int final_signal;
 
 static void remember(int number) { pending = number; }
 
-// A handler, unlike SIG_IGN, is not inherited by children.
+// With SIGXFSZ caught, a write past the file size limit returns an error, which is reported with the file's
+// name. SIG_IGN would do that too, but children would inherit it.
 static void let_the_write_fail(int number) { (void)number; }
 
 static void raise_final_signal(void) {

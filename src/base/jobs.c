@@ -41,8 +41,9 @@ static ProcessStatus status_of(long process) {
                          strtol(name_end + strlen(") S"), NULL, 10)};
 }
 
-// Before 4.4, make closes both ends for a command that it does not take for a sub-make, and MAKEFLAGS still
-// has their numbers. Any program may then have a pipe of its own there, so only make's own descriptors count.
+// Finds the pipe of a jobserver that MAKEFLAGS names by two descriptors. Before version 4.4, make closes
+// those for any command that it does not take for a sub-make, and this process may have unrelated files under
+// the same numbers. So the pipe is looked up in the make process itself, through /proc.
 static const char *inherited_pipe(long reader, long writer) {
   for (long process = getppid(); process > 0;) {
     ProcessStatus status = status_of(process);
@@ -119,7 +120,8 @@ static bool is_ready(const Job *job) {
   return job->state == JOB_WAITING && ALL(earlier, job->after, earlier->state == JOB_DONE);
 }
 
-// `rest` loses the jobs at its front that are done.
+// The first job that can start, or NULL. Finished jobs are dropped from the front of `rest`, to keep later
+// searches short.
 static Job *next_ready(Jobs *rest) {
   while (rest->count && rest->items[0]->state == JOB_DONE) {
     rest->items++;

@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// Each block is a malloc of its own, so that a sanitizer sees an overrun.
+// Every block is on one list, for release_memory(). Each is a malloc of its own and not part of an arena, so
+// that a sanitizer sees an overrun.
 typedef struct Header {
   struct Header *previous, *next;
 } Header;
@@ -20,7 +21,7 @@ static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
 static void lock_blocks(void) { pthread_mutex_lock(&blocks_lock); }
 static void unlock_blocks(void) { pthread_mutex_unlock(&blocks_lock); }
 
-// A child must not inherit the lock from a thread that it lacks.
+// If fork() came while another thread held the lock, the child could never take it.
 __attribute__((constructor)) static void guard_forks(void) {
   pthread_atfork(lock_blocks, unlock_blocks, unlock_blocks);
 }

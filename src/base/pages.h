@@ -3,7 +3,8 @@
 #pragma once
 #include "base/base.h"
 
-// Gives back the pages of a piece of a mapped file, which stays readable. It does nothing unless the program
-// has set the flag.
+// Gives the memory of part of a mapped file back to the kernel. The bytes stay readable, and are read from
+// disk again on demand. This would lose writes to the mapping, so it does nothing unless the program has set
+// `inputs_stay_unchanged`.
 void forget_pages(Bytes input);
 extern bool inputs_stay_unchanged;

@@ -20,7 +20,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return 0;
 }
 
-// A stopped compiler's own children may still be writing there.
+// Tries several times, because the children of an interrupted compiler may still be creating files there.
 static void remove_folder(const char *folder) {
   for (int tries = 0; tries < 20 && is_special(folder); tries++)
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
@@ -32,7 +32,7 @@ void remove_temporary_files(void) {
   while (folder_count) remove_folder(folders[--folder_count]);
 }
 
-// Some tools fail without a word when they cannot write.
+// Runs at exit. Some tools fail without a message when the disk is full, so that cause is named here.
 static void clean_up(int status, void *unused) {
   (void)unused;
   struct statvfs disk;
@@ -98,7 +98,7 @@ const char *stage_output(const char *output) {
 
 const char *stage_in_place(const char *output) {
   if (is_special(output)) return stage_output(output);
-  if (same(unfinished, output)) return output; // a second try
+  if (same(unfinished, output)) return output; // it is staged already, by an earlier run of the linker
   snprintf(former, sizeof former, "%s", stage_output(output));
   if (rename(output, former) != 0 && errno != ENOENT) fail_to_write(output);
   snprintf(unfinished, sizeof unfinished, "%s", output);

@@ -59,7 +59,8 @@ static void leave_child(const char *error) {
   _exit(1);
 }
 
-// The child must not run the handlers that remove this process's files.
+// Runs the command's function in a forked child. The child leaves by _exit(), also on failure, since the
+// handlers at exit would remove the parent's temporary files.
 static void start_function(Command *command) {
   command->process = running_count == RUNNING_LIMIT ? -1 : fork();
   if (command->process < 0) fail_to_run("a copy of this program", EAGAIN);
@@ -142,7 +143,7 @@ Command *await_command(int descriptor, bool for_a_second) {
 }
 
 bool finish_command(Command *command) {
-  // A wait for any command may have collected it.
+  // The command may have been reaped already, by a call of await_command().
   return (command->process ? await(command, -1, NULL) : command)->status == 0;
 }
 

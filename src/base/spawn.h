@@ -23,8 +23,9 @@ extern bool echoing_commands; // print each command before it runs
 
 void start_command(Command *command);
 
-// Waits for a started command to end and returns it, or returns NULL once `descriptor` (-1: none) can be
-// read. An interrupt is passed on to the commands and ends the program.
+// Waits for any started command to end, and returns it. Returns NULL earlier if `descriptor` (-1 for none)
+// becomes readable or, with `for_a_second`, when a second has passed. An interrupt is passed on to the
+// commands and ends the program.
 Command *await_command(int descriptor, bool for_a_second); // with that, it returns NULL after one too
 
 bool finish_command(Command *command); // waits for this one, and says whether it succeeded

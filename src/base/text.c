@@ -33,7 +33,8 @@ char *text_of(Bytes bytes) { return copy_text((const char *)bytes.data, bytes.si
 
 bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-// The first few characters settle nearly every call, and there is one for each section and relocation.
+// Faster than strncmp() here: it is called for every section and symbol, and the first few characters nearly
+// always differ.
 bool starts_with(const char *text, const char *prefix) {
   while (*prefix && *text == *prefix) text++, prefix++;
   return !*prefix;

@@ -8,7 +8,7 @@ char *format(const char *pattern, ...) PRINTF_LIKE __attribute__((returns_nonnul
 char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
 char *copy_of_text(const char *text) __attribute__((returns_nonnull));
 char *text_before(const char *text, const char *stops)
-    __attribute__((returns_nonnull)); // any of those characters
+    __attribute__((returns_nonnull)); // up to the first of the characters in `stops`
 char *text_of(Bytes bytes) __attribute__((returns_nonnull));
 
 bool same(const char *a, const char *b);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include <string.h>
 
+// Makes room for one more item, and for the zeroed item that follows the last.
 void *vector_reserve(void *items, size_t count, size_t *capacity, size_t size) {
   if (count + 2 > *capacity) {
     *capacity = 2 * count + 4;

@@ -9,7 +9,8 @@ bool parse_arch(const char *text, Arch *arch);
 // What nvidia-smi says of this machine's GPUs, such as "90" for each. It is asked once.
 Strings local_gpus(void);
 
-// Code of any other form is taken to serve, and is left to NVIDIA's tools.
+// Whether the code is a cubin, PTX or LTO code. Any other form is assumed to suit every GPU, and is left to
+// NVIDIA's tools to judge.
 bool is_known_form(const Code *code);
 
 // Whether a GPU of that architecture (90 for sm_90) runs the cubin, or can compile the PTX.

@@ -34,7 +34,8 @@ uint64_t cache_limit(void) {
 
 static const char *entry_path(Digest key) { return format("%s/%s" SUFFIX, cache_folder(), digest_name(key)); }
 
-// Read, and not mapped: another machine may remove the file meanwhile.
+// The entry is read and not mapped: on a network file system, a mapping faults if another machine removes the
+// file.
 Bytes cached(Digest key) {
   int file = cache_folder() ? open(entry_path(key), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
   if (file < 0) return (Bytes){0};
@@ -80,7 +81,7 @@ void add_to_cache(Digest key, Pieces contents) {
   static bool unusable;
   if (unusable || !cache_folder()) return;
   make_folders(cache_folder());
-  uint64_t unique = 0; // a process id is not, among machines
+  uint64_t unique = 0; // process ids can collide when machines share the cache
   getentropy(&unique, sizeof unique);
   const char *path = entry_path(key), *partial = format("%s.%jx", path, (uintmax_t)unique);
   if (write_entry(partial, key, contents) && rename(partial, path) == 0) return;

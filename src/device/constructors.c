@@ -28,7 +28,8 @@ static bool is_registration_entry(const Object *object, const Relocation *entry)
       FIND(symbol, object->symbols,
            symbol->type == STT_FUNC && symbol->section == target->section && symbol->value == start);
   if (function) return is_registration_constructor(function->name);
-  // Local symbols were stripped. The constructor is a few instructions that end in the call.
+  // With its local symbols stripped, the constructor is known by its shape: a few instructions that end in a
+  // call of the registrar.
   return next_registrar_call(object, target->section, start) - start < 96;
 }
 

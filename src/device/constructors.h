@@ -1,7 +1,7 @@
-// Each module has a constructor that calls in to its device link, and the image registers with the CUDA
-// runtime after the last call. nvcc gives these constructors the priority of any static initializer, so an
-// initializer that launches a kernel can run too early. This file finds the constructors, and moves them
-// ahead.
+// Each module has a constructor that calls its registrar, a function of the device link. Once all of an
+// image's modules have called, the image registers with the CUDA runtime. nvcc gives these constructors the
+// priority of any static initializer, so an initializer that launches a kernel can run too early. This file
+// finds the constructors, and moves them ahead.
 #pragma once
 #include "device/object.h"
 #include "format/elf_draft.h"
@@ -15,6 +15,7 @@ bool registers_late(const Object *object);
 // In `draft`, a copy of `object`, moves these constructors ahead of every static initializer.
 void hoist_registration(const Object *object, ElfDraft *draft);
 
-// Gives the constructor of the object's module a hidden global name: `prefix` and the module's id. Says
-// whether there was anything to do; with no `draft`, only that.
+// In `draft`, gives the module's constructor a hidden global name, made of `prefix` and the module's id.
+// Returns false if there is no such constructor, or it has the name already. With a NULL `draft` it only
+// answers that.
 bool name_registration(const Object *object, const char *prefix, ElfDraft *draft);

@@ -1,6 +1,7 @@
 #include "device/emitter.h"
 
-// The first parameter is kept in a register that survives calls: rbx, or x19.
+// An emitted function keeps its first parameter in a register that survives calls, rbx or x19, so that it can
+// pass it on to each function that it calls.
 enum { X86_REGISTER_ARGUMENTS = 6, ARM_REGISTER_ARGUMENTS = 8, ARM_SPARE = 9 };
 
 static bool is_x86(const Emitter *emitter) { return emitter->machine == EM_X86_64; }

@@ -33,7 +33,8 @@ const Module *add_modules_to_graph(DeviceGraph *graph, Modules modules);
 
 DeviceNode *node_named(const DeviceGraph *graph, const char *name); // or NULL
 
-// A set of nodes is an array of flags, by number. These add to it, and return it.
+// A set of nodes is an array of flags, indexed by a node's number. with_users() adds every node from which a
+// member can be reached, and with_uses() every node that a member reaches. Both change `set` and return it.
 bool *no_nodes(const DeviceGraph *graph);
 bool *with_users(const DeviceGraph *graph, bool *set);
 bool *with_uses(const DeviceGraph *graph, bool *set);

@@ -11,10 +11,10 @@ typedef struct {
 typedef VECTOR(KeptSymbol) KeptSymbols;
 
 typedef struct {
-  Modules modules;         // they call in to this image
-  Modules copies;          // only their code is in it
-  bool keeps_all;          // even kernels and variables that no host code seems to name
-  bool keeps_copies_whole; // and those of the copies too
+  Modules modules;         // their host objects register with this image
+  Modules copies;          // only their device code is in it; they register elsewhere, or not at all
+  bool keeps_all;          // nvlink is to keep even the kernels and variables that no host code names
+  bool keeps_copies_whole; // the same for the kernels and variables of `copies`
   KeptSymbols kept;
   Strings ties; // for messages: what most holds a part together
 } Image;

@@ -63,7 +63,8 @@ size_t add_jump(ElfDraft *draft, uint16_t machine, Jump jump) {
                                           .section = (uint32_t)emitter.section,
                                           .type = STT_FUNC,
                                           .visibility = jump.visibility});
-  // An unwind entry must lead to its own object's code.
+  // The unwind entry must name this object's copy of the jump, but the linker may resolve `name` to another
+  // object's. So it uses `label`.
   describe_frame(&emitter, jump.label ? draft_add_alias(draft, function, jump.label, STB_WEAK) : function);
   return function;
 }

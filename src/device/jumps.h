@@ -9,8 +9,8 @@ typedef struct {
   const char *name;
   uint8_t visibility;
   size_t target; // a symbol of the draft
-  // A weak reference to go to instead, if the link defines it; 0 for none. The hook may go on to the target
-  // by a jump to r10, or to x17.
+  // A weak undefined symbol, or 0. If the link defines it, the jump goes there instead. The hook can then
+  // continue to `target` by jumping to the address in r10 (x86-64) or x17 (AArch64).
   size_t hook;
   const char *label; // if other objects define `name` too: a second name, which only this one has
 } Jump;

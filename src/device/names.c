@@ -15,7 +15,7 @@ const char *registrar_of(const char *id) { return format(REGISTRAR "%s", id); }
 
 bool is_registration_symbol(const char *name) { return registrar_id(name) || wrapper_id(name); }
 
-// An id reads _HASH_LENGTH_SOURCE_MORE.
+// An id reads _HASH_LENGTH_SOURCE_MORE, as in _1a2b3c4d_4_a_cu_5e6f7a8b. LENGTH is that of SOURCE.
 const char *module_source(const char *id) {
   const char *field = *id ? strchr(id + 1, '_') : NULL;
   char *source = NULL;
@@ -63,13 +63,15 @@ const char *local_static_scope(const char *name) {
   return name[2] == 'G' && (name[3] == 'V' || name[3] == 'R') && name[4] == 'Z' ? name + 5 : NULL;
 }
 
-// A scope reads FUNCTION "E" VARIABLE, and FUNCTION has E's of its own, so each is tried.
+// A static local is mangled as _ZZ, the function's name, E, and the variable's name. The function's name can
+// contain E too, so every E gives a candidate.
 Strings possible_owners(const char *name) {
   Strings owners = {0};
   const char *scope = local_static_scope(name);
   for (const char *end = scope ? strchr(scope, 'E') : NULL; end; end = strchr(end + 1, 'E')) {
     const char *function = format("_Z%.*s", (int)(end - scope), scope);
-    // Every variant of a constructor shares the statics of a variant 4, which is never emitted.
+    // GCC names a constructor's statics after the variant C4, which it never emits; the code is in C2. An
+    // extern "C" function goes by its plain name.
     ADD(&owners, function, replace_all(function, "C4E", "C2E"),
         function + 2 + strspn(function + 2, "0123456789"));
   }
@@ -94,7 +96,8 @@ const char *without_static_prefix(const char *name) {
 
 const char *readable_device_name(const char *name) { return demangle(without_static_prefix(name)); }
 
-// A variable with internal linkage lies in a namespace of the compiler's, which is named after its module.
+// The mangled name from its outermost namespace on; NULL if it is in none. nvcc wraps a variable with
+// internal linkage in a namespace _INTERNAL_..., which is skipped.
 static const char *outermost_scope(const char *name) {
   const char *scope = after(without_static_prefix(name), "_ZN");
   char *first = NULL;

@@ -17,8 +17,9 @@ bool is_registration_symbol(const char *name);
 
 bool is_cudaseps(const char *name); // a symbol that cudasep makes
 
-// A library's registrar first calls the function of this name, if another file defines it. `linked` lists all
-// of the library's modules, so that only a file that holds them all can take the library over.
+// The *takeover hook* of a module: a library's registrar hands its call to the function of this name, if
+// another file defines one (link/rewrite/takeover.c). The name holds a hash of `linked`, all of the library's
+// modules, so only a file that has them all can take the library over.
 #define TAKEOVER "__cudasep_takeover1_"
 const char *takeover_prefix(Strings linked); // a module's id follows it
 const char *takeover_id(const char *name);   // or NULL
@@ -36,9 +37,10 @@ bool is_vtable(const char *name);
 const char *local_static_scope(const char *name);
 Strings possible_owners(const char *name); // the names that such a variable's function may have
 
-// The compiler gives a variable with a run-time initializer a flag, which says that it has run.
+// For a variable with a dynamic initializer, the C++ ABI adds a *guard variable* (_ZGV...), which records
+// that the initializer has run.
 bool is_guard(const char *name);
-const char *guard_partner(const char *name); // the flag of a variable, or the variable of a flag
+const char *guard_partner(const char *name); // a variable's guard, or a guard's variable
 
 // The rest are for the names of device symbols.
 const char *without_static_prefix(const char *name);

@@ -40,7 +40,8 @@ bool find_writers(const char *file, Codes codes, const char *variable, Strings *
   return has_ptx;
 }
 
-// A function's static has no shadow, so host code cannot write it.
+// Besides the known constant data, an initialized static local of a device function is read-only if no device
+// code writes it. Host code cannot, since such a variable has no shadow.
 static bool is_read_only(const char *file, Codes codes, const DeviceSymbol *symbol) {
   if (!is_device_data(symbol)) return false;
   if (is_fixed_device_data(symbol->name)) return true;

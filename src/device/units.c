@@ -20,7 +20,9 @@ static Units units_in(const ElfFile *file, const char *name) {
   return units_in_fatbins(file->name, file->bytes, section_bytes(file, name));
 }
 
-// Ids and fat binaries lie in the same order. A module calls its registrar even if its code was cut out.
+// The linker keeps ids and fat binaries in the same order, so they are paired by position. If the counts
+// differ, a tool has stripped the code. The modules are then listed without it, since they still call their
+// registrars.
 static void add_modules(DeviceCode *code, const ElfFile *file, bool sealed) {
   Units found = units_in(file, sealed ? SEALED_CODE_SECTION : RELOCATABLE_CODE_SECTION);
   Strings texts = texts_in(section_bytes(file, sealed ? SEALED_ID_SECTION : MODULE_ID_SECTION));
@@ -45,8 +47,8 @@ Offsets image_wrappers(const Section *wrappers) {
   return offsets;
 }
 
-// The id has the form of nvcc's. clang's own hash of the compile is in the names of static kernels and
-// variables.
+// clang's objects have no module id, so one is made up in nvcc's form, from the source's name and a hash of
+// the object.
 Unit offloaded_unit(const ElfFile *object) {
   Bytes fatbin = read_offloaded_code(object).fatbin;
   if (!fatbin.size) return (Unit){0};

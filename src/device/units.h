@@ -13,7 +13,8 @@ typedef struct {
   Strings linked; // the ids of the modules that its device links wait for
 } DeviceCode;
 
-// In a linked file, images come out as UNIT_WHOLE: it takes relocations to tell them apart.
+// In a linked file, an image is reported as UNIT_WHOLE. Only the wrappers tell the two apart, and reading
+// those takes the file's relocations.
 DeviceCode read_device_code(const ElfFile *file);
 Units units_in_fatbins(const char *file, Bytes whole, Bytes fatbins);
 

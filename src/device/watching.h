@@ -7,16 +7,17 @@
 #include "device/object.h"
 #include "format/elf_draft.h"
 
-// With a function's name after them: the jump, and the follower's function that makes the call in its place.
+// Each of these two is followed by a runtime function's name. The first names the jump. The second names the
+// follower's function that makes an upload in the runtime's place.
 #define WATCH_PREFIX "__cudasep_watch1_"
 #define FOLLOWER_PREFIX "__cudasep_follower1_"
-#define BEFORE_USE "__cudasep_before_use1" // the follower's function for all other calls, which then go on
+#define BEFORE_USE "__cudasep_before_use1" // the hook of launches and other uses
 
 // The runtime function that this jump stands for; else NULL.
 const char *watched_call(const char *symbol);
 
-// Traits as in cuda/runtime_calls.h: of a call that is to be watched, and of all such in an object that are
-// not yet.
+// These give traits from cuda/runtime_calls.h. The first is 0 for a call that need not be watched. The second
+// combines those of all the calls that the object should watch and does not.
 unsigned watched_traits(const char *call);
 unsigned unwatched_calls(const Object *object);
 

@@ -27,7 +27,8 @@ static Bytes contents_after(const char *path, Bytes bytes, uint64_t header_at, u
   return bytes_slice(bytes, start, size);
 }
 
-// A name is "NAME/", or "/OFFSET" into the table of long names, then ":HEADER" for a nested member.
+// The name field reads "NAME/", or "/OFFSET" for a name in the table of long names. In a thin archive,
+// "/OFFSET:HEADER" names a member of another archive, whose header lies at the offset HEADER there.
 static void read_name(const Archive *archive, Member *member, const char *field, Bytes long_names) {
   size_t length = strlen(field);
   if (*field == '/') {

@@ -25,7 +25,8 @@ static uint64_t next_leb128(Cursor *cursor, bool is_signed) {
   return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
-// Each field is a difference from the relocation before.
+// The table starts with a count and flags. Each relocation then stores only the fields that differ from the
+// previous one's, as differences. Its first byte says which fields those are.
 bool expand_compact_relocations(Bytes compact, Bytes *expanded) {
   Cursor cursor = {compact, false};
   uint64_t header = next_leb128(&cursor, false), count = header >> FLAG_BITS;

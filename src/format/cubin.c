@@ -3,7 +3,8 @@
 enum { STT_CUDA_OBJECT = 13, STO_CUDA_MANAGED = 4, STO_CUDA_ENTRY = 0x10, STO_CUDA_SPACE = 0xe0 };
 enum { STO_CUDA_SHARED = 0x40, STO_CUDA_CONSTANT = 0x80 };
 
-// The call graph is a list of pairs, in runs that each start with a pair of 0 and one of these.
+// .nv.callgraph is a list of pairs of 32-bit symbol indices. A pair (0, RUN_*) is a heading, which says what
+// the pairs up to the next heading mean. Under RUN_CALLS, for example, each is (caller, callee).
 enum { RUN_CALLS = -1, RUN_ADDRESS_TAKEN = -2, RUN_CALLS_INDIRECTLY = -3, RUN_TAKES_ADDRESS = -4 };
 
 typedef struct {
@@ -61,7 +62,8 @@ static void list_symbols(Reader *reader) {
   SORT(reader->places, compare_places);
 }
 
-// The last definition at or before that place, as in `listed`.
+// The function or variable that covers this offset of the section, as one more than its index in `found`; 0
+// for none.
 static uint32_t owner_of(const Reader *reader, uint32_t section, uint64_t offset) {
   Place next = {section, offset + 1, 0};
   size_t before = COUNT_BEFORE(&next, reader->places, compare_places);
@@ -82,7 +84,8 @@ static void read_uses(Reader *reader, const Section *table) {
   if (index >= reader->file->sections.count) return;
   const Section *section = &reader->file->sections.items[index];
   if (!(section->header.sh_flags & SHF_ALLOC)) return;
-  // A function's own bank of constants names the function's section.
+  // ptxas gives each function a section for its literals. Its sh_info is the function's code section, and
+  // what it refers to counts as used by that function.
   bool is_bank = section->header.sh_flags & SHF_INFO_LINK && starts_with(section->name, ".nv.constant");
   bool is_whole = is_bank || section->header.sh_flags & SHF_EXECINSTR;
   uint32_t owner = owner_of(reader, is_bank ? section->header.sh_info : index, 0);
@@ -108,7 +111,10 @@ static void read_call_graph(Reader *reader, Bytes graph) {
   }
 }
 
-// An attribute is a form, a kind, and two bytes that hold its value or the size of that.
+// Reads a .nv.info section. Each attribute has a byte for its form, a byte for its kind, and two bytes that
+// hold either its value or the size of the value that follows. `owner` is the function that the section
+// belongs to. In the section for the whole cubin it is 0, and each value starts with a function's symbol
+// index.
 static void read_attributes(const Reader *reader, Bytes info, uint32_t owner) {
   enum { FORM_SIZED = 4 };
   enum {
@@ -135,7 +141,7 @@ static void read_attributes(const Reader *reader, Bytes info, uint32_t owner) {
   }
 }
 
-// A section that belongs to one function names that function's code.
+// A section that belongs to one function has that function's code section in its sh_info.
 static void read_resources(const Reader *reader, const Section *section) {
   uint32_t owner = owner_of(reader, section->header.sh_info, 0);
   if (starts_with(section->name, ".nv.info")) read_attributes(reader, section->bytes, owner);

@@ -10,8 +10,8 @@
 // In a linked cubin, a kernel's figures include those of the functions that it calls.
 typedef struct {
   uint32_t registers, register_limit; // no limit is 0
-  uint32_t frame, stack;              // its own, and the whole of a kernel's
-  uint64_t shared, constant;          // the latter: its parameters and literals
+  uint32_t frame, stack;              // bytes of stack: its own frame, and for a kernel the total
+  uint64_t shared, constant;          // bytes of shared memory; and of parameters and literals
   bool moves_registers;               // with setmaxnreg
   VECTOR(uint32_t) calls;             // indices of symbols
 } Resources;

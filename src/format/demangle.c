@@ -15,7 +15,8 @@ const char *demangle(const char *name) {
 
 Strings demangle_all(Strings names) { return MAP(Strings, name, names, demangle(name)); }
 
-// The demangler gives up on very long names, which only templates have.
+// A name that the demangler rejects counts as a template's: it gives up only on very long names, and those
+// come from templates.
 bool is_template(const char *name) {
   if (!starts_with(name, "_Z") || !strchr(name, 'I')) return false;
   const char *readable = demangle(name);

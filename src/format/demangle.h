@@ -8,7 +8,7 @@ Strings demangle_all(Strings names);
 // Whether the name is that of a template's instance, or of a member of one.
 bool is_template(const char *name);
 
-// Whether a shell pattern matches the name as it is, demangled, or demangled and without its parameters. The
-// last form of a function's static variable is the function's.
+// Whether a shell pattern matches the name as it is, demangled, or demangled and cut off before its
+// parameters. So "pool::get" matches pool::get(int), and its static variable pool::get(int)::cache too.
 bool matches_symbol(const char *pattern, const char *name, const char *demangled);
 bool matches_any_symbol(Strings patterns, const char *name);

@@ -81,7 +81,8 @@ const char **read_versions(const ElfFile *file, size_t count) {
   return versions;
 }
 
-// An even word is a place. An odd one has a bit for each of the next 63 places.
+// Reads SHT_RELR. An even word is the address of a pointer. An odd word is a bitmap that says which of the
+// following 63 words are pointers too.
 Addresses read_packed_relocations(const ElfFile *file) {
   const Section *section = section_of_type(file, SECTION_RELR);
   Addresses places = {0};
@@ -99,7 +100,8 @@ Addresses read_packed_relocations(const ElfFile *file) {
   return places;
 }
 
-// After 12 bytes of header come pairs of a function and its unwind entry, counted from the header.
+// .eh_frame_hdr has 12 bytes of header, and then a pair of 32-bit offsets for each function: to its code and
+// to its unwind entry. Both count from the start of the section. Only this usual encoding is read.
 Addresses read_function_starts(const ElfFile *file) {
   const Section *index = section_named(file, ".eh_frame_hdr");
   Addresses starts = {0};

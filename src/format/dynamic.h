@@ -7,7 +7,7 @@ typedef struct {
   Strings needed;
   const char *soname, *rpath, *runpath; // NULL when absent
   const char *name;                     // the soname, or else the file's base name
-  bool symbolic;                        // it looks into itself first
+  bool symbolic;                        // -Bsymbolic: the loader prefers its own definitions
   bool no_default_folders;              // -z nodefaultlib
   bool program;
 } Dynamic;

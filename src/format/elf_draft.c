@@ -259,7 +259,8 @@ void write_draft(const ElfDraft *given, const char *path, const char *blamed) {
   lay_out(draft);
   FILE *stream = fdopen(create_file(path), "w");
   if (!stream) fail_to_write(blamed);
-  // Where the blocks are there already, ext4 does not flush the file when it is renamed into place.
+  // ext4 flushes a file to disk when it is renamed over another, unless its blocks have been allocated
+  // already.
   fallocate(fileno(stream), 0, 0, (off_t)draft->header.e_shoff);
   uint64_t written = 0;
   write_at(stream, &written, 0, bytes_of(&draft->header, sizeof draft->header));

@@ -1,4 +1,5 @@
-// Writes relocatable objects: a changed copy of one that was read, or a new one. Contents are never copied.
+// Writes relocatable objects. A *draft* is an object in memory: a changeable copy of one that was read, or a
+// new one. It only points to the contents of its sections, which must therefore last until it is written.
 #pragma once
 #include "format/elf_file.h"
 
@@ -36,12 +37,13 @@ Bytes draft_contents(const ElfDraft *draft, size_t section);
 uint64_t draft_section_size(const ElfDraft *draft, size_t section);
 void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation);
 
-// Adds the loaded sections of another object, which has no section groups. Its local symbols become hidden
-// ones, with `prefix` before their names. `supplied` maps names that it leaves undefined to the draft's
-// symbols, as size_t.
+// Adds the SHF_ALLOC sections of another object, as `ld -r` would. That object must have no section groups.
+// Its local symbols become hidden global ones, with `prefix` before their names. `supplied` resolves its
+// undefined symbols: it maps a name to the index, as a size_t, of one of the draft's symbols.
 void draft_add_object(ElfDraft *draft, const ElfFile *file, const char *prefix, const Table *supplied);
 
-// `blamed` is the name that a failure to write speaks of.
+// If the write fails, the message names `blamed`, since `path` may be a temporary file that the user does not
+// know.
 void write_draft(const ElfDraft *draft, const char *path, const char *blamed);
 const char *write_temporary_draft(const ElfDraft *draft, const char *name); // to a scratch_path()
 void replace_with_draft(const ElfDraft *draft, const char *path);           // whole, or not at all

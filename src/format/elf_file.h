@@ -69,7 +69,8 @@ bool is_comdat_group(const Section *section);    // of several with one name, th
 bool has_branch_protection(const ElfFile *file); // it is marked for IBT or SHSTK, or for BTI or PAC
 Indices group_members(const ElfFile *file, const Section *group); // none unless it is a SHT_GROUP
 
-// For host code, which would otherwise seem to refer to nothing.
+// Fails for an object whose relocations have a form that this reader does not know. Its host code would seem
+// to refer to nothing, and so would not be bound.
 void refuse_unread_relocations(const ElfFile *file);
 
 // In a linked file: the bytes from `address` to the end of its section, or none.

@@ -9,7 +9,7 @@ typedef struct {
 
 static Place place_section(ElfDraft *draft, const Section *section) {
   Elf64_Shdr header = section->header;
-  // The draft's own note says which protections its code has.
+  // Notes are left out. The draft has a .note.gnu.property of its own, and an object may have only one.
   if (!(header.sh_flags & SHF_ALLOC) || header.sh_type == SHT_NOTE || !header.sh_size) return (Place){0};
   size_t unwind_table = same(section->name, ".eh_frame") ? draft_section_named(draft, section->name) : 0;
   if (unwind_table) {
@@ -17,7 +17,8 @@ static Place place_section(ElfDraft *draft, const Section *section) {
     draft_append(draft, unwind_table, section->bytes);
     return place;
   }
-  // References into a merged section must name local symbols.
+  // The linker can merge strings only if the references to them are local symbols, and here those become
+  // global.
   header.sh_flags &= ~(uint64_t)(SHF_MERGE | SHF_STRINGS);
   header.sh_entsize = 0;
   return (Place){header.sh_type == SHT_NOBITS

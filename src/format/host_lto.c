@@ -4,8 +4,9 @@ bool is_for_host_lto(const Section *section) {
   return starts_with(section->name, ".gnu.lto_") || same(section->name, ".llvm.lto");
 }
 
-// An entry is a name, a COMDAT group's name, a kind, a visibility, a size and a slot. Since GCC 10 a second
-// table has a byte for its version, and then each symbol's type and kind of section.
+// In GCC's table, an entry has a name, a COMDAT group's name, a byte each for kind and visibility, an 8-byte
+// size and a 4-byte slot number. Since GCC 10 there is a second table, `types`: a version byte, and then two
+// bytes for each symbol, of which the first tells functions from variables.
 static void add_gcc_symbols(Symbols *symbols, Bytes table, Bytes types) {
   enum { DEFINED, WEAKLY_DEFINED, UNDEFINED, WEAKLY_UNDEFINED, COMMON, TYPE_VARIABLE = 2 };
   static const uint8_t visibilities[] = {STV_DEFAULT, STV_PROTECTED, STV_INTERNAL, STV_HIDDEN};
@@ -34,9 +35,10 @@ Symbols read_gcc_lto_symbols(const ElfFile *file) {
   return symbols;
 }
 
-// Bitcode is a list of blocks. Each starts with a word that has its number above two bits, and then its
-// length in words. These two blocks hold one blob, which follows the block's abbreviation as a length in
-// groups of six.
+// Returns the blob in the top-level block with the id `wanted`. A block starts with two words: its id, above
+// two bits that mark a block, and its length in words. The blocks of symbols and of strings hold just one
+// record. After 24 bits that define its form comes the blob's length, in groups of six bits, and at the next
+// word the blob.
 static Bytes blob_in(Bytes bitcode, uint64_t wanted) {
   enum { ENTER_BLOCK = 1, BITS_BEFORE_LENGTH = 24 };
   for (Bytes rest = bytes_from(bitcode, 4); rest.size >= 8;) {

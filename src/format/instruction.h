@@ -1,4 +1,5 @@
-// Decodes host machine code, far enough to follow addresses and what is loaded from them.
+// Decodes host machine code into one simple form for x86-64 and AArch64. The form says only enough to follow
+// addresses, and values that are loaded from them, through registers (host/trace.h).
 #pragma once
 #include "base/base.h"
 #include <elf.h>
@@ -14,17 +15,18 @@ typedef enum {
   OPERAND_MEMORY,   // what lies at that address
 } OperandKind;
 
-// `result` is made from the operand and `other`. A call, jump or branch goes to its operand.
+// An instruction computes the register `result` from its operand and from the register `other`. A call, jump
+// or branch goes to its operand.
 typedef struct {
   size_t size;  // never 0
   bool invalid; // no instruction that the decoder knows, so what follows cannot be trusted
   Flow flow;
   OperandKind operand;
   int base, index; // registers
-  uint64_t offset; // counted from address 0 if the code counts from the instruction
-  bool absolute;   // `offset` is a plain number, and an address only in a program at a fixed position
+  uint64_t offset; // a PC-relative offset has been made absolute
+  bool absolute;   // `offset` is a literal, which can be an address only in a non-PIE program
   bool wide;       // that number has 64 bits, so with -mcmodel=large it may count from the GOT
-  bool partial;    // `offset` is a page, to which a later instruction adds
+  bool partial;    // AArch64's adrp: a later instruction adds the low bits to `offset`
   bool reads;      // the memory operand
   bool writes;     // the memory operand
   int other;       // a second input, or what a branch tests

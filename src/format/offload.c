@@ -5,7 +5,8 @@
 
 #define CONTAINER_MAGIC "\x10\xff\x10\xad"
 
-// A container is a header, one entry, pairs of offsets to strings, and the code.
+// clang's OffloadBinary container has a header, one entry, a table of key and value strings, and the code.
+// These are the offsets of the fields in the header and in the entry.
 enum { HEADER_VERSION = 4, HEADER_SIZE = 8, HEADER_ENTRY = 16, HEADER_END = 32 };
 enum {
   ENTRY_PRODUCER = 2,

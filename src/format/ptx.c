@@ -57,7 +57,8 @@ static const char *end_of(const char *at, bool is_code) {
   return at;
 }
 
-// `type` is as in ".align 4 .v2 .f32 ", and `name_end` may go on with "[3][4]".
+// The size in bytes of a variable. `type` points to its directives, as in ".align 4 .v2 .f32 x", and
+// `name_end` to any dimensions after its name, as in "[3][4]".
 static uint64_t declared_size(const char *type, const char *name_end) {
   uint64_t size = 1;
   for (const char *dot = type; (dot = memchr(dot, '.', (size_t)(name_end - dot))); dot++) {
@@ -147,7 +148,8 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   return symbols;
 }
 
-// The variables whose addresses may be in one register count as one.
+// A set of variables, kept as a union-find tree. Where one register may hold the address of either of two
+// variables, their sets are merged, and whatever is done with the register counts for both.
 typedef struct Origin {
   struct Origin *same_as;
   AddressUse use;

@@ -7,12 +7,13 @@
 
 DeviceSymbols read_ptx_symbols(const char *text);
 
-// Each includes those before it.
+// What code does with a variable's address, from the most harmless to the least. A later value covers the
+// earlier ones.
 typedef enum {
-  ADDRESS_LOADED,   // from, and no more
-  ADDRESS_COMPARED, // or taken for a number
-  ADDRESS_PASSED,   // to a function, or put on the stack
-  ADDRESS_KEPT,     // in memory or as a result, or stored through
+  ADDRESS_LOADED,   // it only loads from it
+  ADDRESS_COMPARED, // it compares it, or computes with it as a number
+  ADDRESS_PASSED,   // it passes it to a function, or puts it on the stack
+  ADDRESS_KEPT,     // it stores it, returns it, or writes through it
 } AddressUse;
 
 typedef struct {

@@ -34,8 +34,9 @@ static void add_edge(Builder *builder, uint64_t from, uint64_t to) {
   if (builder->host->binary && area && area->kind != AREA_CODE) PUSH(builder->graph->nodes, to);
 }
 
-// The start-up code names the end of .data just before this function. That is no use of the next section,
-// which may list every function for a tracer.
+// crtbegin.o takes the address of the end of .data just before it refers to _ITM_registerTMCloneTable. That
+// address is also the start of the next section, which may list every function for a tracer. It is no use of
+// that section, so the caller drops the edge.
 static bool is_clone_table_hook(const HostCode *host, uint64_t address) {
   const HostSymbol *import = symbol_outside_areas(host, address);
   return import && ends_with(import->name, "egisterTMCloneTable");
@@ -82,7 +83,8 @@ static void add_decoded_functions(Builder *builder) {
   }
 }
 
-// Without decoding, the end of an instruction is taken to be the end of its relocated field.
+// Adds the edges of sections that are not decoded, from their relocations. A PC-relative addend counts from
+// the end of the instruction, which is taken to be the end of the 4-byte field.
 static void add_fixups(Builder *builder) {
   const Area *area = builder->host->areas.items;
   EACH(fixup, builder->host->fixups) {
@@ -125,7 +127,8 @@ static void add_symbols(Builder *builder) {
   sort_addresses(&builder->allocators);
 }
 
-// The functions behind <<<>>> give no names, but they follow the one that registers kernels.
+// In a stripped static runtime, the helpers of <<<>>> are the only entry points that do not mention their own
+// names. They lie right after __cudaRegisterFunction, whose address the kernels' registration shows.
 static void add_launch_helpers(CallGraph *graph) {
   Addresses starts = graph->host->starts;
   EACH(entity, graph->entities) {
@@ -137,7 +140,8 @@ static void add_launch_helpers(CallGraph *graph) {
   }
 }
 
-// An exported variable, such as a vtable, leads to all that its pieces lead to.
+// A reference into the middle of an exported variable, such as a vtable, splits it into several nodes. This
+// chains them, so that the variable leads to everything that any part of it points to.
 static void join_pieces(Builder *builder) {
   Addresses nodes = builder->graph->nodes;
   bool *joined = allocate(nodes.count, sizeof *joined);
@@ -151,6 +155,8 @@ static void join_pieces(Builder *builder) {
   }
 }
 
+// Turns the edges into a list of users for each node, by a counting sort. Afterwards the edges hold node
+// numbers, and no longer addresses.
 static void index_users(Builder *builder) {
   CallGraph *graph = builder->graph;
   graph->first_user = allocate(graph->nodes.count + 2, sizeof(uint32_t));

@@ -2,7 +2,8 @@
 
 #include "host/call_graph.h"
 
-// A static runtime's calls are not among a library's symbols.
+// Whether the file may write any device variable. A file that imports no runtime function has a static
+// runtime, whose calls are not visible here, so it may.
 static bool uploads_anything(const HostCode *host) {
   return ANY(symbol, host->symbols,
              is_runtime_call(symbol->name) &&

@@ -3,6 +3,6 @@
 #pragma once
 #include "device/object.h"
 
-// For a device variable of an object or of a shared library, stripped or not. One that the host code may
-// upload to does not count.
+// Whether the device variable was declared const, and the host code does not upload to it all the same.
+// `object` may be a shared library, stripped or not.
 bool is_declared_const(const Object *object, const char *variable);

@@ -4,7 +4,9 @@
 #include "host/addresses.h"
 #include "host/trace.h"
 
-// Every registration call reads (handle, host address, name, name, ...).
+// Adds what `function` registers. __cudaRegisterFunction, __cudaRegisterVar and their kin all start with the
+// arguments (handle, host address, name, name), so a call is known by that shape, even in a stripped file
+// with a static runtime.
 static void add_registered(Entities *entities, const HostCode *host, uint64_t function) {
   Trace trace = start_trace(host, function);
   for (Step step; take_step(&trace, &step);) {
@@ -20,7 +22,9 @@ static void add_registered(Entities *entities, const HostCode *host, uint64_t fu
   }
 }
 
-// A constructor that names a wrapper registers by itself, or through a function that it names.
+// A constructor that refers to a fat binary's wrapper is there for registration. Adds it and the functions
+// that it names, since it may register through a callback. Returns false, and adds nothing, for any other
+// constructor.
 static bool add_registering_functions(Addresses *functions, const HostCode *host, uint64_t constructor) {
   size_t before = functions->count;
   bool registers = false;

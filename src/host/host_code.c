@@ -50,7 +50,8 @@ bool is_variable(const HostCode *host, const HostSymbol *symbol) {
     return false;
   if (!symbol->defined || symbol->type == STT_TLS) return !is_runtime_call(name);
   const Area *area = area_at(host, symbol->address);
-  return area && area->kind == AREA_DATA && symbol->size; // `__bss_start` has none
+  // A label such as __bss_start has no size, and is no variable.
+  return area && area->kind == AREA_DATA && symbol->size;
 }
 
 bool is_preemptible(const HostSymbol *symbol) {

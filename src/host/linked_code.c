@@ -22,8 +22,10 @@ static void add_areas(HostCode *host) {
   sort_addresses(&host->constructors);
 }
 
-// The link has erased the difference between a weak function and an inline one. What remains to tell by is a
-// template's or a member's name, and a static variable that is weak too.
+// A *hook* is a weak function that is not inline, and so is there to be overridden. In an object, section
+// groups tell it from an inline function, but a linked file has none. So a weak function counts as inline if
+// its name is that of a template, a constructor, a destructor or a const member, or if it has a weak static
+// variable.
 static bool may_be_hook(const Symbol *symbol, const Table *owners_of_weak_statics) {
   const char *name = symbol->name;
   if (symbol->bind != STB_WEAK || symbol->type != STT_FUNC || table_has(owners_of_weak_statics, name))
@@ -45,7 +47,7 @@ static void add_symbols(HostCode *host) {
   }
 }
 
-// A vtable points to members, and those are inline.
+// A weak member function that a vtable points to is an inline virtual function, and no hook.
 static void note_virtual_functions(HostCode *host) {
   const Binary *binary = host->binary;
   EACH(relocation, binary->relocations) {
@@ -60,7 +62,8 @@ static void add_function_symbols(Addresses *starts, Symbols symbols) {
     if (symbol->defined && symbol->type == STT_FUNC) PUSH(*starts, symbol->value);
 }
 
-// An entry runs from the end of one indirect jump to the next, whichever linker laid it out.
+// Finds where each PLT entry leads. Linkers lay the PLT out differently, but each entry ends in a jump, so an
+// entry is taken to run from the end of one jump to the end of the next.
 static void read_stubs(HostCode *host, const Area *stubs) {
   HostCode bare = *host;
   bare.stub_starts = (Addresses){0};

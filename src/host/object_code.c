@@ -116,7 +116,8 @@ static void add_fixups(HostCode *host, const Placed *placed, size_t index, const
   EACH(relocation, relocations) {
     Fixup fixup = {placed->sections[index] + relocation->offset, resolve(host, placed, relocation->symbol),
                    (int32_t)relocation->addend, host->processor->fixup_kind(relocation->type)};
-    // A switch's table of offsets leads back into its own function.
+    // In data, only absolute pointers count. The relative ones are jump tables, which lead back into their
+    // own function.
     bool counts = section->sh_flags & SHF_EXECINSTR ? fixup.kind != FIXUP_NONE : fixup.kind == FIXUP_POINTER;
     if (!counts || !fixup.symbol || relocation->offset >= section->sh_size) continue;
     if (section->sh_type == SHT_INIT_ARRAY) PUSH(host->constructors, fixup.symbol + (uint64_t)fixup.addend);
@@ -138,8 +139,8 @@ static void apply_relocations(HostCode *host, const Placed *placed) {
     if (tables[i] && placed->sections[i]) add_fixups(host, placed, i, tables[i]);
 }
 
-// Such an object shows only its symbols. So its functions and vtables are one piece of code, which names them
-// all.
+// An object for link-time optimization has symbols, but no code to read. To be safe, all of its functions and
+// vtables are placed at one address, as one function that refers to every symbol of the object.
 static Placed place_opaque_object(Layout *layout, const Object *object, size_t index) {
   HostCode *host = layout->host;
   Placed placed = {object, index, allocate(1, sizeof(uint64_t)),
@@ -175,7 +176,8 @@ HostCode *read_object_code(Objects objects) {
     place_sections(&layout, &LAST(all));
     add_symbols(&layout, &LAST(all));
   }
-  // They come last, so that an inline function is read from an object that shows its code.
+  // Objects for link-time optimization come last, so that an inline function is taken from an object whose
+  // code can be read, if there is one.
   EACH(object, objects)
     if (object->opaque && host->processor)
       PUSH(all, place_opaque_object(&layout, object, INDEX_IN(objects, PLACE(object))));

@@ -47,7 +47,8 @@ static FixupKind apply_fixups(Trace *trace, Instruction *it) {
   return kind;
 }
 
-// Position-independent code for -mcmodel=large adds to a label of its own that label's distance from the GOT.
+// With -mcmodel=large, a position-independent function finds the GOT by adding a 64-bit constant to the
+// address of one of its own labels. Says whether `number` is such a constant.
 static bool is_distance_to_got(const Trace *trace, uint64_t number) {
   return trace->host->got - number - (trace->at + trace->rest.size - trace->code.size) < trace->code.size;
 }
@@ -59,8 +60,8 @@ static bool uses_large_model(Trace *trace) {
   return trace->model == LARGE_MODEL;
 }
 
-// Such code then adds 64-bit numbers to the GOT's address. Here each number stands for the sum, and the GOT
-// for nothing, as in an object.
+// In a linked file, such a function goes on to add 64-bit offsets to the GOT's address. To trace it like an
+// object's code, each offset is replaced by the final address, and the GOT's address counts as nothing.
 static FixupKind apply_large_model(Trace *trace, Instruction *it) {
   const HostCode *host = trace->host;
   if (is_distance_to_got(trace, it->offset)) return FIXUP_GOT;
@@ -84,7 +85,8 @@ static uint64_t operand_address(const Trace *trace, const Instruction *it) {
   return it->offset;
 }
 
-// The place that remembers a stack operand. With `adding`, the oldest makes room.
+// Where the trace remembers the value of this stack slot; NULL if the operand is not on the stack, or is not
+// remembered. With `adding`, a new slot takes the place of the oldest.
 static Value *spill_of(Trace *trace, const Instruction *it, bool adding) {
   if (!(trace->host->processor->frame >> it->base & 1)) return NULL;
   for (size_t i = 0; i < trace->spill_count && i < LENGTH(trace->spills); i++)
@@ -121,7 +123,8 @@ static void end_call(Trace *trace) {
   trace->in_call = false;
 }
 
-// A thread-local variable's address comes from a call, which is given the variable's GOT slot.
+// Notes what the call will return, as far as is known. That matters for thread-local variables: code gets
+// their address by passing the variable's GOT slot to __tls_get_addr, or to a TLS descriptor's function.
 static void begin_call(Trace *trace, uint64_t callee) {
   const HostSymbol *import = symbol_outside_areas(trace->host, callee);
   uint64_t given = address_argument(trace, 0);
@@ -138,7 +141,9 @@ static void begin_call(Trace *trace, uint64_t callee) {
   trace->in_call = true;
 }
 
-// An optimizer moves a rare block, such as the one under a guard, past the function's return.
+// Saves the known registers for the target of a forward branch. Compilers move a rare block, such as a
+// one-time set-up, behind the function's return, where the registers of the preceding instruction mean
+// nothing.
 static void carry_registers(Trace *trace, uint64_t target) {
   if (target - trace->at >= trace->rest.size) return;
   for (size_t i = 0; i < trace->carried_count; i++)
@@ -152,6 +157,7 @@ static void carry_registers(Trace *trace, uint64_t target) {
   }
 }
 
+// At the target of an earlier branch, takes in the registers that were saved for it.
 static void receive_registers(Trace *trace) {
   if (trace->left) memset(trace->registers, 0, sizeof trace->registers);
   size_t kept = 0;

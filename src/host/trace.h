@@ -5,9 +5,13 @@
 #include "host/host_code.h"
 
 typedef struct {
-  // CONTENTS is computed from what lies at the address, and STATUS from the result of a runtime call alone.
-  // For -mcmodel=large: a load through a SLOT gives its address, and TO_GOT is a label's distance from the
-  // GOT.
+  // What is known of a register or a stack slot:
+  //   PAGE      the high part of `address`, from AArch64's adrp
+  //   ADDRESS   `address` itself
+  //   CONTENTS  a value computed from the memory at `address`
+  //   STATUS    a value computed from the result of a runtime call, and from nothing else
+  //   SLOT      with -mcmodel=large: the offset of a GOT slot that holds `address`
+  //   TO_GOT    with -mcmodel=large: the distance from a label to the GOT
   enum { UNKNOWN, PAGE, ADDRESS, CONTENTS, STATUS, SLOT, TO_GOT } kind;
   uint64_t address;
 } Value;
@@ -20,10 +24,10 @@ static inline bool is_elsewhere(uint64_t address) { return address - ELSEWHERE <
 typedef struct {
   uint64_t at;
   Flow flow;
-  uint64_t named;      // where it goes to, or what it takes the address of, reads or writes; past GOT and PLT
-  uint64_t written;    // what it writes
-  uint64_t tested;     // what the contents of decide this branch
-  uint64_t lost;       // what it reads into a register that is not followed
+  uint64_t named;      // the target, or the address that it takes, reads or writes; past GOT and PLT
+  uint64_t written;    // the address that it writes to
+  uint64_t tested;     // for a branch: the address of the variable that it tests
+  uint64_t lost;       // the address that it loads from, if the value goes where the trace cannot follow
   bool is_undecodable; // the bytes are data or an unknown instruction, so the steps after it may be misread
   bool tests_status;
   Value stored; // what it puts into memory
@@ -51,8 +55,9 @@ typedef struct {
   bool left;            // the latest instruction does not go on to the next
   bool in_call;
   enum { MODEL_NOT_KNOWN, SMALL_MODEL, LARGE_MODEL } model;
-  Addresses shared; // sorted; the caller may list variables here whose pointers lead ELSEWHERE
-  Value returned;   // after a call's step, the caller may say here what the call returns
+  // The caller may list global variables here, sorted. A pointer that is loaded from one leads ELSEWHERE.
+  Addresses shared;
+  Value returned; // after a call's step, the caller may say here what the call returns
 } Trace;
 
 Trace start_trace(const HostCode *host, uint64_t function);

@@ -8,7 +8,8 @@
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
 
-// An nvcc line that names architectures is taken to give all of its flags.
+// The flags for the new device link: the line's own, and those of any device link that it replaces. An nvcc
+// line that names architectures is taken to be complete, and inherits nothing.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   NvccLine line = request->nvcc_line;
   if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line) && !asks_for_lto(&line))
@@ -22,7 +23,8 @@ static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   return line;
 }
 
-// nvcc takes every member of an archive. Where those that nothing uses spoil the link, ld's choice is tried.
+// nvcc gives nvlink every module of an archive, used or not. If the link fails and unused ones may be the
+// cause, this records a lesson: the next attempt takes only the members that ld would.
 static bool blames_unused_members(const Plan *plan, Lessons *lessons) {
   if (!plan->request.takes_all || !(plan->has_unused_members || plan->taken_over.entries.count)) return false;
   lessons->spoilt_modules = plan->modules.count;
@@ -40,14 +42,15 @@ static bool lacks_host_references(const InputObject *input) {
          !section_named(file, host_reference_section(DEVICE_KERNEL));
 }
 
-// nvcc hands nvlink no -Xlinker option, and nvlink knows none of the host compiler's folders.
+// Whether nvlink would see this operand if nvcc ran the link. nvcc does not pass on what comes through
+// -Xlinker, and nvlink does not search the host compiler's folders.
 static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, const DeviceLink *link) {
   const Item *item = operand->item;
   if (!item->words.count || (item->for_linker && link->host_line) || shared_library_in(operand->file))
     return false;
   if (!IS_OPTION(item, "l")) return true;
   const char *name = base_name(operand->file->path);
-  // A host link names the runtime, which a device link need not.
+  // On a host link's line, the static runtime stands for the host linker alone.
   if (!link->host_line)
     return !MATCHES_ONE_OF(name, "libcudart_static.a", "libculibos.a") && find_file(inputs->folders, name);
   return find_file(inputs->folders, name) || find_file(toolkit_folders(link->toolkit, link->nvcc_line), name);
@@ -63,8 +66,9 @@ static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link)
   return false;
 }
 
-// Host code that nvcc did not compile may name any kernel or variable, so beside such code nvlink keeps them
-// all. If that fails, the cause may lie in code that nothing uses.
+// nvlink drops the kernels and variables that no host code names, but only if all of its inputs come from
+// nvcc: other host code might name any. cudasep shows nvlink only the modules, so it must ask for the same
+// outcome. If keeping everything fails, the cause may lie in unused code, and the smaller link is tried.
 static DeviceLinkResult link_as_nvcc_would(const Plan *plan, const DeviceLink *link) {
   if (!has_plain_host_objects(plan->request.inputs, link)) return try_parts_or_whole(plan, link);
   Plan whole = keeping_all(plan);
@@ -119,7 +123,8 @@ static ImageOutcome link_private_image(const Plan *plan, const DeviceLink *link,
   return IMAGE_LINKED;
 }
 
-// Its object refers to nothing but the CUDA runtime, so it changes neither ld's choice nor what is bound.
+// Adds libcudadevrt's host object if the image holds its module. Adding it this late is safe: it refers only
+// to the CUDA runtime, so it changes neither ld's choice of members nor what is bound.
 static void add_device_runtime(LinkedCode *code, const DeviceLink *link) {
   const Plan *plan = &code->plan;
   const char *id = plan->missing_runtime;

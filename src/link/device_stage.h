@@ -7,7 +7,7 @@ typedef struct {
   Plan plan;                 // with the device runtime, if the code turns out to need it
   NvccLine flags;            // the line's, and those of a device link that this one replaces
   const InputObject *object; // the new device-link object; NULL if the link needs none
-  bool holds_image;          // otherwise the image is left to the host link, or to the moment of loading
+  bool holds_image;          // false if the image is left to the host link, or to load time
   Bindings bindings;
 } LinkedCode;
 

@@ -13,8 +13,9 @@ static bool has_text(const Object *object, const char *text) {
                  bytes_contain(section->bytes, text));
 }
 
-// Such code finds a variable through a kernel, and would see only that kernel's part. It gets the kernel's
-// handle from the runtime, or looks the driver's function up by a name.
+// Names an object that may look a variable up in a kernel's module through the driver API, or returns NULL.
+// With the image in parts, it would see only that kernel's part. Such code asks the runtime for the kernel's
+// handle, or has the name of a driver function among its strings.
 static const char *looks_into_images(const Plan *plan) {
   static const char *const driver_calls[] = {"cuFuncGetModule", "cuKernelGetLibrary"};
   EACH(input, plan->selection.objects) {
@@ -24,7 +25,7 @@ static const char *looks_into_images(const Plan *plan) {
       if (IS_ONE_OF(symbol->name, driver_calls[0], driver_calls[1], "cudaGetFuncBySymbol", "cudaGetKernel"))
         return format("%s calls %s", object->name, symbol->name);
     }
-    // A static runtime has every name.
+    // A static runtime has the name of every driver function among its strings, so it does not count.
     for (size_t i = 0; i < LENGTH(driver_calls); i++)
       if (object->elf && has_text(object, driver_calls[i]) && !defines_symbol(object, "cudaGetFuncBySymbol"))
         return format("%s names %s", object->name, driver_calls[i]);
@@ -63,7 +64,7 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
   plan.in_parts = true;
   plan.images = (Images){0};
   obstacle = obstacle_in_plan(whole);
-  // With -dlto, a part is compiled anew, so each companion would lengthen the wait.
+  // With -dlto a changed part is compiled anew, so merging small parts would lengthen each rebuild.
   DivisionRequest division_request = {.host_names = undefined_host_symbols(whole),
                                       .joins_small_parts = !for_a_limit && !has_lto_code(whole->modules),
                                       .is_joined = joins(whole->request.settings),
@@ -97,7 +98,9 @@ static const char *why_together(const Image *image) {
                                : "in one image";
 }
 
-// CUB and Thrust ask for a kernel's virtual architecture, and choose their launch settings by the answer.
+// Warnings for images in which a module for an old virtual architecture lowers the figure that
+// cudaFuncGetAttributes reports for the others. CUB and Thrust choose their launch settings by that figure,
+// and would choose ones that their kernels were not compiled for.
 static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
   Table kinds = {0};
   Strings warnings = {0};

@@ -9,7 +9,8 @@
 #include "runtime/joined/between_loads.h"
 #include "stored/manifest.h"
 
-// With no state, and no pointer to a device function, a second copy of a library's code does as well.
+// Whether a later link may take this library over (link/plan/remote_modules.c). That matters only if its
+// device code has variables or function pointers. Otherwise the later link can just as well use a copy.
 static bool may_be_taken_over(const LinkInputs *in, const LinkedCode *code) {
   const Settings *settings = &in->request.settings;
   return code->bindings.has_identity && !code->plan.request.is_program && !*settings->prefix &&
@@ -39,7 +40,8 @@ static void edit_registrations(Drafts *drafts, const LinkedCode *code, bool regi
   }
 }
 
-// A version script must not hide `exports`. Returns the functions that were compiled hidden.
+// Makes sure that `exports`, and the symbols of --cudasep-export, are exported despite any version script or
+// hidden visibility. Returns the functions that were compiled hidden.
 static Strings edit_exports(Drafts *drafts, LineEdits *line, const LinkInputs *in, const LinkedCode *code,
                             Strings exports) {
   Table asked = symbols_to_export(&code->plan);
@@ -79,7 +81,8 @@ static Table libraries_for_device_code(const Plan *plan) {
   return names;
 }
 
-// No host symbol may show that such a library is needed. Returns those that the line does not name.
+// A library whose device code this link uses must be loaded with it, even if no host symbol refers to it and
+// --as-needed would drop it. Marks those on the line as needed, and returns the paths of the others.
 static Strings keep_needed_libraries(LineEdits *line, const LinkInputs *in, const Plan *plan) {
   Table names = libraries_for_device_code(plan);
   Strings unnamed = {0};
@@ -118,7 +121,8 @@ bool has_large_device_code(const Plan *plan, const InputObject *device_link) {
   return size >= UINT64_C(1) << 30; // the host code needs some of the 2 GiB too
 }
 
-// Host code reaches its data by 32-bit offsets, and the linker would put the fat binaries between the two.
+// Host code reaches its data by 32-bit offsets, and by default the linker puts the fat binaries between the
+// two. A small linker script moves them behind .bss, unless the user has a script of their own.
 static void move_large_code_aside(const LinkInputs *in, Strings *tail) {
   if (find_item(in->line, "T") ||
       (in->request.through_nvcc && has_option(&in->request.nvcc_line, "--host-linker-script")))
@@ -146,7 +150,8 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
   if (follows) watch_objects(drafts, &code->plan);
   if (!code->plan.request.is_program) explain_bindings(&in->request.settings, &code->bindings);
   edit_takeovers(drafts, in, code, code->object, &exports);
-  // The initializers of code for link-time optimization cannot be read.
+  // Objects for link-time optimization cannot be read, so their static initializers are assumed to launch
+  // kernels.
   edit_registrations(drafts, code,
                      code->bindings.initializer_reaches || follows ||
                          (has_opaque_object(&code->plan) && in->request.settings.bind != BIND_NONE),
@@ -164,7 +169,7 @@ ElfDraft *edit_device_link_object(const LinkInputs *in, const LinkedCode *code) 
   const InputObject *object = code->object;
   Drafts *drafts = new_drafts(NULL);
   ElfDraft *draft = draft_of(drafts, object);
-  Strings exports = {0}; // the host link's version script is out of reach
+  Strings exports = {0}; // unused: a bare -dlink cannot change the host link's version script
   edit_takeovers(drafts, in, code, object, &exports);
   edit_registration(drafts, object, plan, &exports);
   explain_bindings(&in->request.settings, &bindings);

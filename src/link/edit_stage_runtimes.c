@@ -10,7 +10,8 @@ static bool names_library(const LinkInputs *in, const char *pattern) {
                  MATCHES_ONE_OF(base_name(item->value), pattern));
 }
 
-// Such a library may not have been found, which the linker will then say.
+// Goes by the line's words and not by the opened files. If the library was named and not found, the linker is
+// to report that.
 static bool names_cuda_runtime(const LinkInputs *in) {
   return names_library(in, "cudart") || names_library(in, "cudart_static*") ||
          names_library(in, "*libcudart[.-]*") || names_library(in, "*libcudart_static*.a");
@@ -34,14 +35,16 @@ static bool calls_runtime(const Plan *plan) {
   return false;
 }
 
-// A library may leave the runtime to its program, so only a one-word driver adds it there unasked.
+// A shared library may leave the runtime to its program, so it gets one only from cudasep-g++ and its kin, or
+// if it holds the image of other libraries' modules.
 bool lacks_cuda_runtime(const LinkInputs *in, const Plan *plan) {
   if (in->request.through_nvcc || names_cuda_runtime(in) || runtime_of_link(in) != RUNTIME_NONE) return false;
   return serves_libraries(plan) ||
          ((plan->request.is_program || in->request.adds_runtimes) && calls_runtime(plan));
 }
 
-// A module registers its kernels with the runtime that its own library calls, and that must know the image.
+// A deferred library registers its kernels with its own copy of the CUDA runtime, and this link registers
+// their image with its copy. Unless that is one shared runtime, the kernels are never found.
 static void refuse_runtimes_apart(const LinkInputs *in, const Plan *plan) {
   EACH(module, plan->modules) {
     const Object *library = module->object;
@@ -64,7 +67,7 @@ static const char *find_runtime(const LinkInputs *in, const char *name) {
   return path ? path : find_file(toolkit_folders(in->request.toolkit, &in->request.nvcc_line), name);
 }
 
-// The shared one, so that the libraries of a process have one between them.
+// The shared runtime is preferred, so that all libraries of the process use the same copy.
 static void add_cuda_runtime(const LinkInputs *in, const Plan *plan, Strings *tail) {
   bool must_share = joins(&in->request.settings) || plan->imports_state || serves_libraries(plan);
   bool shared = must_share || (!find_item(in->line, "static") && find_runtime(in, "libcudart.so"));
@@ -81,7 +84,7 @@ static void add_cuda_runtime(const LinkInputs *in, const Plan *plan, Strings *ta
     ADD(tail, "-lrt", "-lpthread", "-ldl");
 }
 
-// nvcc's objects need it for the guards of their static variables.
+// nvcc's objects call __cxa_guard_acquire, which a C or Fortran driver does not link.
 static bool lacks_cxx_runtime(const LinkInputs *in, const Plan *plan) {
   return in->request.adds_runtimes && has_device_object(plan) && !names_library(in, "*c++*") &&
          !MATCHES_ONE_OF(base_name(LAST(in->request.driver)), "*++*", "*cxx*", "*CC");

@@ -16,7 +16,7 @@ typedef struct {
   Bindings bindings; // the code's, and those that the output adds
   Table copies;      // temporary file on the line -> the path of the input that it stands for
   const char *staged;
-  // From the first of two links.
+  // These are set if the first run of the linker has shown that a second is needed.
   const ElfFile *linked;
   const char *overrides; // an object; may be NULL
 } Stage;
@@ -79,7 +79,8 @@ static bool learn_of_optimized_code(Stage *stage, const ElfFile *linked) {
   return true;
 }
 
-// Two things show only in the linked file. Takes them in, and says whether there was any.
+// Two things can be read only from the linked file: which functions of an older library a program overrides,
+// and the code that link-time optimization has produced. Returns whether either calls for linking again.
 static bool learn_from_output(Stage *stage) {
   const Plan *plan = &stage->code->plan;
   bool has_unread_code = stage->bindings.applied && has_opaque_object(plan) &&

@@ -27,7 +27,8 @@ static bool adds_inputs(const HostLine *side) {
   return ANY(item, side->items, !item->name || same(item->name, "l"));
 }
 
-// Most links have no device code, and a glance shows that. NULL if it does not.
+// Most links have no device code, and a quick look at the inputs shows that. Returns NULL if they must be
+// read in full.
 static Inputs *inputs_without_device_code(LinkInputs *in) {
   const Request *request = &in->request;
   if (request->product != PRODUCT_LINKED_FILE || request->lessons.missed_ids.count ||
@@ -48,7 +49,8 @@ static Inputs *all_inputs(LinkInputs *in, HostLine *line) {
   return read_inputs(line, (LaterFolders){ask_for_folders, in});
 }
 
-// A role that was given to the -dlink alone holds for its host link too, and so does --cudasep-linkable.
+// If a device-link object on the line was made with the role `joined`, the host link takes that role too,
+// unless the user chose another.
 static void adopt_role_of_device_link(LinkInputs *in) {
   Settings *settings = &in->request.settings;
   EACH(link, loose_device_links(in->files)) {
@@ -71,8 +73,8 @@ static InputObjects offloaded_objects(const Inputs *files) {
   return all;
 }
 
-// Where clang is to link the device code, it takes all of its objects or none, since they may need each
-// other.
+// Turns the objects of clang's offload driver into ordinary modules (link/rewrite/offloaded.h). If one cannot
+// be converted and the line has --offload-link, all are left to clang, since they may call each other.
 static void adopt_clangs_objects(const LinkInputs *in, HostLine *line, Inputs *files) {
   InputObjects objects = offloaded_objects(files);
   const Item *clang_links = find_item(in->line, "offload-link");

@@ -16,7 +16,9 @@ bool needs_changes(const Survey *survey) {
           has_large_device_code(plan, NULL));
 }
 
-// A group is whole only once its hub is linked, so a member is not judged.
+// Checks the new file against the CUDA libraries on its line, and fails if the process would give wrong
+// results. A deferred library or a member of a group is not complete by itself, so it is left to the link
+// that completes it.
 static void judge_linked_file(const Survey *survey, const char *staged) {
   const Request *request = &survey->in->request;
   Strings folders =
@@ -26,7 +28,8 @@ static void judge_linked_file(const Survey *survey, const char *staged) {
     request->judge_output(&request->settings, staged, request->output, folders);
 }
 
-// These return where the product lies until it is published, or NULL if `lessons` has grown.
+// The next two functions return the temporary path of the product. They return NULL if the attempt has failed
+// in a way that added to `lessons`.
 
 static const char *make_linked_file(const Survey *survey, Lessons *lessons) {
   const LinkInputs *in = survey->in;
@@ -63,7 +66,7 @@ static bool publish_if_whole(const Survey *survey, const char *staged, Lessons *
   return true;
 }
 
-// Each lesson is learnt once, so the attempts come to an end.
+// Each kind of lesson can be added only once, so the loop ends.
 void run_link(Survey survey) {
   for (Request request = survey.in->request;; survey = survey_link(request)) {
     refuse_bad_inputs(survey.in);

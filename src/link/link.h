@@ -7,7 +7,8 @@
 #pragma once
 #include "link/plan_stage.h"
 
-// The first three stages. They change nothing and run no link, so a caller can still decide to stay out.
+// The result of the stages up to the plan. They write nothing and link nothing, so the caller can still
+// decide to run the user's command unchanged.
 typedef struct {
   const LinkInputs *in;
   Plan plan;
@@ -19,6 +20,7 @@ bool needs_changes(const Survey *survey);
 // Makes the product, and returns once it is in place. Exits as the tool that failed did.
 void run_link(Survey survey);
 
-// For a link that needs no change: runs the user's own command, and may never return. False if the output has
-// device code after all. It is then removed, and the link is to be surveyed again with the lesson.
+// For a link that needs no change: runs the user's own command, possibly by exec. Returns false if the linker
+// turns out to have taken a module that needs a device link. The output is then removed, and the caller is to
+// survey the link again with `lessons`.
 bool run_unchanged(const Survey *survey, Strings command, Lessons *lessons);

@@ -9,7 +9,8 @@
 #include "runtime/private/rivals.h"
 #include "stored/manifest.h"
 
-// A device-link object that does not fit is made again, from the files that its record names.
+// A device-link object of cudasep's records the files that it was made from. They are opened here, because
+// the planner may need them to make that link again, and opens no file itself.
 static Table open_recorded_files(const Inputs *inputs) {
   Table files = {0};
   EACH(link, loose_device_links(inputs))
@@ -20,7 +21,8 @@ static Table open_recorded_files(const Inputs *inputs) {
   return files;
 }
 
-// Nothing would register their kernels.
+// An object of clang's offload driver that could not be converted has no code to register its kernels, unless
+// clang links it.
 static void refuse_unlinked_offloading(const LinkInputs *in, const Plan *plan) {
   const Item *clang_links = find_item(in->line, "offload-link");
   if (clang_links && clang_links->words.count) return;
@@ -44,7 +46,7 @@ Plan plan_link(const LinkInputs *in) {
       .sees_host_link = sees_host_link,
       .can_bind_variables = asked->product <= PRODUCT_DEVICE_LINK && runtime_of_link(in) != RUNTIME_STATIC,
       .is_program = sees_host_link && !makes_shared_library(in->line)};
-  // Nothing links against a plugin, which is a library with no soname.
+  // A library with no soname is taken for a plugin, which no later link will name.
   request.is_last_link = request.is_program || (sees_host_link && !find_item(in->line, "soname"));
   Libraries libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
   request.libraries = libraries.found;
@@ -61,7 +63,8 @@ Plan plan_link(const LinkInputs *in) {
   return plan;
 }
 
-// The output has the protection only if every object has.
+// The compiler flag for branch protection (CET or BTI), if the user's modules have it. The linker marks its
+// output as protected only if every object is, so the stub must not be the exception.
 static const char *protection_for(const Plan *plan) {
   if (!ANY(input, plan->selection.objects,
            input->object->modules.count && has_branch_protection(input->object->elf)))
@@ -82,7 +85,8 @@ DeviceLink device_link_for(const LinkInputs *in, const Plan *plan) {
                       .offers_variables = plan->request.can_bind_variables && !plan->request.is_program};
 }
 
-// The linker has its own ways to say that a symbol is to stay preemptible.
+// The patterns of --cudasep-share, and the symbols that --export-dynamic-symbol or --dynamic-list ask the
+// linker to keep preemptible.
 static Strings symbols_to_share(const LinkInputs *in) {
   Strings patterns = {0};
   add_all(&patterns, in->request.settings.share);

@@ -6,7 +6,9 @@
 #include "link/plan/bindings.h"
 
 Plan plan_link(const LinkInputs *in);
-Plan final_plan(const LinkInputs *in, Plan plan); // which may run tools, to read what the first could not
+// Plans again if a device link of nvcc's on the line is stale. Finding that out runs nvlink, so it is put off
+// until cudasep is sure to take part in the link.
+Plan final_plan(const LinkInputs *in, Plan plan);
 
 DeviceLink device_link_for(const LinkInputs *in, const Plan *plan); // how NVIDIA's tools are to run
 

@@ -1,5 +1,5 @@
-// The end of the plan stage, after which the set of inputs is final. A device link of nvcc's has no record,
-// so its modules are linked once more to compare.
+// The end of the plan stage. A device-link object that nvcc made does not record its modules' contents, so
+// the only way to tell whether it is stale is to link them once more and compare.
 #include "link/plan_stage.h"
 
 #include "link/nvidia/earlier_links.h"

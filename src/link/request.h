@@ -11,12 +11,12 @@ typedef enum {
   PRODUCT_SEALED_ARCHIVE,
 } Product;
 
-// What a failed attempt has shown, and no plan could foresee. The next attempt starts with it.
+// A *lesson* is what a failed attempt has shown, and no plan could foresee. The next attempt starts with it.
 typedef struct {
-  Strings missed_ids;      // modules that the linker took
+  Strings missed_ids;      // modules that the host linker took, although the plan did not
   Strings missed_archives; // that the linker read, although the line and the driver do not show them
   bool needs_fallbacks;    // unreadable device code did not link without those of --cudasep-fallback
-  size_t spoilt_modules;   // so many did not link together, with the archive members that nothing uses
+  size_t spoilt_modules;   // the number of modules in a link that unused archive members made fail
 } Lessons;
 
 typedef struct {
@@ -28,10 +28,10 @@ typedef struct {
   NvccLine nvcc_line;    // its flags go into the device link
   bool through_nvcc;     // the line was nvcc's: nvcc runs the host compiler, and adds its libraries
   bool skips_device_link;
-  bool uses_response_file;   // the host link's command did
-  bool takes_all_members;    // as nvcc does, although the line is a host compiler's
-  bool uses_temporary_files; // the unchanged command does
-  bool adds_runtimes;        // a one-word driver does, to a library too
+  bool uses_response_file;   // the user's host link had an @file
+  bool takes_all_members;    // take every module of an archive as nvcc does, although the line is g++'s
+  bool uses_temporary_files; // the user's command needs some, so it cannot be run by exec
+  bool adds_runtimes;        // cudasep-g++ and its kin add the CUDA runtime to a library too
   Lessons lessons;
 
   // Fails if `staged` would give wrong results with the libraries in these folders.

@@ -1,6 +1,6 @@
-// What a library says of its host symbols, for check: those that the user leaves to the loader, and those
-// that an earlier release bound when it linked the library. Such a symbol leaves no trace in the loader's
-// tables, so without this record check could not see that a singleton has been split, or an override ignored.
+// What a library records about its host symbols, for `cudasep check`: those that the user chose to share, and
+// those that an earlier release bound at link time. A symbol that was bound at link time leaves no dynamic
+// relocation, so without this record check could not see that a singleton is split, or an override ignored.
 // docs/formats.md gives the format.
 #pragma once
 #include "format/elf_file.h"
@@ -21,7 +21,8 @@ typedef struct {
 BindingRecord read_binding_record(const ElfFile *file);
 RecordedBinding recorded_binding(const BindingRecord *record, const char *name);
 
-// Such a library refers to some bound symbols by *second names*, which a program can define or use as well.
+// A library of such a release refers to some bound symbols by *second names*: aliases with a prefix, which no
+// rival has, but which a program can define or use.
 const char *public_name(const char *name); // of a kernel or variable; any other name comes back as it is
 #define CALL_PREFIX "__cudasep_call1_"
 Table call_names_in(Symbols exported); // a function's own name -> the Symbol by which the library calls it

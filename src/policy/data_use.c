@@ -9,7 +9,7 @@ enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26 };
 // What a call does to global data.
 typedef struct {
   Value returned;
-  Addresses written, filled; // the second by the runtime, through a pointer
+  Addresses written, filled; // the variables that it writes; and those of them that the CUDA runtime writes
   uint64_t once;             // the flag that it hands to pthread_once
 } Effect;
 
@@ -61,7 +61,8 @@ static bool sets_image_up(const Search *search, uint64_t address) {
   return is_in(search->work->state, address) || prepares_kernel(search, address);
 }
 
-// One more than the index of the global variable that holds `address`, or 0. ELSEWHERE has one past the last.
+// One more than the index of the symbol of the global variable that covers `address`, or 0. All memory
+// ELSEWHERE counts as one further variable, after the last symbol.
 static size_t variable_at(const Search *search, uint64_t address) {
   if (is_elsewhere(address)) return search->host->symbols.count + 1;
   size_t rank = address ? rank_of(search->data, address) : 0, found = rank ? search->symbols[rank - 1] : 0;
@@ -73,7 +74,8 @@ static size_t variable_at(const Search *search, uint64_t address) {
 }
 
 static DataUse *use_at(const Search *search, uint64_t address) {
-  return &search->result.uses[variable_at(search, address)] - 1; // there is a spare before the first
+  // For no variable this gives a spare entry before the first, which nobody reads.
+  return &search->result.uses[variable_at(search, address)] - 1;
 }
 
 static bool lists(Addresses addresses, uint64_t address) { return ANY(listed, addresses, listed == address); }
@@ -89,7 +91,8 @@ static size_t step_at(Steps steps, uint64_t address) {
   return step < steps.count && steps.items[step].step.at == address ? step : steps.count;
 }
 
-// Adds `side` to the mark of each step that can follow `first` before `branch` comes again.
+// Adds the bit `side` to the mark of each step that can be reached from `first` without passing `branch`
+// again.
 static void mark_side(Steps steps, size_t branch, size_t first, unsigned char side, unsigned char *marks) {
   VECTOR(size_t) waiting = {0};
   PUSH(waiting, first);
@@ -109,7 +112,9 @@ static bool share_a_function(const char *a, const char *b) {
   return end && y && !strncmp(x, y, (size_t)(end + 1 - x));
 }
 
-// What is set only when the guard says so must be shared, or private, as the guard is.
+// `effect` happens on only one side of the guard's test. A variable that it sets must be shared or private as
+// the guard is, or one library would find the flag set and the variable empty. That is assumed for handles
+// that the runtime fills in, and for statics of the guard's own function.
 static void note_set_under(const Search *search, size_t guard, const Effect *effect) {
   const HostSymbol *symbols = search->host->symbols.items;
   if (guard > search->host->symbols.count) return;
@@ -124,7 +129,8 @@ static void note_set_under(const Search *search, size_t guard, const Effect *eff
   }
 }
 
-// Such a function may reach the variable through an accessor, and so not be among its users.
+// The function is remembered because it may reach the variable through an accessor, and so not be among its
+// users in the call graph.
 static void note_guard(DataUse *use, uint64_t function) {
   use->guards_image = true;
   if (!lists(use->decided_in, function)) PUSH(use->decided_in, function);
@@ -141,7 +147,9 @@ static void note_guarded(Search *search, size_t guard, uint64_t function, uint64
        (GuardedWork){guard > symbols->count ? NULL : &symbols->items[guard - 1], function, work});
 }
 
-// An optimizer may copy what follows the branch into both sides, so their work is compared.
+// Decides whether a branch on a global variable guards an image's set-up: it does if the two sides differ in
+// such work. An optimizer may copy the code after the `if` into both sides, so it is not enough that one side
+// has some. The sides are compared by the sum of the addresses that they name.
 static void judge_branch(Search *search, uint64_t function, Steps steps, size_t branch,
                          unsigned char *marks) {
   memset(marks, 0, steps.count);
@@ -176,7 +184,8 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
   unsigned char *marks = allocate(steps.count, 1);
   for (size_t i = 0; i < steps.count && search->steps_taken < WORK_LIMIT; i++) {
     uint64_t tested = steps.items[i].step.tested;
-    // A function may be cut into pieces, each with its own symbol. The write is then out of sight.
+    // A guard is normally written by the function that tests it. But the compiler may move the rare side into
+    // a function of its own (NAME.cold), and the write is then out of sight.
     bool is_cut_off = step_at(steps, steps.items[i].step.named) == steps.count &&
                       (is_elsewhere(tested) || symbol_outside_areas(search->host, tested));
     if (!tested || !(lists(effect->written, tested) || is_cut_off)) continue;
@@ -187,7 +196,8 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
 
 static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth);
 
-// std::call_once hands over a function. Where it is inlined, that is among the addresses taken.
+// The last of `steps` calls pthread_once on `flag`. std::call_once passes the user's function indirectly, so
+// every function whose address was taken since the previous such call counts as guarded by the flag.
 // DEEPEST_CALL bounds the recursion.
 static void judge_call_once(Search *search, uint64_t function, Steps steps, uint64_t flag, int depth) {
   DataUse *use = use_at(search, flag);
@@ -214,15 +224,15 @@ static void note_step(const Search *search, uint64_t function, const Step *step)
   if (stored) note_address_holder(use, function);
 }
 
-// For a call that takes a device variable's address: the variable's shadow; else 0. Its first argument
-// receives that.
+// If this is a call such as cudaGetSymbolAddress(&pointer, variable), the variable's shadow; else 0.
 static uint64_t variable_exposed_by(const Search *search, const Trace *trace, uint64_t callee) {
   const Entity *entity = entity_at(search->graph->entities, address_argument(trace, 1));
   return entity && !entity->kernel && is_in(search->exposing, callee) ? entity->address : 0;
 }
 
-// The trace does not follow the address out of a local variable, so any pointer that the function writes may
-// be it.
+// The function has asked for a device variable's address, and `stores` are the globals that it wrote
+// afterwards. The address usually passes through a local variable, where the trace loses it. So each of those
+// globals that is large enough is taken to hold it, and the function to return it.
 static void note_exposure(const Search *search, uint64_t function, Effect *effect, Addresses stores,
                           uint64_t shadow) {
   EACH(address, stores) {
@@ -238,7 +248,8 @@ static bool is_named_contents(const Search *search, Value value) {
   return value.kind == CONTENTS && variable_at(search, value.address);
 }
 
-// A pointer that such a function returns may be the same for every library.
+// Whether a call may reach another file's code. A pointer that it returns may then be the same for every
+// library.
 static bool may_run_elsewhere(const Search *search, uint64_t function) {
   const HostSymbol *import = symbol_outside_areas(search->host, function);
   if (import)
@@ -246,6 +257,8 @@ static bool may_run_elsewhere(const Search *search, uint64_t function) {
   return has_address(search->preemptible, function);
 }
 
+// Traces one function and its callees. `argument` is the global variable whose address is its first argument,
+// or 0.
 static Effect follow(Search *search, uint64_t function, uint64_t argument, int depth) {
   const Processor *processor = search->host->processor;
   Trace trace = start_trace(search->host, function);
@@ -256,7 +269,7 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
   Effect effect = {0};
   Steps steps = {0};
   uint64_t exposed = 0;
-  Addresses stores = {0}; // since then
+  Addresses stores = {0}; // the globals that have been written since `exposed` was set
   for (Step step; take_step(&trace, &step); search->steps_taken++) {
     if (matters) PUSH(steps, (TracedStep){.step = step});
     note_step(search, function, &step);

@@ -10,30 +10,31 @@
 #include "host/call_graph.h"
 #include "policy/ownership.h"
 
-// The code and data from which each kind of work can be reached.
+// For each kind of work on the device, the host code and data that lead to it.
 typedef struct {
-  NodeSet state;     // on a device variable, or a launch of a kernel that uses one
-  NodeSet kernels;   // on any kernel
+  NodeSet state;     // using a device variable, or launching a kernel that uses one
+  NodeSet kernels;   // using any kernel
   NodeSet preparing; // a call that changes a kernel's attributes, or keeps a handle to it
-  NodeSet specific;  // whose outcome may depend on which library's image does it
+  NodeSet specific;  // work whose outcome may depend on which library's image does it
 } ImageWork;
 
-// Only the entities that `counts` has a flag for are looked at. Ways to own entities stop at
-// `own_barriers`, and ways to header-only ones at `header_barriers`.
+// `counts` has a flag for each of the graph's entities, and only those with it set are looked at. Paths to
+// the library's own entities do not pass through `own_barriers`, nor those to header-only ones through
+// `header_barriers`.
 ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
                           const NodeSet *own_barriers, const NodeSet *header_barriers);
 
 typedef struct {
   bool guards_image;
-  bool guards_other;  // tested and written, to do once what belongs to the process
-  bool counted;       // changed by a step from its own value
-  bool holds_address; // of a kernel or device variable, and so of one image's
+  bool guards_other;  // it guards a one-time set-up that has nothing to do with an image
+  bool counted;       // it is a counter: its new value is computed from its old one
+  bool holds_address; // it holds the address of a kernel or device variable
   size_t
       set_under; // one more than the index of the guard under which the runtime or its own function sets it
   Addresses decided_in; // the functions in which it was seen to guard an image or to hold an address
 } DataUse;
 
-// Code or an entity that only one outcome of a guard's test leads to.
+// In `function`, only one outcome of the guard's test leads to `work`, which is a function or an entity.
 typedef struct {
   const HostSymbol *guard; // NULL for one that lies behind a pointer, in memory that other files can reach
   uint64_t function, work;

@@ -19,7 +19,8 @@ typedef struct {
   Prover *prover;
 } Decider;
 
-// The code that makes such a call, and not through a jump.
+// The functions that call the runtime with one of these traits, in objects that cannot be edited. The
+// follower will not see those calls.
 static Addresses unwatched_callers(const FollowingQuestion *question, unsigned traits) {
   const CallGraph *graph = question->graph;
   Addresses callers = {0};
@@ -41,7 +42,8 @@ static bool names_text(const HostCode *host, const char *text) {
          ANY(area, host->areas, starts_with(area->name, ".rodata") && bytes_contain(area->bytes, text));
 }
 
-// Such code gets a kernel's handle from the runtime, and from there any variable of the image by its name.
+// Whether the file may reach variables through the driver API: cudaGetFuncBySymbol leads to a kernel's
+// module, and cuModuleGetGlobal from there to any variable. The follower cannot see such writes.
 static bool finds_variables_by_name(const CallGraph *graph) {
   return ANY(call, graph->runtime_calls, IS_ONE_OF(call->name, "cudaGetFuncBySymbol", "cudaGetKernel")) &&
          (names_text(graph->host, "cuModuleGetGlobal") || names_text(graph->host, "cuLibraryGetGlobal"));
@@ -66,7 +68,8 @@ static Decider start_deciding(const FollowingQuestion *question) {
   return decider;
 }
 
-// An unwatched registration counts too, since the follower then never learns the shadow.
+// Whether code that is not watched names the variable. That includes its registration, without which the
+// follower does not know the shadow.
 static bool may_be_written_unseen(const Decider *decider, const Entity *entity) {
   return decider->may_write_any_unseen ||
          ANY(user, users_of(decider->graph, entity->address), is_in(decider->writing_unseen, user));
@@ -79,7 +82,8 @@ static void decide_copy(const Decider *decider, const Entity *entity, const Devi
   copy->setters = uploaders.sure;
   if (uploaders.sure.count) copy->flags |= COPY_HAS_SETTERS;
   if (may_be_written_unseen(decider, entity)) return;
-  // Where kernels may count in it, a sibling's upload is wanted only in place of one that this library skips.
+  // A variable that kernels write must not be overwritten by a sibling's upload. Without PTX that is not
+  // known. The copy then follows only if the library has an entry point that may skip its own upload.
   Writing writing =
       node ? writing_by_kernels(decider->question->ownership, node, decider->under_kernels, false)
            : PERHAPS_WRITTEN;
@@ -156,7 +160,8 @@ bool add_setters(Following *following, const Following *of_linked_file) {
   EACH(copy, following->copies) {
     const VariableCopy *linked = table_get(&theirs, copy->name);
     if (!linked || !(copy->flags & COPY_FOLLOWS)) continue;
-    // What seemed to be an entry point may have a caller in the unread code.
+    // The setters are taken from the linked file: a function that seemed to be an entry point may have a
+    // caller in the code that could not be read.
     is_news |= !same(join(copy->setters, " "), join(linked->setters, " "));
     copy->setters = linked->setters;
     copy->flags = (copy->flags & ~(unsigned)COPY_HAS_SETTERS) | (linked->flags & COPY_HAS_SETTERS);

@@ -14,10 +14,10 @@
 enum {
   COPY_FOLLOWS = 1,
   COPY_CROSSES_SCOPES = 2, // only in version 1 of families: a flag outside the library guards its upload
-  COPY_IS_HIDDEN = 4,      // its module is, so it has no siblings
-  COPY_IS_OWN = 8,         // the user has said so
+  COPY_IS_HIDDEN = 4,      // its module has hidden visibility, so it has no siblings
+  COPY_IS_OWN = 8,         // --cudasep-own names it
   COPY_HAS_SETTERS = 16,
-  COPY_OF_HIDDEN_MODULE = 32, // only in version 1: even if it crosses scopes
+  COPY_OF_HIDDEN_MODULE = 32, // only in version 1: like COPY_IS_HIDDEN, but it overrules COPY_CROSSES_SCOPES
 };
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef VECTOR(VariableCopy) VariableCopies;
 
 typedef struct {
   VariableCopies copies;
-  Strings module_anchors; // any other anchor is that of an inline variable, which many modules may define
+  Strings module_anchors; // those of modules; the other anchors are for inline variables
   Strings namers;         // the global functions that lead to a copy
   bool sees_all_uses;
 } Following;
@@ -50,6 +50,6 @@ typedef struct {
 
 Following decide_following(const FollowingQuestion *question);
 
-// Takes in what the linked file shows of code that could not be read before. Says whether that is anything
-// new.
+// Objects for host link-time optimization can be read only once they are linked. This updates the setters and
+// namers from the linked file, and says whether they have changed.
 bool add_setters(Following *following, const Following *of_linked_file);

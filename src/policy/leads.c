@@ -4,8 +4,9 @@
 #include "host/addresses.h"
 #include "runtime/private/rivals.h"
 
-// The graph starts with two copies of the call graph's nodes. The first is for ways to own entities. The
-// second is for ways to header-only ones, which count only once they reach a guard.
+// The first nodes are two copies of the call graph, called layers. Paths from the library's own kernels and
+// variables run in the first, where symbols are listed. Paths from header-only ones run in the second, and
+// cross into the first only at a guard: a header-only kernel alone is no reason to repoint anything.
 typedef enum { TO_OWN, TO_HEADER_ONLY, LAYERS } Layer;
 
 static uint32_t node_at(const CallGraph *graph, Layer layer, uint64_t address) {
@@ -34,9 +35,10 @@ static bool offers_device_function(const GraphModule *module) {
                  !is_toolchain_symbol(symbol->name));
 }
 
-// Returns each module's node. Two copies of a source, as in a vendored library, differ in their ids. They
-// count as one module if other modules can call into them, since those calls reach each copy's static
-// variables.
+// Returns each module's node. Two copies of one source in different folders, as with a vendored library, have
+// ids that differ only in the hash of the path. If the module exports a device function, it is also listed
+// under its id without that hash, so that the copies are rivals: calls of that function reach each copy's own
+// static variables.
 static uint32_t *add_modules(Leads *leads, const Ownership *ownership) {
   uint32_t *nodes = allocate(ownership->units.count, sizeof *nodes);
   for (size_t m = 0; m < ownership->units.count; m++) {
@@ -49,7 +51,8 @@ static uint32_t *add_modules(Leads *leads, const Ownership *ownership) {
   return nodes;
 }
 
-// Returns the header-only ones. `objects` gains a node for each object that defines a device variable.
+// Adds a holding for each kernel and variable, and returns the addresses of the header-only ones. `objects`
+// gains a node for each object that defines a writable device variable.
 static Addresses add_entities(Leads *leads, const LeadsQuestion *question, Table *objects) {
   const CallGraph *graph = question->graph;
   const uint32_t *modules = add_modules(leads, question->ownership);
@@ -72,8 +75,10 @@ static Addresses add_entities(Leads *leads, const LeadsQuestion *question, Table
   return header_only;
 }
 
-// Private data leads to all that its users do, so that they are repointed together or not at all. A file's
-// static initializer names much that has nothing in common, so it ties no static variables together.
+// A private variable and all functions that use it must be repointed together, or they would disagree on
+// which copy is meant. So the variable is made to lead to whatever any of its users leads to. A source's
+// static initializer is left out for static variables, since it names them all, and would tie unrelated ones
+// together.
 static void tie_data(Leads *leads, const CallGraph *graph, const PrivateData *data, const Table *objects) {
   uint32_t node = node_at(graph, TO_OWN, data->symbol->address);
   Addresses users = users_of(graph, data->symbol->address);

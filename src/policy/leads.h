@@ -1,6 +1,9 @@
-// Which of a library's holdings each bound symbol leads to (see runtime/private/rivals.h for these terms).
-// The answer is a graph: it follows the call graph backwards, from each own kernel and variable to the
-// symbols that reach it.
+// Works out, for each bound host symbol, which of the library's modules, kernels and variables it leads to.
+// The loaded library needs that, because it repoints a symbol only against a rival that holds one of those
+// (runtime/private/rivals.h).
+//
+// A list for each symbol would be too large, so the answer is a graph. Its edges are those of the call graph
+// reversed: they run from each holding to the functions that use it, and on to their callers.
 #pragma once
 #include "host/call_graph.h"
 #include "policy/ownership.h"
@@ -20,10 +23,10 @@ typedef struct {
   Table holdings, symbols; // name -> Listed
 } Leads;
 
-// Host data that is private along with the code that names it.
+// A host variable of which the library is to use its own copy.
 typedef struct {
   const HostSymbol *symbol;
-  bool is_guard;          // of an image's set-up, which may be of a header-only kernel
+  bool is_guard;          // it guards an image's set-up, perhaps that of a header-only kernel
   bool lies_beside_state; // its object defines a device variable
   Addresses tied_to;      // further code or data that it goes with
 } PrivateData;
@@ -42,4 +45,4 @@ Leads find_leads(const LeadsQuestion *question);
 // Adds a symbol of the question's call graph.
 void list_symbol(Leads *leads, const CallGraph *graph, const HostSymbol *symbol, unsigned flags);
 
-void merge_leads(Leads *leads, const Leads *more); // of the same file, read in another way
+void merge_leads(Leads *leads, const Leads *more); // `more` is from the linked file

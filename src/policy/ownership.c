@@ -3,7 +3,7 @@
 #include "device/summary.h"
 #include "format/demangle.h"
 
-// An image only repeats its modules.
+// Images are skipped: their code is that of the modules, which are added themselves.
 static void add_unit(Ownership *ownership, const Unit *unit, uint64_t limit) {
   DeviceSymbols symbols;
   if (unit->kind == UNIT_IMAGE || is_device_runtime(unit->id) || !read_unit_symbols(unit, limit, &symbols))
@@ -21,7 +21,9 @@ static bool is_strong_function(const DeviceSymbol *symbol) {
   return symbol->defined ? !is_toolchain_symbol(symbol->name) : !is_supplied_by_toolkit(symbol->name);
 }
 
-// A weak kernel with state is not own on suspicion alone: a copy for each library would split that state.
+// The nodes that are own by their definition: strong kernels, variables and functions. A weak kernel is too
+// if its module defines a strong function, which may have been inlined into it. That is only a suspicion, so
+// it does not apply to a kernel that uses a variable: a copy for each library would split that state.
 static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   bool *own = no_nodes(graph);
   EACH(module, graph->modules) {
@@ -38,8 +40,9 @@ static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   return own;
 }
 
-// A weak function that an own kernel calls is no reason for its other callers to be own, so ownership spreads
-// down to variables and kernels alone, and up to kernels alone.
+// One round of spreading: a kernel that reaches something own becomes own, and so does a kernel or variable
+// that an own kernel reaches. Functions do not, or one common inline function would make all of its callers
+// own. Returns whether anything changed.
 static bool spread_once(const DeviceGraph *graph, bool *own) {
   bool *reaching_own = no_nodes(graph), *under_own = no_nodes(graph), changed = false;
   EACH(node, graph->nodes) {
@@ -95,7 +98,8 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   return ownership;
 }
 
-// Reading the PTX once for each of thousands of variables would take minutes.
+// Finds the functions of one module that write the variable; false if it has no PTX to tell. Reading the PTX
+// once for each of thousands of variables would take minutes, so a module with many is read once for all.
 static bool writers_in_module(const Ownership *ownership, size_t module, const char *variable,
                               Strings *writers) {
   enum { MANY_VARIABLES = 64 };

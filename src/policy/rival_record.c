@@ -36,7 +36,7 @@ static bool *nodes_of(const Leads *leads, const Table *listed) {
   return nodes;
 }
 
-// Those on a way from a holding to a symbol.
+// The edges that lie on a path from a holding to a listed symbol.
 static Edges useful_edges(const Leads *leads) {
   bool *after_holding = nodes_of(leads, &leads->holdings), *before_symbol = nodes_of(leads, &leads->symbols);
   spread(after_holding, leads->node_count, MAP(Edges, edge, leads->edges, *edge));
@@ -50,12 +50,14 @@ static uint32_t root_of(uint32_t *parents, uint32_t node) {
   return node;
 }
 
-// A node that only one other leads to has the same holdings, so the two become one. That folds the usual
-// chain from a kernel through its stub to its launcher. Returns each node's parent.
+// Shrinks the graph. A node with a single predecessor is reached from the same holdings as that one, so the
+// two are merged. That folds the usual chain of kernel, stub and launcher into one node. Returns the parents
+// of a union-find forest.
 static uint32_t *fold_chains(const Leads *leads, Edges edges) {
   enum { SEVERAL = -1 };
   uint32_t *parents = allocate(leads->node_count, sizeof *parents);
-  int64_t *sources = allocate(leads->node_count, sizeof *sources); // one more than the only one
+  // For each node: 0 with no predecessor, SEVERAL, or one more than the number of its only one.
+  int64_t *sources = allocate(leads->node_count, sizeof *sources);
   EACH(entry, leads->holdings.entries) sources[((const Listed *)entry->value)->node] = SEVERAL;
   EACH(edge, edges)
     sources[edge->to] =

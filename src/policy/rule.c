@@ -13,10 +13,12 @@ typedef struct {
   const HostCode *host;
   const Ownership *ownership;
   const BindingRequest *request;
-  Table by_name;       // -> HostSymbol, of those defined
-  Choice *choices;     // for each symbol
-  NodeSet replaceable; // hooks, and what the user shares: a call of one says nothing of its caller
-  NodeSet own;         // what reaches an own entity
+  Table by_name;   // -> HostSymbol, of those defined
+  Choice *choices; // for each symbol
+  // Weak functions that are not inline, and symbols that the user shares. Another file's may run in their
+  // place, so calling one does not make the caller bound.
+  NodeSet replaceable;
+  NodeSet own; // what reaches an own entity
   ImageWork work;
   DataUses data;
   Addresses goals; // own entities and private data
@@ -39,7 +41,7 @@ static DataChoice choice_for_object(const Rule *rule, const HostSymbol *symbol) 
   return rule->request->objects ? rule->request->objects[symbol->object] : DATA_BY_RULE;
 }
 
-// A variable and the flag of its initializer go together.
+// What the user has asked for. A C++ guard variable gets the same choice as the variable that it guards.
 static Choice choice_for(const Rule *rule, const HostSymbol *symbol) {
   const char *name = is_guard(symbol->name) ? guard_partner(symbol->name) : symbol->name;
   if (matches_any_symbol(rule->request->share, name)) return CHOSE_SHARE;
@@ -89,14 +91,15 @@ static Bound *add_binding(Rule *rule, const HostSymbol *symbol, BoundKind kind, 
   return bound;
 }
 
-// Code that names private data is then bound in its turn.
+// Makes the variable a goal, so that the code which names it is bound too.
 static void add_private_data(Rule *rule, PrivateData data, bool is_asked_for) {
   add_goal(rule, data.symbol->address, data.symbol->name);
   PUSH(rule->private_data, data);
   if (is_asked_for) PUSH(rule->asked, data.symbol->address);
 }
 
-// The flag of a variable's initializer goes with it.
+// Binds a variable, and its C++ guard variable with it: otherwise one library's initializer would run for
+// both copies.
 static void make_private(Rule *rule, PrivateData data, const char *reason) {
   const HostSymbol *both[] = {data.symbol, table_get(&rule->by_name, guard_partner(data.symbol->name))};
   for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
@@ -112,7 +115,8 @@ static void find_own_entities(Rule *rule) {
   rule->own = reaching(rule->graph, rule->goals, &rule->replaceable);
 }
 
-// One copy of an unbound inline function runs for all libraries, on one image. Its guards are rightly shared.
+// An inline function that is not bound has one copy in the process, which works on one image, so its guards
+// are rightly shared. Paths to header-only entities therefore stop at such functions.
 static void find_work(Rule *rule) {
   Addresses one_for_all = {0};
   EACH(symbol, rule->host->symbols)
@@ -125,7 +129,8 @@ static void find_work(Rule *rule) {
   rule->work = find_image_work(rule->graph, rule->ownership, relocatable, &rule->replaceable, &barriers);
 }
 
-// A flag for each object that defines a strong device variable; none for a linked file, which has no objects.
+// The set of objects that define a strong, writable device variable, keyed by index. It is empty for a linked
+// file, where objects cannot be told apart.
 static Table objects_with_state(const Rule *rule) {
   Table objects = {0};
   EACH(symbol, rule->host->symbols) {
@@ -149,7 +154,7 @@ static bool lies_beside_state(const Table *stateful_objects, const HostSymbol *s
   return stateful_objects->entries.count && table_has(stateful_objects, number_key(symbol->object));
 }
 
-// The function whose static this is, if its work may depend on the image.
+// If the symbol is a static local of a function whose work may depend on the image, that function; else NULL.
 static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol *symbol) {
   EACH(name, possible_owners(symbol->name)) {
     const HostSymbol *owner = table_get(&rule->by_name, name);
@@ -172,7 +177,7 @@ static void trace_data(Rule *rule) {
                               : (DataUses){.uses = allocate(rule->host->symbols.count, sizeof(DataUse))};
 }
 
-// What is known of a variable, or of the flag of its initializer.
+// How the variable is used. A variable and its C++ guard variable count as guarding the same things.
 static DataUse use_of(const Rule *rule, const HostSymbol *symbol) {
   DataUse use = rule->data.uses[index_of(rule, symbol)];
   const HostSymbol *partner = table_get(&rule->by_name, guard_partner(symbol->name));
@@ -199,14 +204,16 @@ static const char *tie_to_image(const Rule *rule, const Table *stateful_objects,
              : NULL;
 }
 
-// The helpers of an extended lambda are not among these: they hold its host function, which only their own
-// file has set.
+// Static variables that nvcc, iostream or gcov add to a source, which say nothing about the user's code.
+// __nv_hdl_helper is not among them: it holds an extended lambda's host function, which only its own file has
+// set.
 static bool is_toolchains(const char *name) {
   return strstr(name, "__device_stub_") || (strstr(name, "__nv_") && !strstr(name, "__nv_hdl_helper")) ||
          strstr(name, "__ioinit") || MATCHES_ONE_OF(name, "__gcov*", "__llvm_gcov*");
 }
 
-// A static variable cannot be shared. All the code that names it must agree on which library's it is.
+// A file-static variable has no symbol to bind, and each library has its own. If code that uses the image
+// names it, all other code that names it must be bound too, or two functions would see different copies.
 static void add_static_goals(Rule *rule, const Table *stateful_objects) {
   EACH(symbol, rule->host->local_data) {
     if (!is_host_variable(rule, symbol) || is_toolchains(symbol->name)) continue;
@@ -221,8 +228,8 @@ static void add_static_goals(Rule *rule, const Table *stateful_objects) {
   }
 }
 
-// A variable goes with the code that made it private, with the flag of its initializer, and with the guard
-// under which it is set.
+// What must be repointed together with a private variable: its C++ guard variable, the functions in which it
+// was seen to describe the image, and the flag under which it is set.
 static Addresses ties_of(const Rule *rule, const HostSymbol *symbol) {
   const HostSymbol *both[] = {symbol, table_get(&rule->by_name, guard_partner(symbol->name))};
   Addresses ties = {0};
@@ -256,7 +263,8 @@ static void decide_data(Rule *rule) {
   }
 }
 
-// With a runtime in each library, a launch is set up in one copy and must be made in the same.
+// Whether a header-only kernel's stub must be bound when each library has a static runtime. <<<>>> stores the
+// launch's settings in the caller's runtime, and another library's stub would look for them in its own.
 static bool needs_own_runtime(const Rule *rule, EntityTraits traits) {
   return rule->request->may_have_own_runtime && (traits.relocatable || !traits.stateful);
 }
@@ -278,8 +286,10 @@ static NodeSet reaching_static_data(const Rule *rule) {
   return reaching(rule->graph, statics, NULL);
 }
 
-// A strong function may be meant to be replaced, or have statics. It is bound only if the runtime calls for
-// it.
+// Binds the functions that make runtime calls with these traits, for the case that the libraries have
+// different copies of the runtime. An inline function is always listed. A strong one may be meant to be
+// overridden, and binding it would split its static variables. So it is listed only if it passes a kernel or
+// variable to the runtime, or uses no static variable.
 static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
   const CallGraph *graph = rule->graph;
   Addresses header_only = {0};
@@ -324,7 +334,8 @@ static void bind_code(Rule *rule, NodeSet bound) {
     has_relocatable_code |= rule->ownership->traits[i].relocatable;
     has_state |= rule->ownership->traits[i].stateful;
   }
-  // Without -dc and without state, every stub is bound, so whatever is handed one needs this runtime.
+  // In a library with no -dc code and no device variables, every stub is bound for its runtime. So is any
+  // function that is handed a stub, or that configures a launch.
   if (has_relocatable_code)
     bind_for_runtime(rule, bound, TAKES_ENTITY | PER_RUNTIME);
   else if (rule->request->may_have_own_runtime && !has_state)

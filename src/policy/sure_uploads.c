@@ -16,7 +16,7 @@ struct Prover {
   // For the variable in hand.
   uint64_t shadow;
   NodeSet naming;
-  Table proved; // "FUNCTION HANDED" -> non-NULL if it is
+  Table proved; // "ADDRESS IS_HANDED_IT" -> non-NULL if that function surely uploads
 };
 
 typedef struct {
@@ -25,7 +25,8 @@ typedef struct {
   VECTOR(bool) uploads;
 } Body;
 
-// The runtime's C++ wrappers are functions of the library's, unless they were inlined.
+// Whether the function just returns a runtime call's result. The runtime's C++ wrappers, such as the template
+// cudaMemcpyToSymbol, are such functions of the library's own, unless they were inlined.
 static bool returns_status(const Prover *prover, uint64_t function) {
   Trace trace = start_trace(prover->graph->host, function);
   for (Step step; take_step(&trace, &step) && step.flow != FLOW_BRANCH && !step.is_undecodable;) {
@@ -39,7 +40,8 @@ static bool returns_status(const Prover *prover, uint64_t function) {
 
 static bool is_sure(Prover *prover, uint64_t function, bool is_handed_it, int depth);
 
-// DEEPEST_CALL bounds the recursion.
+// Whether this call surely uploads the variable. `was_handed_it` says that the calling function received the
+// shadow's address as an argument. DEEPEST_CALL bounds the recursion.
 static bool call_uploads(Prover *prover, const Trace *trace, uint64_t callee, bool was_handed_it, int depth) {
   bool hands_it = was_handed_it;
   for (int i = 0; i < TRACED_ARGUMENTS; i++) hands_it |= address_argument(trace, i) == prover->shadow;
@@ -66,7 +68,9 @@ static Body read_body(Prover *prover, uint64_t function, bool is_handed_it, int 
   return body;
 }
 
-// Whether the upload comes after step `i`, given the same of every other step. With `may`, on any way.
+// Whether the upload happens at or after step `i`, where `leads` has the answers so far for all steps. With
+// `may`, one path is enough. Otherwise both sides of a branch must lead to it, except for a test of a runtime
+// call's result.
 static bool leads_on(const Body *body, const bool *leads, size_t i, bool may) {
   const Step *step = &body->steps.items[i];
   if (step->is_undecodable) return false; // it may go anywhere
@@ -78,7 +82,8 @@ static bool leads_on(const Body *body, const bool *leads, size_t i, bool may) {
   return may || step->tests_status ? by_next || by_target : by_next && by_target;
 }
 
-// First the steps that can lead to it, and then out go those that can miss it. A loop is thus taken to end.
+// The first pass marks the steps from which some path reaches the upload. The second unmarks those from which
+// some path misses it. In that order, a loop before the upload counts as ending.
 static bool always_uploads(const Body *body) {
   bool *leads = allocate(body->steps.count + 1, sizeof *leads);
   for (int may = 1; may >= 0; may--)
@@ -126,7 +131,7 @@ Prover *start_proving(const CallGraph *graph, NodeSet registering) {
   return prover;
 }
 
-// It may recurse, or hand its own address to a profiler.
+// A function's references to itself do not count: it may recurse, or pass its own address to a profiler.
 static bool has_no_caller(const CallGraph *graph, uint32_t node) {
   for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
     if (graph->users[i] && graph->users[i] != node) return false;
@@ -148,8 +153,8 @@ static int by_name(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-// A file may have thousands of variables, so this takes time for the nodes that lead to the variable, and no
-// others.
+// A file may have thousands of variables, so this visits only the nodes that lead to this one, and reuses
+// `prover->naming` in place of a new set.
 Uploaders find_uploaders(Prover *prover, uint64_t shadow) {
   const CallGraph *graph = prover->graph;
   if (prover->work >= WORK_LIMIT) return (Uploaders){.has_unproved_entry = true};

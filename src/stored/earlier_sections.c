@@ -15,7 +15,8 @@ const Section *earlier_section(const ElfFile *file, RecordKind kind) {
 
 static const char *hash_text(uint64_t hash) { return format("%016" PRIx64, hash); }
 
-// Each is a list of strings under a heading. An entry of the imports or the parts ends with a binary hash.
+// Such a section is a list of strings after a heading, which the linker repeats for each object. In the
+// sections of imports and of parts, each entry ends with an 8-byte hash, which today's records spell as text.
 void convert_earlier_section(const ElfFile *file, RecordKind kind, Buffer *records) {
   const Section *section = earlier_section(file, kind);
   if (!section) return;

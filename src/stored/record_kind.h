@@ -2,8 +2,8 @@
 #pragma once
 
 typedef enum {
-  MODULES_RECORD, // these two are for the next link alone, which drops them
-  FLAGS_RECORD,   // nvcc's, for a host link that has to make the image, or make it again
+  MODULES_RECORD, // the modules of a device link; the next link reads it and drops it
+  FLAGS_RECORD,   // its flags, in case the host link must make the image again; dropped likewise
   BINDINGS_RECORD,
   FOLLOWING_RECORD,
   IMPORTS_RECORD,

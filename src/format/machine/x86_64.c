@@ -6,8 +6,14 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { LONGEST = 15, ESCAPED = 0x100, VECTOR_OPCODE = 0x200 };
 
-// What follows each opcode. m: ModRM. Immediates: b 1 byte, w 2, e 3, d 4, q 8, z 2 or 4, v 2, 4 or 8.
-// B and Z: ModRM, then b or z. t: ModRM, and an immediate if it is `test`. p: it is a prefix. !: invalid.
+// A letter for each opcode, sixteen to a row, says what follows it. The first table is for one-byte opcodes,
+// and the second for those after 0f.
+//   .  nothing                  m  a ModRM byte
+//   b, w, e, d, q  an immediate of 1, 2, 3, 4 or 8 bytes
+//   z  an immediate of 2 or 4 bytes, by operand size; v  of 2, 4 or 8
+//   B, Z  ModRM, and then b or z
+//   t  ModRM, and an immediate only if the instruction is `test`
+//   p  the byte is a prefix     !  it is no instruction in 64-bit mode
 static const char plain_shapes[] = "mmmmbz!!mmmmbz!."
                                    "mmmmbz!!mmmmbz!!"
                                    "mmmmbzp!mmmmbzp!"
@@ -127,7 +133,8 @@ static size_t immediate_size(const Reader *reader, char shape) {
   }
 }
 
-// The operand is also where the result goes.
+// For an instruction that writes its result to its ModRM operand. With `reads`, the old value is an input
+// too.
 static void change_operand(Instruction *it, bool reads) {
   it->reads = reads;
   it->writes = it->operand == OPERAND_MEMORY;

@@ -70,7 +70,7 @@ static Words unwrap(Strings texts, bool is_ld) {
   return words;
 }
 
-// Reads the item at `at`, and says how many words it has.
+// Reads the option or file that starts at the word `at`, and returns how many words it takes.
 static size_t read_item(const Word *at, Item *item) {
   const char *text = at->text;
   *item = (Item){.for_linker = at->for_linker};

@@ -189,7 +189,8 @@ Strings nvcc_flags(const NvccLine *line, unsigned without) {
   return flags;
 }
 
-// They would only draw a warning, which -Werror makes an error, or need a shell.
+// Adds the words that are meant for compiling. Those for linking are left out: on a compile they draw a
+// warning, which -Werror makes an error. So are words that nvcc's shell would interpret.
 static void add_compile_words(Strings *flags, Strings words) {
   EACH(word, words) {
     bool has_value = IS_ONE_OF(word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && PLACE(word)[1];

@@ -51,10 +51,11 @@ Strings nvcc_flags(const NvccLine *line, unsigned without);
 // What the line gives the host compiler, as options for nvcc, without what is for a link alone.
 Strings host_compile_flags(const NvccLine *line);
 
-// The options that shape an image. They name no program, so they may be taken from a file.
+// The options that affect the device image. None of them names a program to run, so it is safe to store them
+// in an object and to use them in a later link.
 Strings device_code_flags(const NvccLine *line, unsigned without);
-NvccLine without_device_code_flags(const NvccLine *line); // and without those that ask for files or reports
-NvccLine with_device_code_flags(const NvccLine *line, Strings flags); // any others among them are left out
+NvccLine without_device_code_flags(const NvccLine *line);             // also without --keep, -v and the like
+NvccLine with_device_code_flags(const NvccLine *line, Strings flags); // ignores any other kind of flag
 
 // The words that an -Xcompiler or -Xlinker value becomes on the host tool's command line.
 Strings forwarded_words(const char *value);

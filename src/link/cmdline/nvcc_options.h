@@ -8,7 +8,7 @@ enum {
   OTHER_PHASE = 1 << 2, // asks for a step that cudasep has no reason to touch
   FOR_COMPILE = 1 << 3, // left out of a link's commands
   FOR_LINK = 1 << 4,    // left out of a compile's command
-  INTERPRETED = 1 << 5, // names a file or a step, which cudasep says anew in each command it runs
+  INTERPRETED = 1 << 5, // cudasep acts on it, and writes its own version into each command
   NAMES_ARCH = 1 << 6,
   IMAGE_PHASE = 1 << 7, // with -dlink, asks for an image instead of an object
   FOR_HOST = 1 << 9,    // goes to the host compiler; cudasep puts it on the host link itself

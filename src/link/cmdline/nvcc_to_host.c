@@ -18,7 +18,7 @@ typedef struct {
   Strings driver;  // -Xcompiler and its kin
   Strings files;   // nvcc puts them first
   Strings ordered; // linker options and libraries
-  bool in_place;   // an option has been seen that holds for the files after it
+  bool in_place;   // after an option such as --whole-archive, archives must keep their place
 } Pieces;
 
 static void add_for_linker(Pieces *pieces, Strings words) {

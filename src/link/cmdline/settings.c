@@ -81,7 +81,7 @@ void print_version(void) {
   exit(0);
 }
 
-// A value from a file of settings may come with capitals, blanks, quotes or a carriage return.
+// A value from a .env file or a CI's settings may come with capitals, blanks, quotes or a carriage return.
 static const char *plain_spelling(const char *value) {
   const char *padding = " \t\r\n\"'";
   char *text = copy_of_text(value + strspn(value, padding));

@@ -3,8 +3,9 @@
 
 #include "base/file.h"
 
-// nvcc lists each file that has a marker for its first line, whether by #include or by #line. A marker reads:
-// # 1 "a.h" 1, with a 3 after it for a system header. With -g, one names the working folder.
+// nvcc lists each file that has a line marker for its line 1, whether that came from #include or from #line.
+// A marker reads `# 1 "a.h" 1`, followed by 3 for a system header. With -g there is one for the working
+// folder too, which ends in a slash.
 static void add_headers(Table *headers, const char *text, bool with_system) {
   for (const char *at = text; (at = strstr(at, "\n# 1 \""));) {
     const char *name = at + strlen("\n# 1 \"");

@@ -40,7 +40,8 @@ Strings mapped_command(PrefixMaps maps, Strings argv) {
 
 #define WORKING_FOLDER "/proc/self/cwd"
 
-// cicc takes the folder's name from there, and puts it where no later edit can reach.
+// cicc takes the working folder's name from PWD, and can put it where it cannot be edited afterwards, as in
+// LTO code. So it gets a name for the same folder that is equal in every checkout.
 const char *mapped_working_folder(PrefixMaps maps) {
   const char *here = real_path(".");
   return here && mapped_path(maps, here) != here ? "PWD=" WORKING_FOLDER : NULL;

@@ -17,8 +17,9 @@ static void add_file(Scan *scan, const char *name, const char *own_folder) {
   if (path && table_add(&scan->seen, real_path(path), NULL)) PUSH(scan->files, path);
 }
 
-// Conditions are not looked at, since a header too many does no harm. The system's and the toolkit's are not
-// found.
+// Adds the file to the digest, and queues the headers that it includes. #if is ignored, since a header too
+// many does no harm. Only the -I folders are searched, so the system's and the toolkit's headers are left
+// out.
 static void scan_file(Scan *scan, const char *path) {
   Bytes bytes = map_file(path);
   digest_bytes(&scan->digest, bytes);
@@ -31,8 +32,9 @@ static void scan_file(Scan *scan, const char *path) {
   }
 }
 
-// The part of an absolute path that leads to the working folder, or to a folder above it, says where the
-// checkout is.
+// Removes from an absolute path in `word` the leading folders that it has in common with the working folder,
+// since those depend on where the checkout is. In /home/me/app/build, -I/home/me/app/include becomes
+// -I/include.
 static const char *without_checkout(const char *word) {
   const char *path = strchr(word, '/'), *here = real_path(".");
   if (!path || !here) return word;
@@ -74,7 +76,8 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
     }
   EACH(header, first) add_file(&scan, header, ".");
   add_file(&scan, source, ".");
-  // The id holds a hash of the source's full path too, which a prefix map may give to several sources.
+  // nvcc hashes the source's full path into the id too, so the folder is enough to keep ids apart. With a
+  // prefix map several sources can have one path, and their contents must count.
   if (outlasts_edits && !maps.count)
     digest_text(&scan.digest, real_path(".") ? real_path(".") : "");
   else

@@ -53,8 +53,10 @@ static bool marks_system_header(Bytes marker) {
   return name_end && memchr(name_end, '3', marker.size - (size_t)(name_end - marker.data));
 }
 
-// cudafe++ keeps tokens on their lines, so a longer kernel moves the line breaks around it. This drops line
-// numbers, indentation and the breaks between statements. It keeps which tokens are a system header's.
+// Hashes preprocessed host code so that an edit inside a kernel does not change the key. cudafe++ keeps each
+// token on its source line, so a longer kernel shifts the host code after it. This ignores line numbers,
+// indentation and line breaks between statements. It does keep which tokens come from a system header, since
+// that decides on warnings.
 static void digest_without_layout(Digest *key, Bytes text) {
   unsigned char *tokens = allocate_large(text.size + 1), *end = tokens;
   bool is_system = false, was_system = false;
@@ -67,7 +69,7 @@ static void digest_without_layout(Digest *key, Bytes text) {
     while (line.size && *line.data == ' ') line = bytes_from(line, 1);
     while (line.size && line.data[line.size - 1] <= ' ') line.size--;
     if (!line.size) continue;
-    if (is_system != was_system) *end++ = 0; // in the room of the marker
+    if (is_system != was_system) *end++ = 0; // the dropped marker has left room for this byte
     was_system = is_system;
     end = mempcpy(end, line.data, line.size);
     if (*line.data == '#' || !strchr(";{}", end[-1])) *end++ = '\n';
@@ -100,8 +102,9 @@ static bool may_have_raw_string(Bytes text) {
   return false;
 }
 
-// clang writes places into the names of lambdas and into OpenMP's strings, and some of its warnings go by the
-// layout. GCC's do not, after a line marker.
+// Whether line and column numbers can affect the object or the messages. They do with debug information, and
+// always with clang, which puts them into the names of lambdas and into OpenMP's strings. A raw string may
+// hold line breaks that matter.
 static bool depends_on_places(const RealCompile *real, Bytes text) {
   return real->is_clang || real->has_debug_info || may_have_raw_string(text) ||
          bytes_contain(text, "__builtin_LINE") || bytes_contain(text, "__builtin_FILE") ||

@@ -29,7 +29,9 @@ struct Run {
   VECTOR(Task *) tasks; // one for each step
   Bytes guessed_id;     // that of the last compile, so that cicc need not wait for cudafe++
   bool guessed_wrong, is_spoilt;
-  // Where the host compiler runs early, with an empty fat binary:
+  // In an incremental compile the host compiler runs beside the device tools, with an empty fat binary, and
+  // the real one is put into its object afterwards. The *survey* preprocesses its input, to find the key for
+  // the cache.
   const char *host_object, *host_input, *packed_source, *stub;
   RealCompile real_host;
   Job *host_survey;
@@ -101,7 +103,7 @@ static void conclude_device_code(Job *job) {
   Task *task = job->context;
   if (!job->command.status && task->run->what->maps.count)
     map_line_table(task->run->what->maps, task->step->output);
-  // Ends the wait for a stub file that was never written.
+  // await_stub() waits for this file to be closed. If cicc has failed before writing it, this ends the wait.
   const char *stub = value_after(task->step->argv, "--stub_file_name");
   close(open(stub, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
 }
@@ -113,7 +115,8 @@ static bool take_from_cache(Task *task) {
   return true;
 }
 
-// A message quotes lines that the key does not cover.
+// A step that printed a warning is not cached, since the warning quotes line numbers that the key does not
+// cover.
 static void store_output(Job *job) {
   Task *task = job->context;
   if (task->has_key && !job->command.status && !*job->command.printed)
@@ -140,7 +143,7 @@ static bool prepare_host_compile(Job *job) {
   return !take_from_cache(job->context);
 }
 
-// The survey may end after the compile, so this waits for the end of all.
+// Called once all jobs have ended, because the survey that gives the key may end after the compile.
 static void store_host_object(Task *task) {
   if (!task->job.command.printed) return; // it did not run
   if (!task->has_key) find_host_key(task);
@@ -159,7 +162,8 @@ static void await_stub(void *argument) {
     }
 }
 
-// Where the cache cannot have the object, the host compiler need not wait for its key.
+// If the cache has never seen host code with this outline, it cannot have the object. The host compiler then
+// starts at once, and does not wait for the survey.
 static bool prepare_survey(Job *job) {
   Run *run = job->context;
   run->stub_seen = copy_of_file(run->stub);
@@ -232,7 +236,8 @@ static Task *writer_of_stub(const Run *run) {
                   same(base_name(value_after(task->step->argv, "--stub_file_name")), base_name(name)));
 }
 
-// The host compiler then needs only the stub file. Adds the jobs that lead up to it.
+// Lets the host compiler start as soon as cicc has written the stub file, which it does halfway through its
+// work. Adds three jobs: one packs an empty fat binary, one waits for the stub file, and one is the survey.
 static void start_host_early(Run *run, Task *writer, Jobs *jobs) {
   Task *host = task_of_kind(run, HOST_COMPILE), *pack = task_of_kind(run, PACK);
   run->host_object = temporary(run, "host.o");
@@ -246,7 +251,8 @@ static void start_host_early(Run *run, Task *writer, Jobs *jobs) {
     PUSH(empty->command.argv, word);
     *PLACE(word) = format(EMBED_OPTION "%s", run->packed_source);
   }
-  // It follows the writer in the list and waits for no less, so it never takes the writer's slot.
+  // The waiting job comes after cicc in the list, and depends on all that cicc does. So it cannot start
+  // first, take the only job slot, and wait for ever.
   Job *wait = extra_job(run, (Strings){0});
   wait->command = (Command){.function = await_stub, .argument = run};
   PUSH_ALL(wait->after, writer->job.after);
@@ -273,7 +279,8 @@ static const char *without_data(const char *packed_source) {
   return join(rest, "\n");
 }
 
-// False if the host compiler would have read something else at the end than it did read.
+// Puts the real fat binary into the host object. Returns false if the early compile cannot be trusted,
+// because its inputs differ from the final ones in more than the fat binary's bytes.
 static bool embed_fatbin(const Run *run) {
   const CompileStep *pack = step_of_kind(run->steps, PACK);
   const ElfFile *host = read_elf(run->what->object, map_file(run->host_object));

@@ -10,7 +10,7 @@ typedef struct {
   const char *source, *object;
   const char *identity; // the same in every build of this object
   const char *toolkit_version;
-  bool is_incremental; // otherwise the steps run in turn, and only for the prefix maps' sake
+  bool is_incremental; // if false, the steps run one by one, only to apply the prefix maps
   PrefixMaps maps;
 } Compilation;
 

@@ -6,7 +6,8 @@
 
 #define MARKER "--cudasep-line"
 
-// A script over nvcc then runs nothing either.
+// Runs the driver with -###, which prints its commands and runs none. If the driver is a script over nvcc,
+// NVCC_APPEND_FLAGS makes that a dry run too.
 static const char *dry_run(Strings driver, Strings arguments, const char *temporary_folder) {
   Command question = {0};
   add_all(&question.argv, driver);

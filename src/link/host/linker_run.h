@@ -9,7 +9,9 @@ typedef struct {
   const HostLine *line;
   Toolkit *toolkit;
   const NvccLine *nvcc_line; // where nvcc is to run the host compiler, and add its libraries; else NULL
-  bool uses_response_file;   // as the user did, since the driver then writes its own
+  // The user passed an @file. So does cudasep, because only then does the driver pass one to the linker,
+  // which a very long line needs.
+  bool uses_response_file;
 } Linker;
 
 Command linker_command(Linker linker, Strings arguments, const char *staged);

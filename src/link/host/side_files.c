@@ -4,7 +4,7 @@
 #include "base/scratch.h"
 #include "format/file_kind.h"
 
-// With no soname, gold and lld name the first version after the output.
+// With a version script and no soname, gold, lld and mold name the base version after the output file.
 bool depends_on_output_name(const HostLine *line) {
   if (find_item(line, "version-script") && !find_item(line, "soname") &&
       MATCHES_ONE_OF(linker_name(line), "*gold*", "*lld*", "*mold*"))
@@ -35,7 +35,9 @@ static const char *as_prerequisite(const char *path) {
   return replace_all(replace_all(replace_all(path, "$", "$$"), "#", "\\#"), " ", "\\ ");
 }
 
-// What this program made from nothing depends on it, in a dependency file, and in a map keeps its base name.
+// Replaces each temporary file's path by that of the input which it stood for. Some stand for no input, such
+// as the new device link. In a dependency file those become cudasep's own program, and in a map they keep
+// their base names.
 static Bytes with_lasting_names(const char *text, const Table *copies, bool for_make) {
   Table by_key = {0};
   EACH(copy, copies->entries) table_add(&by_key, key_of(copy->key), copy);
@@ -74,7 +76,7 @@ void correct_dependency_file(const HostLine *line, const LineEdits *edits, const
   if (!option || !is_file(option->value)) return;
   const char *text = text_of(with_lasting_names(file_text(option->value), copies, true)),
              *colon = strstr(text, ": ");
-  // An input that was taken off the line has had its say too.
+  // An input that cudasep took off the line has still shaped the output, so it is added as a prerequisite.
   Strings more = {0}, targets = {0};
   EACH(operand, inputs->operands) {
     const char *path = as_prerequisite(operand->file->path);

@@ -65,7 +65,8 @@ static LinkOutcome link_by_nvcc(const DeviceLink *link, const Recipe *recipe, St
   return outcome;
 }
 
-// As nvcc would list them: the files of its line, temporary objects by their base names.
+// The list of inputs that nvcc gives fatbinary as --ident, and that ends up in an image with debug
+// information. Temporary objects go by their base names.
 static const char *ident_of(const DeviceLink *link, const Plan *plan) {
   Strings names = link->host_line ? files_of_kind(link->nvcc_line, ARGUMENT_FILE) : (Strings){0},
           pieces = {0};
@@ -76,7 +77,8 @@ static const char *ident_of(const DeviceLink *link, const Plan *plan) {
   return strlen(ident) < 100000 ? ident : ""; // one argument can be no longer
 }
 
-// A part's image must not depend on where its inputs lie, or on what else is on the line.
+// A part is cached by its contents, so its image must not record the inputs' paths or the line's -L and -l
+// options.
 static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image,
                                 const Digest *cache_key) {
   ImageLink result = {.linked.image = image};
@@ -157,8 +159,9 @@ const char *obstacle_to_parts(const DeviceLink *link) {
   return NULL;
 }
 
-// fatbinary compresses a large image unasked, and would not its parts, so the file would grow manyfold. A
-// part is quick to unpack, and only when it is used. The user's -no-compress overrules this option.
+// fatbinary compresses an image only above some size, so the same code in parts would make a much larger
+// file. Parts are therefore always compressed. That costs little, since each is unpacked only when it is
+// used. The user's -no-compress overrules this option.
 static const Recipe *with_compression(const Recipe *whole) {
   Recipe *recipe = NEW(Recipe);
   *recipe = *whole;
@@ -168,7 +171,7 @@ static const Recipe *with_compression(const Recipe *whole) {
   return recipe;
 }
 
-// With none on the line, those that every module can be linked for.
+// The architectures that the line names, or else those that every module can be linked for.
 Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
   Archs targets = {0};
   Arch arch;

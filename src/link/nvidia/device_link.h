@@ -10,11 +10,11 @@ typedef struct {
   const NvccLine *nvcc_line; // its flags go into the device link
   const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
   const char *stem;          // the object's name without folder and suffix
-  bool is_a_step;            // of a whole link, so that its object is an intermediate file
-  bool offers_variables;     // to libraries that import its code
+  bool is_a_step;            // it is one step of a whole link, so its object is an intermediate file
+  bool offers_variables;     // libraries that import its code may ask for its variables' addresses
   bool repeats_nvcc;         // its image is to be compared with one of nvcc's, so cudasep adds no option
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
-  const char *stub_source; // C for the object around the image, where no module is to call in
+  const char *stub_source; // C source to use in place of the usual stub; else NULL
   const char *protection;  // the flag that gives that object the branch protection of the others; or NULL
 } DeviceLink;
 

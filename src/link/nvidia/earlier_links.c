@@ -25,7 +25,8 @@ static Codes cubins_in(const Object *link) {
   return cubins;
 }
 
-// nvlink leaves these sections when it joins machine code, and not when it compiles everything anew.
+// Whether the cubin was linked with -dlto. nvlink writes these two sections when it joins machine code, and
+// not when it compiles everything anew.
 static bool was_optimized_at_link(const ElfFile *cubin, Modules modules) {
   return !section_named(cubin, ".nv.rel.action") && !section_named(cubin, ".nv.prototype") &&
          ANY(module, modules, has_form(module->codes, CODE_LTO));
@@ -42,7 +43,8 @@ static Strings options_of_tool(const ElfFile *cubin, const char *tool) {
   return (Strings){0};
 }
 
-// Those that nvcc adds by itself are left out, and so are any that name a file.
+// Recovers the user's -Xnvlink options from the cubin's note. Only known ones are taken: others were added by
+// nvcc, or name files.
 static void add_nvlink_flags(Strings *flags, const ElfFile *cubin) {
   EACH(word, options_of_tool(cubin, "nvlink")) {
     if (MATCHES_ONE_OF(word, "-suppress-*", "-w", "-Werror", "-extrawarn", "-disable-infos", "-*-host-info",
@@ -103,7 +105,8 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   bool was_explaining = explaining;
   explain("%s has no record of its modules, so they are linked once more to compare", link->name);
   explaining = false;
-  // Whether nvlink saw host objects is not recorded. CMake shows it some, so that is tried first.
+  // nvlink keeps unused kernels if it is shown an object that nvcc did not compile, and the image does not
+  // say whether it was. So both ways are tried, first the one that CMake's links take.
   Plan whole = keeping_all(&again);
   bool is_stale = links_to_other_code(&whole, &request, link) && links_to_other_code(&again, &request, link);
   explaining = was_explaining;

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// One architecture's way from objects to an entry of the fat binary.
+// A lane is the work for one architecture of one image: nvlink makes a cubin, and fatbinary packs it.
 typedef struct {
   const NvlinkStep *step;
   const char *listing, *cubin, *fatbin;
@@ -76,13 +76,15 @@ static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
   PUSH(work->jobs, job);
 }
 
-// With -G nvlink writes these names into the image. They are those of nvcc --keep, which hold no process id.
+// With -G, nvlink writes the names of its output files into the image. These are the names that nvcc --keep
+// uses, which hold no process id and so are the same in every build.
 static const char *intermediate_file(const FastLink *link, const char *in_recipe) {
   const char *stem = strstr(in_recipe, OUTPUT_STEM);
   return scratch_alias(format("%s%s", link->stem, stem ? stem + strlen(OUTPUT_STEM) : ".cubin"));
 }
 
-// Entries that are packed one by one can simply be joined, unless fatbinary is to make one entry of them all.
+// Each architecture can be packed by its own fatbinary, in parallel, and the entries joined afterwards. Not
+// so with -concat, which compresses them all as one.
 static bool packs_lanes_apart(const Recipe *recipe) {
   return links_machine_code(recipe) &&
          !ANY(word, recipe->fatbinary, MATCHES_ONE_OF(word, "-concat*", "--concat*"));
@@ -106,7 +108,8 @@ static Work work_for(const FastLink *link, ImageLink *image) {
   return work;
 }
 
-// The modules that any architecture holds. False for a listing of an unknown form.
+// Reads the lists of modules that the nvlinks wrote for the stub, and gives their union. Returns false if one
+// has an unknown form.
 static bool read_listings(Lanes lanes, Strings *ids) {
   Strings all = {0};
   EACH(lane, lanes) {
@@ -151,7 +154,8 @@ static void check_size(const FastLink *link, const Work *work, bool failed) {
   check_image_size(sizes, link->allows_large_image);
 }
 
-// As if the jobs had run one by one: up to the first that failed, which is returned.
+// Collects the messages as nvcc would print them: in order, up to the first job that failed. Returns that
+// job's command, or NULL.
 static const Command *gather_messages(Work *work) {
   const Command *failed = NULL;
   Strings texts = {0};
@@ -190,7 +194,8 @@ static Job *stub_job(const FastLink *link, const char *object) {
                            ? link->stub_source
                            : private_stub_source(link->plan, linked_images(link), link->offers_variables);
   job->command.argv = runtime_compile_command(link->recipe, link->protection, source, object);
-  // Any other stub reads more than its own text and the compiler's headers.
+  // Only the plain stub can be cached. The others include files of device code, which the key would not
+  // cover.
   if (link->stub_source || link->plan->copied.entries.count) return job;
   PUSH(job->command.argv, "-ffreestanding");
   RealCompile real = link->caches_stub ? ask_real_compiler(job->command) : (RealCompile){0};
@@ -259,7 +264,9 @@ LinkOutcome fast_link(const FastLink *link) {
   if (outcome.failed) return outcome;
   if (stub->command.status)
     return is_beyond_nvcc(link->plan) ? (LinkOutcome){NULL, &stub->command, stub->command.printed} : unknown;
-  bool as_expected = true; // only nvlink knows whether the device runtime is needed
+  // The stub was compiled beside nvlink, for the planned modules. If nvlink has added the device runtime's,
+  // it is compiled again.
+  bool as_expected = true;
   EACH(work, works) {
     LinkedImage *linked = &work->image->linked;
     const char *expected = listing_of(linked->ids);

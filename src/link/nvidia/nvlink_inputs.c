@@ -6,8 +6,9 @@
 
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
 
-// nvlink drops the kernels and variables that no module's list of host references names, but only if every
-// object that it is given has such a list.
+// A *slice* is a temporary object that holds just one module, for nvlink. nvlink drops the kernels and
+// variables that no module's list of host references names, but only if every input has such a list. So
+// cudasep steers that by writing slices with the lists, with longer lists, or with none.
 typedef struct {
   const Image *image;
   bool drops_unnamed;
@@ -15,7 +16,9 @@ typedef struct {
   Table fatbins;    // see with_distinct_constants()
 } Slicing;
 
-// To keep all of an image's modules and still drop the kernels of its copies, each symbol is named.
+// An image may have to keep everything in its own modules, and yet drop the unused kernels of its copies.
+// nvlink has no option for that, so dropping stays on, and every symbol of the modules is added to their
+// lists.
 static Slicing slicing_for(const Image *image) {
   Slicing slicing = {
       .image = image,
@@ -135,7 +138,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     PUSH(inputs.files, write_slice(&slicing, copy, SLICE_OF_COPY));
     table_add(&inputs.titles, LAST(inputs.files), copy->object->name);
   }
-  // An empty object stands for the host objects. nvlink also wants an input where there is nothing to link.
+  // An object with no lists of host references makes nvlink keep everything. It also serves as an input where
+  // there is nothing to link.
   uint16_t machine = plan->request.inputs->machine;
   if (!slicing.drops_unnamed || !inputs.files.count)
     PUSH(inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));

@@ -56,8 +56,9 @@ const char *without_scratch_names(const char *word) {
                 without_scratch_names(rest + strspn(rest, "/0123456789")));
 }
 
-// The names of the output and of the driver's temporary files do not get into the object. GCC moves -I
-// options into such a file.
+// Adds a tool's arguments to the key, except for the names of its output and of the driver's temporary files,
+// which change with each run and do not get into the object. That includes @files: GCC moves -I options into
+// one.
 static void digest_tool_command(Digest *key, Strings argv, const char *temporary) {
   EACH(word, argv) {
     if (IS_ONE_OF(word, "-o", "-dumpdir", "-dumpbase", "-record-command-line") && PLACE(word)[1])
@@ -106,7 +107,9 @@ static RealCompile read_answer(const char *answer, Strings search_path) {
   return real;
 }
 
-// With -c at the end, a wrapper's log tells these questions from compiles.
+// The same compile command, with `flags` in a response file. A wrapper does not look into that, so it takes
+// the command for a compile, and adds the flags that it adds to one. The -c goes last, so that these
+// questions can be told from real compiles in a wrapper's log.
 static Strings with_hidden_flags(Strings argv, const char *output, Strings flags) {
   Strings result = without_last(with_value(argv, "-o", output), "-c");
   ADD(&result, response_file(flags), "-c");

@@ -20,8 +20,10 @@ typedef struct {
 
 typedef VECTOR(LinkedImage) LinkedImages;
 
-bool is_beyond_nvcc(const Plan *plan); // its link.stub knows one image, whose modules all call in
-const char *listing_of(Strings ids);   // as nvlink writes it
+// Whether the link needs a stub of cudasep's own. nvcc's link.stub can only register one image, all of whose
+// modules call their registrars.
+bool is_beyond_nvcc(const Plan *plan);
+const char *listing_of(Strings ids); // as nvlink writes it
 
 const char *private_stub_source(const Plan *plan, LinkedImages images, bool offers_variables);
 

@@ -23,7 +23,8 @@ static Units units_of(Objects objects) {
   return all;
 }
 
-// A program's definitions always win, so it needs the rule only where it may have a sibling.
+// The loader always prefers a program's definitions, so a program has nothing to bind. It needs the rule only
+// for uploads to follow, where a library or a plugin may hold one of its modules too.
 static bool needs_the_rule(const Plan *plan, const BindingQuestion *question) {
   if (plan->request.settings->bind != BIND_AUTO) return false;
   if (joins(plan->request.settings)) return *plan->request.settings->group && !plan->request.is_program;
@@ -40,8 +41,8 @@ struct PendingBindings {
   Objects objects;
   Units units;
   BindingRequest request;
-  bool applies_rule;              // otherwise only the initializers are looked at
-  Background *reading, *deciding; // NULL if the result was plain at once
+  bool applies_rule;              // if false, the only question is whether an initializer uses the device
+  Background *reading, *deciding; // NULL if no host code needs to be read
   CallGraph *graph;
   Bindings result;
 };
@@ -72,8 +73,8 @@ PendingBindings *start_bindings(const Plan *plan, BindingQuestion question) {
   VECTOR(DataChoice) choices = {0};
   VECTOR(bool) stays_unedited = {0};
   EACH(input, plan->selection.objects) {
-    // A host link reads code for link-time optimization in its output, which shows more than the object's
-    // symbols.
+    // An object for link-time optimization shows only its symbols. A host link skips it here, and reads its
+    // real code from the linked file.
     bool is_read_later = input->object->opaque && plan->request.sees_host_link;
     if (is_read_later) pending->request.watching.unread_calls |= unwatched_calls(input->object);
     if (is_read_later || !is_analysed(input->object)) continue;

@@ -1,12 +1,12 @@
-// Puts the binding rule's question for one link: which objects, which runtime, and what the user has asked
-// for, by cudasep's options or by the linker's own.
+// Applies the binding rule (policy/rule.h) to a link. It gathers the rule's inputs from the plan, from
+// cudasep's options and from the linker's own.
 #pragma once
 #include "link/plan/plan.h"
 #include "policy/rule.h"
 
 typedef struct {
   Table object_data; // path -> DataChoice
-  bool exports_all;  // a program does, to its plugins
+  bool exports_all;  // -rdynamic: a program's plugins can see its symbols
   BindingRequest request;
 } BindingQuestion;
 

@@ -15,7 +15,7 @@ typedef struct {
   DeviceSymbols *symbols; // of each
   size_t read;            // how many have been
   Table providers;        // name -> Candidate
-  bool met_unreadable;    // one that is on the line
+  bool met_unreadable;    // a candidate with an object of its own has code that cannot be read
 } Search;
 
 static void add_symbols(Needs *needs, DeviceSymbols symbols) {
@@ -29,7 +29,8 @@ static void add_symbols(Needs *needs, DeviceSymbols symbols) {
 static const Candidate *provider_of(Search *search, const char *name) {
   for (; !table_has(&search->providers, name) && search->read < search->candidates.count; search->read++) {
     const Candidate *candidate = &search->candidates.items[search->read];
-    // Archives such as static cuFFT's have names like the toolkit's own, but a library is not read for those.
+    // Archives such as static cuFFT's do define names that look like the toolkit's own. Shared libraries come
+    // last among the candidates, and are not worth unpacking for such a name.
     if (!candidate->input && is_supplied_by_toolkit(name)) break;
     DeviceSymbols *symbols = &search->symbols[search->read];
     search->met_unreadable |= !read_module_symbols(candidate->module, symbols) && candidate->input;

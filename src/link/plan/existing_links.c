@@ -85,7 +85,8 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
              : NULL;
 }
 
-// The object that the record names is better than a library's copy, since its host code comes along.
+// The module's object is not on this line, but the old device link recorded where it was. That file becomes a
+// candidate. It is better than a shared library's copy, since it brings the host code too.
 static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded) {
   const InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};

@@ -10,7 +10,7 @@
 typedef struct {
   const Module *module;
   const InputObject *input; // NULL for a module whose host code this link cannot have
-  bool off_line;            // ld would not find it by itself
+  bool off_line;            // it is in no file that ld will read, so the link must add it
 } Candidate;
 
 typedef VECTOR(const Candidate) Candidates;
@@ -25,13 +25,14 @@ typedef struct {
   InputObjects stale_links;        // device links of nvcc's, whose images are not what their modules give now
   Strings required_ids;            // modules that an earlier try showed ld to take
   bool takes_all;          // every relocatable member of the archives, as nvcc; otherwise only what is needed
-  bool takes_fallbacks;    // all of them, where the device code cannot be read to see which are needed
+  bool takes_fallbacks;    // take them all, since unreadable code hides which are needed
   bool sees_host_link;     // false for a bare -dlink
   bool can_bind_variables; // the output is loaded as a file, and has no static runtime
   bool lacks_a_library;    // one that a library needs was not found
   bool is_program;
-  bool is_last_link; // nothing will link against its output, so it serves the libraries that wait for a
-                     // device link
+  // Nothing will link against the output, so it must hold the image for any libraries that wait for a device
+  // link.
+  bool is_last_link;
 } PlanRequest;
 
 typedef struct {
@@ -42,9 +43,12 @@ typedef struct {
   Table hosts;          // id -> InputObject: the modules whose objects it takes
   Table covered;        // id -> InputObject: the modules whose registrars it takes
   Table remote_modules; // id -> Module: those in shared libraries that can call in to this link
-  Table perhaps_remote; // id -> NULL: for a bare -dlink, those that its host link may leave to a library
-  Table archived_only;  // id -> NULL: the same, where nothing else in the host link can name their symbols
-  Table taken_over;     // id -> the name by which the module's library calls in to this link
+  // These two are sets of ids, for a bare -dlink. Its host link may leave these modules to a shared library,
+  // so their registrars must stay visible: the first are in a waiting library too, and the second come from
+  // archives on a line with no other code.
+  Table perhaps_remote;
+  Table archived_only; // see above
+  Table taken_over;    // id -> the name by which the module's library calls in to this link
 
   // Of a joined link: the libraries that it will join.
   JoinedFiles joined;
@@ -53,7 +57,7 @@ typedef struct {
   // What the later stages must do.
   Modules modules;             // device-link these; none when no new device link is needed
   Images images;               // the same modules, by image
-  Modules idle;                // those in none: they have nothing to register
+  Modules idle;                // modules in no image, since they have nothing to register
   bool in_parts;               // the images go through the cache
   InputObjects leading;        // put these at the head of the line: device links, and objects not on it
   InputObjects set_aside;      // take these device-link objects off the line
@@ -68,12 +72,12 @@ typedef struct {
   Table wanted;            // ids that the new device link will hold
   Candidates elsewhere;    // modules that a device link which was set aside had taken from off the line
   Codes former_codes;      // the architectures of such device links
-  Strings orphans;         // why they were set aside, where that is a module with no object
+  Strings orphans;         // messages about their modules that have no object in this link
   bool has_unused_members; // takes_all has added modules
   bool withheld;           // takes_fallbacks would have added modules
 } Plan;
 
-bool want_module(Plan *plan, const char *id); // says whether that is news
+bool want_module(Plan *plan, const char *id); // returns false if it was wanted already
 bool is_leading(const Plan *plan, const InputObject *input);
 bool is_set_aside(const Plan *plan, const InputObject *input);
 void add_leading_object(Plan *plan, const InputObject *input);

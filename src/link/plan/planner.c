@@ -19,7 +19,9 @@ static void note_host(Plan *plan, const InputObject *input, const Module *module
          first->name, input->object->name, module->id);
 }
 
-// The new device link stands first on the line: it refers to each module and defines its registrar.
+// Works out what ld would take if the new device link stood first on the line. That object does not exist
+// yet, so its symbols are given as seeds: for each module, a reference to the wrapper and a definition of the
+// registrar.
 static void select_objects(Plan *plan) {
   Seeds seeds = {0};
   EACH(id, plan->wanted.entries) {
@@ -68,7 +70,8 @@ static Candidates all_candidates(const Plan *plan) {
   return open;
 }
 
-// The same module in a library, where the host code is that shows which of its variables are const.
+// Prefers a shared library's copy of the module, because the host code there shows which of its variables are
+// const.
 static const Module *with_host_code(const Plan *plan, const Module *module) {
   EACH(library, plan->request.libraries) {
     const Module *same_module =
@@ -142,7 +145,8 @@ static Candidates needed_candidates(Plan *plan) {
   add_library_candidates(plan, &with_libraries);
   if (find_needed_candidates(plan, plan->modules, with_libraries, &needed)) return needed;
 
-  // With code that cannot be read, any member may be needed. nvlink leaves out what is not.
+  // Some code is for -dlto alone, so its needs are unknown. Every candidate on the line is taken, and nvlink
+  // drops what is unused. Only if there is none are those off the line tried.
   if (!plan->request.takes_fallbacks) {
     plan->withheld |= candidates.count > without_fallbacks;
     candidates.count = without_fallbacks;
@@ -153,7 +157,8 @@ static Candidates needed_candidates(Plan *plan) {
   return needed.count ? needed : candidates;
 }
 
-// Says whether ld's choice may have changed.
+// One round of the fixed point: selects objects as ld would, and then wants the modules that those call for.
+// Returns true if that may change ld's selection, so that another round is needed.
 static bool plan_round(Plan *plan) {
   select_objects(plan);
   size_t wanted_before = plan->wanted.entries.count;
@@ -170,7 +175,9 @@ static bool plan_round(Plan *plan) {
   return needed.count;
 }
 
-// gold and mold would take a library's wrapper for the module's, and leave the archive's member out.
+// If a shared library on the line exports the same module as an archive's member, gold and mold resolve the
+// wrapper to the library, and leave the member out. Such members are put at the head of the line. Returns
+// whether there was a new one.
 static bool adopt_shadowed_members(Plan *plan) {
   size_t before = plan->leading.count;
   EACH(library, plan->selection.libraries)
@@ -196,8 +203,9 @@ static bool may_need(const Plan *plan, Modules users, Modules others) {
   return !find_needed_candidates(plan, users, candidates, &needed) || needed.count;
 }
 
-// The modules of a library that waits for a device link call in once, to the first plugin that is opened. In
-// an image of their own, they do not keep a second plugin's from registering.
+// Whether a plugin can give the modules of a waiting library an image apart from its own. Those modules
+// register only once, with the first plugin that is opened. In a second plugin, an image that waits for them
+// would never be complete, and that plugin's own kernels would not register either.
 static bool can_stand_apart(const Plan *plan) {
   Modules remote = FILTER(Modules, module, plan->modules, is_remote(plan, module->id));
   Modules own = FILTER(Modules, module, plan->modules, !is_remote(plan, module->id));

@@ -11,7 +11,7 @@ Plan make_plan(PlanRequest request);
 void note_waiting_libraries(Plan *plan); // after each selection
 void note_takeovers(Plan *plan);         // once, before anything is wanted
 
-// For a bare -dlink whose line has code in archives alone.
+// Fills in `archived_only`.
 void note_unused_archives(Plan *plan);
 
 // For a device-link object on a program's line: libraries that nvcc linked, and that it takes over by itself.
@@ -26,7 +26,8 @@ bool drop_unfit_links(Plan *plan);
 // what those do in turn. Earlier candidates win. False if some of the code cannot be read.
 bool find_needed_candidates(const Plan *plan, Modules modules, Candidates candidates, Candidates *needed);
 
-// Notes in the plan whether a copy has state. Fails for one that could not be made right.
+// For the device code that the link copies from shared libraries: notes whether it uses variables, and fails
+// if a copy could not give the right results.
 void judge_copies(Plan *plan);
 
 void leave_out_dropped_libraries(Plan *plan); // from `joined`

@@ -32,8 +32,9 @@ void note_waiting_libraries(Plan *plan) {
     }
 }
 
-// A program's registrars come before a library's. If it has all of them, it takes that library's modules
-// over.
+// The loader prefers a program's registrars to a library's. So if the program's device link has all of a
+// library's modules, and the library looks its registrars up dynamically, those modules will register with
+// the program's image.
 void note_libraries_covered_by(Plan *plan, const InputObject *link) {
   EACH(input, plan->request.libraries) {
     const Object *library = input->object;
@@ -77,7 +78,9 @@ static Table modules_that_host_code_pulls(const Plan *plan) {
   return ids;
 }
 
-// Such a device link may be for a library that holds nothing else, and serves the libraries of its objects.
+// A bare -dlink whose modules all come from archives may be meant for a library that holds nothing but the
+// image, while the modules' host code goes into other libraries. Its registrars must then stay visible to
+// those.
 void note_unused_archives(Plan *plan) {
   if (plan->request.sees_host_link) return;
   EACH(input, plan->selection.objects)
@@ -99,7 +102,9 @@ static Table takeover_hooks(const Object *library) {
   return hooks;
 }
 
-// A library takes a copy of its own where it can. A program is the only one, so it takes over.
+// Whether this link takes over the library with these hooks. It must have been offered all of the library's
+// modules, and its host code must not pull their objects in. If the output is a library and has those objects
+// to hand, it stays private and uses its own copies instead.
 static bool can_take_over(const Plan *plan, const Table *offered, const Table *hooks) {
   EACH(hook, hooks->entries) {
     const Offered *how = table_get(offered, hook->key);

@@ -269,12 +269,14 @@ static void add_script(Reader *reader, Operand operand, const char *path, unsign
 }
 
 // Every command of a script has a bracket or a semicolon.
+// ld takes any text file for a script, but an empty or stray one deserves a clearer message.
 static bool looks_like_script(Bytes bytes) {
   return file_kind(bytes) == KIND_TEXT &&
          (strpbrk(text_of(bytes), "({;*") || strstr(text_of(bytes), "INCLUDE"));
 }
 
-// Says whether that was all there is to do with the file.
+// Looks for signs of device code in an object or archive, without keeping it open. Returns false for any
+// other kind of file, which the caller must open.
 static bool glance_at(Reader *reader, const char *path) {
   if (table_has(&reader->glanced, path)) return true;
   Bytes bytes = borrow_file(path);
@@ -311,7 +313,7 @@ static void add_file(Reader *reader, Operand operand, const char *path, unsigned
 static void add_operand(Reader *reader, const Item *item) {
   if (is_file(item->value)) {
     add_file(reader, reader->state.operand, item->value, 0);
-  } else if (!item->for_linker) { // for the linker it may be the value of an option not known here
+  } else if (!item->for_linker) { // after -Wl, the word may be the value of an unknown option
     report(reader, format("%s: %s; check the name, or build it first", item->value,
                           is_special(item->value) ? "is not a regular file" : "No such file or directory"));
   }

@@ -16,8 +16,8 @@ static void open_library(void *context) {
   opening->file = open_input(opening->inputs, opening->path);
 }
 
-// The link does not depend on such a file, so one that is damaged, or half written by another job, is no
-// error.
+// Returns NULL for a file that is damaged, or that a parallel job is still writing. The host link would not
+// fail on an indirect dependency either.
 static const InputObject *try_library(const Inputs *inputs, const char *path) {
   Opening opening = {inputs, path, NULL};
   const InputFile *file = failure_of(open_library, &opening) ? NULL : opening.file;
@@ -59,7 +59,8 @@ Libraries libraries_with_dependencies(const Inputs *inputs, const HostLine *line
   EACH(operand, inputs->operands) add_once(&libraries, &seen, shared_library_in(operand->file));
   for (size_t i = 0; i < libraries.count; i++) {
     Strings needed = read_dynamic(libraries.items[i]->object->elf).needed;
-    // A hub needs this very library, and others that the build may not have brought up to date yet.
+    // A library that needs the output itself is the hub of its group. Its other dependencies may not have
+    // been rebuilt yet, so they are not read.
     if (contains(needed, own_name)) continue;
     EACH(name, needed) {
       if (is_the_systems(name) || table_has(&seen, name)) continue;

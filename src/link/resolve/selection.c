@@ -5,9 +5,9 @@
 typedef struct {
   const char *name;
   bool referred;  // by an object or a library, and not weakly
-  bool wanted;    // that, or by -u
-  bool hidden;    // then no shared library can supply it
-  bool in_object; // defined by one
+  bool wanted;    // referred to, or named by -u
+  bool hidden;    // some reference is hidden, so no shared library can supply it
+  bool in_object; // an object defines it
   bool strong;    // and not weakly
   bool common;    // only tentatively defined
   bool in_library, strong_in_library;
@@ -16,11 +16,11 @@ typedef struct {
 typedef struct {
   const Inputs *inputs;
   InputObjects excluded;
-  bool resolving; // false where no archive makes the symbols matter
-  Table symbols;  // name -> Resolution
-  Strings needs;  // the symbols that have been missed so far; ld searches again only when there are more
-  Table searches; // path -> ArchiveSearch
-  size_t *needs_before; // by group: that count when its latest pass began
+  bool resolving;       // false if the line has no archive, so that symbols need not be tracked
+  Table symbols;        // name -> Resolution
+  Strings needs;        // every symbol that was undefined at some time, in order
+  Table searches;       // path -> ArchiveSearch
+  size_t *needs_before; // by group: the length of `needs` when its latest pass began
   Selection result;
 } Selector;
 
@@ -102,8 +102,8 @@ static void take_object(Selector *selector, const InputObject *input, size_t ope
   mark_taken(&selector->result, input, operand);
   PUSH(selector->result.objects, input);
   if (!selector->resolving) return;
-  // Of a device link only the modules count: the references by which cudasep sets visibility are made anew
-  // for each link.
+  // A device-link object has undefined hidden symbols whose only purpose is to set visibility, and a host
+  // link redoes those. They must not pull members in, except for the references to modules' wrappers.
   bool is_link = input->object->only_a_device_link;
   EACH(symbol, input->object->symbols) {
     bool sets_visibility = is_link && !symbol->defined && symbol->visibility != STV_DEFAULT;
@@ -118,7 +118,7 @@ static bool is_exported(const Symbol *symbol) {
   return symbol->defined && symbol->bind != STB_LOCAL && !symbol->other_version;
 }
 
-// Only a real definition of data can complete a tentative one.
+// ld takes a member for a common symbol only if the member has a strong definition of data.
 static bool is_real_data(const Symbol *symbol) {
   return (symbol->section || symbol->type == STT_OBJECT) && symbol->defined && !symbol->common &&
          symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
@@ -164,8 +164,9 @@ static bool completes_tentative(const Selector *selector, const InputFile *file,
   return false;
 }
 
-// ld goes through an archive's index again and again until nothing is taken. After the first time, only the
-// entries of symbols that have been missed since can matter, and they are tried in the order of those rounds.
+// ld scans an archive's index repeatedly, until a pass takes nothing. That is quadratic for a large archive.
+// After the first pass, only the entries of newly undefined symbols can matter, so this visits just those, in
+// the order in which ld's passes would reach them. The order decides which of two definitions is taken.
 typedef struct {
   size_t needs_seen;
   Table first_entry;  // symbol -> IndexEntry; made when a second round needs it
@@ -218,7 +219,8 @@ static void search_archive(Selector *selector, const InputFile *file, size_t ope
     search->needs_seen = selector->needs.count;
     EACH(entry, archive->index) try_entry(selector, file, entry, operand);
   }
-  // A step is a round times the index's size, plus a place in the index.
+  // A step stands for the moment at which ld would reach an entry: the number of the pass times the size of
+  // the index, plus the entry's position.
   Heap steps = {0};
   for (uint64_t next_step = 0;;) {
     for (; search->needs_seen < selector->needs.count; search->needs_seen++) {
@@ -250,7 +252,8 @@ static void visit(Selector *selector, size_t index) {
   }
 }
 
-// Visits a run of inputs. Of the groups, the first `group_count` can lie inside it.
+// Visits the operands of `run` in order. At the end of each group inside it, the group is visited again for
+// as long as that leaves new symbols undefined. Only the first `group_count` groups can lie inside the run.
 static void visit_run(Selector *selector, Group run, size_t group_count) {
   const Group *groups = selector->inputs->groups.items;
   for (size_t i = run.first; i < run.end; i++) {

@@ -22,7 +22,8 @@ ElfDraft *new_object_for(const Plan *plan) {
 void edit_registration(Drafts *drafts, const InputObject *input, const Plan *plan, Strings *exports) {
   const Object *object = input->object;
   const Settings *settings = plan->request.settings;
-  // A module's own symbols are hidden by its device link's reference to them.
+  // A module's object needs an edit only for a prefix. Its device link refers to its symbols as hidden, and
+  // the linker gives a symbol the strictest visibility of any mention.
   if (!object->registered.count && !(object->modules.count && *settings->prefix)) return;
   EACH(symbol, object->symbols) {
     const char *id =
@@ -32,7 +33,8 @@ void edit_registration(Drafts *drafts, const InputObject *input, const Plan *pla
     bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id),
          shared = remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
-    // This serves the module whether it is in this file or in a library.
+    // A bare -dlink cannot know whether the module will be in the same file or in another library. A
+    // protected registrar serves both: it is exported, and yet cannot be preempted.
     if (!shared && (table_has(&plan->perhaps_remote, id) || table_has(&plan->archived_only, id)))
       visibility = symbol->defined ? STV_PROTECTED : STV_DEFAULT;
     // Code that was compiled for a hidden wrapper cannot have it preempted.
@@ -45,8 +47,10 @@ void edit_registration(Drafts *drafts, const InputObject *input, const Plan *pla
   }
 }
 
-// A bare -dlink had to do without the host link's objects and options, so what it decided is taken back: its
-// records, its constructors, and an earlier release's references that bind symbols.
+// A bare -dlink decided what to bind without seeing the host link's objects and options. The host link
+// decides again, so this removes the earlier result from the device-link object: its records, the
+// constructors of its binder and follower, its anchors, and the protected references by which an earlier
+// release bound symbols.
 static void withdraw_decisions(Drafts *drafts, const InputObject *input) {
   const ElfFile *file = input->object->elf;
   remove_record(file, draft_of(drafts, input), BINDINGS_RECORD);

@@ -42,8 +42,9 @@ Strings unhide(Drafts *drafts, const Plan *plan, const Table *symbols) {
       if (input->object->opaque || symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL ||
           !table_has(symbols, symbol->name))
         continue;
-      // The code reaches these directly. A program's copy of such data must be refused, so it stays
-      // protected.
+      // The object was compiled to reach a hidden symbol directly, so the symbol can become protected but not
+      // preemptible. Data stays protected for good, so that the linker refuses a program's copy relocation
+      // for it.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
       draft_set_visibility(draft_of(drafts, input), INDEX_IN(input->object->symbols, symbol),
                            symbol->defined ? STV_PROTECTED : STV_DEFAULT);
@@ -52,8 +53,8 @@ Strings unhide(Drafts *drafts, const Plan *plan, const Table *symbols) {
   return functions;
 }
 
-// A program at a fixed position cannot take a protected function's address. The library's own references stay
-// bound.
+// ld does not let a non-PIE program take the address of a protected function. So once the library's own
+// references have been bound, such functions get default visibility in its .dynsym.
 void restore_visibility(const char *path, Strings unhidden) {
   if (!unhidden.count) return;
   Table names = set_of_keys(unhidden);

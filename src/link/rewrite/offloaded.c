@@ -24,8 +24,9 @@ static Table pointers_in(const ElfFile *file, const Section *table) {
   return pointers;
 }
 
-// A local target gets a symbol of its own: an offset from a section of strings does not survive their
-// merging.
+// The pointer at `offset` in clang's table, as an argument for a call. A local target gets a hidden symbol of
+// its own: a section symbol with a PC-relative addend would point to the wrong string once the linker has
+// merged strings.
 static CallArgument address_in(ElfDraft *draft, const Object *object, const char *id, const Table *pointers,
                                uint64_t offset) {
   const Relocation *pointer = table_get(pointers, number_key(offset));

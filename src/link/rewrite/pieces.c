@@ -88,8 +88,9 @@ void add_binder(const Carrier *carrier, Bytes rival_record, unsigned thread_acce
   add_piece(carrier, "private/binder", &supplied);
 }
 
-// An anchor has the type of a function, as a registrar has, so that -Bsymbolic-functions keeps siblings apart
-// where it does under nvcc.
+// Anchors are data, but get the symbol type of a function, as registrars have. With -Bsymbolic-functions, a
+// library then keeps its own anchor exactly where it would keep its own registrar under nvcc, and so has no
+// siblings.
 void add_follower(const Carrier *carrier, const FollowerTable *table) {
   ElfDraft *draft = carrier->draft;
   size_t count = table->anchors.count, families_start = (table->memory_size + 7) / 8 * 8;
@@ -129,7 +130,9 @@ static void add_piece_to_stub(const Carrier *carrier, const char *name, const Ob
   add_piece(carrier, name, &supplied);
 }
 
-void add_joining(const Carrier *carrier, const Object *stub) { add_piece_to_stub(carrier, "member/joining", stub); }
+void add_joining(const Carrier *carrier, const Object *stub) {
+  add_piece_to_stub(carrier, "member/joining", stub);
+}
 
 void add_private_ptx(const Carrier *carrier, const Object *stub) {
   add_piece_to_stub(carrier, "linkable/private_ptx", stub);

@@ -8,8 +8,9 @@ static const char *sealed_name(const char *prefix, const char *name) {
   return format("%s__sealed_%s", prefix, name);
 }
 
-// Two archives may hold one object, so every strong definition gets a name of its own. So do the templates
-// and inline functions that reach the device, of which the linker would keep one copy.
+// Two sealed archives in one program may contain the same source, so every strong definition is renamed. So
+// are the templates and inline functions that use the device, of which the linker would keep only one
+// archive's copy.
 static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
   Table names = {0};
   EACH(input, plan->selection.objects)
@@ -47,7 +48,8 @@ static void seal_symbols(Drafts *drafts, const InputObject *input, const char *p
     if (starts_with(symbol->name, FOLLOWER_PREFIX) || same(symbol->name, BEFORE_USE))
       draft_rename_symbol(draft_of(drafts, input), index, sealed_name(prefix, symbol->name));
     if (symbol->bind == STB_LOCAL || !table_has(sealed, symbol->name)) continue;
-    // Callers go on using the old name. A template keeps none: it would pass for the caller's own instance.
+    // The old name stays as a weak alias, for the archive's users. A template's instance gets none, since it
+    // would take the place of the user's own instance.
     if (symbol->defined &&
         (symbol->bind == STB_GLOBAL || is_vtable(symbol->name) || table_has(exports, symbol->name)))
       draft_add_alias(draft_of(drafts, input), index, symbol->name, STB_WEAK);
@@ -69,7 +71,7 @@ static void hide_from_nvlink(Drafts *drafts, const InputObject *input) {
 
 void write_sealed_archive(const Plan *plan, const InputObject *device_link, Bindings bindings,
                           const char *path) {
-  bindings.initializer_reaches = true; // the program's own may call in here
+  bindings.initializer_reaches = true; // the program's static initializers may call into the archive
   Table sealed = names_to_seal(plan, &bindings), exports = symbols_to_export(plan);
   Drafts *drafts = new_drafts(NULL);
   InputObjects objects = {0};

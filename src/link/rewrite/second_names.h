@@ -10,7 +10,7 @@
 // device code, overrides; NULL if there is none.
 const char *let_overrides_win(const Plan *plan, const Object *program);
 
-// A program at a fixed position makes up an address for each library function whose address it takes. For a
-// kernel with a second name, this has it refer to that name, so that the library registers the same address.
-// Says whether it did.
+// A non-PIE program uses its own PLT entry as the address of a library's function. The runtime knows a kernel
+// by its stub's address, so the program and the library must use the same symbol for it. This renames the
+// program's references to the kernels' second names, and returns whether there were any.
 bool use_second_kernel_names(Drafts *drafts, const Plan *plan, const Object *program);

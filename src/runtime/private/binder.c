@@ -81,8 +81,8 @@ static void open_pages_at(uintptr_t place, const char *name) {
   uintptr_t page = (uintptr_t)getpagesize();
   EACH_SEGMENT(segment, &self.file) {
     uintptr_t start = self.file.dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-    // As the loader does, RELRO is cut to whole pages at its end. A text relocation lies in any other
-    // segment.
+    // The loader rounds the end of RELRO down to a whole page, and so does this. Any other read-only segment
+    // can hold a text relocation.
     bool is_relro = segment->p_type == PT_GNU_RELRO;
     if (!is_relro && (segment->p_type != PT_LOAD || segment->p_flags & PF_W)) continue;
     Span pages = {(const char *)(start & -page),
@@ -97,7 +97,7 @@ static void open_pages_at(uintptr_t place, const char *name) {
 }
 
 static void *writable(uintptr_t place, const char *name) {
-  static uintptr_t last_writable_page; // of 4 KiB, which no page is smaller than
+  static uintptr_t last_writable_page; // in units of 4 KiB, the smallest page size
   if (is_within(opened.pages, place) || place >> 12 == last_writable_page) return (void *)place;
   if (lies_in_file(&self.file, (void *)place, sizeof place, PF_W))
     last_writable_page = place >> 12;
@@ -112,7 +112,8 @@ static void store(uintptr_t place, uintptr_t value, const char *name) {
 
 // Deciding
 
-// The file whose definition is to take the place of the winner's, or NULL.
+// The loader has resolved `name` into the file numbered `winner`. Returns the file whose definition is to be
+// used instead, or NULL if the loader's choice stands.
 static const LoadedFile *home_instead_of(size_t winner, const char *name) {
   size_t user = view.referee.file_count;
   if (winner == view.referee.file_count) return NULL;
@@ -141,17 +142,18 @@ static int is_other_definer(LoadedFile *file, size_t size, void *name) {
   return file->dlpi_phdr != self.file.dlpi_phdr && symbol_with_address(file, name);
 }
 
-// Where the loader would resolve the name for this file; 0 if no other file has it. dlsym waits for any
-// dlopen to end, which a lazy call does not, so it is asked only where there is a choice.
+// The address to which the loader would resolve the name for this file; 0 if no other file defines it. dlsym
+// blocks while another thread is in dlopen, which the loader's own lazy binding does not, so it is called
+// only if there is a second definition.
 static uintptr_t loaders_choice(const char *name) {
   void *found = dlsym && dl_iterate_phdr(is_other_definer, (void *)name) ? dlsym(RTLD_DEFAULT, name) : NULL;
-  __asm__ volatile(""); // no tail call: dlsym takes the scope of its caller
+  __asm__ volatile(""); // dlsym goes by its return address, so this must not be a tail call
   return (uintptr_t)found;
 }
 
 // References that the loader has resolved
 
-// Most references of a file lead into one other file.
+// The file into which the previous reference led. The next one usually leads there too.
 typedef struct {
   size_t number;
   Span extent;
@@ -172,7 +174,9 @@ static void bind_address(const Elf64_Rela *relocation, uintptr_t resolved, Lates
           name_of(relocation));
 }
 
-// Another member of a group has its own anchors, so only the general model can be repointed into it.
+// Repoints a reference to a thread-local variable. The general dynamic model can be pointed into any file.
+// The other models need an anchor (runtime/private/thread_data.h), and so work only for this file's own
+// variables.
 static void bind_thread_data(const Elf64_Rela *relocation) {
   const char *name = name_of(relocation);
   uintptr_t resolved = may_be_listed(relocation) ? loaders_choice(name) : 0;
@@ -227,7 +231,8 @@ typedef struct {
   uintptr_t resolved, target;
 } LazyCall;
 
-// dl_iterate_phdr holds the loader's list of files still, which also keeps other threads out of `view`.
+// Runs as a callback of dl_iterate_phdr only for the loader's lock, which keeps the list of files still and
+// other threads out of `view`.
 static int decide_lazy_call(LoadedFile *first, size_t size, void *context) {
   (void)first, (void)size;
   LazyCall *call = context;
@@ -252,9 +257,9 @@ static bool cudasep_may_bind_call(size_t number) {
   return self.symbols[ELF64_R_SYM(self.calls[number].r_info)].st_shndx != SHN_UNDEF || cudasep_record.group;
 }
 
-// The binder's own calls of the C library are lazy too, and come back here. So each thread that is deciding
-// has a seat, and leaves any further call to the loader. Thread-local data would change how the library can
-// be loaded.
+// Called by cudasep_first_call. The binder's own calls into libc are lazy too, and so come back here. A
+// thread therefore takes a seat while it decides, and a call that finds its thread seated is left to the
+// loader. A thread-local flag would be simpler, but would give every library a TLS segment.
 static uintptr_t cudasep_target_of_call(size_t number) {
   static void *seats[32];
   const size_t seat_count = sizeof seats / sizeof *seats;

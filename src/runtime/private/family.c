@@ -7,7 +7,7 @@ void join_families(Holder *holder) {
   holder->kin = holder;
   for (uint32_t n = 0; n < holder->record->family_count; n++) {
     Family *family = holder->families[n];
-    // Any earlier member has had a sibling since this one joined.
+    // Only the newest member needs to be told that it has a sibling. The older ones were told when it joined.
     Holder *sibling = family->first && n < holder->record->module_count ? family->first->holder : NULL;
     if (sibling) {
       holder->is_late |= LOAD(family->was_used);
@@ -71,7 +71,9 @@ static bool find_counterpart(const Holder *holder, uint32_t variable, const Hold
   return own->shadow && other->shadow && own->shadow != other->shadow && own->size == other->size;
 }
 
-// A setter that the leader has too belongs to their common code, and says nothing of the follower.
+// Whether the follower's copy takes the uploads of `leader`. It does not if the follower has an entry point
+// of its own that surely uploads the variable. One that the leader has too is common code, which the loader
+// may have run for the leader alone.
 static bool follows(const Holder *follower, uint32_t number, const Holder *leader) {
   const FollowedVariable *variable = &variables_of(follower->record)[number];
   for (uint32_t i = 0; i < variable->setter_count; i++)
@@ -111,8 +113,8 @@ static void copy_latest_upload(Holder *holder, uint32_t variable, uint64_t conte
   ADD_TO(family->visitors, -UINT64_C(1));
 }
 
-// Locating a copy loads its image, which also lets every earlier upload finish. Returns whether this call did
-// the work.
+// Brings the holder's copies up to date in this context, once. Asking for a copy's address loads its image,
+// and that waits for all earlier uploads to finish. Returns whether this call did the work.
 static bool catch_up(Holder *holder, ContextState *state) {
   __typeof__(state->progress) expected = NOT_CAUGHT_UP;
   if (!__atomic_compare_exchange_n(&state->progress, &expected, CATCHING_UP, false, __ATOMIC_SEQ_CST,
@@ -120,7 +122,7 @@ static bool catch_up(Holder *holder, ContextState *state) {
     while (LOAD(state->progress) != CAUGHT_UP) pause_briefly();
     return false;
   }
-  enum { CAPTURE_MODE_RELAXED = 2 }; // so that no capture, in any thread, takes offence at these calls
+  enum { CAPTURE_MODE_RELAXED = 2 }; // so that these calls do not invalidate a stream capture
   int mode = CAPTURE_MODE_RELAXED;
   holder->runtime->exchange_capture_mode(&mode);
   for (uint32_t variable = 0; variable < holder->record->variable_count; variable++) {
@@ -137,7 +139,8 @@ static bool catch_up(Holder *holder, ContextState *state) {
   return true;
 }
 
-// The runtime makes a context at its first call that needs one.
+// The context that the coming call will use. The runtime creates it lazily, so if there is none yet, asking
+// for a variable's address brings that about.
 static uint64_t context_for_use(const Holder *holder) {
   uint64_t context = context_in_use();
   void *address;
@@ -167,7 +170,8 @@ void catch_up_with_family(Holder *holder) {
   }
 }
 
-// The same call for each follower, so that it has the same place in its stream.
+// Repeats the same call for a follower's copy, so that it has the same order in the same stream. A late
+// sibling that has not been used is skipped: it will catch up.
 static int repeat_for(Holder *follower, uint32_t variable, const Upload *upload, uint64_t context) {
   ContextState *state = state_in(follower, context);
   if (LOAD(follower->is_late) && LOAD(state->progress) == NOT_CAUGHT_UP) return 0;
@@ -180,7 +184,8 @@ int pass_on(Holder *holder, uint32_t variable, const Upload *upload) {
   uint64_t context = context_in_use();
   Family *family = family_of(holder, variable);
   STORE(state_in(holder, context)->stamps[variable], STAMP_APART + ADD_TO(family->uploads, 1));
-  // A second node would change the user's graph, and would later overwrite what the sibling writes itself.
+  // An upload in a stream capture is not repeated. A second node would change the user's graph, and its
+  // replays would overwrite what the sibling later writes itself.
   if (!LOAD(holder->has_siblings)) return 0;
   if (holder->runtime->is_captured(upload)) return pass_on_to_first_family(holder, variable, NULL);
   int error = pass_on_to_first_family(holder, variable, upload);

@@ -1,6 +1,7 @@
-// Lets uploads follow between this file and a sibling that was linked with version 1 of families. There, each
-// variable has an anchor and a list of its copies. This file adds a copy of its own to each such list, as a
-// *delegate*. It does so at its first use, when the siblings that were loaded with it have made their lists.
+// Lets uploads follow between this file and a sibling that an earlier release linked, with version 1 of the
+// structures in holder.h. There, each variable has an anchor and a list of its copies. This file adds an
+// entry for its own copy to each such list, called a *delegate*. It does so at its first use, when the
+// siblings that were loaded with it have made their lists.
 #include "runtime/private/family.h"
 
 #include "runtime/loaded_files.h"
@@ -73,7 +74,8 @@ static void meet_family(Holder *holder, FirstFamily *const *anchor, const char *
   }
 }
 
-// nvcc writes "def ID" into each module.
+// Whether `file` has a module that this file has an anchor for. A device link leaves the string "def ID" for
+// each of its modules.
 static bool has_module_of(const LoadedFile *file, const LoadedFile *own) {
   EACH_SEGMENT(segment, file) {
     if (segment->p_type != PT_LOAD || segment->p_flags & PF_W) continue;

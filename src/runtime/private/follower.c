@@ -69,7 +69,8 @@ static int upload_here(const void *shadow, const Upload *it) {
   }
 }
 
-// A copy may have been dropped as unused, or have no code for this GPU. That is no error of its library's.
+// The lookup fails if nvlink dropped the variable, or there is no code for this GPU. The user's code did not
+// make this call, so its error must not show up in cudaGetLastError().
 static int locate_here(void **address, const void *shadow) {
   int earlier = cudaPeekAtLastError(), error = cudaGetSymbolAddress(address, shadow);
   if (error && !earlier) cudaGetLastError();
@@ -114,8 +115,9 @@ static __attribute__((used)) void cudasep_before_use(void) {
   EACH_IN_FILE(holder) catch_up_with_family(holder);
 }
 
-// The file's objects come here before a launch, with the call's arguments in place and the rest of their jump
-// in r10 or x17. None of these calls has a floating-point argument.
+// The hook that watched calls jump to (device/jumps.h). It saves the call's arguments, runs
+// cudasep_before_use(), and continues at the address in r10 or x17. None of those calls has a floating-point
+// argument.
 #ifdef __x86_64__
 #define BEFORE_USE_CODE                                                                                      \
   "push %rdi\npush %rsi\npush %rdx\npush %rcx\npush %r8\npush %r9\npush %r10\n.cfi_adjust_cfa_offset 56\n"   \
@@ -243,14 +245,16 @@ __attribute__((constructor(99))) static void start_holding(void) {
   join_families(&own_holder);
 }
 
-// After a fork, the threads that were visiting are gone.
+// Leaving waits for other threads that are walking the family's list, except in a forked child, where they no
+// longer exist.
 static void stop_holding(void) { leave_families(&own_holder, getpid() == loading_process); }
 
 __attribute__((constructor(101))) static void finish_loading(void) {
   loading_process = getpid();
   atexit(stop_holding); // so it runs before the image is unregistered
   if (!own_holder.is_late || cudasep_record.sees_all_uses) return;
-  // Its first launch will pass unseen, so it cannot wait for that.
+  // A late sibling normally catches up at its first launch. This file has launches that are not watched, so
+  // it must do so now.
   STORE(own_holder.is_late, false);
   if (context_in_use()) catch_up_with_family(&own_holder);
 }

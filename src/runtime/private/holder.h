@@ -45,7 +45,7 @@ static inline NameTable namers_of(const FollowingRecord *record) {
 typedef struct {
   struct Membership *first;
   uint64_t visitors; // threads that are going through the list
-  uint64_t uploads;  // so far
+  uint64_t uploads;  // the number so far, which gives each upload its stamp
   bool was_used;     // by any member
 } Family;
 
@@ -81,8 +81,9 @@ typedef struct {
   int (*get_device)(int *device);
 } Runtime;
 
-// A copy that has a stamp does not follow. From FIRST_UPLOAD on, a stamp is the number of the copy's latest
-// upload.
+// Each copy has a *stamp* in each context. It follows while that is STAMP_FOLLOWING. STAMP_APART says that
+// its library may write it unseen. From FIRST_UPLOAD on, the stamp numbers the copy's latest upload within
+// the family, so that a late sibling can find the newest value.
 enum { STAMP_FOLLOWING, STAMP_APART, FIRST_UPLOAD };
 
 // Each CUDA context has its own copies.
@@ -102,7 +103,7 @@ typedef struct Holder {
   const Runtime *runtime;
   ContextState *contexts;
   struct FirstCopy *delegates; // runtime/private/first_family.c
-  const void *kin;             // the same for holders that have a module in common
+  const void *kin;             // equal for all holders that have a module in common
   bool has_siblings, was_used;
   bool is_late; // a sibling was in use before it was loaded
   struct Holder *next_in_file;

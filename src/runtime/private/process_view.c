@@ -32,7 +32,8 @@ static Export loaded_export(void *files, size_t number, const char *name) {
   return ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL ? EXPORTED : EXPORTED_WEAKLY;
 }
 
-// Every linker puts .rodata into the segment of the unwind table's index, and patchelf moves neither.
+// Section headers are not loaded, so .rodata is found as the segment that holds .eh_frame_hdr. Every linker
+// puts the two together, and patchelf moves neither.
 static FileText loaded_text(void *files, size_t number) {
   const LoadedFile *file = (LoadedFile *)files + number;
   FileText text = {.names = {dynamic_table(file, DT_STRTAB), dynamic_value(file, DT_STRSZ)}};

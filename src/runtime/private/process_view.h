@@ -3,8 +3,8 @@
 #include "runtime/loaded_files.h"
 #include "runtime/private/rivals.h"
 
-// Older joined libraries warn of any mark that they do not know, so these marks have a signature of their
-// own.
+// The record is found through an ELF note (runtime/marks.h). It has a signature of its own, because joined
+// libraries of earlier releases warn of any note of cudasep's that they do not know.
 #define RIVALS_SIGNATURE "cudariv"
 
 typedef struct {

@@ -31,7 +31,7 @@ static void compare_string(Contest *contest, const char *text, size_t length) {
                    holding->flags & HOLDING_HAS_PLAIN_NAME ? CONTESTED_BY_PLAIN_NAME : CONTESTED_SURELY);
 }
 
-// 0 if none starts there.
+// The size of the fat binary that starts at `at`, or 0. Device code is skipped when strings are searched.
 static size_t size_of_fat_binary(const char *at, const char *end) {
   uint64_t header[2];
   if ((uintptr_t)at % 8 || (size_t)(end - at) < sizeof header) return 0;
@@ -44,8 +44,9 @@ static bool is_part_of_a_name(unsigned char c) {
   return (unsigned)((c | 32) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '$' || c >= 0x80;
 }
 
-// A file from nvcc, or from an earlier release, has no record, and may export nothing. But it gives the
-// runtime the name of each holding, so those names are among its strings.
+// Finds the holdings of a file that has no record, because plain nvcc or an earlier release linked it. It may
+// export nothing. But it passes the name of each module, kernel and variable to the runtime, so those are
+// among its strings.
 static void compare_strings(Contest *contest, FileText text) {
   const char *end = text.constants.start + text.constants.size, *word = text.constants.start;
   for (const char *at = word; at < end;) {
@@ -92,7 +93,8 @@ static Contest *contest_with(Referee *referee, const RivalRecord *record, size_t
   }
   if (!contest->other_has_device_code) compare_strings(contest, referee->text_of(referee->files, other));
   if (contest->nodes) spread_along_edges(record, contest->nodes);
-  // Against a rival most symbols will be looked up, and memory is read much faster in order.
+  // Prefetches the table of symbols. Against a rival most of it will be looked up, and reading it in order is
+  // much faster than at random.
   for (uint32_t slot = 0; contest->nodes && slot < record->symbol_slots; slot += 64 / sizeof(NameSlot))
     (void)*(const volatile uint64_t *)&listed_symbols_of(record).slots[slot].hash;
   return referee->contests = contest;
@@ -121,8 +123,8 @@ static bool have_other_runtimes(Referee *referee, size_t home, Contest *contest)
   return contest->runtimes == RUNTIMES_DIFFER;
 }
 
-// Searching the strings of every library would take too long, so of those with no record only the ones count
-// that have the symbol too.
+// Whether any loaded file is a rival for what the symbol leads to. Searching the strings of every library
+// would take too long, so a file with no record counts only if it exports the symbol too.
 static bool has_any_rival(Referee *referee, const RivalRecord *record, size_t home, const char *name,
                           const NameSlot *symbol) {
   for (size_t file = 0; file < referee->file_count; file++) {
@@ -134,7 +136,8 @@ static bool has_any_rival(Referee *referee, const RivalRecord *record, size_t ho
   return false;
 }
 
-// If this file registered the winner's stub or shadow too, it could take that away from the winner's image.
+// Whether `file` treats the stub or shadow as its own. If another library registered the same address for its
+// header-only copy, the runtime might use that library's image for both.
 static bool is_own_in(Referee *referee, size_t file, uint64_t hash) {
   size_t position = 0;
   for (const RivalRecord *record; (record = referee->next_record(referee->files, file, &position));) {
@@ -155,7 +158,8 @@ static bool is_repointed(Referee *referee, const RivalRecord *record, size_t hom
   if (contested & CONTESTED_SURELY || (contested && !is_program)) return true;
   if (symbol->flags & LISTED_STATE) return false;
 
-  // The winner is no rival. Unless it has a copy of the same code, it means to override the function.
+  // The winner is no rival. It may just have a copy of the same code, such as an inline function. Otherwise
+  // it means to override the function, and that must work as it does under nvcc.
   bool is_copy =
       symbol->flags & LISTED_INLINE && referee->export_of(referee->files, winner, name) == EXPORTED_WEAKLY;
   bool may_be_copy =

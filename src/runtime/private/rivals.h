@@ -13,12 +13,12 @@
 #define RIVALS_SECTION ".cudasep.rivals"
 
 enum {
-  // Writable host data. A program's copy of it is the one for the process, and does not stand in for a
-  // library's.
+  // Writable host data. If a program has a copy relocation for it, that copy is the process's only one, and
+  // is never replaced.
   LISTED_STATE = 1 << 0,
   LISTED_INLINE = 1 << 1,         // every file's copy of it is the same code, or the same table
   LISTED_ASKED = 1 << 2,          // the user wants it private, with a rival or without
-  LISTED_LEADS_TO_ASKED = 1 << 3, // to such a symbol
+  LISTED_LEADS_TO_ASKED = 1 << 3, // it leads to a symbol that the user wants private
   LISTED_NEEDS_RUNTIME = 1 << 4,  // it must run with the library's own copy of the CUDA runtime
   LISTED_STUB = 1 << 5,           // of a kernel
   LISTED_HEADER_ONLY = 1 << 6,    // a stub or shadow for which another file's will do
@@ -26,8 +26,9 @@ enum {
 
 enum { HOLDING_HAS_PLAIN_NAME = 1 }; // such as "scale", which any string literal might equal
 
-// The record is a graph, whose edges run from what is led to, to what leads there. Its tables follow the
-// header in this order. In each name table, a slot's value is a node.
+// The record holds a graph (policy/leads.h): a symbol leads to a holding if a path runs from the holding's
+// node to the symbol's. The tables follow the header in this order. In each name table, a slot's value is a
+// node.
 typedef struct {
   uint32_t version, size;               // 1, and the bytes of the whole record
   uint64_t group;                       // the hash of the name of a joined group; else 0
