@@ -35,9 +35,10 @@ int scaled() { return context().scale * RESULT(read_base); }'
 }
 
 @test "an upload to a header's static variable stays in its source, in one library or in two" {
+  local -A initial=([a]=2 [b]=1) # with equal ones, nvlink 13.0 loses the second under nvcc
   for name in a b; do
     module $name.o <<< "$RESULT"'
-static __constant__ int gain = 1;
+static __constant__ int gain = '"${initial[$name]}"';
 static __global__ void read_gain(int *out) { *out = gain; }
 int run_'$name'(int value) { if (value) cudaMemcpyToSymbol(gain, &value, sizeof value); return RESULT(read_gain); }'
   done
