@@ -117,9 +117,10 @@ bool *copyable_variables(const DeviceGraph *graph, Modules modules, const Table 
   Strings patterns = all_host_references(modules);
   EACH(node, graph->nodes) {
     const DeviceSymbol *symbol = &node->symbol;
-    copyable[node->number] =
-        is_device_data(symbol) && !symbol->managed && !table_has(host_names, symbol->name) &&
-        !(symbol->external && is_referenced(patterns, symbol->name) && is_named_by_a_module(modules, symbol));
+    if (!is_device_data(symbol) || symbol->managed || table_has(host_names, symbol->name)) continue;
+    bool host_names_it =
+        symbol->external && is_referenced(patterns, symbol->name) && is_named_by_a_module(modules, symbol);
+    copyable[node->number] = !host_names_it;
   }
   for (size_t m = 0; m < modules.count; m++)
     if (graph->modules.items[m].symbols.count)

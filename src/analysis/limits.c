@@ -18,9 +18,12 @@ Unresolveds unresolved_in_use(Modules modules) {
   Unresolveds found = {0};
   if (add_modules_to_graph(&graph, modules)) return found;
   bool *live = no_nodes(&graph);
-  EACH(node, graph.nodes)
-    for (size_t m = 0; node->symbol.kind == DEVICE_KERNEL && m < modules.count && !live[node->number]; m++)
+  EACH(node, graph.nodes) {
+    if (node->symbol.kind != DEVICE_KERNEL) continue;
+    // The search starts at the kernel's own module, which nearly always launches it.
+    for (size_t m = 0; m < modules.count && !live[node->number]; m++)
       live[node->number] = may_be_launched(modules.items[(node->module + m) % modules.count], &node->symbol);
+  }
   with_uses(&graph, live);
   EACH(node, graph.nodes) {
     const DeviceSymbol *symbol = &node->symbol;
@@ -125,7 +128,8 @@ const char *constant_excess(Modules modules) {
 
 static unsigned virtual_arch_for(const Module *module, Arch target) {
   const Code *code = is_device_runtime(module->id) ? NULL : code_for(module, target);
-  if (!code || code->kind == CODE_PTX) return code ? code->arch.number : 0;
+  if (!code) return 0;
+  if (code->kind == CODE_PTX) return code->arch.number;
   EACH(ptx, module->codes)
     if (ptx->kind == CODE_PTX && ptx->arch.number == code->arch.number) return code->arch.number;
   return read_cubin_contents(module->file, code).virtual_arch;

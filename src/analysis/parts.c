@@ -28,8 +28,11 @@ typedef struct {
 } Divider;
 
 static size_t set_of(const Divider *divider, size_t element) {
-  while (divider->parents[element] != element)
-    element = divider->parents[element] = divider->parents[divider->parents[element]];
+  size_t *parents = divider->parents;
+  while (parents[element] != element) {
+    parents[element] = parents[parents[element]]; // halves the path for later searches
+    element = parents[element];
+  }
   return element;
 }
 
@@ -37,7 +40,10 @@ static size_t set_of(const Divider *divider, size_t element) {
 static void unite(const Divider *divider, size_t a, size_t b) {
   a = set_of(divider, a);
   b = set_of(divider, b);
-  divider->parents[a < b ? b : a] = a < b ? a : b;
+  if (a < b)
+    divider->parents[b] = a;
+  else
+    divider->parents[a] = b;
 }
 
 static size_t node_element(const Divider *divider, const DeviceNode *node) {
@@ -124,10 +130,12 @@ static void find_ties(Divider *divider, const Table *host_names) {
     for (size_t i = 0; i < module->symbols.count; i++) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       bool *is_root = &divider->roots[module->nodes[i]->number];
-      if (!*is_root && symbol->defined)
-        *is_root = symbol->kind == DEVICE_KERNEL ||
-                   (is_device_data(symbol) && (!symbol->weak || symbol->managed ||
-                                               may_host_reach(divider, m, module->nodes[i], host_names)));
+      if (*is_root || !symbol->defined) continue;
+      if (is_device_data(symbol))
+        *is_root =
+            !symbol->weak || symbol->managed || may_host_reach(divider, m, module->nodes[i], host_names);
+      else
+        *is_root = symbol->kind == DEVICE_KERNEL;
     }
   }
   EACH(node, graph->nodes) {
@@ -174,12 +182,13 @@ static void unite_users(const Divider *divider) {
 // A module whose host code uses a managed variable must be in that variable's image, because the access
 // initializes only the image of the module itself.
 static void unite_managed(const Divider *divider) {
-  EACH(node, divider->graph.nodes)
-    for (size_t m = 0; node->symbol.managed && node->symbol.external && m < divider->whole->modules.count;
-         m++)
+  EACH(node, divider->graph.nodes) {
+    if (!node->symbol.managed || !node->symbol.external) continue;
+    for (size_t m = 0; m < divider->whole->modules.count; m++)
       if (!lists_host_references(divider->modules.items[m]) ||
           is_referenced(divider->references[m], node->symbol.name))
         unite(divider, m, node_element(divider, node));
+  }
 }
 
 // `modules` gains all that they need.
@@ -210,10 +219,13 @@ static bool has_something_to_register(const Divider *divider, size_t m) {
 // nvlink adds the device runtime to any image that refers to it, even from code that never runs. That module
 // can register with only one image, so all parts that would get it are united.
 static void unite_device_runtime(const Divider *divider) {
-  bool *names_it = allocate(divider->modules.count, sizeof *names_it), is_named = false;
-  for (size_t m = 0; m < divider->modules.count; m++)
-    for (size_t i = 0; i < divider->graph.modules.items[m].symbols.count; i++)
-      is_named |= names_it[m] |= is_in_device_runtime(divider->graph.modules.items[m].nodes[i]);
+  bool *names_it = allocate(divider->modules.count, sizeof *names_it);
+  bool is_named = false;
+  for (size_t m = 0; m < divider->modules.count; m++) {
+    const GraphModule *module = &divider->graph.modules.items[m];
+    for (size_t i = 0; i < module->symbols.count; i++) names_it[m] |= is_in_device_runtime(module->nodes[i]);
+    is_named |= names_it[m];
+  }
   for (size_t m = 0; is_named && m < divider->whole->modules.count; m++) {
     Numbers linked = {0};
     PUSH(linked, m);
@@ -228,11 +240,14 @@ static void unite_device_runtime(const Divider *divider) {
 // each such part must keep it if any module's host code names it, and not only if its own does.
 static void keep_what_others_name(const Divider *divider, Image *part, size_t m) {
   Table seen = {0};
-  EACH(symbol, divider->graph.modules.items[m].symbols)
-    if (symbol->defined && symbol->external && (symbol->kind == DEVICE_KERNEL || is_device_data(symbol)) &&
-        !is_referenced(divider->references[m], symbol->name) && is_named_by_host(divider, symbol) &&
-        table_add(&seen, symbol->name, NULL))
+  EACH(symbol, divider->graph.modules.items[m].symbols) {
+    bool is_entity = symbol->kind == DEVICE_KERNEL || is_device_data(symbol);
+    if (!symbol->defined || !symbol->external || !is_entity) continue;
+    bool only_others_name_it =
+        !is_referenced(divider->references[m], symbol->name) && is_named_by_host(divider, symbol);
+    if (only_others_name_it && table_add(&seen, symbol->name, NULL))
       PUSH(part->kept, (KeptSymbol){divider->modules.items[m], symbol});
+  }
 }
 
 static Image part_of(const Divider *divider, Numbers members) {
@@ -249,11 +264,11 @@ static Image part_of(const Divider *divider, Numbers members) {
 
 static const char *tie_name(const DeviceNode *node) {
   const char *name = readable_device_name(node->symbol.name);
-  return is_in_device_runtime(node)           ? format("the device runtime (%s)", name)
-         : node->symbol.calls_indirectly      ? format("function pointers (an indirect call in %s)", name)
-         : involves_pointers(node)            ? format("function pointers (the address of %s)", name)
-         : node->symbol.kind == DEVICE_KERNEL ? format("the child kernel %s", name)
-                                              : format("the variable %s", name);
+  if (is_in_device_runtime(node)) return format("the device runtime (%s)", name);
+  if (node->symbol.calls_indirectly) return format("function pointers (an indirect call in %s)", name);
+  if (involves_pointers(node)) return format("function pointers (the address of %s)", name);
+  if (node->symbol.kind == DEVICE_KERNEL) return format("the child kernel %s", name);
+  return format("the variable %s", name);
 }
 
 typedef struct {

@@ -30,7 +30,8 @@ static void *listed(Header *header) {
   if (!header) fail("out of memory");
   lock_blocks();
   *header = (Header){&blocks, blocks.next};
-  blocks.next = blocks.next->previous = header;
+  blocks.next->previous = header;
+  blocks.next = header;
   unlock_blocks();
   return header + 1;
 }

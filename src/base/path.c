@@ -14,7 +14,8 @@ const char *base_name(const char *path) {
 
 const char *folder_of(const char *path) {
   const char *slash = strrchr(path, '/');
-  return !slash ? "." : slash == path ? "/" : copy_text(path, (size_t)(slash - path));
+  if (!slash) return ".";
+  return slash == path ? "/" : copy_text(path, (size_t)(slash - path));
 }
 
 const char *without_suffix(const char *path) {

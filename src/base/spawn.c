@@ -77,7 +77,8 @@ static void start_function(Command *command) {
 void start_command(Command *command) {
   prepare_for_children();
   exit_if_interrupted();
-  if (command->captures && (command->capture_file = memfd_create("messages", MFD_CLOEXEC)) < 0)
+  if (command->captures) command->capture_file = memfd_create("messages", MFD_CLOEXEC);
+  if (command->captures && command->capture_file < 0)
     fail_to_run(command->function ? program_name : command->argv.items[0], errno);
   if (command->function) {
     start_function(command);
@@ -87,8 +88,8 @@ void start_command(Command *command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (command->captures == CAPTURE_ALL) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY,
-                                     0); // it is only a question
+    // Such a command is only asked a question, and must not consume the user's input.
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDOUT_FILENO);
   }
   if (command->captures) posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDERR_FILENO);

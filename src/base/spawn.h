@@ -3,14 +3,13 @@
 #include "base/base.h"
 #include <sys/types.h>
 
+// What a command prints is captured in memory, so that a full disk loses no message.
+typedef enum { CAPTURE_NOTHING, CAPTURE_ERRORS, CAPTURE_ALL } Capture;
+
 typedef struct {
   Strings argv;
   Strings environment; // NAME=VALUE, laid over this process's own
-  enum {
-    CAPTURE_NOTHING,
-    CAPTURE_ERRORS,
-    CAPTURE_ALL
-  } captures;                       // in memory, so a full disk loses no message
+  Capture captures;
   void (*function)(void *argument); // in place of `argv`: runs in a copy of this process
   void *argument;
   int capture_file;

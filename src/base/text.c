@@ -87,7 +87,10 @@ char *join(Strings strings, const char *separator) {
   size_t size = 1;
   EACH(item, strings) size += strlen(item) + strlen(separator);
   char *text = allocate(size, 1), *end = text;
-  EACH(item, strings) end = stpcpy(PLACE(item) == strings.items ? end : stpcpy(end, separator), item);
+  for (size_t i = 0; i < strings.count; i++) {
+    if (i) end = stpcpy(end, separator);
+    end = stpcpy(end, strings.items[i]);
+  }
   return text;
 }
 

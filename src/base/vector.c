@@ -28,7 +28,9 @@ Strings strings_of(const char *const *list) {
 }
 
 Strings strings_from(Strings strings, size_t first) {
-  return FILTER(Strings, text, strings, INDEX_IN(strings, PLACE(text)) >= first);
+  Strings rest = {0};
+  for (size_t i = first; i < strings.count; i++) PUSH(rest, strings.items[i]);
+  return rest;
 }
 
 size_t count_before(const void *key, const void *items, size_t count, size_t size,

@@ -24,7 +24,7 @@ uint64_t cache_limit(void) {
   const char *setting = environment_or("CUDASEP_CACHE_SIZE", "5G"), *units = "KMGT";
   char *unit;
   double size = strtod(setting, &unit);
-  const char *known = *unit ? strchr(units, *unit & ~0x20) : NULL;
+  const char *known = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
   if (unit == setting || !(size >= 0 && size < 1e15) ||
       (*unit && !(known && IS_ONE_OF(unit + 1, "", "B", "iB"))))
     fail("CUDASEP_CACHE_SIZE: '%s' is no size; write 500M or 20G, say", setting);
@@ -40,13 +40,12 @@ Bytes cached(Digest key) {
   int file = cache_folder() ? open(entry_path(key), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
   if (file < 0) return (Bytes){0};
   struct stat status;
-  size_t size = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX
-                    ? (size_t)status.st_size
-                    : 0,
-         done = 0;
+  bool is_plausible = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX;
+  size_t size = is_plausible ? (size_t)status.st_size : 0;
+  size_t done = 0;
   unsigned char *data = allocate_large(size);
   for (ssize_t got; done < size && (got = read(file, data + done, size - done)) > 0;) done += (size_t)got;
-  futimens(file, NULL);
+  futimens(file, NULL); // trim_cache() goes by the time of the last use
   close(file);
   if (done <= sizeof(Header)) return (Bytes){0};
   Bytes contents = bytes_of(data + sizeof(Header), done - sizeof(Header));

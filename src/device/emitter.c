@@ -16,8 +16,13 @@ void emit_relocated(Emitter *emitter, uint32_t word, uint32_t type, size_t symbo
 
 static void x86_argument(Emitter *emitter, size_t position, CallArgument argument) {
   static const unsigned registers[] = {7, 6, 2, 1, 8, 9}; // rdi, rsi, rdx, rcx, r8, r9
-  unsigned target = position < X86_REGISTER_ARGUMENTS ? registers[position] : 0, field = (target & 7) << 3;
-  put_number(&emitter->code, argument.kind == PASS_NUMBER ? 0x48 | target >> 3 : 0x48 | target >> 3 << 2, 1);
+  // Further arguments go to the stack, by way of rax.
+  unsigned target = position < X86_REGISTER_ARGUMENTS ? registers[position] : 0;
+  unsigned field = (target & 7) << 3; // of ModRM
+  // The REX prefix has the register's fourth bit: as B for a register in the opcode, and as R for one in
+  // ModRM.
+  unsigned high_bit = target >> 3;
+  put_number(&emitter->code, 0x48 | (argument.kind == PASS_NUMBER ? high_bit : high_bit << 2), 1);
   if (argument.kind == PASS_NUMBER) {
     put_number(&emitter->code, 0xb8 | (target & 7), 1); // movabs
     put_number(&emitter->code, (uint64_t)argument.value, 8);
@@ -53,9 +58,8 @@ static void arm_argument(Emitter *emitter, size_t position, CallArgument argumen
                    is_global ? R_AARCH64_LD64_GOT_LO12_NC : R_AARCH64_ADD_ABS_LO12_NC, argument.symbol,
                    argument.value);
   }
-  if (position >= ARM_REGISTER_ARGUMENTS)
-    put_number(&emitter->code, 0xf90003e0 | (position - ARM_REGISTER_ARGUMENTS) << 10 | target,
-               4); // str to the stack
+  if (position >= ARM_REGISTER_ARGUMENTS) // str to the stack
+    put_number(&emitter->code, 0xf90003e0 | (position - ARM_REGISTER_ARGUMENTS) << 10 | target, 4);
 }
 
 void emit_entry(Emitter *emitter) {
@@ -73,11 +77,12 @@ void emit_entry(Emitter *emitter) {
 }
 
 void emit_call(Emitter *emitter, size_t function, const CallArgument *arguments, size_t count) {
-  for (size_t i = count; i--;) (is_x86(emitter) ? x86_argument : arm_argument)(emitter, i, arguments[i]);
   if (is_x86(emitter)) {
+    for (size_t i = count; i--;) x86_argument(emitter, i, arguments[i]);
     PUT_LITERAL(&emitter->code, "\xe8");
     emit_relocated(emitter, 0, R_X86_64_PLT32, function, -4);
   } else {
+    for (size_t i = count; i--;) arm_argument(emitter, i, arguments[i]);
     emit_relocated(emitter, 0x94000000, R_AARCH64_CALL26, function, 0);
   }
 }

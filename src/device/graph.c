@@ -2,13 +2,17 @@
 
 #include "device/names.h"
 
-static unsigned strength(const DeviceSymbol *symbol) { return !symbol->defined ? 0 : symbol->weak ? 1 : 2; }
+static unsigned strength(const DeviceSymbol *symbol) {
+  if (!symbol->defined) return 0;
+  return symbol->weak ? 1 : 2;
+}
 
 static DeviceNode *node_for(DeviceGraph *graph, Table *scope, const DeviceSymbol *symbol) {
   void **place = table_place(scope, symbol->name);
   DeviceNode *node = *place;
   if (!node) {
-    node = *place = NEW(DeviceNode);
+    node = NEW(DeviceNode);
+    *place = node;
     *node = (DeviceNode){.symbol = *symbol, .number = graph->nodes.count, .module = graph->modules.count};
     PUSH(graph->nodes, node);
   }

@@ -62,10 +62,12 @@ static void add_ptx(Digest *digest, char *text, const char *id) {
 }
 
 Digest code_identity(const char *file, const char *id, Codes codes) {
+  // Only the most final form counts: machine code, or else PTX, or else whatever there is.
   bool has_cubin = has_form(codes, CODE_CUBIN), has_ptx = has_form(codes, CODE_PTX);
+  CodeKind preferred = has_cubin ? CODE_CUBIN : CODE_PTX;
   Digest digest = {0};
   EACH(code, codes) {
-    if (has_cubin ? code->kind != CODE_CUBIN : has_ptx && code->kind != CODE_PTX) continue;
+    if ((has_cubin || has_ptx) && code->kind != preferred) continue;
     if (is_readable_cubin(code)) {
       Cubin cubin = open_cubin(file, code);
       add_cubin(&digest, cubin, id);

@@ -37,12 +37,13 @@ static void describe_frame(Emitter *emitter, size_t function) {
   size_t section = draft_section_named(emitter->draft, ".eh_frame");
   if (!section) return;
   Buffer table = {0};
+  // First comes a CIE, which describes the state on entry to a function. A jump never changes that.
   PUT_LITERAL(&table, "\x14\0\0\0\0\0\0\0\x01zR\0");
   if (is_x86)
     PUT_LITERAL(&table, "\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01\0\0");
   else
     PUT_LITERAL(&table, "\x04\x78\x1e\x01\x1b\x0c\x1f\0\0\0\0\0");
-  put_number(&table, 20, 4); // the function's entry: its length, the way back, its start and its size
+  put_number(&table, 20, 4); // then the FDE: its length, the distance to the CIE, the code's start and size
   put_number(&table, COMMON_ENTRY_SIZE + 4, 4);
   draft_add_relocation(emitter->draft, section,
                        (Relocation){draft_section_size(emitter->draft, section) + table.size, 0,
@@ -56,7 +57,10 @@ static void describe_frame(Emitter *emitter, size_t function) {
 size_t add_jump(ElfDraft *draft, uint16_t machine, Jump jump) {
   Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = 4};
   Emitter emitter = {draft, draft_add_section(draft, JUMP_SECTION, header, (Bytes){0}), machine, {0}};
-  (machine == EM_X86_64 ? write_x86_64 : write_aarch64)(&emitter, jump);
+  if (machine == EM_X86_64)
+    write_x86_64(&emitter, jump);
+  else
+    write_aarch64(&emitter, jump);
   draft_set_contents(draft, emitter.section, contents_of(emitter.code));
   size_t function = draft_define(draft, jump.name,
                                  (Symbol){.size = emitter.code.size,

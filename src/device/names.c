@@ -72,16 +72,16 @@ Strings possible_owners(const char *name) {
     const char *function = format("_Z%.*s", (int)(end - scope), scope);
     // GCC names a constructor's statics after the variant C4, which it never emits; the code is in C2. An
     // extern "C" function goes by its plain name.
-    ADD(&owners, function, replace_all(function, "C4E", "C2E"),
-        function + 2 + strspn(function + 2, "0123456789"));
+    const char *plain_name = function + 2 + strspn(function + 2, "0123456789");
+    ADD(&owners, function, replace_all(function, "C4E", "C2E"), plain_name);
   }
   return owners;
 }
 
 const char *guard_partner(const char *name) {
-  return is_guard(name)
-             ? format("_Z%s", name + 4)
-             : format("_ZGV%s", starts_with(name, "_Z") ? name + 2 : format("%zu%s", strlen(name), name));
+  if (is_guard(name)) return format("_Z%s", after(name, "_ZGV"));
+  if (starts_with(name, "_Z")) return format("_ZGV%s", after(name, "_Z"));
+  return format("_ZGV%zu%s", strlen(name), name); // a global's own name is not mangled
 }
 
 bool is_guard(const char *name) { return starts_with(name, "_ZGV"); }

@@ -93,19 +93,23 @@ static bool repeats_a_cubin(Codes codes, const Code *ptx) {
 Bytes summarize(const char *file, Codes codes, Forms forms) {
   const Code *best = first_readable(codes, CODE_CUBIN);
   if (!best) best = first_readable(codes, CODE_PTX);
-  if (!best || forms == ONE_FORM) return best ? contents_of(summarize_form(file, codes, best)) : (Bytes){0};
+  if (!best) return (Bytes){0};
+  if (forms == ONE_FORM) return contents_of(summarize_form(file, codes, best));
   Buffer summary = {0};
-  EACH(code, codes)
-    if (code->packing != PACKED_UNKNOWN && (code == best || code->kind == CODE_CUBIN ||
-                                            (code->kind == CODE_PTX && !repeats_a_cubin(codes, code))))
+  EACH(code, codes) {
+    if (code->packing == PACKED_UNKNOWN) continue;
+    bool is_new_ptx = code->kind == CODE_PTX && !repeats_a_cubin(codes, code);
+    if (code == best || code->kind == CODE_CUBIN || is_new_ptx)
       put_bytes(&summary, contents_of(summarize_form(file, codes, code)));
+  }
   return contents_of(summary);
 }
 
 static bool read_form(Bytes *rest, DeviceSymbols *symbols) {
   size_t first = symbols->count, count = take_number(rest, 4);
   for (size_t i = 0; i < count; i++) {
-    uint64_t kind = take_number(rest, 1), flags = take_number(rest, 1);
+    uint64_t kind = take_number(rest, 1);
+    uint64_t flags = take_number(rest, 1);
     DeviceSymbol symbol = {.name = take_text(rest), .kind = (DeviceSymbolKind)kind};
     for (size_t bit = 0; bit < LENGTH(flag_fields); bit++) *flag_of(&symbol, bit) = flags >> bit & 1;
     symbol.size = take_number(rest, 8);

@@ -125,7 +125,9 @@ static void read_attributes(const Reader *reader, Bytes info, uint32_t owner) {
     REG_RECONFIG = 0x54
   };
   for (size_t at = 0, size; bytes_hold(info, at, 4); at += 4 + size) {
-    uint32_t kind = info.data[at + 1], value = (uint32_t)little_endian(info, at + 2, 2), function = owner;
+    uint32_t kind = info.data[at + 1];
+    uint32_t value = (uint32_t)little_endian(info, at + 2, 2);
+    uint32_t function = owner;
     size = info.data[at] == FORM_SIZED ? value : 0;
     if (!owner && size == 8 && bytes_hold(info, at + 4, size)) {
       function = listed_as(reader, little_endian(info, at + 4, 4));

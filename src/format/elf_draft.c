@@ -232,7 +232,8 @@ static void lay_out(ElfDraft *draft) {
   uint64_t offset = sizeof(Elf64_Ehdr);
   for (size_t i = 1; i < draft->sections.count; i++) {
     DraftSection *section = &draft->sections.items[i];
-    section->header.sh_offset = offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
+    offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
+    section->header.sh_offset = offset;
     if (section->pieces.count) offset += section->header.sh_size;
   }
   // The first section holds the numbers that are too large for the ELF header.

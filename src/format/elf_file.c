@@ -197,7 +197,8 @@ Relocations read_relocations(const ElfFile *file, const Section *table) {
       symbols < file->sections.count ? file->sections.items[symbols].bytes.size / sizeof(Elf64_Sym) : 0;
   Relocations relocations = {allocate(count + 1, sizeof(Relocation)), count, count + 1};
   for (size_t i = 0; i < count; i++) {
-    uint32_t symbol = (relocations.items[i] = relocation_at(table, i)).symbol;
+    relocations.items[i] = relocation_at(table, i);
+    uint32_t symbol = relocations.items[i].symbol;
     if (symbol && symbol >= symbol_count) fail_as_damaged(file->name, "a relocation names no symbol");
   }
   return relocations;

@@ -12,11 +12,13 @@ static void add_gcc_symbols(Symbols *symbols, Bytes table, Bytes types) {
   static const uint8_t visibilities[] = {STV_DEFAULT, STV_PROTECTED, STV_INTERNAL, STV_HIDDEN};
   take_number(&types, 1);
   for (const char *name; (name = take_text(&table)) && take_text(&table);) {
-    uint64_t kind = take_number(&table, 1), visibility = take_number(&table, 1);
+    uint64_t kind = take_number(&table, 1);
+    uint64_t visibility = take_number(&table, 1);
+    uint64_t type = take_number(&types, 2) & 0xff;
     table = bytes_from(table, 8 + 4);
     PUSH(*symbols,
          (Symbol){.name = name,
-                  .type = (take_number(&types, 2) & 0xff) == TYPE_VARIABLE ? STT_OBJECT : STT_FUNC,
+                  .type = type == TYPE_VARIABLE ? STT_OBJECT : STT_FUNC,
                   .bind = kind == WEAKLY_DEFINED || kind == WEAKLY_UNDEFINED ? STB_WEAK : STB_GLOBAL,
                   .visibility = visibilities[visibility % LENGTH(visibilities)],
                   .defined = kind != UNDEFINED && kind != WEAKLY_UNDEFINED,
@@ -42,7 +44,8 @@ Symbols read_gcc_lto_symbols(const ElfFile *file) {
 static Bytes blob_in(Bytes bitcode, uint64_t wanted) {
   enum { ENTER_BLOCK = 1, BITS_BEFORE_LENGTH = 24 };
   for (Bytes rest = bytes_from(bitcode, 4); rest.size >= 8;) {
-    uint64_t heading = take_number(&rest, 4), size = 4 * take_number(&rest, 4);
+    uint64_t heading = take_number(&rest, 4);
+    uint64_t size = 4 * take_number(&rest, 4);
     if ((heading & 3) != ENTER_BLOCK || size > rest.size) break;
     Bytes block = bytes_slice(rest, 0, size);
     rest = bytes_from(rest, size);
@@ -66,8 +69,9 @@ Symbols read_bitcode_symbols(Bytes bitcode) {
     CODE = 1 << 12
   };
   static const uint8_t visibilities[] = {STV_DEFAULT, STV_HIDDEN, STV_PROTECTED, STV_DEFAULT};
-  Bytes table = blob_in(bitcode, SYMBOLS_BLOCK), strings = blob_in(bitcode, STRINGS_BLOCK),
-        range = bytes_from(table, SYMBOLS_FIELD);
+  Bytes table = blob_in(bitcode, SYMBOLS_BLOCK);
+  Bytes strings = blob_in(bitcode, STRINGS_BLOCK);
+  Bytes range = bytes_from(table, SYMBOLS_FIELD); // the offset of the entries, and then their count
   Bytes entries = bytes_from(table, take_number(&range, 4));
   Symbols symbols = {0};
   PUSH(symbols, (Symbol){.name = ""});

@@ -86,13 +86,18 @@ OffloadEntries read_offload_entries(const Section *table) {
   enum { KIND_BITS = 7, FLAG_EXTERN = 8, FLAG_CONSTANT = 16 };
   OffloadEntries entries = {0};
   bool is_old = table && starts_with(table->name, "cuda");
-  uint64_t size = is_old ? 32 : 56, pointers = is_old ? 0 : 16, flags_at = is_old ? 24 : 12;
-  for (uint64_t at = 0; table && bytes_hold(table->bytes, at, size); at += size) {
+  uint64_t entry_size = is_old ? 32 : 56;
+  uint64_t pointers_at = is_old ? 0 : 16; // the address, the name, and then the size
+  uint64_t flags_at = is_old ? 24 : 12;
+  for (uint64_t at = 0; table && bytes_hold(table->bytes, at, entry_size); at += entry_size) {
+    if (!is_old && little_endian(table->bytes, at + 10, 2) != PRODUCER_CUDA) continue;
     uint64_t flags = little_endian(table->bytes, at + flags_at, 4);
-    if (is_old || little_endian(table->bytes, at + 10, 2) == PRODUCER_CUDA)
-      PUSH(entries, (OffloadEntry){at + pointers, at + pointers + 8,
-                                   little_endian(table->bytes, at + pointers + 16, 8), flags & FLAG_EXTERN,
-                                   flags & FLAG_CONSTANT, !(flags & KIND_BITS)});
+    PUSH(entries, (OffloadEntry){.address_at = at + pointers_at,
+                                 .name_at = at + pointers_at + 8,
+                                 .size = little_endian(table->bytes, at + pointers_at + 16, 8),
+                                 .is_extern = flags & FLAG_EXTERN,
+                                 .is_constant = flags & FLAG_CONSTANT,
+                                 .is_plain = !(flags & KIND_BITS)});
   }
   return entries;
 }

@@ -80,7 +80,8 @@ static Declarations read_declarations(const char *text) {
     if (!take_kind(&at, &symbol.kind)) continue;
     symbol.managed = starts_with(at, ".attribute(.managed");
     const char *type = at;
-    if (!(symbol.name = declared_name(&at))) continue;
+    symbol.name = declared_name(&at);
+    if (!symbol.name) continue;
     if (!is_device_code(&symbol)) symbol.size = declared_size(type, at);
     const char *end = end_of(at, is_device_code(&symbol));
     symbol.initialized = symbol.kind == DEVICE_VARIABLE && memchr(at, '=', (size_t)(end - at));
@@ -113,8 +114,12 @@ static bool next_word(Words *words) {
   const char *start = at++;
   while (*start != ';' && (is_name_character(*at) || *at == '.')) at++;
   size_t length = (size_t)(at - start);
-  if (length >= words->room) words->word = reallocate(words->word, words->room = 2 * length + 64, 1);
-  *(char *)mempcpy(words->word, start, length) = 0;
+  if (length >= words->room) {
+    words->room = 2 * length + 64;
+    words->word = reallocate(words->word, words->room, 1);
+  }
+  memcpy(words->word, start, length);
+  words->word[length] = 0;
   words->at = at;
   return true;
 }
@@ -191,7 +196,8 @@ static Origin *origin_of(Flow *flow, const char *word) {
   Origin *origin = table_get(&flow->holders, word);
   if (origin || *word == '%' || !table_has(flow->variables, word)) return first_of(origin);
   PUSH(flow->named, copy_of_text(word));
-  table_add(&flow->holders, LAST(flow->named), origin = NEW(Origin));
+  origin = NEW(Origin);
+  table_add(&flow->holders, LAST(flow->named), origin);
   return origin;
 }
 
@@ -199,9 +205,12 @@ static void flow_into(Flow *flow, const char *result, Origin *origin) {
   Origin *before = first_of(table_get(&flow->holders, result));
   if (before == origin) return;
   flow->has_grown = true;
-  if (!before) table_add(&flow->holders, copy_of_text(result), origin);
-  if (before) note_use(before, origin->use);
-  if (before) origin->same_as = before;
+  if (before) {
+    note_use(before, origin->use);
+    origin->same_as = before;
+  } else {
+    table_add(&flow->holders, copy_of_text(result), origin);
+  }
 }
 
 // `words` stands at the opcode, and is left at the semicolon.

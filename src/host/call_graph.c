@@ -65,7 +65,8 @@ static void add_decoded_function(Builder *builder, uint64_t function) {
     if (is_clone_table_hook(builder->host, step.named) && builder->edges.count &&
         LAST(builder->edges).to == previous)
       builder->edges.count--;
-    add_edge(builder, function, previous = step.named);
+    add_edge(builder, function, step.named);
+    previous = step.named;
     // The static runtime's entry points give their own names to profilers.
     const char *text =
         builder->stripped && step.flow == FLOW_NEXT ? identifier_at(builder->host, step.named) : NULL;

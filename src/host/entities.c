@@ -17,8 +17,12 @@ static void add_registered(Entities *entities, const HostCode *host, uint64_t fu
     if (!name || !area || !address_argument(&trace, 2)) continue;
     bool kernel = area->kind == AREA_CODE || area->kind == AREA_PLT;
     if (kernel || !is_empty_tag(name))
-      PUSH(*entities,
-           (Entity){address, name, kernel, !kernel && area->kind != AREA_DATA, function, step.named});
+      PUSH(*entities, (Entity){.address = address,
+                               .name = name,
+                               .kernel = kernel,
+                               .constant = !kernel && area->kind != AREA_DATA,
+                               .registered_in = function,
+                               .registered_by = step.named});
   }
 }
 
@@ -49,7 +53,10 @@ static void add_offload_entries(Entities *entities, const HostCode *host) {
     const char *name = identifier_at(host, pointer_at(host->binary, table->header.sh_addr + entry->name_at));
     const Area *area = area_at(host, address);
     if (name && area)
-      PUSH(*entities, (Entity){address, name, !entry->size, entry->size && area->kind != AREA_DATA, 0, 0});
+      PUSH(*entities, (Entity){.address = address,
+                               .name = name,
+                               .kernel = !entry->size,
+                               .constant = entry->size && area->kind != AREA_DATA});
   }
 }
 

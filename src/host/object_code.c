@@ -47,11 +47,17 @@ static void place_sections(Layout *layout, Placed *placed) {
     if (repeated[i] || !(section->header.sh_flags & SHF_ALLOC) || !size || same(section->name, ".eh_frame") ||
         starts_with(section->name, ".gcc_except_table"))
       continue;
-    uint64_t address = placed->sections[i] = layout->next_address;
+    uint64_t address = layout->next_address;
+    placed->sections[i] = address;
     layout->next_address += (size + 2 * GAP) / GAP * GAP;
     PUSH(layout->host->area_starts, address);
-    PUSH(layout->host->areas, (Area){address, size, kind_of_section(section), section->name, section->bytes,
-                                     false, section->header.sh_flags & SHF_GROUP, placed->index});
+    PUSH(layout->host->areas, (Area){.address = address,
+                                     .size = size,
+                                     .kind = kind_of_section(section),
+                                     .name = section->name,
+                                     .bytes = section->bytes,
+                                     .repeatable = section->header.sh_flags & SHF_GROUP,
+                                     .object = placed->index});
     if (section->header.sh_flags & SHF_EXECINSTR) PUSH(layout->host->starts, address);
   }
 }
@@ -61,9 +67,15 @@ static HostSymbol host_symbol(const Placed *placed, const Symbol *symbol) {
   uint64_t base = placed->sections[symbol->section];
   bool is_hook =
       symbol->bind == STB_WEAK && (section->sh_flags & (SHF_EXECINSTR | SHF_GROUP)) == SHF_EXECINSTR;
-  return (HostSymbol){symbol->name, base + symbol->value, symbol->size, symbol->type,
-                      symbol->bind, symbol->visibility,   base != 0,    is_hook,
-                      placed->index};
+  return (HostSymbol){.name = symbol->name,
+                      .address = base + symbol->value,
+                      .size = symbol->size,
+                      .type = symbol->type,
+                      .bind = symbol->bind,
+                      .visibility = symbol->visibility,
+                      .defined = base != 0,
+                      .is_hook = is_hook,
+                      .object = placed->index};
 }
 
 // Among the visibilities other than the default, a lower number is stricter.
@@ -78,7 +90,8 @@ static uint32_t add_global(Layout *layout, HostSymbol symbol) {
     *place = (void *)layout->host->symbols.count; // NOLINT(performance-no-int-to-ptr): an index
   }
   HostSymbol *known = &layout->host->symbols.items[(uintptr_t)*place - 1];
-  symbol.visibility = known->visibility = stricter(known->visibility, symbol.visibility);
+  symbol.visibility = stricter(known->visibility, symbol.visibility);
+  known->visibility = symbol.visibility;
   if (symbol.defined && (!known->defined || (known->bind == STB_WEAK && symbol.bind == STB_GLOBAL)))
     *known = symbol;
   return (uint32_t)(uintptr_t)*place;
@@ -145,7 +158,8 @@ static Placed place_opaque_object(Layout *layout, const Object *object, size_t i
   HostCode *host = layout->host;
   Placed placed = {object, index, allocate(1, sizeof(uint64_t)),
                    allocate(object->symbols.count, sizeof(uint32_t))};
-  uint64_t address = placed.sections[0] = layout->next_address;
+  uint64_t address = layout->next_address;
+  placed.sections[0] = address;
   layout->next_address += 2 * GAP;
   PUSH(host->area_starts, address);
   PUSH(host->areas, (Area){.address = address, .size = 1, .kind = AREA_CODE, .name = "", .object = index});
@@ -153,8 +167,13 @@ static Placed place_opaque_object(Layout *layout, const Object *object, size_t i
   for (size_t i = 1; i < object->symbols.count; i++) {
     const Symbol *symbol = &object->symbols.items[i];
     bool is_code = symbol->defined && (symbol->type == STT_FUNC || is_vtable(symbol->name));
-    placed.globals[i] = add_global(layout, (HostSymbol){symbol->name, address, 0, symbol->type, symbol->bind,
-                                                        symbol->visibility, is_code, false, index});
+    placed.globals[i] = add_global(layout, (HostSymbol){.name = symbol->name,
+                                                        .address = address,
+                                                        .type = symbol->type,
+                                                        .bind = symbol->bind,
+                                                        .visibility = symbol->visibility,
+                                                        .defined = is_code,
+                                                        .object = index});
   }
   return placed;
 }
@@ -183,9 +202,15 @@ HostCode *read_object_code(Objects objects) {
       PUSH(all, place_opaque_object(&layout, object, INDEX_IN(objects, PLACE(object))));
   for (size_t i = 0; i < host->symbols.count; i++)
     if (!host->symbols.items[i].defined) host->symbols.items[i].address = made_up_address(i);
-  EACH(placed, all) (placed->object->opaque ? name_all_symbols : apply_relocations)(host, placed);
+  EACH(placed, all) {
+    if (placed->object->opaque)
+      name_all_symbols(host, placed);
+    else
+      apply_relocations(host, placed);
+  }
   sort_addresses(&host->starts);
   sort_addresses(&host->bounds);
+  // Calls between the functions of one section need no relocation, so such a section must be decoded.
   EACH(area, host->areas)
     area->must_decode = area->kind == AREA_CODE && function_at(host, area->address).size < area->bytes.size;
   return all.count ? host : NULL;

@@ -50,7 +50,9 @@ static FixupKind apply_fixups(Trace *trace, Instruction *it) {
 // With -mcmodel=large, a position-independent function finds the GOT by adding a 64-bit constant to the
 // address of one of its own labels. Says whether `number` is such a constant.
 static bool is_distance_to_got(const Trace *trace, uint64_t number) {
-  return trace->host->got - number - (trace->at + trace->rest.size - trace->code.size) < trace->code.size;
+  uint64_t function = trace->at + trace->rest.size - trace->code.size;
+  uint64_t label = trace->host->got - number;
+  return label - function < trace->code.size;
 }
 
 static bool uses_large_model(Trace *trace) {
@@ -133,11 +135,11 @@ static void begin_call(Trace *trace, uint64_t callee) {
     trace->registers[trace->host->processor->returned] = address_value(callee);
     return;
   }
+  bool gives_thread_data = callee == given || (import && same(import->name, "__tls_get_addr"));
   if (lies_in(trace->host, AREA_GOT, given))
     trace->returned = address_value(pointer_at(trace->host->binary, given));
   else
-    trace->returned =
-        address_value(callee == given || (import && same(import->name, "__tls_get_addr")) ? given : 0);
+    trace->returned = address_value(gives_thread_data ? given : 0);
   trace->in_call = true;
 }
 
@@ -173,6 +175,28 @@ static void receive_registers(Trace *trace) {
   trace->carried_count = kept;
 }
 
+// What is known of a value that is computed from `operand` and `other`. An address plus anything is still
+// that address, and a value that depends on a variable is still its contents. A status stays one only while
+// nothing else is mixed in.
+static Value combined_value(const Instruction *it, Value operand, Value other) {
+  if (operand.kind == TO_GOT || other.kind == TO_GOT) return (Value){0};
+  bool operand_decides =
+      operand.kind == ADDRESS || other.kind == UNKNOWN || (operand.kind == CONTENTS && other.kind != ADDRESS);
+  Value result = operand_decides ? operand : other;
+  bool uses_operand = it->operand == OPERAND_MEMORY ? it->reads : it->operand != OPERAND_NONE;
+  bool is_mixed =
+      (uses_operand && operand.kind != STATUS) || (it->other != NO_REGISTER && other.kind != STATUS);
+  return result.kind == STATUS && is_mixed ? (Value){0} : result;
+}
+
+// Puts the result into the register, the flags and the stack slot that the instruction writes.
+static void keep_result(Trace *trace, const Instruction *it, uint64_t address, Value result) {
+  if (it->result != NO_REGISTER) trace->registers[it->result] = result;
+  if (it->sets_flags) trace->registers[FLAGS_REGISTER] = result;
+  Value *spill = it->writes && !address ? spill_of(trace, it, result.kind != UNKNOWN) : NULL;
+  if (spill) *spill = result;
+}
+
 bool take_step(Trace *trace, Step *step) {
   if (trace->in_call) end_call(trace);
   if (!trace->rest.size) return false;
@@ -187,25 +211,20 @@ bool take_step(Trace *trace, Step *step) {
 
   uint64_t address =
       it.operand == OPERAND_ADDRESS || it.operand == OPERAND_MEMORY ? operand_address(trace, &it) : 0;
-  Value operand = operand_value(trace, &it, address), other = trace->registers[it.other];
-  Value result = operand.kind == ADDRESS || other.kind == UNKNOWN ? operand : other;
-  if (operand.kind == CONTENTS && other.kind != ADDRESS) result = operand;
-  bool is_mixed = (it.operand != OPERAND_NONE && it.operand != OPERAND_MEMORY && operand.kind != STATUS) ||
-                  (it.operand == OPERAND_MEMORY && it.reads && operand.kind != STATUS) ||
-                  (it.other != NO_REGISTER && other.kind != STATUS);
-  if (result.kind == STATUS && is_mixed) result = (Value){0};
-  if (operand.kind == TO_GOT || other.kind == TO_GOT) result = (Value){0};
-  if (fixup == FIXUP_GOT || fixup == FIXUP_SLOT_OFFSET) result.kind = fixup == FIXUP_GOT ? TO_GOT : SLOT;
-  if (it.result != NO_REGISTER) trace->registers[it.result] = result;
-  if (it.sets_flags) trace->registers[FLAGS_REGISTER] = result;
-  Value *spill = it.writes && !address ? spill_of(trace, &it, result.kind != UNKNOWN) : NULL;
-  if (spill) *spill = result;
+  Value operand = operand_value(trace, &it, address);
+  Value other = trace->registers[it.other];
+  Value result = combined_value(&it, operand, other);
+  if (fixup == FIXUP_GOT) result.kind = TO_GOT;
+  if (fixup == FIXUP_SLOT_OFFSET) result.kind = SLOT;
+  keep_result(trace, &it, address, result);
 
   bool leaves = it.flow == FLOW_CALL || it.flow == FLOW_JUMP;
   if (operand.kind == ADDRESS && (address || leaves)) address = operand.address;
   if (address && !it.partial) step->named = past_stub(trace->host, address);
-  if (it.writes) step->written = address;
-  if (it.writes) step->stored = result;
+  if (it.writes) {
+    step->written = address;
+    step->stored = result;
+  }
   if (operand.kind == CONTENTS && it.result == NO_REGISTER && !it.sets_flags && !it.writes)
     step->lost = operand.address;
   if (it.flow == FLOW_BRANCH && other.kind == CONTENTS) step->tested = other.address;

@@ -152,10 +152,9 @@ Edits edit_for_linked_file(const LinkInputs *in, const LinkedCode *code) {
   edit_takeovers(drafts, in, code, code->object, &exports);
   // Objects for link-time optimization cannot be read, so their static initializers are assumed to launch
   // kernels.
-  edit_registrations(drafts, code,
-                     code->bindings.initializer_reaches || follows ||
-                         (has_opaque_object(&code->plan) && in->request.settings.bind != BIND_NONE),
-                     &exports);
+  bool may_launch_unseen = has_opaque_object(&code->plan) && in->request.settings.bind != BIND_NONE;
+  bool registers_first = code->bindings.initializer_reaches || follows || may_launch_unseen;
+  edit_registrations(drafts, code, registers_first, &exports);
   edits.unhidden = edit_exports(drafts, line, in, code, exports);
   edits.always_needed = keep_needed_libraries(line, in, &code->plan);
   edits.tail = missing_runtimes(in, code);

@@ -88,7 +88,8 @@ static bool learn_from_output(Stage *stage) {
   if (!plan->uses_second_names && !has_unread_code) return false;
   const ElfFile *linked = read_elf(stage->in->request.output, map_file(stage->staged));
   bool is_news = plan->uses_second_names && learn_of_second_names(stage, linked);
-  return (has_unread_code && learn_of_optimized_code(stage, linked)) || is_news;
+  if (has_unread_code && learn_of_optimized_code(stage, linked)) is_news = true;
+  return is_news;
 }
 
 static const char *finish(const Stage *stage) {

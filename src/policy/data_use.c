@@ -36,7 +36,8 @@ typedef struct {
 
 ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
                           const NodeSet *own_barriers, const NodeSet *header_barriers) {
-  Addresses state[2] = {0}, kernels[2] = {0}, specific = {0};
+  Addresses state[2] = {0}, kernels[2] = {0}; // by whether the entity is own
+  Addresses specific = {0};
   for (size_t i = 0; i < graph->entities.count; i++) {
     const Entity *entity = &graph->entities.items[i];
     EntityTraits traits = ownership->traits[i];
@@ -65,12 +66,13 @@ static bool sets_image_up(const Search *search, uint64_t address) {
 // ELSEWHERE counts as one further variable, after the last symbol.
 static size_t variable_at(const Search *search, uint64_t address) {
   if (is_elsewhere(address)) return search->host->symbols.count + 1;
-  size_t rank = address ? rank_of(search->data, address) : 0, found = rank ? search->symbols[rank - 1] : 0;
+  size_t rank = address ? rank_of(search->data, address) : 0;
+  size_t found = rank ? search->symbols[rank - 1] : 0;
   if (!found) return 0;
   const HostSymbol *symbol = &search->host->symbols.items[found - 1];
-  return address - symbol->address < symbol->size || symbol_outside_areas(search->host, address) == symbol
-             ? found
-             : 0;
+  bool covers =
+      address - symbol->address < symbol->size || symbol_outside_areas(search->host, address) == symbol;
+  return covers ? found : 0;
 }
 
 static DataUse *use_at(const Search *search, uint64_t address) {
@@ -90,6 +92,8 @@ static size_t step_at(Steps steps, uint64_t address) {
   size_t step = COUNT_BEFORE(&address, steps, by_address);
   return step < steps.count && steps.items[step].step.at == address ? step : steps.count;
 }
+
+enum { NOT_TAKEN = 1, TAKEN = 2, BOTH_SIDES = 3 }; // of a branch
 
 // Adds the bit `side` to the mark of each step that can be reached from `first` without passing `branch`
 // again.
@@ -153,27 +157,27 @@ static void note_guarded(Search *search, size_t guard, uint64_t function, uint64
 static void judge_branch(Search *search, uint64_t function, Steps steps, size_t branch,
                          unsigned char *marks) {
   memset(marks, 0, steps.count);
-  uint64_t set_up[4] = {0}, specific[4] = {0};
-  mark_side(steps, branch, branch + 1, 1, marks);
-  mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), 2, marks);
-  marks[branch] = 2; // it may itself be a tail call
+  uint64_t set_up[BOTH_SIDES] = {0}, specific[BOTH_SIDES] = {0};
+  mark_side(steps, branch, branch + 1, NOT_TAKEN, marks);
+  mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), TAKEN, marks);
+  marks[branch] = TAKEN; // it may itself be a tail call
   bool has_kernel = is_in(search->work->kernels, function);
   for (size_t i = 0; i < steps.count; i++) {
     uint64_t named = steps.items[i].step.named;
-    if (!named || marks[i] == 3 || step_at(steps, named) != steps.count) continue;
+    if (!named || marks[i] == BOTH_SIDES || step_at(steps, named) != steps.count) continue;
     if (is_in(search->work->state, named) || (has_kernel && is_in(search->work->preparing, named)))
       set_up[marks[i]] += named;
     if (is_in(search->work->specific, named)) specific[marks[i]] += named;
   }
   size_t guard = variable_at(search, steps.items[branch].step.tested);
   DataUse *use = &search->result.uses[guard - 1];
-  if (set_up[1] != set_up[2]) note_guard(use, function);
-  use->guards_other |= set_up[1] == set_up[2] && specific[1] == specific[2];
+  bool guards_set_up = set_up[NOT_TAKEN] != set_up[TAKEN];
+  if (guards_set_up) note_guard(use, function);
+  use->guards_other |= !guards_set_up && specific[NOT_TAKEN] == specific[TAKEN];
   for (size_t i = 0; i < steps.count; i++) {
-    if (marks[i] != 1 && marks[i] != 2) continue;
+    if (marks[i] != NOT_TAKEN && marks[i] != TAKEN) continue;
     uint64_t written = steps.items[i].step.written, named = steps.items[i].step.named;
-    if (set_up[1] != set_up[2] && named && step_at(steps, named) == steps.count &&
-        is_in(search->work->state, named))
+    if (guards_set_up && named && step_at(steps, named) == steps.count && is_in(search->work->state, named))
       note_guarded(search, guard, function, named);
     if (variable_at(search, written)) note_set_under(search, guard, &(Effect){.written = {&written, 1, 0}});
     note_set_under(search, guard, &steps.items[i].callee);
@@ -277,18 +281,21 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
     if (exposed) note_address(search, &stores, step.written);
     if (step.flow == FLOW_RETURN && !effect.returned.kind)
       effect.returned = trace.registers[processor->returned];
-    if (step.flow != FLOW_CALL && (step.flow != FLOW_JUMP || step.named - function < size)) continue;
-    if (!step.named) continue;
+    bool is_tail_call = step.flow == FLOW_JUMP && step.named - function >= size;
+    if (!step.named || (step.flow != FLOW_CALL && !is_tail_call)) continue;
+
     uint64_t passed = address_argument(&trace, 0);
-    if (variable_exposed_by(search, &trace, step.named)) {
-      exposed = variable_exposed_by(search, &trace, step.named);
+    uint64_t newly_exposed = variable_exposed_by(search, &trace, step.named);
+    if (newly_exposed) {
+      exposed = newly_exposed;
       note_address(search, &stores, passed);
     }
     Effect inner = effect_of(search, step.named, variable_at(search, passed) ? passed : 0, depth + 1);
     if (inner.returned.kind != ADDRESS && !is_named_contents(search, inner.returned) &&
         may_run_elsewhere(search, step.named))
       inner.returned = (Value){ADDRESS, ELSEWHERE};
-    if (inner.returned.kind) *(step.flow == FLOW_CALL ? &trace.returned : &effect.returned) = inner.returned;
+    if (inner.returned.kind && is_tail_call) effect.returned = inner.returned;
+    if (inner.returned.kind && !is_tail_call) trace.returned = inner.returned;
     EACH(address, inner.written) note_address(search, &effect.written, address);
     EACH(address, inner.filled) note_address(search, &effect.filled, address);
     if (matters) LAST(steps).callee = inner;

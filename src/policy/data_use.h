@@ -29,8 +29,9 @@ typedef struct {
   bool guards_other;  // it guards a one-time set-up that has nothing to do with an image
   bool counted;       // it is a counter: its new value is computed from its old one
   bool holds_address; // it holds the address of a kernel or device variable
-  size_t
-      set_under; // one more than the index of the guard under which the runtime or its own function sets it
+  // One more than the index of the guard under which it is set, by the runtime or by the guard's function; or
+  // 0.
+  size_t set_under;
   Addresses decided_in; // the functions in which it was seen to guard an image or to hold an address
 } DataUse;
 

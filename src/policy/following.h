@@ -17,7 +17,7 @@ enum {
   COPY_IS_HIDDEN = 4,      // its module has hidden visibility, so it has no siblings
   COPY_IS_OWN = 8,         // --cudasep-own names it
   COPY_HAS_SETTERS = 16,
-  COPY_OF_HIDDEN_MODULE = 32, // only in version 1: like COPY_IS_HIDDEN, but it overrules COPY_CROSSES_SCOPES
+  COPY_OF_HIDDEN_MODULE = 32, // only in version 1: its module is hidden, even if it crosses scopes
 };
 
 typedef struct {

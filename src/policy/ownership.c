@@ -55,9 +55,10 @@ static bool spread_once(const DeviceGraph *graph, bool *own) {
   EACH(node, graph->nodes) {
     size_t n = node->number;
     bool is_kernel = node->symbol.kind == DEVICE_KERNEL;
-    if (own[n] || !((is_kernel && reaching_own[n]) || ((is_kernel || is_state(node)) && under_own[n])))
-      continue;
-    changed = own[n] = true;
+    bool becomes_own = is_kernel ? reaching_own[n] || under_own[n] : is_state(node) && under_own[n];
+    if (own[n] || !becomes_own) continue;
+    own[n] = true;
+    changed = true;
   }
   return changed;
 }
@@ -85,15 +86,20 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
     const Entity *entity = &entities.items[i];
     const DeviceNode *node = node_named(graph, entity->name);
     bool fixed = !entity->kernel && (entity->constant || is_fixed_device_data(entity->name));
-    if (!node) {
-      ownership->traits[i] =
-          (EntityTraits){!fixed, !fixed && has_variables, entity->kernel, has_modules, NULL};
+    if (!node) { // its code cannot be read, so the worst is assumed
+      ownership->traits[i] = (EntityTraits){.own = !fixed,
+                                            .stateful = !fixed && has_variables,
+                                            .may_differ = entity->kernel,
+                                            .relocatable = has_modules};
       continue;
     }
     bool is_own = own[node->number] || (entity->constant && node->symbol.external && !node->symbol.weak);
     ownership->traits[i] =
-        (EntityTraits){is_own, stateful[node->number], is_own && entity->kernel && node->symbol.weak,
-                       ownership->units.items[node->module].kind == UNIT_MODULE, node};
+        (EntityTraits){.own = is_own,
+                       .stateful = stateful[node->number],
+                       .may_differ = is_own && entity->kernel && node->symbol.weak,
+                       .relocatable = ownership->units.items[node->module].kind == UNIT_MODULE,
+                       .node = node};
   }
   return ownership;
 }

@@ -46,7 +46,10 @@ static Edges useful_edges(const Leads *leads) {
 }
 
 static uint32_t root_of(uint32_t *parents, uint32_t node) {
-  while (parents[node] != node) node = parents[node] = parents[parents[node]];
+  while (parents[node] != node) {
+    parents[node] = parents[parents[node]]; // halves the path for later searches
+    node = parents[node];
+  }
   return node;
 }
 
@@ -59,9 +62,11 @@ static uint32_t *fold_chains(const Leads *leads, Edges edges) {
   // For each node: 0 with no predecessor, SEVERAL, or one more than the number of its only one.
   int64_t *sources = allocate(leads->node_count, sizeof *sources);
   EACH(entry, leads->holdings.entries) sources[((const Listed *)entry->value)->node] = SEVERAL;
-  EACH(edge, edges)
-    sources[edge->to] =
-        !sources[edge->to] || sources[edge->to] == edge->from + 1 ? (int64_t)edge->from + 1 : SEVERAL;
+  EACH(edge, edges) {
+    int64_t source = (int64_t)edge->from + 1;
+    bool is_only_one = !sources[edge->to] || sources[edge->to] == source;
+    sources[edge->to] = is_only_one ? source : SEVERAL;
+  }
   for (uint32_t node = 0; node < leads->node_count; node++) parents[node] = node;
   for (uint32_t node = 0; node < leads->node_count; node++)
     if (sources[node] > 0) parents[node] = root_of(parents, (uint32_t)sources[node] - 1);
@@ -105,7 +110,8 @@ static uint64_t size_of_record(const RivalRecord *record) {
 Bytes rival_record(const Leads *leads, const char *group) {
   Edges edges = useful_edges(leads);
   Numbering numbering = {fold_chains(leads, edges), allocate(leads->node_count, sizeof(uint32_t)), 0};
-  Bytes holdings = table_of(&numbering, &leads->holdings), symbols = table_of(&numbering, &leads->symbols);
+  Bytes holdings = table_of(&numbering, &leads->holdings);
+  Bytes symbols = table_of(&numbering, &leads->symbols);
   edges = numbered_edges(&numbering, edges);
   RivalRecord header = {.version = 1,
                         .group = *group ? hash_of_name(group) : 0,
@@ -150,8 +156,8 @@ RivalRecords read_rival_records(const ElfFile *file) {
     uint64_t size = little_endian(rest, offsetof(RivalRecord, size), 4);
     if (size < sizeof(RivalRecord) || size > rest.size)
       fail_as_damaged(file->name, "its record of rivals is cut short");
-    const RivalRecord *record =
-        memcpy(allocate(size, 1), rest.data, size); // the file's bytes may not be aligned
+    RivalRecord *record = allocate(size, 1); // a copy, since the file's bytes may not be aligned
+    memcpy(record, rest.data, size);
     rest = bytes_from(rest, size);
     if (record->version != 1) continue;
     if (!is_sound_record(record)) fail_as_damaged(file->name, "its record of rivals is not sound");

@@ -6,8 +6,8 @@
 Bytes rival_record(const Leads *leads, const char *group); // "" for no group
 
 typedef VECTOR(const RivalRecord *) RivalRecords;
-RivalRecords
-read_rival_records(const ElfFile *file); // one for each device link in it; fails if one is damaged
+// One for each device link in the file. Fails if one is damaged.
+RivalRecords read_rival_records(const ElfFile *file);
 
 // A table as in runtime/private/name_table.h, with these slots in it.
 typedef VECTOR(NameSlot) NameSlots;

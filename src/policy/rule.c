@@ -50,7 +50,8 @@ static Choice choice_for(const Rule *rule, const HostSymbol *symbol) {
       entity_at(rule->graph->entities, symbol->address))
     return CHOSE_NOTHING;
   DataChoice choice = choice_for_object(rule, symbol);
-  return choice == DATA_PRIVATE ? CHOSE_OWN : choice == DATA_SHARED ? CHOSE_SHARE : CHOSE_NOTHING;
+  if (choice == DATA_PRIVATE) return CHOSE_OWN;
+  return choice == DATA_SHARED ? CHOSE_SHARE : CHOSE_NOTHING;
 }
 
 static bool is_never_bound(const HostSymbol *symbol) {
@@ -65,7 +66,8 @@ static void read_choices(Rule *rule) {
   EACH(symbol, rule->host->symbols) {
     if (is_never_bound(symbol)) continue;
     table_add(&rule->by_name, symbol->name, symbol);
-    Choice choice = rule->choices[index_of(rule, symbol)] = choice_for(rule, symbol);
+    Choice choice = choice_for(rule, symbol);
+    rule->choices[index_of(rule, symbol)] = choice;
     if (choice == CHOSE_SHARE) PUSH(rule->result.shared, symbol->name);
     bool is_hook =
         symbol->is_hook && choice != CHOSE_OWN && !entity_at(rule->graph->entities, symbol->address);
@@ -86,7 +88,8 @@ static Bound *add_binding(Rule *rule, const HostSymbol *symbol, BoundKind kind, 
   if (choice == CHOSE_SHARE || is_never_bound(symbol) || table_has(&rule->result.bound, symbol->name))
     return NULL;
   Bound *bound = NEW(Bound);
-  *bound = (Bound){kind, symbol, reason, cause, choice == CHOSE_OWN, false};
+  *bound =
+      (Bound){.kind = kind, .symbol = symbol, .reason = reason, .cause = cause, .asked = choice == CHOSE_OWN};
   table_add(&rule->result.bound, symbol->name, bound);
   return bound;
 }
@@ -103,7 +106,8 @@ static void add_private_data(Rule *rule, PrivateData data, bool is_asked_for) {
 static void make_private(Rule *rule, PrivateData data, const char *reason) {
   const HostSymbol *both[] = {data.symbol, table_get(&rule->by_name, guard_partner(data.symbol->name))};
   for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
-    add_binding(rule, data.symbol = both[i], BOUND_DATA, reason, NULL);
+    data.symbol = both[i];
+    add_binding(rule, data.symbol, BOUND_DATA, reason, NULL);
     add_private_data(rule, data, rule->choices[index_of(rule, both[0])] == CHOSE_OWN);
   }
 }
@@ -134,13 +138,11 @@ static void find_work(Rule *rule) {
 static Table objects_with_state(const Rule *rule) {
   Table objects = {0};
   EACH(symbol, rule->host->symbols) {
-    const Entity *entity = symbol->defined && symbol->bind == STB_GLOBAL && !rule->host->binary
-                               ? entity_at(rule->graph->entities, symbol->address)
-                               : NULL;
-    const EntityTraits *traits =
-        entity ? &rule->ownership->traits[entity - rule->graph->entities.items] : NULL;
-    if (entity && !entity->kernel && traits->stateful && traits->relocatable)
-      table_add(&objects, number_key(symbol->object), NULL);
+    if (!symbol->defined || symbol->bind != STB_GLOBAL || rule->host->binary) continue;
+    const Entity *entity = entity_at(rule->graph->entities, symbol->address);
+    if (!entity || entity->kernel) continue;
+    const EntityTraits *traits = &rule->ownership->traits[INDEX_IN(rule->graph->entities, entity)];
+    if (traits->stateful && traits->relocatable) table_add(&objects, number_key(symbol->object), NULL);
   }
   return objects;
 }
@@ -199,9 +201,8 @@ static const char *tie_to_image(const Rule *rule, const Table *stateful_objects,
   if (symbol->bind == STB_GLOBAL)
     return lies_beside_state(stateful_objects, symbol) ? "its object defines a device variable" : NULL;
   bool is_the_processes = use.counted || use.guards_other || use.set_under;
-  return !is_the_processes && !is_guard(symbol->name) && image_specific_owner(rule, symbol)
-             ? "it is a static of a function that works on this library's image"
-             : NULL;
+  if (is_the_processes || is_guard(symbol->name) || !image_specific_owner(rule, symbol)) return NULL;
+  return "it is a static of a function that works on this library's image";
 }
 
 // Static variables that nvcc, iostream or gcov add to a source, which say nothing about the user's code.
@@ -297,16 +298,16 @@ static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
     if (!is_own(rule, i)) PUSH(header_only, graph->entities.items[i].address);
   NodeSet left = merged(reaching(graph, header_only, &rule->replaceable), rule->replaceable);
   NodeSet calling = reaching(graph, runtime_addresses(graph, call_traits), &left);
-  NodeSet with_statics = reaching_static_data(rule),
-          handed = reaching(graph, runtime_addresses(graph, TAKES_ENTITY), &left);
+  NodeSet with_statics = reaching_static_data(rule);
+  NodeSet handed = reaching(graph, runtime_addresses(graph, TAKES_ENTITY), &left);
   EACH(symbol, rule->host->symbols) {
     if (!is_function(symbol) || !is_in(calling, symbol->address) || is_in(bound, symbol->address)) continue;
+    bool may_bind_strong = is_in(handed, symbol->address) || !is_in(with_statics, symbol->address);
     bool is_needed = symbol->bind != STB_GLOBAL || rule->request->shares_image ||
-                     (rule->request->may_have_own_runtime &&
-                      (is_in(handed, symbol->address) || !is_in(with_statics, symbol->address)));
-    Bound *entry = is_needed ? add_binding(rule, symbol, BOUND_FUNCTION,
-                                           "it must call this library's copy of the CUDA runtime", NULL)
-                             : NULL;
+                     (rule->request->may_have_own_runtime && may_bind_strong);
+    if (!is_needed) continue;
+    Bound *entry = add_binding(rule, symbol, BOUND_FUNCTION,
+                               "it must call this library's copy of the CUDA runtime", NULL);
     if (entry) entry->for_runtime = true;
   }
 }
@@ -349,9 +350,11 @@ static Leads leads_of(const Rule *rule, NodeSet bound_code) {
   EACH(entry, rule->result.bound.entries) {
     const Bound *bound = entry->value;
     const HostSymbol *symbol = bound->symbol;
-    unsigned flags = bound->kind == BOUND_DATA    ? LISTED_STATE
-                     : symbol->bind != STB_GLOBAL ? LISTED_INLINE
-                                                  : 0;
+    unsigned flags = 0;
+    if (bound->kind == BOUND_DATA)
+      flags = LISTED_STATE;
+    else if (symbol->bind != STB_GLOBAL)
+      flags = LISTED_INLINE;
     if (bound->asked) flags |= LISTED_ASKED;
     if (is_in(to_asked, symbol->address)) flags |= LISTED_LEADS_TO_ASKED;
     if (bound->for_runtime) flags |= LISTED_NEEDS_RUNTIME;

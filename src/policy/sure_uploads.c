@@ -82,19 +82,24 @@ static bool leads_on(const Body *body, const bool *leads, size_t i, bool may) {
   return may || step->tests_status ? by_next || by_target : by_next && by_target;
 }
 
+// Changes the answers to `may` wherever the neighbouring steps call for that, until none changes.
+static void settle(const Body *body, bool *leads, bool may) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t i = body->steps.count; i--;) {
+      if (leads[i] == may || leads_on(body, leads, i, may) != may) continue;
+      leads[i] = may;
+      changed = true;
+    }
+  }
+}
+
 // The first pass marks the steps from which some path reaches the upload. The second unmarks those from which
 // some path misses it. In that order, a loop before the upload counts as ending.
 static bool always_uploads(const Body *body) {
   bool *leads = allocate(body->steps.count + 1, sizeof *leads);
-  for (int may = 1; may >= 0; may--)
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (size_t i = body->steps.count; i--;) {
-        if (leads[i] == may || leads_on(body, leads, i, may) != may) continue;
-        leads[i] = may;
-        changed = true;
-      }
-    }
+  settle(body, leads, true);
+  settle(body, leads, false);
   bool does = leads[0];
   release(leads);
   return does;
@@ -163,14 +168,16 @@ Uploaders find_uploaders(Prover *prover, uint64_t shadow) {
   VECTOR(uint32_t) nodes = {0};
   PUSH(nodes, (uint32_t)rank_of(graph->nodes, shadow));
   prover->naming.nodes[nodes.items[0]] = 1;
-  for (size_t next = 0; next < nodes.count; next++)
-    for (size_t i = graph->first_user[nodes.items[next]]; i < graph->first_user[nodes.items[next] + 1];
-         i++, prover->work++) {
+  for (size_t next = 0; next < nodes.count; next++) {
+    uint32_t node = nodes.items[next];
+    for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++) {
+      prover->work++;
       uint32_t user = graph->users[i];
       if (!user || prover->naming.nodes[user] || prover->registering.nodes[user]) continue;
       prover->naming.nodes[user] = 1;
       PUSH(nodes, user);
     }
+  }
   Uploaders uploaders = {0};
   EACH(node, nodes)
     if (has_no_caller(graph, node)) judge_entry(prover, graph->nodes.items[node - 1], &uploaders);

@@ -21,7 +21,9 @@ void convert_earlier_section(const ElfFile *file, RecordKind kind, Buffer *recor
   const Section *section = earlier_section(file, kind);
   if (!section) return;
   const char *heading = format("cudasep %s 1", names[kind]);
-  size_t strings_before_hash = kind == IMPORTS_RECORD ? 2 : kind == PARTS_RECORD ? 1 : 0, strings = 0;
+  size_t strings_before_hash = 0, strings = 0;
+  if (kind == IMPORTS_RECORD) strings_before_hash = 2;
+  if (kind == PARTS_RECORD) strings_before_hash = 1;
   Bytes rest = section->bytes;
   for (const char *text; (text = take_text(&rest));) {
     if (same(text, heading)) {

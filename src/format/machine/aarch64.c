@@ -50,9 +50,12 @@ static void describe_immediate(uint64_t word, uint64_t address, Instruction *it)
 }
 
 static void describe_access(uint64_t word, Instruction *it) {
-  bool single = bits(word, 28, 2) == 3, ordered = bits(word, 24, 6) == 8, vector = bits(word, 26, 1);
+  bool single = bits(word, 28, 2) == 3;  // ldr, str and their kin
+  bool ordered = bits(word, 24, 6) == 8; // ldar, stlr and the exclusive ones
+  bool vector = bits(word, 26, 1);
   if (!single && !ordered) return; // pairs, which mostly save and restore registers
-  bool unscaled = single && !bits(word, 24, 1), atomic = unscaled && bits(word, 21, 1) && !bits(word, 10, 2);
+  bool unscaled = single && !bits(word, 24, 1);
+  bool atomic = unscaled && bits(word, 21, 1) && !bits(word, 10, 2);
   it->operand = OPERAND_MEMORY;
   it->base = base_at(word, 5);
   it->reads = atomic || bits(word, 22, single && !vector ? 2 : 1);
@@ -63,7 +66,11 @@ static void describe_access(uint64_t word, Instruction *it) {
     it->offset = bits(word, 10, 2) == 1 ? 0 : sign_extend(word >> 12, 9);
   else if (unscaled && !atomic)
     it->index = register_at(word, 16);
-  if (!vector) *(it->reads ? &it->result : &it->other) = register_at(word, 0);
+  if (vector) return;
+  if (it->reads)
+    it->result = register_at(word, 0);
+  else
+    it->other = register_at(word, 0);
 }
 
 static void describe_registers(uint64_t word, Instruction *it) {
@@ -79,7 +86,8 @@ static void describe_registers(uint64_t word, Instruction *it) {
 static void decode(Bytes code, uint64_t address, Instruction *it) {
   *it = BLANK_INSTRUCTION;
   it->size = 4;
-  uint64_t word = code.size < it->size ? 0 : little_endian(code, 0, it->size), group = bits(word, 25, 4);
+  uint64_t word = code.size < it->size ? 0 : little_endian(code, 0, it->size);
+  uint64_t group = bits(word, 25, 4);
   if (group >> 1 == 4)
     describe_immediate(word, address, it);
   else if (group >> 1 == 5)

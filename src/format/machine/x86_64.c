@@ -76,13 +76,15 @@ static char read_opcode(Reader *reader) {
   } else if (first == 0xc5) {
     reader->at++;
   } else if (first != 0x0f) {
-    return plain_shapes[reader->opcode = first];
+    reader->opcode = first;
+    return plain_shapes[first];
   } else if (*reader->at == 0x38 || *reader->at == 0x3a) {
     map = *reader->at++ == 0x38 ? 2 : 3;
   }
   unsigned last = *reader->at++;
   reader->opcode = first == 0x0f && map == 1 ? ESCAPED + last : VECTOR_OPCODE;
-  return (char)(map == 1 ? escaped_shapes[last] : map == 3 ? 'B' : 'm');
+  if (map == 1) return escaped_shapes[last];
+  return map == 3 ? 'B' : 'm';
 }
 
 static int register_in(const Reader *reader, unsigned bits, unsigned extension) {
@@ -90,7 +92,8 @@ static int register_in(const Reader *reader, unsigned bits, unsigned extension) 
 }
 
 static void read_operand(Reader *reader, Instruction *it) {
-  unsigned modrm = *reader->at++, mode = modrm >> 6, base = modrm & 7;
+  unsigned modrm = *reader->at++;
+  unsigned mode = modrm >> 6, base = modrm & 7;
   reader->field = register_in(reader, modrm >> 3, REX_R);
   it->operand = mode == 3 ? OPERAND_REGISTER : OPERAND_MEMORY;
   it->reads = true;
@@ -127,7 +130,8 @@ static size_t immediate_size(const Reader *reader, char shape) {
   case 'v':
     return reader->rex & REX_W ? 8 : usual;
   case 't':
-    return reader->field % 8 > 1 ? 0 : reader->opcode == 0xf6 ? 1 : usual;
+    if (reader->field % 8 > 1) return 0; // not, neg, mul and div
+    return reader->opcode == 0xf6 ? 1 : usual;
   default:
     return 0;
   }
@@ -154,7 +158,10 @@ static void describe_arithmetic(const Reader *reader, Instruction *it) {
     change_operand(it, true);
   else
     it->result = it->other;
-  if (cancels) it->operand = OPERAND_NONE, it->other = NO_REGISTER;
+  if (cancels) { // as in xor %eax, %eax, whose result depends on nothing
+    it->operand = OPERAND_NONE;
+    it->other = NO_REGISTER;
+  }
 }
 
 static void go_to(Reader *reader, Instruction *it, Flow flow) {
@@ -202,8 +209,10 @@ static void describe(Reader *reader, Instruction *it) {
     if (opcode > 0x83 || extension != 7) change_operand(it, true);
     break;
   case 0xff:
-    it->flow = extension == 2 ? FLOW_CALL : extension == 4 ? FLOW_JUMP : FLOW_NEXT;
-    if ((it->sets_flags = extension < 2)) change_operand(it, true);
+    if (extension == 2) it->flow = FLOW_CALL;
+    if (extension == 4) it->flow = FLOW_JUMP;
+    it->sets_flags = extension < 2; // inc and dec
+    if (it->sets_flags) change_operand(it, true);
     break;
   case 0x84 ... 0x85: // test and bt
   case ESCAPED + 0xa3:
@@ -263,7 +272,11 @@ static void describe(Reader *reader, Instruction *it) {
 static void decode(Bytes code, uint64_t address, Instruction *it) {
   unsigned char padded[3 * LONGEST]; // so that the reader needs no bounds
   const unsigned char *start = code.data;
-  if (code.size < sizeof padded) start = memcpy(memset(padded, 0, sizeof padded), code.data, code.size);
+  if (code.size < sizeof padded) {
+    memset(padded, 0, sizeof padded);
+    memcpy(padded, code.data, code.size);
+    start = padded;
+  }
   Reader reader = {.at = start};
   *it = BLANK_INSTRUCTION;
   char shape = read_opcode(&reader);

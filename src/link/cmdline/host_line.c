@@ -58,13 +58,15 @@ static const char *short_name(const char *name) {
 // Unwraps -Wl, and -Xlinker, so that a linker option's value can be found whichever way it came.
 static Words unwrap(Strings texts, bool is_ld) {
   Words words = {0};
-  EACH(text, texts) {
-    bool is_list = starts_with(text, "-Wl,");
-    if (!is_list && !(same(text, "-Xlinker") && PLACE(text)[1])) {
+  for (size_t i = 0; i < texts.count; i++) {
+    const char *text = texts.items[i];
+    Strings wrapped = {0};
+    if (starts_with(text, "-Wl,"))
+      wrapped = split(after(text, "-Wl,"), ',');
+    else if (same(text, "-Xlinker") && i + 1 < texts.count)
+      wrapped = STRINGS(texts.items[++i]);
+    else
       PUSH(words, (Word){text, is_ld});
-      continue;
-    }
-    Strings wrapped = is_list ? split(after(text, "-Wl,"), ',') : STRINGS(*++PLACE(text));
     EACH(word, expand_response_files(wrapped)) PUSH(words, (Word){word, true});
   }
   return words;
@@ -88,7 +90,10 @@ static size_t read_item(const Word *at, Item *item) {
     return 1;
   }
   item->name = short_name(name);
-  item->value = equals ? equals + 1 : takes_value ? at[1].text : NULL;
+  if (equals)
+    item->value = equals + 1;
+  else if (takes_value)
+    item->value = at[1].text;
   if (takes_value && !item->value) fail("%s needs a value after it", text);
   return takes_value && !equals ? 2 : 1;
 }
@@ -112,8 +117,8 @@ HostLine read_host_line(Strings driver, Strings texts) {
   Words words = unwrap(texts, line.is_ld);
   for (size_t i = 0; i < words.count;) {
     Item item;
-    for (size_t length = read_item(&words.items[i], &item); length--;)
-      PUSH(item.words, words.items[i++].text);
+    size_t end = i + read_item(&words.items[i], &item);
+    for (; i < end; i++) PUSH(item.words, words.items[i].text);
     PUSH(line.items, item);
   }
   return line;

@@ -31,7 +31,8 @@ static size_t read_argument(const char *word, const char *next, Argument *argume
     *argument = (Argument){.kind = has_source_suffix(word) ? ARGUMENT_SOURCE : ARGUMENT_FILE, .value = word};
     return 1;
   }
-  if ((argument->option = find_nvcc_option(word, &argument->value))) {
+  argument->option = find_nvcc_option(word, &argument->value);
+  if (argument->option) {
     if (argument->value || !(argument->option->properties & TAKES_VALUE) || !next) return 1;
     argument->value = next;
     return 2;
@@ -51,8 +52,8 @@ static size_t read_argument(const char *word, const char *next, Argument *argume
 static void add_words(NvccLine *line, Strings words, unsigned depth) {
   for (size_t i = 0; i < words.count;) {
     Argument argument = {0};
-    for (size_t length = read_argument(words.items[i], words.items[i + 1], &argument); length--;)
-      PUSH(argument.words, words.items[i++]);
+    size_t end = i + read_argument(words.items[i], words.items[i + 1], &argument);
+    for (; i < end; i++) PUSH(argument.words, words.items[i]);
     if (argument.option && argument.option->properties & TAKES_VALUE && !argument.value)
       fail("%s needs a value after it", argument.words.items[0]);
     if (argument.option && same(argument.option->name, "--options-file")) {
@@ -170,12 +171,14 @@ bool asks_for_lto(const NvccLine *line) {
 
 const char *output_path(const NvccLine *line, const char *by_default) {
   const char *name = option_value(line, "--output-file"), *folder = option_value(line, "--output-directory");
-  return name ? name : folder ? path_in(folder, by_default) : by_default;
+  if (name) return name;
+  return folder ? path_in(folder, by_default) : by_default;
 }
 
 const char *kept_path(const NvccLine *line, const char *name) {
   const char *folder = option_value(line, "--keep-dir");
-  return !keeps_files(line) ? NULL : folder ? path_in(folder, name) : name;
+  if (!keeps_files(line)) return NULL;
+  return folder ? path_in(folder, name) : name;
 }
 
 Strings nvcc_flags(const NvccLine *line, unsigned without) {
@@ -192,10 +195,13 @@ Strings nvcc_flags(const NvccLine *line, unsigned without) {
 // Adds the words that are meant for compiling. Those for linking are left out: on a compile they draw a
 // warning, which -Werror makes an error. So are words that nvcc's shell would interpret.
 static void add_compile_words(Strings *flags, Strings words) {
-  EACH(word, words) {
-    bool has_value = IS_ONE_OF(word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && PLACE(word)[1];
-    if (has_value) PLACE(word)++;
-    if (has_value || is_linker_flag(word) ||
+  for (size_t i = 0; i < words.count; i++) {
+    const char *word = words.items[i];
+    if (IS_ONE_OF(word, "-Xlinker", "-z", "-u", "-L", "-l", "-T", "-rpath") && i + 1 < words.count) {
+      i++; // its value
+      continue;
+    }
+    if (is_linker_flag(word) ||
         MATCHES_ONE_OF(word, "-shared*", "-[lL]*", "*[`$|;&<>\"'\\\\()]*", "*.[oa]", "*.so", "*.so.*"))
       continue;
     const char *escaped = replace_all(word, ",", "\\,");

@@ -6,7 +6,8 @@
 Strings host_compiler(const NvccLine *line) {
   const char *named = option_value(line, "--compiler-bindir");
   if (!named) named = environment("NVCC_CCBIN");
-  return STRINGS(!named ? "g++" : is_special(named) ? path_in(named, "g++") : named);
+  if (!named) return STRINGS("g++");
+  return STRINGS(is_special(named) ? path_in(named, "g++") : named); // it may be a folder
 }
 
 bool has_host_syntax(const NvccLine *line) {

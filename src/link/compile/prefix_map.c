@@ -27,13 +27,16 @@ static const char *mapped_path(PrefixMaps maps, const char *path) {
 
 Strings mapped_command(PrefixMaps maps, Strings argv) {
   Strings mapped = {0};
+  const char *previous = "";
   EACH(word, argv) {
     const char *ident = after(word, "--ident=");
-    bool is_source = PLACE(word) != argv.items &&
-                     IS_ONE_OF(PLACE(word)[-1], "--orig_src_path_name", "--orig_src_file_name");
-    PUSH(mapped, ident       ? format("--ident=%s", mapped_path(maps, ident))
-                 : is_source ? mapped_path(maps, word)
-                             : word);
+    if (ident)
+      PUSH(mapped, format("--ident=%s", mapped_path(maps, ident)));
+    else if (IS_ONE_OF(previous, "--orig_src_path_name", "--orig_src_file_name"))
+      PUSH(mapped, mapped_path(maps, word));
+    else
+      PUSH(mapped, word);
+    previous = word;
   }
   return mapped;
 }

@@ -52,6 +52,15 @@ static const char *portable(PrefixMaps maps, const char *word) {
   return without_checkout(word);
 }
 
+// Whether the argument can change the compiled code: a flag for the host compiler, or an option of nvcc's
+// other than those for files, for the link and for dependencies.
+static bool may_shape_code(const Argument *argument) {
+  const NvccOption *option = argument->option;
+  if (!option) return !argument->value;
+  return !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
+         !starts_with(option->short_name, "-M");
+}
+
 const char *seed_option(const NvccLine *line, const char *source, const char *identity, bool outlasts_edits) {
   PrefixMaps maps = prefix_maps_of(line);
   Scan scan = {0};
@@ -63,9 +72,7 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
     if (option && IS_ONE_OF(option->name, "--include-path", "--system-include"))
       EACH(folder, values) PUSH(scan.folders, replace_all(folder, "\"", ""));
     if (option && same(option->name, "--pre-include")) add_all(&first, values);
-    if (option ? !(option->properties & (INTERPRETED | FOR_LINK | HOW_TO_RUN)) &&
-                     !starts_with(option->short_name, "-M")
-               : !argument->value)
+    if (may_shape_code(argument))
       EACH(word, argument->words) digest_text(&scan.digest, portable(maps, word));
   }
   // A compiler finds headers through these too.

@@ -211,8 +211,10 @@ static void connect_task(Task *task, const char *guess_file) {
     if (uses_cache) job->conclude = check_guess;
     break;
   case DEVICE_FRONT_END:
-    if (guess_file) job->command.argv = with_value(job->command.argv, "--module_id_file_name", guess_file);
-    if (!guess_file) wait_for_all(task, HOST_FRONT_END, HOST_FRONT_END);
+    if (guess_file)
+      job->command.argv = with_value(job->command.argv, "--module_id_file_name", guess_file);
+    else
+      wait_for_all(task, HOST_FRONT_END, HOST_FRONT_END);
     job->conclude = conclude_device_code;
     break;
   case ASSEMBLE:
@@ -340,7 +342,8 @@ static CompileOutcome outcome_of(const Run *run) {
     if (command->printed) PUSH(messages, command->printed);
     if (command->status) return (CompileOutcome){join(messages, ""), command->status};
   }
-  return (CompileOutcome){!run->host_object || embed_fatbin(run) ? join(messages, "") : NULL, 0};
+  if (run->host_object && !embed_fatbin(run)) return (CompileOutcome){0};
+  return (CompileOutcome){.messages = join(messages, "")};
 }
 
 CompileOutcome compile_stepwise(const Compilation *what) {

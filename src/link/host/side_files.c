@@ -44,16 +44,20 @@ static Bytes with_lasting_names(const char *text, const Table *copies, bool for_
   Buffer result = {0};
   const char *folder = base_name(scratch_folder());
   for (const char *found; (found = strstr(text, folder));) {
-    const char *start = found, *end = found + strcspn(found, " \t\n(:");
+    const char *start = found;
+    const char *end = found + strcspn(found, " \t\n(:");
     while (start > text && !strchr(" \t\n(", start[-1])) start--;
     const char *path = copy_text(start, (size_t)(end - start));
     const TableEntry *copy = found[strlen(folder)] == '/' ? table_get(&by_key, key_of(path)) : NULL;
-    const char *name = copy ? base_name(copy->key) : NULL, *last_part = end - strlen(base_name(path));
+    // The copy's base name may go on past `end`, since it can hold spaces or brackets.
+    const char *name = copy ? base_name(copy->key) : NULL;
+    const char *last_part = end - strlen(base_name(path));
     if (name && starts_with(last_part, name))
       end = last_part + strlen(name);
     else if (name && starts_with(last_part, as_prerequisite(name)))
       end = last_part + strlen(as_prerequisite(name));
-    const char *lasting = copy ? copy->value : for_make ? own_path() : base_name(path);
+    const char *lasting = for_make ? own_path() : base_name(path);
+    if (copy) lasting = copy->value;
     put_bytes(&result, bytes_of(text, (size_t)(start - text)));
     put_bytes(&result, bytes_of_text(for_make ? as_prerequisite(lasting) : lasting));
     text = end;
@@ -64,9 +68,11 @@ static Bytes with_lasting_names(const char *text, const Table *copies, bool for_
 
 void correct_map(const HostLine *line, const Table *copies, const char *output) {
   const Item *option = find_item(line, "Map");
-  const char *path = !option || !option->value ? "" : replace_all(option->value, "%", output);
+  if (!option || !option->value) return;
+  // ld replaces % by the output's name, and takes a folder for the place of OUTPUT.map.
+  const char *path = replace_all(option->value, "%", output);
   if (is_special(path)) path = format("%s/%s.map", path, base_name(output));
-  if (option && option->value && ends_with(option->value, "%")) path = format("%s.map", path);
+  if (ends_with(option->value, "%")) path = format("%s.map", path);
   if (is_file(path)) write_file(path, with_lasting_names(file_text(path), copies, false));
 }
 
@@ -74,8 +80,8 @@ void correct_dependency_file(const HostLine *line, const LineEdits *edits, const
                              const Inputs *inputs) {
   const Item *option = find_item(line, "dependency-file");
   if (!option || !is_file(option->value)) return;
-  const char *text = text_of(with_lasting_names(file_text(option->value), copies, true)),
-             *colon = strstr(text, ": ");
+  const char *text = text_of(with_lasting_names(file_text(option->value), copies, true));
+  const char *colon = strstr(text, ": ");
   // An input that cudasep took off the line has still shaped the output, so it is added as a prerequisite.
   Strings more = {0}, targets = {0};
   EACH(operand, inputs->operands) {

@@ -57,19 +57,25 @@ static LinkOutcome link_by_nvcc(const DeviceLink *link, const Recipe *recipe, St
   if (echoing_commands) PUSH(nvcc.argv, "-v");
   bool succeeded = run_command(&nvcc);
   LinkOutcome outcome = {.messages = nvcc.printed};
-  if (!succeeded) outcome.failed = memcpy(NEW(Command), &nvcc, sizeof nvcc);
-  if (succeeded && link->image) write_file(link->image, map_file(output));
-  if (succeeded && link->host_line && link->is_a_step && kept_path(link->nvcc_line, base_name(output)))
-    write_file(kept_path(link->nvcc_line, base_name(output)), map_file(output));
-  if (succeeded && !link->image) outcome.object = open_device_link(output);
+  if (!succeeded) {
+    outcome.failed = memcpy(NEW(Command), &nvcc, sizeof nvcc);
+    return outcome;
+  }
+  const char *kept =
+      link->host_line && link->is_a_step ? kept_path(link->nvcc_line, base_name(output)) : NULL;
+  if (kept) write_file(kept, map_file(output));
+  if (link->image)
+    write_file(link->image, map_file(output));
+  else
+    outcome.object = open_device_link(output);
   return outcome;
 }
 
 // The list of inputs that nvcc gives fatbinary as --ident, and that ends up in an image with debug
 // information. Temporary objects go by their base names.
 static const char *ident_of(const DeviceLink *link, const Plan *plan) {
-  Strings names = link->host_line ? files_of_kind(link->nvcc_line, ARGUMENT_FILE) : (Strings){0},
-          pieces = {0};
+  Strings names = link->host_line ? files_of_kind(link->nvcc_line, ARGUMENT_FILE) : (Strings){0};
+  Strings pieces = {0};
   if (!link->host_line)
     EACH(module, plan->modules) PUSH(names, module->object->name);
   EACH(name, names) ADD(&pieces, starts_with(name, scratch_folder()) ? base_name(name) : name, " ");
@@ -82,7 +88,8 @@ static const char *ident_of(const DeviceLink *link, const Plan *plan) {
 static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const Image *image,
                                 const Digest *cache_key) {
   ImageLink result = {.linked.image = image};
-  if (cache_key && (result.was_cached = load_image(*cache_key, &result))) return result;
+  result.was_cached = cache_key && load_image(*cache_key, &result);
+  if (result.was_cached) return result;
   result.inputs = nvlink_inputs(plan, image, plan->in_parts ? NULL : link->host_line);
   result.ident = plan->in_parts ? "" : ident_of(link, plan);
   result.linked.ids = MAP(Strings, module, code_of_image(image), module->id);

@@ -15,7 +15,10 @@ const char *value_after(Strings argv, const char *option) {
 }
 
 Strings with_value(Strings argv, const char *option, const char *value) {
-  return MAP(Strings, word, argv, PLACE(word) != argv.items && same(PLACE(word)[-1], option) ? value : word);
+  Strings copy = strings_from(argv, 0);
+  for (size_t i = 1; i < argv.count; i++)
+    if (same(argv.items[i - 1], option)) copy.items[i] = value;
+  return copy;
 }
 
 static void set_variable(Strings *environment, const char *setting) {

@@ -61,16 +61,18 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
 
 // Packs the cubins of `lanes` into the first one's fat binary.
 static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an image has a lane
-  Job *job = lanes.items[0].fatbinary = new_job(link, work->input_size);
+  Lane *first = &lanes.items[0];
+  Job *job = new_job(link, work->input_size);
+  first->fatbinary = job; // NOLINT(clang-analyzer-core.NullDereference): an image has a lane
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {
     if (INDEX_IN(link->recipe->fatbinary, PLACE(word)) == link->recipe->images_at)
       EACH(lane, lanes)
         if (lane->step->image) PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
-    PUSH(*argv, starts_with(word, EMBED_OPTION)
-                    ? format("--create=%s", lanes.items[0].fatbin)
-                    : replace_all(word, INPUTS_PLACEHOLDER " ", work->image->ident));
+    if (starts_with(word, EMBED_OPTION))
+      PUSH(*argv, format("--create=%s", first->fatbin));
+    else
+      PUSH(*argv, replace_all(word, INPUTS_PLACEHOLDER " ", work->image->ident));
   }
   EACH(lane, lanes) PUSH(job->after, lane->nvlink);
   PUSH(work->jobs, job);
@@ -98,7 +100,8 @@ static Work work_for(const FastLink *link, ImageLink *image) {
                  .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
                  .cubin = intermediate_file(link, step->output ? step->output : ""),
                  .fatbin = scratch_path("image.fatbin")};
-    PUSH(work.jobs, lane.nvlink = nvlink_job(link, &work, &lane));
+    lane.nvlink = nvlink_job(link, &work, &lane);
+    PUSH(work.jobs, lane.nvlink);
     PUSH(work.lanes, lane);
   }
   if (!packs_lanes_apart(link->recipe)) add_fatbinary_job(link, &work, work.lanes);
@@ -200,7 +203,8 @@ static Job *stub_job(const FastLink *link, const char *object) {
   PUSH(job->command.argv, "-ffreestanding");
   RealCompile real = link->caches_stub ? ask_real_compiler(job->command) : (RealCompile){0};
   if (!real.is_self_contained || real.has_debug_info) return job;
-  Digest *key = job->context = NEW(Digest);
+  Digest *key = NEW(Digest);
+  job->context = key;
   *key = real.identity;
   EACH(word, job->command.argv)
     if (same(base_name(word), STUB_SOURCE)) digest_bytes(key, map_file(word));

@@ -20,12 +20,10 @@ typedef struct {
 // nvlink has no option for that, so dropping stays on, and every symbol of the modules is added to their
 // lists.
 static Slicing slicing_for(const Image *image) {
-  Slicing slicing = {
-      .image = image,
-      .drops_unnamed =
-          !image->keeps_all ||
-          (image->copies.count && !image->keeps_copies_whole &&
-           ALL(module, image->modules, lists_host_references(module) && !is_shared_library(module->object)))};
+  bool drops_from_copies =
+      image->copies.count && !image->keeps_copies_whole &&
+      ALL(module, image->modules, lists_host_references(module) && !is_shared_library(module->object));
+  Slicing slicing = {.image = image, .drops_unnamed = !image->keeps_all || drops_from_copies};
   if (!slicing.drops_unnamed) return slicing;
   PUSH_ALL(slicing.kept, image->kept);
   EACH(module, image->keeps_all ? image->modules : (Modules){0}) {
@@ -51,10 +49,8 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
   ElfDraft *slice = draft_new(file->header.e_machine);
   Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
   draft_add_section(slice, MODULE_ID_SECTION, header, ids ? ids->bytes : text_with_nul(module->id));
-  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header,
-                    code       ? code->bytes
-                    : replaced ? *replaced
-                               : module->fatbin);
+  Bytes fatbin = replaced ? *replaced : module->fatbin;
+  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
   EACH(section, file->sections) {
     if (!starts_with(section->name, HOST_REFERENCES) || !slicing->drops_unnamed) continue;
@@ -125,8 +121,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     if (table_has(&given, module->id)) continue;
     bool partly_linked = is_partly_linked(module->object);
     const InputObject *host = table_get(&plan->hosts, module->id);
-    const char *path =
-        host && !host->member && !host->adopted && host->object->modules.count == 1 ? host->file->path : "";
+    bool has_own_file = host && !host->member && !host->adopted && host->object->modules.count == 1;
+    const char *path = has_own_file ? host->file->path : "";
     if (!ends_with(path, ".o") || !is_plain_name(path) || must_be_changed(&slicing, module))
       path = write_slice(&slicing, module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)

@@ -98,10 +98,11 @@ static RealCompile read_answer(const char *answer, Strings search_path) {
   if (recorded) flags = without_last(split_words(recorded, WORDS_GCC, NULL), "-###");
   const char *own_flag = real.is_clang ? "-frecord-command-line" : LIST_ARGUMENTS;
   digest_tool_command(&real.identity, flags, NULL);
-  real.is_self_contained &= compiler.count && contains(flags, own_flag) &&
-                            has_only(without_last(flags, own_flag), is_plain_driver_flag) &&
-                            !ANY(word, compiler, MATCHES_ONE_OF(word, "-M*D", "-fplugin*", "-load")) &&
-                            !environment("DEPENDENCIES_OUTPUT") && !environment("SUNPRO_DEPENDENCIES");
+  bool has_known_flags =
+      contains(flags, own_flag) && has_only(without_last(flags, own_flag), is_plain_driver_flag);
+  bool uses_other_files = ANY(word, compiler, MATCHES_ONE_OF(word, "-M*D", "-fplugin*", "-load")) ||
+                          environment("DEPENDENCIES_OUTPUT") || environment("SUNPRO_DEPENDENCIES");
+  real.is_self_contained &= compiler.count && has_known_flags && !uses_other_files;
   EACH(word, compiler)
     if (MATCHES_ONE_OF(word, "-g*", "-debug-info-kind=*")) real.has_debug_info = !same(word, "-g0");
   return real;

@@ -69,7 +69,8 @@ static void start_dry_run(Toolkit *toolkit, Question **place, Strings step, Stri
   Question *run = *place;
   if (run && same(run->flags, join(flags, "\n"))) return;
   if (run) finish_command(&run->command);
-  run = *place = NEW(Question);
+  run = NEW(Question);
+  *place = run;
   *run = (Question){.flags = join(flags, "\n"), .command.argv = STRINGS(nvcc_of(toolkit))};
   Command *nvcc = &run->command;
   nvcc->captures = CAPTURE_ALL;
@@ -114,7 +115,8 @@ const Recipe *recipe_for(Toolkit *toolkit, Strings flags) {
   Question *run = toolkit->dry_run;
   if (run->answer) return run->answer;
   bool succeeded = finish_command(&run->command);
-  Recipe *recipe = run->answer = NEW(Recipe);
+  Recipe *recipe = NEW(Recipe);
+  run->answer = recipe;
   *recipe = read_recipe(run->command.printed);
   recipe->understood &= succeeded;
   if (!recipe->folders.count) {

@@ -50,7 +50,9 @@ struct PendingBindings {
 static void read_host_code(void *context) {
   PendingBindings *pending = context;
   const HostCode *host = read_object_code(pending->objects);
-  if (host) finish_call_graph(pending->graph = start_call_graph(host));
+  if (!host) return;
+  pending->graph = start_call_graph(host);
+  finish_call_graph(pending->graph);
 }
 
 static void decide_bindings(void *context) {

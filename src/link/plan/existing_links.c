@@ -65,12 +65,12 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   Codes image = image_codes(link->object);
   EACH(id, link->object->registered) {
     const InputObject *host = table_get(&plan->hosts, id);
-    const char *flaw;
     if (table_has(&plan->taken_over, id))
       return "the library that it takes over has to call in by other names";
     if (table_get(&plan->covered, id) != link || table_has(&plan->wanted, id))
       return format("the module of %s belongs to another device link", module_source(id));
-    if (host && (flaw = flaw_with_module(plan, image, table_get(&record, id), host, id))) return flaw;
+    const char *flaw = host ? flaw_with_module(plan, image, table_get(&record, id), host, id) : NULL;
+    if (flaw) return flaw;
     if (host || is_remote(plan, id)) continue;
     if (is_device_runtime(id)) {
       plan->missing_runtime = id;

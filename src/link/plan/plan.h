@@ -43,12 +43,9 @@ typedef struct {
   Table hosts;          // id -> InputObject: the modules whose objects it takes
   Table covered;        // id -> InputObject: the modules whose registrars it takes
   Table remote_modules; // id -> Module: those in shared libraries that can call in to this link
-  // These two are sets of ids, for a bare -dlink. Its host link may leave these modules to a shared library,
-  // so their registrars must stay visible: the first are in a waiting library too, and the second come from
-  // archives on a line with no other code.
-  Table perhaps_remote;
-  Table archived_only; // see above
-  Table taken_over;    // id -> the name by which the module's library calls in to this link
+  Table perhaps_remote; // id -> NULL: for a bare -dlink, modules that a waiting library holds too
+  Table archived_only;  // id -> NULL: for a bare -dlink, modules whose objects may go into another library
+  Table taken_over;     // id -> the name by which the module's library calls in to this link
 
   // Of a joined link: the libraries that it will join.
   JoinedFiles joined;

@@ -39,6 +39,7 @@ static void select_objects(Plan *plan) {
   }
 }
 
+// Whether the archive has a device-link object among its members.
 static bool is_prelinked(const InputFile *file) {
   return ANY(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
 }
@@ -109,9 +110,13 @@ static void want_unused_members(Plan *plan) {
   bool prelinked = false;
   EACH(candidate, candidates) {
     if (!candidate->input || !candidate->input->member) continue;
-    if (candidate->input->file != file) prelinked = is_prelinked(file = candidate->input->file);
-    if (candidate->off_line ? table_has(&plan->remote_modules, candidate->module->id) : !prelinked)
-      plan->has_unused_members |= want_module(plan, candidate->module->id);
+    if (candidate->input->file != file) {
+      file = candidate->input->file;
+      prelinked = is_prelinked(file);
+    }
+    bool nvcc_takes_it =
+        candidate->off_line ? table_has(&plan->remote_modules, candidate->module->id) : !prelinked;
+    if (nvcc_takes_it) plan->has_unused_members |= want_module(plan, candidate->module->id);
   }
 }
 
@@ -219,10 +224,12 @@ static void divide_into_images(Plan *plan) {
                can_stand_apart(plan);
   Image image = {0}, remote = {0};
   EACH(module, plan->modules) {
-    Modules *list = table_has(&plan->copied, module->id)   ? &image.copies
-                    : apart && is_remote(plan, module->id) ? &remote.modules
-                                                           : &image.modules;
-    PUSH(*list, module);
+    if (table_has(&plan->copied, module->id))
+      PUSH(image.copies, module);
+    else if (apart && is_remote(plan, module->id))
+      PUSH(remote.modules, module);
+    else
+      PUSH(image.modules, module);
   }
   PUSH(plan->images, image);
   if (apart) PUSH(plan->images, remote);

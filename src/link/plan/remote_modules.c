@@ -83,11 +83,13 @@ static Table modules_that_host_code_pulls(const Plan *plan) {
 // those.
 void note_unused_archives(Plan *plan) {
   if (plan->request.sees_host_link) return;
-  EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
-      if (!input->member && symbol->defined && symbol->bind == STB_GLOBAL &&
-          !is_registration_symbol(symbol->name))
-        return;
+  EACH(input, plan->selection.objects) {
+    if (input->member) continue;
+    bool has_code =
+        ANY(symbol, input->object->symbols,
+            symbol->defined && symbol->bind == STB_GLOBAL && !is_registration_symbol(symbol->name));
+    if (has_code) return;
+  }
   EACH(host, plan->hosts.entries)
     if (((const InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
 }

@@ -243,7 +243,8 @@ static void open_group(Reader *reader) {
 
 static void close_group(Reader *reader) {
   if (!reader->open_groups.count) return;
-  Group group = {reader->open_groups.items[--reader->open_groups.count], reader->inputs->operands.count};
+  Group group = {.first = LAST(reader->open_groups), .end = reader->inputs->operands.count};
+  reader->open_groups.count--;
   if (group.end > group.first) PUSH(reader->inputs->groups, group);
 }
 
@@ -259,11 +260,12 @@ static void add_script(Reader *reader, Operand operand, const char *path, unsign
     inner.from_script = true;
     inner.as_needed |= entry->as_needed;
     if (entry->group && (entry == script.inputs.items || entry[-1].group != entry->group)) open_group(reader);
-    const char *found;
-    if (starts_with(entry->name, "-l"))
+    if (starts_with(entry->name, "-l")) {
       add_library(reader, inner, entry->name + 2, depth + 1);
-    else if ((found = find_script_input(reader, path, entry->name)))
-      add_file(reader, inner, found, depth + 1);
+    } else {
+      const char *found = find_script_input(reader, path, entry->name);
+      if (found) add_file(reader, inner, found, depth + 1);
+    }
     if (entry->group && entry[1].group != entry->group) close_group(reader);
   }
 }
@@ -295,7 +297,8 @@ static bool glance_at(Reader *reader, const char *path) {
 
 static void add_file(Reader *reader, Operand operand, const char *path, unsigned depth) {
   if (reader->glancing && glance_at(reader, path)) return;
-  if ((operand.file = open_input(reader->inputs, path))) {
+  operand.file = open_input(reader->inputs, path);
+  if (operand.file) {
     PUSH(reader->inputs->operands, operand);
     return;
   }
@@ -325,6 +328,12 @@ static Strings names_in_expression(const char *expression) {
   return split(text, ' ');
 }
 
+// lld and mold also take archive members for the functions of -init and -fini.
+static bool makes_symbol_undefined(const Reader *reader, const char *option) {
+  return IS_ONE_OF(option, "u", "e") ||
+         (IS_ONE_OF(option, "init", "fini") && reader->inputs->resolves_backwards);
+}
+
 static void apply_option(Reader *reader, const char *name, const char *value) {
   State *state = &reader->state;
   if (IS_ONE_OF(name, "whole-archive", "no-whole-archive"))
@@ -341,9 +350,7 @@ static void apply_option(Reader *reader, const char *name, const char *value) {
     PUSH(reader->saved, *state);
   else if (same(name, "pop-state") && reader->saved.count)
     *state = reader->saved.items[--reader->saved.count];
-  else if ((IS_ONE_OF(name, "u", "e") ||
-            (IS_ONE_OF(name, "init", "fini") && reader->inputs->resolves_backwards)) &&
-           value)
+  else if (makes_symbol_undefined(reader, name) && value)
     PUSH(reader->inputs->undefined, value);
   else if (same(name, "defsym") && value && strchr(value, '='))
     add_all(&reader->inputs->undefined, names_in_expression(strchr(value, '=') + 1));

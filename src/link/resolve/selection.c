@@ -84,7 +84,6 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
     if (symbol->bind != STB_WEAK) refer_to(selector, state);
   } else if (symbol->common) {
     note_need(selector, state);
-
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
@@ -184,10 +183,11 @@ static void heap_add(Heap *heap, uint64_t value) {
 }
 
 static uint64_t heap_take(Heap *heap) {
-  uint64_t least = heap->items[0], value = heap->items[--heap->count];
+  uint64_t least = heap->items[0];
+  uint64_t value = heap->items[--heap->count]; // the last takes its place, and sinks
   size_t at = 0;
   for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-    child += child + 1 < heap->count && heap->items[child + 1] < heap->items[child];
+    if (child + 1 < heap->count && heap->items[child + 1] < heap->items[child]) child++;
     if (heap->items[child] >= value) break;
     heap->items[at] = heap->items[child];
   }
@@ -226,9 +226,11 @@ static void search_archive(Selector *selector, const InputFile *file, size_t ope
     for (; search->needs_seen < selector->needs.count; search->needs_seen++) {
       if (!search->next_entry) index_by_symbol(search, archive);
       const IndexEntry *first = table_get(&search->first_entry, selector->needs.items[search->needs_seen]);
-      for (size_t place = first ? INDEX_IN(archive->index, first) + 1 : 0; place;
-           place = search->next_entry[place - 1])
-        heap_add(&steps, next_step + (place - 1 + size - next_step % size) % size);
+      size_t place = first ? INDEX_IN(archive->index, first) + 1 : 0;
+      for (; place; place = search->next_entry[place - 1]) {
+        uint64_t distance = (place - 1 + size - next_step % size) % size; // it may wrap into the next pass
+        heap_add(&steps, next_step + distance);
+      }
     }
     if (!steps.count) return;
     uint64_t step = heap_take(&steps);

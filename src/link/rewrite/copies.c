@@ -9,7 +9,8 @@ const char *file_for(const Drafts *drafts, const InputObject *input, Table *copi
   const ElfDraft *draft = find_draft(drafts, input);
   if (!draft && !input->member) return as_operand(input->file->path);
   // The copy keeps the base name, which the linker's messages and --exclude-libs go by.
-  const char *name = input->member ? input->member->name : input->file ? input->file->path : "device_link.o";
+  const char *name = input->file ? input->file->path : "device_link.o";
+  if (input->member) name = input->member->name;
   const char *path = scratch_alias(*base_name(name) ? base_name(name) : "member.o");
   if (draft)
     write_draft(draft, path, path);

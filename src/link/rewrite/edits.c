@@ -30,8 +30,8 @@ void edit_registration(Drafts *drafts, const InputObject *input, const Plan *pla
         starts_with(symbol->name, WRAPPER) ? wrapper_id(symbol->name) : after(symbol->name, REGISTRAR);
     if (!id || symbol->bind == STB_LOCAL) continue;
     size_t index = INDEX_IN(object->symbols, symbol);
-    bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id),
-         shared = remote || settings->bind == BIND_NONE;
+    bool remote = is_remote(plan, id) && !table_has(&plan->taken_over, id);
+    bool shared = remote || settings->bind == BIND_NONE;
     uint8_t visibility = shared ? STV_DEFAULT : STV_HIDDEN;
     // A bare -dlink cannot know whether the module will be in the same file or in another library. A
     // protected registrar serves both: it is exported, and yet cannot be preempted.
@@ -66,10 +66,10 @@ static void withdraw_decisions(Drafts *drafts, const InputObject *input) {
   }
   EACH(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
-    if (symbol->defined && is_anchor(symbol->name))
+    if (symbol->defined && is_anchor(symbol->name)) {
       draft_rename_symbol(draft_of(drafts, input), index, format("%s_withdrawn", symbol->name));
-    if (symbol->defined && is_anchor(symbol->name))
       draft_set_visibility(draft_of(drafts, input), index, STV_HIDDEN);
+    }
     if (symbol->defined || symbol->visibility == STV_DEFAULT || is_registration_symbol(symbol->name) ||
         same(symbol->name, "__dso_handle"))
       continue;
@@ -84,7 +84,7 @@ void edit_for_host_link(Drafts *drafts, const InputObject *input, bool registers
   if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD))
     withdraw_decisions(drafts, input);
   EACH(section, object->elf->sections)
-    if (object->modules.count && is_for_host_lto(section)) draft_of(drafts, input);
+    if (object->modules.count && is_for_host_lto(section)) draft_of(drafts, input); // which hides that code
   if (registers_first && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);
     hoist_registration(object, draft_of(drafts, input));

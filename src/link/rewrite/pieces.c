@@ -63,13 +63,14 @@ static void supply(const Carrier *carrier, const char *piece, const char *name, 
 }
 
 static unsigned access_by(uint16_t machine, uint32_t type) {
-  if (machine == EM_X86_64)
-    return type == R_X86_64_GOTTPOFF || type == R_X86_64_TPOFF64          ? THREAD_OFFSETS
-           : type == R_X86_64_GOTPC32_TLSDESC || type == R_X86_64_TLSDESC ? THREAD_DESCRIPTORS
-                                                                          : 0;
-  return type == R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 || type == R_AARCH64_TLS_TPREL ? THREAD_OFFSETS
-         : type == R_AARCH64_TLSDESC_ADR_PAGE21 || type == R_AARCH64_TLSDESC        ? THREAD_DESCRIPTORS
-                                                                                    : 0;
+  if (machine == EM_X86_64) {
+    if (type == R_X86_64_GOTTPOFF || type == R_X86_64_TPOFF64) return THREAD_OFFSETS;
+    if (type == R_X86_64_GOTPC32_TLSDESC || type == R_X86_64_TLSDESC) return THREAD_DESCRIPTORS;
+  } else {
+    if (type == R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 || type == R_AARCH64_TLS_TPREL) return THREAD_OFFSETS;
+    if (type == R_AARCH64_TLSDESC_ADR_PAGE21 || type == R_AARCH64_TLSDESC) return THREAD_DESCRIPTORS;
+  }
+  return 0;
 }
 
 unsigned thread_access_in(const ElfFile *file) {

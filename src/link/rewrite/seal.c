@@ -71,8 +71,9 @@ static void hide_from_nvlink(Drafts *drafts, const InputObject *input) {
 
 void write_sealed_archive(const Plan *plan, const InputObject *device_link, Bindings bindings,
                           const char *path) {
-  bindings.initializer_reaches = true; // the program's static initializers may call into the archive
-  Table sealed = names_to_seal(plan, &bindings), exports = symbols_to_export(plan);
+  bool registers_first = true; // the program's static initializers may call into the archive
+  Table sealed = names_to_seal(plan, &bindings);
+  Table exports = symbols_to_export(plan);
   Drafts *drafts = new_drafts(NULL);
   InputObjects objects = {0};
   PUSH_ALL(objects, plan->selection.objects);
@@ -83,7 +84,7 @@ void write_sealed_archive(const Plan *plan, const InputObject *device_link, Bind
            "it",
            input->object->name);
     edit_registration(drafts, input, plan, &(Strings){0});
-    edit_for_host_link(drafts, input, bindings.initializer_reaches);
+    edit_for_host_link(drafts, input, registers_first);
     seal_symbols(drafts, input, plan->request.settings->prefix, &sealed, &exports);
     hide_from_nvlink(drafts, input);
   }

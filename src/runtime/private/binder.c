@@ -85,8 +85,9 @@ static void open_pages_at(uintptr_t place, const char *name) {
     // can hold a text relocation.
     bool is_relro = segment->p_type == PT_GNU_RELRO;
     if (!is_relro && (segment->p_type != PT_LOAD || segment->p_flags & PF_W)) continue;
-    Span pages = {(const char *)(start & -page),
-                  ((is_relro ? end : end + page - 1) & -page) - (start & -page)};
+    uintptr_t first_page = start & -page;
+    uintptr_t pages_end = (is_relro ? end : end + page - 1) & -page;
+    Span pages = {(const char *)first_page, pages_end - first_page};
     if (!is_within(pages, place)) continue;
     opened.pages = pages;
     opened.access = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
@@ -132,9 +133,9 @@ static const Elf64_Sym *definition_in(const LoadedFile *home, const Elf64_Rela *
 static uintptr_t address_in_home(const LoadedFile *home, const Elf64_Rela *relocation) {
   const Elf64_Sym *symbol = definition_in(home, relocation);
   uintptr_t address = home->dlpi_addr + symbol->st_value;
-  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
-             ? ((uintptr_t(*)(unsigned long, void *))address)(getauxval(AT_HWCAP), NULL)
-             : address;
+  if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC) return address;
+  uintptr_t (*resolver)(unsigned long, void *) = (uintptr_t(*)(unsigned long, void *))address;
+  return resolver(getauxval(AT_HWCAP), NULL);
 }
 
 static int is_other_definer(LoadedFile *file, size_t size, void *name) {
@@ -184,8 +185,8 @@ static void bind_thread_data(const Elf64_Rela *relocation) {
   update_view(&view);
   const LoadedFile *home = home_instead_of(file_with_thread_data(&view, resolved), name);
   if (!home) return;
-  uintptr_t place = place_of(relocation),
-            offset = definition_in(home, relocation)->st_value + (uintptr_t)relocation->r_addend;
+  uintptr_t place = place_of(relocation);
+  uintptr_t offset = definition_in(home, relocation)->st_value + (uintptr_t)relocation->r_addend;
   uint64_t type = ELF64_R_TYPE(relocation->r_info);
   bool is_own = home->dlpi_phdr == self.file.dlpi_phdr;
   if (type == RELOCATION_TLS_MODULE)
@@ -266,11 +267,11 @@ static uintptr_t cudasep_target_of_call(size_t number) {
   const Elf64_Rela *relocation = self.calls + number;
   if (!cudasep_may_bind_call(number)) return 0;
   void *thread = thread_pointer();
+  for (size_t other = 0; other < seat_count; other++)
+    if (LOAD(seats[other]) == thread) return 0;
   size_t seat = 0;
-  while (seat < seat_count)
-    if (LOAD(seats[seat++]) == thread) return 0;
-  for (seat = 0; !__atomic_compare_exchange_n(&seats[seat], &(void *){NULL}, thread, false, __ATOMIC_SEQ_CST,
-                                              __ATOMIC_SEQ_CST);)
+  while (!__atomic_compare_exchange_n(&seats[seat], &(void *){NULL}, thread, false, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_SEQ_CST))
     seat = (seat + 1) % seat_count;
   uintptr_t target = target_of_call(relocation);
   STORE(seats[seat], NULL);

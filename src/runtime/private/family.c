@@ -36,7 +36,8 @@ uint64_t context_in_use(void) {
   int (*get_id)(void *, unsigned long long *) = DRIVER(cuCtxGetId, void *, unsigned long long *);
   void *context = NULL;
   unsigned long long id;
-  return get_current && get_id && !get_current(&context) && context && !get_id(context, &id) ? id + 1 : 0;
+  if (!get_current || !get_id || get_current(&context) || !context) return 0;
+  return get_id(context, &id) ? 0 : id + 1;
 }
 
 ContextState *state_in(Holder *holder, uint64_t context) {
@@ -67,7 +68,8 @@ static bool find_counterpart(const Holder *holder, uint32_t variable, const Hold
   if (sibling == holder || (is_inline && sibling->kin != holder->kin)) return false;
   const NameSlot *slot = find_name(variable_names_of(sibling->record), own_variable->name);
   if (!slot) return false;
-  const Copy *own = &holder->copies[variable], *other = &sibling->copies[ *theirs = slot->value];
+  *theirs = slot->value;
+  const Copy *own = &holder->copies[variable], *other = &sibling->copies[*theirs];
   return own->shadow && other->shadow && own->shadow != other->shadow && own->size == other->size;
 }
 
@@ -108,7 +110,9 @@ static void copy_latest_upload(Holder *holder, uint32_t variable, uint64_t conte
     leaders_number = theirs;
   }
   void *source = leader ? NULL : latest_in_first_family(holder, variable);
-  if (source || (leader && !leader->runtime->locate(&source, leader->copies[leaders_number].shadow)))
+  bool has_source =
+      leader ? !leader->runtime->locate(&source, leader->copies[leaders_number].shadow) : source != NULL;
+  if (has_source)
     report(holder->runtime->fetch(holder->copies[variable].shadow, source, holder->copies[variable].size));
   ADD_TO(family->visitors, -UINT64_C(1));
 }
@@ -176,14 +180,16 @@ static int repeat_for(Holder *follower, uint32_t variable, const Upload *upload,
   ContextState *state = state_in(follower, context);
   if (LOAD(follower->is_late) && LOAD(state->progress) == NOT_CAUGHT_UP) return 0;
   catch_up(follower, state);
-  return LOAD(state->stamps[variable]) ? 0
-                                       : follower->runtime->upload(follower->copies[variable].shadow, upload);
+  if (LOAD(state->stamps[variable]) != STAMP_FOLLOWING) return 0;
+  return follower->runtime->upload(follower->copies[variable].shadow, upload);
 }
 
 int pass_on(Holder *holder, uint32_t variable, const Upload *upload) {
   uint64_t context = context_in_use();
   Family *family = family_of(holder, variable);
-  STORE(state_in(holder, context)->stamps[variable], STAMP_APART + ADD_TO(family->uploads, 1));
+  ContextState *state = state_in(holder, context);
+  uint64_t stamp = STAMP_APART + ADD_TO(family->uploads, 1);
+  STORE(state->stamps[variable], stamp);
   // An upload in a stream capture is not repeated. A second node would change the user's graph, and its
   // replays would overwrite what the sibling later writes itself.
   if (!LOAD(holder->has_siblings)) return 0;

@@ -72,7 +72,8 @@ static int upload_here(const void *shadow, const Upload *it) {
 // The lookup fails if nvlink dropped the variable, or there is no code for this GPU. The user's code did not
 // make this call, so its error must not show up in cudaGetLastError().
 static int locate_here(void **address, const void *shadow) {
-  int earlier = cudaPeekAtLastError(), error = cudaGetSymbolAddress(address, shadow);
+  int earlier = cudaPeekAtLastError();
+  int error = cudaGetSymbolAddress(address, shadow);
   if (error && !earlier) cudaGetLastError();
   return error;
 }
@@ -104,8 +105,8 @@ static int get_device_here(int *device) { return cudaGetDevice(device); }
 
 // The slot that has the shadow's variable, or the free one where it would go.
 static uint32_t *place_of_shadow(const Holder *holder, const void *shadow) {
-  uint32_t size = holder->record->variable_slots,
-           at = (uint32_t)((mix_hash(0, (uintptr_t)shadow) >> 32) * size >> 32);
+  uint32_t size = holder->record->variable_slots;
+  uint32_t at = (uint32_t)((mix_hash(0, (uintptr_t)shadow) >> 32) * size >> 32);
   while (holder->by_shadow[at] && holder->copies[holder->by_shadow[at] - 1].shadow != shadow)
     at = at + 1 < size ? at + 1 : 0;
   return &holder->by_shadow[at];
@@ -149,9 +150,10 @@ static int upload_everywhere(const void *shadow, Upload upload) {
 static int keep_apart(const void *shadow, int error) {
   EACH_IN_FILE(holder) {
     uint32_t variable = error ? 0 : *place_of_shadow(holder, shadow);
-    uint64_t *stamp = variable ? &state_in(holder, context_in_use())->stamps[variable - 1] : NULL;
-    if (stamp && !LOAD(*stamp)) STORE(*stamp, STAMP_APART);
-    if (variable) pass_on_to_first_family(holder, variable - 1, NULL);
+    if (!variable) continue;
+    uint64_t *stamp = &state_in(holder, context_in_use())->stamps[variable - 1];
+    if (LOAD(*stamp) == STAMP_FOLLOWING) STORE(*stamp, STAMP_APART);
+    pass_on_to_first_family(holder, variable - 1, NULL);
   }
   return error;
 }

@@ -6,9 +6,8 @@
 static const RivalRecord *next_loaded_record(void *files, size_t file, size_t *position) {
   unsigned version;
   const RivalRecord *record;
-  while ((record = next_signed_mark((LoadedFile *)files + file, RIVALS_SIGNATURE, position, &version)) &&
-         version != 1) {
-  }
+  do record = next_signed_mark((LoadedFile *)files + file, RIVALS_SIGNATURE, position, &version);
+  while (record && version != 1);
   return record;
 }
 
@@ -61,7 +60,8 @@ static int add_to_view(LoadedFile *file, size_t size, void *context) {
   ProcessView *view = context;
   size_t *count = &view->referee.file_count;
   if (*count == view->room) {
-    LoadedFile *more = carried_allocate(view->room = 2 * view->room + 64, sizeof *more);
+    view->room = 2 * view->room + 64;
+    LoadedFile *more = carried_allocate(view->room, sizeof *more);
     if (*count) memcpy(more, view->files, *count * sizeof *more);
     carried_free(view->files);
     view->files = more;
@@ -90,8 +90,11 @@ void update_view(ProcessView *view) {
   view->loads = first.dlpi_adds;
   view->unloads = first.dlpi_subs;
   // After dlmopen, the first file of the list is a library.
-  view->referee = (Referee){NULL,          0,           !*first.dlpi_name,     next_loaded_record,
-                            loaded_export, loaded_text, view->referee.contests};
+  view->referee = (Referee){.has_program = !*first.dlpi_name,
+                            .next_record = next_loaded_record,
+                            .export_of = loaded_export,
+                            .text_of = loaded_text,
+                            .contests = view->referee.contests};
   list_files(view);
 }
 

@@ -58,9 +58,12 @@ static void compare_strings(Contest *contest, FileText text) {
     }
     size_t length = (size_t)(at - word);
     if (!*at && length) compare_string(contest, word, length);
-    if (!*at && length > MODULE_PATH_HASH_LENGTH && *word == '_' && word[MODULE_PATH_HASH_LENGTH] == '_')
+    bool may_be_module_id =
+        length > MODULE_PATH_HASH_LENGTH && *word == '_' && word[MODULE_PATH_HASH_LENGTH] == '_';
+    if (!*at && may_be_module_id)
       compare_string(contest, word + MODULE_PATH_HASH_LENGTH, length - MODULE_PATH_HASH_LENGTH);
-    word = at += skipped ? skipped : 1;
+    at += skipped ? skipped : 1;
+    word = at;
   }
 }
 
@@ -97,7 +100,8 @@ static Contest *contest_with(Referee *referee, const RivalRecord *record, size_t
   // much faster than at random.
   for (uint32_t slot = 0; contest->nodes && slot < record->symbol_slots; slot += 64 / sizeof(NameSlot))
     (void)*(const volatile uint64_t *)&listed_symbols_of(record).slots[slot].hash;
-  return referee->contests = contest;
+  referee->contests = contest;
+  return contest;
 }
 
 static unsigned how_contested(const Contest *contest, const NameSlot *symbol) {
@@ -111,14 +115,15 @@ static const char *find_in_names(Span names, const char *text) {
 // A file with device code has a static runtime unless it imports the function that registers that code.
 static bool have_other_runtimes(Referee *referee, size_t home, Contest *contest) {
   if (!contest->runtimes) {
-    Span own = referee->text_of(referee->files, home).names,
-         theirs = referee->text_of(referee->files, contest->other).names;
-    const char *own_library = find_in_names(own, "libcudart.so."),
-               *their_library = find_in_names(theirs, "libcudart.so.");
-    bool differ = !find_in_names(own, "__cudaRegisterFatBinary") ||
-                  (contest->other_has_device_code && !find_in_names(theirs, "__cudaRegisterFatBinary")) ||
-                  (own_library && their_library && strcmp(own_library, their_library) != 0);
-    contest->runtimes = differ ? RUNTIMES_DIFFER : RUNTIMES_SAME;
+    Span own = referee->text_of(referee->files, home).names;
+    Span theirs = referee->text_of(referee->files, contest->other).names;
+    const char *own_library = find_in_names(own, "libcudart.so.");
+    const char *their_library = find_in_names(theirs, "libcudart.so.");
+    bool one_is_static =
+        !find_in_names(own, "__cudaRegisterFatBinary") ||
+        (contest->other_has_device_code && !find_in_names(theirs, "__cudaRegisterFatBinary"));
+    bool versions_differ = own_library && their_library && strcmp(own_library, their_library) != 0;
+    contest->runtimes = one_is_static || versions_differ ? RUNTIMES_DIFFER : RUNTIMES_SAME;
   }
   return contest->runtimes == RUNTIMES_DIFFER;
 }
@@ -176,8 +181,8 @@ static bool is_repointed(Referee *referee, const RivalRecord *record, size_t hom
 static const RivalRecord *record_of_group(Referee *referee, size_t file, uint64_t group) {
   size_t position = 0;
   const RivalRecord *record;
-  while ((record = referee->next_record(referee->files, file, &position)) && record->group != group) {
-  }
+  do record = referee->next_record(referee->files, file, &position);
+  while (record && record->group != group);
   return record;
 }
 
