@@ -38,6 +38,10 @@ typedef struct JoinedSymbol {
   const char *name; // for messages
   JoinedModule *module;
   struct JoinedSymbol *next; // definition of this name in the set; strong ones come first
+
+  // Of the first definition. With these, a name that hundreds of files define costs each of them little.
+  struct JoinedSymbol *last_strong;
+  bool has_variants; // not all definitions are copies of one module
 } JoinedSymbol;
 
 // Any variable that a module defines, static ones too.

@@ -21,10 +21,14 @@ static void find_original(JoinedSet *set, JoinedModule *module) {
 
 // Strong definitions are in the order of loading. A name may have thousands of weak ones, so those are not.
 static void add_definition(JoinedSet *set, JoinedSymbol *symbol) {
-  JoinedSymbol *first = map_get(&set->definitions, symbol->hash), **place = &first;
-  while (*place && is_strong(*place)) place = &(*place)->next;
+  JoinedSymbol *first = map_get(&set->definitions, symbol->hash);
+  JoinedSymbol *last_strong = first ? first->last_strong : NULL;
+  bool has_variants = first && (first->has_variants || first->module->original != symbol->module->original);
+  JoinedSymbol **place = last_strong ? &last_strong->next : &first;
   symbol->next = *place;
   *place = symbol;
+  first->last_strong = is_strong(symbol) ? symbol : last_strong;
+  first->has_variants = has_variants;
   map_put(&set->definitions, symbol->hash, first);
 }
 
@@ -155,7 +159,9 @@ static void find_ties_of_symbol(TieSearch *search, const JoinedSymbol *symbol) {
   if (!(symbol->flags & SYMBOL_DEFINED) ||
       !(is_strong(symbol) || symbol->flags & (SYMBOL_IS_STATE | SYMBOL_IS_VARIABLE)))
     return;
-  for (const JoinedSymbol *known = map_get(&set->definitions, symbol->hash); known; known = known->next) {
+  const JoinedSymbol *first = map_get(&set->definitions, symbol->hash);
+  if (is_strong(symbol) && !first->has_variants) return;
+  for (const JoinedSymbol *known = first; known; known = known->next) {
     if (!is_strong(symbol) && !is_strong(known) && have_same_code(symbol, known) &&
         (symbol->flags | known->flags) & SYMBOL_IS_STATE)
       note_tie(search, known->module, TIED_BY_STATE, symbol->name);

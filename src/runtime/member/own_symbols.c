@@ -42,26 +42,41 @@ static bool leads_into_earlier_file(Restoring *restoring, const char *name, cons
   return restoring->is_exported_first;
 }
 
-static void restore_in_table(Restoring *restoring, RelocationTable relocations) {
-  const LoadedFile *file = &restoring->known->loaded_file;
+// A relocation by which the file refers to a function or variable that it defines itself.
+typedef struct {
+  const Elf64_Rela *relocation;
+  const Elf64_Sym *symbol;
+  char *place, *target, *own_target;
+} OwnReference;
+
+// Adds those that do not lead to the file's own definition. Usually there are none, or only lazy calls.
+static void find_stray_references(const LoadedFile *file, RelocationTable relocations, PointerList *strays) {
   const Elf64_Sym *symbols = dynamic_table(file, DT_SYMTAB);
-  const char *names = dynamic_table(file, DT_STRTAB);
+  char *base = (char *)file->dlpi_addr; // NOLINT(performance-no-int-to-ptr)
   for (const Elf64_Rela *relocation = relocations.first; relocation < relocations.end; relocation++) {
     const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
-    const char *name = names + symbol->st_name;
     uint64_t kind = ELF64_R_TYPE(relocation->r_info), type = ELF64_ST_TYPE(symbol->st_info);
     bool is_address = kind == RELOCATION_POINTER || kind == RELOCATION_GOT || kind == RELOCATION_CALL;
     if (!is_address || symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_OBJECT)) continue;
-    bool is_of_this_build =
-        type == STT_FUNC || ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL || !strncmp(name, "_ZTV", 4);
-    if (!(restoring->is_new_build && is_of_this_build) && !is_namesake_or_its_stub(restoring, name)) continue;
-    char *base = (char *)file->dlpi_addr, *target; // NOLINT(performance-no-int-to-ptr)
-    memcpy((void *)&target, base + relocation->r_offset, sizeof target);
-    if (!leads_into_earlier_file(restoring, name, target - relocation->r_addend, kind == RELOCATION_CALL))
-      continue;
-    target = base + symbol->st_value + relocation->r_addend;
-    overwrite_in_file(file, base + relocation->r_offset, (const void *)&target, sizeof target);
+    OwnReference reference = {relocation, symbol, base + relocation->r_offset,
+                              .own_target = base + symbol->st_value + relocation->r_addend};
+    memcpy((void *)&reference.target, reference.place, sizeof reference.target);
+    if (reference.target != reference.own_target)
+      append_pointer(strays, memcpy(CREATE(OwnReference), &reference, sizeof reference));
   }
+}
+
+static void restore_reference(Restoring *restoring, const OwnReference *reference) {
+  const LoadedFile *file = &restoring->known->loaded_file;
+  const Elf64_Sym *symbol = reference->symbol;
+  const char *name = (const char *)dynamic_table(file, DT_STRTAB) + symbol->st_name;
+  bool is_of_this_build = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+                          ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL || !strncmp(name, "_ZTV", 4);
+  if (!(restoring->is_new_build && is_of_this_build) && !is_namesake_or_its_stub(restoring, name)) return;
+  bool is_call = ELF64_R_TYPE(reference->relocation->r_info) == RELOCATION_CALL;
+  if (leads_into_earlier_file(restoring, name, reference->target - reference->relocation->r_addend, is_call))
+    overwrite_in_file(file, reference->place, (const void *)&reference->own_target,
+                      sizeof reference->own_target);
 }
 
 static bool needs_directly(const JoinedFile *file, const JoinedFile *other) {
@@ -77,6 +92,7 @@ static void find_namesakes(Restoring *restoring, PointerList *files) {
     EACH_SYMBOL(symbol, module) {
       const JoinedSymbol *other =
           symbol->flags & SYMBOL_DEFINED ? map_get(&loader.set.definitions, symbol->hash) : NULL;
+      if (other && !other->has_variants) continue;
       for (; other && (symbol->flags & SYMBOL_HAS_HOST_SIDE || !(other->flags & SYMBOL_WEAK));
            other = other->next) {
         JoinedFile *file = other->module->file;
@@ -99,13 +115,20 @@ void restore_own_symbols(KnownFile *known) {
   Restoring restoring = {.known = known};
   PointerList earlier_files = {0};
   find_namesakes(&restoring, &earlier_files);
+  PointerList strays = {0};
+  if (earlier_files.count) {
+    find_stray_references(&known->loaded_file, data_relocations(&known->loaded_file), &strays);
+    find_stray_references(&known->loaded_file, call_relocations(&known->loaded_file), &strays);
+  }
   EACH_POINTER(KnownFile, earlier, earlier_files) {
+    if (earlier->file.is_superseded && !strays.count) continue;
     restoring.earlier = earlier;
     restoring.is_new_build = is_new_build_of(&loader.set, &known->file, &earlier->file);
     earlier->file.is_superseded |= restoring.is_new_build;
-    restore_in_table(&restoring, data_relocations(&known->loaded_file));
-    restore_in_table(&restoring, call_relocations(&known->loaded_file));
+    EACH_POINTER(const OwnReference, reference, strays) restore_reference(&restoring, reference);
   }
+  EACH_POINTER(OwnReference, reference, strays) carried_free(reference);
+  carried_free((void *)strays.items);
   carried_free((void *)earlier_files.items);
   map_clear(&restoring.namesakes);
 }
