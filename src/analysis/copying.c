@@ -7,18 +7,19 @@
 
 #define ALL_OF_THEM "*"
 
-// C++ does not promise a string literal one address, so that printf and assert tie nothing.
+// A string literal or a compiler's constant. C++ does not promise that it has one address, so passing it on,
+// as printf and assert do, does not keep it from being copied.
 static bool is_literal(const char *name) {
   return MATCHES_ONE_OF(without_static_prefix(name), "$str*", "__unnamed_*", "__const_*", "__cudart_*");
 }
 
-// With __CUDA_ARCH__, each architecture may have code of its own.
+// Code may differ between architectures, by __CUDA_ARCH__, so the PTX of one proves nothing about another.
 static bool has_ptx_for_all(Codes codes) {
   Codes readable = FILTER(Codes, code, codes, code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN);
   return ALL(code, codes, ANY(ptx, readable, ptx->arch.number == code->arch.number));
 }
 
-Bytes exposed_variables(Module *module) {
+Bytes exposed_variables(const Module *module) {
   if (module->exposed.size) return module->exposed;
   Buffer names = {0};
   Table seen = {0};
@@ -34,7 +35,8 @@ Bytes exposed_variables(Module *module) {
       if (!is_harmless && table_add(&seen, use->variable, NULL)) put_text(&names, use->variable);
     }
   }
-  return module->exposed = contents_of(names);
+  REMEMBERED(Bytes, module->exposed) = contents_of(names);
+  return module->exposed;
 }
 
 static bool is_compilers(const char *name) {
@@ -47,7 +49,7 @@ bool may_have_host_side(const char *variable) {
   return !is_compilers(variable) && !local_static_scope(without_static_prefix(variable));
 }
 
-static void exclude_exposed(const GraphModule *nodes, Module *module, bool *copyable) {
+static void exclude_exposed(const GraphModule *nodes, const Module *module, bool *copyable) {
   Strings local_references = local_variable_references(module);
   Table exposed = set_of_keys(texts_in(exposed_variables(module)));
   bool is_opaque = table_has(&exposed, ALL_OF_THEM) || !lists_host_references(module);
@@ -73,7 +75,9 @@ static bool is_in_registration(const Object *object, size_t section, uint64_t of
                  strstr(symbol->name, "__nv_cudaEntityRegisterCallback"));
 }
 
-// The compiler's list also counts inline functions that are never called, as in cuRAND's headers.
+// Whether the host code really refers to the variable's shadow, other than to register it. The compiler's
+// list of host references is not enough: it includes uses in inline functions that are never emitted, as in
+// cuRAND's headers.
 static bool uses_shadow(const Object *object, const char *name) {
   const Symbol *shadow = shadow_in(object, name);
   if (!shadow || is_shared_library(object)) return shadow;
@@ -97,8 +101,9 @@ static bool is_named_by_a_module(Modules modules, const DeviceSymbol *variable) 
                  (!variable->weak || module->object->opaque || uses_shadow(module->object, variable->name)));
 }
 
-// Another file may write to a variable whose shadow it can name, unless that is const.
-static bool is_out_of_reach(const DeviceNode *node, Module *module) {
+// Whether no other file can write the variable. One could through an exported shadow, unless the variable is
+// const.
+static bool is_out_of_reach(const DeviceNode *node, const Module *module) {
   const DeviceSymbol *symbol = &node->symbol;
   if (!may_have_host_side(symbol->name) || !symbol->external || !node->users.count ||
       !same(without_static_prefix(symbol->name), symbol->name))

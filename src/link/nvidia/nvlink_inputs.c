@@ -6,8 +6,9 @@
 
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
 
-// nvlink drops the kernels and variables that no module's list of host references names, but only if every
-// object that it is given has such a list.
+// A *slice* is a temporary object that holds just one module, for nvlink. nvlink drops the kernels and
+// variables that no module's list of host references names, but only if every input has such a list. So
+// cudasep steers that by writing slices with the lists, with longer lists, or with none.
 typedef struct {
   const Image *image;
   bool drops_unnamed;
@@ -15,7 +16,9 @@ typedef struct {
   Table fatbins;    // see with_distinct_constants()
 } Slicing;
 
-// To keep all of an image's modules and still drop the kernels of its copies, each symbol is named.
+// An image may have to keep everything in its own modules, and yet drop the unused kernels of its copies.
+// nvlink has no option for that, so dropping stays on, and every symbol of the modules is added to their
+// lists.
 static Slicing slicing_for(const Image *image) {
   Slicing slicing = {
       .image = image,
@@ -66,7 +69,8 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
 }
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.
-static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *slicing, const Table *given) {
+static bool is_wholly_planned(const InputFile *file, const Plan *plan, const Slicing *slicing,
+                              const Table *given) {
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   EACH(input, objects_with_modules(file)) {
@@ -80,7 +84,9 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *
   return true;
 }
 
-static bool has_modules(InputFile *file) { return file && file->archive && objects_with_modules(file).count; }
+static bool has_modules(const InputFile *file) {
+  return file && file->archive && objects_with_modules(file).count;
+}
 
 // Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
 static bool is_harmless(const Item *library, const Plan *plan, const Slicing *slicing, Table *given) {
@@ -132,7 +138,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     PUSH(inputs.files, write_slice(&slicing, copy, SLICE_OF_COPY));
     table_add(&inputs.titles, LAST(inputs.files), copy->object->name);
   }
-  // An empty object stands for the host objects. nvlink also wants an input where there is nothing to link.
+  // An object with no lists of host references makes nvlink keep everything. It also serves as an input where
+  // there is nothing to link.
   uint16_t machine = plan->request.inputs->machine;
   if (!slicing.drops_unnamed || !inputs.files.count)
     PUSH(inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));
