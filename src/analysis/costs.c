@@ -1,14 +1,8 @@
 #include "analysis/costs.h"
 
-#include "device/graph.h"
 #include "device/names.h"
 
 enum { DEEPEST_CALL = 10000 };
-
-typedef struct {
-  DeviceGraph graph;
-  Strings names; // by module
-} Sources;
 
 // What is known of a function's stack. That does not depend on the kernel, so it is found once.
 typedef struct {
@@ -32,16 +26,17 @@ typedef struct {
   Search in_cubin, in_sources;
 } Surveyor;
 
-static ChainLink link_to_node(const Surveyor *surveyor, const DeviceNode *node) {
+ChainLink link_to_node(const Sources *sources, const DeviceNode *node) {
+  if (!node->symbol.defined) return (ChainLink){.name = node->symbol.name};
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node's module has a name
-  const char *source = node->symbol.defined ? surveyor->sources->names.items[node->module] : NULL;
-  return (ChainLink){node->symbol.name, source};
+  const SourceName *source = &sources->names.items[node->module];
+  return (ChainLink){node->symbol.name, source->source, source->library};
 }
 
 static ChainLink link_to(const Surveyor *surveyor, uint32_t symbol) {
   const char *name = surveyor->cubin->symbols.items[symbol].name;
   const DeviceNode *node = node_named(&surveyor->sources->graph, name);
-  return node ? link_to_node(surveyor, node) : (ChainLink){name, NULL};
+  return node ? link_to_node(surveyor->sources, node) : (ChainLink){.name = name};
 }
 
 static void reach(Search *search, uint32_t index, uint32_t from) {
@@ -60,7 +55,7 @@ static Chain chain_to(const Surveyor *surveyor, const Search *search, uint32_t e
   for (uint32_t at = end;; at = search->from[at] - 1) {
     PUSH(backwards, search == &surveyor->in_cubin
                         ? link_to(surveyor, at)
-                        : link_to_node(surveyor, surveyor->sources->graph.nodes.items[at]));
+                        : link_to_node(surveyor->sources, surveyor->sources->graph.nodes.items[at]));
     if (search->from[at] - 1 == at) break;
   }
   while (backwards.count) PUSH(chain, backwards.items[--backwards.count]);
@@ -111,12 +106,6 @@ static void find_stack(const Surveyor *surveyor, uint32_t kernel, KernelCost *co
     PUSH(cost->to_stack, link_to(surveyor, next - 1));
 }
 
-static bool crosses_sources(const DeviceNode *caller, const DeviceNode *callee) {
-  return is_device_code(&caller->symbol) && callee->symbol.kind == DEVICE_FUNCTION &&
-         callee->symbol.defined && callee->symbol.external && !callee->symbol.weak &&
-         callee->module != caller->module;
-}
-
 static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelCost *cost) {
   Search *search = &surveyor->in_sources;
   const DeviceNode *largest[DEVICE_SHARED + 1] = {0};
@@ -130,12 +119,7 @@ static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelC
       if (!largest[symbol->kind] || symbol->size > largest[symbol->kind]->symbol.size)
         largest[symbol->kind] = node;
     }
-    Table callees = {0};
-    EACH(used, node->uses) {
-      reach(search, (uint32_t)used->number, (uint32_t)node->number);
-      if (crosses_sources(node, used) && table_add(&callees, used->symbol.name, NULL))
-        PUSH(cost->crossings, (Crossing){link_to_node(surveyor, node), link_to_node(surveyor, used)});
-    }
+    EACH(used, node->uses) reach(search, (uint32_t)used->number, (uint32_t)node->number);
   }
   if (largest[DEVICE_SHARED])
     cost->to_shared = chain_to(surveyor, search, (uint32_t)largest[DEVICE_SHARED]->number);
@@ -143,8 +127,7 @@ static void search_sources(Surveyor *surveyor, const DeviceNode *kernel, KernelC
     cost->to_constant = chain_to(surveyor, search, (uint32_t)largest[DEVICE_CONSTANT]->number);
 }
 
-static void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch,
-                             const Sources *sources) {
+void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch, const Sources *sources) {
   size_t count = cubin->symbols.count;
   Surveyor surveyor = {.cubin = cubin,
                        .sources = sources,
@@ -174,7 +157,7 @@ KernelCosts kernel_costs_in(Units units) {
   EACH(unit, units) {
     if (unit->kind != UNIT_MODULE || !read_unit_symbols(unit, UINT64_MAX, &symbols)) continue;
     add_to_graph(&sources.graph, symbols, false);
-    PUSH(sources.names, unit->object ? unit->file : module_source(unit->id));
+    PUSH(sources.names, (SourceName){.source = unit->object ? unit->file : module_source(unit->id)});
   }
   KernelCosts costs = {0};
   EACH(unit, units)
@@ -205,6 +188,7 @@ const char *readable_name(ChainLink link) {
 
 const char *link_text(ChainLink link) {
   const char *name = readable_name(link);
+  if (link.library) return format("%s [%s in %s]", name, link.source, link.library);
   return link.source ? format("%s [%s]", name, link.source) : name;
 }
 

@@ -11,12 +11,13 @@ static const struct {
     [CHECK] = {"check", 1, SIZE_MAX,
                "check [--json|--warn] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]",
                "report what will go wrong when FILE, its libraries and the PLUGINs are loaded"},
-    [INSPECT] = {"inspect", 1, 1, "inspect [--json] [--kernels|--find NAME] FILE",
+    [INSPECT] = {"inspect", 1, SIZE_MAX,
+                 "inspect [--json] [--find NAME|--kernels [--local] [--library-path DIR]] FILE [PLUGIN...]",
                  "list the device code in an object, archive, library, program, cubin, fatbin or PTX"},
     [GRAPH] = {"graph", 1, SIZE_MAX,
                "graph [--kernels] [--gpu sm_NN|native] [--local] [--library-path DIR] FILE [PLUGIN...]",
                "print the libraries, modules, bindings and faults as Graphviz DOT"},
-    [DIFF] = {"diff", 2, 2, "diff [--json] [--fail-on-growth] OLD NEW",
+    [DIFF] = {"diff", 2, 2, "diff [--json] [--fail-on-growth] [--library-path DIR] OLD NEW",
               "show how the kernels' registers, stack and memory changed between two builds"},
     [REPAIR] = {"repair", 1, 1,
                 "repair [--data] [--own PATTERN] [--share PATTERN] [--library-path DIR] FILE -o OUT",
@@ -43,14 +44,14 @@ static const struct {
      "print only faults, one line each on standard error, and exit with 0"},
     {"--gpu", "sm_NN|native", FIELD(gpus), LOADING,
      "also check that the code runs on that GPU, or on this machine's"},
-    {"--local", NULL, FIELD(local), LOADING,
+    {"--local", NULL, FIELD(local), LOADING | 1 << INSPECT,
      "plugins are opened with RTLD_LOCAL, as Python does, and not RTLD_GLOBAL"},
-    {"--library-path", "DIR", FIELD(library_path), LOADING | 1 << REPAIR,
+    {"--library-path", "DIR", FIELD(library_path), LOADING | 1 << INSPECT | 1 << DIFF | 1 << REPAIR,
      "look for libraries there, ahead of LD_LIBRARY_PATH"},
     {"--find", "NAME", FIELD(find), 1 << INSPECT,
      "say whether cuModuleGetGlobal or cuModuleGetFunction finds NAME, and why not"},
     {"--kernels", NULL, FIELD(kernels), 1 << INSPECT | 1 << GRAPH,
-     "show each kernel's registers, stack and memory, and the calls that set them"},
+     "show each kernel's registers, stack and memory, and its calls into other sources"},
     {"--fail-on-growth", NULL, FIELD(fail_on_growth), 1 << DIFF,
      "exit with 1 if a kernel's registers or stack grew"},
     {"--clear", NULL, FIELD(clear), 1 << CACHE, "empty the cache"},
@@ -120,7 +121,8 @@ static bool is_complete(const Options *options) {
   if (options->verb == NEW_PROJECT) return count != 1;
   if (options->verb == CACHE) return !count || IS_ONE_OF(options->operands.items[0], "show", "clear");
   if (options->verb == REPAIR) return options->output.count == 1;
-  if (options->kernels) return count == 1 && !options->find.count;
+  if (options->kernels) return !options->find.count;
+  if (options->verb == INSPECT && (count > 1 || options->local || options->library_path.count)) return false;
   return options->find.count <= 1 && !(options->json && options->warn);
 }
 

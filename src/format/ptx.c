@@ -147,6 +147,22 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   return symbols;
 }
 
+Table read_ptx_calls(const char *text) {
+  Declarations declarations = read_declarations(text);
+  Table functions = {0}, calls = {0};
+  EACH(each, declarations)
+    if (each->symbol.kind == DEVICE_FUNCTION) table_add(&functions, each->symbol.name, each->symbol.name);
+  EACH(each, declarations) {
+    bool in_call = false;
+    for (Words words = {.at = each->start, .end = each->end}; next_word(&words);) {
+      in_call = *words.word != ';' && (in_call || is_opcode(words.word, "call"));
+      const char *callee = in_call ? table_get(&functions, words.word) : NULL;
+      if (callee) ADD(TABLE_ITEM(&calls, each->symbol.name, Strings), callee);
+    }
+  }
+  return calls;
+}
+
 // The variables whose addresses may be in one register count as one.
 typedef struct Origin {
   struct Origin *same_as;

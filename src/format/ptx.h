@@ -7,6 +7,10 @@
 
 DeviceSymbols read_ptx_symbols(const char *text);
 
+// A function's name -> Strings: the functions that it calls by name. Its `uses` also have those whose address
+// it takes.
+Table read_ptx_calls(const char *text);
+
 // Each includes those before it.
 typedef enum {
   ADDRESS_LOADED,   // from, and no more

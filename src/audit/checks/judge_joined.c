@@ -46,16 +46,13 @@ static void judge_record(Findings *findings, const Loaded *file) {
 }
 
 void judge_joined(Findings *findings, const Process *process, bool open_ended) {
-  Table groups = {0}, keys = {0};
   EACH(file, process->files) {
-    if (file->joined.count) judge_runtime(findings, file);
-    if (file->joined.count) judge_record(findings, file);
-    EACH(joined, file->joined) {
-      JoinedFiles *group = TABLE_ITEM(&groups, joined->group, JoinedFiles);
-      PUSH(*group, joined);
-    }
+    if (!file->joined.count) continue;
+    judge_runtime(findings, file);
+    judge_record(findings, file);
   }
-  EACH(group, groups.entries) {
+  Table keys = {0};
+  EACH(group, joined_groups(process).entries) {
     const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
     EACH_IMAGE(image, set) {
       table_add(&keys, number_key(image->key), NULL);

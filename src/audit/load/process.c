@@ -31,6 +31,15 @@ size_t tracing_cost(const Loaded *file) {
   return text && !(file->graph && file->graph->users) ? text->bytes.size : 0;
 }
 
+bool depends_on(const Loaded *file, const Loaded *library) {
+  Files reached = {0};
+  PUSH_ALL(reached, file->needs);
+  for (size_t i = 0; i < reached.count; i++)
+    EACH(next, reached.items[i]->needs)
+      if (!ANY(known, reached, known == next)) PUSH(reached, next);
+  return ANY(known, reached, known == library);
+}
+
 bool have_other_images(const Loaded *a, const Loaded *b) {
   return holds_device_code(a->binary) && holds_device_code(b->binary) && a->home && b->home &&
          a->home != b->home;
@@ -50,4 +59,14 @@ bool is_complete_process(const Process *process) {
 bool is_part_of_joined_image(const Loaded *file) {
   return file->joined.count || section_named(file->binary->elf, STORED_KEY_SECTION) ||
          section_named(file->binary->elf, IMPORTING_SECTION);
+}
+
+Table joined_groups(const Process *process) {
+  Table groups = {0};
+  EACH(file, process->files)
+    EACH(joined, file->joined) {
+      JoinedFiles *group = TABLE_ITEM(&groups, joined->group, JoinedFiles);
+      PUSH(*group, joined);
+    }
+  return groups;
 }

@@ -64,10 +64,14 @@ const Ownership *ownership_of(Loaded *file);
 const BindingRecord *record_of(Loaded *file);
 size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to decode
 
+bool depends_on(const Loaded *file, const Loaded *library); // directly, or through other libraries
 bool have_other_images(const Loaded *a, const Loaded *b);
 bool have_other_runtimes(const Loaded *a, const Loaded *b);
 bool is_complete_process(const Process *process); // only NVIDIA's libraries are missing, if any
 bool is_part_of_joined_image(const Loaded *file); // it has joined modules, or stores their image
+
+// A group's name -> its JoinedFiles, in the order of loading. Joined files that are in no group have "".
+Table joined_groups(const Process *process);
 
 typedef VECTOR(const Binary *) Binaries;
 

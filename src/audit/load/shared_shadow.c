@@ -6,15 +6,6 @@ static const Loaded *plugin_of(const Loaded *file) {
   return file;
 }
 
-static bool depends_on(const Loaded *file, const Loaded *library) {
-  Files reached = {0};
-  PUSH_ALL(reached, file->needs);
-  for (size_t i = 0; i < reached.count; i++)
-    EACH(next, reached.items[i]->needs)
-      if (!ANY(known, reached, known == next)) PUSH(reached, next);
-  return ANY(known, reached, known == library);
-}
-
 // Of the files that are loaded together, the loader initializes the last first, and a library before its
 // users.
 static bool registers_before(const Loaded *file, const Loaded *other) {

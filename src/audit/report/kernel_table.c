@@ -1,232 +1,160 @@
 #include "audit/report/kernel_table.h"
 
+#include "audit/report/kernel_figures.h"
 #include "audit/report/output.h"
 #include "audit/report/report.h"
-#include "device/names.h"
 
-enum { REGISTERS, STACK, SHARED, CONSTANT, FIGURES };
-static const char *const figure_names[] = {"registers", "stack", "shared", "constant"};
-
-// An unknown stack is larger than any other.
-static uint64_t figure(const KernelCost *cost, size_t which) {
-  const Resources *all = &cost->figures;
-  return (uint64_t[]){all->registers, all->stack, all->shared, all->constant}[which];
-}
-
-static Chain chain_for(const KernelCost *cost, size_t which) {
-  return (Chain[]){cost->to_registers, cost->to_stack, cost->to_shared, cost->to_constant}[which];
-}
-
-static const char *figure_text(const KernelCost *cost, size_t which, const char *unknown) {
-  return which == STACK && cost->figures.stack == UNKNOWN_STACK ? unknown
-                                                                : format("%" PRIu64, figure(cost, which));
-}
-
-static const char *arch_of(const KernelCost *cost) { return code_name(CODE_CUBIN, cost->arch); }
-
-static int table_order(const void *a, const void *b) {
-  const KernelCost *x = a, *y = b;
-  if (!same_arch(x->arch, y->arch)) return compare_archs(x->arch, y->arch);
-  if (x->figures.registers != y->figures.registers) return ORDER(y->figures.registers, x->figures.registers);
-  return strcmp(x->kernel.name, y->kernel.name);
-}
-
-KernelCosts in_table_order(KernelCosts costs) {
-  KernelCosts distinct = {0};
-  Table seen = {0};
-  EACH(cost, costs)
-    if (table_add(&seen,
-                  format("%s %s %s %s", arch_of(cost), cost->kernel.name, figure_text(cost, REGISTERS, ""),
-                         figure_text(cost, STACK, "")),
-                  NULL))
-      PUSH(distinct, *cost);
-  SORT(distinct, table_order);
-  return distinct;
-}
+// Text
 
 static void print_detail(const char *title, const char *text) {
   printf("%38s%s: %s\n", "", title, printable(text));
 }
 
-static void print_row(const KernelCost *cost) {
-  printf("%9s %7s %7s %9s  %s\n", figure_text(cost, REGISTERS, ""), figure_text(cost, STACK, "unknown"),
-         figure_text(cost, SHARED, ""), figure_text(cost, CONSTANT, ""), printable(link_text(cost->kernel)));
-  for (size_t which = 0; which < FIGURES; which++) {
-    Chain chain = chain_for(cost, which);
-    if (chain.count > 1)
-      print_detail(which == CONSTANT ? format("%" PRIu64 " bytes of __constant__", cost->constant_variables)
-                                     : figure_names[which],
-                   chain_text((Chain){chain.items + 1, chain.count - 1, 0}));
+static void print_row(const KernelSurvey *kernel) {
+  const KernelCost *cost = &kernel->cost;
+  printf("%9s %7s %7s %9s  %s\n", figure_text(kernel, REGISTERS), figure_text(kernel, STACK),
+         figure_text(kernel, SHARED), figure_text(kernel, CONSTANT), printable(link_text(cost->kernel)));
+  const char *constants = format("%" PRIu64 " bytes of __constant__", cost->constant_variables);
+  for (Figure which = 0; which < FIGURES; which++) {
+    Chain chain = below_kernel(chain_for(kernel, which));
+    if (chain.count) print_detail(which == CONSTANT ? constants : figure_names[which], chain_text(chain));
     if (which == STACK && cost->stack_cause) print_detail("unknown", stack_cause_text(cost));
   }
-  Table callees = {0};
-  EACH(call, cost->crossings)
-    if (table_add(&callees, call->callee.name, NULL))
-      print_detail("calls across sources", link_text(call->callee));
-}
-
-void print_kernel_table(const char *path, KernelCosts costs) {
-  bool crosses = false;
-  EACH(cost, costs) {
-    if (cost == costs.items || !same(arch_of(cost), arch_of(cost - 1)))
-      printf("%s, %s\nregisters   stack  shared  constant  kernel\n", printable(path), arch_of(cost));
-    print_row(cost);
-    crosses |= cost->crossings.count;
+  Table printed = {0};
+  EACH(call, kernel->crossings) {
+    const char *title = crossing_title(call);
+    if (table_add(&printed, format("%s %s", title, call->callee.name), NULL))
+      print_detail(title, link_text(call->callee));
   }
-  if (!costs.count) printf("%s: no kernel in machine code\n", printable(path));
-  if (crosses) puts("A call across sources is inlined with -dlto, or once the function is in a header.");
+  EACH(constant, kernel->addressed_constants)
+    print_detail(kernel->always_reads_by_address ? "read by address" : "read by address if opened late",
+                 link_text(*constant));
 }
 
-static const char *link_as_json(ChainLink link) {
-  return format("{\"symbol\": %s, \"name\": %s, \"source\": %s}", quoted(link.name),
-                quoted(readable_name(link)), quoted(link.source));
+static bool has_crossing(KernelSurveys kernels, const char *title) {
+  return ANY(kernel, kernels, ANY(call, kernel->crossings, same(crossing_title(call), title)));
 }
 
-static const char *figures_as_json(const KernelCost *cost) {
-  Strings fields = {0};
-  for (size_t which = 0; which < FIGURES; which++)
-    PUSH(fields, format("\"%s\": %s", figure_names[which], figure_text(cost, which, "null")));
-  return join(fields, ", ");
+static void print_advice(KernelSurveys kernels) {
+  if (ANY(kernel, kernels, kernel->basis == FIGURES_UNKNOWN))
+    puts("A kernel's figures are unknown if some of its code is undefined, or is PTX that the driver "
+         "compiles.");
+  if (has_crossing(kernels, "calls across sources"))
+    puts("A call across sources is inlined with -dlto, or once the function is in a header.");
+  if (has_crossing(kernels, "calls across libraries"))
+    puts("A call across libraries can be inlined if both are compiled and linked with -dlto.");
+  if (has_crossing(kernels, "undefined"))
+    puts("No file here defines an undefined function. If a program or a plugin does, name that file too.");
+  if (ANY(kernel, kernels, kernel->addressed_constants.count))
+    puts("A __constant__ that is read by address costs a load from global memory.");
 }
 
-static void print_kernel_as_json(const KernelCost *cost) {
-  static const char *const causes[] = {NULL, "recursion", "indirect-call", "alloca"};
-  Strings chains = {0}, crossings = {0};
-  for (size_t which = 0; which < FIGURES; which++) {
-    Chain chain = chain_for(cost, which);
-    Strings links = {0};
-    for (size_t i = 1; i < chain.count; i++) PUSH(links, link_as_json(chain.items[i]));
-    PUSH(chains, format("\"%s\": [%s]", figure_names[which], join(links, ", ")));
+static const char *heading_of(const KernelSurvey *kernel) {
+  return format("%s, %s%s", printable(kernel->file), arch_of(kernel),
+                kernel->basis == FIGURES_LINKED ? "" : ", estimated: the driver links this code");
+}
+
+void print_kernel_table(const char *path, KernelSurveys kernels) {
+  const char *heading = "";
+  EACH(kernel, kernels) {
+    if (!same(heading, heading_of(kernel))) {
+      heading = heading_of(kernel);
+      printf("%s\nregisters   stack  shared  constant  kernel\n", heading);
+    }
+    print_row(kernel);
   }
-  EACH(call, cost->crossings)
-    PUSH(crossings,
-         format("{\"caller\": %s, \"callee\": %s}", link_as_json(call->caller), link_as_json(call->callee)));
-  printf("    {\"kernel\": %s, \"arch\": \"%s\",\n     %s, \"constant_variables\": %" PRIu64
-         ", \"unknown_stack\": %s,\n     \"chains\": {%s},\n     \"crossings\": [%s]}",
-         link_as_json(cost->kernel), arch_of(cost), figures_as_json(cost), cost->constant_variables,
-         quoted(causes[cost->stack_cause]), join(chains, ", "), join(crossings, ", "));
+  if (!kernels.count) printf("%s: no kernel in machine code\n", printable(path));
+  print_advice(kernels);
 }
 
-void print_kernels_as_json(const char *path, KernelCosts costs) {
+// JSON
+
+static const char *links_as_json(Chain links) {
+  return format("[%s]", join(MAP(Strings, link, links, link_as_json(*link)), ", "));
+}
+
+static const char *crossing_as_json(const Crossing *call) {
+  return format("{\"caller\": %s, \"callee\": %s, \"across_libraries\": %s, \"inlined\": %s}",
+                link_as_json(call->caller), link_as_json(call->callee), truth(crosses_libraries(call)),
+                truth(call->is_inlined));
+}
+
+static void print_kernel_as_json(const KernelSurvey *kernel) {
+  static const char *const causes[] = {[STACK_IS_KNOWN] = NULL,
+                                       [STACK_RECURSES] = "recursion",
+                                       [STACK_CALLS_POINTER] = "indirect-call",
+                                       [STACK_GROWS] = "alloca"};
+  static const char *const bases[] = {
+      [FIGURES_LINKED] = "linked", [FIGURES_ESTIMATED] = "estimated", [FIGURES_UNKNOWN] = "unknown"};
+  const KernelCost *cost = &kernel->cost;
+  Strings chains = {0}, crossings = MAP(Strings, call, kernel->crossings, crossing_as_json(call));
+  for (Figure which = 0; which < FIGURES; which++)
+    PUSH(chains,
+         format("\"%s\": %s", figure_names[which], links_as_json(below_kernel(chain_for(kernel, which)))));
+  printf("    {\"kernel\": %s, \"file\": %s, \"arch\": \"%s\", \"figures\": \"%s\",\n",
+         link_as_json(cost->kernel), quoted(kernel->file), arch_of(kernel), bases[kernel->basis]);
+  printf("     %s, \"constant_variables\": %" PRIu64 ", \"unknown_stack\": %s,\n", figures_as_json(kernel),
+         cost->constant_variables, quoted(causes[cost->stack_cause]));
+  printf("     \"chains\": {%s},\n     \"crossings\": [%s],\n", join(chains, ", "), join(crossings, ", "));
+  printf("     \"constants_by_address\": %s, \"always_by_address\": %s}",
+         links_as_json(kernel->addressed_constants), truth(kernel->always_reads_by_address));
+}
+
+void print_kernels_as_json(const char *path, KernelSurveys kernels) {
   printf("{\n  \"version\": %d,\n  \"file\": %s,\n  \"kernels\": [", JSON_VERSION, quoted(path));
-  EACH(cost, costs) {
-    puts(cost == costs.items ? "" : ",");
-    print_kernel_as_json(cost);
+  EACH(kernel, kernels) {
+    puts(kernel == kernels.items ? "" : ",");
+    print_kernel_as_json(kernel);
   }
   puts("\n  ]\n}");
 }
 
-static const char *node_of(Table *drawn, const char *arch, ChainLink link, const char *more,
-                           const char *style) {
+// DOT
+
+// Prints the node unless `drawn` has it, and returns its name. `figures` is NULL for all but kernels.
+static const char *draw_node(Table *drawn, const KernelSurvey *kernel, ChainLink link, const char *figures) {
   enum { LONGEST_NAME = 60 };
-  const char *key = format("%s %s", arch, link.name), *node = format("n%zu", drawn->entries.count);
+  const char *key = format("%s %s %s", kernel->file, arch_of(kernel), link.name);
+  const char *node = format("n%zu", drawn->entries.count);
   if (!table_add(drawn, key, node)) return table_get(drawn, key);
-  Strings lines = {0};
   const char *name = readable_name(link);
-  PUSH(lines, format("%.*s%s", LONGEST_NAME, name, strlen(name) > LONGEST_NAME ? "..." : ""));
+  Strings lines = STRINGS(format("%.*s%s", LONGEST_NAME, name, strlen(name) > LONGEST_NAME ? "..." : ""));
   if (link.source) PUSH(lines, link.source);
-  if (more) PUSH(lines, more);
-  printf("  %s [label=%s%s];\n", node, dot_label(lines), style);
+  if (link.library) PUSH(lines, link.library);
+  if (figures) PUSH(lines, figures);
+  printf("  %s [label=%s%s];\n", node, dot_label(lines), figures ? ", shape=box" : "");
   return node;
 }
 
-static void draw_edge(Table *drawn, const char *arch, ChainLink from, ChainLink to, const char *style) {
-  const char *tail = node_of(drawn, arch, from, NULL, ""), *head = node_of(drawn, arch, to, NULL, "");
+static void draw_edge(Table *drawn, const KernelSurvey *kernel, ChainLink from, ChainLink to,
+                      const char *style) {
+  const char *tail = draw_node(drawn, kernel, from, NULL), *head = draw_node(drawn, kernel, to, NULL);
   const char *edge = format("  %s -> %s [%s];", tail, head, style);
   if (table_add(drawn, edge, NULL)) puts(edge);
 }
 
-void print_kernel_graph(KernelCosts costs) {
+static void draw_calls(Table *drawn, const KernelSurvey *kernel) {
+  for (Figure which = 0; which < FIGURES; which++) {
+    Chain chain = chain_for(kernel, which);
+    for (size_t i = 1; i < chain.count; i++)
+      draw_edge(drawn, kernel, chain.items[i - 1], chain.items[i], format("label=%s", figure_names[which]));
+  }
+  EACH(call, kernel->crossings)
+    draw_edge(drawn, kernel, call->caller, call->callee,
+              format("label=\"%s\", %s", without_prefix(crossing_title(call), "calls "),
+                     call->is_inlined ? "style=dashed" : "color=red, fontcolor=red"));
+}
+
+void print_kernel_graph(KernelSurveys kernels) {
   Table drawn = {0};
-  puts("digraph kernels {\n  rankdir=LR;\n  node [fontname=Helvetica, fontsize=11];\n  edge "
-       "[fontname=Helvetica, fontsize=9];");
-  EACH(cost, costs)
-    node_of(&drawn, arch_of(cost), cost->kernel,
-            format("%s: %s registers, stack %s, shared %s", arch_of(cost), figure_text(cost, REGISTERS, ""),
-                   figure_text(cost, STACK, "unknown"), figure_text(cost, SHARED, "")),
-            ", shape=box");
-  EACH(cost, costs) {
-    for (size_t which = 0; which < FIGURES; which++) {
-      Chain chain = chain_for(cost, which);
-      for (size_t i = 1; i < chain.count; i++)
-        draw_edge(&drawn, arch_of(cost), chain.items[i - 1], chain.items[i],
-                  format("label=%s", figure_names[which]));
-    }
-    EACH(call, cost->crossings)
-      draw_edge(&drawn, arch_of(cost), call->caller, call->callee,
-                "label=\"across sources\", color=red, fontcolor=red");
-  }
+  puts("digraph kernels {\n"
+       "  rankdir=LR;\n"
+       "  node [fontname=Helvetica, fontsize=11];\n"
+       "  edge [fontname=Helvetica, fontsize=9];");
+  EACH(kernel, kernels)
+    draw_node(&drawn, kernel, kernel->cost.kernel,
+              format("%s: %s registers, stack %s, shared %s", arch_of(kernel), figure_text(kernel, REGISTERS),
+                     figure_text(kernel, STACK), figure_text(kernel, SHARED)));
+  EACH(kernel, kernels) draw_calls(&drawn, kernel);
   puts("}");
-}
-
-// The mangled name of a static kernel holds its module's id, which another build need not have.
-static Table by_lasting_name(KernelCosts costs) {
-  Table kernels = {0};
-  EACH(cost, costs) {
-    bool is_static = !same(without_static_prefix(cost->kernel.name), cost->kernel.name);
-    table_add(
-        &kernels,
-        format("%s %s", arch_of(cost), is_static ? link_text(cost->kernel) : readable_name(cost->kernel)),
-        cost);
-  }
-  return kernels;
-}
-
-static bool differ(const KernelCost *before, const KernelCost *now) {
-  return !before || !now || !same(figures_as_json(before), figures_as_json(now));
-}
-
-static bool has_grown(const KernelCost *before, const KernelCost *now) {
-  return before && now &&
-         (figure(now, REGISTERS) > figure(before, REGISTERS) || figure(now, STACK) > figure(before, STACK));
-}
-
-static void print_change(const KernelCost *before, const KernelCost *now) {
-  const KernelCost *either = now ? now : before;
-  printf("%s: %s%s\n", arch_of(either), printable(link_text(either->kernel)),
-         !before ? ": new"
-         : !now  ? ": gone"
-                 : "");
-  for (size_t which = 0; before && now && which < FIGURES; which++) {
-    Chain chain = chain_for(now, which);
-    if (figure(before, which) != figure(now, which))
-      printf("  %-9s %s -> %s%s\n", figure_names[which], figure_text(before, which, "unknown"),
-             figure_text(now, which, "unknown"),
-             chain.count > 1
-                 ? format(", set by %s", printable(chain_text((Chain){chain.items + 1, chain.count - 1, 0})))
-                 : "");
-  }
-}
-
-static const char *change_as_json(const KernelCost *before, const KernelCost *now) {
-  const KernelCost *either = now ? now : before;
-  return format(
-      "\n    {\"kernel\": %s, \"arch\": \"%s\", \"grew\": %s,\n     \"old\": %s,\n     \"new\": %s}",
-      link_as_json(either->kernel), arch_of(either), has_grown(before, now) ? "true" : "false",
-      before ? format("{%s}", figures_as_json(before)) : "null",
-      now ? format("{%s}", figures_as_json(now)) : "null");
-}
-
-bool print_kernel_changes(KernelCosts before, KernelCosts now, bool as_json) {
-  Table earlier = by_lasting_name(before), later = by_lasting_name(now), names = {0};
-  EACH(entry, later.entries) table_add(&names, entry->key, NULL);
-  EACH(entry, earlier.entries) table_add(&names, entry->key, NULL);
-  Strings changes = {0};
-  size_t changed = 0, grown = 0;
-  EACH(name, names.entries) {
-    const KernelCost *old = table_get(&earlier, name->key), *new = table_get(&later, name->key);
-    if (!differ(old, new)) continue;
-    changed++;
-    grown += has_grown(old, new);
-    if (as_json)
-      PUSH(changes, change_as_json(old, new));
-    else
-      print_change(old, new);
-  }
-  if (as_json)
-    printf("{\n  \"version\": %d,\n  \"changes\": [%s\n  ]\n}\n", JSON_VERSION, join(changes, ","));
-  else
-    printf("%zu of %s changed; %zu grew in registers or stack\n", changed,
-           counted(names.entries.count, "kernel"), grown);
-  return grown;
 }

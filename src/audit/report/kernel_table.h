@@ -1,14 +1,9 @@
-// Shows what kernels need of the GPU: as a table, as JSON, as Graphviz DOT, and as the change between two
-// builds.
+// Shows what kernels need of the GPU, and their calls into other sources: as a table, as JSON, and as
+// Graphviz DOT.
 #pragma once
-#include "analysis/costs.h"
+#include "audit/load/kernel_survey.h"
 
-// By architecture, the most registers first, and each kernel once.
-KernelCosts in_table_order(KernelCosts costs);
-
-void print_kernel_table(const char *path, KernelCosts costs);
-void print_kernels_as_json(const char *path, KernelCosts costs);
-void print_kernel_graph(KernelCosts costs);
-
-// Says whether some kernel's registers or stack grew.
-bool print_kernel_changes(KernelCosts before, KernelCosts now, bool as_json);
+// `path` is the first file on the command line.
+void print_kernel_table(const char *path, KernelSurveys kernels);
+void print_kernels_as_json(const char *path, KernelSurveys kernels);
+void print_kernel_graph(KernelSurveys kernels);

@@ -41,6 +41,8 @@ const char *quoted_list(Strings texts) {
   return format("[%s]", join(items, ", "));
 }
 
+const char *truth(bool value) { return value ? "true" : "false"; }
+
 const char *counted(size_t count, const char *noun) {
   return format("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -1,0 +1,192 @@
+#include "audit/load/kernel_survey.h"
+
+// The code of one architecture that will run, beside the modules that it is made from.
+typedef struct {
+  const KernelCode *code;
+  const DryLink *compiled;
+  const CubinContents *running;
+  Table symbols;  // name -> DeviceSymbol of `running`
+  Table embedded; // name -> Strings: the functions that lie inside its code
+} Comparison;
+
+// Where ptxas sees the whole program, as after -dlto, it puts a copy of each function that was not inlined
+// into its kernel's code, and names the copy $KERNEL$FUNCTION.
+static void index_running_code(Comparison *comparison) {
+  EACH(symbol, comparison->running->symbols) {
+    table_add(&comparison->symbols, symbol->name, symbol);
+    Strings parts = *symbol->name == '$' ? split(symbol->name, '$') : (Strings){0};
+    if (symbol->kind == DEVICE_FUNCTION && parts.count >= 2)
+      ADD(TABLE_ITEM(&comparison->embedded, parts.items[0], Strings), parts.items[1]);
+  }
+}
+
+static Table functions_still_called(const Comparison *comparison, const char *kernel) {
+  const CubinContents *running = comparison->running;
+  const DeviceSymbol *start = table_get(&comparison->symbols, kernel);
+  Table called = {0};
+  EACH(function, call_tree(running, (uint32_t)INDEX_IN(running->symbols, start))) {
+    const char *name = running->symbols.items[function].name;
+    const Strings *embedded = table_get(&comparison->embedded, name);
+    // The optimizer names a specialized copy FUNCTION$NUMBER.
+    table_add(&called, text_before(name, "$"), NULL);
+    if (embedded)
+      EACH(inner, *embedded) table_add(&called, inner, NULL);
+  }
+  return called;
+}
+
+// Each source that uses an inline function or a template has its own copy, so a call of one crosses nothing.
+static bool crosses_sources(const DeviceGraph *graph, const DeviceNode *caller, const DeviceNode *callee) {
+  const DeviceSymbol *symbol = &callee->symbol;
+  if (symbol->kind != DEVICE_FUNCTION || is_supplied_by_toolkit(symbol->name)) return false;
+  if (!symbol->defined) return true;
+  if (callee->module == caller->module) return false;
+  DeviceSymbols callers_own = graph->modules.items[caller->module].symbols;
+  return !symbol->weak || !ANY(own, callers_own, own->defined && same(own->name, symbol->name));
+}
+
+static void find_crossings(const Comparison *comparison, const DeviceNode *kernel, KernelSurvey *survey) {
+  const DryLink *compiled = comparison->compiled;
+  const Sources *sources = &compiled->sources;
+  Table called = functions_still_called(comparison, kernel->symbol.name);
+  EACH(function, call_tree(&compiled->code, (uint32_t)kernel->number)) {
+    const DeviceNode *caller = sources->graph.nodes.items[function];
+    Table listed = {0};
+    EACH(number, compiled->code.resources[function].calls) {
+      const DeviceNode *callee = sources->graph.nodes.items[number];
+      const char *name = callee->symbol.name;
+      if (!crosses_sources(&sources->graph, caller, callee) || !table_add(&listed, name, NULL)) continue;
+      PUSH(survey->crossings, (Crossing){.caller = link_to_node(sources, caller),
+                                         .callee = link_to_node(sources, callee),
+                                         .is_inlined = !table_has(&called, name)});
+    }
+  }
+}
+
+static void find_addressed_constants(const Comparison *comparison, const DeviceNode *kernel,
+                                     KernelSurvey *survey) {
+  const Table *foreign = &comparison->code->foreign_constants;
+  const Sources *sources = &comparison->compiled->sources;
+  if (!foreign->entries.count) return;
+  bool *reached = no_nodes(&sources->graph);
+  reached[kernel->number] = true;
+  with_uses(&sources->graph, reached);
+  EACH(node, sources->graph.nodes) {
+    const char *name = node->symbol.name;
+    if (!reached[node->number] || node->symbol.kind != DEVICE_CONSTANT || !table_has(foreign, name)) continue;
+    ChainLink constant = link_to_node(sources, node);
+    if (table_get(foreign, name)) constant.library = table_get(foreign, name);
+    PUSH(survey->addressed_constants, constant);
+  }
+  release(reached);
+}
+
+static bool is_own_kernel(const KernelCode *code, const DeviceNode *kernel) {
+  return kernel && kernel->symbol.defined && kernel->module < code->own_modules &&
+         !is_device_runtime(code->modules.items[kernel->module].module->id);
+}
+
+// The kernels of `running`, as if it were linked code. `compiled` has the same architecture.
+static KernelSurveys survey_code(const KernelCode *code, const DryLink *compiled,
+                                 const CubinContents *running, Arch arch, bool lists_own_alone) {
+  Comparison comparison = {.code = code, .compiled = compiled, .running = running};
+  index_running_code(&comparison);
+  KernelCosts costs = {0};
+  add_kernel_costs(&costs, running, arch, &compiled->sources);
+  KernelSurveys surveys = {0};
+  EACH(cost, costs) {
+    const DeviceNode *kernel = node_named(&compiled->sources.graph, cost->kernel.name);
+    if (lists_own_alone && !is_own_kernel(code, kernel)) continue;
+    KernelSurvey survey = {.file = code->file,
+                           .cost = *cost,
+                           .form = CODE_CUBIN,
+                           .always_reads_by_address = code->always_reads_by_address};
+    if (kernel) {
+      find_crossings(&comparison, kernel, &survey);
+      find_addressed_constants(&comparison, kernel, &survey);
+    }
+    PUSH(surveys, survey);
+  }
+  return surveys;
+}
+
+// `modules` are those that the `units` were linked from.
+static void survey_linked(KernelSurveys *surveys, const KernelCode *code, Units units, NamedModules modules) {
+  Table links = {0}; // by architecture, since a link in parts has many images for each
+  EACH(unit, units)
+    EACH(cubin, unit->codes) {
+      if (!is_readable_cubin(cubin)) continue;
+      DryLink *compiled = TABLE_ITEM(&links, code_name(CODE_CUBIN, cubin->arch), DryLink);
+      if (!compiled->has_figures) *compiled = link_dry(modules, cubin->arch);
+      CubinContents running = read_cubin_contents(unit->file, cubin);
+      bool lists_own_alone = unit->kind == UNIT_IMAGE && code->shares_images;
+      PUSH_ALL(*surveys, survey_code(code, compiled, &running, cubin->arch, lists_own_alone));
+    }
+}
+
+// The optimized module comes first, so that its definitions win.
+static NamedModules modules_that_run(const KernelCode *code) {
+  NamedModules modules = {0};
+  PUSH(modules, (NamedModule){code->optimized, {.source = "optimized"}});
+  for (size_t i = code->own_modules; i < code->modules.count; i++) PUSH(modules, code->modules.items[i]);
+  return modules;
+}
+
+static void survey_unlinked_form(KernelSurveys *surveys, const KernelCode *code, const Code *form) {
+  DryLink compiled = link_dry(code->modules, form->arch);
+  DryLink running = code->optimized ? link_dry(modules_that_run(code), form->arch) : compiled;
+  add_up_figures(&running);
+  EACH(survey, survey_code(code, &compiled, &running.code, form->arch, true)) {
+    const DeviceNode *kernel = node_named(&running.sources.graph, survey->cost.kernel.name);
+    survey->form = form->kind;
+    survey->basis = running.has_figures[kernel->number] ? FIGURES_ESTIMATED : FIGURES_UNKNOWN;
+    PUSH(*surveys, *survey);
+  }
+}
+
+// The forms that the driver would start from: machine code where there is any, and otherwise PTX.
+static Codes forms_to_link(const KernelCode *code) {
+  Codes all = {0};
+  if (code->optimized) PUSH_ALL(all, code->optimized->codes);
+  for (size_t i = 0; !code->optimized && i < code->own_modules; i++) {
+    const Unit *module = code->modules.items[i].module;
+    if (!is_device_runtime(module->id)) PUSH_ALL(all, module->codes);
+  }
+  CodeKind kind = has_form(all, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
+  Table seen = {0};
+  return FILTER(Codes, form, all, form->kind == kind && table_add(&seen, code_name(kind, form->arch), NULL));
+}
+
+static int table_order(const void *a, const void *b) {
+  const KernelCost *x = &((const KernelSurvey *)a)->cost, *y = &((const KernelSurvey *)b)->cost;
+  if (!same_arch(x->arch, y->arch)) return compare_archs(x->arch, y->arch);
+  if (x->figures.registers != y->figures.registers) return ORDER(y->figures.registers, x->figures.registers);
+  return strcmp(x->kernel.name, y->kernel.name);
+}
+
+// Sources without -dc each have their own copy of a template kernel. Copies that differ are all shown.
+static bool is_new(Table *seen, const KernelCost *cost) {
+  return table_add(seen,
+                   format("%s %s %" PRIu32 " %" PRIu32, code_name(CODE_CUBIN, cost->arch), cost->kernel.name,
+                          cost->figures.registers, cost->figures.stack),
+                   NULL);
+}
+
+KernelSurveys survey_kernels(const KernelCode *code) {
+  KernelSurveys all = {0};
+  survey_linked(&all, code, code->whole, (NamedModules){0});
+  if (ANY(image, code->images, has_form(image->codes, CODE_CUBIN)))
+    survey_linked(&all, code, code->images, code->modules);
+  else
+    EACH(form, forms_to_link(code)) survey_unlinked_form(&all, code, form);
+  Table seen = {0};
+  KernelSurveys distinct = FILTER(KernelSurveys, survey, all, is_new(&seen, &survey->cost));
+  SORT(distinct, table_order);
+  return distinct;
+}
+
+bool crosses_libraries(const Crossing *call) {
+  const char *from = call->caller.library, *to = call->callee.library;
+  if (!call->callee.source) return true;
+  return from && to ? !same(from, to) : from != to;
+}
