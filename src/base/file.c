@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum { TEXT_LIMIT = 64 << 20, MOST_MAPPINGS = 30000 };
-enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
+enum { SMALLEST_MAPPING = 1 << 14 };   // a smaller file is read into the heap
+enum { SMALLEST_TO_FORGET = 2 << 20 }; // for a smaller one, mapping its pages again costs more than they do
 
 bool inputs_stay_unchanged;
 static Bytes mappings[MOST_MAPPINGS]; // that map_file() has made
@@ -57,6 +58,7 @@ void forget_pages(Bytes input) {
   for (size_t i = mapping_count; i--;) {
     uintptr_t offset = (uintptr_t)input.data - (uintptr_t)mappings[i].data;
     if (!bytes_hold(mappings[i], offset, input.size)) continue;
+    if (mappings[i].size < SMALLEST_TO_FORGET) return;
     madvise((void *)(input.data + skipped), input.size - skipped, MADV_DONTNEED);
     return;
   }

@@ -36,7 +36,10 @@ Bytes section_names(Bytes bytes) {
 }
 
 const char *string_at(const ElfFile *file, size_t table, size_t offset, const char *what) {
-  const char *text = table < file->sections.count ? text_at(file->sections.items[table].bytes, offset) : NULL;
+  Bytes strings = table < file->sections.count ? file->sections.items[table].bytes : (Bytes){0};
+  // If the table ends with a zero, so does each string in it, and none has to be read.
+  if (offset < strings.size && !strings.data[strings.size - 1]) return (const char *)strings.data + offset;
+  const char *text = text_at(strings, offset);
   if (!text) fail_as_damaged(file->name, what);
   return text;
 }

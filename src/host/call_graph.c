@@ -57,10 +57,24 @@ static void add_decoded_function(Builder *builder, uint64_t function) {
   }
 }
 
+Addresses functions_to_decode(const CallGraph *graph) {
+  if (!graph->passed_over.count) return graph->host->starts;
+  Addresses functions = {0};
+  size_t passed = 0;
+  EACH(start, graph->host->starts) {
+    if (passed < graph->passed_over.count && graph->passed_over.items[passed] == start)
+      passed++;
+    else
+      PUSH(functions, start);
+  }
+  return functions;
+}
+
 static void add_decoded_functions(Builder *builder) {
   const HostCode *host = builder->host;
   uint64_t swept = 0;
-  EACH(start, host->starts) {
+  PUSH_ALL(builder->graph->runtime_calls, builder->graph->passed_over_calls);
+  EACH(start, functions_to_decode(builder->graph)) {
     const Area *area = area_at(host, start);
     if (area && area->must_decode) add_decoded_function(builder, start);
     if (host->binary && start - swept > SWEEP_SIZE) forget_pages(host->binary->elf->bytes), swept = start;
@@ -86,17 +100,24 @@ static void add_pointers(Builder *builder, const Binary *binary) {
   }
 }
 
+static void add_unexported_symbols(Builder *builder) {
+  CallGraph *graph = builder->graph;
+  builder->stripped = true;
+  EACH(symbol, builder->host->cuda_functions) {
+    const char *watched = watched_call(symbol->name);
+    if (watched) PUSH(graph->runtime_calls, (RuntimeCall){watched, symbol->value});
+    if (watched || symbol->type != STT_FUNC) continue;
+    bool is_passed_over = has_address(graph->passed_over, symbol->value);
+    if (!is_passed_over && !is_runtime_call(symbol->name)) continue;
+    if (!is_passed_over) PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
+    builder->stripped = false;
+  }
+}
+
 static void add_symbols(Builder *builder) {
   CallGraph *graph = builder->graph;
   const Binary *binary = builder->host->binary;
-  Symbols all = binary ? read_symbols(binary->elf, SHT_SYMTAB) : (Symbols){0};
-  EACH(symbol, all)
-    if (symbol->defined && symbol->type == STT_FUNC && is_runtime_call(symbol->name))
-      PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
-  builder->stripped = binary && !graph->runtime_calls.count;
-  EACH(symbol, all)
-    if (symbol->defined && watched_call(symbol->name))
-      PUSH(graph->runtime_calls, (RuntimeCall){watched_call(symbol->name), symbol->value});
+  if (binary) add_unexported_symbols(builder);
   EACH(symbol, builder->host->symbols) {
     if (binary || !symbol->defined) PUSH(graph->nodes, symbol->address);
     if (binary && symbol->type == STT_OBJECT) PUSH(graph->nodes, symbol->address + symbol->size);
@@ -175,6 +196,7 @@ void finish_call_graph(CallGraph *graph) {
   sort_addresses(&graph->nodes);
   if (host->binary) join_pieces(&builder);
   index_users(&builder);
+  release(builder.edges.items);
   if (host->binary) forget_pages(host->binary->elf->bytes);
 }
 
@@ -238,7 +260,10 @@ NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers
   for (uint32_t node = 0; node < count; node++)
     for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
       named[--first[graph->users[i]]] = node;
-  return spread(graph, roots, first, named, barriers);
+  NodeSet set = spread(graph, roots, first, named, barriers);
+  release(first);
+  release(named);
+  return set;
 }
 
 Addresses entity_addresses(const CallGraph *graph) {

@@ -17,6 +17,10 @@ typedef struct {
   VECTOR(RuntimeCall) runtime_calls; // imported, or of a static runtime
   Addresses nodes;                   // where each starts, sorted; node 0 is all that lies before the first
   uint32_t *first_user, *users;      // node n is named by users[first_user[n]] up to users[first_user[n + 1]]
+
+  // The caller may set these between the two steps, for code whose edges are known not to matter.
+  Addresses passed_over;                 // functions that are not to be decoded, sorted
+  VECTOR(RuntimeCall) passed_over_calls; // the runtime's entry points among them
 } CallGraph;
 
 typedef struct {
@@ -27,6 +31,7 @@ typedef struct {
 // It is built in two steps, since the second reads all of the code.
 CallGraph *start_call_graph(const HostCode *host); // finds the entities
 void finish_call_graph(CallGraph *graph);
+Addresses functions_to_decode(const CallGraph *graph); // all but those that are passed over
 
 NodeSet node_set(const CallGraph *graph, Addresses members);
 NodeSet merged(NodeSet a, NodeSet b); // changes `a`

@@ -54,6 +54,7 @@ typedef struct {
   // Of a linked file.
   const Binary *binary;
   Addresses stub_starts, stub_targets; // each PLT entry, and where it leads
+  Symbols cuda_functions; // from .symtab: a static runtime's entry points, and cudasep's jumps to them
 
   // Of objects.
   VECTOR(Fixup) fixups;   // by place

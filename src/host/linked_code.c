@@ -60,6 +60,13 @@ static void add_function_symbols(Addresses *starts, Symbols symbols) {
     if (symbol->defined && symbol->type == STT_FUNC) PUSH(*starts, symbol->value);
 }
 
+static bool may_lead_into_runtime(const Symbol *symbol) {
+  if (!symbol->defined || symbol->type == STT_OBJECT) return false;
+  const char *name = symbol->name;
+  while (*name == '_') name++;
+  return *name == 'c' && starts_with(name, "cuda") && !starts_with(name, "cudart");
+}
+
 // An entry runs from the end of one indirect jump to the next, whichever linker laid it out.
 static void read_stubs(HostCode *host, const Area *stubs) {
   HostCode bare = *host;
@@ -85,7 +92,10 @@ HostCode *read_linked_code(const Binary *binary) {
   add_symbols(host);
   note_virtual_functions(host);
   add_function_symbols(&host->starts, binary->symbols);
-  add_function_symbols(&host->starts, read_symbols(binary->elf, SHT_SYMTAB));
+  Symbols all = read_symbols(binary->elf, SHT_SYMTAB);
+  add_function_symbols(&host->starts, all);
+  host->cuda_functions = FILTER(Symbols, symbol, all, may_lead_into_runtime(symbol));
+  release(all.items);
   sort_addresses(&host->starts);
   size_t stub_areas = 0;
   EACH(area, host->areas)

@@ -10,13 +10,15 @@
 static void judge_with_twin(const Binary *binary) {
   static const char *const names[] = {"first", "second"};
   Process process = {0};
+  KnownRuntimes *known_runtimes = NEW(KnownRuntimes);
   for (size_t i = 0; i < LENGTH(names); i++) {
     PUSH(process.files, NEW(Loaded));
     *LAST(process.files) = (Loaded){.binary = binary,
                                     .name = names[i],
                                     .order = i,
                                     .scope = &process.files,
-                                    .runtime = runtime_of(binary)};
+                                    .runtime = runtime_of(binary),
+                                    .known_runtimes = known_runtimes};
   }
   Criteria criteria = {0};
   PUSH(criteria.gpus, 75);

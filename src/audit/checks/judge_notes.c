@@ -1,7 +1,7 @@
 // What may surprise, and is no fault.
 #include "audit/checks/judge.h"
 
-#include "audit/code/legacy_driver.h"
+#include "audit/load/legacy_driver.h"
 
 // NVIDIA's libraries return their errors, so their own runtimes do not count.
 static void note_runtimes(Findings *findings, const Process *process) {
@@ -24,7 +24,7 @@ void add_notes(Findings *findings, const Process *process) {
   note_runtimes(findings, process);
   EACH(file, process->files) {
     const char *name = file->name;
-    EACH(call, legacy_driver_calls(file->binary))
+    EACH(call, legacy_driver_calls(file))
       add_finding(findings, LEGACY_DRIVER_API, format("%s uses legacy entry points of the driver", name),
                   name, NULL, call);
   }

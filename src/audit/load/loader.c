@@ -9,6 +9,7 @@ typedef struct {
   const LoadRequest *request;
   Process process;
   Table by_name, by_inode; // -> Loaded
+  KnownRuntimes *known_runtimes;
 } Loader;
 
 static const char *inode_of(const char *path) {
@@ -33,7 +34,8 @@ static Loaded *add_file(Loader *loader, const Binary *binary, Loaded *parent) {
                    .order = loader->process.files.count,
                    .loader = parent,
                    .needer = {binary->elf, &binary->dynamic, parent ? &parent->needer : NULL},
-                   .runtime = runtime_of(binary)};
+                   .runtime = runtime_of(binary),
+                   .known_runtimes = loader->known_runtimes};
   PUSH(loader->process.files, file);
   table_add(&loader->by_inode, inode_of(binary->path), file);
   if (binary->dynamic.soname) table_add(&loader->by_name, binary->dynamic.soname, file);
@@ -94,7 +96,7 @@ static Files open_file(Loader *loader, const Binary *binary, Loaded *opener, Fil
 }
 
 Process load_process(const LoadRequest *request) {
-  Loader loader = {.request = request};
+  Loader loader = {.request = request, .known_runtimes = NEW(KnownRuntimes)};
   Files global = request->program ? open_file(&loader, request->program, NULL, (Files){0}) : (Files){0};
   Loaded *program = global.count ? global.items[0] : NULL;
   EACH(plugin, request->plugins) {

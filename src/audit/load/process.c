@@ -1,18 +1,39 @@
 #include "audit/load/process.h"
 #include "base/file.h"
 
-Entities entities_of(Loaded *file) {
+// Decoding this much code takes a few milliseconds.
+enum { LITTLE_CODE = 2 << 20 };
+
+static CallGraph *started_graph_of(Loaded *file) {
   if (!file->graph) {
     file->graph = start_call_graph(read_linked_code(file->binary));
     forget_pages(file->binary->elf->bytes);
   }
-  return file->graph->entities;
+  return file->graph;
+}
+
+Entities entities_of(Loaded *file) { return started_graph_of(file)->entities; }
+
+static bool has_unknown_runtime(Loaded *file) {
+  if (file->runtime != RUNTIME_STATIC || !file->known_runtimes) return false;
+  CallGraph *graph = started_graph_of(file);
+  return !graph->passed_over.count && !pass_over_runtime(file->known_runtimes, graph);
 }
 
 const CallGraph *graph_of(Loaded *file) {
-  entities_of(file);
-  finish_call_graph(file->graph);
-  return file->graph;
+  CallGraph *graph = started_graph_of(file);
+  if (graph->users) return graph;
+  bool has_new_runtime = has_unknown_runtime(file);
+  finish_call_graph(graph);
+  if (has_new_runtime) learn_runtime(file->known_runtimes, graph);
+  return graph;
+}
+
+const CallGraph *outline_of(Loaded *file) {
+  // If the runtime is new, a small file is worth analysing, for the sake of the next files.
+  if (!started_graph_of(file)->users && has_unknown_runtime(file) && tracing_cost(file) < LITTLE_CODE)
+    graph_of(file);
+  return started_graph_of(file);
 }
 
 const Ownership *ownership_of(Loaded *file) {

@@ -2,6 +2,7 @@
 // a file, such as its call graph, is worked out when a check first asks for it.
 #pragma once
 #include "audit/code/runtime.h"
+#include "audit/code/static_runtime.h"
 #include "host/library_search.h"
 #include "policy/binding_record.h"
 #include "policy/joining.h"
@@ -32,6 +33,7 @@ struct Loaded {
   Files needs;
   Files *scope; // where its symbols are looked up, in order
   RuntimeKind runtime;
+  KnownRuntimes *known_runtimes; // of the whole process; NULL for a file that is analysed alone
 
   // From bind_symbols().
   Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
@@ -60,6 +62,7 @@ typedef struct {
 
 Entities entities_of(Loaded *file);
 const CallGraph *graph_of(Loaded *file);
+const CallGraph *outline_of(Loaded *file); // perhaps unfinished: only `host` and `passed_over` are sure
 const Ownership *ownership_of(Loaded *file);
 const BindingRecord *record_of(Loaded *file);
 size_t tracing_cost(const Loaded *file); // the bytes that graph_of() has yet to decode

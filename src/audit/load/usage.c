@@ -1,7 +1,15 @@
 #include "audit/load/usage.h"
 
+static void list_bound_symbols(Usages *usages) {
+  usages->bound_to = allocate(usages->process->files.count, sizeof *usages->bound_to);
+  EACH(file, usages->process->files)
+    for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++) {
+      Definition found = file->bindings[i];
+      if (found.file && found.file != file) PUSH(usages->bound_to[found.file->order], (uint32_t)found.symbol);
+    }
+}
+
 static void list_exporters(Usages *usages) {
-  usages->by_order = allocate(usages->process->files.count, sizeof(Usage *));
   const Loaded *program = usages->process->files.items[0];
   usages->program_looks_up = import_named(program->binary, "dlsym") && program->runtime != RUNTIME_STATIC;
   EACH(file, usages->process->files)
@@ -42,10 +50,7 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
     if (symbol->defined && !binary->dynamic.program && !entity_at(graph->entities, symbol->address) &&
         is_entry_point(usages, file, symbol, has_c_names))
       PUSH(roots, symbol->address);
-  EACH(other, usages->process->files)
-    for (size_t i = 1; other != file && other->bindings && i < other->binary->symbols.count; i++)
-      if (other->bindings[i].file == file)
-        PUSH(roots, graph->host->symbols.items[other->bindings[i].symbol].address);
+  EACH(symbol, usages->bound_to[file->order]) PUSH(roots, graph->host->symbols.items[symbol].address);
   // The imports of files that have nothing to do with CUDA have not been bound.
   EACH(symbol, graph->host->symbols)
     if (symbol->defined && table_has(&usages->other_imports, symbol->name) &&
@@ -89,7 +94,11 @@ static void find_device_usage(Loaded *file, Usage *usage) {
 }
 
 const Usage *usage_of(Usages *usages, Loaded *file) {
-  if (!usages->by_order) list_exporters(usages);
+  if (!usages->by_order) {
+    usages->by_order = allocate(usages->process->files.count, sizeof(Usage *));
+    list_exporters(usages);
+    list_bound_symbols(usages);
+  }
   Usage **usage = &usages->by_order[file->order];
   if (!*usage) {
     find_host_usage(usages, file, *usage = NEW(Usage));

@@ -18,6 +18,7 @@ typedef struct {
   Table first_exporters; // name -> Loaded
   Table other_imports;   // the names that files with no CUDA code import
   bool program_looks_up; // it calls dlsym, and not just from a static runtime
+  Indices *bound_to;     // for each file, those of its symbols to which other CUDA files are bound
   Usage **by_order;
 } Usages;
 

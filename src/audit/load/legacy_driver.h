@@ -2,7 +2,7 @@
 // NAME_v2. A file that imports a plain name, or gives it to dlsym, gets the old behaviour. This finds such
 // names.
 #pragma once
-#include "host/binary.h"
+#include "audit/load/process.h"
 
 // Those that the file imports, or names for dlsym.
-Strings legacy_driver_calls(const Binary *binary);
+Strings legacy_driver_calls(Loaded *file);

@@ -1,4 +1,4 @@
-#include "audit/code/legacy_driver.h"
+#include "audit/load/legacy_driver.h"
 
 #include "base/file.h"
 #include "host/trace.h"
@@ -34,12 +34,17 @@ static void find_way_to(const HostCode *host, size_t symbol, uint64_t *first, ui
       *last = (*first = host->stub_starts.items[i]) + LONGEST_STUB;
 }
 
-static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dlsym) {
-  const HostCode *host = read_linked_code(binary);
+static void add_dlsym_arguments(Strings *names, Loaded *file, size_t dlsym) {
+  const Binary *binary = file->binary;
+  const CallGraph *outline = outline_of(file);
+  const HostCode *host = outline->host;
   uint64_t first = 0, last = 0, swept = 0;
   find_way_to(host, dlsym, &first, &last);
-  EACH(function, host->starts) {
-    if (function - swept > SWEEP_SIZE) forget_pages(binary->elf->bytes), swept = function;
+  EACH(function, functions_to_decode(outline)) {
+    if (function - swept > SWEEP_SIZE) {
+      forget_pages(binary->elf->bytes);
+      swept = function;
+    }
     if (!binary->processor->may_call(function_at(host, function), function, first, last)) continue;
     Trace trace = start_trace(host, function);
     for (Step step; take_step(&trace, &step);)
@@ -48,28 +53,43 @@ static void add_dlsym_arguments(Strings *names, const Binary *binary, size_t dls
   }
 }
 
-Strings legacy_driver_calls(const Binary *binary) {
+// cuGetProcAddress takes the plain names, and picks the version itself.
+static bool uses_get_proc_address(const Binary *binary, const Table *strings) {
+  return table_has(strings, "cuGetProcAddress") || table_has(strings, "cuGetProcAddress_v2") ||
+         ANY(symbol, binary->symbols,
+             starts_with(symbol->name, "cuGetProcAddress") ||
+                 starts_with(symbol->name, "cudaGetDriverEntryPoint"));
+}
+
+// Adds the legacy names among the file's strings, which can only be meant for dlsym. Returns false if the
+// strings cannot tell, since a plain name may have another use. Only the code then shows what dlsym is given.
+static bool add_legacy_strings(Strings *names, const Binary *binary) {
+  Table strings = {0};
+  visit_strings(binary, "cu", add_driver_name, &strings);
+  if (!strings.entries.count) return true;
+  if (uses_get_proc_address(binary, &strings)) return false;
+  bool is_clear = true;
+  EACH(string, strings.entries) {
+    if (!is_legacy(string->key)) continue;
+    const char *current = format("%s_v2", string->key);
+    if (table_has(&strings, current) || import_named(binary, current))
+      is_clear = false;
+    else
+      add_if_legacy(names, string->key);
+  }
+  return is_clear;
+}
+
+Strings legacy_driver_calls(Loaded *file) {
+  const Binary *binary = file->binary;
   Strings names = {0};
   EACH(symbol, binary->symbols)
     if (!symbol->defined) add_if_legacy(&names, symbol->name);
   size_t dlsym = import_named(binary, "dlsym");
-  Table strings = {0};
-  if (dlsym && !is_from_nvidia(binary->path)) visit_strings(binary, "cu", add_driver_name, &strings);
-  if (!strings.entries.count) return names;
-  // cuGetProcAddress takes the plain names and picks the version itself; every static runtime does so.
-  bool ambiguous = table_has(&strings, "cuGetProcAddress") || table_has(&strings, "cuGetProcAddress_v2");
-  EACH(symbol, binary->symbols)
-    ambiguous |= MATCHES_ONE_OF(symbol->name, "cuGetProcAddress*", "cudaGetDriverEntryPoint*");
-  bool doubtful = ambiguous;
-  EACH(string, strings.entries) {
-    if (ambiguous || !is_legacy(string->key)) continue;
-    const char *current = format("%s_v2", string->key);
-    if (table_has(&strings, current) || import_named(binary, current))
-      doubtful = true;
-    else
-      add_if_legacy(&names, string->key);
-  }
-  if (doubtful) add_dlsym_arguments(&names, binary, dlsym);
+  if (!dlsym || is_from_nvidia(binary->path)) return names;
+  // Every static runtime uses cuGetProcAddress, so its file's strings tell nothing.
+  if (file->runtime == RUNTIME_STATIC || !add_legacy_strings(&names, binary))
+    add_dlsym_arguments(&names, file, dlsym);
   forget_pages(binary->elf->bytes);
   return names;
 }
