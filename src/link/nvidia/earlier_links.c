@@ -53,7 +53,7 @@ static void add_nvlink_flags(Strings *flags, const ElfFile *cubin) {
 }
 
 Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
-  Strings flags = text_record_in(link->elf, FLAGS_RECORD);
+  Strings flags = FILTER(Strings, word, text_record_in(link->elf, FLAGS_RECORD), !is_symbol_choice(word));
   Codes cubins = cubins_in(link);
   if (flags.count || !cubins.count) return flags;
   const ElfFile *cubin = open_cubin(link->name, cubins.items).elf;
@@ -98,6 +98,7 @@ bool is_stale_link(const Plan *plan, const Object *link, DeviceLink request) {
   line = with_device_code_flags(&line, flags_of_earlier_link(plan, link));
   request.nvcc_line = &line;
   request.host_line = NULL;
+  request.repeats_nvcc = true;
   bool was_explaining = explaining;
   explain("%s has no record of its modules, so they are linked once more to compare", link->name);
   explaining = false;
