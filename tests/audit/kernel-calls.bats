@@ -49,15 +49,16 @@ build_more() {
 
 build_optimized() {
   local FLAGS=(-arch=sm_90 -dlto)
-  build "${FLAGS[@]}" && CUDASEP_ROLE=private link -shared plugin.o nearby.o core.o -o libprivate.so
+  build "${FLAGS[@]}" && CUDASEP_ROLE=private link -shared plugin.o nearby.o core.o -o libprivate.so &&
+    CUDASEP_ROLE=private link -shared plugin.o nearby.o -lcore -o libimporting.so || return
+  mkdir edited
+  sed 's/return 3/return 4/' core.cu > edited/core.cu
+  (cd edited && cudasep-cc "${FLAGS[@]}" -dc -fPIC core.cu && link -shared core.o -o libcore.so)
 }
 
 setup() { need jq; }
 enter_plain() { cd "$(once kernel-calls build_more)" || return; }
-enter_optimized() {
-  need_device_lto
-  cd "$(once kernel-calls-lto build_optimized)" || return
-}
+enter_optimized() { cd "$(once kernel-calls-lto build_optimized)" || return; }
 
 # field KERNEL FILTER FILE...
 field() {
@@ -137,9 +138,20 @@ twice(int) libcore.so true false'
 nearby(int) null false true
 twice(int) libcore.so true true'
   assert_contains "$(cudasep inspect --kernels main)" "inlined across libraries: twice(int) [core_cu in libcore.so]"
+  assert_equal "$(calls calling libplugin.so)" "$(calls calling main)"
+  assert_equal "$(field calling .registers libplugin.so)" "$(field calling .registers main)"
+  assert_equal "$(calls calling libimporting.so)" "$(calls calling main)"
   assert_equal "$(calls calling libprivate.so)" 'heavy(int, int) null false false
 nearby(int) null false true
 twice(int) null false true'
+}
+
+@test "once the core is built again, no call is inlined, and check says so" {
+  enter_optimized
+  refute_contains "$(cudasep check libplugin.so)" stale-inlining
+  assert_equal "$(calls calling --library-path edited libplugin.so)" "$CALLS"
+  run -0 cudasep check --library-path edited libplugin.so
+  assert_contains "$output" "libplugin.so has kernels with other libraries' functions inlined"
 }
 
 @test "the graph of a process is valid DOT, and marks the calls across libraries" {

@@ -141,6 +141,10 @@ static const Explanation explanations[] = {
         {"stale-stored-image",
          "the driver links the modules at the first launch of every run, which takes longer",
          "none is needed; to save that time, link the file again"},
+    [STALE_INLINING] = {"stale-inlining",
+                        "the file falls back to its ordinary kernels, which are right but slower, since they "
+                        "call the functions",
+                        "link the file again, against the libraries that it is loaded with"},
     [LIBRARY_NOT_FOUND] = {"library-not-found",
                            "it was not checked, and loading fails unless it is found then",
                            "name its folder with --library-path or LD_LIBRARY_PATH"},

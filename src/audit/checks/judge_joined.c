@@ -10,6 +10,12 @@ static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
           findings, CLASHING_DEVICE_SYMBOL,
           format("%s and %s are joined, and both define a device symbol", file->name, file->other->name),
           file->name, file->other->name, file->subject);
+    if (file->optimized && file->image && !file->uses_optimized)
+      add_finding(findings, STALE_INLINING,
+                  format("%s has kernels with other libraries' functions inlined, and those have changed or "
+                         "are overridden",
+                         file->name),
+                  file->name, NULL, NULL);
     Strings missing = open_ended ? (Strings){0} : missing_symbols(file, &suppliers);
     EACH(name, missing)
       add_finding(findings, UNDEFINED_DEVICE_SYMBOL,
@@ -52,13 +58,12 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     judge_record(findings, file);
   }
   Table keys = {0};
-  EACH(group, joined_groups(process).entries) {
-    const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
-    EACH_IMAGE(image, set) {
+  EACH(group, place_joined_files(process)) {
+    EACH_IMAGE(image, group->set) {
       table_add(&keys, number_key(image->key), NULL);
       judge_joined_limits(findings, process, image);
     }
-    judge_set(findings, *(JoinedFiles *)group->value, open_ended);
+    judge_set(findings, group->files, open_ended);
   }
   EACH(file, process->files) {
     StoredKey stored = stored_key_of(file->binary->elf);

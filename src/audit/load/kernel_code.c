@@ -2,14 +2,14 @@
 
 #include "device/imports.h"
 
-// No link stores such a module yet.
 const Module *optimized_module_of(const Loaded *file) {
-  (void)file;
-  return NULL;
-}
-
-void place_joined_files(const Process *process) {
-  EACH(group, joined_groups(process).entries) join_files(*(JoinedFiles *)group->value);
+  if (file->joined.count) {
+    const JoinedFile *record = file->joined.items[0];
+    return record->uses_optimized ? module_of_optimized_kernels(record) : NULL;
+  }
+  // A private file's kernels were optimized with its own copies of the modules, which cannot change.
+  const JoinedFile *record = member_record_of(file->binary->elf);
+  return record && record->optimized ? module_of_optimized_kernels(record) : NULL;
 }
 
 static void add_module(KernelCode *code, const Unit *module, const char *library) {

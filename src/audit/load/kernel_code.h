@@ -13,7 +13,7 @@ typedef struct {
   // What will run. With no images, the driver links the modules.
   Units images;
   bool shares_images;      // they hold other files' kernels too, which are not this file's to list
-  const Module *optimized; // takes the place of the own modules in the driver's link; or NULL
+  const Module *optimized; // its kernels run in place of the ordinary ones; or NULL
 
   // A library that is opened after the first launch gets an image of its own. Another file's writable
   // __constant__ variables exist only once, so that image reads them by address, which is slower.
@@ -21,13 +21,10 @@ typedef struct {
   bool always_reads_by_address; // the file has such an image however early it is loaded
 } KernelCode;
 
-// Decides which joined files share an image. Plugins count as opened before the first launch.
-void place_joined_files(const Process *process);
-
 KernelCode kernel_code_of(const Process *process, const Loaded *file); // after place_joined_files()
 
 // For a file that no loader reads, such as a cubin or the object of a device link.
 KernelCode kernel_code_in(const char *path, Units units);
 
-// The module that -dlto made of the file's code and its libraries', if the file has one and will use it.
+// The module with the file's optimized kernels (runtime/joined/optimized.h), if it has one and will use it.
 const Module *optimized_module_of(const Loaded *file);

@@ -9,14 +9,37 @@ typedef struct {
   Table embedded; // name -> Strings: the functions that lie inside its code
 } Comparison;
 
+// NULL unless it is the name of a kernel's optimized version.
+static const char *ordinary_name(const char *name) {
+  return ends_with(name, OPTIMIZED_SUFFIX) ? copy_text(name, strlen(name) - strlen(OPTIMIZED_SUFFIX)) : NULL;
+}
+
+// Where `running` has two versions of a kernel, leaves only the one that is launched, under the kernel's
+// name.
+static void choose_kernel_versions(const KernelCode *code, CubinContents *running) {
+  Table kernels = {0};
+  EACH(symbol, running->symbols)
+    if (symbol->kind == DEVICE_KERNEL) table_add(&kernels, symbol->name, symbol);
+  EACH(entry, kernels.entries) {
+    const char *name = ordinary_name(entry->key);
+    DeviceSymbol *optimized = entry->value, *ordinary = name ? table_get(&kernels, name) : NULL;
+    if (!ordinary) continue;
+    optimized->name = name;
+    DeviceSymbol *unused = code->optimized ? ordinary : optimized;
+    unused->name = "";
+    unused->defined = false;
+  }
+}
+
 // Where ptxas sees the whole program, as after -dlto, it puts a copy of each function that was not inlined
 // into its kernel's code, and names the copy $KERNEL$FUNCTION.
 static void index_running_code(Comparison *comparison) {
   EACH(symbol, comparison->running->symbols) {
     table_add(&comparison->symbols, symbol->name, symbol);
     Strings parts = *symbol->name == '$' ? split(symbol->name, '$') : (Strings){0};
-    if (symbol->kind == DEVICE_FUNCTION && parts.count >= 2)
-      ADD(TABLE_ITEM(&comparison->embedded, parts.items[0], Strings), parts.items[1]);
+    if (symbol->kind != DEVICE_FUNCTION || parts.count < 2) continue;
+    const char *kernel = ordinary_name(parts.items[0]);
+    ADD(TABLE_ITEM(&comparison->embedded, kernel ? kernel : parts.items[0], Strings), parts.items[1]);
   }
 }
 
@@ -119,27 +142,29 @@ static void survey_linked(KernelSurveys *surveys, const KernelCode *code, Units 
       DryLink *compiled = TABLE_ITEM(&links, code_name(CODE_CUBIN, cubin->arch), DryLink);
       if (!compiled->has_figures) *compiled = link_dry(modules, cubin->arch);
       CubinContents running = read_cubin_contents(unit->file, cubin);
+      choose_kernel_versions(code, &running);
       bool lists_own_alone = unit->kind == UNIT_IMAGE && code->shares_images;
       PUSH_ALL(*surveys, survey_code(code, compiled, &running, cubin->arch, lists_own_alone));
     }
 }
 
-// The optimized module comes first, so that its definitions win.
-static NamedModules modules_that_run(const KernelCode *code) {
-  NamedModules modules = {0};
-  PUSH(modules, (NamedModule){code->optimized, {.source = "optimized"}});
-  for (size_t i = code->own_modules; i < code->modules.count; i++) PUSH(modules, code->modules.items[i]);
-  return modules;
-}
-
 static void survey_unlinked_form(KernelSurveys *surveys, const KernelCode *code, const Code *form) {
-  DryLink compiled = link_dry(code->modules, form->arch);
-  DryLink running = code->optimized ? link_dry(modules_that_run(code), form->arch) : compiled;
+  DryLink compiled = link_dry(code->modules, form->arch), running = compiled;
+  if (code->optimized) {
+    NamedModules modules = {0};
+    PUSH_ALL(modules, code->modules);
+    PUSH(modules, (NamedModule){.module = code->optimized});
+    running = link_dry(modules, form->arch);
+  }
   add_up_figures(&running);
+  choose_kernel_versions(code, &running.code);
+  Table with_figures = {0};
+  for (size_t i = 0; i < running.code.symbols.count; i++)
+    if (running.has_figures[i]) table_add(&with_figures, running.code.symbols.items[i].name, NULL);
   EACH(survey, survey_code(code, &compiled, &running.code, form->arch, true)) {
-    const DeviceNode *kernel = node_named(&running.sources.graph, survey->cost.kernel.name);
-    survey->form = form->kind;
-    survey->basis = running.has_figures[kernel->number] ? FIGURES_ESTIMATED : FIGURES_UNKNOWN;
+    bool has_figures = table_has(&with_figures, survey->cost.kernel.name);
+    survey->form = has_figures ? CODE_CUBIN : form->kind;
+    survey->basis = has_figures ? FIGURES_ESTIMATED : FIGURES_UNKNOWN;
     PUSH(*surveys, *survey);
   }
 }
@@ -147,8 +172,7 @@ static void survey_unlinked_form(KernelSurveys *surveys, const KernelCode *code,
 // The forms that the driver would start from: machine code where there is any, and otherwise PTX.
 static Codes forms_to_link(const KernelCode *code) {
   Codes all = {0};
-  if (code->optimized) PUSH_ALL(all, code->optimized->codes);
-  for (size_t i = 0; !code->optimized && i < code->own_modules; i++) {
+  for (size_t i = 0; i < code->own_modules; i++) {
     const Unit *module = code->modules.items[i].module;
     if (!is_device_runtime(module->id)) PUSH_ALL(all, module->codes);
   }

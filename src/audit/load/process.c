@@ -82,12 +82,23 @@ bool is_part_of_joined_image(const Loaded *file) {
          section_named(file->binary->elf, IMPORTING_SECTION);
 }
 
-Table joined_groups(const Process *process) {
+static Table files_by_group(const Process *process) {
   Table groups = {0};
   EACH(file, process->files)
     EACH(joined, file->joined) {
       JoinedFiles *group = TABLE_ITEM(&groups, joined->group, JoinedFiles);
       PUSH(*group, joined);
     }
+  return groups;
+}
+
+JoinedGroups place_joined_files(const Process *process) {
+  JoinedGroups groups = {0};
+  EACH(group, files_by_group(process).entries) {
+    JoinedFiles files = *(JoinedFiles *)group->value;
+    const JoinedSet *set = join_files(files);
+    EACH(file, files) file->uses_optimized = can_use_optimized(set, file);
+    PUSH(groups, (JoinedGroup){files, set});
+  }
   return groups;
 }

@@ -73,8 +73,15 @@ bool have_other_runtimes(const Loaded *a, const Loaded *b);
 bool is_complete_process(const Process *process); // only NVIDIA's libraries are missing, if any
 bool is_part_of_joined_image(const Loaded *file); // it has joined modules, or stores their image
 
-// A group's name -> its JoinedFiles, in the order of loading. Joined files that are in no group have "".
-Table joined_groups(const Process *process);
+// Decides which joined files share an image, and which use their optimized kernels, with one set for each
+// group. Plugins count as opened before the first launch.
+typedef struct {
+  JoinedFiles files;
+  const JoinedSet *set;
+} JoinedGroup;
+
+typedef VECTOR(JoinedGroup) JoinedGroups;
+JoinedGroups place_joined_files(const Process *process); // after bind_symbols()
 
 typedef VECTOR(const Binary *) Binaries;
 
