@@ -25,15 +25,21 @@ Linker linker_of(const LinkInputs *in) {
                   request->uses_response_file};
 }
 
+static void link_or_exit(const Stage *stage, Strings arguments) {
+  const Command *failed =
+      run_linker(linker_of(stage->in), arguments, stage->staged, stage->in->request.output);
+  if (failed) exit_with_causes(stage->in, failed);
+}
+
 static void run_host_link(Stage *stage, Strings arguments) {
   const char *output = stage->in->request.output;
   if (!stage->staged)
     stage->staged = depends_on_output_name(stage->in->line) ? stage_in_place(output) : stage_output(output);
-  run_linker(linker_of(stage->in), arguments, stage->staged, output);
+  link_or_exit(stage, arguments);
   if (stage->staged == output || is_special(output) || !has_leaked_its_name(stage->staged)) return;
   explain("linking again, under the output's own name: the temporary one got into a file");
   stage->staged = stage_in_place(output);
-  run_linker(linker_of(stage->in), arguments, stage->staged, output);
+  link_or_exit(stage, arguments);
 }
 
 static const char *write_carried_code(const Stage *stage) {

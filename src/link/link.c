@@ -77,10 +77,11 @@ void run_link(Survey survey) {
 bool run_unchanged(const Survey *survey, Strings command, Lessons *lessons) {
   const Request *request = &survey->in->request;
   bool is_judged = has_cuda_libraries(&survey->plan);
-  if (survey->plan.request.is_program && !is_judged && !request->uses_temporary_files)
+  bool has_work_afterwards = is_judged || may_fail_for_cuda(survey->in, &survey->plan);
+  if (survey->plan.request.is_program && !has_work_afterwards && !request->uses_temporary_files)
     replace_process(command);
   const char *staged =
       is_judged && !is_special(request->output) ? stage_in_place(request->output) : request->output;
-  run_or_exit((Command){.argv = command});
+  run_users_link(survey->in, &survey->plan, command);
   return publish_if_whole(survey, staged, lessons);
 }

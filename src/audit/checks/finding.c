@@ -9,6 +9,7 @@
   "if each file is to have its own, " RELINK                                                                 \
   " and --cudasep-own=SYMBOL; if they are to share one device state, " JOIN
 #define LAUNCHES_FAIL "launches fail with \"invalid device function\" or \"invalid resource handle\""
+#define LOADING_STOPS "loading the file, or else the first call, stops with \"undefined symbol\""
 
 static const Explanation explanations[] = {
     [INTERPOSED_REGISTRATION] = {"interposed-registration",
@@ -98,6 +99,24 @@ static const Explanation explanations[] = {
                         "__launch_bounds__"},
     [CONSTANT_BANK] = {"constant-bank", "the driver's link fails, and with it every launch from that image",
                        "make the largest __device__ const, which has no such limit"},
+    [HIDDEN_KERNEL] =
+        {"hidden-kernel", LOADING_STOPS,
+         "CUDA 13 hides them: compile their source with -device-entity-has-hidden-visibility=false, "
+         "and without -rdc also with -static-global-template-stub=false for a template kernel. A "
+         "variable needs -rdc, a program -rdynamic, and both files -cudart shared. Or use them "
+         "through a host function beside them"},
+    [RUNTIME_TOO_OLD] =
+        {"runtime-too-old", LOADING_STOPS,
+         "have the process load a runtime as new as the nvcc that compiled the file, or compile "
+         "the file with the runtime's release, or link the file with -cudart static"},
+    [RUNTIME_TOO_NEW] =
+        {"runtime-too-new", LOADING_STOPS,
+         "compile the file with the runtime's release, or link it to its own toolkit's runtime "
+         "with -lcudart or -cudart static"},
+    [NO_RUNTIME] =
+        {"no-runtime", LOADING_STOPS,
+         "link the file with -lcudart; if a plugin brings the runtime, name that plugin first, and "
+         "open it with RTLD_GLOBAL"},
     [UNKNOWN_STACK_SIZE] = {"unknown-stack",
                             "each thread gets 1 KiB of stack; beyond that, a launch ends in error 700",
                             "if it needs more, " STACK_CURE},

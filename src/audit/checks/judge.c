@@ -21,5 +21,7 @@ void judge_process(Findings *findings, Process *process, const Criteria *criteri
       else
         judge_architecture(findings, file->name, file->binary->code.units, file->received, gpu);
     }
-  if (!criteria->faults_only) add_notes(findings, process);
+  if (criteria->faults_only) return;
+  judge_unresolved(findings, process);
+  add_notes(findings, process);
 }

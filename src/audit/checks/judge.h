@@ -9,7 +9,7 @@ typedef VECTOR(unsigned) Gpus; // 90 for sm_90
 typedef struct {
   Gpus gpus;
   bool open_ended;  // a later link may add device links and modules
-  bool faults_only; // spend no time on notes
+  bool faults_only; // as in a build: no notes, and no symbols that the host linker has let pass as undefined
 } Criteria;
 
 void judge_process(Findings *findings, Process *process, const Criteria *criteria);
@@ -26,6 +26,7 @@ void judge_guards(Findings *findings, Usages *usages);
 void judge_frameworks(Findings *findings, Usages *usages);
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria);
 void judge_splits(Findings *findings, const Process *process);
+void judge_unresolved(Findings *findings, const Process *process);
 void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu);
 void judge_joined_architecture(Findings *findings, const Loaded *file, unsigned gpu);
 void add_notes(Findings *findings, const Process *process);

@@ -1,4 +1,6 @@
-// A module keeps its id through most edits, so a stale image links and registers. Its code gives it away.
+// Device code that is older than its source: an image whose device link was not repeated, or a copy that was
+// imported from a library. A module keeps its id through most edits, so a stale image still links and
+// registers. Only its code gives it away.
 #include "audit/checks/judge.h"
 
 #include "analysis/parts.h"
@@ -6,6 +8,7 @@
 #include "base/pages.h"
 #include "device/arch.h"
 #include "device/host_references.h"
+#include "device/imports.h"
 #include "stored/manifest.h"
 
 enum { DIFFERS = 1, MATCHES = 2 };
@@ -150,4 +153,22 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
                                     !section_named(file->binary->elf, COPIES_SECTION)};
   compare_modules(&comparison);
   close_cubin(comparison.image.cubin);
+}
+
+static bool has_module(const Loaded *library, const Import *import) {
+  return ANY(unit, library->binary->code.units,
+             unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
+                 is_import_of(import, unit->file, unit->id, unit->codes));
+}
+
+// A file keeps its copy of imported code when the library is replaced, unlike a caller of host code.
+void judge_imports(Findings *findings, const Process *process, const Loaded *file) {
+  EACH(import, read_imports(file->binary->elf))
+    EACH(library, process->files) {
+      if (!same(import->library, library->binary->dynamic.name) || has_module(library, import)) continue;
+      add_finding(
+          findings, STALE_IMPORT,
+          format("%s has a copy of device code from %s, which has changed since", file->name, library->name),
+          file->name, library->name, registrar_of(import->id));
+    }
 }

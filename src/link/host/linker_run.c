@@ -61,12 +61,13 @@ Command linker_command(Linker linker, Strings given, const char *staged) {
 
 // A linker's messages name the file that it writes, so they are caught and given the output's name. A
 // terminal is left to the linker, which prints in colour only there.
-void run_linker(Linker linker, Strings arguments, const char *staged, const char *output) {
-  Command command = linker_command(linker, arguments, staged);
-  if (staged != output && !isatty(STDERR_FILENO)) command.captures = CAPTURE_ERRORS;
-  bool succeeded = run_command(&command);
-  if (command.captures) fputs(replace_all(command.printed, staged, output), stderr);
-  if (!succeeded) exit_like(&command);
+const Command *run_linker(Linker linker, Strings arguments, const char *staged, const char *output) {
+  Command *command = NEW(Command);
+  *command = linker_command(linker, arguments, staged);
+  if (staged != output && !isatty(STDERR_FILENO)) command->captures = CAPTURE_ERRORS;
+  bool succeeded = run_command(command);
+  if (command->captures) fputs(replace_all(command->printed, staged, output), stderr);
+  return succeeded ? NULL : command;
 }
 
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname) {
@@ -74,6 +75,7 @@ const char *placeholder_library(const HostLine *line, uint16_t machine, const ch
              *no_input = write_temporary_draft(draft_new(machine), "empty.o");
   Strings arguments = STRINGS("-shared", "-nostdlib", no_input);
   add_linker_word(line, &arguments, format("-soname=%s", soname));
-  run_linker((Linker){.line = line}, arguments, path, path);
+  const Command *failed = run_linker((Linker){.line = line}, arguments, path, path);
+  if (failed) exit_like(failed);
   return path;
 }

@@ -13,8 +13,8 @@ typedef struct {
 } Linker;
 
 Command linker_command(Linker linker, Strings arguments, const char *staged);
-// Links to `staged`, which is to become `output`. Exits as the linker did, if it fails.
-void run_linker(Linker linker, Strings arguments, const char *staged, const char *output);
+// Links to `staged`, which is to become `output`. Returns the command if it has failed, and otherwise NULL.
+const Command *run_linker(Linker linker, Strings arguments, const char *staged, const char *output);
 
 // An empty shared library with this soname, to link against one that is not built yet.
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname);
