@@ -45,7 +45,8 @@ static void add_file(Audit *audit, const char *name, bool has_code) {
   if (has_code) table_add(&audit->device_files, name, NULL);
 }
 
-// Each piece must run by itself, since no link says which belong together.
+// For an object, an archive or bare device code. No link says which of its units belong together, so each is
+// judged as if it were a whole program.
 static void judge_unlinked(Audit *audit, const char *path, const BuiltFile *input, Gpus gpus) {
   add_finding(
       &audit->findings, NOT_CHECKED,
@@ -88,7 +89,8 @@ static Audit run_audit(const Options *options) {
   return audit;
 }
 
-// With a library of the user's missing, finding no fault proves nothing.
+// Returns whether all is well. If one of the user's libraries is missing, finding no fault proves nothing, so
+// that is an error.
 static bool conclude(const Audit *audit) {
   if (count_faults(&audit->findings)) return false;
   fflush(stdout);
@@ -106,14 +108,18 @@ static void leave_quietly(const char *error) {
 }
 
 bool run_check(const Options *options) {
-  if (options->warn) on_failure = leave_quietly; // the link that asks has succeeded
+  // A build runs --warn after a link that has succeeded, and must not fail for a file that cannot be read.
+  if (options->warn) on_failure = leave_quietly;
   Audit audit = run_audit(options);
   if (options->warn) {
     warn_of_faults(&audit.findings);
     return true;
   }
-  (options->json ? print_findings_as_json : print_findings)(&audit.findings, keys_of(&audit.files),
-                                                            keys_of(&audit.device_files));
+  Strings files = keys_of(&audit.files), device_files = keys_of(&audit.device_files);
+  if (options->json)
+    print_findings_as_json(&audit.findings, files, device_files);
+  else
+    print_findings(&audit.findings, files, device_files);
   return conclude(&audit);
 }
 

@@ -6,7 +6,7 @@
 #include "link/host/nvcc_script.h"
 #include "link/link.h"
 
-// CMake puts a link launcher before every command of a link rule.
+// CMake puts its linker launcher before every command of a link rule, and so before ar and ranlib too.
 static bool is_no_linker(const char *program) {
   return MATCHES_ONE_OF(base_name(program), "ar", "*-ar", "*-ar-*", "*ranlib*", "cmake", "rm", "*strip",
                         "*objcopy", "true");
@@ -23,28 +23,34 @@ static bool is_program(const char *word) {
          find_program(word);
 }
 
-// A launcher may have options of its own, as in `nice -n 5 g++`. Where no compiler is known by its name, the
-// programs at the front are taken for launchers and a compiler.
-Strings take_driver(Strings *words) {
+// The index of the word that names the compiler or linker. Launchers may come before it, with options of
+// their own, as in `nice -n 5 g++`.
+static size_t index_of_linker(Strings words) {
+  for (size_t i = 0; i < words.count; i++) {
+    if (!is_known_tool(words.items[i])) continue;
+    if (i == 0 || (!same(words.items[i - 1], "-o") && is_program(words.items[i]))) return i;
+  }
+  // No name is known, so it is taken to be the last of the programs at the front.
   size_t last = 0;
-  while (last < words->count &&
-         !(is_known_tool(words->items[last]) &&
-           (!last || (!same(words->items[last - 1], "-o") && is_program(words->items[last])))))
-    last++;
-  if (last == words->count)
-    for (last = 0; last + 1 < words->count && is_program(words->items[last + 1]);) last++;
+  while (last + 1 < words.count && is_program(words.items[last + 1])) last++;
+  return last;
+}
+
+Strings take_driver(Strings *words) {
+  size_t last = index_of_linker(*words);
   Strings driver = {0};
   for (size_t i = 0; i <= last; i++) PUSH(driver, words->items[i]);
   *words = (Strings){words->items + driver.count, words->count - driver.count, 0};
   return driver;
 }
 
-// Whether device code is on the line at all, used or not.
+// Whether an archive on the line has relocatable device code, used or not.
 static bool has_archived_modules(const Inputs *inputs) {
   return ANY(operand, inputs->operands, operand->file->archive && objects_with_modules(operand->file).count);
 }
 
-// The stub of an added device link is compiled by the line's own compiler, so that it is for the same
+// The nvcc options for a device link that cudasep adds to a host link. A device link includes a little host
+// code. That is compiled by the line's own compiler where nvcc can use it, so that it is for the same
 // processor.
 static NvccLine nvcc_line_for(const HostLine *line, const char *compiler) {
   Strings words = STRINGS("-Wno-deprecated-gpu-targets");
@@ -62,7 +68,8 @@ static NvccLine nvcc_line_for(const HostLine *line, const char *compiler) {
   return read_nvcc_line(words);
 }
 
-// Behind a wrapper such as mpicxx, the driver has named the real compiler.
+// nvcc cannot use a wrapper such as mpicxx as its host compiler. If the wrapper has said which compiler it
+// runs, the device link gets that one.
 static _Noreturn void finish_link(Survey survey) {
   LinkInputs in = *survey.in;
   if (in.answer && in.answer->compiler && !has_option(&in.request.nvcc_line, "--compiler-bindir") &&
@@ -74,7 +81,8 @@ static _Noreturn void finish_link(Survey survey) {
   exit(0);
 }
 
-// The script makes a device link of its own. So cudasep takes its host link, and makes the device link anew.
+// For a compiler that is a script over nvcc, such as Kokkos's nvcc_wrapper. nvcc would add a device link of
+// its own. So cudasep asks which host link it would run, and does that with cudasep's device link.
 static _Noreturn void link_for_nvcc_script(const Survey *survey, HostCommand command) {
   NvccScriptLink script = read_nvcc_script_link(command.unchanged);
   if (!script.driver.count) {
@@ -118,7 +126,7 @@ void act_as_linker(Settings settings, HostCommand command) {
                      .judge_output = check_link};
   EACH(word, command.unchanged) request.uses_response_file |= *word == '@';
   Survey survey = survey_link(request);
-  if (does_not_link(survey.in->line)) replace_process(command.unchanged); // as the driver has it
+  if (does_not_link(survey.in->line)) replace_process(command.unchanged); // by the driver's own account
   if (survey.in->answer && survey.in->answer->runs_nvcc && needs_changes(&survey))
     link_for_nvcc_script(&survey, command);
   bool sources_may_matter = has_sources(&line) && has_archived_modules(survey.in->files);

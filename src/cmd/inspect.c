@@ -57,6 +57,13 @@ static void print_sharing(const Piece *piece) {
     printf("  copy of module %s from %s\n", printable(module_source(import->id)), printable(import->library));
 }
 
+static const char *joined_as_json(JoinedFiles joined) {
+  if (!joined.count) return "null";
+  const char *group = joined.items[0]->group;
+  return format("{\"group\": %s, \"needs\": %s}", quoted(*group ? group : NULL),
+                quoted_list(device_needs(joined)));
+}
+
 static void print_sharing_as_json(const BuiltFile *input) {
   JoinedFiles joined = {0};
   Strings copies = {0};
@@ -68,13 +75,8 @@ static void print_sharing_as_json(const BuiltFile *input) {
     EACH(import, read_imports(piece->elf))
       PUSH(copies, format("{\"library\": %s, \"id\": %s}", quoted(import->library), quoted(import->id)));
   }
-  printf("  \"joined\": %s,\n", joined.count
-                                    ? format("{\"group\": %s, \"needs\": %s}",
-                                             quoted(*joined.items[0]->group ? joined.items[0]->group : NULL),
-                                             quoted_list(device_needs(joined)))
-                                    : "null");
-  printf("  \"stores_image\": %s,\n  \"imports\": [%s],\n", stores_image ? "true" : "false",
-         join(copies, ", "));
+  printf("  \"joined\": %s,\n", joined_as_json(joined));
+  printf("  \"stores_image\": %s,\n  \"imports\": [%s],\n", truth(stores_image), join(copies, ", "));
 }
 
 static void print_text(const char *path, const BuiltFile *input, Inventories inventories) {
@@ -113,8 +115,7 @@ static void print_unit_as_json(const Inventory *inventory) {
     if (item->listed) PUSH(*list, format("{%s}", item_as_json(item)));
   }
   printf("    {\n      \"kind\": \"%s\",\n      \"file\": %s,\n      \"id\": %s,\n      \"sealed\": %s,\n",
-         kinds[unit->kind], quoted(unit->file), quoted(*unit->id ? unit->id : NULL),
-         unit->sealed ? "true" : "false");
+         kinds[unit->kind], quoted(unit->file), quoted(*unit->id ? unit->id : NULL), truth(unit->sealed));
   printf("      \"architectures\": %s,\n      \"kernels\": %s,\n      \"variables\": %s\n    }",
          json_array(codes), json_array(kernels), json_array(variables));
 }
@@ -138,6 +139,9 @@ bool run_inspect(const Options *options) {
   BuiltFile input = read_built_file(path, map_file(path));
   Inventories inventories = take_inventories(units_of_file(&input));
   if (options->find.count) return find_name(path, inventories, options->find.items[0], options->json);
-  (options->json ? print_json : print_text)(path, &input, inventories);
+  if (options->json)
+    print_json(path, &input, inventories);
+  else
+    print_text(path, &input, inventories);
   return true;
 }

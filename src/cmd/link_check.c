@@ -27,7 +27,8 @@ static void judge_output(void *context) {
   judging->findings = faults_of_file(judging->name, map_file(judging->staged), judging->folders, true);
 }
 
-// Libraries that cannot be linked again are taken as they are, where this link's own switches say so.
+// The user may be unable to link the libraries again. Giving this link --cudasep-bind, or --cudasep-share for
+// each of a finding's symbols, accepts them as they are.
 static bool is_accepted(const Settings *settings, const Finding *finding) {
   Strings symbols = keys_of(&finding->symbols);
   return settings->bind != BIND_AUTO ||

@@ -5,6 +5,6 @@
 
 // Fails for a fault that would give wrong results, and warns of the others. `staged` is to become `output`.
 void check_link(const Settings *settings, const char *staged, const char *output, Strings folders);
-// Of a file with these bytes, judged at `path`, where its $ORIGIN finds its libraries. With `open_ended`, a
-// later link may complete a library.
+// The faults of a file with these bytes, as if it lay at `path`, which decides where $ORIGIN finds its
+// libraries. With `open_ended`, what a later link could still add to a library is not missed.
 Findings faults_of_file(const char *path, Bytes bytes, Strings folders, bool open_ended);

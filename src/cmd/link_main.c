@@ -15,8 +15,9 @@ static const char usage[] =
     "  cudasep-link g++ -shared a.o libcommon.a -lcudart -o liba.so\n"
     "  cudasep-link mpicxx main.o main.dlink.o -L. -la -lcudart -o main\n";
 
-// A response file stays one, since the line may be too long for anything else; unless it holds the linker's
-// name or some of the `own_options` of cudasep.
+// The command to run if the link needs no change: the user's words without cudasep's options, of which there
+// are `own_options`. Response files are kept, since the expanded line may be too long to run. That is
+// impossible if one holds the linker's name or such an option.
 static Strings command_as_given(Strings given, size_t own_options, Strings expanded) {
   Strings command = FILTER(Strings, word, given, !starts_with(word, "--cudasep-"));
   bool files_can_stay =
@@ -24,7 +25,7 @@ static Strings command_as_given(Strings given, size_t own_options, Strings expan
   return files_can_stay ? command : expanded;
 }
 
-// NULL under its own name.
+// "cudasep-g++" and "g++" both give the path of the real g++. NULL if the program runs as cudasep-link.
 static const char *compiler_in_name(const char *called_as) {
   const char *name = base_name(called_as), *compiler = without_prefix(name, "cudasep-");
   if (starts_with(name, "cudasep-link") || (name == compiler && same(name, base_name(own_path()))))

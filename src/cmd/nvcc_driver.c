@@ -13,14 +13,15 @@ typedef enum { STEP_NVCC, STEP_PLAIN_COMPILE, STEP_COMPILE, STEP_DEVICE_LINK, ST
 
 static bool has_linker_suffix(const char *path) { return MATCHES_ONE_OF(path, "*.o", "*.a", "*.so"); }
 
-// CMake names a file that is not there, to read nvcc's answer. Meson has nvcc run a finished program.
+// Two commands look like links and are none. CMake names a file that does not exist, to read nvcc's settings
+// from its answer. Meson has nvcc --run a program that is already linked.
 static bool is_no_link_at_all(const NvccLine *line) {
   Strings files = files_of_kind(line, ARGUMENT_FILE);
   return files.count == 1 && !has_linker_suffix(files.items[0]) &&
          (!is_file(files.items[0]) || has_option(line, "--run"));
 }
 
-// For nvcc, this implies -nodlink.
+// With -cudart none, nvcc does no device link either.
 static bool has_no_runtime(const NvccLine *line) { return option_is(line, "--cudart", "none"); }
 
 static Step classify(const NvccLine *line, const Settings *settings) {
@@ -40,7 +41,7 @@ static Step classify(const NvccLine *line, const Settings *settings) {
     return STEP_NVCC;
   if (!sources && is_no_link_at_all(line)) return STEP_NVCC;
   if (has_option(line, "--device-link") && (has_option(line, "--no-device-link") || has_no_runtime(line)))
-    return STEP_NVCC; // it refuses
+    return STEP_NVCC; // nvcc refuses these together
   if (settings->seal) return STEP_SEAL;
   if (has_option(line, "--device-link")) return STEP_DEVICE_LINK;
   return has_option(line, "--lib") ? STEP_NVCC : STEP_LINK;
@@ -51,7 +52,7 @@ void forget_flag_variables(void) {
   unsetenv("NVCC_APPEND_FLAGS");
 }
 
-// The user's own words, and so nvcc's own output, status and signals.
+// The command that gives nvcc the user's words as they are, so that its output and status are nvcc's own.
 static Strings unchanged(Strings command, const NvccLine *line, Strings words) {
   bool forwards =
       has_option(line, "--forward-unknown-to-host-compiler") || has_option(line, "--forward-unknown-opts");
@@ -73,7 +74,8 @@ static Strings nvcc_for_link(Toolkit *toolkit, const NvccLine *line) {
   return nvcc_for_lto(toolkit, recipe_for(toolkit, device_link_flags(line)));
 }
 
-// A later toolkit may have an option that looks like a host compiler's.
+// An option that cudasep does not know is taken for the host compiler's. It may instead be new in this
+// toolkit, so nvcc --help is asked, except for the commonest host options.
 static void ask_about_host_flags(Request *request) {
   EACH(argument, request->nvcc_line.arguments) {
     const char *word = argument->words.items[0], *name = text_before(word, "=");
@@ -111,8 +113,8 @@ static void link_device_code_alone(Request *request, Step step) {
   run_link(survey_nvcc_line(*request));
 }
 
-// Whole-program code in a program has no device link to go wrong, and nothing that another file could
-// preempt.
+// Whether cudasep must do the link itself, and cannot leave it to nvcc. A program with no relocatable code
+// can be left: it has no device link to go wrong, and no other file can override its symbols.
 static bool concerns_cudasep(const Survey *survey) {
   const NvccLine *line = &survey->in->request.nvcc_line;
   const Plan *plan = &survey->plan;
@@ -147,7 +149,7 @@ static void link_in_one_step(Request *request, Strings words) {
   NvccLine *line = &request->nvcc_line;
   Strings nvcc = STRINGS(nvcc_of(request->toolkit));
   request->output = output_path(line, "a.out");
-  // A joined file has no other link to leave its modules to.
+  // -cudart none implies -nodlink, except in a joined file, whose modules no later link would take.
   request->skips_device_link =
       has_option(line, "--no-device-link") || (has_no_runtime(line) && !joins(&request->settings));
   request->uses_temporary_files = is_long_line(words) || asks_for_lto(line);

@@ -34,9 +34,9 @@ static const struct {
 #define FIELD(name) offsetof(Options, name)
 enum { LOADING = 1 << CHECK | 1 << GRAPH };
 static const struct {
-  const char *name, *value; // with a value its field is Strings, and else bool
-  size_t field;
-  unsigned verbs;
+  const char *name, *value; // `value` names its argument, if it takes one
+  size_t field;             // in Options: Strings if it takes an argument, and otherwise bool
+  unsigned verbs;           // a bit for each Verb that has it
   const char *help;
 } known[] = {
     {"--json", NULL, FIELD(json), 1 << CACHE | 1 << CHECK | 1 << INSPECT | 1 << DIFF, "print JSON"},
@@ -96,7 +96,6 @@ static Verb verb_named(const char *name) {
 
 // Reads the option at `argument`, and returns the last argument that belongs to it.
 static char **parse_option(Options *options, char **argument) {
-
   const char *name = text_before(*argument, "="), *joined = strchr(*argument, '=');
   for (size_t i = 0; i < LENGTH(known); i++) {
     if (!same(name, known[i].name) || !(known[i].verbs & 1U << options->verb)) continue;

@@ -12,7 +12,8 @@
 #include "format/demangle.h"
 #include <sys/stat.h>
 
-// The loader treats a unique symbol as one for the whole process, so that must go too.
+// Changes the symbol's visibility in place. The loader keeps one definition of an STB_GNU_UNIQUE symbol for
+// the process whatever its visibility, so such a symbol becomes weak too.
 static void change_symbol(const Binary *library, size_t index, Change change) {
   const Symbol *symbol = &library->symbols.items[index];
   unsigned char *entry =

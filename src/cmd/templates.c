@@ -48,7 +48,7 @@ static void copy_contents(const char *from, const char *to) {
     if (stat(source, &original) != 0) fail("%s: %s; run install.sh again", source, strerror(errno));
     if (!S_ISDIR(original.st_mode)) {
       write_file(copy, map_file(source));
-      // Whoever may read a script may run it, which keeps to the umask.
+      // A script becomes executable for those who may read it, so the umask still holds.
       if (original.st_mode & S_IXUSR && stat(copy, &written) == 0)
         chmod(copy, written.st_mode | (written.st_mode & 0444) >> 2);
     } else if (!MATCHES_ONE_OF(name, "build", "build-*", "__pycache__", "*.egg-info")) {

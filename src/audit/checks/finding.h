@@ -4,7 +4,8 @@
 #include "base/base.h"
 
 typedef enum {
-  STALE_DEVICE_LINK, // these give wrong results with no error
+  // Faults that give wrong results with no error.
+  STALE_DEVICE_LINK,
   STALE_IMPORT,
   INTERPOSED_LAUNCHER,
   INTERPOSED_KERNEL,
@@ -16,6 +17,7 @@ typedef enum {
   SPLIT_SINGLETON,
   SPLIT_FRAMEWORK,
   IGNORED_OVERRIDE,
+  // Faults that make loading or a CUDA call fail.
   FIRST_LOUD_FAULT,
   INTERPOSED_REGISTRATION = FIRST_LOUD_FAULT,
   DUPLICATE_MODULE,
@@ -62,8 +64,7 @@ typedef struct {
   const char *message;
   Table files;       // by name; the one that suffers comes first
   Table symbols;     // by mangled name
-  bool is_suspicion; // all that was seen is that something could not be proved right
-
+  bool is_suspicion; // nothing was seen to be wrong, but it could not be proved right; a link only warns
 } Finding;
 
 typedef struct {

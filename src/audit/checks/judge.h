@@ -14,7 +14,7 @@ typedef struct {
 
 void judge_process(Findings *findings, Process *process, const Criteria *criteria);
 
-// The checks, each in a file of its own.
+// The checks, in the files judge_*.c.
 void judge_registration(Findings *findings, const Process *process, bool open_ended);
 void judge_image(Findings *findings, const Loaded *file, bool open_ended);
 void judge_imports(Findings *findings, const Process *process, const Loaded *file);

@@ -6,9 +6,9 @@
 typedef struct {
   unsigned gpu;
   bool some_runs;
-  Codes lacking;    // what the units that cannot run do have
-  Strings modules;  // their registrars
-  bool specialized; // each of them is for particular GPUs alone
+  Codes lacking;    // the forms that the units which cannot run have instead
+  Strings modules;  // the registrars of the modules among those units
+  bool specialized; // all of those forms have a suffix, as sm_90a has, and so are meant for one GPU
 } Tally;
 
 static bool has_code(const Unit *unit, unsigned gpu, CodeKind kind) {
@@ -19,10 +19,12 @@ static bool runs(const Unit *unit, unsigned gpu) {
   return ANY(code, unit->codes, code->kind != CODE_LTO && code_runs_on(code, gpu));
 }
 
-// Code that is never used is never loaded. One example is enough in a large library.
+// A unit with no kernel and no variable is never loaded, so it needs no code for the GPU. Finding that out
+// takes unpacking it, which is skipped once the verdict is sure.
 static void count_as_lacking(Tally *tally, const Unit *unit) {
   bool specialized = ALL(code, unit->codes, code->arch.suffix != 0);
-  if (!unit->codes.count || ((!tally->lacking.count || tally->specialized) && holds_nothing(unit))) return;
+  bool is_verdict_sure = tally->lacking.count && !tally->specialized;
+  if (!unit->codes.count || (!is_verdict_sure && holds_nothing(unit))) return;
   PUSH_ALL(tally->lacking, unit->codes);
   tally->specialized &= specialized;
   if (unit->kind == UNIT_MODULE) PUSH(tally->modules, registrar_of(unit->id));
@@ -61,7 +63,8 @@ void judge_architecture(Findings *findings, const char *name, Units units, Calls
   EACH(module, tally.modules) table_add(&finding->symbols, module, NULL);
 }
 
-// A stored image only saves time, so each module must do by itself.
+// A stored image is used only while it is up to date, so each joined module must itself have code for the
+// GPU.
 void judge_joined_architecture(Findings *findings, const Loaded *file, unsigned gpu) {
   Units units = {0};
   EACH(unit, file->binary->code.units) {

@@ -1,4 +1,6 @@
-// Host code that stands for one image, and that the loader binds to a file with another.
+// When two files define one host symbol, the loader uses the first definition for both. This finds the cases
+// in which that does harm: the symbol is a kernel's stub, a device variable's shadow, or a function or table
+// that leads to one, and the two files have different images or CUDA runtimes.
 #include "audit/checks/judge.h"
 
 #include "audit/code/twin_kernels.h"
@@ -8,16 +10,19 @@
 #include "policy/following_record.h"
 #include "runtime/private/rivals.h"
 
-// What in a file leads to the device, worked out when first needed.
+// Which of a file's host code leads to the device. It is worked out when first needed.
 typedef struct {
-  NodeSet image, runtime, preparing;
+  NodeSet image;     // to one of its kernels or device variables
+  NodeSet runtime;   // to a call that depends on which copy of the runtime makes it
+  NodeSet preparing; // to a call that sets a kernel's attributes, or keeps a handle to it
 } Ways;
 
-// What in a file would go wrong if it ran from another file, with that file's image.
+// Which of a file's host code goes wrong if another file's definition runs in its place, on that file's
+// image.
 typedef struct {
-  NodeSet always;
-  NodeSet surely;      // the same, without the code that could not be compared
-  NodeSet if_prepared; // the file launches such a kernel itself, and would miss the attributes set on it
+  NodeSet always;      // it leads to state, or to device code that may differ in the other file
+  NodeSet surely;      // the same, but only where the code was seen to differ
+  NodeSet if_prepared; // it leads to a kernel in use, whose attributes it would set in the wrong image
   NodeSet contested;   // what leads to a kernel or variable that the other file holds too
 } Harm;
 
@@ -55,8 +60,9 @@ static bool *ambiguous_variables(Loaded *file) {
   return ambiguous;
 }
 
-// The device nodes that the other image cannot stand in for. Header-only code is taken to be the same until
-// it is seen to differ, and own code to differ until it is seen to be the same.
+// The kernels, functions and variables for which the other file's copy will not do: state that is in use,
+// code that differs, and all that uses those. Not all code can be compared. With `suspects`, the file's own
+// code then counts as different. Templates and inline code count as the same in any case.
 static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Likeness *likeness, bool suspects) {
   const Ownership *ownership = ownership_of(file);
   const Usage *usage = usage_of(judge->usages, file);
@@ -65,41 +71,49 @@ static bool *irreplaceable_nodes(Judge *judge, Loaded *file, const Likeness *lik
   EACH(node, ownership->graph.nodes) {
     bool is_strong_code =
         is_device_code(&node->symbol) && node->symbol.defined && node->symbol.external && !node->symbol.weak;
-    nodes[node->number] = likeness[node->number] == CODE_DIFFERS ||
-                          (suspects && is_strong_code && likeness[node->number] != CODE_SAME) ||
-                          (is_state(node) && usage->device_live[node->number] && !ambiguous[node->number]);
+    bool is_suspect = suspects && is_strong_code && likeness[node->number] != CODE_SAME;
+    bool is_live_state = is_state(node) && usage->device_live[node->number] && !ambiguous[node->number];
+    nodes[node->number] = likeness[node->number] == CODE_DIFFERS || is_suspect || is_live_state;
   }
   for (size_t i = 0; i < entities_of(file).count; i++) {
     EntityTraits traits = ownership->traits[i];
     if (!traits.node) continue;
-    nodes[traits.node->number] |=
-        entities_of(file).items[i].kernel
-            ? suspects && traits.own && likeness[traits.node->number] != CODE_SAME
-            : traits.stateful && usage->in_use[i] && !ambiguous[traits.node->number];
+    size_t number = traits.node->number;
+    if (entities_of(file).items[i].kernel)
+      nodes[number] |= suspects && traits.own && likeness[number] != CODE_SAME;
+    else
+      nodes[number] |= traits.stateful && usage->in_use[i] && !ambiguous[number];
   }
   return with_users(&ownership->graph, nodes);
 }
 
+static Harm find_harm(Judge *judge, Loaded *file, Loaded *other) {
+  const Ownership *ownership = ownership_of(file);
+  const Likeness *likeness = compare_code(&ownership->graph, ownership->units, other->binary->code.units);
+  const bool *irreplaceable = irreplaceable_nodes(judge, file, likeness, true);
+  const bool *sure = irreplaceable_nodes(judge, file, likeness, false);
+  Entities entities = entities_of(file);
+  Addresses always = {0}, surely = {0}, if_prepared = {0};
+  for (size_t i = 0; i < entities.count; i++) {
+    const Entity *entity = &entities.items[i];
+    EntityTraits traits = ownership->traits[i];
+    if (traits.node ? irreplaceable[traits.node->number] : traits.own) PUSH(always, entity->address);
+    if (traits.node && sure[traits.node->number]) PUSH(surely, entity->address);
+    if (entity->kernel && usage_of(judge->usages, file)->in_use[i]) PUSH(if_prepared, entity->address);
+  }
+  const CallGraph *graph = graph_of(file);
+  return (Harm){.always = reaching(graph, always, NULL),
+                .surely = reaching(graph, surely, NULL),
+                .if_prepared = reaching(graph, if_prepared, NULL),
+                .contested = leading_to_common_entities(file, other)};
+}
+
+// Whether the definition in `other` does just what the one at `address` in `file` would.
 static bool is_interchangeable(Judge *judge, Loaded *file, Loaded *other, uint64_t address) {
   Harm *harm = &judge->harms[other->order];
-  if (!harm->always.graph) {
-    const Ownership *ownership = ownership_of(file);
-    const Likeness *likeness = compare_code(&ownership->graph, ownership->units, other->binary->code.units);
-    const bool *irreplaceable = irreplaceable_nodes(judge, file, likeness, true),
-               *sure = irreplaceable_nodes(judge, file, likeness, false);
-    Addresses always = {0}, surely = {0}, if_prepared = {0};
-    for (size_t i = 0; i < entities_of(file).count; i++) {
-      const Entity *entity = &entities_of(file).items[i];
-      EntityTraits traits = ownership_of(file)->traits[i];
-      if (traits.node ? irreplaceable[traits.node->number] : traits.own) PUSH(always, entity->address);
-      if (traits.node && sure[traits.node->number]) PUSH(surely, entity->address);
-      if (entity->kernel && usage_of(judge->usages, file)->in_use[i]) PUSH(if_prepared, entity->address);
-    }
-    *harm = (Harm){reaching(graph_of(file), always, NULL), reaching(graph_of(file), surely, NULL),
-                   reaching(graph_of(file), if_prepared, NULL), leading_to_common_entities(file, other)};
-  }
-  return !is_in(harm->always, address) &&
-         !(is_in(harm->if_prepared, address) && is_in(ways_of(judge, file)->preparing, address));
+  if (!harm->always.graph) *harm = find_harm(judge, file, other);
+  if (is_in(harm->always, address)) return false;
+  return !(is_in(harm->if_prepared, address) && is_in(ways_of(judge, file)->preparing, address));
 }
 
 static bool is_used_by_live_code(Judge *judge, Loaded *file, const Symbol *symbol) {
@@ -108,11 +122,12 @@ static bool is_used_by_live_code(Judge *judge, Loaded *file, const Symbol *symbo
   return ANY(user, users, is_in(usage_of(judge->usages, file)->live, user));
 }
 
-// One sure symbol makes its finding sure.
+// A finding stays a mere suspicion only while none of its symbols is sure to do harm.
 static void add_symbol(Judge *judge, FindingKind kind, const char *message, const Loaded *file,
                        const Loaded *other, const Symbol *symbol, bool is_sure) {
   Finding *finding = add_finding(judge->findings, kind, message, file->name, other->name, symbol->name);
-  finding->is_suspicion = !is_sure && (finding->is_suspicion || finding->symbols.entries.count == 1);
+  bool is_first = finding->symbols.entries.count == 1;
+  finding->is_suspicion = !is_sure && (is_first || finding->is_suspicion);
 }
 
 static void report(Judge *judge, FindingKind kind, const char *what, Loaded *file, const Loaded *other,
@@ -139,23 +154,26 @@ static bool leads_to_device(Judge *judge, Loaded *file, const Symbol *symbol) {
   return is_in(ways->image, symbol->value) || is_in(ways->runtime, symbol->value);
 }
 
-// A table holds pointers; other data is judged as a guard.
+// Whether the data may hold pointers to functions, as a vtable does. judge_guards.c looks at all other data.
 static bool may_be_table(const Binary *binary, const Symbol *symbol) {
   return symbol->size >= 8 && !is_type_information(symbol->name) &&
          section_of(binary->elf, symbol)->header.sh_flags & SHF_WRITE &&
          section_of(binary->elf, symbol)->bytes.size;
 }
 
+// `file` defines `symbol`, and the loader has chosen `winner`, in a file with another image.
 static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, Definition winner) {
   Loaded *other = winner.file;
   const Symbol *theirs = &other->binary->symbols.items[winner.symbol];
   const Entity *entity = entity_at(entities_of(file), symbol->value);
   bool function = symbol->type == STT_FUNC,
        overridden = symbol->bind == STB_WEAK && theirs->bind == STB_GLOBAL;
+  // An ordinary definition is meant to override a weak one, and a replaced allocator to serve all files.
   if (!entity &&
       (overridden || is_allocator(symbol->name) || !(function || may_be_table(file->binary, symbol))))
     return;
-  // Both definitions must lead to the device. One file often wins against many, so it is asked first.
+  // It matters only if both definitions lead to the device, and finding that out means decoding a file. One
+  // file often wins against many, so the winner is decoded first, unless it is much larger.
   if (tracing_cost(other) <= 4 * tracing_cost(file) && !leads_to_device(judge, other, theirs)) return;
   if (!leads_to_device(judge, file, symbol)) return;
   if (!is_in(ways_of(judge, file)->image, symbol->value)) {
@@ -163,10 +181,11 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
     return;
   }
   if (!leads_to_device(judge, other, theirs)) return;
-  // What cudasep has left to the loader does no harm where it never runs.
+  // cudasep linked this file, and chose not to bind the symbol. That does no harm if nothing uses it.
   if (section_named(file->binary->elf, RIVALS_SECTION) && !is_used_by_live_code(judge, file, symbol)) return;
   bool is_kernel = entity && entity->kernel;
-  // Each runtime has its own table of shadows. A managed variable's is a pointer, which both would set.
+  // Each runtime has its own table of shadows, so two runtimes can share a shadow safely. A managed variable
+  // is the exception: its shadow is a pointer, which both runtimes would set.
   if (entity && !is_kernel && have_other_runtimes(file, other) &&
       !starts_with(section_of(file->binary->elf, symbol)->name, "__nv_managed_data"))
     return;
@@ -187,7 +206,8 @@ static void judge_preempted(Judge *judge, Loaded *file, const Symbol *symbol, De
     report(judge, INTERPOSED_VTABLE, "tables of device-reaching functions", file, other, symbol);
 }
 
-// Host code reads a managed variable through a pointer, without the runtime.
+// `file` names a kernel or variable of another file, which its own runtime has never been told about. A
+// managed variable is safe, since host code reads it through a pointer and not through the runtime.
 static void judge_import(Judge *judge, Loaded *file, const Symbol *symbol, Definition source) {
   const Binary *binary = source.file->binary;
   if (!have_other_runtimes(file, source.file) || !holds_device_code(binary) || is_from_nvidia(binary->path))

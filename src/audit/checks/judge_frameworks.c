@@ -1,20 +1,23 @@
-// A framework that two private libraries hold, as Kokkos's archive is. Each library's static initializers
-// hand its set-up to one registry for the process, which runs only one. The uploads follow, and the host data
-// that is set along with them does not.
+// Finds a framework that starts once for the process, and that two private libraries each contain, as they
+// may Kokkos's archive. Each library's static initializers put a start-up function into a registry. There is
+// one registry in the process, and it runs only one of those functions. That function's uploads are repeated
+// in the other library, but the host variables that it sets are not.
 #include "audit/checks/judge.h"
 
-// The file that has the same host variable, which `file` does not share with it.
+// Another file that defines this host variable, while `file` uses a copy of its own; or NULL.
 static const Loaded *other_holder(const Process *process, Loaded *file, const char *name) {
   if (recorded_binding(record_of(file), name) != RECORDED_DATA) return table_get(&file->repointed, name);
   return FIND(other, process->files,
               other != file && other->bindings && recorded_binding(record_of(other), name) == RECORDED_DATA);
 }
 
+// Whether some code that is in both sets names the address.
 static bool is_named_in(const CallGraph *graph, uint64_t address, NodeSet users, NodeSet also) {
   return ANY(user, users_of(graph, address), is_in(users, user) && is_in(also, user));
 }
 
-// What the initializers run themselves, and do not only point to.
+// The code that the static initializers call. What they only store a pointer to, as through a vtable, is left
+// out.
 static NodeSet run_at_start(const CallGraph *graph, const Usage *usage) {
   Addresses tables = {0};
   EACH(node, graph->nodes) {
@@ -29,12 +32,14 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
   const CallGraph *graph = graph_of(file);
   const Usage *usage = usage_of(usages, file);
   NodeSet at_start = run_at_start(graph, usage);
+  // The device variables that only such stored functions reach. Those functions are the framework's start-up.
   Addresses handed_on = {0};
   EACH(entity, graph->entities)
     if (!entity->kernel && is_in(usage->live, entity->address) && !is_in(usage->called, entity->address) &&
         !is_in(at_start, entity->address))
       PUSH(handed_on, entity->address);
   NodeSet set_up = reaching(graph, handed_on, &usage->interposed);
+  // The registry is a symbol that the initializers name on the way there, and that lies in another file.
   bool uses_registry =
       ANY(symbol, graph->host->symbols,
           symbol->defined && symbol->bind == STB_GLOBAL && is_in(usage->interposed, symbol->address) &&
@@ -42,8 +47,9 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
   EACH(symbol, graph->host->symbols) {
     bool is_host_data =
         symbol->defined && is_variable(graph->host, symbol) && !entity_at(graph->entities, symbol->address);
-    const Loaded *other =
-        uses_registry && is_host_data ? other_holder(usages->process, file, symbol->name) : NULL;
+    if (!uses_registry || !is_host_data) continue;
+    const Loaded *other = other_holder(usages->process, file, symbol->name);
+    // The start-up sets the variable, and the rest of the library reads it.
     if (other && is_named_in(graph, symbol->address, set_up, usage->live) &&
         is_named_in(graph, symbol->address, usage->called, usage->called))
       add_finding(
@@ -55,10 +61,9 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
 
 void judge_frameworks(Findings *findings, Usages *usages) {
   EACH(file, usages->process->files) {
-    bool has_sibling = file->repointed.entries.count;
     if (!file->bindings || !holds_device_code(file->binary)) continue;
-    EACH(entry, record_of(file)->symbols.entries)
-      has_sibling = has_sibling || other_holder(usages->process, file, entry->key);
+    bool has_sibling = file->repointed.entries.count || ANY(entry, record_of(file)->symbols.entries,
+                                                            other_holder(usages->process, file, entry->key));
     if (has_sibling) judge_file(findings, usages, file);
   }
 }

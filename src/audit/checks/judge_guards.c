@@ -1,4 +1,6 @@
-// One host variable that guards the device state of several images.
+// A guard is a host variable that decides whether device state is set up, as `ready` does in `if (!ready)
+// upload()`. If files with different images share one guard, the first sets its image up and the others skip
+// theirs. This finds such guards.
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
@@ -14,7 +16,8 @@ typedef struct {
   DataUses *by_order;
 } Judge;
 
-// The system's own variables are known by their versions.
+// Whether it is writable data of the user's. The variables of libc and libstdc++ are known by their symbol
+// versions.
 static bool is_users_variable(Definition definition) {
   const Binary *binary = definition.file->binary;
   const Symbol *symbol = &binary->symbols.items[definition.symbol];
@@ -24,7 +27,7 @@ static bool is_users_variable(Definition definition) {
          !(version && MATCHES_ONE_OF(version, "GLIBC*", "CXXABI*"));
 }
 
-// The definition's file and symbol -> Users
+// For each host variable that a file with device code binds to: its Users. The key names the definition.
 static Table users_of_variables(const Process *process) {
   Table variables = {0};
   EACH(file, process->files) {
@@ -50,9 +53,10 @@ static bool has_something_to_guard(Loaded *file) {
          ANY(symbol, file->binary->symbols, traits_of_call(symbol->name) & PREPARES_KERNEL);
 }
 
+// Whether the file's copy gets its value even if the file skips its own upload.
 static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable) {
   const VariableCopy *copy = copy_in(file, variable->name);
-  if (copy && copy->flags & COPY_IS_OWN) return true; // which is as good: the user has said what is meant
+  if (copy && copy->flags & COPY_IS_OWN) return true; // --cudasep-own: the user has said what is meant
   if (!copy || !(copy->flags & COPY_FOLLOWS) ||
       exposes_copy(file, variable, usage_of(judge->usages, file)->live))
     return false;
@@ -60,7 +64,8 @@ static bool follows_a_sibling(Judge *judge, Loaded *file, const Entity *variable
              other != file && are_siblings(file, other, variable->name, true));
 }
 
-// The same, but a variable that follows is no state to guard, and neither is a kernel that has no other.
+// ownership_of(), but with the variables that follow a sibling marked as stateless, since a skipped upload
+// does them no harm. So are the kernels that use no other state.
 static Ownership without_followers(Judge *judge, Loaded *file) {
   Ownership ownership = *ownership_of(file);
   Entities entities = entities_of(file);
@@ -98,8 +103,8 @@ static bool is_guarded(Judge *judge, Definition user) {
          recorded_binding(record_of(user.file), name) != RECORDED_SHARED;
 }
 
-// Whether a flag behind a pointer decides if the file sets that variable up, by a kernel or through its
-// address.
+// Whether the file sets up the variable with this index, by a kernel or through its address, only if a flag
+// says so, and that flag has no symbol. It is then reached through a pointer, as on the heap.
 static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
   const Entity *variable = &entities_of(file).items[index];
   const Ownership *ownership = ownership_of(file);
@@ -117,8 +122,9 @@ static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
              !guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work));
 }
 
-// A flag that lies in neither file is shared in any build, so where both files behave as nvcc's would, so
-// does the flag. Plugins are judged strictly, since no link has to accept them.
+// A flag that lies in neither file is shared in any build. So if both files behave as nvcc's would, sharing
+// it is no fault of cudasep's, and a link must not refuse it. Plugins with separate scopes never meet in a
+// link, so for them it is reported as a fault.
 static bool may_share_outside_flag(Loaded *file, Loaded *other) {
   return file->scope == other->scope && behave_as_under_nvcc(file, other);
 }
@@ -126,22 +132,24 @@ static bool may_share_outside_flag(Loaded *file, Loaded *other) {
 static void judge_flags_elsewhere(Judge *judge) {
   EACH(entry, holders_of_variables(judge->usages->process).entries) {
     const Holders *all = entry->value;
-    Holders guarded = FILTER(Holders, holder, *all,
-                             all->count > 1 && is_guarded_elsewhere(judge, holder->file, holder->entity));
+    if (all->count < 2) continue;
+    Holders guarded =
+        FILTER(Holders, holder, *all, is_guarded_elsewhere(judge, holder->file, holder->entity));
+    if (guarded.count < 2) continue;
     Strings names = MAP(Strings, holder, guarded, holder->file->name);
     bool is_fault =
         ANY(holder, guarded,
             holder != guarded.items && !may_share_outside_flag(holder->file, guarded.items[0].file));
     EACH(name, names)
-      if (names.count > 1)
-        add_finding(judge->findings, is_fault ? SHARED_GUARD : SHARED_FLAG,
-                    format("a flag behind a pointer guards the set-up of a device variable in each of %s",
-                           list_briefly(names)),
-                    name, NULL, entry->key);
+      add_finding(judge->findings, is_fault ? SHARED_GUARD : SHARED_FLAG,
+                  format("a flag behind a pointer guards the set-up of a device variable in each of %s",
+                         list_briefly(names)),
+                  name, NULL, entry->key);
   }
 }
 
-// It takes two, so the largest file is traced only if another has the guard.
+// The users in whose code the variable is a guard. A guard is shared only if two files use it. Tracing is
+// slow, so the largest file is traced last, and only if another has the guard.
 static Users guarded_users(Judge *judge, Users users) {
   const Definition *largest = users.items;
   EACH(user, users)
@@ -150,7 +158,8 @@ static Users guarded_users(Judge *judge, Users users) {
   return FILTER(Users, user, users, worthwhile && is_guarded(judge, *user));
 }
 
-// Files that are no rivals for what the flag guards may mean to share it.
+// Whether the flag guards a kernel or variable that `other` holds too. If it does not, the files may well
+// mean to share the flag.
 static bool guards_rivals(Judge *judge, Definition user, Loaded *other) {
   const Symbol *symbol = &user.file->binary->symbols.items[user.symbol];
   if (!have_other_images(user.file, other) || (!symbol->defined && may_share_outside_flag(user.file, other)))
@@ -164,8 +173,9 @@ void judge_guards(Findings *findings, Usages *usages) {
   Judge judge = {findings, usages, allocate(usages->process->files.count, sizeof(DataUses))};
   judge_flags_elsewhere(&judge);
   EACH(entry, users_of_variables(usages->process).entries) {
-    Users users = *(Users *)entry->value,
-          guarded = span_images(users) ? guarded_users(&judge, users) : (Users){0};
+    Users users = *(Users *)entry->value;
+    if (!span_images(users)) continue;
+    Users guarded = guarded_users(&judge, users);
     if (!span_images(guarded)) continue;
     Strings names = MAP(Strings, user, guarded, user->file->name);
     const char *message =

@@ -22,7 +22,7 @@ typedef struct {
   bool whole; // no module was left out of the comparison
 } Comparison;
 
-// With no `arch`, the oldest.
+// The unit's machine code for `arch`, or with NULL for its oldest architecture.
 static const Code *cubin_for(const Unit *unit, const Arch *arch) {
   const Code *best = NULL;
   EACH(code, unit->codes)
@@ -46,7 +46,8 @@ static void report_too_large(Findings *findings, const Loaded *file) {
       file->name, NULL, NULL);
 }
 
-// Marks the image's symbols in `verdicts`. Returns a kernel that the image should have and has not, or NULL.
+// Compares one module with the image, and sets MATCHES or DIFFERS in `verdicts` for each symbol that both
+// have. Returns a kernel that the module's host code launches and the image lacks, or NULL.
 static const char *compare_module(const Comparison *comparison, const Call *call, const Code *code,
                                   const Table *verdicts) {
   IndexedCubin module = index_cubin(call->module->file, code);
@@ -74,7 +75,7 @@ static void compare_modules(Comparison *comparison) {
     if (call->module->sealed || is_device_runtime(call->module->id)) continue;
     if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
       continue;
-    // With -dlto the device link compiles anew.
+    // With -dlto the device link compiles the code again, so there is nothing to compare.
     const Code *code =
         has_form(call->module->codes, CODE_LTO) ? NULL : cubin_for(call->module, &comparison->arch);
     if (code && code->size > UNPACKING_LIMIT) {
@@ -100,7 +101,8 @@ static bool links_into(const Unit *module, const Unit *image) {
   return !module->codes.count || ANY(target, image->codes, any_links_for(module->codes, target->arch));
 }
 
-// The one image that the unsealed modules belong to. A sealed archive's images cannot be told from it.
+// The file's only image. NULL if it has several, or a sealed archive: then nothing says which image a module
+// belongs to.
 static const Unit *sole_image(const Loaded *file) {
   const Unit *image = NULL;
   EACH(unit, file->binary->code.units) {
@@ -110,13 +112,13 @@ static const Unit *sole_image(const Loaded *file) {
   return image;
 }
 
-// Which image a module belongs to is not known here, so a link in parts records what it was made of.
+// An incremental link makes several images, and records a digest of each module that went in. This compares
+// the modules with those digests.
 static void judge_parts(Findings *findings, const Loaded *file, bool open_ended) {
   Table hashes = read_parts_record(file->binary->elf);
   EACH(call, file->received) {
-    const char *hash = call->module->sealed || (open_ended && call->caller != file)
-                           ? NULL
-                           : table_get(&hashes, call->module->id);
+    if (call->module->sealed || (open_ended && call->caller != file)) continue;
+    const char *hash = table_get(&hashes, call->module->id);
     if (hash && call->module->fatbin.size && !is_hash_of(hash, call->module->fatbin))
       add_finding(findings, STALE_DEVICE_LINK,
                   format("the image of %s differs from the objects that register with it", file->name),

@@ -1,5 +1,5 @@
-// Whether the joined files of a process fit into one image. Plugins are taken to be opened before the first
-// use.
+// Whether the joined files of a process can be linked together when they are loaded. Plugins count as opened
+// before the first launch.
 #include "audit/checks/judge.h"
 
 static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
@@ -35,7 +35,8 @@ static void judge_runtime(Findings *findings, const Loaded *file) {
                 file->name, file->home->name, NULL);
 }
 
-// A module keeps its id through most edits, so an old device link still takes its call.
+// A module keeps its id through most edits, so it still registers with a device link that was made before the
+// edit. The hash in that link's record shows the difference.
 static void judge_record(Findings *findings, const Loaded *file) {
   Table hashes = {0};
   EACH(joined, file->joined)

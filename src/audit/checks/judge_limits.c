@@ -4,6 +4,8 @@
 #include "analysis/costs.h"
 #include "analysis/limits.h"
 
+// A device link of PTX alone leaves the real link to the driver, so nvlink has not reported undefined
+// symbols.
 static void judge_ptx_alone(Findings *findings, const Loaded *file) {
   bool has_image = false;
   EACH(unit, file->binary->code.units) {
@@ -70,7 +72,8 @@ static bool calls_or_is_called(const JoinedModule *module, const Table *needed) 
   return false;
 }
 
-// nvlink has seen a stored image; any other is first linked by the driver.
+// nvlink has checked the limits of a stored image. Any other is linked by the driver, which fails only at run
+// time.
 void judge_joined_limits(Findings *findings, const Process *process, const JoinedImage *image) {
   if (!image->module_count || is_stored(process, image)) return;
   Table needed = {0};
@@ -87,7 +90,8 @@ void judge_joined_limits(Findings *findings, const Process *process, const Joine
     if (module) PUSH(all, module);
     if (module && calls_or_is_called(image->modules[i], &needed)) PUSH(calling, module);
   }
-  const char *name = image->modules[image->module_count - 1]->file->name, *excess = register_excess(calling);
+  const char *name = image->modules[image->module_count - 1]->file->name;
+  const char *excess = register_excess(calling);
   if (excess) add_finding(findings, REGISTER_LIMIT, excess, name, NULL, NULL);
   excess = constants > CONSTANT_BANK_SIZE ? constant_excess(all) : NULL;
   if (excess) add_finding(findings, CONSTANT_BANK, excess, name, NULL, NULL);

@@ -1,9 +1,11 @@
-// What may surprise, and is no fault.
+// The notes that belong to no family of faults: several CUDA runtimes, the driver's legacy entry points, and
+// libraries that cannot be found.
 #include "audit/checks/judge.h"
 
 #include "audit/load/legacy_driver.h"
 
-// NVIDIA's libraries return their errors, so their own runtimes do not count.
+// Each runtime keeps its own last error. NVIDIA's libraries return their errors to the caller, so their
+// runtimes do not count.
 static void note_runtimes(Findings *findings, const Process *process) {
   Strings names = {0};
   const Loaded *first = NULL;
@@ -12,12 +14,13 @@ static void note_runtimes(Findings *findings, const Process *process) {
     if (!file->runtime || is_from_nvidia(file->name)) continue;
     PUSH(names, file->name);
     several |= first && have_other_runtimes(first, file);
+    // A file that names no runtime agrees with any shared one, so it is no use to compare with.
     if (!first || (first->runtime == RUNTIME_SHARED && !needed_runtime(&first->binary->dynamic)))
       first = file;
   }
   const char *message = format("%s do not share one CUDA runtime", list_briefly(names));
-  EACH(name, names)
-    if (several) add_finding(findings, SEVERAL_RUNTIMES, message, name, NULL, NULL);
+  if (!several) return;
+  EACH(name, names) add_finding(findings, SEVERAL_RUNTIMES, message, name, NULL, NULL);
 }
 
 void add_notes(Findings *findings, const Process *process) {

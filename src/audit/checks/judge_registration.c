@@ -1,9 +1,11 @@
-// A device link registers its image when exactly as many calls have come as it has modules.
+// Each -dc module calls its device link when its file is loaded. nvcc's device link counts those calls, and
+// registers its image with the runtime when the count reaches the number of its modules. With too few calls
+// it never registers, and with too many it writes past its table. This finds both.
 #include "audit/checks/judge.h"
 
 #include "format/offload.h"
 
-// One module of a file's device link.
+// One module that a file's device link waits for.
 typedef struct {
   size_t expected; // more than 1 if a sealed archive holds it too
   Calls arrived;
@@ -18,19 +20,23 @@ static void add_symbols(Table *slots, const Loaded *file) {
     Slot *slot = id ? table_get(slots, id) : NULL;
     if (slot) slot->wrapper = &file->bindings[i];
     id = symbol->defined && symbol->visibility != STV_HIDDEN ? registrar_id(symbol->name) : NULL;
-    if (id && (slot = table_get(slots, id))) slot->registrar = &file->bindings[i];
+    slot = id ? table_get(slots, id) : NULL;
+    if (slot) slot->registrar = &file->bindings[i];
   }
 }
 
-// Id -> Slot
+// A module's id -> its Slot
 static Table slots_of(const Loaded *file) {
   Table slots = {0};
   EACH(id, file->binary->code.linked) TABLE_ITEM(&slots, id, Slot)->expected++;
-  Slot *slot;
-  EACH(call, file->received)
-    if ((slot = table_get(&slots, call->module->id))) PUSH(slot->arrived, *call);
-  EACH(call, file->made)
-    if (call->receiver != file && (slot = table_get(&slots, call->module->id))) slot->diverted = call;
+  EACH(call, file->received) {
+    Slot *slot = table_get(&slots, call->module->id);
+    if (slot) PUSH(slot->arrived, *call);
+  }
+  EACH(call, file->made) {
+    Slot *slot = table_get(&slots, call->module->id);
+    if (slot && call->receiver != file) slot->diverted = call;
+  }
   if (slots.entries.count) add_symbols(&slots, file);
   return slots;
 }
@@ -42,6 +48,7 @@ static void report_diverted(Findings *findings, const Loaded *file, const Loaded
               file->name, thief->name, registrar_of(id));
 }
 
+// Too many calls have come for one module. `slots` has every file's table, by order.
 static void judge_overrun(Findings *findings, const Loaded *file, const char *id, const Slot *slot,
                           const Table *slots) {
   Finding *duplicate = NULL;
@@ -63,8 +70,8 @@ static bool is_awaited(const Loaded *file) {
   return ANY(call, file->received, !call->module->sealed && !holds_nothing(call->module));
 }
 
-// A module that calls no device link, and whose source has that of `id`'s name: an id changes with the
-// source.
+// An edit can change a module's id. This finds what the module `id` has probably become: one from a source of
+// the same name, whose call no device link answers.
 static const Call *successor_of(const Process *process, const char *id) {
   EACH(file, process->files)
     EACH(call, file->made)
@@ -79,6 +86,7 @@ static void report_outdated(Findings *findings, const Loaded *link, const Call *
               call->caller->name, link->name, registrar_of(call->module->id));
 }
 
+// Too few calls have come for some modules.
 static void judge_shortfall(Findings *findings, const Process *process, const Loaded *file,
                             const Table *slots, bool open_ended) {
   int awaited = -1; // not yet known
@@ -86,11 +94,11 @@ static void judge_shortfall(Findings *findings, const Process *process, const Lo
     const Slot *slot = entry->value;
     if (slot->arrived.count >= slot->expected) continue;
     if (awaited < 0) awaited = is_awaited(file);
-    bool unloadable = slot->wrapper && !slot->wrapper->file;
+    bool unloadable = slot->wrapper && !slot->wrapper->file; // no file defines the module's wrapper
     const Call *successor = unloadable ? successor_of(process, entry->key) : NULL;
-    if (!slot->diverted && open_ended && slot->registrar && unloadable &&
-        !(successor && successor->caller == file))
-      continue;
+    bool is_edited_here = successor && successor->caller == file;
+    bool may_come_later = open_ended && unloadable && slot->registrar && !slot->diverted;
+    if (may_come_later && !is_edited_here) continue;
     if (successor) {
       report_outdated(findings, file, successor);
     } else if (!awaited && !unloadable) {
@@ -125,7 +133,8 @@ static void judge_unanswered(Findings *findings, const Call *call) {
                 NULL, registrar_of(call->module->id));
 }
 
-// A linker drops the device code of clang's offload driver, and keeps its table. clang's link adds an image.
+// An object from clang's offload driver has a table of its kernels, and device code that only clang's own
+// link turns into an image. Any other linker keeps the table and drops the code.
 static void judge_offloading(Findings *findings, const Loaded *file) {
   const ElfFile *elf = file->binary->elf;
   if (read_offload_entries(offload_table(elf)).count && !section_named(elf, IMAGE_SECTION))

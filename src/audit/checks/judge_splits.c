@@ -1,12 +1,12 @@
-// What an earlier release, which bound symbols at link time, has taken from a library's host code: a variable
-// that C++ makes one in the process is now two, or another file's override of a function is ignored. That is
-// right between libraries that each hold the same device code. With any other file, the source's intent
-// cannot be known.
+// Earlier releases of cudasep bound a library's symbols when it was linked, whether or not a rival would
+// exist. This finds where that changes the meaning of host code: a variable that C++ makes one in the process
+// is now two, or another file's override of a function is ignored. That is intended between libraries that
+// hold the same device code, and a fault with any other file.
 #include "audit/checks/judge.h"
 #include "audit/load/siblings.h"
 
-// A program exports only what its libraries export too, so its own copy of a hidden variable is in its symbol
-// table.
+// A program exports a symbol only if one of its libraries has it too. If the library hides its variable, the
+// program's own definition shows only in the full symbol table.
 static Symbols definitions_in(const Loaded *file) {
   Symbols all = file->binary->dynamic.program ? read_symbols(file->binary->elf, SHT_SYMTAB) : (Symbols){0};
   return all.count ? all : file->binary->symbols;
@@ -20,14 +20,16 @@ static bool is_sibling_copy(const Loaded *library, Loaded *other, const Symbol *
   return symbol->type == STT_FUNC || !record_of(other)->present;
 }
 
-// The program then defines the name by which the library calls the function, too.
+// Whether the override wins after all. The library calls the function by a second name, and a program that
+// was linked through cudasep defines that name too.
 static bool is_let_win(const Loaded *library, const char *name) {
   Table calls = call_names_in(library->binary->symbols);
   const Symbol *call = table_get(&calls, name);
   return call && library->bindings[call - library->binary->symbols.items].file != library;
 }
 
-// A program's copy of a library's variable stands for it, if the library follows.
+// Whether the program's definition is the loader's copy of the library's variable, and the library uses that
+// copy through its second name for it. There is then only one variable.
 static bool is_followed_copy(const Loaded *library, const Loaded *program, const char *name) {
   for (size_t i = 1; i < library->binary->symbols.count; i++) {
     const char *own = library->binary->symbols.items[i].name;
@@ -44,9 +46,9 @@ static void judge_definition(Findings *findings, Loaded *library, Loaded *other,
                    (other->binary->dynamic.program || !holds_device_code(other->binary));
   bool splits = recorded == RECORDED_DATA && !is_guard(symbol->name) &&
                 (other->order < library->order || symbol->bind != STB_GLOBAL);
-  if (!(overrides || splits) || is_followed_copy(library, other, symbol->name) ||
-      (overrides && is_let_win(library, symbol->name)) || is_sibling_copy(library, other, symbol))
-    return;
+  if (!overrides && !splits) return;
+  if (overrides && is_let_win(library, symbol->name)) return;
+  if (is_followed_copy(library, other, symbol->name) || is_sibling_copy(library, other, symbol)) return;
   add_finding(findings, overrides ? IGNORED_OVERRIDE : SPLIT_SINGLETON,
               format(overrides ? "%s calls its own function, although %s overrides it"
                                : "%s has a private copy of a host variable that %s has too",
@@ -54,7 +56,8 @@ static void judge_definition(Findings *findings, Loaded *library, Loaded *other,
               library->name, other->name, symbol->name);
 }
 
-// A program at a fixed position gives a library's function an address of its own.
+// When a program at a fixed position takes the address of a library's function, it gets that of its own PLT
+// entry. A library that binds the kernel's stub inside itself has registered another address.
 static void judge_kernel_addresses(Findings *findings, const Loaded *program) {
   for (size_t i = 1; program->bindings && i < program->binary->symbols.count; i++) {
     const Symbol *symbol = &program->binary->symbols.items[i];
@@ -86,12 +89,12 @@ void judge_splits(Findings *findings, const Process *process) {
       bool is_visible = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN;
       const Files *holders = is_visible ? table_get(&libraries, symbol->name) : NULL;
       if (!holders) continue;
-      EACH(library, *holders)
-        if (library != other &&
-            (other->binary->dynamic.program || library->scope == other->scope ||
-             symbol->bind == STB_GNU_UNIQUE) &&
-            library->home != other->home)
+      EACH(library, *holders) {
+        bool would_meet = other->binary->dynamic.program || library->scope == other->scope ||
+                          symbol->bind == STB_GNU_UNIQUE;
+        if (library != other && would_meet && library->home != other->home)
           judge_definition(findings, library, other, symbol);
+      }
     }
   }
 }

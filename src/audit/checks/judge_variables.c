@@ -1,5 +1,6 @@
-// A device variable that several images hold. That alone is a note. It is a fault when one file's kernels
-// read their copy while only a sibling ever sets its own, and in a way that cannot follow.
+// Finds device variables of which several images have a copy. That alone is a note. It is a fault if one
+// file's kernels read a copy that is never set, while another file sets its own copy in a way that cudasep
+// cannot repeat in the first, such as from a kernel.
 #include "audit/checks/judge.h"
 
 #include "audit/load/siblings.h"
@@ -7,30 +8,32 @@
 
 static EntityTraits traits_of(Holder holder) { return ownership_of(holder.file)->traits[holder.entity]; }
 
-// Host code reaches a managed variable through a pointer, with no call.
+// Whether live host code may write the variable. That takes a call such as cudaMemcpyToSymbol, except for a
+// managed variable, which host code writes directly.
 static bool is_set_by_host(const Usage *usage, Holder holder) {
   const CallGraph *graph = graph_of(holder.file);
   uint64_t shadow = graph->entities.items[holder.entity].address;
   Addresses users = users_of(graph, shadow);
-  bool managed = starts_with(area_at(graph->host, shadow)->name, "__nv_managed_data"), named = false;
-  EACH(user, users) named |= is_in(usage->live, user);
-  // A joined file makes its runtime calls through functions of its own.
+  bool managed = starts_with(area_at(graph->host, shadow)->name, "__nv_managed_data");
+  bool named = ANY(user, users, is_in(usage->live, user));
+  // A joined file makes its runtime calls through cudasep's functions, so any use there counts as a write.
   if (!named || managed || is_part_of_joined_image(holder.file)) return named || is_in(usage->live, shadow);
   NodeSet setting = reaching(graph, runtime_addresses(graph, SETS_VARIABLE), NULL);
   return ANY(user, users,
              is_in(usage->live, user) && (is_in(setting, user) || !function_at(graph->host, user).size));
 }
 
-// Returns whether the reader would miss what the setter does. Files with no record may or may not be
-// siblings.
+// Whether the reader's copy should get the value that the setter gives its own, and does not. `own` says
+// whether the reader's kernels write the variable, and `by_kernels` whether the setter's do. A file from
+// plain nvcc has no record to say what was meant, so it is suspect if it never writes the variable.
 static bool misses(Usages *usages, Holder reader, Holder setter, Writing own, bool by_kernels) {
   const Entity *variable = &entities_of(setter.file).items[setter.entity];
   const VariableCopy *copy = copy_in(reader.file, variable->name),
                      *theirs = copy_in(setter.file, variable->name);
   if (!copy || !theirs) return own == NOT_WRITTEN && !copy;
   if ((copy->flags | theirs->flags) & (COPY_IS_OWN | COPY_IS_HIDDEN)) return false;
-  // Across scopes only a library that tests the flag is owed the value, and this one has no code that would
-  // set it.
+  // Files that cannot see each other had separate copies under nvcc too. The reader would be owed the value
+  // only if it skipped an upload of its own, and it has none.
   if ((copy->flags | theirs->flags) & COPY_OF_HIDDEN_MODULE ||
       !are_siblings(reader.file, setter.file, variable->name, false))
     return false;
@@ -61,8 +64,9 @@ static void judge_copies(Findings *findings, Usages *usages, const char *name, H
           format("kernels of %s use their own copy of a device variable, and only %s ever sets its copy%s",
                  reader.file->name, setter.file->name,
                  by_kernels[r] == PERHAPS_WRITTEN ? "; with PTX in the objects, an upload could follow" : "");
-      add_finding(findings, UNSET_VARIABLE, message, reader.file->name, setter.file->name, name)
-          ->is_suspicion = !copy_in(reader.file, name);
+      Finding *finding =
+          add_finding(findings, UNSET_VARIABLE, message, reader.file->name, setter.file->name, name);
+      finding->is_suspicion = !copy_in(reader.file, name);
       break;
     }
   }

@@ -1,7 +1,7 @@
 #include "audit/checks/repair_plan.h"
 
-// Registration may be hidden only where the library has both ends of it. A group's member has not, nor has a
-// library that leaves its device link to the program.
+// The modules that the library holds together with their device link. Only their registration symbols can be
+// hidden. A group's member, or a library that leaves its device link to the program, must export them.
 static Table complete_modules(const Binary *binary) {
   Table linked = {0}, complete = {0};
   EACH(id, binary->code.linked) table_add(&linked, id, NULL);
@@ -26,10 +26,11 @@ RepairPlan plan_repair(Loaded *library, Strings own, Strings share) {
     if (id && table_has(&complete, id)) plan.changes[i] = CHANGE_REGISTRATION;
     if (id || !is_looked_up_first(binary, i) || public_name(symbol->name) != symbol->name) continue;
     if (table_has(&hooks, symbol->name)) PUSH(plan.hooks, symbol->name);
-    if (bound)
-      plan.changes[i] = symbol->type == STT_FUNC ? CHANGE_FUNCTION
-                        : bound->asked           ? CHANGE_ASKED_DATA
-                                                 : CHANGE_DATA;
+    if (!bound) continue;
+    if (symbol->type == STT_FUNC)
+      plan.changes[i] = CHANGE_FUNCTION;
+    else
+      plan.changes[i] = bound->asked ? CHANGE_ASKED_DATA : CHANGE_DATA;
   }
   return plan;
 }

@@ -16,7 +16,8 @@ static Piece bare_code(const char *path, Code code) {
   return piece;
 }
 
-// The header's flags hold the number. Only the compiler's own note, in newer files, has the suffix.
+// The ELF header's flags hold the architecture's number. In newer cubins its suffix, as in sm_90a, is only in
+// a note that records the compiler's command line.
 static Arch cubin_arch(const char *path, Bytes bytes) {
   const ElfFile *file = read_elf(path, bytes);
   unsigned flags = file->header.e_flags;
@@ -32,9 +33,12 @@ static Arch cubin_arch(const char *path, Bytes bytes) {
 }
 
 static bool find_ptx_target(Bytes bytes, Arch *arch) {
-  const char *text = text_of(bytes_slice(bytes, 0, bytes.size < 1 << 16 ? bytes.size : 1 << 16));
+  enum { LONGEST_HEADING = 1 << 16 };
+  const char *text =
+      text_of(bytes_slice(bytes, 0, bytes.size < LONGEST_HEADING ? bytes.size : LONGEST_HEADING));
   for (const char *line = text; *line; line = strchrnul(line, '\n')) {
-    const char *target = after(line += strspn(line, " \t\r\n"), ".target");
+    line += strspn(line, " \t\r\n");
+    const char *target = after(line, ".target");
     if (!target) continue;
     target += strspn(target, " \t");
     return parse_arch(text_before(target, " ,\t\r\n"), arch);
@@ -57,15 +61,18 @@ static Piece object_piece(const char *name, Bytes bytes) {
   return piece;
 }
 
+static const char *runtime_name(const Binary *binary) {
+  RuntimeKind runtime = runtime_of(binary);
+  if (runtime == RUNTIME_NONE) return NULL;
+  if (runtime == RUNTIME_STATIC) return "static";
+  const char *soname = needed_runtime(&binary->dynamic);
+  return soname ? soname : "shared";
+}
+
 static BuiltFile linked_file(ElfFile *file) {
   const Binary *binary = read_binary(file);
-  RuntimeKind runtime = runtime_of(binary);
-  const char *shared = needed_runtime(&binary->dynamic) ? needed_runtime(&binary->dynamic) : "shared";
   BuiltFile input = {.kind = binary->dynamic.program ? "program" : "library", .binary = binary};
-  PUSH(input.pieces, (Piece){file->name, binary->code, file,
-                             runtime == RUNTIME_STATIC ? "static"
-                             : runtime                 ? shared
-                                                       : NULL});
+  PUSH(input.pieces, (Piece){file->name, binary->code, file, runtime_name(binary)});
   return input;
 }
 

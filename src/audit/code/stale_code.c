@@ -20,7 +20,8 @@ IndexedCubin index_cubin(const char *file, const Code *code) {
   return indexed;
 }
 
-// Gives `copy` the linked bytes wherever the module has a relocation.
+// The device link fills in the places that the module's relocations name, so those may differ. This
+// overwrites them in `copy`, the module's bytes, with the linked ones.
 static void take_relocated(unsigned char *copy, Bytes linked, const IndexedCubin *module,
                            const Symbol *symbol) {
   size_t width = symbol->type == STT_FUNC ? INSTRUCTION_SIZE : 8;

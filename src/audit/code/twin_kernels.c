@@ -8,13 +8,13 @@ enum { MOST_FORMS = 24, READING_LIMIT = 256 << 20 };
 
 // One architecture's code for a function, with or without -G.
 typedef struct {
-  unsigned target;
+  unsigned target; // from target_of(); 0 for an unused Form
   Digest identity;
 } Form;
 
 typedef struct {
   const DeviceGraph *graph;
-  Form *forms; // MOST_FORMS for each node: the other file's
+  Form *forms; // the other file's code: MOST_FORMS places for each node
   Likeness *likeness;
 } Comparison;
 
@@ -38,9 +38,14 @@ static void compare(Comparison *comparison, size_t node, Form form) {
   if (found > comparison->likeness[node]) comparison->likeness[node] = found;
 }
 
+// Code is comparable only if it is for one architecture, and alike in -dc and -G.
+static unsigned target_of(const Unit *unit, const Code *code) {
+  return code->arch.number << 2 | (unit->kind == UNIT_MODULE ? 2U : 0U) | code->debug;
+}
+
 static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *code, Visit *visit) {
   Cubin cubin = open_cubin(unit->file, code);
-  unsigned target = 4 * code->arch.number + (unit->kind == UNIT_MODULE ? 2U : 0U) + code->debug;
+  unsigned target = target_of(unit, code);
   const Digest *identities = section_identities(cubin, unit->id);
   EACH(section, cubin.elf->sections) {
     const char *name = after(section->name, ".text.");
@@ -59,7 +64,9 @@ static void visit_units(Comparison *comparison, Units units, Visit *visit) {
   uint64_t total = 0;
   EACH(unit, units)
     EACH(code, unit->codes) {
-      if (!is_compared(unit, code) || (total += code->size) > READING_LIMIT) continue;
+      if (!is_compared(unit, code)) continue;
+      total += code->size;
+      if (total > READING_LIMIT) continue;
       visit_cubin(comparison, unit, code, visit);
       forget_pages(code->stored);
     }

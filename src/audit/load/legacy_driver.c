@@ -25,13 +25,15 @@ static void add_driver_name(const char *text, void *table) {
   if (isupper((unsigned char)text[2])) table_add(table, text, NULL);
 }
 
-// A call goes to the function's PLT entry, or with -fno-plt straight through its GOT slot.
+// Finds the addresses that a call of an import names: its PLT entry, or with -fno-plt its GOT slot.
 static void find_way_to(const HostCode *host, size_t symbol, uint64_t *first, uint64_t *last) {
   EACH(relocation, host->binary->relocations)
     if (relocation->symbol == symbol) *first = *last = relocation->offset;
-  for (size_t i = 0; i < host->stub_starts.count; i++)
-    if (host->stub_targets.items[i] == address_of_symbol(host->binary, symbol))
-      *last = (*first = host->stub_starts.items[i]) + LONGEST_STUB;
+  for (size_t i = 0; i < host->stub_starts.count; i++) {
+    if (host->stub_targets.items[i] != address_of_symbol(host->binary, symbol)) continue;
+    *first = host->stub_starts.items[i];
+    *last = *first + LONGEST_STUB;
+  }
 }
 
 static void add_dlsym_arguments(Strings *names, Loaded *file, size_t dlsym) {

@@ -17,7 +17,7 @@ static const char *inode_of(const char *path) {
   return identity ? identity : path;
 }
 
-// Without "..", and relative to the working directory if it lies below that.
+// The path as reports show it: without "..", and relative to the working directory if it lies below that.
 static const char *tidy_path(const char *path) {
   const char *folder = real_path(folder_of(path)), *here = real_path(".");
   if (!folder || !here) return path;
@@ -42,7 +42,8 @@ static Loaded *add_file(Loader *loader, const Binary *binary, Loaded *parent) {
   return file;
 }
 
-// The loader passes over a library for another processor, and stops at any other bad file.
+// Returns NULL if the search should go on. As the loader does, this skips a library that is built for another
+// processor, and fails for any other bad file.
 static Loaded *try_path(Loader *loader, Loaded *parent, const char *path) {
   if (!is_file(path) || access(path, R_OK) != 0) return NULL;
   Loaded *known = table_get(&loader->by_inode, inode_of(path));
@@ -54,17 +55,31 @@ static Loaded *try_path(Loader *loader, Loaded *parent, const char *path) {
   return add_file(loader, read_binary(read_elf(path, bytes)), parent);
 }
 
+static Loaded *search_for_library(Loader *loader, Loaded *parent, const char *name) {
+  EACH(path, library_candidates(&parent->needer, name, loader->request->library_path)) {
+    Loaded *found = try_path(loader, parent, path);
+    if (found) return found;
+  }
+  // A library that is named on the command line needs no search path.
+  const Binary *named = FIND(plugin, loader->request->plugins, same(name, plugin->dynamic.name));
+  return named ? add_file(loader, named, parent) : NULL;
+}
+
 static Loaded *find_library(Loader *loader, Loaded *parent, const char *name) {
   Loaded *found = table_get(&loader->by_name, name);
-  Strings paths =
-      found ? (Strings){0} : library_candidates(&parent->needer, name, loader->request->library_path);
-  EACH(path, paths)
-    if (!found) found = try_path(loader, parent, path);
-  // A library that is named on the command line needs no search path.
-  EACH(plugin, loader->request->plugins)
-    if (!found && same(name, plugin->dynamic.name)) found = add_file(loader, plugin, parent);
+  if (!found) found = search_for_library(loader, parent, name);
   if (found) table_add(&loader->by_name, name, found);
   return found;
+}
+
+static void find_needs(Loader *loader, Loaded *file) {
+  EACH(name, file->binary->dynamic.needed) {
+    Loaded *library = find_library(loader, file, name);
+    if (library)
+      PUSH(file->needs, library);
+    else
+      PUSH(loader->process.missing, (MissingLibrary){name, file});
+  }
 }
 
 static void add_to_scope(Files *scope, Loaded *file) {
@@ -73,22 +88,19 @@ static void add_to_scope(Files *scope, Loaded *file) {
   PUSH(*scope, file);
 }
 
-// Loads `binary` and what it needs, breadth first. The new files see `global`, and then each other.
+// Loads `binary` and what it needs, breadth first, and returns their scope: the new files look symbols up in
+// `global`, and then in each other.
 static Files open_file(Loader *loader, const Binary *binary, Loaded *opener, Files global) {
   Files *scope = NEW(Files), group = {0};
   PUSH_ALL(*scope, global);
   PUSH(group, add_file(loader, binary, opener));
   for (size_t i = 0; i < group.count; i++) {
     Loaded *file = group.items[i];
-    Strings unread = file->scope ? (Strings){0} : file->binary->dynamic.needed;
-    EACH(name, unread) {
-      Loaded *library = find_library(loader, file, name);
-      if (library)
-        PUSH(file->needs, library);
-      else
-        PUSH(loader->process.missing, (MissingLibrary){name, file});
+    bool is_new = !file->scope;
+    if (is_new) {
+      find_needs(loader, file);
+      file->scope = scope;
     }
-    if (!file->scope) file->scope = scope;
     add_to_scope(scope, file);
     EACH(library, file->needs) add_to_scope(&group, library);
   }

@@ -8,7 +8,8 @@ static bool uses_cuda(const Loaded *file) {
   return holds_device_code(file->binary) || file->runtime || section_named(file->binary->elf, RIVALS_SECTION);
 }
 
-// A program's copy of a library's variable stands for that variable.
+// When a program names a library's variable, the linker gives it a copy (a copy relocation). The library
+// still counts as the file that defines it.
 static bool is_own(const Binary *binary, size_t symbol) {
   return binary->symbols.items[symbol].defined && !binary->copied[symbol];
 }
@@ -29,7 +30,7 @@ static bool is_exported(const Binary *binary, size_t index) {
          (symbol->visibility == STV_DEFAULT || symbol->visibility == STV_PROTECTED);
 }
 
-// Name -> Definitions in the order of loading, for the names that CUDA files look up.
+// For each name that a CUDA file looks up: its Definitions, in the order of loading.
 static Table collect_definitions(const Process *process) {
   Table table = {0};
   EACH(file, process->files) {
@@ -56,7 +57,8 @@ static bool has_version(Definition definition, const char *wanted) {
   return wanted && version ? same(wanted, version) : !symbol_of(definition)->other_version;
 }
 
-// `places` has each file's place in the scope, counted from 1.
+// The definition that comes first in a scope. `places` has each file's place in that scope, counted from 1,
+// and 0 for a file outside it.
 static Definition look_up(const Definitions *all, const char *version, const size_t *places) {
   Definition best = {0};
   EACH(candidate, *all) {
@@ -64,7 +66,7 @@ static Definition look_up(const Definitions *all, const char *version, const siz
     if (place && has_version(*candidate, version) && (!best.file || place < places[best.file->order]))
       best = *candidate;
   }
-  // A unique symbol is one object in the process, whatever the scope.
+  // The loader keeps one definition of an STB_GNU_UNIQUE symbol for the whole process, whatever the scope.
   if (best.file && symbol_of(best)->bind == STB_GNU_UNIQUE)
     EACH(candidate, *all)
       if (symbol_of(*candidate)->bind == STB_GNU_UNIQUE) return *candidate;
@@ -76,39 +78,52 @@ static void bind_file(const Process *process, Loaded *file, const Table *definit
   size_t *places = allocate(process->files.count, sizeof *places), place = 0;
   EACH(member, *file->scope) places[member->order] = ++place;
   file->bindings = allocate(binary->symbols.count, sizeof(Definition));
-  for (size_t i = 1; i < binary->symbols.count; i++)
-    file->bindings[i] =
-        is_looked_up(binary, i)
-            ? look_up(table_get(definitions, binary->symbols.items[i].name), binary->versions[i], places)
-            : (Definition){file, i};
+  for (size_t i = 1; i < binary->symbols.count; i++) {
+    const char *name = binary->symbols.items[i].name;
+    if (is_looked_up(binary, i))
+      file->bindings[i] = look_up(table_get(definitions, name), binary->versions[i], places);
+    else
+      file->bindings[i] = (Definition){file, i};
+  }
 }
 
-// A registrar that has no dynamic relocation was bound by the linker, to the file's own.
-static void route_calls(Loaded *file) {
+// A module's id -> the Definition to which the loader binds its registrar. Where another file has taken the
+// library over (device/names.h), that file's function takes the registrar's place.
+static Table bound_registrars(Loaded *file) {
   const Binary *binary = file->binary;
   Table registrars = {0};
   for (size_t i = 1; i < binary->symbols.count; i++) {
-    const char *id = binary->referenced[i] ? registrar_id(binary->symbols.items[i].name) : NULL;
-    if (id) table_add(&registrars, id, &file->bindings[i]);
-    id = binary->referenced[i] && file->bindings[i].file ? takeover_id(binary->symbols.items[i].name) : NULL;
-    if (id) *table_place(&registrars, id) = &file->bindings[i];
-    file->taken_over |= id != NULL;
+    if (!binary->referenced[i]) continue;
+    const char *name = binary->symbols.items[i].name;
+    if (registrar_id(name)) table_add(&registrars, registrar_id(name), &file->bindings[i]);
+    if (!takeover_id(name) || !file->bindings[i].file) continue;
+    *table_place(&registrars, takeover_id(name)) = &file->bindings[i];
+    file->taken_over = true;
   }
+  return registrars;
+}
+
+// Finds the device link that each of the file's modules registers with, and from that the file's `home`.
+static void route_calls(Loaded *file) {
+  Table registrars = bound_registrars(file);
   file->home = file;
-  EACH(unit, binary->code.units) {
+  EACH(unit, file->binary->code.units) {
     if (unit->kind != UNIT_MODULE) continue;
-    void **registrar = table_place(&registrars, unit->id);
-    Call call = {unit, file, *registrar ? ((Definition *)*registrar)->file : file};
-    *registrar = NULL; // a sealed copy of the same module has a registrar of its own
-    if (!unit->sealed && (!file->made.count || call.receiver == file) &&
-        !(file->taken_over && is_device_runtime(unit->id)))
-      file->home = call.receiver;
+    void **place = table_place(&registrars, unit->id);
+    const Definition *registrar = *place;
+    *place = NULL; // a sealed copy of the same module has a registrar of its own
+    // A registrar with no dynamic relocation was bound by the linker, to the file's own.
+    Call call = {unit, file, registrar ? registrar->file : file};
+    // The first module decides, unless a later one stays in the file.
+    bool decides_home = !file->made.count || call.receiver == file;
+    bool is_left_behind = file->taken_over && is_device_runtime(unit->id);
+    if (decides_home && !unit->sealed && !is_left_behind) file->home = call.receiver;
     PUSH(file->made, call);
     if (call.receiver) PUSH(call.receiver->received, call);
   }
 }
 
-// The first of the files that join each other stands for their image.
+// Joined files of one group count as having one image, so they all get the first of them as their home.
 static void join_homes(const Process *process) {
   Table homes = {0};
   EACH(file, process->files) {

@@ -43,13 +43,17 @@ const Ownership *ownership_of(Loaded *file) {
 }
 
 const BindingRecord *record_of(Loaded *file) {
-  if (!file->record) *(file->record = NEW(BindingRecord)) = read_binding_record(file->binary->elf);
+  if (!file->record) {
+    file->record = NEW(BindingRecord);
+    *file->record = read_binding_record(file->binary->elf);
+  }
   return file->record;
 }
 
 size_t tracing_cost(const Loaded *file) {
   const Section *text = section_named(file->binary->elf, ".text");
-  return text && !(file->graph && file->graph->users) ? text->bytes.size : 0;
+  bool is_traced = file->graph && file->graph->users;
+  return text && !is_traced ? text->bytes.size : 0;
 }
 
 bool depends_on(const Loaded *file, const Loaded *library) {

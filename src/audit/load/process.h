@@ -15,7 +15,7 @@ typedef struct {
   size_t symbol;
 } Definition;
 
-// One -dc module's call to a registrar.
+// When a file is loaded, each of its -dc modules calls a function of a device link, its registrar.
 typedef struct {
   const Unit *module;
   Loaded *caller, *receiver; // the receiver is NULL if nothing defines the registrar
@@ -28,7 +28,7 @@ struct Loaded {
   const char *name; // its path, for people
   size_t order;     // its index in the process
   Loaded *loader;   // the file that first needed it, or the program that opens it; else NULL
-  Needer needer;    // the same chain, for the search
+  Needer needer;    // the same chain, as the search for libraries wants it
   bool opened;      // as a plugin
   Files needs;
   Files *scope; // where its symbols are looked up, in order
@@ -37,17 +37,17 @@ struct Loaded {
 
   // From bind_symbols().
   Definition *bindings; // for each symbol; NULL in a file that has nothing to do with CUDA
-  Table repointed;      // symbol -> Loaded: the rival to which the loader had bound it
+  Table repointed;      // symbols that the file's constructor takes back -> the rival that the loader chose
   JoinedFiles joined;   // its joined device links
-  Calls made, received;
-  bool taken_over; // its modules call in to another file, which holds them all
-  Loaded *home;    // the file whose image holds its device code; NULL while a later link is to say
+  Calls made, received; // by its modules, and by its device link
+  bool taken_over;      // its modules register with another file's device link, which holds them all
+  Loaded *home;         // the file whose image holds its device code; NULL if no device link covers that
 
   // Worked out when first asked for.
   CallGraph *graph;
   Ownership *ownership;
   BindingRecord *record;
-  Table *copies; // of device variables, by name
+  Table *copies; // its VariableCopy records, by name; use copy_in()
 };
 
 typedef struct {
@@ -94,8 +94,9 @@ typedef struct {
 
 Process load_process(const LoadRequest *request);
 
+// Fills in each file's `bindings`, as they will be once the loader and the files' constructors have run.
 void bind_symbols(Process *process);
-void repoint_bindings(const Process *process); // its last step
+void repoint_bindings(const Process *process); // the constructors' part of that
 
 // Whether the loader looks for the symbol in other files before this one.
 bool is_looked_up_first(const Binary *binary, size_t symbol);

@@ -1,9 +1,11 @@
-// Predicts what each library's constructor will do to the loader's bindings, by asking the code that it asks
-// (runtime/private/rivals.h).
+// A private library's constructor points some symbols back at the library's own definitions, if the loader
+// bound them into a rival. This predicts the result by running the same code (runtime/private/rivals.h), on
+// files in place of loaded libraries.
 #include "audit/load/process.h"
 
 #include "policy/rival_record.h"
 
+// One file, as the callbacks of that code see it.
 typedef struct {
   Loaded *file;
   RivalRecords records;
@@ -43,23 +45,28 @@ static FileText text_in(void *files, size_t file) {
                     span_of(section_bytes(elf, ".dynstr"))};
 }
 
+// `view` is of another file, or of the one whose symbol `index` is being repointed.
+static Definition definition_in(View *view, const Loaded *file, size_t index) {
+  if (view->file == file) return (Definition){view->file, index};
+  const Symbol *symbol = exported_symbol(view, file->binary->symbols.items[index].name);
+  return (Definition){view->file, INDEX_IN(view->file->binary->symbols, symbol)};
+}
+
 static void repoint(Referee *referee, const RivalRecord *record, Loaded *file) {
   View *views = referee->files;
   for (size_t i = 1; i < file->binary->symbols.count; i++) {
     const Symbol *symbol = &file->binary->symbols.items[i];
     Loaded *definer = file->bindings[i].file;
-    if (!definer || definer == file || !file->binary->referenced[i] || (!symbol->defined && !record->group))
-      continue;
-    // The bindings lead past a program's copy of a variable, and the loader's do not.
+    if (!definer || definer == file || !file->binary->referenced[i]) continue;
+    if (!symbol->defined && !record->group) continue; // only a group has definitions outside the file
+    // If the program has a copy of the variable, the loader binds to that. `bindings` names the library that
+    // it was copied from.
     bool has_stand_in = referee->has_program && symbol->type != STT_FUNC &&
                         export_in(views, 0, symbol->name) == EXPORTED_AS_STAND_IN;
-    size_t winner = has_stand_in ? 0 : definer->order,
-           home = rightful_file(referee, record, file->order, symbol->name, winner);
+    size_t winner = has_stand_in ? 0 : definer->order;
+    size_t home = rightful_file(referee, record, file->order, symbol->name, winner);
     if (home == winner) continue;
-    Loaded *target = views[home].file;
-    file->bindings[i] = (Definition){
-        target,
-        target == file ? i : INDEX_IN(target->binary->symbols, exported_symbol(&views[home], symbol->name))};
+    file->bindings[i] = definition_in(&views[home], file, i);
     table_add(&file->repointed, symbol->name, definer);
   }
 }

@@ -6,8 +6,8 @@ static const Loaded *plugin_of(const Loaded *file) {
   return file;
 }
 
-// Of the files that are loaded together, the loader initializes the last first, and a library before its
-// users.
+// Files register in their constructors. Among files that are loaded together, the loader runs a library's
+// before its users', and otherwise goes from the last file to the first.
 static bool registers_before(const Loaded *file, const Loaded *other) {
   if (plugin_of(file) != plugin_of(other)) return file->order < other->order;
   return depends_on(other, file) || (!depends_on(file, other) && file->order > other->order);
@@ -21,6 +21,8 @@ static Definition binding_of(const Loaded *file, const char *name) {
   return (Definition){0};
 }
 
+// Whether each kernel that `file` launches, and that uses `variable`, has its stub in common with `first`.
+// The runtime then launches the kernel in the image of `first`, which registered that stub earlier.
 static bool launches_only_in(Usages *usages, Loaded *file, const Loaded *first, const char *variable) {
   const Ownership *ownership = ownership_of(file);
   const DeviceNode *node = node_named(&ownership->graph, variable);

@@ -1,5 +1,6 @@
-// Several images may register one host shadow, as those of a header-only variable do. The runtime keeps the
-// first registration of each shadow and of each kernel stub.
+// A device variable's shadow is the host variable that stands for it. An inline variable in a header has one
+// shadow in the process, and each library registers that for its own image. The runtime keeps the first
+// registration of each shadow and of each kernel stub, so the later images' copies may go unused.
 #pragma once
 #include "audit/load/usage.h"
 

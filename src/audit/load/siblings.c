@@ -13,7 +13,8 @@ const VariableCopy *copy_in(Loaded *file, const char *variable) {
   return table_get(file->copies, variable);
 }
 
-// The file whose anchor the loader gives to `file`; NULL if `file` does not export it.
+// Siblings find each other through an exported symbol, the anchor. This gives the file to which the loader
+// binds that symbol for `file`, or NULL if `file` does not have it.
 static const Loaded *holder_of_anchor(const Loaded *file, const char *anchor) {
   for (size_t i = 1; file->bindings && i < file->binary->symbols.count; i++)
     if (same(file->binary->symbols.items[i].name, anchor)) return file->bindings[i].file;
@@ -25,6 +26,7 @@ bool have_a_common_module(const Loaded *a, const Loaded *b) {
              !is_device_runtime(x->module->id) && ANY(y, b->made, same(x->module->id, y->module->id)));
 }
 
+// Whether an earlier release linked the file. That had an anchor for each variable, and not for each module.
 static bool is_of_first_version(const VariableCopy *copy) {
   return starts_with(copy->anchor, "__cudasep_family1_");
 }
@@ -39,10 +41,12 @@ bool are_siblings(Loaded *file, Loaded *other, const char *variable, bool across
   if (!is_of_first_version(ours) && !have_a_common_module(file, other)) return false;
   const Loaded *holder = holder_of_anchor(file, ours->anchor),
                *their_holder = holder_of_anchor(other, ours->anchor);
-  return holder && their_holder &&
-         (holder == their_holder || (across_scopes && (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES));
+  if (!holder || !their_holder) return false;
+  return holder == their_holder || (across_scopes && (ours->flags | theirs->flags) & COPY_CROSSES_SCOPES);
 }
 
+// Whether hidden symbols or separate scopes keep the two copies from meeting. Under nvcc, those would have
+// kept the two registrations apart too.
 static bool is_kept_apart(Loaded *file, Loaded *other, const VariableCopy *ours) {
   const VariableCopy *theirs = copy_in(other, ours->name);
   if (!theirs || (ours->flags | theirs->flags) & COPY_IS_OWN) return false;
@@ -54,12 +58,13 @@ bool behave_as_under_nvcc(Loaded *file, Loaded *other) {
   if (file->repointed.entries.count || other->repointed.entries.count || record_of(file)->present ||
       record_of(other)->present)
     return false;
-  copy_in(file, "");
+  copy_in(file, ""); // fills in `copies`
   return !have_a_common_module(file, other) ||
          ANY(entry, file->copies->entries, is_kept_apart(file, other, entry->value));
 }
 
-// Without -dc a static name has no prefix, and so is one thing only in two copies of the same code.
+// With -dc, a static name carries its module's id. Without -dc it does not, so two files may have unrelated
+// statics of one name. They are the same thing only if the other file has the very same code.
 static bool is_only_a_namesake(const Ownership *ownership, const DeviceNode *node, const Loaded *other) {
   const Unit *unit = &ownership->units.items[node->module];
   return unit->kind == UNIT_WHOLE && !node->symbol.external &&
@@ -85,8 +90,9 @@ NodeSet leading_to_common_entities(Loaded *file, Loaded *other) {
   return reaching(graph_of(file), goals, NULL);
 }
 
-// The follower's own calls make the call graph too coarse for this, so a callee is only followed to its first
-// call. `depth` bounds the recursion.
+// Whether `function` is one of the `goals`, or a thin wrapper of one: its first call leads there, within
+// `depth` steps. The call graph cannot tell this, since cudasep's own code for following calls many of the
+// runtime's functions.
 static bool leads_first_to(const HostCode *host, uint64_t function, Addresses goals, int depth) {
   if (has_address(goals, function)) return true;
   Trace trace = start_trace(host, function);
@@ -122,8 +128,9 @@ Table holders_of_variables(const Process *process) {
       const Entity *entity = &entities.items[i];
       if (entity->kernel || entity->constant || is_fixed_device_data(entity->name)) continue;
       Holders *holders = TABLE_ITEM(&variables, entity->name, Holders);
-      if (!holders->count || (LAST(*holders).file != file && have_other_images(holders->items[0].file, file)))
-        PUSH(*holders, (Holder){file, i});
+      bool is_new =
+          !holders->count || (LAST(*holders).file != file && have_other_images(holders->items[0].file, file));
+      if (is_new) PUSH(*holders, (Holder){file, i});
     }
   }
   return variables;

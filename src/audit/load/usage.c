@@ -22,25 +22,29 @@ static void list_exporters(Usages *usages) {
         if (symbol->defined) table_add(&usages->first_exporters, symbol->name, file);
 }
 
-// What other files import is in use in any case. Beyond that, only dlsym reaches an export, mostly by a C
-// name. Of several with one name, callers get the first.
+// Whether an export that no file imports may still be called, through dlsym. That mostly asks for a C name,
+// so a C++ name counts only in a plugin that exports no C function. If several files export the name, dlsym
+// finds the first. With no program to go by, every export counts.
 static bool is_entry_point(const Usages *usages, const Loaded *file, const HostSymbol *symbol,
                            bool has_c_names) {
   if (is_cudaseps(symbol->name)) return false;
+  // A weak symbol that the file uses itself is an inline function or a template, and no entry point.
   if (symbol->bind != STB_GLOBAL && users_of(file->graph, symbol->address).count) return false;
   const Loaded *first = table_get(&usages->first_exporters, symbol->name);
   const Binary *program = usages->process->files.items[0]->binary;
-  if (!program->dynamic.program || (file->opened && !starts_with(symbol->name, "_Z"))) return true;
-  bool may_be_looked_up =
-      (file->opened && !has_c_names) || (!starts_with(symbol->name, "_Z") && usages->program_looks_up);
-  return may_be_looked_up && (!first || first == file || !ANY(member, *file->scope, member == first));
+  bool is_c_name = !starts_with(symbol->name, "_Z");
+  if (!program->dynamic.program || (file->opened && is_c_name)) return true;
+  bool may_be_looked_up = (file->opened && !has_c_names) || (is_c_name && usages->program_looks_up);
+  bool is_shadowed = first && first != file && ANY(member, *file->scope, member == first);
+  return may_be_looked_up && !is_shadowed;
 }
 
+// Where other files, or the system, can enter the file's code.
 static Addresses roots_of(const Usages *usages, const Loaded *file) {
   const CallGraph *graph = file->graph;
   const Binary *binary = file->binary;
   Addresses roots = {0};
-  // Without relocations, nothing shows where a table leads.
+  // A program at a fixed position has no relocations, so nothing shows which functions its tables point to.
   if (has_fixed_position(binary)) return graph->host->starts;
   if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
   bool has_c_names =
@@ -51,7 +55,7 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
         is_entry_point(usages, file, symbol, has_c_names))
       PUSH(roots, symbol->address);
   EACH(symbol, usages->bound_to[file->order]) PUSH(roots, graph->host->symbols.items[symbol].address);
-  // The imports of files that have nothing to do with CUDA have not been bound.
+  // Files that do not use CUDA have no `bindings`, so their imports are matched by name.
   EACH(symbol, graph->host->symbols)
     if (symbol->defined && table_has(&usages->other_imports, symbol->name) &&
         table_get(&usages->first_exporters, symbol->name) == file)
@@ -77,7 +81,7 @@ static void find_device_usage(Loaded *file, Usage *usage) {
   Entities entities = entities_of(file);
   usage->device_live = no_nodes(&ownership->graph);
   usage->in_use = allocate(entities.count, sizeof(bool));
-  bool unreadable = false;
+  bool unreadable = false; // a live kernel's code cannot be read, so it may use any variable
   for (size_t i = 0; i < entities.count; i++) {
     const DeviceNode *node = ownership->traits[i].node;
     usage->in_use[i] = is_in(usage->live, entities.items[i].address);
@@ -101,7 +105,8 @@ const Usage *usage_of(Usages *usages, Loaded *file) {
   }
   Usage **usage = &usages->by_order[file->order];
   if (!*usage) {
-    find_host_usage(usages, file, *usage = NEW(Usage));
+    *usage = NEW(Usage);
+    find_host_usage(usages, file, *usage);
     find_device_usage(file, *usage);
   }
   return *usage;

@@ -5,14 +5,14 @@
 #include "audit/load/process.h"
 
 typedef struct {
-  NodeSet interposed; // the file's definitions that it does not itself use
-  NodeSet live;
-  NodeSet called;    // live without its static initializers
-  bool *device_live; // by the device graph's nodes: what the live kernels reach
-  bool *in_use;      // for each entity
+  NodeSet interposed; // the file's definitions for which the loader has chosen another file's
+  NodeSet live;       // the host code and data that can be reached
+  NodeSet called;     // the same, without what only static initializers reach
+  bool *device_live;  // by the device graph's nodes: what the live kernels reach
+  bool *in_use;       // for each entity
 } Usage;
 
-// What has been worked out for a process whose symbols are bound. Zeroed but for `process`, it is ready.
+// A cache of each file's Usage. Start with `process` set, after bind_symbols(), and all else zeroed.
 typedef struct {
   const Process *process;
   Table first_exporters; // name -> Loaded

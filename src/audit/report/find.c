@@ -34,7 +34,8 @@ typedef struct {
   const Unit *unit;
 } Match;
 
-// "void ns::fill<int>(int*)" -> "ns::fill<int>", or with `bare` "ns::fill"
+// Takes the result type and the parameters off: "void ns::fill<int>(int*)" gives "ns::fill<int>", or with
+// `bare` "ns::fill".
 static const char *plain_name(const char *readable, bool bare) {
   char *name = (char *)replace_all(copy_of_text(readable), "(anonymous namespace)::", ""), *end = name;
   int depth = 0;
@@ -81,14 +82,16 @@ static bool is_in_an_image(Inventories inventories, const Item *wanted, bool *ha
 
 typedef VECTOR(Match) Matches;
 
-// What the driver loads is the image, so a module counts only for what the image lacks.
+// The driver loads the image, and not the modules. So a match in a module is listed only if the image lacks
+// it, which means that the device link has dropped it.
 static Matches find_matches(const char *path, Inventories inventories, const char *name) {
   Matches matches = {0};
   EACH(inventory, inventories)
     EACH(item, inventory->items) {
       if (!is_called(item, name)) continue;
       Match match = {answer_for(item, name), item, inventory->unit};
-      bool has_image = false, linked = match.unit->kind == UNIT_MODULE && same(match.unit->file, path);
+      bool has_image = false;
+      bool linked = match.unit->kind == UNIT_MODULE && same(match.unit->file, path);
       if (linked && is_in_an_image(inventories, item, &has_image)) continue;
       if (has_image && match.answer < DROPPED) match.answer = DROPPED;
       PUSH(matches, match);

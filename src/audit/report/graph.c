@@ -32,6 +32,7 @@ static bool *files_to_show(const Process *process) {
   return shown;
 }
 
+// Whether a fault names the file as the one that suffers; and, unless `symbol` is NULL, lists that symbol.
 static bool is_blamed(const Findings *findings, const Loaded *file, const char *symbol) {
   return ANY(finding, findings->all,
              is_fault(finding) && same(finding->files.entries.items[0].key, file->name) &&
@@ -69,6 +70,7 @@ static void print_file(const Loaded *file, const Findings *findings) {
   puts("  }");
 }
 
+// Draws an arrow to each joined file that defines device symbols which this one needs.
 static void print_device_needs(const Process *process, const Loaded *file) {
   EACH(joined, file->joined) {
     JoinedSuppliers own = suppliers_among(file->joined);
@@ -89,6 +91,11 @@ static void print_device_needs(const Process *process, const Loaded *file) {
   }
 }
 
+// Joined files are drawn with one image, in the first of them.
+static const Loaded *holder_of_image(const Loaded *file) {
+  return file->joined.count && file->home ? file->home : file;
+}
+
 static void print_edges(const Process *process, const Loaded *file, const bool *shown,
                         const Findings *findings) {
   size_t n = file->order;
@@ -98,9 +105,7 @@ static void print_edges(const Process *process, const Loaded *file, const bool *
     const Call *call = &file->made.items[i];
     bool faulty = is_blamed(findings, file, registrar_of(call->module->id));
     if (call->receiver && call->receiver->binary->code.linked.count)
-      printf("  module%zu_%zu -> image%zu [%s];\n", n, i,
-             (call->receiver->joined.count && call->receiver->home ? call->receiver->home : call->receiver)
-                 ->order,
+      printf("  module%zu_%zu -> image%zu [%s];\n", n, i, holder_of_image(call->receiver)->order,
              faulty ? FAULTY : "color=black");
     else if (faulty)
       printf("  module%zu_%zu [" FAULTY "];\n", n, i);

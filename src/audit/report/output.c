@@ -9,7 +9,8 @@ static size_t character_size(const unsigned char *at) {
     if (at[i] >> 6 != 2) return 0;
   unsigned pair = (unsigned)*at << 8 | at[1];
   bool overlong = (pair >= 0xe080 && pair < 0xe0a0) || (pair >= 0xf080 && pair < 0xf090);
-  return overlong || (pair >= 0xeda0 && pair < 0xee00) || pair >= 0xf490 ? 0 : size;
+  bool is_surrogate = pair >= 0xeda0 && pair < 0xee00, is_past_unicode = pair >= 0xf490;
+  return overlong || is_surrogate || is_past_unicode ? 0 : size;
 }
 
 const char *printable(const char *text) {
@@ -21,12 +22,13 @@ const char *printable(const char *text) {
 
 const char *quoted(const char *text) {
   if (!text) return "null";
-  char *result = allocate(strlen(text) + 1, sizeof "\\u0000"), *end = stpcpy(result, "\"");
+  char *result = allocate(strlen(text) + 1, sizeof "\\u0000"); // the longest form of one byte
+  char *end = stpcpy(result, "\"");
   for (const unsigned char *at = (const unsigned char *)text; *at;) {
     size_t size = character_size(at);
     if (*at == '"' || *at == '\\' || *at == '\n')
       end = stpcpy(end, *at == '"' ? "\\\"" : *at == '\\' ? "\\\\" : "\\n");
-    else if (*at < ' ' || !size)
+    else if (*at < ' ' || !size) // a byte that is no UTF-8 becomes the replacement character
       end = stpcpy(end, format("\\u%04x", size ? *at : 0xfffd));
     else
       end = mempcpy(end, at, size);
