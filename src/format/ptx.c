@@ -148,6 +148,22 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   return symbols;
 }
 
+Table read_ptx_calls(const char *text) {
+  Declarations declarations = read_declarations(text);
+  Table functions = {0}, calls = {0};
+  EACH(each, declarations)
+    if (each->symbol.kind == DEVICE_FUNCTION) table_add(&functions, each->symbol.name, each->symbol.name);
+  EACH(each, declarations) {
+    bool in_call = false;
+    for (Words words = {.at = each->start, .end = each->end}; next_word(&words);) {
+      in_call = *words.word != ';' && (in_call || is_opcode(words.word, "call"));
+      const char *callee = in_call ? table_get(&functions, words.word) : NULL;
+      if (callee) ADD(TABLE_ITEM(&calls, each->symbol.name, Strings), callee);
+    }
+  }
+  return calls;
+}
+
 // A set of variables, kept as a union-find tree. Where one register may hold the address of either of two
 // variables, their sets are merged, and whatever is done with the register counts for both.
 typedef struct Origin {
