@@ -1,18 +1,21 @@
 # Builds and tests cudasep itself. Users' projects include mk/cudasep.mk instead.
 #
-#   make         the three programs, in $(BUILD)/bin
-#   make demo    the fault with plain nvcc, and its cure
-#   make test    the quicker tests; CUDASEP_ALL_TESTS=1 runs all, and TESTS=tests/scenarios.bats picks files or folders
-#   make unit    the unit tests and seeded fuzzers under ASan and UBSan, in $(BUILD)/unit
-#   make fuzz    the fuzzers with libFuzzer, in $(BUILD)/fuzz
-#   make lint    formatters and linters
-#   make wheel   a Python wheel with the programs and the libraries that they need, in $(DIST)
-#   make dist    a source archive of the last commit
+#   make            the three programs, in $(BUILD)/bin
+#   make install    under $(DESTDIR)$(PREFIX); `make uninstall` removes them
+#   make demo       the fault with plain nvcc, and its cure
+#   make test       the quicker tests; CUDASEP_ALL_TESTS=1 runs all, and TESTS=tests/scenarios.bats picks files or folders
+#   make unit       the unit tests and seeded fuzzers under ASan and UBSan, in $(BUILD)/unit
+#   make fuzz       the fuzzers with libFuzzer, in $(BUILD)/fuzz
+#   make lint       formatters and linters
+#   make wheel      a Python wheel with the programs and the libraries that they need, in $(DIST)
+#   make dist       a source archive of the last commit
+#
+# No goal but install writes outside the checkout: what the system lacks is fetched into .deps.
 
 BUILD   := build
 DIST    := dist
+PREFIX  ?= /usr/local
 CFLAGS  ?= -O2 -g
-LDLIBS  ?= -l:libzstd.so.1 -l:liblz4.so.1 -l:libxxhash.so.0
 FUZZ_CC ?= clang
 
 demangler ?= -l:libstdc++.so.6
@@ -31,10 +34,11 @@ language += -DCARRIED_TEXTS='"$(call commas,$(carried_texts:src/runtime/%=%))"' 
 
 sanitize := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# Where the system lacks one of LDLIBS and cannot install it, scripts/setup puts them in .deps, and install.sh
-# copies them to PREFIX/lib/cudasep.
-local_libraries = $(foreach d,$(shell test -d .deps/libraries && echo .deps/libraries), \
-  -L$d/lib -Xlinker -rpath='$$ORIGIN/../../$d/lib:$$ORIGIN/../lib/cudasep')
+# The flags for zstd, LZ4 and xxHash, which scripts/find-libraries writes before the first compile. The run path leads
+# to the copies that go with the programs where the system has none, and in a wheel.
+found_libraries := $(BUILD)/obj/libraries.libs
+library_cflags = $(file < $(BUILD)/obj/libraries.cflags)
+library_libs = $(file < $(found_libraries)) -Wl,-rpath,'$$ORIGIN/../lib/cudasep'
 
 sources_in = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
 library := $(call sources_in,base format cuda stored device host analysis policy link audit) $(addprefix src/runtime/,joined/map.c joined/record.c joined/set.c private/rivals.c)
@@ -47,19 +51,28 @@ fuzzers := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 # $(call objects,FLAVOUR,SOURCES)
 objects = $(2:%.c=$(BUILD)/obj/$1/%.o)
 # $(call compile,COMPILER AND FLAGS) and $(call link,COMPILER AND FLAGS)
-compile = mkdir -p $(@D) && $1 $(language) $(CPPFLAGS) -MMD -MP -c $< -o $@
-link = mkdir -p $(@D) && $1 $(local_libraries) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(demangler) -pthread -o $@
+compile = mkdir -p $(@D) && $1 $(language) $(library_cflags) $(CPPFLAGS) -MMD -MP -c $< -o $@
+link = mkdir -p $(@D) && $1 $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(library_libs) $(LDLIBS) $(demangler) -pthread -o $@
 # $(call step,LABEL) starts a recipe line: a short label, or with V=1 the command itself.
 step = $(if $(V),,@printf '  %-5s %s\n' $1 $@ && )
+# $(call quote,TEXT): one word for the shell.
+quote = '$(subst ','\'',$1)'
+installer = DESTDIR=$(call quote,$(DESTDIR)) ./install.sh --prefix $(call quote,$(PREFIX)/)
 
-.PHONY: tools demo test unit fuzz lint wheel dist clean
+.PHONY: tools all install uninstall demo test unit fuzz lint wheel dist clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
 
-tools: $(tools) $(drivers)
+tools all: $(tools) $(drivers) | $(BUILD)/share
 unit: $(units) $(fuzzers:%=$(BUILD)/unit/%)
 fuzz: $(fuzzers:%=$(BUILD)/fuzz/%)
+
+install: tools
+	@$(installer) --programs $(BUILD)/bin
+
+uninstall:
+	@$(installer) --uninstall
 
 demo: tools
 	@scripts/setup nvcc
@@ -69,18 +82,11 @@ test: tools
 	@scripts/setup nvcc bats
 	@CUDASEP_BIN="$$(realpath $(BUILD)/bin)" tests/run $(TESTS)
 
-lint:
-	@scripts/lint $(language)
+lint: | $(found_libraries)
+	@scripts/lint $(language) $(library_cflags)
 
-# The same objects, linked to find the wheel's own libraries first.
 wheel: tools
-	@rm -rf $(BUILD)/wheel
-	@$(foreach name,cudasep:cudasep cc:cudasep-cc link:cudasep-link,mkdir -p $(BUILD)/wheel/bin && \
-	  $(CC) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/cudasep' $(local_libraries) $(LDFLAGS) \
-	  $(call objects,release,src/cmd/$(firstword $(subst :, ,$(name)))_main.c) $(BUILD)/obj/libcudasep.a \
-	  $(LDLIBS) $(demangler) -pthread -o $(BUILD)/wheel/bin/$(lastword $(subst :, ,$(name))) &&) \
-	  ./install.sh --programs $(BUILD)/wheel/bin --prefix $(BUILD)/wheel/tree > /dev/null
-	@scripts/wheel.py $(BUILD)/wheel/tree $(version) $(DIST)
+	@python3 packaging/python/cudasep_wheel.py $(BUILD)/bin $(call quote,$(DIST))
 
 dist:
 	git archive --prefix=cudasep-$(version)/ -o cudasep-$(version).tar.gz HEAD
@@ -95,6 +101,11 @@ $(tools): $(BUILD)/obj/libcudasep.a
 	$(call step,LINK)$(call link,$(CC) $(CFLAGS))
 $(drivers): | $(BUILD)/bin/cudasep-link
 	$(call step,LN)ln -sf cudasep-link $@
+# With these links, find_package(cudasep) takes $(BUILD) for an installation.
+$(BUILD)/share:
+	@root=$$(dirname "$$(realpath Makefile)") && mkdir -p $@/cudasep $@/cmake/cudasep && \
+	  ln -sr "$$root"/VERSION "$$root"/integrations/cudasep.cmake "$$root"/integrations/cmake $@/cudasep && \
+	  ln -sr "$$root"/integrations/cudasep-config.cmake "$$root"/integrations/cudasep-config-version.cmake $@/cmake/cudasep
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
@@ -106,11 +117,11 @@ $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.
 $(BUILD)/fuzz/%_fuzz: $(call objects,fuzz,tests/fuzz/%_fuzz.c $(library))
 	$(call step,LINK)$(call link,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer)
 
-$(BUILD)/obj/release/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
+$(BUILD)/obj/release/%.o: %.c VERSION | $(found_libraries)
 	$(call step,CC)$(call compile,$(CC) $(CFLAGS))
-$(BUILD)/obj/asan/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
+$(BUILD)/obj/asan/%.o: %.c VERSION | $(found_libraries)
 	$(call step,CC)$(call compile,$(CC) $(sanitize))
-$(BUILD)/obj/fuzz/%.o: %.c VERSION | $(BUILD)/obj/have-libraries
+$(BUILD)/obj/fuzz/%.o: %.c VERSION | $(found_libraries)
 	$(call step,CC)$(call compile,$(FUZZ_CC) $(sanitize) -fsanitize=fuzzer-no-link)
 
 $(BUILD)/obj/pieces/%.o: src/runtime/private/%.c $(carried_texts)
@@ -121,8 +132,7 @@ in_each_flavour = $(foreach flavour,release asan fuzz,$(call objects,$(flavour),
 $(call in_each_flavour,src/link/nvidia/runtime_text.c): $(carried_texts)
 $(call in_each_flavour,src/link/rewrite/pieces.c): $(pieces:%=$(BUILD)/obj/pieces/%.o)
 
-$(BUILD)/obj/have-libraries:
-	@CC='$(CC) $(filter -L%,$(LDFLAGS))' LDLIBS='$(LDLIBS)' scripts/setup libraries
-	@mkdir -p $(@D) && touch $@
+$(found_libraries):
+	@scripts/find-libraries $(BUILD) $(CC) $(CPPFLAGS) $(LDFLAGS)
 
 -include $(wildcard $(BUILD)/obj/*/*/*/*.d $(BUILD)/obj/*/*/*/*/*.d)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds cudasep and installs it. Root is needed only if the prefix needs it.
+# Builds cudasep and installs it; `make install` runs this too. Root is needed only if the prefix needs it.
 set -euo pipefail
 root=$(dirname "$(realpath "$0")")
 
@@ -81,16 +81,16 @@ install_all() {
   uninstall_all
   each_file put
   put_folder "$root/mk/cudasep" include/cudasep
+  put_folder "$root/integrations/cmake" share/cudasep/cmake
   put_folder "$root/templates" share/cudasep/templates
   put_folder "$root/docs" share/cudasep/docs
-  for file in LICENSE VERSION integrations/{cudasep.cmake,stand-in-toolkit}; do put "$root/$file" "share/cudasep/${file##*/}"; done
+  for file in LICENSE VERSION CHANGELOG.md integrations/{cudasep.cmake,stand-in-toolkit}; do put "$root/$file" "share/cudasep/${file##*/}"; done
   for name in "${drivers[@]}"; do ln -s cudasep-link "$destination/bin/cudasep-$name"; done
   install -d "$destination/share/cudasep/shim/host"
   for name in cc c++ "${drivers[@]}"; do ln -s ../../../../bin/cudasep-link "$destination/share/cudasep/shim/host/$name"; done
   ln -s ../../../bin/cudasep-cc "$destination/share/cudasep/shim/nvcc"
-  # Libraries that scripts/setup fetched into the checkout must outlive it.
-  { ldd "$programs/cudasep" 2> /dev/null || true; } | sed -n 's|.* => \(.*/\.deps/libraries/.*\) (0x.*|\1|p' |
-    while read -r file; do put "$file" "lib/cudasep/${file##*/}"; done
+  # Where the system lacks zstd, LZ4 or xxHash, the build put copies beside the programs.
+  for file in "$programs"/../lib/cudasep/*.so.*; do [[ ! -f $file ]] || put "$file" "lib/cudasep/${file##*/}"; done
 
   echo "Installed cudasep $(< "$root/VERSION") in $destination."
   [[ ${DESTDIR-} || :$PATH: == *:$prefix/bin:* ]] || echo "Add $prefix/bin to PATH."
@@ -99,5 +99,5 @@ install_all() {
 existing=$destination
 until [[ -e $existing ]]; do existing=$(dirname "$existing"); done
 [[ -d $existing && -w $existing ]] ||
-  fail "cannot write to $existing; choose a folder of your own, such as --prefix ~/.local"
+  fail "cannot write to $existing; choose a prefix of your own, such as ~/.local"
 "$action"

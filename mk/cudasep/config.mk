@@ -22,7 +22,7 @@ cudasep.flag_variables := CPPFLAGS CFLAGS CXXFLAGS NVCCFLAGS LDFLAGS LDLIBS
 cudasep.file_suffixes := CPPFLAGS CFLAGS CXXFLAGS NVCCFLAGS RDC LANGUAGE PRIVATE_DATA
 cudasep.target_variables := $(foreach cudasep.name,$(cudasep.targets),$(addprefix $(cudasep.name)_,$(cudasep.file_suffixes) \
   SOURCES USES WHOLE INCLUDES DEPENDS HEADERS LDFLAGS LDLIBS MEMBERS RUNTIME ROLE SYMBOL_PREFIX SEALED VISIBILITY EXPORTS \
-  VERSION SOVERSION ARCHS FORMAT LINKER INSTALL FILENAME))
+  VERSION SOVERSION ARCHS FORMAT LINKER INSTALL FILENAME LTO LINKABLE))
 
 # $(call cudasep.is_set,VARIABLE): a target called CUDA must not pick up the environment's CUDA_VERSION.
 cudasep.is_set = $(if $(filter undefined environment%,$(firstword $(origin $1))),,$1)

@@ -25,10 +25,11 @@ CC_FOR_BUILD     ?= cc
 CFLAGS_FOR_BUILD ?= -O2
 cudasep.bin := $(cudasep.state)tools/build/bin
 cudasep.build_tools := sh $(call cudasep.quote,$(cudasep.home)/cudasep/build-tools) $(call cudasep.quote,$(MAKE)) \
-  $(cudasep.state)tools $(foreach cudasep.name,CC CPPFLAGS CFLAGS LDFLAGS,$(cudasep.name)=$(call cudasep.quote,$($(cudasep.name)_FOR_BUILD)))
+  $(cudasep.state)tools $(foreach cudasep.name,CC CPPFLAGS CFLAGS LDFLAGS PKG_CONFIG PKG_CONFIG_PATH, \
+  $(cudasep.name)=$(call cudasep.quote,$($(cudasep.name)_FOR_BUILD)))
 $(shell $(cudasep.build_tools) >&2)
 ifneq ($(.SHELLSTATUS),0)
-$(call cudasep.fail,CUDASEP_BIN,cannot build cudasep's programs; install libzstd and liblz4 and libxxhash or set this variable to ready ones)
+$(call cudasep.fail,CUDASEP_BIN,cannot build cudasep's programs; see the errors above or set this variable to ready ones)
 endif
 # For `make clean all`.
 $(addprefix $(cudasep.bin)/,cudasep cudasep-cc cudasep-link): ; @$(cudasep.build_tools)

@@ -2,13 +2,21 @@
 
 #include "base/text.h"
 #include <inttypes.h>
+#include <xxhash.h>
 
-// From libxxhash.so.0. Declared here, so that building needs no header of it.
-Digest XXH3_128bits(const void *data, size_t size);
+// Digests are stored in linked files, so every build of cudasep must compute the same ones.
+#if XXH_VERSION_NUMBER < 800
+#error "cudasep needs xxHash 0.8 or later: XXH3's digests were different before that"
+#endif
+
+static Digest hash(const void *data, size_t size) {
+  XXH128_hash_t value = XXH3_128bits(data, size);
+  return (Digest){.low = value.low64, .high = value.high64};
+}
 
 void digest_bytes(Digest *digest, Bytes bytes) {
-  const Digest both[] = {*digest, XXH3_128bits(bytes.data, bytes.size)};
-  *digest = XXH3_128bits(both, sizeof both);
+  const Digest both[] = {*digest, hash(bytes.data, bytes.size)};
+  *digest = hash(both, sizeof both);
 }
 
 void digest_text(Digest *digest, const char *text) { digest_bytes(digest, bytes_of_text(text)); }

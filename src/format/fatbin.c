@@ -2,10 +2,8 @@
 
 #include "format/elf_file.h"
 #include "format/file_kind.h"
-
-// From libzstd.so.1 and liblz4.so.1. Declared here, so that building needs neither's headers.
-size_t ZSTD_decompress(void *to, size_t capacity, const void *from, size_t size);
-int LZ4_decompress_safe(const char *from, char *to, int size, int capacity);
+#include <lz4.h>
+#include <zstd.h>
 
 // Offsets in an entry's header.
 enum {

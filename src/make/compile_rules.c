@@ -97,9 +97,11 @@ static const char *compile_flags(const Compiler *compiler, const char *source, c
   const Build *build = compiler->build;
   if (same(label, "NVCC")) {
     bool relocatable = is_relocatable(compiler, source);
-    bool for_lto = relocatable && has_switch(build->project, "CUDASEP_LTO");
+    CodeForms forms = {.lto = relocatable && compiler->target->traits & COMPILED_FOR_LTO,
+                       .ptx = relocatable && compiler->target->traits & NEEDS_PTX ? PTX_FOR_EACH
+                                                                                  : PTX_FOR_NEWEST};
     return LINE(relocatable ? "-dc" : "-c",
-                gencode_flags(build->project, archs_of(&build->cuda, compiler->target), for_lto, true),
+                gencode_flags(build->project, archs_of(&build->cuda, compiler->target), forms),
                 cuda_flags(compiler, source));
   }
   return LINE(project_value(build, label), "-c -fPIC",

@@ -100,11 +100,39 @@ Strings archs_of(const Cuda *cuda, const Target *target) {
   return *own ? parse_archs(cuda, variable_of(target, "ARCHS"), own) : cuda->archs;
 }
 
-const char *gencode_flags(const Project *project, Strings archs, bool for_lto, bool may_add_ptx) {
-  if (!archs.count) return LINE(value_of(&project->variables, "CUDASEP_GENCODE"), when(for_lto, "-dlto"));
-  Strings flags = MAP(Strings, arch, archs,
-                      format("-gencode=arch=compute_%s,code=%s_%s", arch, for_lto ? "lto" : "sm", arch));
-  if (may_add_ptx && has_switch(project, "CUDASEP_PTX"))
-    PUSH(flags, format("-gencode=arch=compute_%s,code=compute_%s", LAST(archs), LAST(archs)));
+static const char *gencode(const char *form, const char *arch) {
+  return format("-gencode=arch=compute_%s,code=%s_%s", arch, form, arch);
+}
+
+// Those that nvcc's own flags compile for: 90 in `-gencode arch=compute_90,code=sm_90` and in `-arch sm_90`.
+static Strings archs_in_flags(const char *flags) {
+  Strings words = words_in(replace_all(replace_all(flags, "=", " "), ",", " ")), archs = {0};
+  for (size_t i = 1; i < words.count; i++) {
+    const char *number = strchr(words.items[i], '_');
+    if (number && MATCHES_ONE_OF(words.items[i - 1], "*arch", "--gpu-architecture"))
+      PUSH(archs, copy_text(number + 1, strspn(number + 1, "0123456789af")));
+  }
+  return unique(archs);
+}
+
+// nvcc refuses -dlto beside a -gencode, so it serves only where the flags name no number, as with -arch=all.
+static const char *extended_gencode(const char *given, CodeForms forms) {
+  Strings archs = archs_in_flags(given), flags = STRINGS(given);
+  if (!archs.count) return LINE(given, when(forms.lto, "-dlto"));
+  EACH(arch, archs) {
+    if (forms.lto) PUSH(flags, gencode("lto", arch));
+    if (forms.ptx == PTX_FOR_EACH) PUSH(flags, gencode("compute", arch));
+  }
+  return join(flags, " ");
+}
+
+const char *gencode_flags(const Project *project, Strings archs, CodeForms forms) {
+  if (!archs.count) return extended_gencode(value_of(&project->variables, "CUDASEP_GENCODE"), forms);
+  Strings flags = MAP(Strings, arch, archs, gencode(forms.lto ? "lto" : "sm", arch));
+  if (forms.ptx == PTX_FOR_EACH) {
+    EACH(arch, archs) PUSH(flags, gencode("compute", arch));
+  } else if (forms.ptx == PTX_FOR_NEWEST && has_switch(project, "CUDASEP_PTX")) {
+    PUSH(flags, gencode("compute", LAST(archs)));
+  }
   return join(flags, " ");
 }

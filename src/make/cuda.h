@@ -14,5 +14,15 @@ typedef struct {
 
 Cuda ask_toolkit(const Project *project);
 
+// What nvcc is to make for each architecture.
+typedef struct {
+  bool lto; // in place of machine code
+  enum {
+    NO_PTX,
+    PTX_FOR_NEWEST, // for later GPUs, unless CUDASEP_PTX is off
+    PTX_FOR_EACH,   // for code that is rewritten at run time, whatever CUDASEP_PTX says
+  } ptx;
+} CodeForms;
+
 Strings archs_of(const Cuda *cuda, const Target *target);
-const char *gencode_flags(const Project *project, Strings archs, bool for_lto, bool may_add_ptx);
+const char *gencode_flags(const Project *project, Strings archs, CodeForms forms);

@@ -73,12 +73,11 @@ static void print_device_step(const Build *build, const Target *target, DeviceSt
   const char *needs =
       LINE(join(files_of(step.fallbacks), " "), named_files(searched), TOOLS, "|", shared, host_object);
   const char *inputs = listed_arguments(build, format("%s.device", target->name), step.inputs, &needs);
+  CodeForms forms = {.ptx = same(setting_of(target, "FORMAT"), "cubin") ? NO_PTX : PTX_FOR_NEWEST};
   print_step(build, step.label, step.output, needs,
              LINE(project_value(build, "CUDASEP_CC"), role_option(build, target), group_option(target),
-                  incremental_option(build),
-                  gencode_flags(project, archs_of(&build->cuda, target), false,
-                                !same(setting_of(target, "FORMAT"), "cubin")),
-                  when(has_switch(project, "CUDASEP_LTO"), "-dlto"), nvcc_basics(build),
+                  incremental_option(build), gencode_flags(project, archs_of(&build->cuda, target), forms),
+                  when(links_with_lto(target), "-dlto"), nvcc_basics(build),
                   when(has_switch(project, "CUDASEP_COMPRESS"), "-Xfatbin -compress-all"),
                   project_value(build, "NVCCFLAGS"), setting_of(target, "NVCCFLAGS"), step.options, "-o",
                   step.output, inputs, host_object,
@@ -276,7 +275,8 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
                        option("--cudasep-symbol-prefix=", setting_of(target, "SYMBOL_PREFIX")),
                        group_option(target),
                        target->group ? option("--cudasep-member=", soname_of_target(target->group)) : "",
-                       incremental_option(build), join(exports, " ")),
+                       when(target->traits & LINKABLE, "--cudasep-linkable"), incremental_option(build),
+                       join(exports, " ")),
                   inputs);
 }
 

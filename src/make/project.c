@@ -63,6 +63,11 @@ Strings files_of(Targets targets) { return MAP(Strings, target, targets, target-
 
 Targets device_archives(const Target *target) { return having(target->held, OPEN); }
 
+bool links_with_lto(const Target *target) {
+  return target->traits & COMPILED_FOR_LTO || having(device_archives(target), COMPILED_FOR_LTO).count ||
+         ANY(member, target->members, member->traits & COMPILED_FOR_LTO);
+}
+
 Targets fallback_archives(const Target *target) {
   return without(having(target->libraries, OPEN), target->held);
 }

@@ -11,13 +11,16 @@ enum {
   IMAGES = 1 << 4,
   GROUPS = 1 << 5,
   ANY_KIND = (1 << 6) - 1,
-  LINKABLE = 1 << 6, // other targets in _USES are only built first
+  LIBRARY = 1 << 6, // other targets in _USES are only built first
   ARCHIVE = 1 << 7,
   OPEN = 1 << 8, // an archive whose device code the next link takes
   SEALED = 1 << 9,
   HIDDEN = 1 << 10,
   JOINED = 1 << 11,
   COMPILED_TO_JOIN = 1 << 12, // joined, or an archive that a joined target holds
+  LINKABLE = 1 << 13,         // exports its device code, for kernels that are compiled at run time
+  NEEDS_PTX = 1 << 14,        // joined or linkable, or an archive that such a target holds
+  COMPILED_FOR_LTO = 1 << 15,
 };
 
 typedef struct Target Target;
@@ -62,6 +65,8 @@ Targets without(Targets targets, Targets unwanted);
 Targets merged_lists(Targets early, Targets late); // of a repeated one the last stays, as linkers need
 bool is_among(Targets targets, const Target *target);
 Strings files_of(Targets targets);
+
+bool links_with_lto(const Target *target); // some of the code in its device link is compiled for that
 
 Targets device_archives(const Target *target);   // whose device code goes into its device link
 Targets fallback_archives(const Target *target); // that it reaches only through a shared library or a seal

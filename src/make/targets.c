@@ -28,6 +28,7 @@ static const struct {
     {"LANGUAGE", "cuda host", ANY_KIND, false},
     {"MEMBERS", NULL, GROUPS, false},
     {"SEALED", NULL, STATIC, false},
+    {"LINKABLE", NULL, SHARED | PLUGINS, false},
     {"EXPORTS", NULL, ~IMAGES &ANY_KIND, false},
 };
 
@@ -103,9 +104,11 @@ static void add_target(Project *project, size_t kind, const char *name) {
   target->role = either(setting_of(target, "ROLE"), value_of(&project->variables, "CUDASEP_ROLE"));
   target->runtime = either(setting_of(target, "RUNTIME"), value_of(&project->variables, "CUDASEP_RUNTIME"));
   bool is_sealed = is_switched_on(variable_of(target, "SEALED"), setting_of(target, "SEALED"));
-  if (target->traits & (SHARED | STATIC | GROUPS)) target->traits |= LINKABLE;
+  if (target->traits & (SHARED | STATIC | GROUPS)) target->traits |= LIBRARY;
   if (target->traits & STATIC) target->traits |= ARCHIVE | (is_sealed ? SEALED : OPEN);
   if (same(target->role, "joined")) target->traits |= JOINED;
+  if (is_switched_on(variable_of(target, "LINKABLE"), setting_of(target, "LINKABLE")))
+    target->traits |= LINKABLE;
   if (same(setting_of(target, "VISIBILITY"), "hidden")) target->traits |= HIDDEN;
   table_add(&project->by_name, name, target);
   PUSH(project->targets, target);
@@ -171,7 +174,7 @@ static Targets targets_named(Project *project, const Target *user, Strings names
       **target = (Target){.variables = &project->variables,
                           .name = name,
                           .file = name,
-                          .traits = LINKABLE | (ends_with(name, ".a") ? ARCHIVE | OPEN : 0),
+                          .traits = LIBRARY | (ends_with(name, ".a") ? ARCHIVE | OPEN : 0),
                           .is_followed = true};
     }
     named = merged_lists(named, (*target)->members.count ? (*target)->members : only(*target));
@@ -203,7 +206,7 @@ static void follow_uses(Project *project, Target *target, Strings *path) {
   PUSH(*path, target->name);
   EACH(used, used_by(project, target)) {
     follow_uses(project, used, path);
-    if (!(used->traits & LINKABLE)) {
+    if (!(used->traits & LIBRARY)) {
       PUSH(target->first, used);
       continue;
     }
@@ -237,8 +240,28 @@ static void check_project_variables(const Project *project) {
     REFUSE("CUDASEP_LIBDIR", "give the folder relative to PREFIX: lib64 for example");
   one_of("CUDASEP_RUNTIME", either(value_of(variables, "CUDASEP_RUNTIME"), "(empty)"), "shared static");
   one_of("CUDASEP_ROLE", value_of(variables, "CUDASEP_ROLE"), ROLES);
-  if (has_switch(project, "CUDASEP_DEBUG") && has_switch(project, "CUDASEP_LTO"))
-    REFUSE("CUDASEP_LTO", "nvcc cannot combine device LTO with CUDASEP_DEBUG");
+}
+
+// The target's own choice, else its group's, else the project's.
+static bool asks_for_lto(const Project *project, const Target *target) {
+  const char *variable = "CUDASEP_LTO";
+  if (target->group && *setting_of(target->group, "LTO")) variable = variable_of(target->group, "LTO");
+  if (*setting_of(target, "LTO")) variable = variable_of(target, "LTO");
+  bool is_on = has_switch(project, variable);
+  if (is_on && has_switch(project, "CUDASEP_DEBUG"))
+    REFUSE(variable, "nvcc cannot combine device LTO with CUDASEP_DEBUG");
+  return is_on;
+}
+
+// What a target asks of its sources goes for the archives whose device code it holds, too.
+static void mark_parts(const Project *project, Target *target) {
+  bool wants_lto = asks_for_lto(project, target);
+  EACH(part, merged_lists(only(target), device_archives(target))) {
+    if (target->traits & JOINED) part->traits |= COMPILED_TO_JOIN;
+    if (target->traits & (JOINED | LINKABLE)) part->traits |= NEEDS_PTX;
+    bool follows_target = part == target || (part->traits & STATIC && !*setting_of(part, "LTO"));
+    if (wants_lto && follows_target) part->traits |= COMPILED_FOR_LTO;
+  }
 }
 
 const Project *read_project(const char *variables) {
@@ -256,8 +279,7 @@ const Project *read_project(const char *variables) {
   EACH(target, project->targets) {
     check_runtime(target);
     follow_uses(project, target, &(Strings){0});
-    EACH(part, merged_lists(only(target), device_archives(target)))
-      if (target->traits & JOINED) part->traits |= COMPILED_TO_JOIN;
+    mark_parts(project, target);
   }
   check_prefixes(project);
   return project;

@@ -62,10 +62,10 @@ APART="liba.so libb.so liba.so libb.so libb.so liba.so" # b follows a's upload, 
 # bats test_tags=slow
 @test "cudasep itself, built for AArch64, links and checks" {
   local libraries=$ROOT/.deps/aarch64
-  [[ -d $libraries ]] || skip "needs libzstd, liblz4 and libxxhash for AArch64 in .deps/aarch64"
+  [[ -f $libraries/usr/include/zstd.h ]] || skip "needs zstd, LZ4 and xxHash for AArch64 in .deps/aarch64"
   cross_objects inline-upload-guard -O0
   make -s -C "$ROOT" -j "$(nproc)" BUILD="$PWD/arm" CC=$CROSS-gcc AR=$CROSS-ar CFLAGS='-O0 -Werror' \
-    LDFLAGS="-L$libraries/usr/lib/$CROSS"
+    PKG_CONFIG_SYSROOT_DIR="$libraries" PKG_CONFIG_LIBDIR="$libraries/usr/lib/$CROSS/pkgconfig"
   local emulated=(qemu-aarch64 -L "/usr/$CROSS" -E "LD_LIBRARY_PATH=$libraries/usr/lib/$CROSS")
   for_both "${emulated[@]}" arm/bin/cudasep-link $CROSS-g++ -shared %.o common.o -L. -lcudart -o lib%.so
   assert_equal "$(cross_reached)" "$APART"

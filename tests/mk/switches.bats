@@ -62,6 +62,51 @@ with_gpus() {
   refute_contains "$(command_for k.dlink.o)" compress
 }
 
+# A library k with an archive, and a library `other`.
+archive_project() {
+  touch k.cu part.cu other.cu
+  project << 'END'
+CUDASEP_ARCHS  := 80 90
+CUDASEP_SHARED := k other
+CUDASEP_STATIC := part
+k_SOURCES      := k.cu
+k_USES         := part
+part_SOURCES   := part.cu
+other_SOURCES  := other.cu
+END
+}
+
+@test "_LTO is for one target and its archives" {
+  archive_project
+  assert_equal "$(codes k.cu.o k_LTO=1)" "lto_80 lto_90 compute_90"
+  assert_equal "$(codes part.cu.o k_LTO=1)" "lto_80 lto_90 compute_90"
+  assert_equal "$(codes other.cu.o k_LTO=1)" "sm_80 sm_90 compute_90"
+  assert_equal "$(codes part.cu.o k_LTO=1 part_LTO=0)" "sm_80 sm_90 compute_90"
+  assert_contains "$(command_for k.dlink.o k_LTO=1)" " -dlto "
+  assert_contains "$(command_for k.dlink.o part_LTO=1)" " -dlto "
+  refute_contains "$(command_for other.dlink.o CUDASEP_LTO=1 other_LTO=0)" -dlto
+  assert_equal "$(codes k.cu.o k_LTO=1 CUDASEP_GENCODE='-gencode arch=compute_80,code=sm_86')" "sm_86 lto_80"
+  refused k_LTO "cannot combine" k_LTO=1 CUDASEP_DEBUG=1
+}
+
+@test "a joined or linkable target and its archives get PTX for every architecture" {
+  archive_project
+  local setting
+  for setting in k_ROLE=joined k_LINKABLE=1; do
+    assert_equal "$(codes k.cu.o $setting CUDASEP_PTX=0)" "sm_80 sm_90 compute_80 compute_90"
+    assert_equal "$(codes part.cu.o $setting)" "sm_80 sm_90 compute_80 compute_90"
+    assert_equal "$(codes other.cu.o $setting CUDASEP_PTX=0)" "sm_80 sm_90"
+  done
+  assert_equal "$(codes k.cu.o k_ROLE=joined CUDASEP_GENCODE='-gencode arch=compute_90a,code=sm_90a')" "sm_90a compute_90a"
+}
+
+@test "_LINKABLE reaches the link of that library alone" {
+  archive_project
+  assert_contains "$(command_for libk.so k_LINKABLE=1)" " --cudasep-linkable "
+  refute_contains "$(command_for libother.so k_LINKABLE=1)" linkable
+  refused part_LINKABLE "CUDASEP_SHARED CUDASEP_PLUGINS" part_LINKABLE=1
+}
+
 @test "nvcc's host compiler follows CXX" {
   kernel_project
   refute_contains "$(command_for k.cu.o)" -ccbin

@@ -12,7 +12,7 @@ with_include() {
 }
 
 # copy_checkout FOLDER
-copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{Makefile,mk,src,VERSION} "$1"; }
+copy_checkout() { mkdir -p "$1" && cp -r "$ROOT"/{Makefile,mk,scripts,src,VERSION} "$1"; }
 
 @test "a read-only vendored copy builds its programs, with the build machine's compiler and flags" {
   with_include 'third\\ party/cudasep/mk/cudasep.mk'

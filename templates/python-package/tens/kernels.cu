@@ -1,8 +1,8 @@
 #include <Python.h>
 
-#include "core.cuh"
+#include <core.cuh>
 
-static __global__ void add_step(int *result) { *result = add_to_tally(STEP); }
+static __global__ void add_step(int *result) { *result = add_to_tally(10); }
 
 static PyObject *add(PyObject *, PyObject *) {
   int *result, value = 0;

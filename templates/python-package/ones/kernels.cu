@@ -1,0 +1,20 @@
+#include <Python.h>
+
+#include <core.cuh>
+
+static __global__ void add_step(int *result) { *result = add_to_tally(1); }
+
+static PyObject *add(PyObject *, PyObject *) {
+  int *result, value = 0;
+  cudaMalloc(&result, sizeof value);
+  add_step<<<1, 1>>>(result);
+  cudaMemcpy(&value, result, sizeof value, cudaMemcpyDeviceToHost);
+  cudaFree(result);
+  cudaError_t error = cudaGetLastError();
+  return error ? PyErr_Format(PyExc_RuntimeError, "%s", cudaGetErrorString(error)) : PyLong_FromLong(value);
+}
+
+static PyMethodDef methods[] = {{"add", add, METH_NOARGS, "Adds to the core's counter, and returns it."}, {}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "kernels", nullptr, -1, methods};
+
+PyMODINIT_FUNC PyInit_kernels() { return PyModule_Create(&module); }
