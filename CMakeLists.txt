@@ -44,7 +44,7 @@ endfunction()
 # Lays out what an installation has, so that find_package(cudasep) elsewhere in the project finds this copy.
 function(_cudasep_offer_package share)
   configure_file(VERSION "${share}/cudasep/VERSION" COPYONLY)
-  configure_file(integrations/cudasep-config-version.cmake "${share}/cmake/cudasep/" COPYONLY)
+  configure_file(integrations/cudasep-config-version.cmake "${share}/cmake/cudasep/cudasep-config-version.cmake" COPYONLY)
   file(CONFIGURE OUTPUT "${share}/cmake/cudasep/cudasep-config.cmake" CONTENT "# The module has been read already.\n")
   set(cudasep_DIR "${share}/cmake/cudasep" CACHE PATH "The folder of cudasep's CMake package" FORCE)
 endfunction()

@@ -11,28 +11,32 @@ need_checkout() { git --git-dir="$ROOT/.git" rev-parse HEAD &> /dev/null || skip
 # only_tools_in FOLDER COMMAND...: the programs under test are off PATH.
 only_tools_in() { env -u CUDASEP_BIN PATH="$1:${PATH//"$CUDASEP_BIN:"/}" "${@:2}"; }
 
-# installs_from SOURCE-FOLDER: which is then removed.
-installs_from() {
-  CFLAGS=-O0 "$1/install.sh" --prefix "$PWD/prefix"
-  rm -rf "$1"
-  only_tools_in "$PWD/prefix/bin" cudasep new shared-libraries project
-  only_tools_in "$PWD/prefix/bin" make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
+# builds_a_template PREFIX
+builds_a_template() {
+  only_tools_in "$PWD/$1/bin" cudasep new shared-libraries project
+  only_tools_in "$PWD/$1/bin" make -C project CUDASEP_ARCHS="${ARCH#sm_}" check
 }
 
 # bats test_tags=slow
-@test "installed from the source archive, cudasep builds a template" {
+@test "installed from the source archive by install.sh, cudasep builds a template" {
   need_checkout
   git clone -q "$ROOT" clone
   make -C clone dist
   tar -xf clone/cudasep-*.tar.gz
-  installs_from "cudasep-$(< clone/VERSION)"
+  CFLAGS=-O0 cudasep-*/install.sh --prefix prefix
+  rm -rf clone cudasep-*
+  builds_a_template prefix
 }
 
 # bats test_tags=slow
-@test "installed from a clone that is then removed, cudasep builds a template" {
+@test "where the system has no headers, make fetches them into the clone, and the installation outlives it" {
   need_checkout
+  need apt-get
   git clone -q "file://$ROOT" "a clone"
-  installs_from "a clone"
+  make -s -C "a clone" -j "$(nproc)" install PREFIX="$PWD/prefix" CFLAGS=-O0 PKG_CONFIG=absent
+  rm -rf "a clone"
+  assert_contains "$(ldd prefix/bin/cudasep | grep libxxhash)" prefix/bin/../lib/cudasep
+  builds_a_template prefix
 }
 
 @test "a vendored copy builds a template with no install" {
@@ -44,14 +48,16 @@ installs_from() {
     CUDASEP_ARCHS="${ARCH#sm_}" check
 }
 
-@test "DESTDIR stages a tree that works where it lies, and --uninstall removes only cudasep's files" {
-  mkdir -p "the stage/opt/x/bin"
-  touch "the stage/opt/x/bin/other"
-  DESTDIR="$PWD/the stage" install_built --prefix=/opt/x
-  assert_equal "$("the stage/opt/x/bin/cudasep" --makefile)" "$(realpath "the stage/opt/x/include/cudasep.mk")"
-  assert_contains "$("the stage/opt/x/bin/cudasep" new)" shared-libraries
-  DESTDIR="$PWD/the stage" "$ROOT/install.sh" --prefix /opt/x --uninstall
-  assert_equal "$(find "the stage" ! -type d)" "the stage/opt/x/bin/other"
+@test "make install stages a tree that works where it lies, and make uninstall removes only cudasep's files" {
+  local stage="$PWD/it's staged"
+  mkdir -p "$stage/opt/x/bin"
+  touch "$stage/opt/x/bin/other"
+  ln -s "${CUDASEP_BIN%/*}" built
+  make -C "$ROOT" -o tools BUILD="$PWD/built" install DESTDIR="$stage" PREFIX=/opt/x
+  assert_equal "$("$stage/opt/x/bin/cudasep" --makefile)" "$(realpath "$stage/opt/x/include/cudasep.mk")"
+  assert_contains "$("$stage/opt/x/bin/cudasep" new)" shared-libraries
+  make -C "$ROOT" uninstall DESTDIR="$stage" PREFIX=/opt/x
+  assert_equal "$(find "$stage" ! -type d)" "$stage/opt/x/bin/other"
 }
 
 @test "installing again leaves no file of the older version" {
@@ -105,7 +111,7 @@ installs_from() {
 bare_machine() {
   mkdir bin checkout
   cp -r "$ROOT/scripts" checkout
-  for program in bash cc dirname realpath head rm mkdir cp; do ln -s "$(type -P $program)" bin; done
+  for program in bash cc dirname realpath head rm mkdir cp flock grep mktemp id; do ln -s "$(type -P $program)" bin; done
 }
 
 bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent checkout/scripts/setup "$@"; }
@@ -114,10 +120,13 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
 @test "GCC 9 and glibc 2.28 build programs that work" {
   local old=$ROOT/.deps/gcc-9/bin/x86_64-conda-linux-gnu-gcc library
   [[ -x $old ]] || skip "needs GCC 9 in .deps/gcc-9"
+  pkg-config --exists libzstd liblz4 libxxhash || skip "needs the system's headers"
+  # This compiler sees none of the system's folders.
   mkdir libraries
-  for library in libzstd.so.1 liblz4.so.1 libxxhash.so.0 libstdc++.so.6; do ln -s "$(cc -print-file-name=$library)" libraries; done
+  for library in libzstd.so liblz4.so libxxhash.so libstdc++.so.6; do ln -s "$(cc -print-file-name=$library)" libraries; done
+  ln -s "$(pkg-config --variable=includedir libzstd)"/{zstd*,lz4,xxhash}.h libraries
   make -s -C "$ROOT" -j "$(nproc)" BUILD="$PWD/old" CC="$old" CFLAGS='-O0 -Werror=implicit-function-declaration' \
-    LDFLAGS="-L$PWD/libraries -Wl,--allow-shlib-undefined"
+    CPPFLAGS="-I$PWD/libraries" LDFLAGS="-L$PWD/libraries -Wl,--allow-shlib-undefined"
   echo '__global__ void work() {} void run() { work<<<1, 1>>>(); }' > a.cu
   old/bin/cudasep-cc -arch="$ARCH" -rdc=true -fPIC -shared a.cu -o liba.so
   assert_contains "$(old/bin/cudasep inspect liba.so)" "work()"
@@ -130,14 +139,41 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
   assert_contains "${lines[1]}" "conda create -p $PWD/checkout/.deps/nvcc -c conda-forge cuda-nvcc-impl"
 }
 
-@test "setup asks for the libraries alone, and for no headers" {
+@test "setup neither runs sudo nor installs with apt" {
   bare_machine
-  ln -s "$(type -P as)" "$(type -P ld)" bin
-  [[ ! -d $ROOT/.deps/libraries ]] || ln -s "$ROOT/.deps" checkout
-  CC='cc -nostdinc' run -0 bare_setup libraries
-  assert_equal "$output" ""
-  LDLIBS=-l:libabsent.so.1 run -1 bare_setup libraries
-  assert_contains "${lines[1]}" "-c conda-forge zstd lz4-c xxhash"
+  for program in sudo apt-get; do printf '#!/bin/sh\necho "%s $*" >> "%s/calls"\nexit 1\n' $program "$PWD" > bin/$program; done
+  printf '#!/bin/sh\necho amd64\n' > bin/dpkg
+  chmod +x bin/{sudo,apt-get,dpkg}
+  ln -s "$(type -P cat)" bin
+  run -1 bare_setup libraries
+  assert_contains "${lines[-1]}" "sudo apt-get install pkg-config libzstd-dev"
+  assert_equal "$(cut -d ' ' -f 1-5 calls)" $'apt-get -qq -c apt.conf update\napt-get -qq -c apt.conf download'
+}
+
+@test "an xxHash before 0.8 is not used" {
+  need pkg-config
+  bare_machine
+  ln -s "$(type -P pkg-config)" "$(type -P as)" "$(type -P ld)" bin
+  pkg-config --exists libzstd liblz4 libxxhash || skip "needs the system's headers"
+  cd checkout
+  find_libraries() { PATH=$BATS_TEST_TMPDIR/bin CONDA_EXE='' scripts/find-libraries build cc; }
+  find_libraries
+  assert_contains "$(< build/obj/libraries.libs)" -lxxhash
+  printf 'Name: xxhash\nDescription: old\nVersion: 0.7.3\nLibs: -lxxhash\n' > libxxhash.pc
+  PKG_CONFIG_PATH=$PWD run -1 find_libraries
+  assert_contains "$output" "xxHash 0.8 is missing"
+
+  echo '#define XXH_VERSION_NUMBER 703' > xxhash.h
+  run ! cc -E -I. -I"$ROOT/src" "$ROOT/src/base/digest.c" -o /dev/null
+  assert_contains "$output" "needs xxHash 0.8"
+}
+
+@test "the recipes and the changelog name this version" {
+  local version
+  version=$(< "$ROOT/VERSION")
+  assert_contains "$(< "$ROOT/packaging/conda/recipe.yaml")" "version: $version"
+  assert_contains "$(cat "$ROOT"/packaging/spack/*/*/packages/cudasep/package.py)" "version(\"$version\""
+  assert_contains "$(< "$ROOT/CHANGELOG.md")" "## $version"
 }
 
 @test "setup fetches with a conda-style tool, and only once" {
@@ -151,10 +187,11 @@ bare_setup() { PATH=$PWD/bin CONDA_EXE='' CUDASEP_NVCC='' CUDA_HOME=/nonexistent
 }
 
 # bats test_tags=slow
-@test "the wheel serves as a build requirement, with its own libraries, and CMake finds it" {
+@test "pip builds the sdist into a wheel, which serves as a build requirement, with its own libraries, and CMake finds it" {
   need python3 cmake
   python3 -m venv --system-site-packages venv || skip "needs Python's venv"
-  make -s -C "$ROOT" -j "$(nproc)" wheel DIST="$PWD/wheels"
+  PYTHONPATH=$ROOT/packaging/python python3 -Bc 'import cudasep_backend; cudasep_backend.build_sdist(".")'
+  CFLAGS=-O0 venv/bin/pip wheel -q --no-index --no-cache-dir -w wheels cudasep-*.tar.gz
   mkdir extension
   cp "$ROOT"/examples/two-libraries/*.{cu,cuh} extension
   printf '[build-system]\nrequires = ["cudasep"]\nbuild-backend = "backend"\nbackend-path = ["."]\n' > extension/pyproject.toml

@@ -7,7 +7,7 @@ small_installation() {
   local template=prefix/share/cudasep/templates/small
   mkdir -p prefix/bin prefix/include $template/{src,build}
   cp "$CUDASEP_BIN/cudasep" prefix/bin
-  export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$ROOT/.deps/libraries/lib
+  export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$CUDASEP_BIN/../lib/cudasep
   printf '# small\r\n\r\nOne small thing.\r\nMore.\r\n' > $template/README.md
   touch prefix/include/cudasep.mk $template/{.gitignore,src/a.cu,build/a.o,run}
   chmod +x $template/run

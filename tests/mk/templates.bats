@@ -61,13 +61,23 @@ runs() {
 }
 
 # bats test_tags=slow
-@test "python-package" {
+@test "python-package, by its README, with neither cudasep nor nvcc on PATH" {
   need python3 cmake
-  python3 -m pip download -q --no-deps -d downloads auditwheel || skip "needs a Python package index"
+  python3 -m pip download -q --no-deps -d downloads scikit-build-core || skip "needs a Python package index"
   cudasep new python-package package
   cd package
-  make -s check ARCHS="${ARCH#sm_}" CUDASEP_MODULE="$ROOT/integrations/cudasep.cmake" LD_LIBRARY_PATH="$CUDA_LIB"
-  LD_LIBRARY_PATH=$CUDA_LIB RECORDER_ONLY=launch runs "counts 1 11 12 32 34 ok" "libtally_core.so LINKED libtally_core.so LINKED libtally_core.so"
+  python3 "$ROOT/packaging/python/cudasep_wheel.py" "$CUDASEP_BIN" built
+  python3 -m venv tools
+  # shellcheck disable=SC2016 # Markdown's backquotes
+  sed -n '/^## Publish/q; /^```sh/,/^```$/ { /^```/!p }' README.md > steps
+  run -0 env PATH="$PWD/tools/bin:/usr/bin:/bin" CUDASEP="$(echo built/*.whl)" CUDACXX="$NVCC" CUDAARCHS="${ARCH#sm_}" bash -e steps
+  assert_contains "${lines[-1]}" "0 faults and 0 notes"
+  if have_gpu; then
+    assert_contains "$(user/bin/python main.py)" "counts 1 11 12 32 34 ok"
+  else
+    RECORDER_ONLY=launch run -1 --separate-stderr reached user/bin/python main.py
+    assert_equal "$output" "libtally_core.so LINKED libtally_core.so LINKED libtally_core.so"
+  fi
 }
 
 @test "driver-image" {

@@ -1,0 +1,3 @@
+repo:
+  namespace: cudasep
+  api: v2.0
