@@ -95,14 +95,15 @@ need_counter() {
   $cross-gcc -std=c11 -D_GNU_SOURCE -shared -fPIC "$ROOT/tests/recorder/recorder.c" -o target/libcudart.so
   for name in cudadevrt cudart_static; do $cross-ar qc target/lib$name.a; done
   export NVCC_APPEND_FLAGS="-target-dir x86_64-linux -cudadevrt none -cudart shared"
-  export CC=$cross-gcc CXX=$cross-g++ CFLAGS=-mcpu=cortex-a78 LDFLAGS="-L$PWD/target" PKG_CONFIG_LIBDIR=$PWD/target
+  export CC=$cross-gcc CXX=$cross-g++ CFLAGS=-mcpu=cortex-a78 PKG_CONFIG_LIBDIR=$PWD/target
+  export LDFLAGS="-L$PWD/target -Wl,-rpath-link,$PWD/target"
   lists app "CXX CUDA" 'include(FetchContent)' "FetchContent_Declare(cudasep SOURCE_DIR [[$ROOT]])" \
     'FetchContent_MakeAvailable(cudasep)' 'set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)' \
     'add_library(a SHARED a.cu common.cu)' 'add_library(b SHARED b.cu common.cu)' \
     'add_executable(main main.cpp)' 'target_link_libraries(main a b)'
   copy_example app
   build app -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CUDA_HOST_COMPILER=$cross-g++ \
-    -DCMAKE_FIND_ROOT_PATH="$PWD/target" -DCMAKE_FIND_ROOT_PATH_MODE_{PROGRAM,PACKAGE}=ONLY \
+    -DCMAKE_FIND_ROOT_PATH="$PWD/target" -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY \
     -DCMAKE_MAKE_PROGRAM="$(type -P make)" -DCMAKE_CUDA_COMPILER="$NVCC" -DCMAKE_CUDA_FLAGS="-L$PWD/target" \
     -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCFLAGS_FOR_BUILD=-O0
   run -0 qemu-aarch64 -L /usr/$cross -E LD_LIBRARY_PATH=target app/build/main
