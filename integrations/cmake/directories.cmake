@@ -45,30 +45,35 @@ function(_cudasep_visit_last turns)
   _cudasep_visit("${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
-# CMake has no list of binary directories. It sets the watched variable whenever it starts to read one.
 function(_cudasep_note_directory)
   get_property(noted DIRECTORY PROPERTY _CUDASEP_NOTED)
-  if(noted)
-    return()
+  if(NOT noted)
+    set_property(DIRECTORY PROPERTY _CUDASEP_NOTED TRUE)
+    set_property(GLOBAL APPEND PROPERTY "_CUDASEP_DIRECTORIES_OF_${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
-  set_property(DIRECTORY PROPERTY _CUDASEP_NOTED TRUE)
-  set_property(GLOBAL APPEND PROPERTY "_CUDASEP_DIRECTORIES_OF_${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
-  cmake_language(DEFER CALL _cudasep_remember_imported_libraries)
+endfunction()
+
+function(_cudasep_leave_directory)
+  _cudasep_remember_imported_libraries()
   get_property(comes_late GLOBAL PROPERTY _CUDASEP_TOP_IS_READ)
   if(comes_late) # by subdirs()
-    cmake_language(DEFER CALL _cudasep_visit_last 8)
+    _cudasep_visit("${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+endfunction()
+
+# CMake has neither a list of binary directories, nor a hook for the end of each. But it sets the watched variable when
+# it starts to read a file, and sets it back afterwards, while that file is still the last on the stack.
+function(_cudasep_on_list_file variable access value current_file stack)
+  _cudasep_note_directory()
+  list(POP_BACK stack last_file)
+  if(access STREQUAL "MODIFIED_ACCESS" AND last_file STREQUAL "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt"
+      AND NOT current_file STREQUAL last_file)
+    _cudasep_leave_directory()
   endif()
 endfunction()
 
 function(_cudasep_watch_directories)
-  variable_watch(CMAKE_CURRENT_LIST_DIR _cudasep_note_directory)
+  variable_watch(CMAKE_CURRENT_LIST_DIR _cudasep_on_list_file)
   set_property(DIRECTORY "${CMAKE_BINARY_DIR}" PROPERTY _CUDASEP_NOTED TRUE)
   cmake_language(DEFER DIRECTORY "${CMAKE_BINARY_DIR}" CALL _cudasep_visit_last 8)
-
-  # The directories that are being read now began before the watch did.
-  set(directory "${CMAKE_CURRENT_BINARY_DIR}")
-  while(directory)
-    cmake_language(DEFER DIRECTORY "${directory}" CALL _cudasep_remember_imported_libraries)
-    get_property(directory DIRECTORY "${directory}" PROPERTY PARENT_DIRECTORY)
-  endwhile()
 endfunction()

@@ -38,6 +38,18 @@ function(_cudasep_has_cuda_sources result target)
   set(${result} FALSE PARENT_SCOPE)
 endfunction()
 
+# Whether the target, or one of the project's archives that it holds, has a CUDA source.
+function(_cudasep_holds_device_code result target)
+  _cudasep_parts(parts ${target})
+  foreach(part IN LISTS parts)
+    _cudasep_has_cuda_sources(found ${part})
+    if(found)
+      break()
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
 # Only a linked file with relocatable code has anything to join, and it needs the shared runtime for that.
 function(_cudasep_can_join result target)
   set(${result} FALSE PARENT_SCOPE)

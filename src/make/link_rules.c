@@ -65,6 +65,10 @@ static const char *group_option(const Target *target) {
               option("--cudasep-group=", prefix_of(group)));
 }
 
+static const char *linkable_option(const Target *target) {
+  return when(target->traits & LINKABLE, "--cudasep-linkable");
+}
+
 static void print_device_step(const Build *build, const Target *target, DeviceStep step) {
   const Project *project = build->project;
   const char *searched = searched_libraries(build, step.flag_givers),
@@ -76,7 +80,8 @@ static void print_device_step(const Build *build, const Target *target, DeviceSt
   CodeForms forms = {.ptx = same(setting_of(target, "FORMAT"), "cubin") ? NO_PTX : PTX_FOR_NEWEST};
   print_step(build, step.label, step.output, needs,
              LINE(project_value(build, "CUDASEP_CC"), role_option(build, target), group_option(target),
-                  incremental_option(build), gencode_flags(project, archs_of(&build->cuda, target), forms),
+                  linkable_option(target), incremental_option(build),
+                  gencode_flags(project, archs_of(&build->cuda, target), forms),
                   when(links_with_lto(target), "-dlto"), nvcc_basics(build),
                   when(has_switch(project, "CUDASEP_COMPRESS"), "-Xfatbin -compress-all"),
                   project_value(build, "NVCCFLAGS"), setting_of(target, "NVCCFLAGS"), step.options, "-o",
@@ -275,8 +280,7 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
                        option("--cudasep-symbol-prefix=", setting_of(target, "SYMBOL_PREFIX")),
                        group_option(target),
                        target->group ? option("--cudasep-member=", soname_of_target(target->group)) : "",
-                       when(target->traits & LINKABLE, "--cudasep-linkable"), incremental_option(build),
-                       join(exports, " ")),
+                       linkable_option(target), incremental_option(build), join(exports, " ")),
                   inputs);
 }
 

@@ -35,7 +35,7 @@ registers() { cudasep inspect --kernels "the build/libk.so" | awk '/ k\(int/ { p
 
   configure '-Dsetting=CUDASEP_LINKABLE;ON' -DCMAKE_CUDA_ARCHITECTURES=all-major
   assert_contains "$(added_codes part.cu)" "compute_80 compute_90"
-  assert_contains "$(command_for libk.so)" " --cudasep-linkable "
+  assert_contains "$(command_for libk.so)" --cudasep-linkable
   refute_contains "$(command_for libother.so)" linkable
 
   configure -DCMAKE_CUDA_ARCHITECTURES=OFF '-DCMAKE_CUDA_FLAGS=-gencode arch=compute_86,code=sm_86 -Xcompiler=-march=native'

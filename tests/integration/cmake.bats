@@ -97,7 +97,8 @@ nothing_to_rebuild() {
 @test "the module finds a directory that is added twice, a late target, and a directory's own options" {
   need cmake
   cd "$BATS_TEST_TMPDIR"
-  mkdir -p project/lib
+  mkdir -p project/{lib,old}
+  echo 'add_library(old SHARED ../lib/f.cpp)' > project/old/CMakeLists.txt
   echo 'int f() { return 1; }' > project/lib/f.cpp
   # shellcheck disable=SC2016 # for CMake
   printf '%s\n' 'set(CUDASEP_LINK_OPTIONS --cudasep-own=in_${name})' 'add_library(${name} SHARED f.cpp)' > project/lib/CMakeLists.txt
@@ -108,12 +109,14 @@ foreach(name float double)
   add_subdirectory(lib ${name})
 endforeach()
 cmake_language(DEFER CALL add_library late SHARED lib/f.cpp)
+subdirs(old)
 END
   cmake -S project -B build -G "Unix Makefiles" -DCMAKE_PROJECT_INCLUDE="$ROOT/integrations/cudasep.cmake"
   for name in float double; do
     assert_equal "$(grep -o 'cudasep-link.*=in_[a-z]*' build/$name/CMakeFiles/$name.dir/link.txt | sed "s/'//g")" "cudasep-link --cudasep-own=in_$name"
   done
   assert_contains "$(< build/CMakeFiles/late.dir/link.txt)" cudasep-link
+  assert_contains "$(< build/old/CMakeFiles/old.dir/link.txt)" cudasep-link
   echo "include($ROOT/integrations/cudasep.cmake)" >> project/CMakeLists.txt
   run ! cmake -S project -B other
   assert_contains "$output" "before add_subdirectory"

@@ -103,6 +103,7 @@ END
 @test "_LINKABLE reaches the link of that library alone" {
   archive_project
   assert_contains "$(command_for libk.so k_LINKABLE=1)" " --cudasep-linkable "
+  assert_contains "$(command_for k.dlink.o k_LINKABLE=1)" " --cudasep-linkable "
   refute_contains "$(command_for libother.so k_LINKABLE=1)" linkable
   refused part_LINKABLE "CUDASEP_SHARED CUDASEP_PLUGINS" part_LINKABLE=1
 }
