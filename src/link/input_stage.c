@@ -3,6 +3,7 @@
 #include "link/nvidia/recipe.h"
 #include "link/rewrite/offloaded.h"
 #include "policy/joining.h"
+#include "stored/manifest.h"
 
 static const DriverAnswer *answer_of_driver(LinkInputs *in) {
   if (!in->answer) {
@@ -47,14 +48,21 @@ static Inputs *all_inputs(LinkInputs *in) {
   return read_inputs(in->line, (LaterFolders){ask_for_folders, in});
 }
 
-// A role that was given to the -dlink alone holds for its host link too.
+// A role that was given to the -dlink alone holds for its host link too, and so does --cudasep-linkable.
 static void adopt_role_of_device_link(LinkInputs *in) {
   Settings *settings = &in->request.settings;
   EACH(link, loose_device_links(in->files)) {
+    settings->is_linkable |= defines_symbol(link->object, LINKABLE_FUNCTION);
     if (settings->role_was_chosen || !is_joined(link->object->elf, NULL)) continue;
     settings->role = ROLE_JOINED;
     settings->group = joined_files_in(link->object->elf).items[0]->group;
   }
+}
+
+// So do its --cudasep-own and --cudasep-share, since the host link decides anew what is bound.
+static void adopt_choices_of_device_link(LinkInputs *in) {
+  EACH(link, loose_device_links(in->files))
+    adopt_symbol_choices(&in->request.settings, text_record_in(link->object->elf, FLAGS_RECORD));
 }
 
 static InputObjects offloaded_objects(const Inputs *files) {
@@ -95,6 +103,7 @@ const LinkInputs *open_link_inputs(Request request) {
   in->files = inputs_without_device_code(in);
   if (!in->files) in->files = all_inputs(in);
   adopt_role_of_device_link(in);
+  adopt_choices_of_device_link(in);
   adopt_clangs_objects(in);
   return in;
 }

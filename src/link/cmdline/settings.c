@@ -19,34 +19,43 @@ typedef struct {
 // help.
 static const Option options[] = {
     {"role", "private|joined|deferred", CHOICE, FIELD(role), "CUDASEP_ROLE",
-     "an image of its own, one that it shares with other libraries, or one that a later link makes"},
+     "whether the library keeps its device code to itself (the default), shares it with other libraries, or "
+     "leaves the device link to a later link"},
     {"incremental", NULL, SWITCH, FIELD(incremental), "CUDASEP_INCREMENTAL",
-     "redo only what an edit touched, through a cache"},
+     "use a cache, and redo only the steps that an edit touched"},
     {"explain", NULL, SWITCH, FIELD(explains), "CUDASEP_EXPLAIN", "say what was changed, and why"},
     {"nvcc", "PATH", TEXT, FIELD(nvcc), "CUDASEP_NVCC",
      "the real nvcc; by default the first on PATH, under CUDA_HOME or in /usr/local/cuda"},
     {"share", "PATTERN", LIST, FIELD(share), NULL,
-     "there is one of each of these host symbols in the process"},
+     "leave these host functions and variables to the loader, which takes the first definition for all"},
     {"own", "PATTERN", LIST, FIELD(own), NULL,
-     "this library has its own copy of these host symbols, and these device variables do not follow"},
+     "make this library use its own definition of these host functions and variables; for a device variable, "
+     "take no uploads from other libraries"},
     {"share-file", "FILE", LIST, FIELD(shared_files), NULL,
-     "share all the host data of this object or archive"},
-    {"private", "FILE", LIST, FIELD(private_files), NULL, "own all the host data of this object or archive"},
+     "as --cudasep-share, for all the global host variables of this object or archive"},
+    {"private", "FILE", LIST, FIELD(private_files), NULL,
+     "as --cudasep-own, for all the global host variables of this object or archive"},
     {"bind", "auto|registration|none", CHOICE, FIELD(bind), "CUDASEP_BIND",
-     "what a library keeps to itself: all that works on its image, registration alone, or nothing"},
+     "what a library keeps to itself: its registration and the host code that uses its device code (the "
+     "default), only its registration, or nothing"},
     {"export", "PATTERN", LIST, FIELD(exports), NULL,
      "export these symbols, although they were compiled hidden or a version script hides them"},
     {"allow-missing-arch", NULL, SWITCH, FIELD(allows_missing_arch), "CUDASEP_ALLOW_MISSING_ARCH",
      "let an object lack one of the link's architectures; its kernels are then absent on that GPU"},
-    {"group", "NAME", TEXT, FIELD(group), NULL, "a joined library joins only those with this name"},
+    {"group", "NAME", TEXT, FIELD(group), NULL,
+     "put this joined library in a group; it then joins only libraries of that group"},
     {"member", "SONAME", LIST, FIELD(members), NULL,
-     "depend on this library of the group, which is linked later"},
+     "make this library need another library of its group, which is linked later"},
     {"store-image", NULL, SWITCH, FIELD(stores_image), NULL,
-     "a joined library stores the linked image of all that it needs, as a program does"},
+     "link the device code of this joined library and of those that it needs now, and not at the first "
+     "launch"},
+    {"linkable", NULL, SWITCH, FIELD(is_linkable), NULL,
+     "export cudasep_ptx(), which gives the library's device functions to kernels that are compiled at run "
+     "time"},
     {"symbol-prefix", "NAME", TEXT, FIELD(prefix), NULL,
-     "put NAME before this link's registration symbols; not for a bare -dlink"},
+     "put NAME before the names of the functions that register device code; not for a bare -dlink"},
     {"seal", NULL, SWITCH, FIELD(seal), NULL,
-     "with -lib and a symbol prefix, write an archive with its own device link"},
+     "with -lib and --cudasep-symbol-prefix, write an archive that has its own device link"},
     {"fallback", "FILE", LIST, FIELD(fallback_files), NULL,
      "take device code from this archive or shared library only if the link lacks it"},
 };
@@ -166,7 +175,20 @@ Settings settings_for_device_link(Settings settings) {
   return settings;
 }
 
+Strings symbol_choices(const Settings *settings) {
+  Strings words = MAP(Strings, pattern, settings->own, format(PREFIX "own=%s", pattern));
+  EACH(pattern, settings->share) PUSH(words, format(PREFIX "share=%s", pattern));
+  return words;
+}
+
+bool is_symbol_choice(const char *word) { return MATCHES_ONE_OF(word, PREFIX "own=?*", PREFIX "share=?*"); }
+
+void adopt_symbol_choices(Settings *settings, Strings words) {
+  EACH(word, words)
+    if (is_symbol_choice(word)) apply_word(settings, word);
+}
+
 bool asks_for_binding(const Settings *settings) {
   return settings->exports.count || settings->private_files.count || settings->own.count ||
-         settings->members.count;
+         settings->members.count || settings->is_linkable;
 }

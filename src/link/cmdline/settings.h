@@ -19,6 +19,7 @@ typedef struct {
   bool role_was_chosen;
   const char *group;      // a joined file joins only those of the same group; "" for none
   bool stores_image;      // a joined library does, as a program would
+  bool is_linkable;       // the output exports cudasep_ptx()
   bool host_link_follows; // through cudasep-link
   bool seal, incremental, explains;
   bool allows_missing_arch; // an object may lack an architecture of the link
@@ -35,6 +36,11 @@ Settings take_settings(Strings *words, const char *usage);
 
 // The same settings for a device link whose host link follows, and carries out the rest.
 Settings settings_for_device_link(Settings settings);
+
+// --cudasep-own and --cudasep-share as words, which a bare -dlink stores for its host link.
+Strings symbol_choices(const Settings *settings);
+bool is_symbol_choice(const char *word);
+void adopt_symbol_choices(Settings *settings, Strings words); // other words are passed over
 
 bool is_switched_on(const char *origin, const char *value); // fails for what means neither
 

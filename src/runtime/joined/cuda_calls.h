@@ -1,5 +1,5 @@
-// Finds the functions of the CUDA runtime, whose own names a joined file's forwarders hide. A lookup takes
-// the loader's lock, so the caller must hold none.
+// What the carried code asks of the CUDA runtime. It looks each function up by name, which takes the loader's
+// lock, so the caller must hold none.
 #pragma once
 #include "runtime/driver_calls.h"
 
@@ -12,4 +12,31 @@ CARRIED void *runtime_function(void **cache, const char *name); // aborts if the
 // failure.
 CARRIED uint64_t current_context(void);
 
-CARRIED bool may_have_context(void); // false only if the driver has not been started
+CARRIED uint64_t context_if_any(void); // the same, and 0 if there is none
+CARRIED bool may_have_context(void);   // false only if the driver has not been started
+
+CARRIED bool loads_modules_eagerly(void); // as with CUDA_MODULE_LOADING=EAGER
+
+// It waits for no other stream, and no other waits for it.
+CARRIED void *create_private_stream(void);
+
+// These wait for no kernel, and leave no error behind for the program.
+CARRIED bool copy_from_device(void *to, const void *from, size_t size);
+CARRIED void *address_of_shadow(const void *shadow); // NULL after a failure
+
+// In the relaxed mode, this thread may call CUDA although a stream is being captured. Returns the former
+// mode.
+enum { RELAXED_CAPTURE = 2 };
+CARRIED int exchange_capture_mode(int mode);
+
+CARRIED unsigned current_architecture(void); // 90 for sm_90
+CARRIED unsigned architecture_of_device(int device);
+
+// The start of the runtime's cudaFuncAttributes.
+typedef struct {
+  size_t shared_memory, constant_memory, stack;
+  int thread_limit, registers;
+  char rest[512];
+} KernelAttributes;
+
+CARRIED KernelAttributes attributes_of_kernel(const void *stub); // zeros after a failure
