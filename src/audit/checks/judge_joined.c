@@ -1,5 +1,5 @@
-// Whether the joined files of a process fit into one image. Plugins are taken to be opened before the first
-// use.
+// Whether the joined files of a process can be linked together when they are loaded. Plugins count as opened
+// before the first launch.
 #include "audit/checks/judge.h"
 
 static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
@@ -10,6 +10,12 @@ static void judge_set(Findings *findings, JoinedFiles files, bool open_ended) {
           findings, CLASHING_DEVICE_SYMBOL,
           format("%s and %s are joined, and both define a device symbol", file->name, file->other->name),
           file->name, file->other->name, file->subject);
+    if (file->optimized && file->image && !file->uses_optimized)
+      add_finding(findings, STALE_INLINING,
+                  format("%s has kernels with other libraries' functions inlined, and those have changed or "
+                         "are overridden",
+                         file->name),
+                  file->name, NULL, NULL);
     Strings missing = open_ended ? (Strings){0} : missing_symbols(file, &suppliers);
     EACH(name, missing)
       add_finding(findings, UNDEFINED_DEVICE_SYMBOL,
@@ -29,7 +35,8 @@ static void judge_runtime(Findings *findings, const Loaded *file) {
                 file->name, file->home->name, NULL);
 }
 
-// A module keeps its id through most edits, so an old device link still takes its call.
+// A module keeps its id through most edits, so it still registers with a device link that was made before the
+// edit. The hash in that link's record shows the difference.
 static void judge_record(Findings *findings, const Loaded *file) {
   Table hashes = {0};
   EACH(joined, file->joined)
@@ -46,22 +53,18 @@ static void judge_record(Findings *findings, const Loaded *file) {
 }
 
 void judge_joined(Findings *findings, const Process *process, bool open_ended) {
-  Table groups = {0}, keys = {0};
   EACH(file, process->files) {
-    if (file->joined.count) judge_runtime(findings, file);
-    if (file->joined.count) judge_record(findings, file);
-    EACH(joined, file->joined) {
-      JoinedFiles *group = TABLE_ITEM(&groups, joined->group, JoinedFiles);
-      PUSH(*group, joined);
-    }
+    if (!file->joined.count) continue;
+    judge_runtime(findings, file);
+    judge_record(findings, file);
   }
-  EACH(group, groups.entries) {
-    const JoinedSet *set = join_files(*(JoinedFiles *)group->value);
-    EACH_IMAGE(image, set) {
+  Table keys = {0};
+  EACH(group, place_joined_files(process)) {
+    EACH_IMAGE(image, group->set) {
       table_add(&keys, number_key(image->key), NULL);
       judge_joined_limits(findings, process, image);
     }
-    judge_set(findings, *(JoinedFiles *)group->value, open_ended);
+    judge_set(findings, group->files, open_ended);
   }
   EACH(file, process->files) {
     StoredKey stored = stored_key_of(file->binary->elf);

@@ -5,19 +5,20 @@
 #include "audit/load/process.h"
 
 typedef struct {
-  NodeSet interposed; // the file's definitions that it does not itself use
-  NodeSet live;
-  NodeSet called;    // live without its static initializers
-  bool *device_live; // by the device graph's nodes: what the live kernels reach
-  bool *in_use;      // for each entity
+  NodeSet interposed; // the file's definitions for which the loader has chosen another file's
+  NodeSet live;       // the host code and data that can be reached
+  NodeSet called;     // the same, without what only static initializers reach
+  bool *device_live;  // by the device graph's nodes: what the live kernels reach
+  bool *in_use;       // for each entity
 } Usage;
 
-// What has been worked out for a process whose symbols are bound. Zeroed but for `process`, it is ready.
+// A cache of each file's Usage. Start with `process` set, after bind_symbols(), and all else zeroed.
 typedef struct {
   const Process *process;
   Table first_exporters; // name -> Loaded
   Table other_imports;   // the names that files with no CUDA code import
   bool program_looks_up; // it calls dlsym, and not just from a static runtime
+  Indices *bound_to;     // for each file, those of its symbols to which other CUDA files are bound
   Usage **by_order;
 } Usages;
 
