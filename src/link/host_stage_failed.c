@@ -95,7 +95,7 @@ typedef struct {
 static void find_causes(void *context) {
   Inquiry *inquiry = context;
   const LinkInputs *in = inquiry->in;
-  InputObjects libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
+  InputObjects libraries = libraries_with_dependencies(in->files, in->line, output_name(in)).found;
   // One function stands for all that the runtime lacks.
   const TableEntry *function =
       FIND(entry, inquiry->unresolved.entries, is_function_of_some_runtime(entry->key, NULL));
