@@ -45,7 +45,7 @@ static const char *messages_of(const Command *failed) {
 }
 
 // The one on the line, or the one that nvcc adds; NULL if there is none.
-static InputFile *open_runtime(const LinkInputs *in) {
+static const InputFile *open_runtime(const LinkInputs *in) {
   const char *path = runtime_on_line(in);
   RuntimeKind kind = runtime_of_link(in);
   if (!path && kind != RUNTIME_NONE)

@@ -21,7 +21,7 @@ typedef struct {
   bool has_cuda_sources;
 } Search;
 
-static Entities entities_in(Object *object) {
+static Entities entities_in(const Object *object) {
   Objects alone = {0};
   PUSH(alone, object);
   const HostCode *host =
@@ -29,7 +29,7 @@ static Entities entities_in(Object *object) {
   return host ? find_entities(host, &(Addresses){0}) : (Entities){0};
 }
 
-static void search_object(Search *search, Object *object) {
+static void search_object(Search *search, const Object *object) {
   if (!object->has_device_code || object->opaque) return;
   EACH(entity, entities_in(object)) {
     const char *key = spelling_key(entity->name);
@@ -43,11 +43,11 @@ static void search_object(Search *search, Object *object) {
 }
 
 // The linker takes no member for a local symbol, so all members are searched.
-static void search_file(Search *search, InputFile *file) {
+static void search_file(Search *search, const InputFile *file) {
   if (is_from_nvidia(file->path) || starts_with(base_name(file->path), "libcudadevrt")) return;
   for (size_t i = 0; i < object_count(file); i++) {
     if (file->archive && !may_hold_device_code(member_bytes(&file->archive->members.items[i]))) continue;
-    InputObject *input = member_object(file, i);
+    const InputObject *input = member_object(file, i);
     if (input) search_object(search, input->object);
   }
 }
