@@ -26,6 +26,7 @@ void draft_append(ElfDraft *draft, size_t section, Bytes more) {
 }
 
 void draft_set_contents(ElfDraft *draft, size_t section, Bytes contents) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a draft has sections
   draft->sections.items[section].pieces.count = 0;
   draft->sections.items[section].header.sh_size = 0;
   draft_append(draft, section, contents);

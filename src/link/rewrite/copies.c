@@ -22,7 +22,8 @@ const char *file_for(const Drafts *drafts, const InputObject *input, Table *copi
 
 void write_archive(const Drafts *drafts, const char *path, InputObjects objects) {
   Strings files = MAP(Strings, input, objects, file_for(drafts, input, NULL));
-  run_or_exit((Command){.argv = STRINGS("ar", "qcsD", path, response_file(files))});
+  Strings ar = STRINGS("ar", "qcsD", path, response_file(files));
+  run_or_exit((Command){.argv = ar});
 }
 
 // What becomes of one operand.
