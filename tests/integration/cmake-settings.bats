@@ -40,6 +40,8 @@ registers() { cudasep inspect --kernels "the build/libk.so" | awk '/ k\(int/ { p
 
   configure -DCMAKE_CUDA_ARCHITECTURES=OFF '-DCMAKE_CUDA_FLAGS=-gencode arch=compute_86,code=sm_86 -Xcompiler=-march=native'
   assert_equal "$(added_codes k.cu)" compute_86
+  cmake --build "the build" --target k
+  assert_contains "$(nm -D "the build/libk.so")" " cudasep_ptx"
 }
 
 @test "a setting that means nothing is refused by name" {
