@@ -52,6 +52,14 @@ runs() {
   assert_contains "$output" "would not share the device variable"
 }
 
+@test "run-time-kernel" {
+  start run-time-kernel
+  assert_contains "$(exports build/lib/libhistogram.so)" cudasep_ptx
+  need_gpu
+  python3 -c 'import cupy' || skip "needs CuPy"
+  assert_contains "$(make -s run)" "bins 5 2 1 2 ok"
+}
+
 @test "python-extension" {
   need python3
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] || skip "needs Python.h"
