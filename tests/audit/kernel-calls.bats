@@ -36,21 +36,24 @@ build() {
   local FLAGS=("$@")
   export CUDASEP_ROLE=joined
   write_sources
-  cudasep-cc "$@" -dc -fPIC core.cu plugin.cu nearby.cu && g++ -c main.cpp &&
-    link -shared core.o -o libcore.so && link -shared plugin.o nearby.o -lcore -o libplugin.so &&
-    link main.o -lplugin -lcore -o main
+  g++ -c main.cpp || return
+  cudasep-cc "$@" -dc -fPIC core.cu plugin.cu nearby.cu || return
+  link -shared core.o -o libcore.so || return
+  link -shared plugin.o nearby.o -lcore -o libplugin.so || return
+  CUDASEP_ROLE=private link -shared plugin.o nearby.o -lcore -o libimporting.so || return
+  link main.o -lplugin -lcore -o main
 }
 
 build_more() {
   local FLAGS=(-arch=sm_90)
-  build "${FLAGS[@]}" && link -shared plugin.o nearby.o -o libloose.so &&
-    CUDASEP_ROLE=private link -shared plugin.o nearby.o -lcore -o libimporting.so
+  build "${FLAGS[@]}" || return
+  link -shared plugin.o nearby.o -o libloose.so
 }
 
 build_optimized() {
   local FLAGS=(-arch=sm_90 -dlto)
-  build "${FLAGS[@]}" && CUDASEP_ROLE=private link -shared plugin.o nearby.o core.o -o libprivate.so &&
-    CUDASEP_ROLE=private link -shared plugin.o nearby.o -lcore -o libimporting.so || return
+  build "${FLAGS[@]}" || return
+  CUDASEP_ROLE=private link -shared plugin.o nearby.o core.o -o libprivate.so || return
   mkdir edited
   sed 's/return 3/return 4/' core.cu > edited/core.cu
   (cd edited && cudasep-cc "${FLAGS[@]}" -dc -fPIC core.cu && link -shared core.o -o libcore.so)

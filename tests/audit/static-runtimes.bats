@@ -20,7 +20,9 @@ extern "C" int start() { return prepare((const void *)scale); }' > a.cu
   nvcc -arch=sm_90 -Xcompiler -fPIC -c a.cu || return
   echo '#include <dlfcn.h>
     void *create(void *driver) { return dlsym(driver, "cuCtxCreate"); }' | cc -O2 -fPIC -c -x c - -o legacy.o
-  shared_static liba.so a.o && shared_static libb.so legacy.o a.o && cp libb.so libc2.so
+  shared_static liba.so a.o || return
+  shared_static libb.so legacy.o a.o || return
+  cp libb.so libc2.so
 }
 
 # findings_of FILE ARGUMENT...: the ids and symbols of those that name FILE first.

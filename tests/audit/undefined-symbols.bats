@@ -162,6 +162,16 @@ calling() { echo "int $1(void); int call(void) { return $1(); }" | cc -fPIC -c -
   assert_equal "$(faults opener extension.so)" ""
 }
 
+@test "check says that an older major release does not stand in for a runtime that is missing" {
+  objects
+  runtime 99 kernels.o
+  g++ -shared kernels.o -L99 -lcudart -o extension.so
+  runtime 11 kernels.o
+  host 11
+  run -1 ./opener ./extension.so
+  assert_contains "$(cudasep check opener extension.so)" "libcudart.so.99 cannot be found, and the process's CUDA runtime 11/libcudart.so.11 is too old"
+}
+
 @test "check tells a function that a release has removed from one that it does not have yet" {
   objects
   calling cudaGetDeviceProperties_v2

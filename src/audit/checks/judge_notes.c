@@ -3,6 +3,7 @@
 #include "audit/checks/judge.h"
 
 #include "audit/load/legacy_driver.h"
+#include "cuda/runtime_releases.h"
 
 // Each runtime keeps its own last error. NVIDIA's libraries return their errors to the caller, so their
 // runtimes do not count.
@@ -23,6 +24,16 @@ static void note_runtimes(Findings *findings, const Process *process) {
   EACH(name, names) add_finding(findings, SEVERAL_RUNTIMES, message, name, NULL, NULL);
 }
 
+// A runtime of another major release is no substitute, although users often expect it to be.
+static const char *missing_library_text(const Process *process, const char *name) {
+  const Loaded *runtime = FIND(file, process->files, is_shared_runtime(file->binary->dynamic.name));
+  unsigned wanted = is_shared_runtime(name) ? release_of_runtime(name) : 0;
+  unsigned present = runtime ? release_of_runtime(runtime->binary->dynamic.name) : 0;
+  if (!wanted || !present || wanted == present) return format("%s cannot be found", name);
+  return format("%s cannot be found, and the process's CUDA runtime %s is too %s to stand in for it", name,
+                runtime->name, present < wanted ? "old" : "new");
+}
+
 void add_notes(Findings *findings, const Process *process) {
   note_runtimes(findings, process);
   EACH(file, process->files) {
@@ -32,6 +43,6 @@ void add_notes(Findings *findings, const Process *process) {
                   name, NULL, call);
   }
   EACH(library, process->missing)
-    add_finding(findings, LIBRARY_NOT_FOUND, format("%s cannot be found", library->name),
+    add_finding(findings, LIBRARY_NOT_FOUND, missing_library_text(process, library->name),
                 library->needed_by->name, NULL, NULL);
 }
