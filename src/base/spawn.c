@@ -59,7 +59,8 @@ static void leave_child(const char *error) {
   _exit(1);
 }
 
-// The child must not run the handlers that remove this process's files.
+// Runs the command's function in a forked child. The child leaves by _exit(), also on failure, since the
+// handlers at exit would remove the parent's temporary files.
 static void start_function(Command *command) {
   command->process = running_count == RUNNING_LIMIT ? -1 : fork();
   if (command->process < 0) fail_to_run("a copy of this program", EAGAIN);
@@ -76,7 +77,8 @@ static void start_function(Command *command) {
 void start_command(Command *command) {
   prepare_for_children();
   exit_if_interrupted();
-  if (command->captures && (command->capture_file = memfd_create("messages", MFD_CLOEXEC)) < 0)
+  if (command->captures) command->capture_file = memfd_create("messages", MFD_CLOEXEC);
+  if (command->captures && command->capture_file < 0)
     fail_to_run(command->function ? program_name : command->argv.items[0], errno);
   if (command->function) {
     start_function(command);
@@ -86,8 +88,8 @@ void start_command(Command *command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (command->captures == CAPTURE_ALL) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY,
-                                     0); // it is only a question
+    // Such a command is only asked a question, and must not consume the user's input.
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDOUT_FILENO);
   }
   if (command->captures) posix_spawn_file_actions_adddup2(&actions, command->capture_file, STDERR_FILENO);
@@ -142,7 +144,7 @@ Command *await_command(int descriptor, bool for_a_second) {
 }
 
 bool finish_command(Command *command) {
-  // A wait for any command may have collected it.
+  // The command may have been reaped already, by a call of await_command().
   return (command->process ? await(command, -1, NULL) : command)->status == 0;
 }
 

@@ -78,6 +78,20 @@ ElfDraft *draft_copy(const ElfFile *file) {
   return draft;
 }
 
+ElfDraft *draft_duplicate(const ElfDraft *draft) {
+  ElfDraft *copy = NEW(ElfDraft);
+  *copy = (ElfDraft){
+      .header = draft->header, .names = draft->names, .table = draft->table, .wide_table = draft->wide_table};
+  EACH(section, draft->sections) {
+    DraftSection section_copy = {.header = section->header, .name = section->name};
+    PUSH_ALL(section_copy.pieces, section->pieces);
+    PUSH(copy->sections, section_copy);
+  }
+  PUSH_ALL(copy->symbols, draft->symbols);
+  PUSH_ALL(copy->wide_indices, draft->wide_indices);
+  return copy;
+}
+
 static void add_symbol(ElfDraft *draft, Elf64_Sym symbol, uint32_t wide_index, const char *name) {
   PUSH(draft->symbols, symbol);
   PUSH(draft->wide_indices, wide_index);
@@ -218,7 +232,8 @@ static void lay_out(ElfDraft *draft) {
   uint64_t offset = sizeof(Elf64_Ehdr);
   for (size_t i = 1; i < draft->sections.count; i++) {
     DraftSection *section = &draft->sections.items[i];
-    section->header.sh_offset = offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
+    offset = aligned(offset, section->header.sh_addralign > 8 ? 16 : 8);
+    section->header.sh_offset = offset;
     if (section->pieces.count) offset += section->header.sh_size;
   }
   // The first section holds the numbers that are too large for the ELF header.
@@ -236,7 +251,8 @@ static void write_at(FILE *stream, uint64_t *written, uint64_t offset, Bytes byt
   *written += bytes.size;
 }
 
-void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
+void write_draft(const ElfDraft *given, const char *path, const char *blamed) {
+  ElfDraft *draft = draft_duplicate(given); // in which the layout is worked out
   size_t count = draft->symbols.count;
   draft_set_contents(draft, draft->table, bytes_of(draft->symbols.items, count * sizeof(Elf64_Sym)));
   if (draft->wide_table)
@@ -244,7 +260,8 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   lay_out(draft);
   FILE *stream = fdopen(create_file(path), "w");
   if (!stream) fail_to_write(blamed);
-  // Where the blocks are there already, ext4 does not flush the file when it is renamed into place.
+  // ext4 flushes a file to disk when it is renamed over another, unless its blocks have been allocated
+  // already.
   fallocate(fileno(stream), 0, 0, (off_t)draft->header.e_shoff);
   uint64_t written = 0;
   write_at(stream, &written, 0, bytes_of(&draft->header, sizeof draft->header));
@@ -255,13 +272,13 @@ void write_draft(ElfDraft *draft, const char *path, const char *blamed) {
   if (ferror(stream) || fclose(stream) != 0) fail_to_write(blamed);
 }
 
-const char *write_temporary_draft(ElfDraft *draft, const char *name) {
+const char *write_temporary_draft(const ElfDraft *draft, const char *name) {
   const char *path = scratch_path(name);
   write_draft(draft, path, path);
   return path;
 }
 
-void replace_with_draft(ElfDraft *draft, const char *path) {
+void replace_with_draft(const ElfDraft *draft, const char *path) {
   const char *staged = stage_output(path);
   write_draft(draft, staged, path);
   publish_output(staged, path);

@@ -4,18 +4,21 @@ bool is_for_host_lto(const Section *section) {
   return starts_with(section->name, ".gnu.lto_") || same(section->name, ".llvm.lto");
 }
 
-// An entry is a name, a COMDAT group's name, a kind, a visibility, a size and a slot. Since GCC 10 a second
-// table has a byte for its version, and then each symbol's type and kind of section.
+// In GCC's table, an entry has a name, a COMDAT group's name, a byte each for kind and visibility, an 8-byte
+// size and a 4-byte slot number. Since GCC 10 there is a second table, `types`: a version byte, and then two
+// bytes for each symbol, of which the first tells functions from variables.
 static void add_gcc_symbols(Symbols *symbols, Bytes table, Bytes types) {
   enum { DEFINED, WEAKLY_DEFINED, UNDEFINED, WEAKLY_UNDEFINED, COMMON, TYPE_VARIABLE = 2 };
   static const uint8_t visibilities[] = {STV_DEFAULT, STV_PROTECTED, STV_INTERNAL, STV_HIDDEN};
   take_number(&types, 1);
   for (const char *name; (name = take_text(&table)) && take_text(&table);) {
-    uint64_t kind = take_number(&table, 1), visibility = take_number(&table, 1);
+    uint64_t kind = take_number(&table, 1);
+    uint64_t visibility = take_number(&table, 1);
+    uint64_t type = take_number(&types, 2) & 0xff;
     table = bytes_from(table, 8 + 4);
     PUSH(*symbols,
          (Symbol){.name = name,
-                  .type = (take_number(&types, 2) & 0xff) == TYPE_VARIABLE ? STT_OBJECT : STT_FUNC,
+                  .type = type == TYPE_VARIABLE ? STT_OBJECT : STT_FUNC,
                   .bind = kind == WEAKLY_DEFINED || kind == WEAKLY_UNDEFINED ? STB_WEAK : STB_GLOBAL,
                   .visibility = visibilities[visibility % LENGTH(visibilities)],
                   .defined = kind != UNDEFINED && kind != WEAKLY_UNDEFINED,
@@ -34,13 +37,15 @@ Symbols read_gcc_lto_symbols(const ElfFile *file) {
   return symbols;
 }
 
-// Bitcode is a list of blocks. Each starts with a word that has its number above two bits, and then its
-// length in words. These two blocks hold one blob, which follows the block's abbreviation as a length in
-// groups of six.
+// Returns the blob in the top-level block with the id `wanted`. A block starts with two words: its id, above
+// two bits that mark a block, and its length in words. The blocks of symbols and of strings hold just one
+// record. After 24 bits that define its form comes the blob's length, in groups of six bits, and at the next
+// word the blob.
 static Bytes blob_in(Bytes bitcode, uint64_t wanted) {
   enum { ENTER_BLOCK = 1, BITS_BEFORE_LENGTH = 24 };
   for (Bytes rest = bytes_from(bitcode, 4); rest.size >= 8;) {
-    uint64_t heading = take_number(&rest, 4), size = 4 * take_number(&rest, 4);
+    uint64_t heading = take_number(&rest, 4);
+    uint64_t size = 4 * take_number(&rest, 4);
     if ((heading & 3) != ENTER_BLOCK || size > rest.size) break;
     Bytes block = bytes_slice(rest, 0, size);
     rest = bytes_from(rest, size);
@@ -64,8 +69,9 @@ Symbols read_bitcode_symbols(Bytes bitcode) {
     CODE = 1 << 12
   };
   static const uint8_t visibilities[] = {STV_DEFAULT, STV_HIDDEN, STV_PROTECTED, STV_DEFAULT};
-  Bytes table = blob_in(bitcode, SYMBOLS_BLOCK), strings = blob_in(bitcode, STRINGS_BLOCK),
-        range = bytes_from(table, SYMBOLS_FIELD);
+  Bytes table = blob_in(bitcode, SYMBOLS_BLOCK);
+  Bytes strings = blob_in(bitcode, STRINGS_BLOCK);
+  Bytes range = bytes_from(table, SYMBOLS_FIELD); // the offset of the entries, and then their count
   Bytes entries = bytes_from(table, take_number(&range, 4));
   Symbols symbols = {0};
   PUSH(symbols, (Symbol){.name = ""});

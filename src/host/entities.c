@@ -4,7 +4,9 @@
 #include "host/addresses.h"
 #include "host/trace.h"
 
-// Every registration call reads (handle, host address, name, name, ...).
+// Adds what `function` registers. __cudaRegisterFunction, __cudaRegisterVar and their kin all start with the
+// arguments (handle, host address, name, name), so a call is known by that shape, even in a stripped file
+// with a static runtime.
 static void add_registered(Entities *entities, const HostCode *host, uint64_t function) {
   Trace trace = start_trace(host, function);
   for (Step step; take_step(&trace, &step);) {
@@ -15,12 +17,18 @@ static void add_registered(Entities *entities, const HostCode *host, uint64_t fu
     if (!name || !area || !address_argument(&trace, 2)) continue;
     bool kernel = area->kind == AREA_CODE || area->kind == AREA_PLT;
     if (kernel || !is_empty_tag(name))
-      PUSH(*entities,
-           (Entity){address, name, kernel, !kernel && area->kind != AREA_DATA, function, step.named});
+      PUSH(*entities, (Entity){.address = address,
+                               .name = name,
+                               .kernel = kernel,
+                               .constant = !kernel && area->kind != AREA_DATA,
+                               .registered_in = function,
+                               .registered_by = step.named});
   }
 }
 
-// A constructor that names a wrapper registers by itself, or through a function that it names.
+// A constructor that refers to a fat binary's wrapper is there for registration. Adds it and the functions
+// that it names, since it may register through a callback. Returns false, and adds nothing, for any other
+// constructor.
 static bool add_registering_functions(Addresses *functions, const HostCode *host, uint64_t constructor) {
   size_t before = functions->count;
   bool registers = false;
@@ -45,7 +53,10 @@ static void add_offload_entries(Entities *entities, const HostCode *host) {
     const char *name = identifier_at(host, pointer_at(host->binary, table->header.sh_addr + entry->name_at));
     const Area *area = area_at(host, address);
     if (name && area)
-      PUSH(*entities, (Entity){address, name, !entry->size, entry->size && area->kind != AREA_DATA, 0, 0});
+      PUSH(*entities, (Entity){.address = address,
+                               .name = name,
+                               .kernel = !entry->size,
+                               .constant = entry->size && area->kind != AREA_DATA});
   }
 }
 

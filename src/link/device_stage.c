@@ -8,10 +8,11 @@
 #include "link/nvidia/part_cache.h"
 #include "link/plan/architectures.h"
 
-// An nvcc line that names architectures is taken to give all of its flags.
+// The flags for the new device link: the line's own, and those of any device link that it replaces. An nvcc
+// line that names architectures is taken to be complete, and inherits nothing.
 static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   NvccLine line = request->nvcc_line;
-  if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line))
+  if (request->product == PRODUCT_LINKED_FILE && !compiles_relocatable(&line) && !asks_for_lto(&line))
     line = without_option(&line, "--resource-usage"); // nvcc then shows it to ptxas alone
   if (request->through_nvcc && has_property(&line, NAMES_ARCH)) return line;
   Table seen = {0};
@@ -22,7 +23,8 @@ static NvccLine flags_with_inherited(const Request *request, const Plan *plan) {
   return line;
 }
 
-// nvcc takes every member of an archive. Where those that nothing uses spoil the link, ld's choice is tried.
+// nvcc gives nvlink every module of an archive, used or not. If the link fails and unused ones may be the
+// cause, this records a lesson: the next attempt takes only the members that ld would.
 static bool blames_unused_members(const Plan *plan, Lessons *lessons) {
   if (!plan->request.takes_all || !(plan->has_unused_members || plan->taken_over.entries.count)) return false;
   lessons->spoilt_modules = plan->modules.count;
@@ -40,14 +42,15 @@ static bool lacks_host_references(const InputObject *input) {
          !section_named(file, host_reference_section(DEVICE_KERNEL));
 }
 
-// nvcc hands nvlink no -Xlinker option, and nvlink knows none of the host compiler's folders.
+// Whether nvlink would see this operand if nvcc ran the link. nvcc does not pass on what comes through
+// -Xlinker, and nvlink does not search the host compiler's folders.
 static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, const DeviceLink *link) {
   const Item *item = operand->item;
   if (!item->words.count || (item->for_linker && link->host_line) || shared_library_in(operand->file))
     return false;
   if (!IS_OPTION(item, "l")) return true;
   const char *name = base_name(operand->file->path);
-  // A host link names the runtime, which a device link need not.
+  // On a host link's line, the static runtime stands for the host linker alone.
   if (!link->host_line)
     return !MATCHES_ONE_OF(name, "libcudart_static.a", "libculibos.a") && find_file(inputs->folders, name);
   return find_file(inputs->folders, name) || find_file(toolkit_folders(link->toolkit, link->nvcc_line), name);
@@ -55,7 +58,7 @@ static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, con
 
 static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link) {
   EACH(operand, inputs->operands) {
-    InputFile *file = operand->file;
+    const InputFile *file = operand->file;
     if (!is_shown_to_nvlink(inputs, operand, link)) continue;
     for (size_t i = 0; i < object_count(file); i++)
       if (lacks_host_references(file->archive ? member_object(file, i) : lone_object(file))) return true;
@@ -63,8 +66,9 @@ static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link)
   return false;
 }
 
-// Host code that nvcc did not compile may name any kernel or variable, so beside such code nvlink keeps them
-// all. If that fails, the cause may lie in code that nothing uses.
+// nvlink drops the kernels and variables that no host code names, but only if all of its inputs come from
+// nvcc: other host code might name any. cudasep shows nvlink only the modules, so it must ask for the same
+// outcome. If keeping everything fails, the cause may lie in unused code, and the smaller link is tried.
 static DeviceLinkResult link_as_nvcc_would(const Plan *plan, const DeviceLink *link) {
   if (!has_plain_host_objects(plan->request.inputs, link)) return try_parts_or_whole(plan, link);
   Plan whole = keeping_all(plan);
@@ -99,8 +103,8 @@ static void refuse_what_cannot_be_linkable(const LinkInputs *in, const Plan *pla
            module->file);
 }
 
-static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link, Lessons *lessons) {
-  const Plan *plan = &code->plan;
+static ImageOutcome link_private_image(const Plan *plan, const DeviceLink *link, Lessons *lessons,
+                                       DeviceLinkObject **object) {
   if (plan->selection.has_conflict && blames_unused_members(plan, lessons)) return IMAGE_GAVE_LESSON;
   DeviceLinkResult result =
       plan->request.settings->is_linkable ? link_for_later_code(plan, *link) : link_as_nvcc_would(plan, link);
@@ -108,32 +112,29 @@ static ImageOutcome link_private_image(LinkedCode *code, const DeviceLink *link,
   if (result.failed && plan->request.settings->host_link_follows &&
       strstr(result.messages, "Undefined reference")) {
     explain("leaving the device link to the host link, which sees the shared libraries");
-    code->object = compile_runtime_source(link, "");
+    *object = compile_runtime_source(link, "");
     return IMAGE_LEFT_TO_HOST_LINK;
   }
   report_device_link(&result, plan);
   if (plan->modules.count < lessons->spoilt_modules)
     warn("archive members that nothing uses were left out, because the link fails with them; "
          "--cudasep-explain lists what was taken");
-  code->object = result.object;
-  code->holds_image = true;
+  *object = result.object;
   return IMAGE_LINKED;
 }
 
-// Its object refers to nothing but the CUDA runtime, so it changes neither ld's choice nor what is bound.
+// Adds libcudadevrt's host object if the image holds its module. Adding it this late is safe: it refers only
+// to the CUDA runtime, so it changes neither ld's choice of members nor what is bound.
 static void add_device_runtime(LinkedCode *code, const DeviceLink *link) {
-  Plan *plan = &code->plan;
+  const Plan *plan = &code->plan;
   const char *id = plan->missing_runtime;
   if (code->object) // only nvlink knows whether the image needs it
     EACH(linked, code->object->object->registered)
       if (is_device_runtime(linked)) id = linked;
   if (!id || table_has(&plan->hosts, id)) return;
-  InputObject *runtime = find_device_runtime(plan->request.inputs, link, id);
+  const InputObject *runtime = find_device_runtime(plan->request.inputs, link, id);
   explain("adding %s: the device image holds the device runtime", runtime->object->name);
-  add_leading_object(plan, runtime);
-  runtime->taken = true;
-  PUSH(plan->selection.objects, runtime);
-  table_add(&plan->hosts, id, runtime);
+  code->plan = with_added_object(plan, runtime, id);
 }
 
 const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *image, Lessons *lessons) {
@@ -144,8 +145,8 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   link.nvcc_line = &code->flags;
   link.image = image;
   bool is_linkable = request->settings.is_linkable;
-  if (is_linkable &&
-      !ANY(input, plan.leading, defines_symbol(input->object, LINKABLE_FUNCTION) && !input->dropped))
+  if (is_linkable && !ANY(input, plan.leading,
+                          defines_symbol(input->object, LINKABLE_FUNCTION) && !is_set_aside(&plan, input)))
     refuse_what_cannot_be_linkable(in, &plan);
   PendingBindings *pending = start_bindings(&plan, binding_question(in));
   if (request->settings.incremental && !obstacle_to_parts(&link))
@@ -153,20 +154,23 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   continue_bindings(pending);
   bool is_joined = joins(&request->settings);
   bool needs_image = !is_joined && (request->product != PRODUCT_LINKED_FILE || plan.modules.count);
-  ImageOutcome outcome = needs_image ? link_private_image(code, &link, lessons) : IMAGE_LINKED;
+  DeviceLinkObject *object = NULL;
+  ImageOutcome outcome = needs_image ? link_private_image(&plan, &link, lessons, &object) : IMAGE_LINKED;
+  code->holds_image = needs_image && outcome == IMAGE_LINKED;
   // Where state is imported, nvlink has only looked for errors. The image that runs is linked when the
   // library's variables have addresses.
   if (is_joined || (code->holds_image && plan.imports_state))
-    code->object = link_joined_code(in, &code->plan, &link);
-  else if (is_linkable && code->holds_image && code->object)
-    add_private_ptx((Carrier[]){carrier_for(in, code->object->draft, module_digest(plan.modules.items[0]))},
-                    code->object->object);
+    object = link_joined_code(in, &code->plan, &link);
+  else if (is_linkable && code->holds_image && object)
+    add_private_ptx((Carrier[]){carrier_for(in, object->draft, module_digest(plan.modules.items[0]))},
+                    object->object);
   Bindings bindings = finish_bindings(pending);
   if (outcome == IMAGE_GAVE_LESSON) return NULL;
   if (outcome == IMAGE_LINKED) code->bindings = bindings;
   if (image) return code;
   Modules copies = MAP(Modules, copy, code->plan.copied.entries, copy->value);
-  if (copies.count && code->object) record_imports(code->object->draft, copies);
+  if (copies.count && object) record_imports(object->draft, copies);
+  if (object) code->object = generated_input(object->object, object->draft);
   add_device_runtime(code, &link);
   return code;
 }

@@ -45,7 +45,7 @@ static const char *messages_of(const Command *failed) {
 }
 
 // The one on the line, or the one that nvcc adds; NULL if there is none.
-static InputFile *open_runtime(const LinkInputs *in) {
+static const InputFile *open_runtime(const LinkInputs *in) {
   const char *path = runtime_on_line(in);
   RuntimeKind kind = runtime_of_link(in);
   if (!path && kind != RUNTIME_NONE)
@@ -95,7 +95,7 @@ typedef struct {
 static void find_causes(void *context) {
   Inquiry *inquiry = context;
   const LinkInputs *in = inquiry->in;
-  InputObjects libraries = libraries_with_dependencies(in->files, in->line, output_name(in));
+  InputObjects libraries = libraries_with_dependencies(in->files, in->line, output_name(in)).found;
   // One function stands for all that the runtime lacks.
   const TableEntry *function =
       FIND(entry, inquiry->unresolved.entries, is_function_of_some_runtime(entry->key, NULL));

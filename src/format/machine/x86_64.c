@@ -6,8 +6,14 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { LONGEST = 15, ESCAPED = 0x100, VECTOR_OPCODE = 0x200 };
 
-// What follows each opcode. m: ModRM. Immediates: b 1 byte, w 2, e 3, d 4, q 8, z 2 or 4, v 2, 4 or 8.
-// B and Z: ModRM, then b or z. t: ModRM, and an immediate if it is `test`. p: it is a prefix. !: invalid.
+// A letter for each opcode, sixteen to a row, says what follows it. The first table is for one-byte opcodes,
+// and the second for those after 0f.
+//   .  nothing                  m  a ModRM byte
+//   b, w, e, d, q  an immediate of 1, 2, 3, 4 or 8 bytes
+//   z  an immediate of 2 or 4 bytes, by operand size; v  of 2, 4 or 8
+//   B, Z  ModRM, and then b or z
+//   t  ModRM, and an immediate only if the instruction is `test`
+//   p  the byte is a prefix     !  it is no instruction in 64-bit mode
 static const char plain_shapes[] = "mmmmbz!!mmmmbz!."
                                    "mmmmbz!!mmmmbz!!"
                                    "mmmmbzp!mmmmbzp!"
@@ -70,13 +76,15 @@ static char read_opcode(Reader *reader) {
   } else if (first == 0xc5) {
     reader->at++;
   } else if (first != 0x0f) {
-    return plain_shapes[reader->opcode = first];
+    reader->opcode = first;
+    return plain_shapes[first];
   } else if (*reader->at == 0x38 || *reader->at == 0x3a) {
     map = *reader->at++ == 0x38 ? 2 : 3;
   }
   unsigned last = *reader->at++;
   reader->opcode = first == 0x0f && map == 1 ? ESCAPED + last : VECTOR_OPCODE;
-  return (char)(map == 1 ? escaped_shapes[last] : map == 3 ? 'B' : 'm');
+  if (map == 1) return escaped_shapes[last];
+  return map == 3 ? 'B' : 'm';
 }
 
 static int register_in(const Reader *reader, unsigned bits, unsigned extension) {
@@ -84,7 +92,8 @@ static int register_in(const Reader *reader, unsigned bits, unsigned extension) 
 }
 
 static void read_operand(Reader *reader, Instruction *it) {
-  unsigned modrm = *reader->at++, mode = modrm >> 6, base = modrm & 7;
+  unsigned modrm = *reader->at++;
+  unsigned mode = modrm >> 6, base = modrm & 7;
   reader->field = register_in(reader, modrm >> 3, REX_R);
   it->operand = mode == 3 ? OPERAND_REGISTER : OPERAND_MEMORY;
   it->reads = true;
@@ -121,13 +130,15 @@ static size_t immediate_size(const Reader *reader, char shape) {
   case 'v':
     return reader->rex & REX_W ? 8 : usual;
   case 't':
-    return reader->field % 8 > 1 ? 0 : reader->opcode == 0xf6 ? 1 : usual;
+    if (reader->field % 8 > 1) return 0; // not, neg, mul and div
+    return reader->opcode == 0xf6 ? 1 : usual;
   default:
     return 0;
   }
 }
 
-// The operand is also where the result goes.
+// For an instruction that writes its result to its ModRM operand. With `reads`, the old value is an input
+// too.
 static void change_operand(Instruction *it, bool reads) {
   it->reads = reads;
   it->writes = it->operand == OPERAND_MEMORY;
@@ -147,7 +158,10 @@ static void describe_arithmetic(const Reader *reader, Instruction *it) {
     change_operand(it, true);
   else
     it->result = it->other;
-  if (cancels) it->operand = OPERAND_NONE, it->other = NO_REGISTER;
+  if (cancels) { // as in xor %eax, %eax, whose result depends on nothing
+    it->operand = OPERAND_NONE;
+    it->other = NO_REGISTER;
+  }
 }
 
 static void go_to(Reader *reader, Instruction *it, Flow flow) {
@@ -195,8 +209,10 @@ static void describe(Reader *reader, Instruction *it) {
     if (opcode > 0x83 || extension != 7) change_operand(it, true);
     break;
   case 0xff:
-    it->flow = extension == 2 ? FLOW_CALL : extension == 4 ? FLOW_JUMP : FLOW_NEXT;
-    if ((it->sets_flags = extension < 2)) change_operand(it, true);
+    if (extension == 2) it->flow = FLOW_CALL;
+    if (extension == 4) it->flow = FLOW_JUMP;
+    it->sets_flags = extension < 2; // inc and dec
+    if (it->sets_flags) change_operand(it, true);
     break;
   case 0x84 ... 0x85: // test and bt
   case ESCAPED + 0xa3:
@@ -256,7 +272,11 @@ static void describe(Reader *reader, Instruction *it) {
 static void decode(Bytes code, uint64_t address, Instruction *it) {
   unsigned char padded[3 * LONGEST]; // so that the reader needs no bounds
   const unsigned char *start = code.data;
-  if (code.size < sizeof padded) start = memcpy(memset(padded, 0, sizeof padded), code.data, code.size);
+  if (code.size < sizeof padded) {
+    memset(padded, 0, sizeof padded);
+    memcpy(padded, code.data, code.size);
+    start = padded;
+  }
   Reader reader = {.at = start};
   *it = BLANK_INSTRUCTION;
   char shape = read_opcode(&reader);

@@ -6,7 +6,8 @@
 Strings host_compiler(const NvccLine *line) {
   const char *named = option_value(line, "--compiler-bindir");
   if (!named) named = environment("NVCC_CCBIN");
-  return STRINGS(!named ? "g++" : is_special(named) ? path_in(named, "g++") : named);
+  if (!named) return STRINGS("g++");
+  return STRINGS(is_special(named) ? path_in(named, "g++") : named); // it may be a folder
 }
 
 bool has_host_syntax(const NvccLine *line) {
@@ -18,7 +19,7 @@ typedef struct {
   Strings driver;  // -Xcompiler and its kin
   Strings files;   // nvcc puts them first
   Strings ordered; // linker options and libraries
-  bool in_place;   // an option has been seen that holds for the files after it
+  bool in_place;   // after an option such as --whole-archive, archives must keep their place
 } Pieces;
 
 static void add_for_linker(Pieces *pieces, Strings words) {

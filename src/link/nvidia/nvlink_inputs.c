@@ -6,8 +6,9 @@
 
 typedef enum { SLICE_OF_MODULE, SLICE_OF_OBJECT, SLICE_OF_COPY } SliceKind;
 
-// nvlink drops the kernels and variables that no module's list of host references names, but only if every
-// object that it is given has such a list.
+// A *slice* is a temporary object that holds just one module, for nvlink. nvlink drops the kernels and
+// variables that no module's list of host references names, but only if every input has such a list. So
+// cudasep steers that by writing slices with the lists, with longer lists, or with none.
 typedef struct {
   const Image *image;
   bool drops_unnamed;
@@ -15,14 +16,14 @@ typedef struct {
   Table fatbins;    // see with_distinct_constants()
 } Slicing;
 
-// To keep all of an image's modules and still drop the kernels of its copies, each symbol is named.
+// An image may have to keep everything in its own modules, and yet drop the unused kernels of its copies.
+// nvlink has no option for that, so dropping stays on, and every symbol of the modules is added to their
+// lists.
 static Slicing slicing_for(const Image *image) {
-  Slicing slicing = {
-      .image = image,
-      .drops_unnamed =
-          !image->keeps_all ||
-          (image->copies.count && !image->keeps_copies_whole &&
-           ALL(module, image->modules, lists_host_references(module) && !is_shared_library(module->object)))};
+  bool drops_from_copies =
+      image->copies.count && !image->keeps_copies_whole &&
+      ALL(module, image->modules, lists_host_references(module) && !is_shared_library(module->object));
+  Slicing slicing = {.image = image, .drops_unnamed = !image->keeps_all || drops_from_copies};
   if (!slicing.drops_unnamed) return slicing;
   PUSH_ALL(slicing.kept, image->kept);
   EACH(module, image->keeps_all ? image->modules : (Modules){0}) {
@@ -48,10 +49,8 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
   ElfDraft *slice = draft_new(file->header.e_machine);
   Elf64_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8};
   draft_add_section(slice, MODULE_ID_SECTION, header, ids ? ids->bytes : text_with_nul(module->id));
-  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header,
-                    code       ? code->bytes
-                    : replaced ? *replaced
-                               : module->fatbin);
+  Bytes fatbin = replaced ? *replaced : module->fatbin;
+  draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
   EACH(section, file->sections) {
     if (!starts_with(section->name, HOST_REFERENCES) || !slicing->drops_unnamed) continue;
@@ -66,7 +65,8 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
 }
 
 // Whether nvlink, given the archive, would take planned modules and nothing else.
-static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *slicing, const Table *given) {
+static bool is_wholly_planned(const InputFile *file, const Plan *plan, const Slicing *slicing,
+                              const Table *given) {
   EACH(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   EACH(input, objects_with_modules(file)) {
@@ -80,7 +80,9 @@ static bool is_wholly_planned(InputFile *file, const Plan *plan, const Slicing *
   return true;
 }
 
-static bool has_modules(InputFile *file) { return file && file->archive && objects_with_modules(file).count; }
+static bool has_modules(const InputFile *file) {
+  return file && file->archive && objects_with_modules(file).count;
+}
 
 // Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
 static bool is_harmless(const Item *library, const Plan *plan, const Slicing *slicing, Table *given) {
@@ -119,8 +121,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     if (table_has(&given, module->id)) continue;
     bool partly_linked = is_partly_linked(module->object);
     const InputObject *host = table_get(&plan->hosts, module->id);
-    const char *path =
-        host && !host->member && !host->adopted && host->object->modules.count == 1 ? host->file->path : "";
+    bool has_own_file = host && !host->member && !host->adopted && host->object->modules.count == 1;
+    const char *path = has_own_file ? host->file->path : "";
     if (!ends_with(path, ".o") || !is_plain_name(path) || must_be_changed(&slicing, module))
       path = write_slice(&slicing, module, partly_linked ? SLICE_OF_OBJECT : SLICE_OF_MODULE);
     if (partly_linked)
@@ -132,7 +134,8 @@ NvlinkInputs nvlink_inputs(const Plan *plan, const Image *image, const HostLine 
     PUSH(inputs.files, write_slice(&slicing, copy, SLICE_OF_COPY));
     table_add(&inputs.titles, LAST(inputs.files), copy->object->name);
   }
-  // An empty object stands for the host objects. nvlink also wants an input where there is nothing to link.
+  // An object with no lists of host references makes nvlink keep everything. It also serves as an input where
+  // there is nothing to link.
   uint16_t machine = plan->request.inputs->machine;
   if (!slicing.drops_unnamed || !inputs.files.count)
     PUSH(inputs.files, write_temporary_draft(draft_new(machine ? machine : EM_X86_64), "empty.o"));

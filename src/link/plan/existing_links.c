@@ -25,7 +25,7 @@ Codes image_codes(const Object *link) {
 
 static const char *flaw_with_module(const Plan *plan, Codes image, const Recorded *recorded,
                                     const InputObject *host, const char *id) {
-  Module *module = find_module(host->object->modules, id);
+  const Module *module = find_module(host->object->modules, id);
   if (recorded && !is_hash_of(recorded->hash, module->fatbin))
     return format("it is stale: %s has changed since", host->object->name);
   EACH(code, image)
@@ -53,7 +53,8 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   if (!link->member && joins(plan->request.settings))
     return "a joined link makes its own, since it sees the libraries";
   if (!link->member && is_joined(link->object->elf, NULL)) return "it is joined, and this link is not";
-  if (!link->member && plan->request.settings->is_linkable && !defines_symbol(link->object, LINKABLE_FUNCTION))
+  if (!link->member && plan->request.settings->is_linkable &&
+      !defines_symbol(link->object, LINKABLE_FUNCTION))
     return "it is not linkable";
   if (!link->member && plan->wanted.entries.count) return "it does not hold every module of this link";
   if (!plan->request.is_program && has_absolute_addresses(link->object))
@@ -64,12 +65,12 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
   Codes image = image_codes(link->object);
   EACH(id, link->object->registered) {
     const InputObject *host = table_get(&plan->hosts, id);
-    const char *flaw;
     if (table_has(&plan->taken_over, id))
       return "the library that it takes over has to call in by other names";
     if (table_get(&plan->covered, id) != link || table_has(&plan->wanted, id))
       return format("the module of %s belongs to another device link", module_source(id));
-    if (host && (flaw = flaw_with_module(plan, image, table_get(&record, id), host, id))) return flaw;
+    const char *flaw = host ? flaw_with_module(plan, image, table_get(&record, id), host, id) : NULL;
+    if (flaw) return flaw;
     if (host || is_remote(plan, id)) continue;
     if (is_device_runtime(id)) {
       plan->missing_runtime = id;
@@ -79,22 +80,24 @@ static const char *flaw_of(Plan *plan, const InputObject *link) {
       return flaw;
     }
   }
-  return link->stale ? "it is stale: its modules no longer link to the same code" : NULL;
+  return lists_input(plan->request.stale_links, link)
+             ? "it is stale: its modules no longer link to the same code"
+             : NULL;
 }
 
-// The object that the record names is better than a library's copy, since its host code comes along.
+// The module's object is not on this line, but the old device link recorded where it was. That file becomes a
+// candidate. It is better than a shared library's copy, since it brings the host code too.
 static void look_elsewhere(Plan *plan, const char *id, const Recorded *recorded) {
-  InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
+  const InputFile *file = recorded ? table_get(&plan->request.recorded_files, recorded->path) : NULL;
   InputObjects objects = file ? objects_with_modules(file) : (InputObjects){0};
   EACH(input, objects) {
-    Module *module = find_module(input->object->modules, id);
+    const Module *module = find_module(input->object->modules, id);
     if (module) PUSH(plan->elsewhere, (Candidate){module, input, true});
   }
 }
 
-static void drop_link(Plan *plan, InputObject *link, const char *flaw) {
+static void drop_link(Plan *plan, const InputObject *link, const char *flaw) {
   explain("setting %s aside: %s", link->object->name, flaw);
-  link->dropped = true;
   PUSH(plan->set_aside, link);
   Codes image = image_codes(link->object);
   if (plan->request.sees_host_link) PUSH_ALL(plan->former_codes, image);

@@ -10,16 +10,18 @@ static void refuse_if_unreadable(const Object *object) {
          object->name);
 }
 
-static void note_host(Plan *plan, InputObject *input, const Module *module) {
+static void note_host(Plan *plan, const InputObject *input, const Module *module) {
   if (table_add(&plan->hosts, module->id, input)) return;
-  const Object *first = ((InputObject *)table_get(&plan->hosts, module->id))->object;
+  const Object *first = ((const InputObject *)table_get(&plan->hosts, module->id))->object;
   if (!same_bytes(find_module(first->modules, module->id)->fatbin, module->fatbin))
     fail("%s and %s are two builds of one source (module %s), and a link can hold only one; take one off the "
          "line",
          first->name, input->object->name, module->id);
 }
 
-// The new device link stands first on the line: it refers to each module and defines its registrar.
+// Works out what ld would take if the new device link stood first on the line. That object does not exist
+// yet, so its symbols are given as seeds: for each module, a reference to the wrapper and a definition of the
+// registrar.
 static void select_objects(Plan *plan) {
   Seeds seeds = {0};
   EACH(id, plan->wanted.entries) {
@@ -28,7 +30,7 @@ static void select_objects(Plan *plan) {
                        table_has(&plan->remote_modules, id->key) ? SEED_UNDEFINED : SEED_UNDEFINED_HIDDEN});
     PUSH(seeds, (Seed){registrar_of(id->key), SEED_DEFINED});
   }
-  plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading);
+  plan->selection = select_objects_as_ld(plan->request.inputs, seeds, plan->leading, plan->set_aside);
   plan->hosts = plan->covered = (Table){0};
   EACH(input, plan->selection.objects) {
     refuse_if_unreadable(input->object);
@@ -37,15 +39,16 @@ static void select_objects(Plan *plan) {
   }
 }
 
+// Whether the archive has a device-link object among its members.
 static bool is_prelinked(const InputFile *file) {
   return ANY(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
 }
 
-static void add_candidates(Candidates *candidates, InputObjects objects, bool off_line) {
+static void add_candidates(const Plan *plan, Candidates *candidates, InputObjects objects, bool off_line) {
   EACH(input, objects) {
     refuse_if_unreadable(input->object);
     EACH(module, input->object->modules)
-      if (!input->dropped && !is_device_runtime(module->id))
+      if (!is_set_aside(plan, input) && !is_device_runtime(module->id))
         PUSH(*candidates, (Candidate){module, input, off_line});
     EACH(module, input->object->detached) PUSH(*candidates, (Candidate){module, NULL, true});
   }
@@ -56,10 +59,10 @@ static Candidates all_candidates(const Plan *plan) {
   Candidates candidates = {0}, open = {0};
   EACH(operand, plan->request.inputs->operands)
     if (operand->file->archive || operand->lazy || operand->file->objects[0]->object->detached.count)
-      add_candidates(&candidates, objects_with_modules(operand->file), false);
+      add_candidates(plan, &candidates, objects_with_modules(operand->file), false);
   EACH(operand, plan->request.inputs->operands)
     if (operand->beside && operand->beside->archive)
-      add_candidates(&candidates, objects_with_modules(operand->beside), true);
+      add_candidates(plan, &candidates, objects_with_modules(operand->beside), true);
   PUSH_ALL(candidates, plan->elsewhere);
   Table seen = {0};
   EACH(candidate, candidates)
@@ -68,10 +71,11 @@ static Candidates all_candidates(const Plan *plan) {
   return open;
 }
 
-// The same module in a library, where the host code is that shows which of its variables are const.
-static Module *with_host_code(const Plan *plan, Module *module) {
+// Prefers a shared library's copy of the module, because the host code there shows which of its variables are
+// const.
+static const Module *with_host_code(const Plan *plan, const Module *module) {
   EACH(library, plan->request.libraries) {
-    Module *same_module =
+    const Module *same_module =
         is_shared_library(module->object) ? NULL : find_module(embedded_modules(library->object), module->id);
     if (same_module) return same_module;
   }
@@ -91,13 +95,13 @@ static void accept_candidate(Plan *plan, const Candidate *candidate) {
   } else if (!candidate->off_line && candidate->input->member && is_prelinked(candidate->input->file)) {
     // The archive's own device link counts on all of its modules, so all of them move to this one.
     Candidates siblings = {0};
-    add_candidates(&siblings, objects_with_modules(candidate->input->file), false);
+    add_candidates(plan, &siblings, objects_with_modules(candidate->input->file), false);
     EACH(sibling, siblings) want_module(plan, sibling->module->id);
   }
 }
 
 static bool has_loose_device_link(const Plan *plan) {
-  return ANY(input, plan->leading, input->object->only_a_device_link && !input->dropped);
+  return ANY(input, plan->leading, input->object->only_a_device_link && !is_set_aside(plan, input));
 }
 
 static void want_unused_members(Plan *plan) {
@@ -106,9 +110,13 @@ static void want_unused_members(Plan *plan) {
   bool prelinked = false;
   EACH(candidate, candidates) {
     if (!candidate->input || !candidate->input->member) continue;
-    if (candidate->input->file != file) prelinked = is_prelinked(file = candidate->input->file);
-    if (candidate->off_line ? table_has(&plan->remote_modules, candidate->module->id) : !prelinked)
-      plan->has_unused_members |= want_module(plan, candidate->module->id);
+    if (candidate->input->file != file) {
+      file = candidate->input->file;
+      prelinked = is_prelinked(file);
+    }
+    bool nvcc_takes_it =
+        candidate->off_line ? table_has(&plan->remote_modules, candidate->module->id) : !prelinked;
+    if (nvcc_takes_it) plan->has_unused_members |= want_module(plan, candidate->module->id);
   }
 }
 
@@ -133,7 +141,7 @@ static void add_library_candidates(const Plan *plan, Candidates *candidates) {
 
 static Candidates needed_candidates(Plan *plan) {
   Candidates candidates = all_candidates(plan), fallbacks = {0}, needed;
-  add_candidates(&fallbacks, plan->request.fallbacks, true);
+  add_candidates(plan, &fallbacks, plan->request.fallbacks, true);
   size_t without_fallbacks = candidates.count;
   EACH(fallback, fallbacks)
     if (!table_has(&plan->wanted, fallback->module->id)) PUSH(candidates, *fallback);
@@ -142,7 +150,8 @@ static Candidates needed_candidates(Plan *plan) {
   add_library_candidates(plan, &with_libraries);
   if (find_needed_candidates(plan, plan->modules, with_libraries, &needed)) return needed;
 
-  // With code that cannot be read, any member may be needed. nvlink leaves out what is not.
+  // Some code is for -dlto alone, so its needs are unknown. Every candidate on the line is taken, and nvlink
+  // drops what is unused. Only if there is none are those off the line tried.
   if (!plan->request.takes_fallbacks) {
     plan->withheld |= candidates.count > without_fallbacks;
     candidates.count = without_fallbacks;
@@ -153,7 +162,8 @@ static Candidates needed_candidates(Plan *plan) {
   return needed.count ? needed : candidates;
 }
 
-// Says whether ld's choice may have changed.
+// One round of the fixed point: selects objects as ld would, and then wants the modules that those call for.
+// Returns true if that may change ld's selection, so that another round is needed.
 static bool plan_round(Plan *plan) {
   select_objects(plan);
   size_t wanted_before = plan->wanted.entries.count;
@@ -170,12 +180,14 @@ static bool plan_round(Plan *plan) {
   return needed.count;
 }
 
-// gold and mold would take a library's wrapper for the module's, and leave the archive's member out.
+// If a shared library on the line exports the same module as an archive's member, gold and mold resolve the
+// wrapper to the library, and leave the member out. Such members are put at the head of the line. Returns
+// whether there was a new one.
 static bool adopt_shadowed_members(Plan *plan) {
   size_t before = plan->leading.count;
   EACH(library, plan->selection.libraries)
     EACH(module, library->object->modules) {
-      InputObject *host = table_get(&plan->hosts, module->id);
+      const InputObject *host = table_get(&plan->hosts, module->id);
       if (host && host->member) add_leading_object(plan, host);
     }
   return plan->leading.count != before;
@@ -196,8 +208,9 @@ static bool may_need(const Plan *plan, Modules users, Modules others) {
   return !find_needed_candidates(plan, users, candidates, &needed) || needed.count;
 }
 
-// The modules of a library that waits for a device link call in once, to the first plugin that is opened. In
-// an image of their own, they do not keep a second plugin's from registering.
+// Whether a plugin can give the modules of a waiting library an image apart from its own. Those modules
+// register only once, with the first plugin that is opened. In a second plugin, an image that waits for them
+// would never be complete, and that plugin's own kernels would not register either.
 static bool can_stand_apart(const Plan *plan) {
   Modules remote = FILTER(Modules, module, plan->modules, is_remote(plan, module->id));
   Modules own = FILTER(Modules, module, plan->modules, !is_remote(plan, module->id));
@@ -211,10 +224,12 @@ static void divide_into_images(Plan *plan) {
                can_stand_apart(plan);
   Image image = {0}, remote = {0};
   EACH(module, plan->modules) {
-    Modules *list = table_has(&plan->copied, module->id)   ? &image.copies
-                    : apart && is_remote(plan, module->id) ? &remote.modules
-                                                           : &image.modules;
-    PUSH(*list, module);
+    if (table_has(&plan->copied, module->id))
+      PUSH(image.copies, module);
+    else if (apart && is_remote(plan, module->id))
+      PUSH(remote.modules, module);
+    else
+      PUSH(image.modules, module);
   }
   PUSH(plan->images, image);
   if (apart) PUSH(plan->images, remote);
@@ -246,9 +261,4 @@ Plan make_plan(PlanRequest request) {
                       (request.is_program || request.settings->stores_image) &&
                       (plan.modules.count || plan.joined.count);
   return plan;
-}
-
-Plan revise_plan(const Plan *plan) {
-  EACH(link, plan->set_aside) link->dropped = false;
-  return make_plan(plan->request);
 }

@@ -34,7 +34,7 @@ Table symbols_to_export(const Plan *plan) {
   return chosen;
 }
 
-Strings unhide(const Plan *plan, const Table *symbols) {
+Strings unhide(Drafts *drafts, const Plan *plan, const Table *symbols) {
   Strings functions = {0};
   if (!symbols->entries.count) return functions;
   EACH(input, plan->selection.objects)
@@ -42,18 +42,19 @@ Strings unhide(const Plan *plan, const Table *symbols) {
       if (input->object->opaque || symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL ||
           !table_has(symbols, symbol->name))
         continue;
-      // The code reaches these directly. A program's copy of such data must be refused, so it stays
-      // protected.
+      // The object was compiled to reach a hidden symbol directly, so the symbol can become protected but not
+      // preemptible. Data stays protected for good, so that the linker refuses a program's copy relocation
+      // for it.
       bool is_data = symbol->defined && symbol->type != STT_FUNC;
-      draft_set_visibility(draft_of(input), INDEX_IN(input->object->symbols, symbol),
+      draft_set_visibility(draft_of(drafts, input), INDEX_IN(input->object->symbols, symbol),
                            symbol->defined ? STV_PROTECTED : STV_DEFAULT);
       if (symbol->defined && !is_data) PUSH(functions, symbol->name);
     }
   return functions;
 }
 
-// A program at a fixed position cannot take a protected function's address. The library's own references stay
-// bound.
+// ld does not let a non-PIE program take the address of a protected function. So once the library's own
+// references have been bound, such functions get default visibility in its .dynsym.
 void restore_visibility(const char *path, Strings unhidden) {
   if (!unhidden.count) return;
   Table names = set_of_keys(unhidden);
@@ -68,12 +69,11 @@ void restore_visibility(const char *path, Strings unhidden) {
   }
 }
 
-void export_through_version_script(HostLine *line, Strings names) {
-  Item *script = find_item(line, "version-script");
+void export_through_version_script(const HostLine *line, LineEdits *edits, Strings names) {
+  const Item *script = find_item(line, "version-script");
   if (!script || !names.count) return;
   const char *copy =
       scratch_file("exports.map", bytes_of_text(with_global_symbols(read_text(script->value), names)));
-  script->for_linker = true;
-  script->words = (Strings){0};
-  PUSH(script->words, format("--version-script=%s", copy));
+  *edit_of_item(edits, script) =
+      (ItemEdit){.is_removed = true, .before = STRINGS(format("--version-script=%s", copy))};
 }

@@ -1,0 +1,91 @@
+# Gives the users of a joined target what they need: its role, and the shared CUDA runtime. All of it lies in properties
+# that install(EXPORT) and export() write out, and that mean something to a project which has no cudasep.
+
+# A condition that reads this project's configuration or targets would mean something else in another project.
+function(_cudasep_for_other_projects result target condition)
+  while(condition MATCHES "\\$<TARGET_PROPERTY:([^$>,]+),([^$>]+)>")
+    set(expression "${CMAKE_MATCH_0}")
+    _cudasep_property(value ${CMAKE_MATCH_1} ${CMAKE_MATCH_2})
+    string(REPLACE "${expression}" "${value}" condition "${condition}")
+  endwhile()
+  # With several configurations, each of the other project's uses the library that has its name.
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(NOT has_configurations)
+    _cudasep_variable(configuration ${target} CMAKE_BUILD_TYPE)
+    string(REPLACE "$<CONFIG>" "${configuration}" condition "${condition}")
+    string(TOLOWER "${configuration}" configuration)
+    while(condition MATCHES "\\$<CONFIG:([^$>]*)>")
+      set(expression "${CMAKE_MATCH_0}")
+      string(TOLOWER "${CMAKE_MATCH_1}" names)
+      string(REPLACE "," ";" names "${names}")
+      if("${configuration}" IN_LIST names)
+        string(REPLACE "${expression}" 1 condition "${condition}")
+      else()
+        string(REPLACE "${expression}" 0 condition "${condition}")
+      endif()
+    endwhile()
+  endif()
+  set(${result} "${condition}" PARENT_SCOPE)
+endfunction()
+
+# The folder of the toolkit's libcudart.so, or nothing if the linker and the loader search it by themselves.
+function(_cudasep_runtime_folder result target)
+  _cudasep_variable(folders ${target} CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES)
+  _cudasep_variable(toolkit ${target} CMAKE_CUDA_COMPILER_LIBRARY_ROOT)
+  set(${result} "" PARENT_SCOPE)
+  foreach(folder IN LISTS folders ITEMS "${toolkit}/lib64" "${toolkit}/lib")
+    if(EXISTS "${folder}/libcudart.so" AND NOT folder MATCHES "^(/usr)?/lib(64|/[^/]*-linux-[^/]*)?$")
+      get_filename_component(folder "${folder}" REALPATH)
+      set(${result} "${folder}" PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+# The run path lets a program that knows nothing of CUDA link with the library, and load it.
+function(_cudasep_add_run_path joined target folder)
+  if(DEFINED CUDASEP_RPATH)
+    set(folder "${CUDASEP_RPATH}")
+  elseif(CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  _cudasep_append_if("${joined}" ${target} BUILD_RPATH ${folder})
+  _cudasep_append_if("${joined}" ${target} INSTALL_RPATH ${folder})
+endfunction()
+
+# A user that has CUDA would get CMake's default, the static runtime. The shared one goes before that on its link line,
+# unless the user has chosen a runtime. A user with no CUDA needs only to find the library's.
+function(_cudasep_pass_runtime_on joined target folder)
+  set(undecided "$<STREQUAL:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>,>")
+  set(has_toolkit_target "$<TARGET_EXISTS:CUDA::cudart>")
+  set(by_name "$<AND:${undecided},$<NOT:${has_toolkit_target}>,$<BOOL:$<CUDA_COMPILER_ID>>>")
+  _cudasep_append_if("${joined}" ${target} INTERFACE_LINK_LIBRARIES
+    "$<$<AND:${undecided},${has_toolkit_target}>:CUDA::cudart>" "$<${by_name}:-lcudart>")
+  if(folder)
+    _cudasep_append_if("${joined}" ${target} INTERFACE_LINK_DIRECTORIES "$<${by_name}:${folder}>")
+    _cudasep_append_if("${joined}" ${target} INTERFACE_LINK_OPTIONS "$<HOST_LINK:LINKER:-rpath-link=${folder}>")
+  endif()
+endfunction()
+
+function(_cudasep_set_up_consumers target)
+  _cudasep_is_joined(joined ${target})
+  if(joined STREQUAL "0")
+    return()
+  endif()
+  get_target_property(type ${target} TYPE)
+  _cudasep_runtime_folder(folder ${target})
+  if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+    _cudasep_add_run_path("${joined}" ${target} "${folder}")
+  endif()
+
+  # A role that is set for a whole project reaches its host libraries too, and they have nothing to pass on.
+  _cudasep_holds_device_code(has_device_code ${target})
+  if(has_device_code AND type MATCHES "^(SHARED|STATIC|OBJECT)_LIBRARY$")
+    _cudasep_for_other_projects(joined ${target} "${joined}")
+    _cudasep_pass_runtime_on("${joined}" ${target} "${folder}")
+    # CMake exports no property of a project's own that holds a generator expression.
+    string(REPLACE "$<" "%<" exported "${joined}")
+    set_property(TARGET ${target} PROPERTY CUDASEP_JOINED "${exported}")
+    set_property(TARGET ${target} APPEND PROPERTY EXPORT_PROPERTIES CUDASEP_JOINED)
+  endif()
+endfunction()

@@ -1,0 +1,83 @@
+# Finds every target of the project, once CMake has read it all.
+
+function(_cudasep_visit directory)
+  get_property(visited DIRECTORY "${directory}" PROPERTY _CUDASEP_VISITED)
+  if(visited)
+    return()
+  endif()
+  set_property(DIRECTORY "${directory}" PROPERTY _CUDASEP_VISITED TRUE)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    _cudasep_set_up_target(${target})
+  endforeach()
+  get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(subdirectory IN LISTS subdirectories)
+    # A source folder's name leads only to the first directory that was made from it.
+    get_property(uses GLOBAL PROPERTY "_CUDASEP_USES_OF_${subdirectory}")
+    get_property(seen GLOBAL PROPERTY "_CUDASEP_DIRECTORIES_OF_${subdirectory}")
+    get_property(first DIRECTORY "${subdirectory}" PROPERTY BINARY_DIR)
+    list(APPEND uses "${directory}")
+    list(APPEND seen "${first}")
+    list(REMOVE_DUPLICATES seen)
+    list(LENGTH uses use_count)
+    list(LENGTH seen seen_count)
+    if(use_count GREATER seen_count)
+      message(FATAL_ERROR "cudasep: ${subdirectory} was added several times before this module was read, so some of "
+        "its targets cannot be found. Call find_package(cudasep) before add_subdirectory().")
+    endif()
+    set_property(GLOBAL PROPERTY "_CUDASEP_USES_OF_${subdirectory}" "${uses}")
+    foreach(binary_directory IN LISTS seen)
+      _cudasep_visit("${binary_directory}")
+    endforeach()
+  endforeach()
+endfunction()
+
+# Targets and their properties are complete only when the whole project has been read, and its own deferred calls
+# have run. One of those may wait for this call in the same way, so the waiting has an end.
+function(_cudasep_visit_last turns)
+  cmake_language(DEFER GET_CALL_IDS waiting)
+  if(waiting AND turns GREATER 0)
+    math(EXPR turns "${turns} - 1")
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _cudasep_visit_last ${turns})")
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY _CUDASEP_TOP_IS_READ TRUE)
+  _cudasep_visit("${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
+function(_cudasep_note_directory)
+  get_property(noted DIRECTORY PROPERTY _CUDASEP_NOTED)
+  if(NOT noted)
+    set_property(DIRECTORY PROPERTY _CUDASEP_NOTED TRUE)
+    set_property(GLOBAL APPEND PROPERTY "_CUDASEP_DIRECTORIES_OF_${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+endfunction()
+
+function(_cudasep_leave_directory)
+  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+    return()
+  endif()
+  _cudasep_remember_imported_libraries()
+  get_property(comes_late GLOBAL PROPERTY _CUDASEP_TOP_IS_READ)
+  if(comes_late) # subdirs() reads a directory after the top one, whose visit found it empty
+    set_property(DIRECTORY PROPERTY _CUDASEP_VISITED FALSE)
+    _cudasep_visit("${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+endfunction()
+
+# CMake has neither a list of binary directories, nor a hook for the end of each. But it sets the watched variable when
+# it starts to read a file, and sets it back afterwards, while that file is still the last on the stack.
+function(_cudasep_on_list_file variable access value current_file stack)
+  _cudasep_note_directory()
+  list(POP_BACK stack last_file)
+  if(access STREQUAL "MODIFIED_ACCESS" AND last_file STREQUAL "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt"
+      AND NOT current_file STREQUAL last_file)
+    _cudasep_leave_directory()
+  endif()
+endfunction()
+
+function(_cudasep_watch_directories)
+  variable_watch(CMAKE_CURRENT_LIST_DIR _cudasep_on_list_file)
+  set_property(DIRECTORY "${CMAKE_BINARY_DIR}" PROPERTY _CUDASEP_NOTED TRUE)
+  cmake_language(DEFER DIRECTORY "${CMAKE_BINARY_DIR}" CALL _cudasep_visit_last 8)
+endfunction()
