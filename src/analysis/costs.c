@@ -177,6 +177,8 @@ bool has_unknown_stack(const CubinContents *cubin) {
 
 // ptxas calls a function's __shared__ variable $__NAME__NUMBER.
 const char *readable_name(ChainLink link) {
+  if (starts_with(link.name, "__cudasep_reserve_"))
+    return "room for functions of libraries that are opened late";
   const char *name = without_prefix(link.name, "$__"), *end = strrchr(name, '_');
   if (name != link.name && end && end > name) name = copy_text(name, (size_t)(end - 1 - name));
   const char *readable = readable_device_name(name);

@@ -40,6 +40,11 @@ static bool leaves_image_to_libraries(const Process *process, const Loaded *file
   return !file->joined.count && stored_key_of(file->binary->elf).exists && is_complete_process(process);
 }
 
+// A private library may leave its device link to another file, under which its kernels then appear.
+static bool is_listed_with_its_image(Files listed, const Loaded *file, const KernelCode *code) {
+  return !file->joined.count && code->shares_images && ANY(other, listed, other == file->home);
+}
+
 static KernelSurveys survey_process(const LoadRequest *request) {
   Process process = load_process(request);
   bind_symbols(&process);
@@ -50,8 +55,10 @@ static KernelSurveys survey_process(const LoadRequest *request) {
            "--library-path",
            printable(library->name), printable(library->needed_by->name));
   KernelSurveys kernels = {0};
-  EACH(file, files_to_list(request, &process)) {
+  Files listed = files_to_list(request, &process);
+  EACH(file, listed) {
     KernelCode code = kernel_code_of(&process, file);
+    if (is_listed_with_its_image(listed, file, &code)) code = kernel_code_in(file->name, code.whole);
     if (leaves_image_to_libraries(&process, file)) code.images = (Units){0};
     PUSH_ALL(kernels, survey_kernels(&code));
   }

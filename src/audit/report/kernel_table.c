@@ -51,7 +51,7 @@ static void print_advice(KernelSurveys kernels) {
 
 static const char *heading_of(const KernelSurvey *kernel) {
   return format("%s, %s%s", printable(kernel->file), arch_of(kernel),
-                kernel->basis == FIGURES_LINKED ? "" : ", estimated: the driver links this code");
+                kernel->basis == FIGURES_LINKED ? "" : ", estimated from the modules");
 }
 
 void print_kernel_table(const char *path, KernelSurveys kernels) {
