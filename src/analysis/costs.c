@@ -29,8 +29,8 @@ typedef struct {
 ChainLink link_to_node(const Sources *sources, const DeviceNode *node) {
   if (!node->symbol.defined) return (ChainLink){.name = node->symbol.name};
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a node's module has a name
-  const SourceName *source = &sources->names.items[node->module];
-  return (ChainLink){node->symbol.name, source->source, source->library};
+  SourceName source = sources->names.items[node->module];
+  return (ChainLink){node->symbol.name, source.source, source.library};
 }
 
 static ChainLink link_to(const Surveyor *surveyor, uint32_t symbol) {
