@@ -14,7 +14,8 @@ lists() {
 
 # build FOLDER OPTION...
 build() {
-  cmake -S "$1" -B "$1/build" -DCMAKE_CUDA_ARCHITECTURES="${ARCH#sm_}" "${@:2}" && cmake --build "$1/build"
+  cmake -S "$1" -B "$1/build" -DCMAKE_CUDA_ARCHITECTURES="${ARCH#sm_}" "${@:2}" || return
+  cmake --build "$1/build"
 }
 
 # The role is an expression, and the users below are built in another configuration. A toolkit that the loader does not
@@ -24,7 +25,9 @@ install_counter() {
     'set_target_properties(core PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDASEP_ROLE $<$<CONFIG:Release>:joined>)' \
     'install(TARGETS core EXPORT counter DESTINATION lib)' \
     'install(EXPORT counter NAMESPACE counter:: FILE counter-config.cmake DESTINATION lib/cmake/counter)'
-  build counter "$MODULE" -DCMAKE_BUILD_TYPE=Release && cmake --install counter/build --prefix prefix && rm -r counter
+  build counter "$MODULE" -DCMAKE_BUILD_TYPE=Release || return
+  cmake --install counter/build --prefix prefix || return
+  rm -r counter
 }
 
 need_counter() {
