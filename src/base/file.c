@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum { TEXT_LIMIT = 64 << 20, MOST_MAPPINGS = 30000 };
-enum { SMALLEST_MAPPING = 1 << 14 }; // a smaller file is read into the heap
+enum { SMALLEST_MAPPING = 1 << 14 };   // a smaller file is read into the heap
+enum { SMALLEST_TO_FORGET = 2 << 20 }; // for a smaller one, mapping its pages again costs more than they do
 
 bool inputs_stay_unchanged;
 static Bytes mappings[MOST_MAPPINGS]; // that map_file() has made
@@ -50,13 +51,15 @@ Bytes map_file(const char *path) {
   return bytes;
 }
 
-// Any other memory would read as zeros afterwards.
+// Only pages of a mapped file can be given back. On the heap, MADV_DONTNEED would replace the contents with
+// zeros.
 void forget_pages(Bytes input) {
   size_t skipped = -(uintptr_t)input.data % (size_t)getpagesize();
   if (!inputs_stay_unchanged || input.size < SMALLEST_MAPPING || skipped >= input.size) return;
   for (size_t i = mapping_count; i--;) {
     uintptr_t offset = (uintptr_t)input.data - (uintptr_t)mappings[i].data;
     if (!bytes_hold(mappings[i], offset, input.size)) continue;
+    if (mappings[i].size < SMALLEST_TO_FORGET) return;
     madvise((void *)(input.data + skipped), input.size - skipped, MADV_DONTNEED);
     return;
   }

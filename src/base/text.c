@@ -33,7 +33,8 @@ char *text_of(Bytes bytes) { return copy_text((const char *)bytes.data, bytes.si
 
 bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-// The first few characters settle nearly every call, and there is one for each section and relocation.
+// Faster than strncmp() here: it is called for every section and symbol, and the first few characters nearly
+// always differ.
 bool starts_with(const char *text, const char *prefix) {
   while (*prefix && *text == *prefix) text++, prefix++;
   return !*prefix;
@@ -86,7 +87,10 @@ char *join(Strings strings, const char *separator) {
   size_t size = 1;
   EACH(item, strings) size += strlen(item) + strlen(separator);
   char *text = allocate(size, 1), *end = text;
-  EACH(item, strings) end = stpcpy(PLACE(item) == strings.items ? end : stpcpy(end, separator), item);
+  for (size_t i = 0; i < strings.count; i++) {
+    if (i) end = stpcpy(end, separator);
+    end = stpcpy(end, strings.items[i]);
+  }
   return text;
 }
 

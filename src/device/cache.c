@@ -24,7 +24,7 @@ uint64_t cache_limit(void) {
   const char *setting = environment_or("CUDASEP_CACHE_SIZE", "5G"), *units = "KMGT";
   char *unit;
   double size = strtod(setting, &unit);
-  const char *known = *unit ? strchr(units, *unit & ~0x20) : NULL;
+  const char *known = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
   if (unit == setting || !(size >= 0 && size < 1e15) ||
       (*unit && !(known && IS_ONE_OF(unit + 1, "", "B", "iB"))))
     fail("CUDASEP_CACHE_SIZE: '%s' is no size; write 500M or 20G, say", setting);
@@ -34,18 +34,18 @@ uint64_t cache_limit(void) {
 
 static const char *entry_path(Digest key) { return format("%s/%s" SUFFIX, cache_folder(), digest_name(key)); }
 
-// Read, and not mapped: another machine may remove the file meanwhile.
+// The entry is read and not mapped: on a network file system, a mapping faults if another machine removes the
+// file.
 Bytes cached(Digest key) {
   int file = cache_folder() ? open(entry_path(key), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
   if (file < 0) return (Bytes){0};
   struct stat status;
-  size_t size = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX
-                    ? (size_t)status.st_size
-                    : 0,
-         done = 0;
+  bool is_plausible = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX;
+  size_t size = is_plausible ? (size_t)status.st_size : 0;
+  size_t done = 0;
   unsigned char *data = allocate_large(size);
   for (ssize_t got; done < size && (got = read(file, data + done, size - done)) > 0;) done += (size_t)got;
-  futimens(file, NULL);
+  futimens(file, NULL); // trim_cache() goes by the time of the last use
   close(file);
   if (done <= sizeof(Header)) return (Bytes){0};
   Bytes contents = bytes_of(data + sizeof(Header), done - sizeof(Header));
@@ -80,7 +80,7 @@ void add_to_cache(Digest key, Pieces contents) {
   static bool unusable;
   if (unusable || !cache_folder()) return;
   make_folders(cache_folder());
-  uint64_t unique = 0; // a process id is not, among machines
+  uint64_t unique = 0; // process ids can collide when machines share the cache
   getentropy(&unique, sizeof unique);
   const char *path = entry_path(key), *partial = format("%s.%jx", path, (uintmax_t)unique);
   if (write_entry(partial, key, contents) && rename(partial, path) == 0) return;

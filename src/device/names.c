@@ -15,7 +15,7 @@ const char *registrar_of(const char *id) { return format(REGISTRAR "%s", id); }
 
 bool is_registration_symbol(const char *name) { return registrar_id(name) || wrapper_id(name); }
 
-// An id reads _HASH_LENGTH_SOURCE_MORE.
+// An id reads _HASH_LENGTH_SOURCE_MORE, as in _1a2b3c4d_4_a_cu_5e6f7a8b. LENGTH is that of SOURCE.
 const char *module_source(const char *id) {
   const char *field = *id ? strchr(id + 1, '_') : NULL;
   char *source = NULL;
@@ -63,23 +63,25 @@ const char *local_static_scope(const char *name) {
   return name[2] == 'G' && (name[3] == 'V' || name[3] == 'R') && name[4] == 'Z' ? name + 5 : NULL;
 }
 
-// A scope reads FUNCTION "E" VARIABLE, and FUNCTION has E's of its own, so each is tried.
+// A static local is mangled as _ZZ, the function's name, E, and the variable's name. The function's name can
+// contain E too, so every E gives a candidate.
 Strings possible_owners(const char *name) {
   Strings owners = {0};
   const char *scope = local_static_scope(name);
   for (const char *end = scope ? strchr(scope, 'E') : NULL; end; end = strchr(end + 1, 'E')) {
     const char *function = format("_Z%.*s", (int)(end - scope), scope);
-    // Every variant of a constructor shares the statics of a variant 4, which is never emitted.
-    ADD(&owners, function, replace_all(function, "C4E", "C2E"),
-        function + 2 + strspn(function + 2, "0123456789"));
+    // GCC names a constructor's statics after the variant C4, which it never emits; the code is in C2. An
+    // extern "C" function goes by its plain name.
+    const char *plain_name = function + 2 + strspn(function + 2, "0123456789");
+    ADD(&owners, function, replace_all(function, "C4E", "C2E"), plain_name);
   }
   return owners;
 }
 
 const char *guard_partner(const char *name) {
-  return is_guard(name)
-             ? format("_Z%s", name + 4)
-             : format("_ZGV%s", starts_with(name, "_Z") ? name + 2 : format("%zu%s", strlen(name), name));
+  if (is_guard(name)) return format("_Z%s", after(name, "_ZGV"));
+  if (starts_with(name, "_Z")) return format("_ZGV%s", after(name, "_Z"));
+  return format("_ZGV%zu%s", strlen(name), name); // a global's own name is not mangled
 }
 
 bool is_guard(const char *name) { return starts_with(name, "_ZGV"); }
@@ -94,7 +96,8 @@ const char *without_static_prefix(const char *name) {
 
 const char *readable_device_name(const char *name) { return demangle(without_static_prefix(name)); }
 
-// A variable with internal linkage lies in a namespace of the compiler's, which is named after its module.
+// The mangled name from its outermost namespace on; NULL if it is in none. nvcc wraps a variable with
+// internal linkage in a namespace _INTERNAL_..., which is skipped.
 static const char *outermost_scope(const char *name) {
   const char *scope = after(without_static_prefix(name), "_ZN");
   char *first = NULL;

@@ -27,7 +27,8 @@ static Bytes contents_after(const char *path, Bytes bytes, uint64_t header_at, u
   return bytes_slice(bytes, start, size);
 }
 
-// A name is "NAME/", or "/OFFSET" into the table of long names, then ":HEADER" for a nested member.
+// The name field reads "NAME/", or "/OFFSET" for a name in the table of long names. In a thin archive,
+// "/OFFSET:HEADER" names a member of another archive, whose header lies at the offset HEADER there.
 static void read_name(const Archive *archive, Member *member, const char *field, Bytes long_names) {
   size_t length = strlen(field);
   if (*field == '/') {
@@ -97,11 +98,11 @@ Bytes first_member_bytes(const char *path, Bytes bytes) {
   return archive->members.count ? member_bytes(archive->members.items) : (Bytes){0};
 }
 
-Bytes member_bytes(Member *member) {
+Bytes member_bytes(const Member *member) {
   if (!member->path || member->bytes.data) return member->bytes;
   Bytes file = map_file(member->path);
   uint64_t nested = member->nested_header;
-  member->bytes =
+  REMEMBERED(Bytes, member->bytes) =
       nested ? contents_after(member->path, file, nested, read_header(member->path, file, nested).size)
              : file;
   return member->bytes;

@@ -57,7 +57,8 @@ static const char *end_of(const char *at, bool is_code) {
   return at;
 }
 
-// `type` is as in ".align 4 .v2 .f32 ", and `name_end` may go on with "[3][4]".
+// The size in bytes of a variable. `type` points to its directives, as in ".align 4 .v2 .f32 x", and
+// `name_end` to any dimensions after its name, as in "[3][4]".
 static uint64_t declared_size(const char *type, const char *name_end) {
   uint64_t size = 1;
   for (const char *dot = type; (dot = memchr(dot, '.', (size_t)(name_end - dot))); dot++) {
@@ -79,7 +80,8 @@ static Declarations read_declarations(const char *text) {
     if (!take_kind(&at, &symbol.kind)) continue;
     symbol.managed = starts_with(at, ".attribute(.managed");
     const char *type = at;
-    if (!(symbol.name = declared_name(&at))) continue;
+    symbol.name = declared_name(&at);
+    if (!symbol.name) continue;
     if (!is_device_code(&symbol)) symbol.size = declared_size(type, at);
     const char *end = end_of(at, is_device_code(&symbol));
     symbol.initialized = symbol.kind == DEVICE_VARIABLE && memchr(at, '=', (size_t)(end - at));
@@ -112,8 +114,12 @@ static bool next_word(Words *words) {
   const char *start = at++;
   while (*start != ';' && (is_name_character(*at) || *at == '.')) at++;
   size_t length = (size_t)(at - start);
-  if (length >= words->room) words->word = reallocate(words->word, words->room = 2 * length + 64, 1);
-  *(char *)mempcpy(words->word, start, length) = 0;
+  if (length >= words->room) {
+    words->room = 2 * length + 64;
+    words->word = reallocate(words->word, words->room, 1);
+  }
+  memcpy(words->word, start, length);
+  words->word[length] = 0;
   words->at = at;
   return true;
 }
@@ -147,7 +153,24 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   return symbols;
 }
 
-// The variables whose addresses may be in one register count as one.
+Table read_ptx_calls(const char *text) {
+  Declarations declarations = read_declarations(text);
+  Table functions = {0}, calls = {0};
+  EACH(each, declarations)
+    if (each->symbol.kind == DEVICE_FUNCTION) table_add(&functions, each->symbol.name, each->symbol.name);
+  EACH(each, declarations) {
+    bool in_call = false;
+    for (Words words = {.at = each->start, .end = each->end}; next_word(&words);) {
+      in_call = *words.word != ';' && (in_call || is_opcode(words.word, "call"));
+      const char *callee = in_call ? table_get(&functions, words.word) : NULL;
+      if (callee) ADD(TABLE_ITEM(&calls, each->symbol.name, Strings), callee);
+    }
+  }
+  return calls;
+}
+
+// A set of variables, kept as a union-find tree. Where one register may hold the address of either of two
+// variables, their sets are merged, and whatever is done with the register counts for both.
 typedef struct Origin {
   struct Origin *same_as;
   AddressUse use;
@@ -189,7 +212,8 @@ static Origin *origin_of(Flow *flow, const char *word) {
   Origin *origin = table_get(&flow->holders, word);
   if (origin || *word == '%' || !table_has(flow->variables, word)) return first_of(origin);
   PUSH(flow->named, copy_of_text(word));
-  table_add(&flow->holders, LAST(flow->named), origin = NEW(Origin));
+  origin = NEW(Origin);
+  table_add(&flow->holders, LAST(flow->named), origin);
   return origin;
 }
 
@@ -197,9 +221,12 @@ static void flow_into(Flow *flow, const char *result, Origin *origin) {
   Origin *before = first_of(table_get(&flow->holders, result));
   if (before == origin) return;
   flow->has_grown = true;
-  if (!before) table_add(&flow->holders, copy_of_text(result), origin);
-  if (before) note_use(before, origin->use);
-  if (before) origin->same_as = before;
+  if (before) {
+    note_use(before, origin->use);
+    origin->same_as = before;
+  } else {
+    table_add(&flow->holders, copy_of_text(result), origin);
+  }
 }
 
 // `words` stands at the opcode, and is left at the semicolon.

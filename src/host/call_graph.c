@@ -34,22 +34,39 @@ static void add_edge(Builder *builder, uint64_t from, uint64_t to) {
   if (builder->host->binary && area && area->kind != AREA_CODE) PUSH(builder->graph->nodes, to);
 }
 
-// The start-up code names the end of .data just before this function. That is no use of the next section,
-// which may list every function for a tracer.
+// crtbegin.o takes the address of the end of .data just before it refers to _ITM_registerTMCloneTable. That
+// address is also the start of the next section, which may list every function for a tracer. It is no use of
+// that section, so the caller drops the edge.
 static bool is_clone_table_hook(const HostCode *host, uint64_t address) {
   const HostSymbol *import = symbol_outside_areas(host, address);
   return import && ends_with(import->name, "egisterTMCloneTable");
 }
 
+// After bytes that cannot be decoded, nobody knows where instructions begin. A missed edge could leave a
+// launcher unbound, so any reading that names a function, a kernel or a variable exactly counts.
+static void add_possible_edges(Builder *builder, uint64_t function, uint64_t undecodable) {
+  const HostCode *host = builder->host;
+  Addresses named = addresses_named_at_any_offset(host, undecodable);
+  EACH(address, named)
+    if (has_address(host->starts, address) || entity_at(builder->graph->entities, address) ||
+        symbol_outside_areas(host, address))
+      add_edge(builder, function, address);
+  release(named.items);
+}
+
 static void add_decoded_function(Builder *builder, uint64_t function) {
   Trace trace = start_trace(builder->host, function);
   uint64_t size = trace.rest.size, previous = 0;
+  bool is_in_doubt = false;
   for (Step step; take_step(&trace, &step);) {
+    if (step.is_undecodable && !is_in_doubt) add_possible_edges(builder, function, step.at);
+    is_in_doubt |= step.is_undecodable;
     if (!step.named || step.named - function < size || step.named == previous) continue;
     if (is_clone_table_hook(builder->host, step.named) && builder->edges.count &&
         LAST(builder->edges).to == previous)
       builder->edges.count--;
-    add_edge(builder, function, previous = step.named);
+    add_edge(builder, function, step.named);
+    previous = step.named;
     // The static runtime's entry points give their own names to profilers.
     const char *text =
         builder->stripped && step.flow == FLOW_NEXT ? identifier_at(builder->host, step.named) : NULL;
@@ -57,17 +74,32 @@ static void add_decoded_function(Builder *builder, uint64_t function) {
   }
 }
 
+Addresses functions_to_decode(const CallGraph *graph) {
+  if (!graph->passed_over.count) return graph->host->starts;
+  Addresses functions = {0};
+  size_t passed = 0;
+  EACH(start, graph->host->starts) {
+    if (passed < graph->passed_over.count && graph->passed_over.items[passed] == start)
+      passed++;
+    else
+      PUSH(functions, start);
+  }
+  return functions;
+}
+
 static void add_decoded_functions(Builder *builder) {
   const HostCode *host = builder->host;
   uint64_t swept = 0;
-  EACH(start, host->starts) {
+  PUSH_ALL(builder->graph->runtime_calls, builder->graph->passed_over_calls);
+  EACH(start, functions_to_decode(builder->graph)) {
     const Area *area = area_at(host, start);
     if (area && area->must_decode) add_decoded_function(builder, start);
     if (host->binary && start - swept > SWEEP_SIZE) forget_pages(host->binary->elf->bytes), swept = start;
   }
 }
 
-// Without decoding, the end of an instruction is taken to be the end of its relocated field.
+// Adds the edges of sections that are not decoded, from their relocations. A PC-relative addend counts from
+// the end of the instruction, which is taken to be the end of the 4-byte field.
 static void add_fixups(Builder *builder) {
   const Area *area = builder->host->areas.items;
   EACH(fixup, builder->host->fixups) {
@@ -86,17 +118,24 @@ static void add_pointers(Builder *builder, const Binary *binary) {
   }
 }
 
+static void add_unexported_symbols(Builder *builder) {
+  CallGraph *graph = builder->graph;
+  builder->stripped = true;
+  EACH(symbol, builder->host->cuda_functions) {
+    const char *watched = watched_call(symbol->name);
+    if (watched) PUSH(graph->runtime_calls, (RuntimeCall){watched, symbol->value});
+    if (watched || symbol->type != STT_FUNC) continue;
+    bool is_passed_over = has_address(graph->passed_over, symbol->value);
+    if (!is_passed_over && !is_runtime_call(symbol->name)) continue;
+    if (!is_passed_over) PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
+    builder->stripped = false;
+  }
+}
+
 static void add_symbols(Builder *builder) {
   CallGraph *graph = builder->graph;
   const Binary *binary = builder->host->binary;
-  Symbols all = binary ? read_symbols(binary->elf, SHT_SYMTAB) : (Symbols){0};
-  EACH(symbol, all)
-    if (symbol->defined && symbol->type == STT_FUNC && is_runtime_call(symbol->name))
-      PUSH(graph->runtime_calls, (RuntimeCall){symbol->name, symbol->value});
-  builder->stripped = binary && !graph->runtime_calls.count;
-  EACH(symbol, all)
-    if (symbol->defined && watched_call(symbol->name))
-      PUSH(graph->runtime_calls, (RuntimeCall){watched_call(symbol->name), symbol->value});
+  if (binary) add_unexported_symbols(builder);
   EACH(symbol, builder->host->symbols) {
     if (binary || !symbol->defined) PUSH(graph->nodes, symbol->address);
     if (binary && symbol->type == STT_OBJECT) PUSH(graph->nodes, symbol->address + symbol->size);
@@ -110,7 +149,8 @@ static void add_symbols(Builder *builder) {
   sort_addresses(&builder->allocators);
 }
 
-// The functions behind <<<>>> give no names, but they follow the one that registers kernels.
+// In a stripped static runtime, the helpers of <<<>>> are the only entry points that do not mention their own
+// names. They lie right after __cudaRegisterFunction, whose address the kernels' registration shows.
 static void add_launch_helpers(CallGraph *graph) {
   Addresses starts = graph->host->starts;
   EACH(entity, graph->entities) {
@@ -122,7 +162,8 @@ static void add_launch_helpers(CallGraph *graph) {
   }
 }
 
-// An exported variable, such as a vtable, leads to all that its pieces lead to.
+// A reference into the middle of an exported variable, such as a vtable, splits it into several nodes. This
+// chains them, so that the variable leads to everything that any part of it points to.
 static void join_pieces(Builder *builder) {
   Addresses nodes = builder->graph->nodes;
   bool *joined = allocate(nodes.count, sizeof *joined);
@@ -136,6 +177,8 @@ static void join_pieces(Builder *builder) {
   }
 }
 
+// Turns the edges into a list of users for each node, by a counting sort. Afterwards the edges hold node
+// numbers, and no longer addresses.
 static void index_users(Builder *builder) {
   CallGraph *graph = builder->graph;
   graph->first_user = allocate(graph->nodes.count + 2, sizeof(uint32_t));
@@ -175,6 +218,7 @@ void finish_call_graph(CallGraph *graph) {
   sort_addresses(&graph->nodes);
   if (host->binary) join_pieces(&builder);
   index_users(&builder);
+  release(builder.edges.items);
   if (host->binary) forget_pages(host->binary->elf->bytes);
 }
 
@@ -238,7 +282,10 @@ NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers
   for (uint32_t node = 0; node < count; node++)
     for (size_t i = graph->first_user[node]; i < graph->first_user[node + 1]; i++)
       named[--first[graph->users[i]]] = node;
-  return spread(graph, roots, first, named, barriers);
+  NodeSet set = spread(graph, roots, first, named, barriers);
+  release(first);
+  release(named);
+  return set;
 }
 
 Addresses entity_addresses(const CallGraph *graph) {

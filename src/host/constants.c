@@ -2,7 +2,8 @@
 
 #include "host/call_graph.h"
 
-// A static runtime's calls are not among a library's symbols.
+// Whether the file may write any device variable. A file that imports no runtime function has a static
+// runtime, whose calls are not visible here, so it may.
 static bool uploads_anything(const HostCode *host) {
   return ANY(symbol, host->symbols,
              is_runtime_call(symbol->name) &&
@@ -26,9 +27,9 @@ static void add_constants(Table *constants, CallGraph *graph) {
       table_add(constants, entity->name, NULL);
 }
 
-bool is_declared_const(Object *object, const char *variable) {
+bool is_declared_const(const Object *object, const char *variable) {
   if (!object->constants) {
-    object->constants = NEW(Table);
+    REMEMBERED(Table *, object->constants) = NEW(Table);
     const HostCode *host = is_shared_library(object) ? read_linked_code(read_binary(object->elf))
                                                      : read_object_code((Objects){&object, 1, 0});
     if (host) add_constants(object->constants, start_call_graph(host));

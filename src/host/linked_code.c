@@ -22,8 +22,10 @@ static void add_areas(HostCode *host) {
   sort_addresses(&host->constructors);
 }
 
-// The link has erased the difference between a weak function and an inline one. What remains to tell by is a
-// template's or a member's name, and a static variable that is weak too.
+// A *hook* is a weak function that is not inline, and so is there to be overridden. In an object, section
+// groups tell it from an inline function, but a linked file has none. So a weak function counts as inline if
+// its name is that of a template, a constructor, a destructor or a const member, or if it has a weak static
+// variable.
 static bool may_be_hook(const Symbol *symbol, const Table *owners_of_weak_statics) {
   const char *name = symbol->name;
   if (symbol->bind != STB_WEAK || symbol->type != STT_FUNC || table_has(owners_of_weak_statics, name))
@@ -45,7 +47,7 @@ static void add_symbols(HostCode *host) {
   }
 }
 
-// A vtable points to members, and those are inline.
+// A weak member function that a vtable points to is an inline virtual function, and no hook.
 static void note_virtual_functions(HostCode *host) {
   const Binary *binary = host->binary;
   EACH(relocation, binary->relocations) {
@@ -60,7 +62,15 @@ static void add_function_symbols(Addresses *starts, Symbols symbols) {
     if (symbol->defined && symbol->type == STT_FUNC) PUSH(*starts, symbol->value);
 }
 
-// An entry runs from the end of one indirect jump to the next, whichever linker laid it out.
+static bool may_lead_into_runtime(const Symbol *symbol) {
+  if (!symbol->defined || symbol->type == STT_OBJECT) return false;
+  const char *name = symbol->name;
+  while (*name == '_') name++;
+  return *name == 'c' && starts_with(name, "cuda") && !starts_with(name, "cudart");
+}
+
+// Finds where each PLT entry leads. Linkers lay the PLT out differently, but each entry ends in a jump, so an
+// entry is taken to run from the end of one jump to the end of the next.
 static void read_stubs(HostCode *host, const Area *stubs) {
   HostCode bare = *host;
   bare.stub_starts = (Addresses){0};
@@ -85,7 +95,10 @@ HostCode *read_linked_code(const Binary *binary) {
   add_symbols(host);
   note_virtual_functions(host);
   add_function_symbols(&host->starts, binary->symbols);
-  add_function_symbols(&host->starts, read_symbols(binary->elf, SHT_SYMTAB));
+  Symbols all = read_symbols(binary->elf, SHT_SYMTAB);
+  add_function_symbols(&host->starts, all);
+  host->cuda_functions = FILTER(Symbols, symbol, all, may_lead_into_runtime(symbol));
+  release(all.items);
   sort_addresses(&host->starts);
   size_t stub_areas = 0;
   EACH(area, host->areas)

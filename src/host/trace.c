@@ -47,9 +47,12 @@ static FixupKind apply_fixups(Trace *trace, Instruction *it) {
   return kind;
 }
 
-// Position-independent code for -mcmodel=large adds to a label of its own that label's distance from the GOT.
+// With -mcmodel=large, a position-independent function finds the GOT by adding a 64-bit constant to the
+// address of one of its own labels. Says whether `number` is such a constant.
 static bool is_distance_to_got(const Trace *trace, uint64_t number) {
-  return trace->host->got - number - (trace->at + trace->rest.size - trace->code.size) < trace->code.size;
+  uint64_t function = trace->at + trace->rest.size - trace->code.size;
+  uint64_t label = trace->host->got - number;
+  return label - function < trace->code.size;
 }
 
 static bool uses_large_model(Trace *trace) {
@@ -59,8 +62,8 @@ static bool uses_large_model(Trace *trace) {
   return trace->model == LARGE_MODEL;
 }
 
-// Such code then adds 64-bit numbers to the GOT's address. Here each number stands for the sum, and the GOT
-// for nothing, as in an object.
+// In a linked file, such a function goes on to add 64-bit offsets to the GOT's address. To trace it like an
+// object's code, each offset is replaced by the final address, and the GOT's address counts as nothing.
 static FixupKind apply_large_model(Trace *trace, Instruction *it) {
   const HostCode *host = trace->host;
   if (is_distance_to_got(trace, it->offset)) return FIXUP_GOT;
@@ -84,7 +87,8 @@ static uint64_t operand_address(const Trace *trace, const Instruction *it) {
   return it->offset;
 }
 
-// The place that remembers a stack operand. With `adding`, the oldest makes room.
+// Where the trace remembers the value of this stack slot; NULL if the operand is not on the stack, or is not
+// remembered. With `adding`, a new slot takes the place of the oldest.
 static Value *spill_of(Trace *trace, const Instruction *it, bool adding) {
   if (!(trace->host->processor->frame >> it->base & 1)) return NULL;
   for (size_t i = 0; i < trace->spill_count && i < LENGTH(trace->spills); i++)
@@ -121,7 +125,8 @@ static void end_call(Trace *trace) {
   trace->in_call = false;
 }
 
-// A thread-local variable's address comes from a call, which is given the variable's GOT slot.
+// Notes what the call will return, as far as is known. That matters for thread-local variables: code gets
+// their address by passing the variable's GOT slot to __tls_get_addr, or to a TLS descriptor's function.
 static void begin_call(Trace *trace, uint64_t callee) {
   const HostSymbol *import = symbol_outside_areas(trace->host, callee);
   uint64_t given = address_argument(trace, 0);
@@ -130,15 +135,17 @@ static void begin_call(Trace *trace, uint64_t callee) {
     trace->registers[trace->host->processor->returned] = address_value(callee);
     return;
   }
+  bool gives_thread_data = callee == given || (import && same(import->name, "__tls_get_addr"));
   if (lies_in(trace->host, AREA_GOT, given))
     trace->returned = address_value(pointer_at(trace->host->binary, given));
   else
-    trace->returned =
-        address_value(callee == given || (import && same(import->name, "__tls_get_addr")) ? given : 0);
+    trace->returned = address_value(gives_thread_data ? given : 0);
   trace->in_call = true;
 }
 
-// An optimizer moves a rare block, such as the one under a guard, past the function's return.
+// Saves the known registers for the target of a forward branch. Compilers move a rare block, such as a
+// one-time set-up, behind the function's return, where the registers of the preceding instruction mean
+// nothing.
 static void carry_registers(Trace *trace, uint64_t target) {
   if (target - trace->at >= trace->rest.size) return;
   for (size_t i = 0; i < trace->carried_count; i++)
@@ -152,6 +159,7 @@ static void carry_registers(Trace *trace, uint64_t target) {
   }
 }
 
+// At the target of an earlier branch, takes in the registers that were saved for it.
 static void receive_registers(Trace *trace) {
   if (trace->left) memset(trace->registers, 0, sizeof trace->registers);
   size_t kept = 0;
@@ -167,13 +175,35 @@ static void receive_registers(Trace *trace) {
   trace->carried_count = kept;
 }
 
+// What is known of a value that is computed from `operand` and `other`. An address plus anything is still
+// that address, and a value that depends on a variable is still its contents. A status stays one only while
+// nothing else is mixed in.
+static Value combined_value(const Instruction *it, Value operand, Value other) {
+  if (operand.kind == TO_GOT || other.kind == TO_GOT) return (Value){0};
+  bool operand_decides =
+      operand.kind == ADDRESS || other.kind == UNKNOWN || (operand.kind == CONTENTS && other.kind != ADDRESS);
+  Value result = operand_decides ? operand : other;
+  bool uses_operand = it->operand == OPERAND_MEMORY ? it->reads : it->operand != OPERAND_NONE;
+  bool is_mixed =
+      (uses_operand && operand.kind != STATUS) || (it->other != NO_REGISTER && other.kind != STATUS);
+  return result.kind == STATUS && is_mixed ? (Value){0} : result;
+}
+
+// Puts the result into the register, the flags and the stack slot that the instruction writes.
+static void keep_result(Trace *trace, const Instruction *it, uint64_t address, Value result) {
+  if (it->result != NO_REGISTER) trace->registers[it->result] = result;
+  if (it->sets_flags) trace->registers[FLAGS_REGISTER] = result;
+  Value *spill = it->writes && !address ? spill_of(trace, it, result.kind != UNKNOWN) : NULL;
+  if (spill) *spill = result;
+}
+
 bool take_step(Trace *trace, Step *step) {
   if (trace->in_call) end_call(trace);
   if (!trace->rest.size) return false;
   if (trace->next_target && trace->at >= trace->next_target) receive_registers(trace);
   Instruction it;
   trace->host->processor->decode(trace->rest, trace->at, &it);
-  *step = (Step){.at = trace->at, .flow = it.flow};
+  *step = (Step){.at = trace->at, .flow = it.flow, .is_undecodable = it.invalid};
   size_t size = it.size < trace->rest.size ? it.size : trace->rest.size;
   trace->rest = bytes_of(trace->rest.data + size, trace->rest.size - size);
   trace->at += size;
@@ -181,25 +211,20 @@ bool take_step(Trace *trace, Step *step) {
 
   uint64_t address =
       it.operand == OPERAND_ADDRESS || it.operand == OPERAND_MEMORY ? operand_address(trace, &it) : 0;
-  Value operand = operand_value(trace, &it, address), other = trace->registers[it.other];
-  Value result = operand.kind == ADDRESS || other.kind == UNKNOWN ? operand : other;
-  if (operand.kind == CONTENTS && other.kind != ADDRESS) result = operand;
-  bool is_mixed = (it.operand != OPERAND_NONE && it.operand != OPERAND_MEMORY && operand.kind != STATUS) ||
-                  (it.operand == OPERAND_MEMORY && it.reads && operand.kind != STATUS) ||
-                  (it.other != NO_REGISTER && other.kind != STATUS);
-  if (result.kind == STATUS && is_mixed) result = (Value){0};
-  if (operand.kind == TO_GOT || other.kind == TO_GOT) result = (Value){0};
-  if (fixup == FIXUP_GOT || fixup == FIXUP_SLOT_OFFSET) result.kind = fixup == FIXUP_GOT ? TO_GOT : SLOT;
-  if (it.result != NO_REGISTER) trace->registers[it.result] = result;
-  if (it.sets_flags) trace->registers[FLAGS_REGISTER] = result;
-  Value *spill = it.writes && !address ? spill_of(trace, &it, result.kind != UNKNOWN) : NULL;
-  if (spill) *spill = result;
+  Value operand = operand_value(trace, &it, address);
+  Value other = trace->registers[it.other];
+  Value result = combined_value(&it, operand, other);
+  if (fixup == FIXUP_GOT) result.kind = TO_GOT;
+  if (fixup == FIXUP_SLOT_OFFSET) result.kind = SLOT;
+  keep_result(trace, &it, address, result);
 
   bool leaves = it.flow == FLOW_CALL || it.flow == FLOW_JUMP;
   if (operand.kind == ADDRESS && (address || leaves)) address = operand.address;
   if (address && !it.partial) step->named = past_stub(trace->host, address);
-  if (it.writes) step->written = address;
-  if (it.writes) step->stored = result;
+  if (it.writes) {
+    step->written = address;
+    step->stored = result;
+  }
   if (operand.kind == CONTENTS && it.result == NO_REGISTER && !it.sets_flags && !it.writes)
     step->lost = operand.address;
   if (it.flow == FLOW_BRANCH && other.kind == CONTENTS) step->tested = other.address;
@@ -208,4 +233,15 @@ bool take_step(Trace *trace, Step *step) {
   if (it.flow == FLOW_BRANCH || it.flow == FLOW_JUMP) carry_registers(trace, step->named);
   trace->left = it.flow == FLOW_JUMP || it.flow == FLOW_RETURN;
   return true;
+}
+
+Addresses addresses_named_at_any_offset(const HostCode *host, uint64_t start) {
+  Addresses named = {0};
+  uint64_t end = start + function_at(host, start).size;
+  for (uint64_t at = start; at < end; at++) {
+    Trace trace = start_trace(host, at);
+    Step step;
+    if (take_step(&trace, &step) && step.named) PUSH(named, step.named);
+  }
+  return named;
 }

@@ -9,7 +9,7 @@ enum { DEEPEST_CALL = 5, MOST_WRITES = 64, WORK_LIMIT = 1 << 26 };
 // What a call does to global data.
 typedef struct {
   Value returned;
-  Addresses written, filled; // the second by the runtime, through a pointer
+  Addresses written, filled; // the variables that it writes; and those of them that the CUDA runtime writes
   uint64_t once;             // the flag that it hands to pthread_once
 } Effect;
 
@@ -36,7 +36,8 @@ typedef struct {
 
 ImageWork find_image_work(const CallGraph *graph, const Ownership *ownership, const bool *counts,
                           const NodeSet *own_barriers, const NodeSet *header_barriers) {
-  Addresses state[2] = {0}, kernels[2] = {0}, specific = {0};
+  Addresses state[2] = {0}, kernels[2] = {0}; // by whether the entity is own
+  Addresses specific = {0};
   for (size_t i = 0; i < graph->entities.count; i++) {
     const Entity *entity = &graph->entities.items[i];
     EntityTraits traits = ownership->traits[i];
@@ -61,19 +62,22 @@ static bool sets_image_up(const Search *search, uint64_t address) {
   return is_in(search->work->state, address) || prepares_kernel(search, address);
 }
 
-// One more than the index of the global variable that holds `address`, or 0. ELSEWHERE has one past the last.
+// One more than the index of the symbol of the global variable that covers `address`, or 0. All memory
+// ELSEWHERE counts as one further variable, after the last symbol.
 static size_t variable_at(const Search *search, uint64_t address) {
   if (is_elsewhere(address)) return search->host->symbols.count + 1;
-  size_t rank = address ? rank_of(search->data, address) : 0, found = rank ? search->symbols[rank - 1] : 0;
+  size_t rank = address ? rank_of(search->data, address) : 0;
+  size_t found = rank ? search->symbols[rank - 1] : 0;
   if (!found) return 0;
   const HostSymbol *symbol = &search->host->symbols.items[found - 1];
-  return address - symbol->address < symbol->size || symbol_outside_areas(search->host, address) == symbol
-             ? found
-             : 0;
+  bool covers =
+      address - symbol->address < symbol->size || symbol_outside_areas(search->host, address) == symbol;
+  return covers ? found : 0;
 }
 
 static DataUse *use_at(const Search *search, uint64_t address) {
-  return &search->result.uses[variable_at(search, address)] - 1; // there is a spare before the first
+  // For no variable this gives a spare entry before the first, which nobody reads.
+  return &search->result.uses[variable_at(search, address)] - 1;
 }
 
 static bool lists(Addresses addresses, uint64_t address) { return ANY(listed, addresses, listed == address); }
@@ -89,7 +93,10 @@ static size_t step_at(Steps steps, uint64_t address) {
   return step < steps.count && steps.items[step].step.at == address ? step : steps.count;
 }
 
-// Adds `side` to the mark of each step that can follow `first` before `branch` comes again.
+enum { NOT_TAKEN = 1, TAKEN = 2, BOTH_SIDES = 3 }; // of a branch
+
+// Adds the bit `side` to the mark of each step that can be reached from `first` without passing `branch`
+// again.
 static void mark_side(Steps steps, size_t branch, size_t first, unsigned char side, unsigned char *marks) {
   VECTOR(size_t) waiting = {0};
   PUSH(waiting, first);
@@ -109,7 +116,9 @@ static bool share_a_function(const char *a, const char *b) {
   return end && y && !strncmp(x, y, (size_t)(end + 1 - x));
 }
 
-// What is set only when the guard says so must be shared, or private, as the guard is.
+// `effect` happens on only one side of the guard's test. A variable that it sets must be shared or private as
+// the guard is, or one library would find the flag set and the variable empty. That is assumed for handles
+// that the runtime fills in, and for statics of the guard's own function.
 static void note_set_under(const Search *search, size_t guard, const Effect *effect) {
   const HostSymbol *symbols = search->host->symbols.items;
   if (guard > search->host->symbols.count) return;
@@ -124,7 +133,8 @@ static void note_set_under(const Search *search, size_t guard, const Effect *eff
   }
 }
 
-// Such a function may reach the variable through an accessor, and so not be among its users.
+// The function is remembered because it may reach the variable through an accessor, and so not be among its
+// users in the call graph.
 static void note_guard(DataUse *use, uint64_t function) {
   use->guards_image = true;
   if (!lists(use->decided_in, function)) PUSH(use->decided_in, function);
@@ -141,31 +151,33 @@ static void note_guarded(Search *search, size_t guard, uint64_t function, uint64
        (GuardedWork){guard > symbols->count ? NULL : &symbols->items[guard - 1], function, work});
 }
 
-// An optimizer may copy what follows the branch into both sides, so their work is compared.
+// Decides whether a branch on a global variable guards an image's set-up: it does if the two sides differ in
+// such work. An optimizer may copy the code after the `if` into both sides, so it is not enough that one side
+// has some. The sides are compared by the sum of the addresses that they name.
 static void judge_branch(Search *search, uint64_t function, Steps steps, size_t branch,
                          unsigned char *marks) {
   memset(marks, 0, steps.count);
-  uint64_t set_up[4] = {0}, specific[4] = {0};
-  mark_side(steps, branch, branch + 1, 1, marks);
-  mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), 2, marks);
-  marks[branch] = 2; // it may itself be a tail call
+  uint64_t set_up[BOTH_SIDES] = {0}, specific[BOTH_SIDES] = {0};
+  mark_side(steps, branch, branch + 1, NOT_TAKEN, marks);
+  mark_side(steps, branch, step_at(steps, steps.items[branch].step.named), TAKEN, marks);
+  marks[branch] = TAKEN; // it may itself be a tail call
   bool has_kernel = is_in(search->work->kernels, function);
   for (size_t i = 0; i < steps.count; i++) {
     uint64_t named = steps.items[i].step.named;
-    if (!named || marks[i] == 3 || step_at(steps, named) != steps.count) continue;
+    if (!named || marks[i] == BOTH_SIDES || step_at(steps, named) != steps.count) continue;
     if (is_in(search->work->state, named) || (has_kernel && is_in(search->work->preparing, named)))
       set_up[marks[i]] += named;
     if (is_in(search->work->specific, named)) specific[marks[i]] += named;
   }
   size_t guard = variable_at(search, steps.items[branch].step.tested);
   DataUse *use = &search->result.uses[guard - 1];
-  if (set_up[1] != set_up[2]) note_guard(use, function);
-  use->guards_other |= set_up[1] == set_up[2] && specific[1] == specific[2];
+  bool guards_set_up = set_up[NOT_TAKEN] != set_up[TAKEN];
+  if (guards_set_up) note_guard(use, function);
+  use->guards_other |= !guards_set_up && specific[NOT_TAKEN] == specific[TAKEN];
   for (size_t i = 0; i < steps.count; i++) {
-    if (marks[i] != 1 && marks[i] != 2) continue;
+    if (marks[i] != NOT_TAKEN && marks[i] != TAKEN) continue;
     uint64_t written = steps.items[i].step.written, named = steps.items[i].step.named;
-    if (set_up[1] != set_up[2] && named && step_at(steps, named) == steps.count &&
-        is_in(search->work->state, named))
+    if (guards_set_up && named && step_at(steps, named) == steps.count && is_in(search->work->state, named))
       note_guarded(search, guard, function, named);
     if (variable_at(search, written)) note_set_under(search, guard, &(Effect){.written = {&written, 1, 0}});
     note_set_under(search, guard, &steps.items[i].callee);
@@ -176,7 +188,8 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
   unsigned char *marks = allocate(steps.count, 1);
   for (size_t i = 0; i < steps.count && search->steps_taken < WORK_LIMIT; i++) {
     uint64_t tested = steps.items[i].step.tested;
-    // A function may be cut into pieces, each with its own symbol. The write is then out of sight.
+    // A guard is normally written by the function that tests it. But the compiler may move the rare side into
+    // a function of its own (NAME.cold), and the write is then out of sight.
     bool is_cut_off = step_at(steps, steps.items[i].step.named) == steps.count &&
                       (is_elsewhere(tested) || symbol_outside_areas(search->host, tested));
     if (!tested || !(lists(effect->written, tested) || is_cut_off)) continue;
@@ -187,7 +200,8 @@ static void judge_branches(Search *search, uint64_t function, Steps steps, const
 
 static Effect effect_of(Search *search, uint64_t function, uint64_t argument, int depth);
 
-// std::call_once hands over a function. Where it is inlined, that is among the addresses taken.
+// The last of `steps` calls pthread_once on `flag`. std::call_once passes the user's function indirectly, so
+// every function whose address was taken since the previous such call counts as guarded by the flag.
 // DEEPEST_CALL bounds the recursion.
 static void judge_call_once(Search *search, uint64_t function, Steps steps, uint64_t flag, int depth) {
   DataUse *use = use_at(search, flag);
@@ -214,15 +228,15 @@ static void note_step(const Search *search, uint64_t function, const Step *step)
   if (stored) note_address_holder(use, function);
 }
 
-// For a call that takes a device variable's address: the variable's shadow; else 0. Its first argument
-// receives that.
+// If this is a call such as cudaGetSymbolAddress(&pointer, variable), the variable's shadow; else 0.
 static uint64_t variable_exposed_by(const Search *search, const Trace *trace, uint64_t callee) {
   const Entity *entity = entity_at(search->graph->entities, address_argument(trace, 1));
   return entity && !entity->kernel && is_in(search->exposing, callee) ? entity->address : 0;
 }
 
-// The trace does not follow the address out of a local variable, so any pointer that the function writes may
-// be it.
+// The function has asked for a device variable's address, and `stores` are the globals that it wrote
+// afterwards. The address usually passes through a local variable, where the trace loses it. So each of those
+// globals that is large enough is taken to hold it, and the function to return it.
 static void note_exposure(const Search *search, uint64_t function, Effect *effect, Addresses stores,
                           uint64_t shadow) {
   EACH(address, stores) {
@@ -238,7 +252,8 @@ static bool is_named_contents(const Search *search, Value value) {
   return value.kind == CONTENTS && variable_at(search, value.address);
 }
 
-// A pointer that such a function returns may be the same for every library.
+// Whether a call may reach another file's code. A pointer that it returns may then be the same for every
+// library.
 static bool may_run_elsewhere(const Search *search, uint64_t function) {
   const HostSymbol *import = symbol_outside_areas(search->host, function);
   if (import)
@@ -246,6 +261,8 @@ static bool may_run_elsewhere(const Search *search, uint64_t function) {
   return has_address(search->preemptible, function);
 }
 
+// Traces one function and its callees. `argument` is the global variable whose address is its first argument,
+// or 0.
 static Effect follow(Search *search, uint64_t function, uint64_t argument, int depth) {
   const Processor *processor = search->host->processor;
   Trace trace = start_trace(search->host, function);
@@ -256,7 +273,7 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
   Effect effect = {0};
   Steps steps = {0};
   uint64_t exposed = 0;
-  Addresses stores = {0}; // since then
+  Addresses stores = {0}; // the globals that have been written since `exposed` was set
   for (Step step; take_step(&trace, &step); search->steps_taken++) {
     if (matters) PUSH(steps, (TracedStep){.step = step});
     note_step(search, function, &step);
@@ -264,18 +281,21 @@ static Effect follow(Search *search, uint64_t function, uint64_t argument, int d
     if (exposed) note_address(search, &stores, step.written);
     if (step.flow == FLOW_RETURN && !effect.returned.kind)
       effect.returned = trace.registers[processor->returned];
-    if (step.flow != FLOW_CALL && (step.flow != FLOW_JUMP || step.named - function < size)) continue;
-    if (!step.named) continue;
+    bool is_tail_call = step.flow == FLOW_JUMP && step.named - function >= size;
+    if (!step.named || (step.flow != FLOW_CALL && !is_tail_call)) continue;
+
     uint64_t passed = address_argument(&trace, 0);
-    if (variable_exposed_by(search, &trace, step.named)) {
-      exposed = variable_exposed_by(search, &trace, step.named);
+    uint64_t newly_exposed = variable_exposed_by(search, &trace, step.named);
+    if (newly_exposed) {
+      exposed = newly_exposed;
       note_address(search, &stores, passed);
     }
     Effect inner = effect_of(search, step.named, variable_at(search, passed) ? passed : 0, depth + 1);
     if (inner.returned.kind != ADDRESS && !is_named_contents(search, inner.returned) &&
         may_run_elsewhere(search, step.named))
       inner.returned = (Value){ADDRESS, ELSEWHERE};
-    if (inner.returned.kind) *(step.flow == FLOW_CALL ? &trace.returned : &effect.returned) = inner.returned;
+    if (inner.returned.kind && is_tail_call) effect.returned = inner.returned;
+    if (inner.returned.kind && !is_tail_call) trace.returned = inner.returned;
     EACH(address, inner.written) note_address(search, &effect.written, address);
     EACH(address, inner.filled) note_address(search, &effect.filled, address);
     if (matters) LAST(steps).callee = inner;

@@ -3,7 +3,7 @@
 #include "device/summary.h"
 #include "format/demangle.h"
 
-// An image only repeats its modules.
+// Images are skipped: their code is that of the modules, which are added themselves.
 static void add_unit(Ownership *ownership, const Unit *unit, uint64_t limit) {
   DeviceSymbols symbols;
   if (unit->kind == UNIT_IMAGE || is_device_runtime(unit->id) || !read_unit_symbols(unit, limit, &symbols))
@@ -21,7 +21,9 @@ static bool is_strong_function(const DeviceSymbol *symbol) {
   return symbol->defined ? !is_toolchain_symbol(symbol->name) : !is_supplied_by_toolkit(symbol->name);
 }
 
-// A weak kernel with state is not own on suspicion alone: a copy for each library would split that state.
+// The nodes that are own by their definition: strong kernels, variables and functions. A weak kernel is too
+// if its module defines a strong function, which may have been inlined into it. That is only a suspicion, so
+// it does not apply to a kernel that uses a variable: a copy for each library would split that state.
 static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   bool *own = no_nodes(graph);
   EACH(module, graph->modules) {
@@ -38,8 +40,9 @@ static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   return own;
 }
 
-// A weak function that an own kernel calls is no reason for its other callers to be own, so ownership spreads
-// down to variables and kernels alone, and up to kernels alone.
+// One round of spreading: a kernel that reaches something own becomes own, and so does a kernel or variable
+// that an own kernel reaches. Functions do not, or one common inline function would make all of its callers
+// own. Returns whether anything changed.
 static bool spread_once(const DeviceGraph *graph, bool *own) {
   bool *reaching_own = no_nodes(graph), *under_own = no_nodes(graph), changed = false;
   EACH(node, graph->nodes) {
@@ -52,9 +55,10 @@ static bool spread_once(const DeviceGraph *graph, bool *own) {
   EACH(node, graph->nodes) {
     size_t n = node->number;
     bool is_kernel = node->symbol.kind == DEVICE_KERNEL;
-    if (own[n] || !((is_kernel && reaching_own[n]) || ((is_kernel || is_state(node)) && under_own[n])))
-      continue;
-    changed = own[n] = true;
+    bool becomes_own = is_kernel ? reaching_own[n] || under_own[n] : is_state(node) && under_own[n];
+    if (own[n] || !becomes_own) continue;
+    own[n] = true;
+    changed = true;
   }
   return changed;
 }
@@ -82,20 +86,26 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
     const Entity *entity = &entities.items[i];
     const DeviceNode *node = node_named(graph, entity->name);
     bool fixed = !entity->kernel && (entity->constant || is_fixed_device_data(entity->name));
-    if (!node) {
-      ownership->traits[i] =
-          (EntityTraits){!fixed, !fixed && has_variables, entity->kernel, has_modules, NULL};
+    if (!node) { // its code cannot be read, so the worst is assumed
+      ownership->traits[i] = (EntityTraits){.own = !fixed,
+                                            .stateful = !fixed && has_variables,
+                                            .may_differ = entity->kernel,
+                                            .relocatable = has_modules};
       continue;
     }
     bool is_own = own[node->number] || (entity->constant && node->symbol.external && !node->symbol.weak);
     ownership->traits[i] =
-        (EntityTraits){is_own, stateful[node->number], is_own && entity->kernel && node->symbol.weak,
-                       ownership->units.items[node->module].kind == UNIT_MODULE, node};
+        (EntityTraits){.own = is_own,
+                       .stateful = stateful[node->number],
+                       .may_differ = is_own && entity->kernel && node->symbol.weak,
+                       .relocatable = ownership->units.items[node->module].kind == UNIT_MODULE,
+                       .node = node};
   }
   return ownership;
 }
 
-// Reading the PTX once for each of thousands of variables would take minutes.
+// Finds the functions of one module that write the variable; false if it has no PTX to tell. Reading the PTX
+// once for each of thousands of variables would take minutes, so a module with many is read once for all.
 static bool writers_in_module(const Ownership *ownership, size_t module, const char *variable,
                               Strings *writers) {
   enum { MANY_VARIABLES = 64 };

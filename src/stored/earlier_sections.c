@@ -15,12 +15,15 @@ const Section *earlier_section(const ElfFile *file, RecordKind kind) {
 
 static const char *hash_text(uint64_t hash) { return format("%016" PRIx64, hash); }
 
-// Each is a list of strings under a heading. An entry of the imports or the parts ends with a binary hash.
+// Such a section is a list of strings after a heading, which the linker repeats for each object. In the
+// sections of imports and of parts, each entry ends with an 8-byte hash, which today's records spell as text.
 void convert_earlier_section(const ElfFile *file, RecordKind kind, Buffer *records) {
   const Section *section = earlier_section(file, kind);
   if (!section) return;
   const char *heading = format("cudasep %s 1", names[kind]);
-  size_t strings_before_hash = kind == IMPORTS_RECORD ? 2 : kind == PARTS_RECORD ? 1 : 0, strings = 0;
+  size_t strings_before_hash = 0, strings = 0;
+  if (kind == IMPORTS_RECORD) strings_before_hash = 2;
+  if (kind == PARTS_RECORD) strings_before_hash = 1;
   Bytes rest = section->bytes;
   for (const char *text; (text = take_text(&rest));) {
     if (same(text, heading)) {

@@ -58,19 +58,21 @@ static const char *short_name(const char *name) {
 // Unwraps -Wl, and -Xlinker, so that a linker option's value can be found whichever way it came.
 static Words unwrap(Strings texts, bool is_ld) {
   Words words = {0};
-  EACH(text, texts) {
-    bool is_list = starts_with(text, "-Wl,");
-    if (!is_list && !(same(text, "-Xlinker") && PLACE(text)[1])) {
+  for (size_t i = 0; i < texts.count; i++) {
+    const char *text = texts.items[i];
+    Strings wrapped = {0};
+    if (starts_with(text, "-Wl,"))
+      wrapped = split(after(text, "-Wl,"), ',');
+    else if (same(text, "-Xlinker") && i + 1 < texts.count)
+      wrapped = STRINGS(texts.items[++i]);
+    else
       PUSH(words, (Word){text, is_ld});
-      continue;
-    }
-    Strings wrapped = is_list ? split(after(text, "-Wl,"), ',') : STRINGS(*++PLACE(text));
     EACH(word, expand_response_files(wrapped)) PUSH(words, (Word){word, true});
   }
   return words;
 }
 
-// Reads the item at `at`, and says how many words it has.
+// Reads the option or file that starts at the word `at`, and returns how many words it takes.
 static size_t read_item(const Word *at, Item *item) {
   const char *text = at->text;
   *item = (Item){.for_linker = at->for_linker};
@@ -88,7 +90,10 @@ static size_t read_item(const Word *at, Item *item) {
     return 1;
   }
   item->name = short_name(name);
-  item->value = equals ? equals + 1 : takes_value ? at[1].text : NULL;
+  if (equals)
+    item->value = equals + 1;
+  else if (takes_value)
+    item->value = at[1].text;
   if (takes_value && !item->value) fail("%s needs a value after it", text);
   return takes_value && !equals ? 2 : 1;
 }
@@ -112,15 +117,20 @@ HostLine read_host_line(Strings driver, Strings texts) {
   Words words = unwrap(texts, line.is_ld);
   for (size_t i = 0; i < words.count;) {
     Item item;
-    for (size_t length = read_item(&words.items[i], &item); length--;)
-      PUSH(item.words, words.items[i++].text);
+    size_t end = i + read_item(&words.items[i], &item);
+    for (; i < end; i++) PUSH(item.words, words.items[i].text);
     PUSH(line.items, item);
   }
   return line;
 }
 
-Item *find_item(const HostLine *line, const char *name) {
-  Item *last = NULL;
+void remove_item(HostLine *line, const Item *item) {
+  Item *items = (Item *)line->items.items; // the line is the caller's to change
+  items[INDEX_IN(line->items, item)].words = (Strings){0};
+}
+
+const Item *find_item(const HostLine *line, const char *name) {
+  const Item *last = NULL;
   EACH(item, line->items)
     if (IS_OPTION(item, name)) last = item;
   return last;
@@ -147,16 +157,15 @@ void add_linker_words(const HostLine *line, Strings *arguments, Strings words) {
   EACH(word, words) add_linker_word(line, arguments, word);
 }
 
+void add_item_words(const HostLine *line, Strings *arguments, const Item *item) {
+  if (item->for_linker)
+    add_linker_words(line, arguments, item->words);
+  else
+    add_all(arguments, item->words);
+}
+
 Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
-  EACH(item, line->items) {
-    add_linker_words(line, &arguments, item->before);
-    if (item->always_needed) add_linker_words(line, &arguments, STRINGS("--push-state", "--no-as-needed"));
-    if (item->for_linker)
-      add_linker_words(line, &arguments, item->words);
-    else
-      add_all(&arguments, item->words);
-    if (item->always_needed) add_linker_word(line, &arguments, "--pop-state");
-  }
+  EACH(item, line->items) add_item_words(line, &arguments, item);
   return arguments;
 }

@@ -9,12 +9,14 @@ typedef struct {
   const HostLine *line;
   Toolkit *toolkit;
   const NvccLine *nvcc_line; // where nvcc is to run the host compiler, and add its libraries; else NULL
-  bool uses_response_file;   // as the user did, since the driver then writes its own
+  // The user passed an @file. So does cudasep, because only then does the driver pass one to the linker,
+  // which a very long line needs.
+  bool uses_response_file;
 } Linker;
 
 Command linker_command(Linker linker, Strings arguments, const char *staged);
-// Links to `staged`, which is to become `output`. Exits as the linker did, if it fails.
-void run_linker(Linker linker, Strings arguments, const char *staged, const char *output);
+// Links to `staged`, which is to become `output`. Returns the command if it has failed, and otherwise NULL.
+const Command *run_linker(Linker linker, Strings arguments, const char *staged, const char *output);
 
 // An empty shared library with this soname, to link against one that is not built yet.
 const char *placeholder_library(const HostLine *line, uint16_t machine, const char *soname);

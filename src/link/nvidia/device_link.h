@@ -3,28 +3,27 @@
 #pragma once
 #include "base/jobs.h"
 #include "link/cmdline/nvcc_line.h"
-#include "link/nvidia/toolkit.h"
-#include "link/plan/plan.h"
+#include "link/nvidia/stub.h"
 
 typedef struct {
   Toolkit *toolkit;
   const NvccLine *nvcc_line; // its flags go into the device link
   const HostLine *host_line; // its -L and -l do, where it stands for an nvcc line; else NULL
   const char *stem;          // the object's name without folder and suffix
-  bool is_a_step;            // of a whole link, so that its object is an intermediate file
-  bool offers_variables;     // to libraries that import its code
+  bool is_a_step;            // it is one step of a whole link, so its object is an intermediate file
+  bool offers_variables;     // libraries that import its code may ask for its variables' addresses
   bool repeats_nvcc;         // its image is to be compared with one of nvcc's, so cudasep adds no option
   const char *image; // where to write a cubin or fat binary, when the line asks for one instead of an object
-  const char *stub_source; // C for the object around the image, where no module is to call in
+  const char *stub_source; // C source to use in place of the usual stub; else NULL
   const char *protection;  // the flag that gives that object the branch protection of the others; or NULL
 } DeviceLink;
 
 typedef struct {
-  InputObject *object;     // with a draft; NULL for a cubin or fat binary, and after a failure
-  const char *messages;    // what the tools printed
-  const Command *failed;   // the tool that failed
-  const char *problem;     // why no tool ran, or why their success does not count
-  Strings warnings, notes; // of cudasep's own
+  DeviceLinkObject *object; // with a draft; NULL for a cubin or fat binary, and after a failure
+  const char *messages;     // what the tools printed
+  const Command *failed;    // the tool that failed
+  const char *problem;      // why no tool ran, or why their success does not count
+  Strings warnings, notes;  // of cudasep's own
 } DeviceLinkResult;
 
 typedef VECTOR(Arch) Archs;
@@ -40,7 +39,7 @@ void report_device_link(const DeviceLinkResult *result, const Plan *plan);
 
 // The host object of libcudadevrt.a with that module (with NULL, any), which an image that launches kernels
 // needs beside it.
-InputObject *find_device_runtime(Inputs *inputs, const DeviceLink *link, const char *id);
+const InputObject *find_device_runtime(const Inputs *inputs, const DeviceLink *link, const char *id);
 
 // An object from generated C, by the compiler and flags that a device link would use.
-InputObject *compile_runtime_source(const DeviceLink *link, const char *source);
+DeviceLinkObject *compile_runtime_source(const DeviceLink *link, const char *source);

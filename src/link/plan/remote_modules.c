@@ -32,8 +32,9 @@ void note_waiting_libraries(Plan *plan) {
     }
 }
 
-// A program's registrars come before a library's. If it has all of them, it takes that library's modules
-// over.
+// The loader prefers a program's registrars to a library's. So if the program's device link has all of a
+// library's modules, and the library looks its registrars up dynamically, those modules will register with
+// the program's image.
 void note_libraries_covered_by(Plan *plan, const InputObject *link) {
   EACH(input, plan->request.libraries) {
     const Object *library = input->object;
@@ -70,24 +71,27 @@ static Table modules_offered(const Plan *plan) {
 
 static Table modules_that_host_code_pulls(const Plan *plan) {
   Table ids = {0};
-  EACH(link, plan->leading) link->dropped = true;
-  Selection selection = select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0});
-  EACH(link, plan->leading) link->dropped = false;
+  Selection selection =
+      select_objects_as_ld(plan->request.inputs, (Seeds){0}, (InputObjects){0}, plan->leading);
   EACH(input, selection.objects)
     EACH(module, input->object->modules) table_add(&ids, module->id, NULL);
   return ids;
 }
 
-// Such a device link may be for a library that holds nothing else, and serves the libraries of its objects.
+// A bare -dlink whose modules all come from archives may be meant for a library that holds nothing but the
+// image, while the modules' host code goes into other libraries. Its registrars must then stay visible to
+// those.
 void note_unused_archives(Plan *plan) {
   if (plan->request.sees_host_link) return;
-  EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
-      if (!input->member && symbol->defined && symbol->bind == STB_GLOBAL &&
-          !is_registration_symbol(symbol->name))
-        return;
+  EACH(input, plan->selection.objects) {
+    if (input->member) continue;
+    bool has_code =
+        ANY(symbol, input->object->symbols,
+            symbol->defined && symbol->bind == STB_GLOBAL && !is_registration_symbol(symbol->name));
+    if (has_code) return;
+  }
   EACH(host, plan->hosts.entries)
-    if (((InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
+    if (((const InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
 }
 
 // Id -> the name of its hook
@@ -100,7 +104,9 @@ static Table takeover_hooks(const Object *library) {
   return hooks;
 }
 
-// A library takes a copy of its own where it can. A program is the only one, so it takes over.
+// Whether this link takes over the library with these hooks. It must have been offered all of the library's
+// modules, and its host code must not pull their objects in. If the output is a library and has those objects
+// to hand, it stays private and uses its own copies instead.
 static bool can_take_over(const Plan *plan, const Table *offered, const Table *hooks) {
   EACH(hook, hooks->entries) {
     const Offered *how = table_get(offered, hook->key);
@@ -115,7 +121,7 @@ static bool can_take_over(const Plan *plan, const Table *offered, const Table *h
 void note_takeovers(Plan *plan) {
   Table offered = {0};
   EACH(input, plan->request.libraries) {
-    Object *library = input->object;
+    const Object *library = input->object;
     Table hooks = takeover_hooks(library);
     if (!hooks.entries.count || plan->request.settings->role != ROLE_PRIVATE) continue;
     if (!offered.entries.count) offered = modules_offered(plan);

@@ -5,23 +5,46 @@
 typedef struct {
   const char *name;
   bool referred;  // by an object or a library, and not weakly
-  bool wanted;    // that, or by -u
-  bool hidden;    // then no shared library can supply it
-  bool in_object; // defined by one
+  bool wanted;    // referred to, or named by -u
+  bool hidden;    // some reference is hidden, so no shared library can supply it
+  bool in_object; // an object defines it
   bool strong;    // and not weakly
   bool common;    // only tentatively defined
   bool in_library, strong_in_library;
 } Resolution;
 
 typedef struct {
-  Inputs *inputs;
-  bool resolving; // false where no archive makes the symbols matter
-  Table symbols;  // name -> Resolution
-  Strings needs;  // the symbols that have been missed so far; ld searches again only when there are more
-  Table searches; // path -> ArchiveSearch
-  size_t *needs_before; // by group: that count when its latest pass began
+  const Inputs *inputs;
+  InputObjects excluded;
+  bool resolving;       // false if the line has no archive, so that symbols need not be tracked
+  Table symbols;        // name -> Resolution
+  Strings needs;        // every symbol that was undefined at some time, in order
+  Table searches;       // path -> ArchiveSearch
+  size_t *needs_before; // by group: the length of `needs` when its latest pass began
   Selection result;
 } Selector;
+
+bool is_taken(const Selection *selection, const InputObject *input) {
+  return input->number < selection->taken_at.count && selection->taken_at.items[input->number];
+}
+
+bool is_taken_at(const Selection *selection, const InputObject *input, size_t operand) {
+  return is_taken(selection, input) && selection->taken_at.items[input->number] == operand + 1;
+}
+
+static void mark_taken(Selection *selection, const InputObject *input, size_t operand) {
+  while (selection->taken_at.count <= input->number) PUSH(selection->taken_at, 0);
+  selection->taken_at.items[input->number] = operand + 1;
+}
+
+Selection with_leading_object(const Selection *selection, const InputObject *input) {
+  Selection copy = {.libraries = selection->libraries, .has_conflict = selection->has_conflict};
+  PUSH_ALL(copy.objects, selection->objects);
+  PUSH_ALL(copy.taken_at, selection->taken_at);
+  PUSH(copy.objects, input);
+  mark_taken(&copy, input, 0);
+  return copy;
+}
 
 static Resolution *resolution_of(Selector *selector, const char *name) {
   Resolution *state = TABLE_ITEM(&selector->symbols, name, Resolution);
@@ -61,7 +84,6 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
     if (symbol->bind != STB_WEAK) refer_to(selector, state);
   } else if (symbol->common) {
     note_need(selector, state);
-
     state->common = true;
   } else {
     bool strong = symbol->bind == STB_GLOBAL;
@@ -74,14 +96,13 @@ static void resolve_object_symbol(Selector *selector, const InputObject *input, 
   }
 }
 
-static void take_object(Selector *selector, InputObject *input, size_t operand) {
-  if (!input || input->taken || input->dropped) return;
-  input->taken = true;
-  input->operand = operand;
+static void take_object(Selector *selector, const InputObject *input, size_t operand) {
+  if (!input || is_taken(&selector->result, input) || lists_input(selector->excluded, input)) return;
+  mark_taken(&selector->result, input, operand);
   PUSH(selector->result.objects, input);
   if (!selector->resolving) return;
-  // Of a device link only the modules count: the references by which cudasep sets visibility are made anew
-  // for each link.
+  // A device-link object has undefined hidden symbols whose only purpose is to set visibility, and a host
+  // link redoes those. They must not pull members in, except for the references to modules' wrappers.
   bool is_link = input->object->only_a_device_link;
   EACH(symbol, input->object->symbols) {
     bool sets_visibility = is_link && !symbol->defined && symbol->visibility != STV_DEFAULT;
@@ -96,7 +117,7 @@ static bool is_exported(const Symbol *symbol) {
   return symbol->defined && symbol->bind != STB_LOCAL && !symbol->other_version;
 }
 
-// Only a real definition of data can complete a tentative one.
+// ld takes a member for a common symbol only if the member has a strong definition of data.
 static bool is_real_data(const Symbol *symbol) {
   return (symbol->section || symbol->type == STT_OBJECT) && symbol->defined && !symbol->common &&
          symbol->bind == STB_GLOBAL && symbol->type != STT_FUNC;
@@ -118,10 +139,10 @@ static bool supplies_missing(const Selector *selector, const Object *object) {
   return false;
 }
 
-static void take_library(Selector *selector, InputObject *input, bool as_needed) {
-  if (input->taken || !selector->resolving || (as_needed && !supplies_missing(selector, input->object)))
-    return;
-  input->taken = true;
+static void take_library(Selector *selector, const InputObject *input, bool as_needed) {
+  if (is_taken(&selector->result, input) || !selector->resolving) return;
+  if (as_needed && !supplies_missing(selector, input->object)) return;
+  mark_taken(&selector->result, input, 0);
   EACH(symbol, input->object->symbols) {
     if (is_exported(symbol)) {
       Resolution *state = resolution_of(selector, symbol->name);
@@ -133,7 +154,7 @@ static void take_library(Selector *selector, InputObject *input, bool as_needed)
   }
 }
 
-static bool completes_tentative(const Selector *selector, InputFile *file, const IndexEntry *entry) {
+static bool completes_tentative(const Selector *selector, const InputFile *file, const IndexEntry *entry) {
   const InputObject *input =
       is_tentative(selector, entry->symbol) ? member_object(file, entry->member) : NULL;
   if (!input) return false;
@@ -142,8 +163,9 @@ static bool completes_tentative(const Selector *selector, InputFile *file, const
   return false;
 }
 
-// ld goes through an archive's index again and again until nothing is taken. After the first time, only the
-// entries of symbols that have been missed since can matter, and they are tried in the order of those rounds.
+// ld scans an archive's index repeatedly, until a pass takes nothing. That is quadratic for a large archive.
+// After the first pass, only the entries of newly undefined symbols can matter, so this visits just those, in
+// the order in which ld's passes would reach them. The order decides which of two definitions is taken.
 typedef struct {
   size_t needs_seen;
   Table first_entry;  // symbol -> IndexEntry; made when a second round needs it
@@ -161,10 +183,11 @@ static void heap_add(Heap *heap, uint64_t value) {
 }
 
 static uint64_t heap_take(Heap *heap) {
-  uint64_t least = heap->items[0], value = heap->items[--heap->count];
+  uint64_t least = heap->items[0];
+  uint64_t value = heap->items[--heap->count]; // the last takes its place, and sinks
   size_t at = 0;
   for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-    child += child + 1 < heap->count && heap->items[child + 1] < heap->items[child];
+    if (child + 1 < heap->count && heap->items[child + 1] < heap->items[child]) child++;
     if (heap->items[child] >= value) break;
     heap->items[at] = heap->items[child];
   }
@@ -172,7 +195,7 @@ static uint64_t heap_take(Heap *heap) {
   return least;
 }
 
-static void try_entry(Selector *selector, InputFile *file, const IndexEntry *entry, size_t operand) {
+static void try_entry(Selector *selector, const InputFile *file, const IndexEntry *entry, size_t operand) {
   if (is_missing(selector, entry->symbol) || completes_tentative(selector, file, entry))
     take_object(selector, member_object(file, entry->member), operand);
 }
@@ -180,13 +203,14 @@ static void try_entry(Selector *selector, InputFile *file, const IndexEntry *ent
 static void index_by_symbol(ArchiveSearch *search, const Archive *archive) {
   search->next_entry = allocate(archive->index.count, sizeof(size_t));
   for (size_t i = archive->index.count; i--;) {
-    IndexEntry **first = (IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
+    const IndexEntry **first =
+        (const IndexEntry **)table_place(&search->first_entry, archive->index.items[i].symbol);
     if (*first) search->next_entry[i] = INDEX_IN(archive->index, *first) + 1;
     *first = &archive->index.items[i];
   }
 }
 
-static void search_archive(Selector *selector, InputFile *file, size_t operand) {
+static void search_archive(Selector *selector, const InputFile *file, size_t operand) {
   const Archive *archive = file->archive;
   uint64_t size = archive->index.count;
   bool is_new = table_add(&selector->searches, file->path, NEW(ArchiveSearch));
@@ -195,15 +219,18 @@ static void search_archive(Selector *selector, InputFile *file, size_t operand) 
     search->needs_seen = selector->needs.count;
     EACH(entry, archive->index) try_entry(selector, file, entry, operand);
   }
-  // A step is a round times the index's size, plus a place in the index.
+  // A step stands for the moment at which ld would reach an entry: the number of the pass times the size of
+  // the index, plus the entry's position.
   Heap steps = {0};
   for (uint64_t next_step = 0;;) {
     for (; search->needs_seen < selector->needs.count; search->needs_seen++) {
       if (!search->next_entry) index_by_symbol(search, archive);
       const IndexEntry *first = table_get(&search->first_entry, selector->needs.items[search->needs_seen]);
-      for (size_t place = first ? INDEX_IN(archive->index, first) + 1 : 0; place;
-           place = search->next_entry[place - 1])
-        heap_add(&steps, next_step + (place - 1 + size - next_step % size) % size);
+      size_t place = first ? INDEX_IN(archive->index, first) + 1 : 0;
+      for (; place; place = search->next_entry[place - 1]) {
+        uint64_t distance = (place - 1 + size - next_step % size) % size; // it may wrap into the next pass
+        heap_add(&steps, next_step + distance);
+      }
     }
     if (!steps.count) return;
     uint64_t step = heap_take(&steps);
@@ -214,7 +241,7 @@ static void search_archive(Selector *selector, InputFile *file, size_t operand) 
 
 static void visit(Selector *selector, size_t index) {
   const Operand *operand = &selector->inputs->operands.items[index];
-  InputFile *file = operand->file;
+  const InputFile *file = operand->file;
   if (file->archive && operand->whole) {
     for (size_t i = 0; i < file->archive->members.count; i++)
       take_object(selector, member_object(file, i), index);
@@ -227,7 +254,8 @@ static void visit(Selector *selector, size_t index) {
   }
 }
 
-// Visits a run of inputs. Of the groups, the first `group_count` can lie inside it.
+// Visits the operands of `run` in order. At the end of each group inside it, the group is visited again for
+// as long as that leaves new symbols undefined. Only the first `group_count` groups can lie inside the run.
 static void visit_run(Selector *selector, Group run, size_t group_count) {
   const Group *groups = selector->inputs->groups.items;
   for (size_t i = run.first; i < run.end; i++) {
@@ -243,21 +271,18 @@ static void visit_run(Selector *selector, Group run, size_t group_count) {
   }
 }
 
-static void reset(Selector *selector) {
-  EACH(entry, selector->inputs->files.entries) {
-    const InputFile *file = entry->value;
-    for (size_t i = 0; i < object_count(file); i++)
-      if (file->objects[i]) file->objects[i]->taken = false;
-  }
+static void survey_operands(Selector *selector) {
   EACH(operand, selector->inputs->operands) {
     selector->resolving |= operand->file->archive || operand->lazy;
     if (shared_library_in(operand->file)) PUSH(selector->result.libraries, lone_object(operand->file));
   }
 }
 
-Selection select_objects_as_ld(Inputs *inputs, Seeds seeds, InputObjects leading) {
-  Selector selector = {.inputs = inputs, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
-  reset(&selector);
+Selection select_objects_as_ld(const Inputs *inputs, Seeds seeds, InputObjects leading,
+                               InputObjects excluded) {
+  Selector selector = {
+      .inputs = inputs, .excluded = excluded, .needs_before = allocate(inputs->groups.count, sizeof(size_t))};
+  survey_operands(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, name)->wanted = true;
   EACH(pattern, inputs->undefined_patterns)
     EACH(operand, inputs->operands)

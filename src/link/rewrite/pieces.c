@@ -63,13 +63,14 @@ static void supply(const Carrier *carrier, const char *piece, const char *name, 
 }
 
 static unsigned access_by(uint16_t machine, uint32_t type) {
-  if (machine == EM_X86_64)
-    return type == R_X86_64_GOTTPOFF || type == R_X86_64_TPOFF64          ? THREAD_OFFSETS
-           : type == R_X86_64_GOTPC32_TLSDESC || type == R_X86_64_TLSDESC ? THREAD_DESCRIPTORS
-                                                                          : 0;
-  return type == R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 || type == R_AARCH64_TLS_TPREL ? THREAD_OFFSETS
-         : type == R_AARCH64_TLSDESC_ADR_PAGE21 || type == R_AARCH64_TLSDESC        ? THREAD_DESCRIPTORS
-                                                                                    : 0;
+  if (machine == EM_X86_64) {
+    if (type == R_X86_64_GOTTPOFF || type == R_X86_64_TPOFF64) return THREAD_OFFSETS;
+    if (type == R_X86_64_GOTPC32_TLSDESC || type == R_X86_64_TLSDESC) return THREAD_DESCRIPTORS;
+  } else {
+    if (type == R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 || type == R_AARCH64_TLS_TPREL) return THREAD_OFFSETS;
+    if (type == R_AARCH64_TLSDESC_ADR_PAGE21 || type == R_AARCH64_TLSDESC) return THREAD_DESCRIPTORS;
+  }
+  return 0;
 }
 
 unsigned thread_access_in(const ElfFile *file) {
@@ -88,8 +89,9 @@ void add_binder(const Carrier *carrier, Bytes rival_record, unsigned thread_acce
   add_piece(carrier, "private/binder", &supplied);
 }
 
-// An anchor has the type of a function, as a registrar has, so that -Bsymbolic-functions keeps siblings apart
-// where it does under nvcc.
+// Anchors are data, but get the symbol type of a function, as registrars have. With -Bsymbolic-functions, a
+// library then keeps its own anchor exactly where it would keep its own registrar under nvcc, and so has no
+// siblings.
 void add_follower(const Carrier *carrier, const FollowerTable *table) {
   ElfDraft *draft = carrier->draft;
   size_t count = table->anchors.count, families_start = (table->memory_size + 7) / 8 * 8;
@@ -129,7 +131,9 @@ static void add_piece_to_stub(const Carrier *carrier, const char *name, const Ob
   add_piece(carrier, name, &supplied);
 }
 
-void add_joining(const Carrier *carrier, const Object *stub) { add_piece_to_stub(carrier, "member/joining", stub); }
+void add_joining(const Carrier *carrier, const Object *stub) {
+  add_piece_to_stub(carrier, "member/joining", stub);
+}
 
 void add_private_ptx(const Carrier *carrier, const Object *stub) {
   add_piece_to_stub(carrier, "linkable/private_ptx", stub);
