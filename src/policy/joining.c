@@ -281,7 +281,9 @@ JoinedModules modules_reached_from(const JoinedFile *file) {
     EACH_SYMBOL(symbol, pending.items[i]) {
       const JoinedSymbol *definition = map_get(&definitions, symbol->hash);
       bool is_own_as_good = definition && symbol->flags & SYMBOL_DEFINED && definition->flags & SYMBOL_WEAK;
-      if (!definition || is_own_as_good || map_get(&seen, (uintptr_t)definition->module)) continue;
+      if (!definition || is_own_as_good || definition->flags & SYMBOL_HAS_HOST_SIDE ||
+          map_get(&seen, (uintptr_t)definition->module))
+        continue;
       map_put(&seen, (uintptr_t)definition->module, definition->module);
       PUSH(pending, definition->module);
       PUSH(reached, definition->module);

@@ -6,10 +6,10 @@
 
 #define JOINED_SECTION ".cudasep.joined"
 #define IMPORTING_SECTION                                                                                    \
-  ".cudasep.importing" // the same record, in a private file that imports code with state
+  ".cudasep.importing"                   // the same record, in a private file that imports code with state
 #define EXTRAS_SECTION ".cudasep.extras" // what its MemberExtras points to
 #define OPTIMIZED_SECTION ".cudasep.optimized" // its OptimizedKernels
-#define STORED_KEY_SECTION ".cudasep.stored"     // the StoredImage of runtime/marks.h
+#define STORED_KEY_SECTION ".cudasep.stored"   // the StoredImage of runtime/marks.h
 // With a device symbol's name after it: a host symbol that stands for it, so that the host linker keeps a
 // library that only device code needs, and reports one that is missing.
 #define DEVICE_MARK "__cudasep_device_"
@@ -53,7 +53,8 @@ bool stores_image_with(const ElfFile *file, uint64_t key);
 // What would happen if the files, which are of one group, were loaded before the driver had started.
 JoinedSet *join_files(JoinedFiles files);
 
-// The modules of other files, in the file's image, that define what its own modules use, and so on.
+// The modules of other files, in the file's image, that define the functions which its own modules call, and
+// so on.
 typedef VECTOR(const JoinedModule *) JoinedModules;
 JoinedModules modules_reached_from(const JoinedFile *file);
 

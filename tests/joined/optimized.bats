@@ -46,6 +46,12 @@ runs() {
   cudasep check --local steps libplugin.so
 }
 
+@test "a compile with -dlto leaves no file but the object" {
+  mkdir empty
+  cudasep-cc -arch="$ARCH" -dlto -dc "$COUNTER/core.cu" -o empty/core.o
+  assert_equal "$(ls -A empty)" core.o
+}
+
 @test "a program's stored image has the optimized kernels, by a host link too" {
   build_core 0
   module plugin.o -dlto <<< "$PLUGIN"

@@ -197,6 +197,9 @@ static void compile(Toolkit *toolkit, const Settings *settings, const NvccLine *
                                ? compile_stepwise(&compilation)
                                : (CompileOutcome){0};
   if (!outcome.messages) outcome = compile_by_nvcc(&compilation);
+  // nvcc forgets this one of its temporary files.
+  if (contains(command.argv, "-objtemp") && !has_option(line, "--objdir-as-tempdir"))
+    remove(format("%s.ltoir", object));
   fputs(outcome.messages, stderr);
   if (strstr(outcome.messages, "'setmaxnreg' ignored to maintain compatibility"))
     warn("%s: ptxas drops setmaxnreg from relocatable code, so every warp keeps the kernel's full count of "

@@ -36,9 +36,9 @@ static bool calls_other_module(const PtxItem *code, Map *visited) {
 Strings kernels_with_outside_calls(const PtxProgram *ordinary, size_t own_count) {
   Strings kernels = {0};
   EACH_ITEM(item, ordinary)
-    if (item->kind == PTX_KERNEL && item->is_definition && item->module->number < own_count &&
-        calls_other_module(item, &(Map){0}))
-      PUSH(kernels, name_of(item));
+  if (item->kind == PTX_KERNEL && item->is_definition && item->module->number < own_count &&
+      calls_other_module(item, &(Map){0}))
+    PUSH(kernels, name_of(item));
   return unique(kernels);
 }
 
@@ -49,8 +49,8 @@ bool is_shared_with_optimized(const char *variable) {
 // What each kernel needs
 
 typedef struct {
-  Table ordinary;              // a name -> its definition there; NULL if two static ones have it
-  bool functions_share_memory; // an ordinary function uses __shared__ memory
+  Table ordinary;              // a name -> its definition there; a blank item if two static ones have it
+  bool functions_share_memory; // an ordinary function uses __shared__ memory, or could name some
 } Ordinary;
 
 static bool uses_shared_memory(const PtxItem *code) {
@@ -66,7 +66,8 @@ static Ordinary index_ordinary(const PtxProgram *program) {
     const PtxItem **known = TABLE_ITEM(&index.ordinary, name_of(item), const PtxItem *);
     static const PtxItem ambiguous = {0};
     *known = *known ? &ambiguous : item;
-    index.functions_share_memory |= item->kind == PTX_FUNCTION && uses_shared_memory(item);
+    index.functions_share_memory |= (item->kind == PTX_FUNCTION && uses_shared_memory(item)) ||
+                                    (item->kind == PTX_SHARED && item->linkage != PTX_LOCAL);
   }
   return index;
 }
@@ -85,11 +86,14 @@ static bool have_same_head(const PtxItem *a, const PtxItem *b) {
   }
 }
 
-static bool is_variable(const PtxItem *item) { return item->kind == PTX_GLOBAL || item->kind == PTX_CONSTANT; }
+static bool is_variable(const PtxItem *item) {
+  return item->kind == PTX_GLOBAL || item->kind == PTX_CONSTANT;
+}
 
 // Whether the module declares the item, and leaves its definition to an ordinary module.
 static bool is_borrowed(const PtxItem *item) {
-  return item->is_definition && (item->is_pointed_to || (is_variable(item) && is_shared_with_optimized(name_of(item))));
+  return item->is_definition &&
+         (item->is_pointed_to || (is_variable(item) && is_shared_with_optimized(name_of(item))));
 }
 
 // The items that one kernel reaches.
@@ -106,10 +110,12 @@ static void reach_item(Reach *reach, PtxItem *item) {
   map_put(&reach->seen, (uintptr_t)item, item);
   append_pointer(&reach->items, item);
   const PtxItem *twin = is_borrowed(item) ? ordinary_twin(reach->index, item) : NULL;
-  if (is_borrowed(item) && (!twin || (is_variable(item) ? !have_same_head(item, twin) : twin->linkage == PTX_LOCAL)))
+  if (is_borrowed(item) &&
+      (!twin || (is_variable(item) ? !have_same_head(item, twin) : twin->linkage == PTX_LOCAL)))
     reach->obstacle = format("it could not share %s with the ordinary code", demangle(name_of(item)));
-  reach->leaves_module |= item->calls_indirectly || item->is_pointed_to ||
-                          (item->kind == PTX_FUNCTION && !item->is_definition && !is_supplied_by_toolkit(name_of(item)));
+  reach->leaves_module |=
+      item->calls_indirectly || item->is_pointed_to ||
+      (item->kind == PTX_FUNCTION && !item->is_definition && !is_supplied_by_toolkit(name_of(item)));
   if (is_borrowed(item)) return;
   reach->uses_shared_memory |= uses_shared_memory(item);
   EACH_POINTER(PtxItem, callee, item->calls) reach_item(reach, callee);
@@ -136,8 +142,8 @@ static const char *take_kernel(const Ordinary *index, PtxItem *kernel) {
 // A function that only a vtable points to can be copied, since the vtable itself is borrowed.
 static void mark_functions_behind_pointers(PtxProgram *program) {
   EACH_ITEM(item, program)
-    EACH_POINTER(PtxItem, used, item->mentions)
-      if (used->kind == PTX_FUNCTION && !(is_variable(item) && is_borrowed(item))) used->is_pointed_to = true;
+  EACH_POINTER(PtxItem, used, item->mentions)
+    if (used->kind == PTX_FUNCTION && !(is_variable(item) && is_borrowed(item))) used->is_pointed_to = true;
 }
 
 // Writing
@@ -163,7 +169,8 @@ static void write_item(Buffer *text, const PtxItem *item) {
 // it saw for all that there is, and made a constant of a variable that other code writes.
 static bool has_kept_linkage(const Ordinary *index, const PtxProgram *program) {
   EACH_ITEM(item, program) {
-    const PtxItem *twin = item->kind < PTX_DIRECTIVE && item->is_definition ? ordinary_twin(index, item) : NULL;
+    const PtxItem *twin =
+        item->kind < PTX_DIRECTIVE && item->is_definition ? ordinary_twin(index, item) : NULL;
     if (twin && is_variable(item) && twin->linkage != PTX_LOCAL && item->linkage == PTX_LOCAL) return false;
   }
   return true;
