@@ -159,13 +159,18 @@ Bytes with_code_replaced(Bytes fatbin, const Code *code, Bytes plain) {
   }
   Buffer copy = {0};
   put_bytes(&copy, bytes_slice(fatbin, 0, start));
-  put_bytes(&copy, plain);
-  put_number(&copy, 0, -plain.size % 8);
-  uint64_t flags = little_endian(fatbin, entry + ENTRY_FLAGS, 8);
-  set_field(&copy, entry + ENTRY_FLAGS, flags & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD), 8);
+  int room = plain.size < LZ4_MAX_INPUT_SIZE ? LZ4_compressBound((int)plain.size) : 0;
+  char *block = allocate((size_t)room + 1, 1);
+  size_t packed_size = (size_t)LZ4_compress_default((const char *)plain.data, block, (int)plain.size, room);
+  Bytes stored = packed_size ? bytes_of(block, packed_size) : plain;
+  put_bytes(&copy, stored);
+  put_number(&copy, 0, -stored.size % 8);
+  release(block);
+  uint64_t flags = little_endian(fatbin, entry + ENTRY_FLAGS, 8) & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD);
+  set_field(&copy, entry + ENTRY_FLAGS, packed_size ? flags | FLAG_LZ4 : flags, 8);
   set_field(&copy, entry + ENTRY_PADDED_SIZE, copy.size - start, 8);
-  set_field(&copy, entry + ENTRY_PACKED_SIZE, 0, 4);
-  set_field(&copy, entry + ENTRY_UNPACKED_SIZE, 0, 8);
+  set_field(&copy, entry + ENTRY_PACKED_SIZE, packed_size, 4);
+  set_field(&copy, entry + ENTRY_UNPACKED_SIZE, packed_size ? plain.size : 0, 8);
   put_bytes(&copy, bytes_from(fatbin, end));
   set_field(&copy, FATBIN_SIZE_FIELD, copy.size - FATBIN_HEADER_SIZE, 8);
   return contents_of(copy);

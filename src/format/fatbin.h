@@ -50,7 +50,7 @@ char *unpack_text(const char *name, const Code *code); // the same as a string, 
 
 const char *code_name(CodeKind kind, Arch arch); // "sm_90a", "compute_90", "lto_90"
 
-// A copy of the fat binary, in which one entry holds `plain` and is not compressed. `code` is that entry, and
+// A copy of the fat binary, in which one entry holds `plain`, packed with LZ4. `code` is that entry, and
 // is not part of a concatenated one.
 Bytes with_code_replaced(Bytes fatbin, const Code *code, Bytes plain);
 

@@ -3,7 +3,7 @@
 
     joined.py [--seeds FIRST-LAST] [--arch sm_NN] [--recorder FOLDER]
 
-Each run must print what the same calls print when nvcc links all the sources into one program.
+Each run must print what the same calls print when nvcc links all the sources into one file.
 With --recorder, the folder that tests/recorder/build filled, they run with no GPU, on two devices and no threads.
 The ways to launch and to write, green contexts, -dlto and the driver's settings are drawn only on a GPU.
 """
@@ -30,7 +30,13 @@ CALLS = {
     "tables": ["pick", "sum", "step", "recall"],
     "hook": ["hook", "call", "call", "shift"],
 }
-FEATURES = [("basics",), ("basics", "common", "inline", "tables"), ("basics", "virtual", "hook"), tuple(CALLS)]
+FEATURES = [
+    ("basics",),
+    ("basics", "common", "inline", "tables"),
+    ("basics", "virtual", "hook"),
+    tuple(CALLS),
+]
+BATCH_SIZE = 50
 ROUTES = ["one-step", "bare-dlink", "link"]
 
 
@@ -54,13 +60,13 @@ def draw_libraries(rng: random.Random, on_recorder: bool) -> list[Library]:
 
 def draw_interlude(rng: random.Random, steps: list[str], on_recorder: bool) -> list[str]:
     """What happens between two calls."""
-    if rng.random() < 0.03 and "green" not in steps:
+    if rng.random() < (0.03 if on_recorder else 0.004) and "green" not in steps:
         return ["reset"]
     if on_recorder:
         return [f"device={rng.randrange(2)}"] * (rng.random() < 0.06) + [f"write={rng.randrange(2)}"]
     if rng.random() < 0.03:  # threads would spoil each other's captures
         return ["launch=0", *(f"&{name}" for name in rng.choices(LIBRARIES, k=4)), "wait"]
-    if rng.random() < 0.01:
+    if rng.random() < 0.004:
         return ["green"]
     return [f"launch={rng.randrange(6)}", f"write={rng.randrange(5)}"] * (rng.random() < 0.5)
 
@@ -78,7 +84,7 @@ def draw(seed: int, on_recorder: bool) -> tuple[list[Library], list[str], dict[s
             steps.append(f"{library.name}_{call}={rng.randint(1, 9)}")
         steps += draw_interlude(rng, steps, on_recorder)
     settings = {"GLOBAL": "1"} if rng.random() < 0.3 else {}
-    if not on_recorder and rng.random() < 0.1:
+    if not on_recorder and rng.random() < 0.06:
         settings |= rng.choice([{"CUDA_FORCE_PTX_JIT": "1"}, {"CUDA_MODULE_LOADING": "EAGER"}])
     return libraries, steps, settings
 
@@ -111,6 +117,7 @@ class Builder:
             "-w",
             "-dc",
             "-fPIC",
+            "-Xcompiler=-fno-gnu-unique",  # or libone.so could not be unloaded
             *flags,
             str(POOL / source),
         ]
@@ -141,40 +148,55 @@ class Builder:
         device_link = self.made(f"{name}.dlink.o", "cudasep-cc", "-dlink", *objects)
         return self.made(f"{name}.so", "g++", device_link, *shared, *self.runtime)
 
-    def one_program(self) -> str:
+    def one_library(self) -> str:
         objects = dict.fromkeys(it for name in LIBRARIES for it in self.objects(name, tuple(CALLS), False))
-        flags = [f"-arch={self.options.arch}", "-cudart", "shared", "-Xlinker=-E", "-DLINKED"]
-        return self.made("one-program", "nvcc", *flags, str(POOL / "steps.c"), *objects)
+        flags = [f"-arch={self.options.arch}", "-cudart", "shared", "-Xcompiler=-fPIC", "-shared"]
+        return self.made("libone.so", "nvcc", *flags, *objects)
 
-    def judge(self, seed: int) -> bool:
+    def output(self, command: list[str], work: Path, settings: dict[str, str]) -> str:
+        """Anything but the results shows after a line break."""
+        if self.options.recorder:
+            settings = settings | {
+                "LD_PRELOAD": str(self.options.recorder / "recorder.so"),
+                "RECORDER_LOG": "events",
+            }
+        run = subprocess.run(
+            ["timeout", "120", *command],
+            cwd=work,
+            env=self.environment | settings,
+            check=False,
+            capture_output=True,
+            text=True,
+        )
+        return run.stdout + (
+            f"\nstatus {run.returncode} {run.stderr[:600]}" if run.returncode or run.stderr else ""
+        )
+
+    def expected(self, seeds: range) -> list[str]:
+        """A GPU takes long to make a context, so there one process serves all the seeds."""
+        self.one_library()
+        program = self.made("one", "cc", "-DLINKED", str(POOL / "steps.c"), *self.runtime)
+        lists = [draw(seed, bool(self.options.recorder))[1] for seed in seeds]
+        if self.options.recorder:
+            return [self.output([program, *steps], self.folder, {}) for steps in lists]
+        same_effect = {"reset": "unload", "green": "start"}
+        words = [same_effect.get(step, step) for steps in lists for step in [*steps, "end"]]
+        lines = self.output([program, *words], self.folder, {}).split("\n")
+        return lines[:-1] if len(lines) == len(seeds) + 1 else [f"- {lines[-2:]}"] * len(seeds)
+
+    def judge(self, seed: int, wanted: str) -> bool:
         libraries, steps, settings = draw(seed, bool(self.options.recorder))
         work = self.folder / str(seed)
         work.mkdir()
         for library in libraries:
             (work / f"lib{library.name}.so").symlink_to(self.linked(library))
-        environment = self.environment | settings
-        if self.options.recorder:
-            environment |= {
-                "LD_PRELOAD": str(self.options.recorder / "recorder.so"),
-                "RECORDER_LOG": "events",
-            }
-        said = []
-        for program in self.one_program(), self.made("steps", "cc", str(POOL / "steps.c"), *self.runtime):
-            command = ["timeout", "60", program, *steps]
-            run = subprocess.run(
-                command, cwd=work, env=environment, check=False, capture_output=True, text=True
-            )
-            said.append(f"{run.stdout}status {run.returncode} {run.stderr[:600]}")
-        is_right = said[0] == said[1] and "-" not in said[0] and said[0].endswith("status 0 ")
+        got = self.output(
+            [self.made("steps", "cc", str(POOL / "steps.c"), *self.runtime), *steps], work, settings
+        )
+        is_right = got == wanted and "-" not in wanted and "\n" not in wanted
         if not is_right:
-            print(
-                f"seed {seed}:",
-                *(f"{len(it.features)}{'-dlto' * it.has_lto}" for it in libraries),
-                *settings,
-                *steps,
-                f"\n  want {said[0]}\n  got  {said[1]}",
-                flush=True,
-            )
+            layout = [f"{len(it.features)}{'-dlto' * it.has_lto}" for it in libraries]
+            print(f"seed {seed}:", *layout, *settings, *steps, f"\n  want {wanted}\n  got  {got}", flush=True)
         return is_right
 
 
@@ -186,7 +208,15 @@ def main() -> int:
     options = parser.parse_args()
     first, last = map(int, options.seeds.split("-"))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(Builder(options, Path(folder)).judge, range(first, last + 1)))
+        builder, seeds, results = Builder(options, Path(folder)), range(first, last + 1), []
+        libraries = {library for seed in seeds for library in draw(seed, bool(options.recorder))[0]}
+        list(pool.map(builder.linked, libraries))
+        batches = [seeds[start : start + BATCH_SIZE] for start in range(0, len(seeds), BATCH_SIZE)]
+        wanted = [line for lines in pool.map(builder.expected, batches) for line in lines]
+        for is_right in pool.map(builder.judge, seeds, wanted):
+            results.append(is_right)
+            if len(results) % 100 == 0:
+                print(f"{len(results)} of {len(seeds)}", file=sys.stderr, flush=True)
     print(f"{len(results)} runs, {results.count(False)} faults")
     return 0 if all(results) else 1
 

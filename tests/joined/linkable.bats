@@ -6,9 +6,10 @@ load fixture
 SOURCES=$ROOT/tests/joined/linkable
 
 compile_sources() {
-  CUDASEP_ROLE=joined cudasep-cc -arch="$ARCH" -dc -fPIC "$SOURCES"/{state,functions}.cu &&
-    "$NVCC" -arch="$ARCH" -rdc=true -ptx "$SOURCES/kernel.cu" && "$NVCC" -arch="$ARCH" -dc "$SOURCES/kernel.cu" &&
-    cc -I"$CUDA_LIB/../include" "$SOURCES/user.c" -ldl -lpthread -o user
+  CUDASEP_ROLE=joined cudasep-cc -arch="$ARCH" -dc -fPIC "$SOURCES"/{state,functions}.cu || return
+  "$NVCC" -arch="$ARCH" -rdc=true -ptx "$SOURCES/kernel.cu" || return
+  "$NVCC" -arch="$ARCH" -dc "$SOURCES/kernel.cu" || return
+  cc -I"$CUDA_LIB/../include" "$SOURCES/user.c" -ldl -lpthread -o user
 }
 
 with_sources() { cp "$(once linkable-fixture compile_sources)"/* .; }
@@ -75,7 +76,7 @@ serves() {
 }
 
 @test "with no GPU and no recorder, it returns NULL and says why" {
-  ! have_gpu || export CUDA_VISIBLE_DEVICES=''
+  export CUDA_VISIBLE_DEVICES=''
   with_sources
   library whole state.o functions.o --cudasep-linkable
   run -1 ./user libwhole.so

@@ -394,6 +394,7 @@ ALIAS(cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbol);
 ALIAS(cudaStreamSynchronize, cudaDeviceSynchronize);
 ALIAS(cudaStreamCreateWithFlags, cudaDeviceSynchronize);
 ALIAS(cudaStreamDestroy, cudaDeviceSynchronize);
+ALIAS(cudaStreamIsCapturing, cudaDeviceSynchronize);
 ALIAS(cudaDeviceGetLimit, cudaDeviceSynchronize);
 ALIAS(cudaThreadExchangeStreamCaptureMode, cudaDeviceSynchronize);
 
@@ -417,8 +418,8 @@ int cuCtxGetCurrent(void **context) {
 }
 
 int cuCtxGetId(void *context, unsigned long long *id) {
-  (void)context;
-  if (!has_context) return NOT_INITIALIZED;
+  if (!context && !has_context)
+    return NOT_INITIALIZED; // a static runtime's copy of this file may have made it
   *id = (unsigned long long)current_context();
   return SUCCESS;
 }

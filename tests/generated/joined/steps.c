@@ -1,8 +1,9 @@
-// Does what its arguments say, and prints each call's result. With LINKED, all the libraries are in the
-// program.
+// Does what its arguments say, and prints each call's result. With LINKED, all the sources are in
+// ./libone.so.
 //   LIBRARY_NAME=VALUE calls that function, and opens ./libLIBRARY.so first if need be
 //   +LIBRARY only opens it      &LIBRARY opens it and counts, in a thread      wait joins those
 //   start makes a context       reset resets the device      device=N picks one
+//   unload closes libone.so, which resets its variables      end does that too, and ends the line
 //   launch=N and write=N choose among ways.cuh      green moves into a green context
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -12,9 +13,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void *one_library;
+
+static void unload(void) {
+  if (one_library) dlclose(one_library);
+  one_library = NULL;
+}
+
 static void *open_library(const char *step) {
 #ifdef LINKED
-  return dlopen(NULL, RTLD_NOW);
+  if (!one_library && !(one_library = dlopen("./libone.so", RTLD_NOW)))
+    exit(fprintf(stderr, "%s\n", dlerror()));
+  return one_library;
 #else
   char path[64];
   snprintf(path, sizeof path, "./lib%.*s.so", (int)strcspn(step, "_"), step);
@@ -33,6 +43,13 @@ static void *count_in_thread(void *library) {
   snprintf(name, sizeof name, "%s_count", (char *)library);
   if (call(name, 0) < 0) exit(1);
   return NULL;
+}
+
+static void start_thread(pthread_t *thread, char *library) {
+#ifdef LINKED
+  open_library(library);
+#endif
+  pthread_create(thread, NULL, count_in_thread, library);
 }
 
 // Tells the libraries that their graphs are of no more use.
@@ -72,13 +89,17 @@ int main(int argc, char **argv) {
     if (**step == '+')
       open_library(*step + 1);
     else if (**step == '&')
-      pthread_create(&threads[running++], NULL, count_in_thread, *step + 1);
+      start_thread(&threads[running++], *step + 1);
     else if (!strcmp(*step, "wait"))
       while (running) pthread_join(threads[--running], NULL);
     else if (!strcmp(*step, "start"))
       cudaFree(NULL);
     else if (!strcmp(*step, "reset"))
       cudaDeviceReset();
+    else if (!strcmp(*step, "unload"))
+      unload();
+    else if (!strcmp(*step, "end"))
+      unload(), unsetenv("launch"), unsetenv("write"), puts("");
     else if (!strcmp(*step, "green"))
       enter_green_context();
     else if (!strcmp(*step, "launch") || !strcmp(*step, "write"))
