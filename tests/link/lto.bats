@@ -98,9 +98,9 @@ threads_for() {
   assert_equal "$tokens" ++
 }
 
-@test "-res-usage reports on the optimized kernels" {
+@test "-res-usage reaches nvlink, as it does under nvcc" {
   ((CUDA_MAJOR >= 13)) || skip "nvcc itself reports nothing before CUDA 13"
-  lto_objects
+  lto_objects -O2 # nvlink reports nothing if all of the code is optimized
   run -0 cudasep-cc -arch="$ARCH" -dlto -res-usage -shared a.o common.o
   assert_contains "$output" "Function properties for"
 }

@@ -11,23 +11,24 @@
 // be in vector registers, and libc's string functions clear their upper halves, so they are saved with XSAVE
 // if CPUID reports it. CPUID is slow in a virtual machine, so it runs once, and not at all for calls that
 // cannot be bound.
-#define FIRST_CALL_CODE                                                                                      \
-  ".cfi_adjust_cfa_offset 16\n" LANDING_PAD "push %rbp\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %rbp, "    \
-                                            "0\nmov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"                \
-  "push %rax\npush %rdi\npush %rsi\npush %rdx\npush %rcx\npush %r8\npush %r9\npush %r10\n"                   \
-  "sub $3072, %rsp\nand $-64, %rsp\n"                                                                        \
-  "mov 16(%rbp), %rdi\ncall cudasep_may_bind_call\nxor %r11d, %r11d\ntest %al, %al\njz 3f\n"                 \
-  "cmpl $0, cudasep_processor_features(%rip)\njne 1f\n"                                                      \
-  "mov %rbx, %r8\nmov $1, %eax\ncpuid\nmov %r8, %rbx\nmov %ecx, cudasep_processor_features(%rip)\n"          \
-  "1: fxsave (%rsp)\nbtl $27, cudasep_processor_features(%rip)\njnc 2f\n"                                    \
-  "lea 512(%rsp), %rdi\nmov $8, %ecx\nxor %eax, %eax\nrep stosq\n"                                           \
-  "mov $0x46, %eax\nxor %edx, %edx\nxsave (%rsp)\n"                                                          \
-  "2: mov 16(%rbp), %rdi\ncall cudasep_target_of_call\nmov %rax, %r11\n"                                     \
-  "fxrstor (%rsp)\nbtl $27, cudasep_processor_features(%rip)\njnc 3f\n"                                      \
-  "mov $0x46, %eax\nxor %edx, %edx\nxrstor (%rsp)\n"                                                         \
-  "3: lea -64(%rbp), %rsp\npop %r10\npop %r9\npop %r8\npop %rcx\npop %rdx\npop %rsi\npop %rdi\npop %rax\n"   \
-  "pop %rbp\n.cfi_def_cfa %rsp, 24\n.cfi_restore %rbp\n"                                                     \
-  "test %r11, %r11\njnz 4f\njmp *cudasep_loaders_resolver(%rip)\n"                                           \
+// clang-format off
+#define FIRST_CALL_CODE \
+  ".cfi_adjust_cfa_offset 16\n" LANDING_PAD \
+  "push %rbp\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %rbp, 0\nmov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n" \
+  "push %rax\npush %rdi\npush %rsi\npush %rdx\npush %rcx\npush %r8\npush %r9\npush %r10\n" \
+  "sub $3072, %rsp\nand $-64, %rsp\n" \
+  "mov 16(%rbp), %rdi\ncall cudasep_may_bind_call\nxor %r11d, %r11d\ntest %al, %al\njz 3f\n" \
+  "cmpl $0, cudasep_processor_features(%rip)\njne 1f\n" \
+  "mov %rbx, %r8\nmov $1, %eax\ncpuid\nmov %r8, %rbx\nmov %ecx, cudasep_processor_features(%rip)\n" \
+  "1: fxsave (%rsp)\nbtl $27, cudasep_processor_features(%rip)\njnc 2f\n" \
+  "lea 512(%rsp), %rdi\nmov $8, %ecx\nxor %eax, %eax\nrep stosq\n" \
+  "mov $0x46, %eax\nxor %edx, %edx\nxsave (%rsp)\n" \
+  "2: mov 16(%rbp), %rdi\ncall cudasep_target_of_call\nmov %rax, %r11\n" \
+  "fxrstor (%rsp)\nbtl $27, cudasep_processor_features(%rip)\njnc 3f\n" \
+  "mov $0x46, %eax\nxor %edx, %edx\nxrstor (%rsp)\n" \
+  "3: lea -64(%rbp), %rsp\npop %r10\npop %r9\npop %r8\npop %rcx\npop %rdx\npop %rsi\npop %rdi\npop %rax\n" \
+  "pop %rbp\n.cfi_def_cfa %rsp, 24\n.cfi_restore %rbp\n" \
+  "test %r11, %r11\njnz 4f\njmp *cudasep_loaders_resolver(%rip)\n" \
   "4: add $16, %rsp\n.cfi_adjust_cfa_offset -16\njmp *%r11\n"
 // clang-format on
 static __attribute__((used)) unsigned cudasep_processor_features;
