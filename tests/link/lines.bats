@@ -115,9 +115,9 @@ load fixture
 }
 
 # shellcheck disable=SC2016 # for nvcc's shell, and for the loader
-@test "a variable or a command in a host option is expanded as by nvcc, and the loader's names stay" {
+@test "a variable in a host option is expanded as by nvcc, the loader's names stay, and no command runs" {
   export PLACE=/place
-  local flags=(-Xcompiler '-Wl\,-rpath=$PLACE/a,-Wl\,-rpath=$(echo /b)${UNSET_HERE}' -Xlinker '-rpath=`echo /c`,-rpath=$PLACE'
+  local flags=(-Xcompiler '-Wl\,-rpath=$PLACE/a,-Wl\,-rpath=/b${UNSET_HERE}' -Xlinker '-rpath=/c,-rpath=$PLACE'
     -Xcompiler '-Wl\,-rpath=\\$ORIGIN/d')
   for tool in "$NVCC" cudasep-cc; do
     "$tool" -arch="$ARCH" -shared a.o common.o "${flags[@]}" -o liba.so
@@ -125,7 +125,9 @@ load fixture
   done
   cudasep-cc -shared a.o common.o -Xcompiler '-Wl\,-rpath=$ORIGIN$PLACE' -o liba.so
   assert_contains "$(readelf -d liba.so)" '[$ORIGIN/place]'
-  refused "the shell cannot expand" -- cudasep-cc -shared a.o common.o -Xcompiler '-L$(echo' -o out.so
+  refused "cannot be expanded" -- cudasep-cc -shared a.o common.o -Xcompiler '-L${PLACE' -o out.so
+  refused "does not run" -- cudasep-cc -shared a.o common.o -Xcompiler '-L$(touch hit)' -o out.so
+  refused "does not run" -- cudasep-cc -shared a.o common.o -Xlinker '-L`touch hit`' -o out.so
 }
 
 @test "file names are never shell text" {

@@ -13,7 +13,8 @@ static bool unpacks_to(Decoder *decode, const unsigned char *packed, size_t size
   if (!input || !output) abort();
   memcpy(input, packed, size);
   PlainBytes plain = {output, output, output + wanted.size};
-  bool is_right = decode((PackedBytes){input, input + size}, &plain) && !memcmp(output, wanted.data, wanted.size);
+  bool is_right = decode((PackedBytes){input, input + size}, &plain) && plain.at == plain.end &&
+                  !memcmp(output, wanted.data, wanted.size);
   free(input);
   free(output);
   return is_right;

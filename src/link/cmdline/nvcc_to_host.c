@@ -1,7 +1,7 @@
 #include "link/cmdline/nvcc_to_host.h"
 
-#include "base/spawn.h"
 #include "link/cmdline/words.h"
+#include <wordexp.h>
 
 Strings host_compiler(const NvccLine *line) {
   const char *named = option_value(line, "--compiler-bindir");
@@ -48,7 +48,7 @@ static void add_host_word(Pieces *pieces, const char *word) {
 }
 
 // $ORIGIN, $LIB and $PLATFORM are meant for the dynamic loader, unless the environment sets them.
-#define KEEP_LOADERS_NAMES ": ${ORIGIN='$ORIGIN'} ${LIB='$LIB'} ${PLATFORM='$PLATFORM'}"
+static const char *const loaders_names[] = {"ORIGIN", "LIB", "PLATFORM", NULL};
 
 static bool asks_for_expansion(const char *text) {
   for (const char *at = text; (at = strchr(at, '$'));) {
@@ -56,7 +56,7 @@ static bool asks_for_expansion(const char *text) {
     size_t length = 0;
     while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
     const char *name = copy_text(at, length);
-    if (!IS_ONE_OF(name, "ORIGIN", "LIB", "PLATFORM") || environment(name)) return true;
+    if (!is_listed(name, loaders_names) || environment(name)) return true;
   }
   return strchr(text, '`');
 }
@@ -72,16 +72,24 @@ static const char *without_backslashes(const char *text) {
   return result;
 }
 
-static Strings expanded_by_shell(const char *text) {
-  const char *script = format("%s; printf 'word:%%s\\n' %s", KEEP_LOADERS_NAMES, text);
-  Command shell = {.argv = STRINGS("/bin/sh", "-c", script)};
-  Strings words = {0};
-  EACH(line, split(capture_command(&shell), '\n')) {
-    const char *word = after(line, "word:");
-    if (!word) note("%s", line); // a message from the shell, or from a command that it ran
-    if (word && *word) PUSH(words, word);
-  }
-  if (shell.status) fail("%s: the shell cannot expand this value; check its quotes and brackets", text);
+// The words that a shell would make of `text`. No shell runs, and no command.
+static Strings expanded_words(const char *text) {
+  Strings unset = {0}, words = {0};
+  for (const char *const *name = loaders_names; *name; name++)
+    if (!getenv(*name)) PUSH(unset, *name);
+  EACH(name, unset) setenv(name, format("$%s", name), 1);
+  wordexp_t expansion;
+  int error = wordexp(text, &expansion, WRDE_NOCMD);
+  EACH(name, unset) unsetenv(name);
+  if (error == WRDE_CMDSUB)
+    fail("%s: has a command, which cudasep does not run; let your own shell run it, by taking the single "
+         "quotes "
+         "off this value",
+         text);
+  if (error) fail("%s: cannot be expanded; check its quotes and brackets", text);
+  for (size_t i = 0; i < expansion.we_wordc; i++)
+    if (*expansion.we_wordv[i]) PUSH(words, copy_of_text(expansion.we_wordv[i]));
+  wordfree(&expansion);
   return words;
 }
 
@@ -92,7 +100,7 @@ static Strings words_for_host_link(const char *value, bool is_for_linker) {
   Strings words = {0};
   EACH(item, split_nvcc_list(value)) {
     const char *text = without_backslashes(item);
-    add_all(&words, expanded_by_shell(is_for_linker ? replace_all(text, "$", "\\$") : text));
+    add_all(&words, expanded_words(is_for_linker ? replace_all(text, "$", "\\$") : text));
   }
   return words;
 }
