@@ -18,7 +18,7 @@ static Bytes with_longer_block(const ElfFile *cubin, const Section *block, uint6
   // nvlink takes the section table for the end of the file.
   while (copy.size % 8) put_number(&copy, 0, 1);
   ((Elf64_Ehdr *)copy.data)->e_shoff = copy.size;
-  EACH(section, cubin->sections)
+  EACH_REF(section, cubin->sections)
     put_bytes(&copy, bytes_of(section == block ? &header : &section->header, sizeof header));
   return contents_of(copy);
 }
@@ -59,14 +59,14 @@ Table with_distinct_constants(Modules modules) {
 
 bool has_lost_constants(Units linked) {
   bool has_lost = false;
-  EACH(unit, linked)
-    EACH(code, unit->codes) {
+  EACH_REF(unit, linked)
+    EACH_REF(code, unit->codes) {
       if (!is_readable_cubin(code)) continue;
       Cubin cubin = open_cubin(unit->file, code);
       const Section *bank = section_named(cubin.elf, BANK_SECTION);
-      has_lost |= bank && ANY(symbol, cubin.symbols,
-                              section_of(cubin.elf, symbol) == bank &&
-                                  symbol->value + symbol->size > bank->header.sh_size);
+      has_lost |= bank && ANY_REF(symbol, cubin.symbols,
+                                  section_of(cubin.elf, symbol) == bank &&
+                                      symbol->value + symbol->size > bank->header.sh_size);
       close_cubin(cubin);
     }
   return has_lost;

@@ -15,8 +15,8 @@ static bool is_literal(const char *name) {
 
 // Code may differ between architectures, by __CUDA_ARCH__, so the PTX of one proves nothing about another.
 static bool has_ptx_for_all(Codes codes) {
-  Codes readable = FILTER(Codes, code, codes, code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN);
-  return ALL(code, codes, ANY(ptx, readable, ptx->arch.number == code->arch.number));
+  Codes readable = FILTER_REF(Codes, code, codes, code->kind == CODE_PTX && code->packing != PACKED_UNKNOWN);
+  return ALL_REF(code, codes, ANY_REF(ptx, readable, ptx->arch.number == code->arch.number));
 }
 
 Bytes exposed_variables(const Module *module) {
@@ -24,12 +24,12 @@ Bytes exposed_variables(const Module *module) {
   Buffer names = {0};
   Table seen = {0};
   put_text(&names, has_ptx_for_all(module->codes) ? "" : ALL_OF_THEM);
-  EACH(code, module->codes) {
+  EACH_REF(code, module->codes) {
     if (code->kind != CODE_PTX) continue;
     char *text = unpack_text(module->file, code);
     VariableUses uses = ptx_variable_uses(text, NULL);
     release(text);
-    EACH(use, uses) {
+    EACH_REF(use, uses) {
       bool is_harmless =
           use->use == ADDRESS_LOADED || (use->use == ADDRESS_PASSED && is_literal(use->variable));
       if (!is_harmless && table_add(&seen, use->variable, NULL)) put_text(&names, use->variable);
@@ -65,14 +65,14 @@ static void exclude_exposed(const GraphModule *nodes, const Module *module, bool
 }
 
 static const Symbol *shadow_in(const Object *object, const char *name) {
-  return FIND(symbol, object->symbols,
-              symbol->type != STT_FUNC && symbol->bind != STB_LOCAL && same(symbol->name, name));
+  return FIND_REF(symbol, object->symbols,
+                  symbol->type != STT_FUNC && symbol->bind != STB_LOCAL && same(symbol->name, name));
 }
 
 static bool is_in_registration(const Object *object, size_t section, uint64_t offset) {
-  return ANY(symbol, object->symbols,
-             symbol->section == section && offset - symbol->value < symbol->size &&
-                 strstr(symbol->name, "__nv_cudaEntityRegisterCallback"));
+  return ANY_REF(symbol, object->symbols,
+                 symbol->section == section && offset - symbol->value < symbol->size &&
+                     strstr(symbol->name, "__nv_cudaEntityRegisterCallback"));
 }
 
 // Whether the host code really refers to the variable's shadow, other than to register it. The compiler's
@@ -82,7 +82,7 @@ static bool uses_shadow(const Object *object, const char *name) {
   const Symbol *shadow = shadow_in(object, name);
   if (!shadow || is_shared_library(object)) return shadow;
   const ElfFile *file = object->elf;
-  EACH(table, file->sections) {
+  EACH_REF(table, file->sections) {
     size_t section = table->header.sh_info;
     if (section >= file->sections.count || !(file->sections.items[section].header.sh_flags & SHF_ALLOC))
       continue;

@@ -154,14 +154,14 @@ void add_kernel_costs(KernelCosts *costs, const CubinContents *cubin, Arch arch,
 KernelCosts kernel_costs_in(Units units) {
   Sources sources = {0};
   DeviceSymbols symbols;
-  EACH(unit, units) {
+  EACH_REF(unit, units) {
     if (unit->kind != UNIT_MODULE || !read_unit_symbols(unit, UINT64_MAX, &symbols)) continue;
     add_to_graph(&sources.graph, symbols, false);
     PUSH(sources.names, (SourceName){.source = unit->object ? unit->file : module_source(unit->id)});
   }
   KernelCosts costs = {0};
-  EACH(unit, units)
-    EACH(code, unit->codes) {
+  EACH_REF(unit, units)
+    EACH_REF(code, unit->codes) {
       if (unit->kind == UNIT_MODULE || !is_readable_cubin(code)) continue;
       CubinContents cubin = read_cubin_contents(unit->file, code);
       add_kernel_costs(&costs, &cubin, code->arch, &sources);
@@ -194,7 +194,7 @@ const char *link_text(ChainLink link) {
   return link.source ? format("%s [%s]", name, link.source) : name;
 }
 
-const char *chain_text(Chain chain) { return join(MAP(Strings, link, chain, link_text(*link)), " > "); }
+const char *chain_text(Chain chain) { return join(MAP_REF(Strings, link, chain, link_text(*link)), " > "); }
 
 const char *stack_cause_text(const KernelCost *cost) {
   static const char *const causes[] = {[STACK_IS_KNOWN] = "",

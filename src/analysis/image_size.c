@@ -5,7 +5,7 @@ enum { MIB = 1 << 20, WARNING_MIB = 1792, LIMIT_MIB = 2048 };
 void check_image_size(ImageSizes sizes, bool allows_large) {
   uint64_t total = 0;
   Strings shares = {0};
-  EACH(size, sizes) {
+  EACH_REF(size, sizes) {
     total += size->bytes;
     PUSH(shares, format("%s: %" PRIu64 " MiB", size->arch, size->bytes / MIB));
   }

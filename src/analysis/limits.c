@@ -37,7 +37,7 @@ Unresolveds unresolved_in_use(Modules modules) {
 // The form that a link for `target` takes: the newest cubin that suits, or else the newest PTX.
 static const Code *code_for(const Module *module, Arch target) {
   const Code *best = NULL;
-  EACH(code, module->codes) {
+  EACH_REF(code, module->codes) {
     if ((code->kind != CODE_CUBIN && code->kind != CODE_PTX) || code->packing == PACKED_UNKNOWN ||
         !code_links_for(code, target))
       continue;
@@ -87,7 +87,7 @@ static const char *register_excess_on(Modules modules, Arch target) {
 const char *register_excess(Modules modules) {
   Table tried = {0};
   EACH(module, modules)
-    EACH(code, module->codes) {
+    EACH_REF(code, module->codes) {
       if (code->kind != CODE_CUBIN || is_device_runtime(module->id) ||
           !table_add(&tried, code_name(code->kind, code->arch), NULL))
         continue;
@@ -130,7 +130,7 @@ static unsigned virtual_arch_for(const Module *module, Arch target) {
   const Code *code = is_device_runtime(module->id) ? NULL : code_for(module, target);
   if (!code) return 0;
   if (code->kind == CODE_PTX) return code->arch.number;
-  EACH(ptx, module->codes)
+  EACH_REF(ptx, module->codes)
     if (ptx->kind == CODE_PTX && ptx->arch.number == code->arch.number) return code->arch.number;
   return read_cubin_contents(module->file, code).virtual_arch;
 }
@@ -160,7 +160,7 @@ static bool keeps_setmaxnreg(const Module *module, const Code *code) {
 
 bool has_lost_setmaxnreg(const Module *module) {
   bool has_lost = false;
-  EACH(ptx, module->codes) {
+  EACH_REF(ptx, module->codes) {
     const Code *cubin = ptx->kind == CODE_PTX && ptx->arch.suffix ? code_for(module, ptx->arch) : NULL;
     if (!cubin || cubin->kind != CODE_CUBIN) continue;
     char *text = unpack_text(module->file, ptx);

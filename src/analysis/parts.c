@@ -117,7 +117,8 @@ static bool may_host_reach(const Divider *divider, size_t m, const DeviceNode *v
   if (!divider->all_are_named || divider->copyable[variable->number] || !lists_host_references(module))
     return is_named_by_host(divider, &variable->symbol);
   return is_referenced(divider->all_references, name) || table_has(host_names, name) ||
-         ANY(shadow, module->object->symbols, shadow->visibility != STV_HIDDEN && same(shadow->name, name));
+         ANY_REF(shadow, module->object->symbols,
+                 shadow->visibility != STV_HIDDEN && same(shadow->name, name));
 }
 
 static void find_ties(Divider *divider, const Table *host_names) {
@@ -240,7 +241,7 @@ static void unite_device_runtime(const Divider *divider) {
 // each such part must keep it if any module's host code names it, and not only if its own does.
 static void keep_what_others_name(const Divider *divider, Image *part, size_t m) {
   Table seen = {0};
-  EACH(symbol, divider->graph.modules.items[m].symbols) {
+  EACH_REF(symbol, divider->graph.modules.items[m].symbols) {
     bool is_entity = symbol->kind == DEVICE_KERNEL || is_device_data(symbol);
     if (!symbol->defined || !symbol->external || !is_entity) continue;
     bool only_others_name_it =
@@ -307,7 +308,7 @@ static Strings strongest_ties(const Divider *divider, Numbers members) {
       PUSH(ties, (Tie){node, modules_that_reach(divider, members, node)});
   SORT(ties, strongest_first);
   Strings texts = {0};
-  EACH(tie, ties)
+  EACH_REF(tie, ties)
     if (texts.count < MOST_SHOWN && (tie->modules > 1 || !texts.count))
       PUSH(texts, format("%s, which %zu of them reach%s", tie_name(tie->node), tie->modules,
                          tie->modules == 1 ? "es" : ""));
@@ -318,7 +319,7 @@ static bool is_small(const Divider *divider, Numbers members) {
   enum { MOST_KERNELS = 16 };
   Table kernels = {0};
   EACH(m, members)
-    EACH(symbol, divider->graph.modules.items[m].symbols)
+    EACH_REF(symbol, divider->graph.modules.items[m].symbols)
       if (symbol->defined && symbol->kind == DEVICE_KERNEL) table_add(&kernels, symbol->name, NULL);
   return kernels.entries.count <= MOST_KERNELS;
 }

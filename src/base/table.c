@@ -23,7 +23,7 @@ static void grow(Table *table) {
   table->slot_count = table->slot_count ? 4 * table->slot_count : 16;
   table->slots = allocate(table->slot_count, sizeof *table->slots);
   uint32_t number = 0;
-  EACH(entry, table->entries) *find_slot(table, entry->key, entry->hash) = ++number;
+  EACH_REF(entry, table->entries) *find_slot(table, entry->key, entry->hash) = ++number;
 }
 
 bool table_has(const Table *table, const char *key) { return find_entry(table, key); }
@@ -60,11 +60,11 @@ bool table_add(Table *table, const char *key, const void *value) {
 
 const char *number_key(uint64_t number) { return format("%" PRIx64, number); }
 
-Strings keys_of(const Table *table) { return MAP(Strings, entry, table->entries, entry->key); }
+Strings keys_of(const Table *table) { return MAP_REF(Strings, entry, table->entries, entry->key); }
 
 Table copy_of_table(const Table *table) {
   Table copy = {0};
-  EACH(entry, table->entries) table_add(&copy, entry->key, entry->value);
+  EACH_REF(entry, table->entries) table_add(&copy, entry->key, entry->value);
   return copy;
 }
 

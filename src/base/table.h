@@ -10,7 +10,7 @@ typedef struct {
 } TableEntry;
 
 typedef struct {
-  VECTOR(TableEntry) entries; // EACH(entry, table.entries)
+  VECTOR(TableEntry) entries; // EACH_REF(entry, table.entries)
   uint32_t *slots;            // one more than an entry's index; 0 where free
   size_t slot_count;          // a power of two
 } Table;

@@ -21,59 +21,90 @@
                            sizeof pushed_value);                                                             \
   })
 
-// EACH(item, vector) {...}: `item` points to each item that is a struct, and is a copy of any other, whose
-// address is PLACE(item). `vector` is evaluated once, and the loop must not push to it.
+// Loops. Each evaluates `vector` once, and its body must not push to it.
+//
+//   EACH(name, names) puts(name);               numbers and pointers: `name` is a copy of the item
+//   EACH_REF(file, files) puts(file->name);     structs: `file` points to the item
+//
+// The wrong one does not compile. In both, PLACE(item) is the item's address in the vector.
 #define EACH(item, vector)                                                                                   \
-  for (__typeof__(*(vector).items) *item##_end, *PLACE(item) = BOUNDS(vector, item##_end); PLACE(item);      \
-       PLACE(item) = NULL)                                                                                   \
-    for (__typeof__(ITEM_AT(PLACE(item))) item __attribute__((unused));                                      \
-         PLACE(item) != item##_end && (item = ITEM_AT(PLACE(item)), true); PLACE(item)++)
+  EACH_PLACE(item, vector, ASSERT_ITEMS(!IS_STRUCT, "the items are structs: use the _REF form"))             \
+    WITH_ITEM(item, *PLACE(item))
+#define EACH_REF(item, vector)                                                                               \
+  EACH_PLACE(item, vector, ASSERT_ITEMS(IS_STRUCT, "the items are no structs: use the form without _REF"))   \
+    WITH_ITEM(item, PLACE(item))
 #define PLACE(item) item##_place
-#define BOUNDS(vector, end)                                                                                  \
-  ({                                                                                                         \
-    __auto_type all_items = (vector);                                                                        \
-    end = all_items.items ? all_items.items + all_items.count : NULL;                                        \
-    all_items.items;                                                                                         \
-  })
-#define ITEM_AT(place)                                                                                       \
-  __builtin_choose_expr(__builtin_classify_type(*(place)) == STRUCT_CLASS, place, *(place))
-enum { STRUCT_CLASS = 12 };
 
-// The usual loops, as expressions. Each one's last argument sees `item`.
-#define ANY(item, vector, ...)                                                                               \
+// The usual loops, as expressions. The last argument of each sees `item` as in EACH or EACH_REF.
+#define ANY(item, vector, ...) ANY_IN(EACH, item, vector, __VA_ARGS__)
+#define ANY_REF(item, vector, ...) ANY_IN(EACH_REF, item, vector, __VA_ARGS__)
+#define ALL(item, vector, ...) (!ANY(item, vector, !(__VA_ARGS__)))
+#define ALL_REF(item, vector, ...) (!ANY_REF(item, vector, !(__VA_ARGS__)))
+// The first `item` that fits, or NULL.
+#define FIND(item, vector, ...) FIND_IN(EACH, __typeof__(*(vector).items), item, vector, __VA_ARGS__)
+#define FIND_REF(item, vector, ...)                                                                          \
+  FIND_IN(EACH_REF, __typeof__(*(vector).items) *, item, vector, __VA_ARGS__)
+// These give a new vector of that type.
+#define MAP(type, item, vector, ...) MAP_IN(EACH, type, item, vector, __VA_ARGS__)
+#define MAP_REF(type, item, vector, ...) MAP_IN(EACH_REF, type, item, vector, __VA_ARGS__)
+#define FILTER(type, item, vector, ...) FILTER_IN(EACH, type, item, vector, __VA_ARGS__)
+#define FILTER_REF(type, item, vector, ...) FILTER_IN(EACH_REF, type, item, vector, __VA_ARGS__)
+
+#define PUSH_ALL(vector, more)                                                                               \
+  EACH_PLACE(pushed_item, more, (void)0)                                                                     \
+    WITH_ITEM(pushed_item, PLACE(pushed_item)) PUSH(vector, *pushed_item)
+
+// What those are made of. The outer `for` runs once, and only declares the bounds, so `break` works as usual.
+#define EACH_PLACE(item, vector, check)                                                                      \
+  for (__typeof__(*(vector).items) *item##_end, *PLACE(item) = ({                                            \
+         __auto_type all_items = (vector);                                                                   \
+         check;                                                                                              \
+         item##_end = all_items.items ? all_items.items + all_items.count : NULL;                            \
+         all_items.items;                                                                                    \
+       });                                                                                                   \
+       PLACE(item); PLACE(item) = NULL)
+#define WITH_ITEM(item, value)                                                                               \
+  for (__typeof__(value) item __attribute__((unused)); PLACE(item) != item##_end && (item = (value), true);  \
+       PLACE(item)++)
+#define ASSERT_ITEMS(test, advice) _Static_assert(test(*all_items.items), advice)
+#define IS_STRUCT(value) (__builtin_classify_type(value) == 12) // the compilers' number for that class
+
+#define ANY_IN(LOOP, item, vector, ...)                                                                      \
   ({                                                                                                         \
     bool item##_fits = false;                                                                                \
-    EACH(item, vector)                                                                                       \
-      if ((item##_fits = (__VA_ARGS__))) break;                                                              \
+    LOOP(item, vector) {                                                                                     \
+      item##_fits = (__VA_ARGS__);                                                                           \
+      if (item##_fits) break;                                                                                \
+    }                                                                                                        \
     item##_fits;                                                                                             \
   })
-#define ALL(item, vector, ...) (!ANY(item, vector, !(__VA_ARGS__)))
-// The first that fits, or NULL.
-#define FIND(item, vector, ...)                                                                              \
+#define FIND_IN(LOOP, type, item, vector, ...)                                                               \
   ({                                                                                                         \
-    __typeof__(ITEM_AT((__typeof__(*(vector).items) *)NULL)) item##_found = NULL;                            \
-    EACH(item, vector)                                                                                       \
-      if ((item##_found = (__VA_ARGS__) ? item : NULL)) break;                                               \
+    type item##_found = NULL;                                                                                \
+    LOOP(item, vector) {                                                                                     \
+      item##_found = (__VA_ARGS__) ? item : NULL;                                                            \
+      if (item##_found) break;                                                                               \
+    }                                                                                                        \
     item##_found;                                                                                            \
   })
-// These two give a new vector of that type.
-#define MAP(type, item, vector, ...)                                                                         \
+#define MAP_IN(LOOP, type, item, vector, ...)                                                                \
   ({                                                                                                         \
     type item##_results = {0};                                                                               \
-    EACH(item, vector) PUSH(item##_results, __VA_ARGS__);                                                    \
+    LOOP(item, vector) {                                                                                     \
+      PUSH(item##_results, __VA_ARGS__);                                                                     \
+    }                                                                                                        \
     item##_results;                                                                                          \
   })
-#define FILTER(type, item, vector, ...)                                                                      \
+#define FILTER_IN(LOOP, type, item, vector, ...)                                                             \
   ({                                                                                                         \
     type item##_kept = {0};                                                                                  \
-    EACH(item, vector)                                                                                       \
+    LOOP(item, vector) {                                                                                     \
       if (__VA_ARGS__) PUSH(item##_kept, *PLACE(item));                                                      \
+    }                                                                                                        \
     item##_kept;                                                                                             \
   })
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define PUSH_ALL(vector, more)                                                                               \
-  EACH(pushed_item, more) PUSH(vector, *PLACE(pushed_item))
 #define SORT(vector, compare)                                                                                \
   ((vector).count ? qsort((void *)(vector).items, (vector).count, sizeof *(vector).items, compare) : (void)0)
 // How many items of a sorted vector come before `key`, which is a pointer like those that `compare` takes.

@@ -53,10 +53,10 @@ static void judge_unlinked(Audit *audit, const char *path, const BuiltFile *inpu
       format("%s is no program or shared library, so only its format and architectures were checked", path),
       path, NULL, NULL);
   add_file(audit, path, false);
-  EACH(piece, input->pieces) {
+  EACH_REF(piece, input->pieces) {
     add_file(audit, path, piece->code.units.count);
     Units pieces = {0};
-    EACH(unit, piece->code.units) {
+    EACH_REF(unit, piece->code.units) {
       PUSH(pieces, *unit);
       LAST(pieces).kind = UNIT_WHOLE;
     }
@@ -94,8 +94,8 @@ static Audit run_audit(const Options *options) {
 static bool conclude(const Audit *audit) {
   if (count_faults(&audit->findings)) return false;
   fflush(stdout);
-  EACH(process, audit->processes)
-    EACH(library, process->missing)
+  EACH_REF(process, audit->processes)
+    EACH_REF(library, process->missing)
       if (!is_from_nvidia(library->name))
         fail("cannot find %s, which %s needs; name its folder with --library-path", printable(library->name),
              printable(library->needed_by->name));

@@ -46,7 +46,8 @@ Strings take_driver(Strings *words) {
 
 // Whether an archive on the line has relocatable device code, used or not.
 static bool has_archived_modules(const Inputs *inputs) {
-  return ANY(operand, inputs->operands, operand->file->archive && objects_with_modules(operand->file).count);
+  return ANY_REF(operand, inputs->operands,
+                 operand->file->archive && objects_with_modules(operand->file).count);
 }
 
 // The nvcc options for a device link that cudasep adds to a host link. A device link includes a little host

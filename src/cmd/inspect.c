@@ -23,14 +23,14 @@ static const char *form_of(const Code *code) {
 static void print_unit(const Inventory *inventory) {
   const Unit *unit = inventory->unit;
   printf("  %s%s\n", printable(title_of(unit)), *unit->id ? format(", id %s", printable(unit->id)) : "");
-  EACH(code, unit->codes)
+  EACH_REF(code, unit->codes)
     printf("    %-12s %-5s %10" PRIu64 " bytes%s%s\n", code_name(code->kind, code->arch), form_of(code),
            code->size,
            code->packing ? format(", %zu with %s", code->stored.size, packing_names[code->packing]) : "",
            code->debug ? ", debug" : "");
   if (!inventory->readable) puts("    its symbols are in a form that only NVIDIA's tools read");
   for (DeviceSymbolKind kind = DEVICE_KERNEL; kind <= DEVICE_CONSTANT; kind++)
-    EACH(item, inventory->items) {
+    EACH_REF(item, inventory->items) {
       const DeviceSymbol *symbol = &item->symbol;
       if (symbol->kind == kind && item->listed)
         printf("    %-12s %s%s\n", kind_of(symbol), printable(item->readable),
@@ -53,7 +53,7 @@ static void print_sharing(const Piece *piece) {
   EACH(name, device_needs(joined)) printf("    %-12s %s\n", "needs", printable(name));
   if (piece->elf && stored_key_of(piece->elf).was_requested) puts("  stores the image of its joined files");
   Imports imports = piece->elf ? read_imports(piece->elf) : (Imports){0};
-  EACH(import, imports)
+  EACH_REF(import, imports)
     printf("  copy of module %s from %s\n", printable(module_source(import->id)), printable(import->library));
 }
 
@@ -68,11 +68,11 @@ static void print_sharing_as_json(const BuiltFile *input) {
   JoinedFiles joined = {0};
   Strings copies = {0};
   bool stores_image = false;
-  EACH(piece, input->pieces) {
+  EACH_REF(piece, input->pieces) {
     if (!piece->elf) continue;
     PUSH_ALL(joined, joined_files_in(piece->elf));
     stores_image |= stored_key_of(piece->elf).was_requested;
-    EACH(import, read_imports(piece->elf))
+    EACH_REF(import, read_imports(piece->elf))
       PUSH(copies, format("{\"library\": %s, \"id\": %s}", quoted(import->library), quoted(import->id)));
   }
   printf("  \"joined\": %s,\n", joined_as_json(joined));
@@ -86,7 +86,7 @@ static void print_text(const char *path, const BuiltFile *input, Inventories inv
            printable(input->pieces.items[0].runtime ? input->pieces.items[0].runtime : "none"));
   puts(inventories.count ? "" : ", no device code");
   size_t next = 0;
-  EACH(piece, input->pieces) {
+  EACH_REF(piece, input->pieces) {
     if (piece->code.units.count && !same(piece->name, path)) printf("%s\n", printable(piece->name));
     Strings sources = MAP(Strings, id, piece->code.linked, module_source(id));
     if (sources.count) printf("  device link of %s\n", printable(join(sources, ", ")));
@@ -105,12 +105,12 @@ static void print_unit_as_json(const Inventory *inventory) {
       [UNIT_WHOLE] = "code", [UNIT_MODULE] = "module", [UNIT_IMAGE] = "image"};
   const Unit *unit = inventory->unit;
   Strings codes = {0}, kernels = {0}, variables = {0};
-  EACH(code, unit->codes)
+  EACH_REF(code, unit->codes)
     PUSH(codes, format("{\"arch\": \"%s\", \"form\": \"%s\", \"size\": %" PRIu64
                        ", \"stored_size\": %zu, \"compression\": %s}",
                        code_name(code->kind, code->arch), form_of(code), code->size, code->stored.size,
                        quoted(packing_names[code->packing])));
-  EACH(item, inventory->items) {
+  EACH_REF(item, inventory->items) {
     Strings *list = item->symbol.kind == DEVICE_KERNEL ? &kernels : &variables;
     if (item->listed) PUSH(*list, format("{%s}", item_as_json(item)));
   }
@@ -122,12 +122,12 @@ static void print_unit_as_json(const Inventory *inventory) {
 
 static void print_json(const char *path, const BuiltFile *input, Inventories inventories) {
   Strings linked = {0};
-  EACH(piece, input->pieces) add_all(&linked, piece->code.linked);
+  EACH_REF(piece, input->pieces) add_all(&linked, piece->code.linked);
   printf("{\n  \"version\": %d,\n  \"file\": %s,\n  \"kind\": \"%s\",\n  \"runtime\": %s,\n", JSON_VERSION,
          quoted(path), input->kind, quoted(input->binary ? input->pieces.items[0].runtime : NULL));
   print_sharing_as_json(input);
   printf("  \"linked_modules\": %s,\n  \"units\": [", quoted_list(linked));
-  EACH(inventory, inventories) {
+  EACH_REF(inventory, inventories) {
     puts(inventory == inventories.items ? "" : ",");
     print_unit_as_json(inventory);
   }

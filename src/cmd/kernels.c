@@ -10,7 +10,7 @@
 // The kernels of an object, an archive, a cubin or a fat binary.
 static KernelSurveys survey_unloadable_file(const char *path, const BuiltFile *input) {
   Units units = units_of_file(input);
-  if (units.count && ALL(unit, units, unit->kind == UNIT_MODULE))
+  if (units.count && ALL_REF(unit, units, unit->kind == UNIT_MODULE))
     fail("%s: its device code is not linked yet, and the link sets these figures; name the library or "
          "program",
          path);
@@ -49,7 +49,7 @@ static KernelSurveys survey_process(const LoadRequest *request) {
   Process process = load_process(request);
   bind_symbols(&process);
   place_joined_files(&process);
-  EACH(library, process.missing)
+  EACH_REF(library, process.missing)
     if (!is_from_nvidia(library->name))
       warn("cannot find %s, which %s needs, so its device code is left out; name its folder with "
            "--library-path",

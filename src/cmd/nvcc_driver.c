@@ -79,7 +79,7 @@ static Strings nvcc_for_link(Toolkit *toolkit, const NvccLine *line) {
 static void ask_about_host_flags(Request *request) {
   NvccLine line = {0};
   bool awaits_value = false;
-  EACH(given, request->nvcc_line.arguments) {
+  EACH_REF(given, request->nvcc_line.arguments) {
     Argument argument = *given;
     const char *word = argument.words.items[0], *name = text_before(word, "=");
     bool is_in_doubt =

@@ -44,9 +44,9 @@ bool code_links_for(const Code *code, Arch target) {
   return code_runs_on(code, target.number) && (!suffix || suffix == target.suffix || target.suffix == 'a');
 }
 
-bool any_links_for(Codes codes, Arch target) { return ANY(code, codes, code_links_for(code, target)); }
+bool any_links_for(Codes codes, Arch target) { return ANY_REF(code, codes, code_links_for(code, target)); }
 
 const char *describe_codes(Codes codes) {
-  Strings names = unique(MAP(Strings, code, codes, code_name(code->kind, code->arch)));
+  Strings names = unique(MAP_REF(Strings, code, codes, code_name(code->kind, code->arch)));
   return names.count ? join(names, ", ") : "no device code";
 }

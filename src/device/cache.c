@@ -62,9 +62,9 @@ static void make_folders(const char *path) {
 
 static bool write_entry(const char *path, Digest key, Pieces contents) {
   size_t size = sizeof(Header);
-  EACH(piece, contents) size += piece->size;
+  EACH_REF(piece, contents) size += piece->size;
   unsigned char *data = allocate_large(size), *end = data + sizeof(Header);
-  EACH(piece, contents)
+  EACH_REF(piece, contents)
     if (piece->size) end = mempcpy(end, piece->data, piece->size);
   Header header = {.key = key};
   digest_bytes(&header.contents, bytes_of(data + sizeof header, size - sizeof header));
@@ -127,7 +127,7 @@ CacheUse trim_cache(uint64_t limit) {
   SORT(entries, newest_first);
   CacheUse left = {0};
   uint64_t seen = 0;
-  EACH(entry, entries) {
+  EACH_REF(entry, entries) {
     seen += (uint64_t)entry->status.st_size;
     if (seen > limit && (remove(entry->path) == 0 || errno == ENOENT)) continue;
     left.entries++;

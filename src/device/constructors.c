@@ -7,7 +7,7 @@ enum { ENTRY_SIZE = 8 };
 // Where in `section` the first call of a registrar at or after `from` is; UINT64_MAX for nowhere.
 static uint64_t next_registrar_call(const Object *object, uint32_t section, uint64_t from) {
   uint64_t nearest = UINT64_MAX;
-  EACH(call, relocations_of(object->elf, section))
+  EACH_REF(call, relocations_of(object->elf, section))
     if (call->offset >= from && call->offset < nearest && call->symbol < object->symbols.count &&
         registrar_id(object->symbols.items[call->symbol].name))
       nearest = call->offset;
@@ -25,8 +25,8 @@ static bool is_registration_entry(const Object *object, const Relocation *entry)
   const Symbol *target = &object->symbols.items[entry->symbol];
   uint64_t start = target->value + (uint64_t)entry->addend;
   const Symbol *function =
-      FIND(symbol, object->symbols,
-           symbol->type == STT_FUNC && symbol->section == target->section && symbol->value == start);
+      FIND_REF(symbol, object->symbols,
+               symbol->type == STT_FUNC && symbol->section == target->section && symbol->value == start);
   if (function) return is_registration_constructor(function->name);
   // With its local symbols stripped, the constructor is known by its shape: a few instructions that end in a
   // call of the registrar.
@@ -40,12 +40,12 @@ static bool has_late_entry(const Object *object, const Section *table) {
   if (table->header.sh_type != SHT_RELA || table->header.sh_info >= file->sections.count ||
       !same(file->sections.items[table->header.sh_info].name, ".init_array"))
     return false;
-  return ANY(entry, read_relocations(file, table), is_registration_entry(object, entry));
+  return ANY_REF(entry, read_relocations(file, table), is_registration_entry(object, entry));
 }
 
 bool registers_late(const Object *object) {
   return object->has_device_code && object->elf &&
-         ANY(table, object->elf->sections, has_late_entry(object, table));
+         ANY_REF(table, object->elf->sections, has_late_entry(object, table));
 }
 
 typedef VECTOR(Elf64_Rela) Entries;
@@ -60,7 +60,7 @@ static Bytes table_for(Entries entries) {
 
 static void hoist_entries(const Object *object, const Section *table, ElfDraft *draft) {
   Entries early = {0}, late = {0};
-  EACH(entry, read_relocations(object->elf, table)) {
+  EACH_REF(entry, read_relocations(object->elf, table)) {
     Entries *list = is_registration_entry(object, entry) ? &early : &late;
     PUSH(*list,
          (Elf64_Rela){list->count * ENTRY_SIZE, ELF64_R_INFO(entry->symbol, entry->type), entry->addend});
@@ -76,14 +76,14 @@ static void hoist_entries(const Object *object, const Section *table, ElfDraft *
 }
 
 void hoist_registration(const Object *object, ElfDraft *draft) {
-  EACH(table, object->elf->sections)
+  EACH_REF(table, object->elf->sections)
     if (has_late_entry(object, table)) hoist_entries(object, table, draft);
 }
 
 bool name_registration(const Object *object, const char *prefix, ElfDraft *draft) {
   const Symbol *constructor = NULL;
   if (object->modules.count != 1) return false;
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     if (starts_with(symbol->name, prefix)) return false;
     if (symbol->type == STT_FUNC && symbol->defined && is_registration_constructor(symbol->name))
       constructor = symbol;

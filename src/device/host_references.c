@@ -8,7 +8,7 @@ bool lists_host_references(const Module *module) {
 
 static Strings references_in(const ElfFile *file, const char *ending) {
   Strings patterns = {0};
-  EACH(section, file->sections)
+  EACH_REF(section, file->sections)
     if (starts_with(section->name, HOST_REFERENCES) && ends_with(section->name, ending))
       EACH(pattern, texts_in(section->bytes))
         if (*pattern) PUSH(patterns, pattern);

@@ -22,12 +22,12 @@ static void add_relocations(Digest *digest, const ElfFile *cubin, const Section 
 Digest *section_identities(Cubin opened, const char *id) {
   const ElfFile *cubin = opened.elf;
   Digest *digests = allocate(cubin->sections.count, sizeof *digests);
-  EACH(section, cubin->sections) {
+  EACH_REF(section, cubin->sections) {
     digest_number(&digests[section_index(cubin, section)], section->header.sh_size);
     if (section->header.sh_flags & SHF_ALLOC && !MATCHES_ONE_OF(section->name, ".nv.global", ".nv.shared*"))
       digest_bytes(&digests[section_index(cubin, section)], section->bytes);
   }
-  EACH(table, cubin->sections) {
+  EACH_REF(table, cubin->sections) {
     uint32_t target = table->header.sh_info;
     if (target < cubin->sections.count && cubin->sections.items[target].header.sh_flags & SHF_ALLOC)
       add_relocations(&digests[target], cubin, table, opened.symbols, id);
@@ -39,13 +39,13 @@ Digest *section_identities(Cubin opened, const char *id) {
 static void add_cubin(Digest *digest, Cubin opened, const char *id) {
   const ElfFile *cubin = opened.elf;
   const Digest *digests = section_identities(opened, id);
-  EACH(section, cubin->sections) {
+  EACH_REF(section, cubin->sections) {
     if (starts_with(section->name, ".nv.info.")) digest_bytes(digest, section->bytes); // launch bounds, say
     if (!(section->header.sh_flags & SHF_ALLOC) || section->header.sh_type == SHT_NOTE) continue;
     digest_text(digest, without_module_id(section->name, id));
     digest_bytes(digest, bytes_of(&digests[section_index(cubin, section)], sizeof *digests));
   }
-  EACH(symbol, opened.symbols) {
+  EACH_REF(symbol, opened.symbols) {
     if (symbol->type == STT_SECTION) continue;
     const uint64_t fields[] = {symbol->value, symbol->size, symbol->bind, symbol->other, symbol->defined};
     digest_text(digest, name_of(cubin, symbol, id));
@@ -66,7 +66,7 @@ Digest code_identity(const char *file, const char *id, Codes codes) {
   bool has_cubin = has_form(codes, CODE_CUBIN), has_ptx = has_form(codes, CODE_PTX);
   CodeKind preferred = has_cubin ? CODE_CUBIN : CODE_PTX;
   Digest digest = {0};
-  EACH(code, codes) {
+  EACH_REF(code, codes) {
     if ((has_cubin || has_ptx) && code->kind != preferred) continue;
     if (is_readable_cubin(code)) {
       Cubin cubin = open_cubin(file, code);

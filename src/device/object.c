@@ -29,7 +29,7 @@ const Module *new_module(const Object *object, const char *id, Bytes from) {
 
 // A wrapper points to its module's fat binary, which in an object takes a relocation.
 static Bytes wrapped_bytes(const Object *object, const Symbol *wrapper) {
-  EACH(pointer, relocations_of(object->elf, wrapper->section)) {
+  EACH_REF(pointer, relocations_of(object->elf, wrapper->section)) {
     if (pointer->offset != wrapper->value + WRAPPER_DATA_FIELD || pointer->symbol >= object->symbols.count)
       continue;
     const Symbol *target = &object->symbols.items[pointer->symbol];
@@ -68,7 +68,7 @@ const Module *copied_module(const Object *object, const char *id, uint64_t hash)
 static void find_modules(Object *object) {
   Table wrappers = {0}, registrars = {0}, called = {0};
   bool has_other_code = false;
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     if (!symbol->defined && registrar_id(symbol->name)) table_add(&called, registrar_id(symbol->name), NULL);
     if (!symbol->defined || symbol->bind == STB_LOCAL) continue;
     has_other_code |=
@@ -85,7 +85,7 @@ static void find_modules(Object *object) {
   }
   object->only_a_device_link =
       !has_other_code && (object->registered.count || has_record(object->elf, MODULES_RECORD));
-  EACH(wrapper, wrappers.entries) {
+  EACH_REF(wrapper, wrappers.entries) {
     if (table_has(&registrars, wrapper->key)) continue;
     Modules *list = table_has(&called, wrapper->key) ? &object->modules : &object->detached;
     PUSH(*list, new_module(object, wrapper->key, wrapped_bytes(object, wrapper->value)));
@@ -110,7 +110,7 @@ bool may_hold_device_code(Bytes bytes) {
 static void take_lto_symbols(Object *object, Symbols symbols) {
   object->opaque = true;
   object->symbols = symbols;
-  object->has_device_code = ANY(symbol, symbols, symbol->defined && wrapper_id(symbol->name));
+  object->has_device_code = ANY_REF(symbol, symbols, symbol->defined && wrapper_id(symbol->name));
 }
 
 Object *read_object(const char *name, Bytes bytes) {
@@ -147,9 +147,9 @@ DeviceSymbols users_symbols(const Module *module) {
 
 Table dynamically_bound(const Object *library) {
   Table names = {0};
-  EACH(section, library->elf->sections)
+  EACH_REF(section, library->elf->sections)
     if (section->header.sh_flags & SHF_ALLOC)
-      EACH(relocation, read_relocations(library->elf, section))
+      EACH_REF(relocation, read_relocations(library->elf, section))
         if (relocation->symbol && relocation->symbol < library->symbols.count)
           table_add(&names, library->symbols.items[relocation->symbol].name, NULL);
   return names;
@@ -173,19 +173,19 @@ Digest module_identity(const Module *module) {
 
 bool is_partly_linked(const Object *object) {
   if (object->modules.count < 2 || is_shared_library(object)) return false;
-  return ANY(symbol, object->symbols, symbol->type == STT_FILE && same(symbol->name, "prelink.stub"));
+  return ANY_REF(symbol, object->symbols, symbol->type == STT_FILE && same(symbol->name, "prelink.stub"));
 }
 
 Table undefined_device_symbols(Modules modules) {
   Table names = {0};
   EACH(module, modules)
-    EACH(symbol, users_symbols(module))
+    EACH_REF(symbol, users_symbols(module))
       if (!symbol->defined) table_add(&names, symbol->name, NULL);
   return names;
 }
 
 static bool has_symbol(const Object *object, const char *name, bool defined) {
-  return ANY(symbol, object->symbols, symbol->defined == defined && same(symbol->name, name));
+  return ANY_REF(symbol, object->symbols, symbol->defined == defined && same(symbol->name, name));
 }
 
 bool imports_symbol(const Object *object, const char *name) { return has_symbol(object, name, false); }

@@ -14,7 +14,7 @@ static const size_t flag_fields[] = {FLAG(defined),          FLAG(external),  FL
 static bool *flag_of(DeviceSymbol *symbol, size_t bit) { return (bool *)((char *)symbol + flag_fields[bit]); }
 
 static const Code *first_readable(Codes codes, CodeKind kind) {
-  return FIND(code, codes, code->kind == kind && code->packing != PACKED_UNKNOWN);
+  return FIND_REF(code, codes, code->kind == kind && code->packing != PACKED_UNKNOWN);
 }
 
 static bool add_writers(const char *file, Codes codes, const char *only, Table *writers) {
@@ -22,7 +22,7 @@ static bool add_writers(const char *file, Codes codes, const char *only, Table *
   char *text = ptx ? unpack_text(file, ptx) : NULL;
   VariableUses uses = text ? ptx_variable_uses(text, only) : (VariableUses){0};
   release(text);
-  EACH(use, uses) {
+  EACH_REF(use, uses) {
     Strings *list = use->use >= ADDRESS_PASSED ? TABLE_ITEM(writers, use->variable, Strings) : NULL;
     if (list) PUSH(*list, use->user);
   }
@@ -68,7 +68,7 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
   DeviceSymbols symbols = symbols_of_form(file, code);
   Buffer form = {0};
   put_number(&form, symbols.count, 4);
-  EACH(symbol, symbols) {
+  EACH_REF(symbol, symbols) {
     symbol->read_only = is_read_only(file, codes, symbol);
     uint64_t flags = 0;
     for (size_t bit = 0; bit < LENGTH(flag_fields); bit++) flags |= (uint64_t)*flag_of(symbol, bit) << bit;
@@ -87,7 +87,7 @@ static Buffer summarize_form(const char *file, Codes codes, const Code *code) {
 
 // PTX is slower to read, and says nothing new beside a cubin that was made from it.
 static bool repeats_a_cubin(Codes codes, const Code *ptx) {
-  return ANY(code, codes, code->kind == CODE_CUBIN && code->arch.number == ptx->arch.number);
+  return ANY_REF(code, codes, code->kind == CODE_CUBIN && code->arch.number == ptx->arch.number);
 }
 
 Bytes summarize(const char *file, Codes codes, Forms forms) {
@@ -96,7 +96,7 @@ Bytes summarize(const char *file, Codes codes, Forms forms) {
   if (!best) return (Bytes){0};
   if (forms == ONE_FORM) return contents_of(summarize_form(file, codes, best));
   Buffer summary = {0};
-  EACH(code, codes) {
+  EACH_REF(code, codes) {
     if (code->packing == PACKED_UNKNOWN) continue;
     bool is_new_ptx = code->kind == CODE_PTX && !repeats_a_cubin(codes, code);
     if (code == best || code->kind == CODE_CUBIN || is_new_ptx)

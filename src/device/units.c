@@ -70,7 +70,7 @@ Unit offloaded_unit(const ElfFile *object) {
 DeviceCode read_device_code(const ElfFile *file) {
   DeviceCode code = {.units = units_in(file, IMAGE_SECTION)};
   if (file->header.e_type == ET_REL && image_wrappers(section_named(file, WRAPPER_SECTION)).count)
-    EACH(unit, code.units) unit->kind = UNIT_IMAGE;
+    EACH_REF(unit, code.units) unit->kind = UNIT_IMAGE;
   add_modules(&code, file, false);
   add_modules(&code, file, true);
   Unit offloaded = file->header.e_type == ET_REL ? offloaded_unit(file) : (Unit){0};
@@ -80,7 +80,7 @@ DeviceCode read_device_code(const ElfFile *file) {
 
 bool read_unit_symbols(const Unit *unit, uint64_t limit, DeviceSymbols *symbols) {
   if (unit->summary.size) return read_summary(unit->summary, symbols);
-  Codes small = FILTER(Codes, code, unit->codes, code->size <= limit);
+  Codes small = FILTER_REF(Codes, code, unit->codes, code->size <= limit);
   return read_code_symbols(unit->file, small, ONE_FORM, symbols);
 }
 
@@ -92,7 +92,7 @@ bool is_users_symbol(const DeviceSymbol *symbol) {
 bool holds_nothing(const Unit *unit) {
   DeviceSymbols symbols = {0};
   bool empty = read_unit_symbols(unit, UNPACKING_LIMIT, &symbols);
-  EACH(symbol, symbols) empty &= !is_users_symbol(symbol);
+  EACH_REF(symbol, symbols) empty &= !is_users_symbol(symbol);
   release(symbols.items);
   return empty;
 }

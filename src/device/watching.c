@@ -27,20 +27,20 @@ static unsigned traits_if_unwatched(const Object *object, const Symbol *symbol) 
 
 unsigned unwatched_calls(const Object *object) {
   unsigned traits = 0;
-  EACH(symbol, object->symbols) traits |= traits_if_unwatched(object, symbol);
+  EACH_REF(symbol, object->symbols) traits |= traits_if_unwatched(object, symbol);
   return traits;
 }
 
 bool can_be_watched(const Object *object) {
   return !object->opaque &&
-         (object->modules.count || !ANY(section, object->elf->sections, is_for_host_lto(section)));
+         (object->modules.count || !ANY_REF(section, object->elf->sections, is_for_host_lto(section)));
 }
 
 // Each undefined symbol of a runtime function is redefined as a hidden jump, so that no relocation needs to
 // change. The jump refers to the real function by a new symbol.
 void watch_calls(const Object *object, ElfDraft *draft) {
   Digest contents = digest_of(object->elf->bytes);
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     unsigned traits = traits_if_unwatched(object, symbol);
     if (!traits) continue;
     Jump jump = {.name = format(WATCH_PREFIX "%s", symbol->name), .visibility = STV_HIDDEN};

@@ -181,7 +181,7 @@ static Reader read_symbols_and_calls(Cubin cubin) {
   reader.listed = allocate(reader.symbols.count, sizeof *reader.listed);
   list_symbols(&reader);
   reader.resources = allocate(reader.found.count, sizeof *reader.resources);
-  EACH(section, reader.file->sections) {
+  EACH_REF(section, reader.file->sections) {
     if (relocation_count(section)) read_uses(&reader, section);
     if (same(section->name, ".nv.callgraph")) read_call_graph(&reader, section->bytes);
   }
@@ -193,7 +193,7 @@ DeviceSymbols read_cubin_symbols(Cubin cubin) { return read_symbols_and_calls(cu
 CubinContents read_cubin_contents(const char *name, const Code *code) {
   Cubin cubin = open_cubin(name, code);
   Reader reader = read_symbols_and_calls(cubin);
-  EACH(section, reader.file->sections) read_resources(&reader, section);
+  EACH_REF(section, reader.file->sections) read_resources(&reader, section);
   CubinContents contents = {reader.found, reader.resources, virtual_arch_of(reader.file)};
   close_cubin(cubin);
   return contents;

@@ -64,7 +64,7 @@ ElfDraft *draft_copy(const ElfFile *file) {
   ElfDraft *draft = NEW(ElfDraft);
   *draft =
       (ElfDraft){.header = file->header, .names = file->names_section, .table = section_index(file, table)};
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     PUSH(draft->sections, (DraftSection){.header = section->header, .name = section->name});
     if (section->bytes.size) draft_set_contents(draft, draft->sections.count - 1, section->bytes);
   }
@@ -83,7 +83,7 @@ ElfDraft *draft_duplicate(const ElfDraft *draft) {
   ElfDraft *copy = NEW(ElfDraft);
   *copy = (ElfDraft){
       .header = draft->header, .names = draft->names, .table = draft->table, .wide_table = draft->wide_table};
-  EACH(section, draft->sections) {
+  EACH_REF(section, draft->sections) {
     DraftSection section_copy = {.header = section->header, .name = section->name};
     PUSH_ALL(section_copy.pieces, section->pieces);
     PUSH(copy->sections, section_copy);
@@ -182,7 +182,7 @@ void draft_set_type(ElfDraft *draft, size_t section, uint32_t type) {
 }
 
 size_t draft_section_named(const ElfDraft *draft, const char *name) {
-  EACH(section, draft->sections)
+  EACH_REF(section, draft->sections)
     if (section->name && !strcmp(section->name, name)) return INDEX_IN(draft->sections, section);
   return 0;
 }
@@ -198,7 +198,7 @@ uint64_t draft_section_size(const ElfDraft *draft, size_t section) {
 
 void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation) {
   size_t table = 0;
-  EACH(candidate, draft->sections)
+  EACH_REF(candidate, draft->sections)
     if (candidate->header.sh_type == SHT_RELA && candidate->header.sh_info == section)
       table = INDEX_IN(draft->sections, candidate);
   Elf64_Shdr header = {.sh_type = SHT_RELA,
@@ -220,7 +220,7 @@ void draft_add_relocation(ElfDraft *draft, size_t section, Relocation relocation
 
 Bytes draft_contents(const ElfDraft *draft, size_t section) {
   Buffer all = {0};
-  EACH(piece, draft->sections.items[section].pieces) put_bytes(&all, *piece);
+  EACH_REF(piece, draft->sections.items[section].pieces) put_bytes(&all, *piece);
   return contents_of(all);
 }
 
@@ -266,9 +266,9 @@ void write_draft(const ElfDraft *given, const char *path, const char *blamed) {
   fallocate(fileno(stream), 0, 0, (off_t)draft->header.e_shoff);
   uint64_t written = 0;
   write_at(stream, &written, 0, bytes_of(&draft->header, sizeof draft->header));
-  EACH(section, draft->sections)
-    EACH(piece, section->pieces) write_at(stream, &written, section->header.sh_offset, *piece);
-  EACH(section, draft->sections)
+  EACH_REF(section, draft->sections)
+    EACH_REF(piece, section->pieces) write_at(stream, &written, section->header.sh_offset, *piece);
+  EACH_REF(section, draft->sections)
     write_at(stream, &written, draft->header.e_shoff, bytes_of(&section->header, sizeof section->header));
   if (ferror(stream) || fclose(stream) != 0) fail_to_write(blamed);
 }

@@ -108,13 +108,13 @@ ElfFile *read_elf(const char *name, Bytes bytes) {
 
 const Section *section_named(const ElfFile *file, const char *name) {
   // An object may have thousands, and nearly all differ in their second character.
-  return FIND(section, file->sections,
-              *section->name == *name && (!*name || section->name[1] == name[1]) &&
-                  same(section->name, name));
+  return FIND_REF(section, file->sections,
+                  *section->name == *name && (!*name || section->name[1] == name[1]) &&
+                      same(section->name, name));
 }
 
 const Section *section_of_type(const ElfFile *file, uint32_t type) {
-  return FIND(section, file->sections, section->header.sh_type == type);
+  return FIND_REF(section, file->sections, section->header.sh_type == type);
 }
 
 Bytes section_bytes(const ElfFile *file, const char *name) {
@@ -209,7 +209,7 @@ Relocations read_relocations(const ElfFile *file, const Section *table) {
 
 Relocations relocations_of(const ElfFile *file, size_t section) {
   Relocations all = {0};
-  EACH(table, file->sections)
+  EACH_REF(table, file->sections)
     if (table->header.sh_info == section) PUSH_ALL(all, read_relocations(file, table));
   return all;
 }
@@ -238,7 +238,7 @@ Indices group_members(const ElfFile *file, const Section *group) {
 }
 
 Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     uint64_t offset = address - section->header.sh_addr;
     if (section->header.sh_flags & SHF_ALLOC && offset < section->bytes.size)
       return bytes_from(section->bytes, offset);
@@ -248,7 +248,7 @@ Bytes bytes_at_address(const ElfFile *file, uint64_t address) {
 
 void refuse_unread_relocations(const ElfFile *file) {
   enum { SHT_ANDROID_REL = 0x60000001, SHT_ANDROID_RELA };
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     uint32_t type = section->header.sh_type, target = section->header.sh_info;
     // clang's profile of calls has such a table, which is only a hint for the linker.
     if (target && target < file->sections.count &&

@@ -45,7 +45,7 @@ static size_t add_symbol(ElfDraft *draft, Symbol symbol, Place place, const char
 
 void draft_add_object(ElfDraft *draft, const ElfFile *file, const char *prefix, const Table *supplied) {
   Place *places = allocate(file->sections.count, sizeof *places);
-  EACH(section, file->sections) places[section_index(file, section)] = place_section(draft, section);
+  EACH_REF(section, file->sections) places[section_index(file, section)] = place_section(draft, section);
 
   Symbols symbols = read_symbols(file, SHT_SYMTAB);
   size_t *indices = allocate(symbols.count, sizeof *indices);
@@ -61,7 +61,7 @@ void draft_add_object(ElfDraft *draft, const ElfFile *file, const char *prefix, 
   }
 
   for (uint32_t section = 1; section < file->sections.count; section++)
-    EACH(relocation, places[section].section ? relocations_of(file, section) : (Relocations){0}) {
+    EACH_REF(relocation, places[section].section ? relocations_of(file, section) : (Relocations){0}) {
       relocation->offset += places[section].offset;
       relocation->symbol = (uint32_t)indices[relocation->symbol];
       draft_add_relocation(draft, places[section].section, *relocation);

@@ -111,7 +111,7 @@ Codes read_fatbin(const char *name, Bytes bytes) {
   return codes;
 }
 
-bool has_form(Codes codes, CodeKind kind) { return ANY(code, codes, code->kind == kind); }
+bool has_form(Codes codes, CodeKind kind) { return ANY_REF(code, codes, code->kind == kind); }
 
 Unpacked unpack_code(const char *name, const Code *code) {
   if (code->packing == PACKED_UNKNOWN || (code->kind != CODE_PTX && code->kind != CODE_CUBIN))
@@ -187,7 +187,7 @@ Bytes fatbin_of_entries(Bytes entries) {
 Bytes pack_cubins(Codes cubins) {
   enum { FLAG_64_BIT_LINUX = 0x11, ENTRY_VERSION = 0x101, ABI_VERSION = 8 };
   Buffer entries = {0};
-  EACH(cubin, cubins) {
+  EACH_REF(cubin, cubins) {
     uint64_t padding = -cubin->stored.size % 8, suffix = cubin->arch.suffix == 'a'   ? FLAG_SUFFIX_A
                                                          : cubin->arch.suffix == 'f' ? FLAG_SUFFIX_F
                                                                                      : 0;

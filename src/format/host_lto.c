@@ -29,7 +29,7 @@ static void add_gcc_symbols(Symbols *symbols, Bytes table, Bytes types) {
 Symbols read_gcc_lto_symbols(const ElfFile *file) {
   Symbols symbols = {0};
   PUSH(symbols, (Symbol){.name = ""});
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     const char *unit = after(section->name, ".gnu.lto_.symtab");
     if (unit)
       add_gcc_symbols(&symbols, section->bytes, section_bytes(file, format(".gnu.lto_.ext_symtab%s", unit)));

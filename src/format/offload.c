@@ -60,7 +60,7 @@ static void read_container(OffloadedCode *result, Codes *cubins, const char *nam
 OffloadedCode read_offloaded_code(const ElfFile *file) {
   OffloadedCode result = {0};
   Codes cubins = {0};
-  EACH(section, file->sections)
+  EACH_REF(section, file->sections)
     for (Bytes rest = same(section->name, OFFLOAD_SECTION) ? section->bytes : (Bytes){0}; rest.size;) {
       bool is_container = rest.size >= HEADER_END && bytes_start_with(rest, CONTAINER_MAGIC);
       uint64_t size = is_container ? little_endian(rest, HEADER_SIZE, 8) : 1; // else padding
@@ -69,7 +69,7 @@ OffloadedCode read_offloaded_code(const ElfFile *file) {
       if (is_container) read_container(&result, &cubins, file->name, bytes_slice(rest, 0, size));
       rest = bytes_from(rest, size);
     }
-  EACH(cubin, cubins)
+  EACH_REF(cubin, cubins)
     if (cubin > cubins.items && same_arch(cubin->arch, cubins.items[0].arch))
       result.obstacle = "the device code of several sources, as ld -r leaves it";
   if (cubins.count) result.fatbin = pack_cubins(cubins);

@@ -146,19 +146,19 @@ DeviceSymbols read_ptx_symbols(const char *text) {
   Declarations declarations = read_declarations(text);
   DeviceSymbols symbols = {0};
   Table seen = {0}, by_name = {0};
-  EACH(declaration, declarations)
+  EACH_REF(declaration, declarations)
     if (table_add(&seen, declaration->symbol.name, NULL)) PUSH(symbols, declaration->symbol);
-  EACH(symbol, symbols) table_add(&by_name, symbol->name, symbol);
-  EACH(declaration, declarations) read_uses(symbols, &by_name, declaration);
+  EACH_REF(symbol, symbols) table_add(&by_name, symbol->name, symbol);
+  EACH_REF(declaration, declarations) read_uses(symbols, &by_name, declaration);
   return symbols;
 }
 
 Table read_ptx_calls(const char *text) {
   Declarations declarations = read_declarations(text);
   Table functions = {0}, calls = {0};
-  EACH(each, declarations)
+  EACH_REF(each, declarations)
     if (each->symbol.kind == DEVICE_FUNCTION) table_add(&functions, each->symbol.name, each->symbol.name);
-  EACH(each, declarations) {
+  EACH_REF(each, declarations) {
     bool in_call = false;
     for (Words words = {.at = each->start, .end = each->end}; next_word(&words);) {
       in_call = *words.word != ';' && (in_call || is_opcode(words.word, "call"));
@@ -263,11 +263,11 @@ static Flow follow_addresses(const Declaration *declaration, const Table *variab
 VariableUses ptx_variable_uses(const char *text, const char *only) {
   Declarations declarations = read_declarations(text);
   Table variables = {0};
-  EACH(declaration, declarations)
+  EACH_REF(declaration, declarations)
     if (only ? same(declaration->symbol.name, only) : is_device_data(&declaration->symbol))
       table_add(&variables, declaration->symbol.name, NULL);
   VariableUses uses = {0};
-  EACH(each, declarations) {
+  EACH_REF(each, declarations) {
     if (only && !memmem(each->start, (size_t)(each->end - each->start), only, strlen(only))) continue;
     Flow flow = follow_addresses(each, &variables);
     EACH(name, flow.named) PUSH(uses, (VariableUse){name, each->symbol.name, origin_of(&flow, name)->use});

@@ -59,7 +59,7 @@ uint64_t pointer_at(const Binary *binary, uint64_t address) {
 static void read_all_relocations(Binary *binary) {
   const ElfFile *file = binary->elf;
   if (holds_device_code(binary)) refuse_unread_relocations(file);
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC)) continue;
     Relocations some = read_relocations(file, section);
     if (!binary->relocations.count)
@@ -73,7 +73,7 @@ static void read_all_relocations(Binary *binary) {
     PUSH(binary->relocations,
          (Relocation){place, (int64_t)word_at(binary, place), 0, binary->processor->relative_relocation});
   SORT(binary->relocations, by_address);
-  EACH(relocation, binary->relocations) {
+  EACH_REF(relocation, binary->relocations) {
     if (!relocation->symbol) continue;
     if (relocation->symbol >= binary->symbols.count)
       fail_as_damaged(file->name, "a relocation names no symbol");
@@ -87,7 +87,7 @@ static void mark_images(Binary *binary) {
   EACH(offset, image_wrappers(wrappers)) {
     Bytes image = bytes_at_address(
         binary->elf, pointer_at(binary, wrappers->header.sh_addr + offset + WRAPPER_DATA_FIELD));
-    EACH(unit, binary->code.units)
+    EACH_REF(unit, binary->code.units)
       if (unit->kind == UNIT_WHOLE && unit->fatbin.data == image.data) unit->kind = UNIT_IMAGE;
   }
 }

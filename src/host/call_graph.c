@@ -102,7 +102,7 @@ static void add_decoded_functions(Builder *builder) {
 // the end of the instruction, which is taken to be the end of the 4-byte field.
 static void add_fixups(Builder *builder) {
   const Area *area = builder->host->areas.items;
-  EACH(fixup, builder->host->fixups) {
+  EACH_REF(fixup, builder->host->fixups) {
     while (fixup->place >= area->address + area->size && area < &LAST(builder->host->areas)) area++;
     int32_t offset = fixup->kind == FIXUP_RELATIVE ? fixup->addend + 4 : fixup->addend;
     if (!area->must_decode)
@@ -111,7 +111,7 @@ static void add_fixups(Builder *builder) {
 }
 
 static void add_pointers(Builder *builder, const Binary *binary) {
-  EACH(relocation, binary->relocations) {
+  EACH_REF(relocation, binary->relocations) {
     const Area *area = area_at(builder->host, relocation->offset);
     if (area && area->kind != AREA_GOT)
       add_edge(builder, relocation->offset, relocation_target(binary, relocation));
@@ -121,7 +121,7 @@ static void add_pointers(Builder *builder, const Binary *binary) {
 static void add_unexported_symbols(Builder *builder) {
   CallGraph *graph = builder->graph;
   builder->stripped = true;
-  EACH(symbol, builder->host->cuda_functions) {
+  EACH_REF(symbol, builder->host->cuda_functions) {
     const char *watched = watched_call(symbol->name);
     if (watched) PUSH(graph->runtime_calls, (RuntimeCall){watched, symbol->value});
     if (watched || symbol->type != STT_FUNC) continue;
@@ -136,7 +136,7 @@ static void add_symbols(Builder *builder) {
   CallGraph *graph = builder->graph;
   const Binary *binary = builder->host->binary;
   if (binary) add_unexported_symbols(builder);
-  EACH(symbol, builder->host->symbols) {
+  EACH_REF(symbol, builder->host->symbols) {
     if (binary || !symbol->defined) PUSH(graph->nodes, symbol->address);
     if (binary && symbol->type == STT_OBJECT) PUSH(graph->nodes, symbol->address + symbol->size);
     if (is_allocator(symbol->name)) PUSH(builder->allocators, symbol->address);
@@ -153,7 +153,7 @@ static void add_symbols(Builder *builder) {
 // names. They lie right after __cudaRegisterFunction, whose address the kernels' registration shows.
 static void add_launch_helpers(CallGraph *graph) {
   Addresses starts = graph->host->starts;
-  EACH(entity, graph->entities) {
+  EACH_REF(entity, graph->entities) {
     if (!entity->kernel || !has_address(starts, entity->registered_by)) continue;
     size_t next = rank_of(starts, entity->registered_by);
     for (size_t i = next; i < starts.count && i < next + LAUNCH_HELPERS; i++)
@@ -167,7 +167,7 @@ static void add_launch_helpers(CallGraph *graph) {
 static void join_pieces(Builder *builder) {
   Addresses nodes = builder->graph->nodes;
   bool *joined = allocate(nodes.count, sizeof *joined);
-  EACH(symbol, builder->host->symbols) {
+  EACH_REF(symbol, builder->host->symbols) {
     if (!symbol->defined || symbol->type != STT_OBJECT) continue;
     for (size_t i = rank_of(nodes, symbol->address);
          i && i < nodes.count && !joined[i] && nodes.items[i] - symbol->address < symbol->size; i++) {
@@ -183,12 +183,12 @@ static void index_users(Builder *builder) {
   CallGraph *graph = builder->graph;
   graph->first_user = allocate(graph->nodes.count + 2, sizeof(uint32_t));
   graph->users = allocate(builder->edges.count, sizeof(uint32_t));
-  EACH(edge, builder->edges) {
+  EACH_REF(edge, builder->edges) {
     *edge = (Edge){rank_of(graph->nodes, edge->from), rank_of(graph->nodes, edge->to)};
     graph->first_user[edge->to]++;
   }
   for (size_t i = 0; i <= graph->nodes.count; i++) graph->first_user[i + 1] += graph->first_user[i];
-  EACH(edge, builder->edges) graph->users[--graph->first_user[edge->to]] = (uint32_t)edge->from;
+  EACH_REF(edge, builder->edges) graph->users[--graph->first_user[edge->to]] = (uint32_t)edge->from;
 }
 
 CallGraph *start_call_graph(const HostCode *host) {
@@ -212,9 +212,9 @@ void finish_call_graph(CallGraph *graph) {
   if (host->binary) add_pointers(&builder, host->binary);
   PUSH_ALL(graph->nodes, host->starts);
   PUSH_ALL(graph->nodes, host->bounds);
-  EACH(area, host->areas)
+  EACH_REF(area, host->areas)
     if (area->kind != AREA_CODE) PUSH(graph->nodes, area->address);
-  EACH(entity, graph->entities) PUSH(graph->nodes, entity->address);
+  EACH_REF(entity, graph->entities) PUSH(graph->nodes, entity->address);
   sort_addresses(&graph->nodes);
   if (host->binary) join_pieces(&builder);
   index_users(&builder);
@@ -289,22 +289,22 @@ NodeSet reached(const CallGraph *graph, Addresses roots, const NodeSet *barriers
 }
 
 Addresses entity_addresses(const CallGraph *graph) {
-  return MAP(Addresses, entity, graph->entities, entity->address);
+  return MAP_REF(Addresses, entity, graph->entities, entity->address);
 }
 
 NodeSet registering_functions(const CallGraph *graph) {
-  return node_set(graph, MAP(Addresses, entity, graph->entities, entity->registered_in));
+  return node_set(graph, MAP_REF(Addresses, entity, graph->entities, entity->registered_in));
 }
 
 Addresses runtime_functions(const CallGraph *graph) {
-  Addresses addresses = MAP(Addresses, call, graph->runtime_calls, call->address);
+  Addresses addresses = MAP_REF(Addresses, call, graph->runtime_calls, call->address);
   sort_addresses(&addresses);
   return addresses;
 }
 
 Addresses runtime_addresses(const CallGraph *graph, unsigned traits) {
   Addresses addresses = {0};
-  EACH(call, graph->runtime_calls)
+  EACH_REF(call, graph->runtime_calls)
     if (traits_of_call(call->name) & traits) PUSH(addresses, call->address);
   return addresses;
 }

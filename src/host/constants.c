@@ -5,24 +5,24 @@
 // Whether the file may write any device variable. A file that imports no runtime function has a static
 // runtime, whose calls are not visible here, so it may.
 static bool uploads_anything(const HostCode *host) {
-  return ANY(symbol, host->symbols,
-             is_runtime_call(symbol->name) &&
-                 MATCHES_ONE_OF(symbol->name, "*ToSymbol*", "cudaGetSymbolAddress")) ||
-         !ANY(symbol, host->symbols, !symbol->defined && is_runtime_call(symbol->name));
+  return ANY_REF(symbol, host->symbols,
+                 is_runtime_call(symbol->name) &&
+                     MATCHES_ONE_OF(symbol->name, "*ToSymbol*", "cudaGetSymbolAddress")) ||
+         !ANY_REF(symbol, host->symbols, !symbol->defined && is_runtime_call(symbol->name));
 }
 
 // cudaMemcpyToSymbol takes a const variable as readily as any other.
 static bool may_be_uploaded(CallGraph *graph, const Entity *entity) {
   finish_call_graph(graph);
   EACH(user, users_of(graph, entity->address)) {
-    bool registers = ANY(other, graph->entities, other->registered_in == user);
+    bool registers = ANY_REF(other, graph->entities, other->registered_in == user);
     if (!registers) return true;
   }
   return false;
 }
 
 static void add_constants(Table *constants, CallGraph *graph) {
-  EACH(entity, graph->entities)
+  EACH_REF(entity, graph->entities)
     if (entity->constant && !(uploads_anything(graph->host) && may_be_uploaded(graph, entity)))
       table_add(constants, entity->name, NULL);
 }

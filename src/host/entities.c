@@ -48,7 +48,7 @@ static bool add_registering_functions(Addresses *functions, const HostCode *host
 // clang's own link registers in a loop over this table.
 static void add_offload_entries(Entities *entities, const HostCode *host) {
   const Section *table = offload_table(host->binary->elf);
-  EACH(entry, read_offload_entries(table)) {
+  EACH_REF(entry, read_offload_entries(table)) {
     uint64_t address = pointer_at(host->binary, table->header.sh_addr + entry->address_at);
     const char *name = identifier_at(host, pointer_at(host->binary, table->header.sh_addr + entry->name_at));
     const Area *area = area_at(host, address);

@@ -8,7 +8,7 @@
 enum { MOST_STUB_AREAS = 8 };
 
 static void add_areas(HostCode *host) {
-  EACH(section, host->binary->elf->sections) {
+  EACH_REF(section, host->binary->elf->sections) {
     const Elf64_Shdr *header = &section->header;
     if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC || !header->sh_size) continue;
     PUSH(host->areas, (Area){header->sh_addr, header->sh_size, kind_of_section(section), section->name,
@@ -18,7 +18,7 @@ static void add_areas(HostCode *host) {
       PUSH(host->constructors, pointer_at(host->binary, header->sh_addr + at));
   }
   SORT(host->areas, by_address);
-  EACH(area, host->areas) PUSH(host->area_starts, area->address);
+  EACH_REF(area, host->areas) PUSH(host->area_starts, area->address);
   sort_addresses(&host->constructors);
 }
 
@@ -37,7 +37,7 @@ static bool may_be_hook(const Symbol *symbol, const Table *owners_of_weak_static
 static void add_symbols(HostCode *host) {
   const Binary *binary = host->binary;
   Table owners = {0};
-  EACH(symbol, binary->symbols)
+  EACH_REF(symbol, binary->symbols)
     EACH(name, possible_owners(symbol->name)) table_add(&owners, name, NULL);
   for (size_t i = 0; i < binary->symbols.count; i++) {
     const Symbol *symbol = &binary->symbols.items[i];
@@ -50,7 +50,7 @@ static void add_symbols(HostCode *host) {
 // A weak member function that a vtable points to is an inline virtual function, and no hook.
 static void note_virtual_functions(HostCode *host) {
   const Binary *binary = host->binary;
-  EACH(relocation, binary->relocations) {
+  EACH_REF(relocation, binary->relocations) {
     const Area *area = relocation->symbol ? area_at(host, relocation->offset) : NULL;
     HostSymbol *symbol = &host->symbols.items[relocation->symbol];
     if (area && area->kind == AREA_TABLES && starts_with(symbol->name, "_ZN")) symbol->is_hook = false;
@@ -58,7 +58,7 @@ static void note_virtual_functions(HostCode *host) {
 }
 
 static void add_function_symbols(Addresses *starts, Symbols symbols) {
-  EACH(symbol, symbols)
+  EACH_REF(symbol, symbols)
     if (symbol->defined && symbol->type == STT_FUNC) PUSH(*starts, symbol->value);
 }
 
@@ -97,11 +97,11 @@ HostCode *read_linked_code(const Binary *binary) {
   add_function_symbols(&host->starts, binary->symbols);
   Symbols all = read_symbols(binary->elf, SHT_SYMTAB);
   add_function_symbols(&host->starts, all);
-  host->cuda_functions = FILTER(Symbols, symbol, all, may_lead_into_runtime(symbol));
+  host->cuda_functions = FILTER_REF(Symbols, symbol, all, may_lead_into_runtime(symbol));
   release(all.items);
   sort_addresses(&host->starts);
   size_t stub_areas = 0;
-  EACH(area, host->areas)
+  EACH_REF(area, host->areas)
     if (area->kind == AREA_PLT && stub_areas++ < MOST_STUB_AREAS) read_stubs(host, area);
   return host;
 }

@@ -22,13 +22,14 @@ typedef struct {
 } Layout;
 
 static bool is_static_runtime(const Object *object) {
-  return ANY(symbol, object->symbols,
-             symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, "__cudaRegisterFatBinary"));
+  return ANY_REF(symbol, object->symbols,
+                 symbol->defined && symbol->bind != STB_LOCAL &&
+                     same(symbol->name, "__cudaRegisterFatBinary"));
 }
 
 static bool *repeated_sections(Layout *layout, const Object *object) {
   bool *repeated = allocate(object->elf->sections.count, sizeof *repeated);
-  EACH(group, object->elf->sections) {
+  EACH_REF(group, object->elf->sections) {
     if (!is_comdat_group(group) || group->header.sh_info >= object->symbols.count) continue;
     const char *signature = object->symbols.items[group->header.sh_info].name;
     if (!*signature || table_add(&layout->groups, signature, NULL)) continue;
@@ -126,7 +127,7 @@ static void add_fixups(HostCode *host, const Placed *placed, size_t index, const
   size_t first = host->fixups.count;
   bool sorted = true;
   Relocations relocations = read_relocations(placed->object->elf, table);
-  EACH(relocation, relocations) {
+  EACH_REF(relocation, relocations) {
     Fixup fixup = {placed->sections[index] + relocation->offset, resolve(host, placed, relocation->symbol),
                    (int32_t)relocation->addend, host->processor->fixup_kind(relocation->type)};
     // In data, only absolute pointers count. The relative ones are jump tables, which lead back into their
@@ -145,7 +146,7 @@ static void apply_relocations(HostCode *host, const Placed *placed) {
   const ElfFile *file = placed->object->elf;
   refuse_unread_relocations(file);
   const Section **tables = allocate(file->sections.count, sizeof *tables);
-  EACH(table, file->sections)
+  EACH_REF(table, file->sections)
     if (table->header.sh_type == SHT_RELA && table->header.sh_info < file->sections.count)
       tables[table->header.sh_info] = table;
   for (size_t i = 1; i < file->sections.count; i++)
@@ -202,7 +203,7 @@ HostCode *read_object_code(Objects objects) {
       PUSH(all, place_opaque_object(&layout, object, INDEX_IN(objects, PLACE(object))));
   for (size_t i = 0; i < host->symbols.count; i++)
     if (!host->symbols.items[i].defined) host->symbols.items[i].address = made_up_address(i);
-  EACH(placed, all) {
+  EACH_REF(placed, all) {
     if (placed->object->opaque)
       name_all_symbols(host, placed);
     else
@@ -211,7 +212,7 @@ HostCode *read_object_code(Objects objects) {
   sort_addresses(&host->starts);
   sort_addresses(&host->bounds);
   // Calls between the functions of one section need no relocation, so such a section must be decoded.
-  EACH(area, host->areas)
+  EACH_REF(area, host->areas)
     area->must_decode = area->kind == AREA_CODE && function_at(host, area->address).size < area->bytes.size;
   return all.count ? host : NULL;
 }

@@ -57,7 +57,7 @@ static bool is_shown_to_nvlink(const Inputs *inputs, const Operand *operand, con
 }
 
 static bool has_plain_host_objects(const Inputs *inputs, const DeviceLink *link) {
-  EACH(operand, inputs->operands) {
+  EACH_REF(operand, inputs->operands) {
     const InputFile *file = operand->file;
     if (!is_shown_to_nvlink(inputs, operand, link)) continue;
     for (size_t i = 0; i < object_count(file); i++)
@@ -168,7 +168,7 @@ const LinkedCode *link_device_code(const LinkInputs *in, Plan plan, const char *
   if (outcome == IMAGE_GAVE_LESSON) return NULL;
   if (outcome == IMAGE_LINKED) code->bindings = bindings;
   if (image) return code;
-  Modules copies = MAP(Modules, copy, code->plan.copied.entries, copy->value);
+  Modules copies = MAP_REF(Modules, copy, code->plan.copied.entries, copy->value);
   if (copies.count && object) record_imports(object->draft, copies);
   if (object) code->object = generated_input(object->object, object->draft);
   add_device_runtime(code, &link);

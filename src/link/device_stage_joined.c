@@ -24,7 +24,7 @@ static void refuse_what_cannot_join(const LinkInputs *in, const Plan *plan) {
                       runtime_on_line(in))
              : "Link with -cudart shared: nvcc's default is static");
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols) {
+    EACH_REF(symbol, input->object->symbols) {
       const JoinedSymbol *supplier = !symbol->defined && symbol->visibility == STV_HIDDEN
                                          ? supplier_of(&plan->suppliers, symbol->name)
                                          : NULL;
@@ -46,13 +46,13 @@ static Modules with_module(Modules modules, const Module *module) {
 static void join_device_runtime(Plan *plan, const DeviceLink *link) {
   Table undefined = undefined_device_symbols(plan->modules);
   bool may_need = false, needs = false;
-  EACH(name, undefined.entries) may_need |= is_runtime_call(name->key);
+  EACH_REF(name, undefined.entries) may_need |= is_runtime_call(name->key);
   EACH(module, plan->modules) may_need &= !is_device_runtime(module->id);
   if (!may_need) return;
   const Module *runtime = find_device_runtime(plan->request.inputs, link, NULL)->object->modules.items[0];
   DeviceSymbols symbols;
   read_code_symbols(runtime->object->name, runtime->codes, ONE_FORM, &symbols);
-  EACH(symbol, symbols) needs |= symbol->defined && table_has(&undefined, symbol->name);
+  EACH_REF(symbol, symbols) needs |= symbol->defined && table_has(&undefined, symbol->name);
   if (!needs) return;
   // The plan stage's lists stay as they are.
   plan->modules = with_module(plan->modules, runtime);
@@ -65,7 +65,7 @@ static void join_device_runtime(Plan *plan, const DeviceLink *link) {
 // As for host symbols: a library may leave them to its users, and a program may not.
 static bool must_define(const LinkInputs *in, const Plan *plan, bool for_itself) {
   bool demands = plan->request.is_program;
-  EACH(item, in->line->items) {
+  EACH_REF(item, in->line->items) {
     const char *option = IS_OPTION(item, "z") ? item->value : item->name;
     if (!option) continue;
     if (for_itself ? IS_ONE_OF(option, "defs", "no-undefined") : same(option, "no-allow-shlib-undefined"))
@@ -142,10 +142,10 @@ static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedI
 // The optimized kernels give it the speed of -dlto. With no architecture named, the modules' own are taken.
 static NvccLine without_lto(const NvccLine *line) {
   NvccLine plain = {0};
-  bool names_lto_code =
-      ANY(argument, line->arguments,
-          argument->option && argument->option->properties & NAMES_ARCH && strstr(argument->value, "lto_"));
-  EACH(argument, line->arguments) {
+  bool names_lto_code = ANY_REF(argument, line->arguments,
+                                argument->option && argument->option->properties & NAMES_ARCH &&
+                                    strstr(argument->value, "lto_"));
+  EACH_REF(argument, line->arguments) {
     const NvccOption *option = argument->option;
     if (!option || !(IS_ONE_OF(option->name, "--dlink-time-opt", "--lto") ||
                      (names_lto_code && option->properties & NAMES_ARCH)))

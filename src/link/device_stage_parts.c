@@ -8,9 +8,9 @@
 #include "link/plan/architectures.h"
 
 static bool has_text(const Object *object, const char *text) {
-  return ANY(section, object->elf->sections,
-             MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") &&
-                 bytes_contain(section->bytes, text));
+  return ANY_REF(section, object->elf->sections,
+                 MATCHES_ONE_OF(section->name, ".rodata*", ".data*", ".lrodata*") &&
+                     bytes_contain(section->bytes, text));
 }
 
 // Names an object that may look a variable up in a kernel's module through the driver API, or returns NULL.
@@ -20,7 +20,7 @@ static const char *looks_into_images(const Plan *plan) {
   static const char *const driver_calls[] = {"cuFuncGetModule", "cuKernelGetLibrary"};
   EACH(input, plan->selection.objects) {
     const Object *object = input->object;
-    EACH(symbol, object->symbols) {
+    EACH_REF(symbol, object->symbols) {
       if (symbol->defined) continue;
       if (IS_ONE_OF(symbol->name, driver_calls[0], driver_calls[1], "cudaGetFuncBySymbol", "cudaGetKernel"))
         return format("%s calls %s", object->name, symbol->name);
@@ -36,7 +36,7 @@ static const char *looks_into_images(const Plan *plan) {
 static Table undefined_host_symbols(const Plan *plan) {
   Table names = {0};
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (!symbol->defined) table_add(&names, symbol->name, NULL);
   return names;
 }
@@ -69,7 +69,7 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
                                       .joins_small_parts = !for_a_limit && !has_lto_code(whole->modules),
                                       .is_joined = joins(whole->request.settings),
                                       .names_ties = for_a_limit || explaining};
-  EACH(image, whole->images) {
+  EACH_REF(image, whole->images) {
     Division division = obstacle ? (Division){.obstacle = obstacle} : divide_image(image, &division_request);
     if (division.obstacle) {
       explain("the device code stays in one part: %s", division.obstacle);
@@ -78,7 +78,7 @@ static Plan divided_plan(const Plan *whole, const DeviceLink *request, bool for_
       PUSH(plan.images, undivided);
       continue;
     }
-    EACH(part, division.parts) {
+    EACH_REF(part, division.parts) {
       explain_part(part);
       PUSH(plan.images, *part);
     }
@@ -108,14 +108,14 @@ static Strings lowered_images(const Plan *plan, const DeviceLink *request) {
     if (!is_device_runtime(module->id)) table_add(&kinds, describe_codes(module->codes), NULL);
   if (kinds.entries.count < 2) return warnings;
   Archs targets = targets_of_link(plan, request);
-  EACH(image, plan->images) {
+  EACH_REF(image, plan->images) {
     const char *warning = NULL;
     Table asked = {0};
     EACH(asker, image->modules) {
       if (!imports_symbol(asker->object, "cudaFuncGetAttributes") ||
           !table_add(&asked, describe_codes(asker->codes), NULL))
         continue;
-      EACH(target, targets) {
+      EACH_REF(target, targets) {
         unsigned lowest = 0;
         const Module *culprit = lowering_module(code_of_image(image), asker, *target, &lowest);
         if (culprit)
@@ -136,7 +136,7 @@ static bool overflows_constants(DeviceLinkResult result) {
 
 static Strings overflowing_images(const Plan *plan) {
   Strings notes = {0};
-  EACH(image, plan->images) {
+  EACH_REF(image, plan->images) {
     const char *excess = constant_excess(code_of_image(image));
     if (excess)
       PUSH(notes, format("%s. They are %s; make the largest __device__ const, which has no such limit",

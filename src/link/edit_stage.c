@@ -46,9 +46,9 @@ static Strings edit_exports(Drafts *drafts, LineEdits *line, const LinkInputs *i
                             Strings exports) {
   Table asked = symbols_to_export(&code->plan);
   Strings unhidden = unhide(drafts, &code->plan, &asked);
-  EACH(entry, asked.entries) PUSH(exports, entry->key);
+  EACH_REF(entry, asked.entries) PUSH(exports, entry->key);
   if (code->object)
-    EACH(symbol, code->object->object->symbols)
+    EACH_REF(symbol, code->object->object->symbols)
       if (symbol->defined && starts_with(symbol->name, DEVICE_MARK)) PUSH(exports, symbol->name);
   if (code->object && (joins(&in->request.settings) || code->plan.imports_state) && code->plan.modules.count)
     PUSH(exports, BETWEEN_LOADS_SYMBOL);
@@ -65,10 +65,10 @@ static Table libraries_for_device_code(const Plan *plan) {
     if (is_shared_library(module->object)) table_add(&names, library_name(module->object), NULL);
   EACH(input, plan->leading) {
     Imports imports = is_set_aside(plan, input) ? (Imports){0} : read_imports(input->object->elf);
-    EACH(import, imports) table_add(&names, import->library, NULL);
+    EACH_REF(import, imports) table_add(&names, import->library, NULL);
   }
   if (!joins(settings)) return names;
-  EACH(name, undefined_device_symbols(plan->modules).entries) {
+  EACH_REF(name, undefined_device_symbols(plan->modules).entries) {
     const JoinedSymbol *supplier = supplier_of(&plan->suppliers, name->key);
     if (supplier) table_add(&suppliers, supplier->module->file->name, NULL);
   }
@@ -89,7 +89,7 @@ static Strings keep_needed_libraries(LineEdits *line, const LinkInputs *in, cons
   EACH(library, libraries_to_import_from(plan)) {
     if (!table_has(&names, library_name(library->object))) continue;
     bool is_named = false;
-    EACH(operand, in->files->operands) {
+    EACH_REF(operand, in->files->operands) {
       if (operand->file != library->file) continue;
       edit_of_item(line, operand->item)->is_always_needed = true;
       is_named = true;
@@ -108,7 +108,7 @@ static const char *const code_sections[] = {IMAGE_SECTION, RELOCATABLE_CODE_SECT
 static uint64_t device_code_size(const InputObject *input) {
   uint64_t size = 0;
   if (!input || !input->object->elf) return 0;
-  EACH(section, input->object->elf->sections)
+  EACH_REF(section, input->object->elf->sections)
     if (is_listed(section->name, code_sections))
       size += input->draft ? draft_section_size(input->draft, section_index(input->object->elf, section))
                            : section->bytes.size;

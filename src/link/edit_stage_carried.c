@@ -14,7 +14,7 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
   if (!explaining) return;
   if (settings->bind != BIND_NONE)
     explain("hiding the registration symbols, so that no other library's modules call in here");
-  EACH(entry, bindings->bound.entries) {
+  EACH_REF(entry, bindings->bound.entries) {
     const Bound *bound = entry->value;
     const char *when = bound->asked         ? "locally"
                        : bound->for_runtime ? "locally against another runtime"
@@ -23,7 +23,7 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
       explain("binding %s %s: %s%s", demangle(entry->key), when, bound->reason,
               bound->cause ? readable_device_name(bound->cause) : "");
   }
-  EACH(copy, bindings->following.copies)
+  EACH_REF(copy, bindings->following.copies)
     if (copy->flags & COPY_FOLLOWS)
       explain("%s follows a sibling's uploads, %s", readable_device_name(copy->name),
               copy->flags & COPY_HAS_SETTERS ? "unless an entry point that only this library has sets it"
@@ -32,7 +32,7 @@ void explain_bindings(const Settings *settings, const Bindings *bindings) {
 }
 
 bool has_follower(const Bindings *bindings) {
-  return ANY(copy, bindings->following.copies, !(copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)));
+  return ANY_REF(copy, bindings->following.copies, !(copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)));
 }
 
 void watch_objects(Drafts *drafts, const Plan *plan) {
@@ -42,7 +42,8 @@ void watch_objects(Drafts *drafts, const Plan *plan) {
 }
 
 static unsigned thread_access_of(const Plan *plan, const Bindings *bindings, const ElfFile *linked) {
-  if (!ANY(entry, bindings->bound.entries, ((const Bound *)entry->value)->symbol->type == STT_TLS)) return 0;
+  if (!ANY_REF(entry, bindings->bound.entries, ((const Bound *)entry->value)->symbol->type == STT_TLS))
+    return 0;
   unsigned access = linked ? thread_access_in(linked) : 0;
   EACH(input, plan->selection.objects)
     if (input->object->elf) access |= thread_access_in(input->object->elf);

@@ -5,9 +5,9 @@
 #include "link/nvidia/recipe.h"
 
 static bool names_library(const LinkInputs *in, const char *pattern) {
-  return ANY(item, in->line->items,
-             item->value && (!item->name || same(item->name, "l")) &&
-                 MATCHES_ONE_OF(base_name(item->value), pattern));
+  return ANY_REF(item, in->line->items,
+                 item->value && (!item->name || same(item->name, "l")) &&
+                     MATCHES_ONE_OF(base_name(item->value), pattern));
 }
 
 // Goes by the line's words and not by the opened files. If the library was named and not found, the linker is
@@ -29,7 +29,7 @@ static bool calls_runtime(const Plan *plan) {
   const char *first = "__cudaRegisterFatBinary"; // which a new device link calls
   if (plan->modules.count) return !defines_host_symbol(plan, first) && !is_defined_by_library(plan, first);
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (!symbol->defined && symbol->bind != STB_WEAK && is_runtime_call(symbol->name))
         return !defines_host_symbol(plan, symbol->name) && !is_defined_by_library(plan, symbol->name);
   return false;
@@ -50,11 +50,11 @@ static void refuse_runtimes_apart(const LinkInputs *in, const Plan *plan) {
     const Object *library = module->object;
     if (!is_remote(plan, module->id)) continue;
     bool imports_runtime = imports_symbol(library, "__cudaUnregisterFatBinary") ||
-                           ANY(symbol, library->symbols, same(symbol->name, "__cudaRegisterFunction"));
+                           ANY_REF(symbol, library->symbols, same(symbol->name, "__cudaRegisterFunction"));
     DeviceSymbols symbols;
     read_module_symbols(module, &symbols);
     Dynamic dynamic = read_dynamic(library->elf);
-    if (ANY(symbol, symbols, symbol->defined && symbol->kind == DEVICE_KERNEL) &&
+    if (ANY_REF(symbol, symbols, symbol->defined && symbol->kind == DEVICE_KERNEL) &&
         (!imports_runtime || (needed_runtime(&dynamic) && runtime_of_link(in) == RUNTIME_STATIC)))
       fail("%s: waits for this link's device link, and one of the two has a static CUDA runtime, so its "
            "kernels would never be found; link both with the shared one (-cudart shared, or -lcudart)",

@@ -55,7 +55,7 @@ static const InputFile *open_runtime(const LinkInputs *in) {
 }
 
 static bool has_function(const InputFile *runtime, const char *name) {
-  if (runtime->archive) return ANY(entry, runtime->archive->index, same(entry->symbol, name));
+  if (runtime->archive) return ANY_REF(entry, runtime->archive->index, same(entry->symbol, name));
   return defines_symbol(lone_object(runtime)->object, name);
 }
 
@@ -98,7 +98,7 @@ static void find_causes(void *context) {
   InputObjects libraries = libraries_with_dependencies(in->files, in->line, output_name(in)).found;
   // One function stands for all that the runtime lacks.
   const TableEntry *function =
-      FIND(entry, inquiry->unresolved.entries, is_function_of_some_runtime(entry->key, NULL));
+      FIND_REF(entry, inquiry->unresolved.entries, is_function_of_some_runtime(entry->key, NULL));
   const InputFile *runtime = function ? open_runtime(in) : NULL;
   bool names_unopened_runtime = !runtime && strstr(join(in->request.words, " "), "cudart");
   if (function && !names_unopened_runtime)

@@ -9,14 +9,14 @@ static Strings undefined_registrars(const char *name, Bytes output) {
   Strings ids = {0};
   Symbols symbols =
       processor_for(elf_machine(output)) ? read_symbols(read_elf(name, output), SHT_DYNSYM) : (Symbols){0};
-  EACH(symbol, symbols)
+  EACH_REF(symbol, symbols)
     if (!symbol->defined && symbol->bind == STB_GLOBAL && starts_with(symbol->name, REGISTRAR))
       PUSH(ids, registrar_id(symbol->name));
   return ids;
 }
 
 static bool holds_module(const Inputs *inputs, const char *id) {
-  EACH(operand, inputs->operands)
+  EACH_REF(operand, inputs->operands)
     EACH(input, objects_with_modules(operand->file))
       if (!is_shared_library(input->object) && find_module(input->object->modules, id)) return true;
   return false;
@@ -25,7 +25,7 @@ static bool holds_module(const Inputs *inputs, const char *id) {
 // The linker prints each file, or member, that it reads: "a.o", "libx.a", "libx.a(a.o)", "(libx.a)a.o".
 static Strings traced_archives(const LinkInputs *in) {
   HostLine line = read_host_line(in->request.driver, in->request.words);
-  EACH(item, line.items)
+  EACH_REF(item, line.items)
     if (IS_OPTION(item, "o", "Map", "dependency-file")) remove_item(&line, item);
   Strings arguments = host_arguments(&line), archives = {0};
   add_linker_word(&line, &arguments, "--trace");

@@ -24,7 +24,7 @@ static Strings ask_for_folders(void *context) {
 }
 
 static bool adds_inputs(const HostLine *side) {
-  return ANY(item, side->items, !item->name || same(item->name, "l"));
+  return ANY_REF(item, side->items, !item->name || same(item->name, "l"));
 }
 
 // Most links have no device code, and a quick look at the inputs shows that. Returns NULL if they must be
@@ -69,7 +69,7 @@ static void adopt_choices_of_device_link(LinkInputs *in) {
 
 static InputObjects offloaded_objects(const Inputs *files) {
   InputObjects all = {0};
-  EACH(file, files->files.entries) PUSH_ALL(all, objects_with_offloaded_code(file->value));
+  EACH_REF(file, files->files.entries) PUSH_ALL(all, objects_with_offloaded_code(file->value));
   return all;
 }
 
@@ -101,7 +101,7 @@ const LinkInputs *open_link_inputs(Request request) {
   HostLine *line = NEW(HostLine);
   *in = (LinkInputs){.request = request, .line = line};
   *line = read_host_line(request.driver, request.words);
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (IS_OPTION(item, "o")) remove_item(line, item);
   Inputs *files = inputs_without_device_code(in);
   if (!files) files = all_inputs(in, line);
@@ -116,7 +116,7 @@ void refuse_bad_inputs(const LinkInputs *in) {
   const char *output = in->request.output;
   if (in->files->problem) fail("%s", in->files->problem);
   if (!is_file(output)) return;
-  EACH(operand, in->files->operands)
+  EACH_REF(operand, in->files->operands)
     if (is_same_file(operand->file->path, output))
       fail("%s: is both an input and the output; take it off the line, or name another output", output);
 }
@@ -128,7 +128,7 @@ const InputFile *open_named_input(const LinkInputs *in, const char *option, cons
 }
 
 const char *runtime_on_line(const LinkInputs *in) {
-  EACH(operand, in->files->operands)
+  EACH_REF(operand, in->files->operands)
     if (MATCHES_ONE_OF(base_name(operand->file->path), "libcudart.so*", "libcudart_static*.a"))
       return operand->file->path;
   return NULL;
@@ -155,7 +155,7 @@ Command compiler_of_link(const LinkInputs *in) {
     PUSH(compiler.argv, environment_or("CC", "cc"));
   else
     add_all(&compiler.argv, in->request.driver);
-  EACH(item, in->line->items)
+  EACH_REF(item, in->line->items)
     if (!item->for_linker && IS_OPTION(item, "target", "sysroot")) add_all(&compiler.argv, item->words);
   PUSH(compiler.environment, INSIDE_LINK "=1");
   return compiler;

@@ -14,7 +14,7 @@
 static Table open_recorded_files(const Inputs *inputs) {
   Table files = {0};
   EACH(link, loose_device_links(inputs))
-    EACH(entry, read_record(link->object).entries) {
+    EACH_REF(entry, read_record(link->object).entries) {
       const char *path = ((Recorded *)entry->value)->path;
       if (!table_has(&files, path)) table_add(&files, path, open_input(inputs, path));
     }
@@ -90,7 +90,7 @@ DeviceLink device_link_for(const LinkInputs *in, const Plan *plan) {
 static Strings symbols_to_share(const LinkInputs *in) {
   Strings patterns = {0};
   add_all(&patterns, in->request.settings.share);
-  EACH(item, in->line->items) {
+  EACH_REF(item, in->line->items) {
     if (!item->name || !item->value) continue;
     if (same(item->name, "export-dynamic-symbol")) PUSH(patterns, item->value);
     if (IS_ONE_OF(item->name, "dynamic-list", "export-dynamic-symbol-list") && is_file(item->value))

@@ -14,7 +14,7 @@ typedef struct {
 
 static void index_file_settings(Build *build) {
   Strings suffixes = words_in("_CPPFLAGS _CFLAGS _CXXFLAGS _NVCCFLAGS _RDC _LANGUAGE _PRIVATE_DATA");
-  EACH(entry, build->project->variables.entries)
+  EACH_REF(entry, build->project->variables.entries)
     EACH(suffix, suffixes)
       if (ends_with(entry->key, suffix))
         table_add(&build->file_settings, absolute_path(build->project->folder, entry->key), entry->value);
@@ -208,7 +208,7 @@ void print_compile_rules(Build *build) {
 Strings objects_of(const Build *build, const Target *target, bool only_modules) {
   const ObjectFiles *objects = table_get(&build->objects, target->name);
   Strings files = {0};
-  EACH(object, *objects)
+  EACH_REF(object, *objects)
     if (object->is_module || !only_modules) PUSH(files, object->file);
   return files;
 }

@@ -122,7 +122,7 @@ static void print_image_rule(const Build *build, const Target *target) {
   const ObjectFiles *objects = table_get(&build->objects, target->name);
   const char *form = either(setting_of(target, "FORMAT"), "fatbin");
   Strings archs = archs_of(&build->cuda, target);
-  EACH(object, *objects)
+  EACH_REF(object, *objects)
     if (!object->is_module)
       REFUSE(variable_of(target, "SOURCES"),
              "'%s' is not compiled as relocatable CUDA and would be left out of the image; see _LANGUAGE and "
@@ -267,7 +267,7 @@ static void print_linked_file_rule(const Build *build, const Target *target) {
   Strings inputs = objects_of(build, target, false);
   add_all(&inputs, words_in(print_device_link(build, target)));
   add_all(&inputs, library_words(target, target->libraries, file_of));
-  EACH(object, *objects)
+  EACH_REF(object, *objects)
     add_data_option(&inputs, object->source, file_setting(build, object->source, "PRIVATE_DATA"),
                     object->file);
   EACH(archive, archives)

@@ -26,11 +26,11 @@ const char *public_name(const char *name) {
 
 Table call_names_in(Symbols exported) {
   Table by_address = {0}, by_name = {0};
-  EACH(symbol, exported)
+  EACH_REF(symbol, exported)
     if (symbol->defined && starts_with(symbol->name, CALL_PREFIX))
       table_add(&by_address, number_key(symbol->value), symbol);
   if (by_address.entries.count)
-    EACH(symbol, exported) {
+    EACH_REF(symbol, exported) {
       const Symbol *second = symbol->defined && symbol->bind == STB_GLOBAL
                                  ? table_get(&by_address, number_key(symbol->value))
                                  : NULL;

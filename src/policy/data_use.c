@@ -346,11 +346,11 @@ static Effect effect_of(Search *search, uint64_t function, uint64_t argument, in
 
 static void list_variables(Search *search) {
   const HostCode *host = search->host;
-  EACH(symbol, host->symbols)
+  EACH_REF(symbol, host->symbols)
     if (is_variable(host, symbol)) PUSH(search->data, symbol->address);
   sort_addresses(&search->data);
   search->symbols = allocate(search->data.count, sizeof(size_t));
-  EACH(symbol, host->symbols)
+  EACH_REF(symbol, host->symbols)
     if (is_variable(host, symbol) && !entity_at(search->graph->entities, symbol->address))
       search->symbols[rank_of(search->data, symbol->address) - 1] = INDEX_IN(host->symbols, symbol) + 1;
 }
@@ -365,7 +365,7 @@ DataUses find_data_uses(const CallGraph *graph, const ImageWork *work, Addresses
                    .effects = allocate(host->starts.count + 1, sizeof(Effect *)),
                    .result.uses = (DataUse *)allocate(host->symbols.count + 2, sizeof(DataUse)) + 1};
 
-  EACH(symbol, host->symbols)
+  EACH_REF(symbol, host->symbols)
     if (is_function(symbol) && is_preemptible(symbol) && !is_cudaseps(symbol->name))
       PUSH(search.preemptible, symbol->address);
   sort_addresses(&search.preemptible);

@@ -24,7 +24,7 @@ typedef struct {
 static Addresses unwatched_callers(const FollowingQuestion *question, unsigned traits) {
   const CallGraph *graph = question->graph;
   Addresses callers = {0};
-  EACH(call, graph->runtime_calls) {
+  EACH_REF(call, graph->runtime_calls) {
     if (!question->watching.stays_unedited || !(watched_traits(call->name) & traits) ||
         !symbol_outside_areas(graph->host, call->address))
       continue;
@@ -38,14 +38,14 @@ static Addresses unwatched_callers(const FollowingQuestion *question, unsigned t
 }
 
 static bool names_text(const HostCode *host, const char *text) {
-  return ANY(symbol, host->symbols, starts_with(symbol->name, text)) ||
-         ANY(area, host->areas, starts_with(area->name, ".rodata") && bytes_contain(area->bytes, text));
+  return ANY_REF(symbol, host->symbols, starts_with(symbol->name, text)) ||
+         ANY_REF(area, host->areas, starts_with(area->name, ".rodata") && bytes_contain(area->bytes, text));
 }
 
 // Whether the file may reach variables through the driver API: cudaGetFuncBySymbol leads to a kernel's
 // module, and cuModuleGetGlobal from there to any variable. The follower cannot see such writes.
 static bool finds_variables_by_name(const CallGraph *graph) {
-  return ANY(call, graph->runtime_calls, IS_ONE_OF(call->name, "cudaGetFuncBySymbol", "cudaGetKernel")) &&
+  return ANY_REF(call, graph->runtime_calls, IS_ONE_OF(call->name, "cudaGetFuncBySymbol", "cudaGetKernel")) &&
          (names_text(graph->host, "cuModuleGetGlobal") || names_text(graph->host, "cuLibraryGetGlobal"));
 }
 
@@ -60,7 +60,7 @@ static Decider start_deciding(const FollowingQuestion *question) {
                          question->watching.unread_calls & SETS_VARIABLE || finds_variables_by_name(graph),
                      .under_kernels = no_nodes(code)};
   decider.prover = start_proving(graph, decider.registering);
-  EACH(symbol, graph->host->symbols)
+  EACH_REF(symbol, graph->host->symbols)
     if (symbol->defined && wrapper_id(symbol->name))
       table_add(&decider.wrappers, number_key(symbol->object), symbol);
   EACH(node, code->nodes) decider.under_kernels[node->number] = node->symbol.kind == DEVICE_KERNEL;
@@ -126,7 +126,7 @@ Following decide_following(const FollowingQuestion *question) {
                                           !unwatched_callers(question, TAKES_ENTITY).count};
   Table seen = {0}, anchors = {0};
   Addresses shadows = {0};
-  EACH(entity, decider.graph->entities) {
+  EACH_REF(entity, decider.graph->entities) {
     EntityTraits traits = question->ownership->traits[INDEX_IN(decider.graph->entities, entity)];
     if (!traits.relocatable || !may_be_uploaded(&decider, entity)) continue;
     VariableCopy copy = {.name = entity->name,
@@ -146,7 +146,7 @@ Following decide_following(const FollowingQuestion *question) {
   }
   following.module_anchors = keys_of(&anchors);
   NodeSet naming = reaching(decider.graph, shadows, &decider.registering);
-  EACH(symbol, decider.graph->host->symbols)
+  EACH_REF(symbol, decider.graph->host->symbols)
     if (symbol->defined && is_function(symbol) && is_in(naming, symbol->address))
       PUSH(following.namers, symbol->name);
   return following;
@@ -154,10 +154,10 @@ Following decide_following(const FollowingQuestion *question) {
 
 bool add_setters(Following *following, const Following *of_linked_file) {
   Table theirs = {0};
-  EACH(copy, of_linked_file->copies) table_add(&theirs, copy->name, copy);
+  EACH_REF(copy, of_linked_file->copies) table_add(&theirs, copy->name, copy);
   bool is_news = false;
-  following->copies = MAP(VariableCopies, copy, following->copies, *copy);
-  EACH(copy, following->copies) {
+  following->copies = MAP_REF(VariableCopies, copy, following->copies, *copy);
+  EACH_REF(copy, following->copies) {
     const VariableCopy *linked = table_get(&theirs, copy->name);
     if (!linked || !(copy->flags & COPY_FOLLOWS)) continue;
     // The setters are taken from the linked file: a function that seemed to be an entry point may have a

@@ -17,7 +17,7 @@ FollowerTable follower_table(const Following *following) {
   EACH(anchor, following->module_anchors) number_of_anchor(&anchors, anchor);
   Buffer variables = {0}, setters = {0};
   NameSlots names = {0};
-  EACH(copy, following->copies) {
+  EACH_REF(copy, following->copies) {
     if (copy->flags & (COPY_IS_OWN | COPY_IS_HIDDEN)) continue;
     FollowedVariable variable = {hash_of_name(copy->name), number_of_anchor(&anchors, copy->anchor),
                                  copy->flags & COPY_FOLLOWS, (uint32_t)(setters.size / 8),
@@ -47,7 +47,7 @@ FollowerTable follower_table(const Following *following) {
 
 Bytes following_record(VariableCopies copies) {
   Buffer record = {0};
-  EACH(copy, copies) {
+  EACH_REF(copy, copies) {
     put_text(&record, copy->name);
     put_text(&record, copy->anchor);
     put_number(&record, copy->flags, 1);

@@ -56,12 +56,12 @@ static uint64_t *code_hashes(const Module *module, DeviceSymbols symbols) {
   uint64_t *hashes = allocate(symbols.count, sizeof *hashes);
   Digest *sums = allocate(symbols.count, sizeof *sums);
   Table first = {0};
-  EACH(symbol, symbols) table_add(&first, symbol->name, &sums[symbol - symbols.items]);
-  EACH(code, module->codes) {
+  EACH_REF(symbol, symbols) table_add(&first, symbol->name, &sums[symbol - symbols.items]);
+  EACH_REF(code, module->codes) {
     if (!is_readable_cubin(code)) continue;
     Cubin cubin = open_cubin(module->file, code);
     const Digest *sections = section_identities(cubin, module->id);
-    EACH(symbol, cubin.symbols) {
+    EACH_REF(symbol, cubin.symbols) {
       Digest *sum = symbol->type == STT_FUNC && symbol->defined ? table_get(&first, symbol->name) : NULL;
       if (sum) digest_bytes(sum, bytes_of(&sections[symbol->section], sizeof *sections));
     }

@@ -30,9 +30,9 @@ static void add_layer(Leads *leads, const CallGraph *graph, Layer layer, NodeSet
 }
 
 static bool offers_device_function(const GraphModule *module) {
-  return ANY(symbol, module->symbols,
-             symbol->defined && symbol->kind == DEVICE_FUNCTION && symbol->external && !symbol->weak &&
-                 !is_toolchain_symbol(symbol->name));
+  return ANY_REF(symbol, module->symbols,
+                 symbol->defined && symbol->kind == DEVICE_FUNCTION && symbol->external && !symbol->weak &&
+                     !is_toolchain_symbol(symbol->name));
 }
 
 // Returns each module's node. Two copies of one source in different folders, as with a vendored library, have
@@ -57,7 +57,7 @@ static Addresses add_entities(Leads *leads, const LeadsQuestion *question, Table
   const CallGraph *graph = question->graph;
   const uint32_t *modules = add_modules(leads, question->ownership);
   Addresses header_only = {0};
-  EACH(entity, graph->entities) {
+  EACH_REF(entity, graph->entities) {
     EntityTraits traits = question->ownership->traits[INDEX_IN(graph->entities, entity)];
     if (is_fixed_device_data(entity->name)) continue;
     bool is_mangled = starts_with(entity->name, "_Z") || without_static_prefix(entity->name) != entity->name;
@@ -99,9 +99,9 @@ Leads find_leads(const LeadsQuestion *question) {
   Table objects = {0};
   Addresses header_only = add_entities(&leads, question, &objects);
   add_layer(&leads, graph, TO_OWN, question->reaching);
-  if (ANY(data, question->data, data->is_guard))
+  if (ANY_REF(data, question->data, data->is_guard))
     add_layer(&leads, graph, TO_HEADER_ONLY, reaching(graph, header_only, &question->barriers));
-  EACH(data, question->data) tie_data(&leads, graph, data, &objects);
+  EACH_REF(data, question->data) tie_data(&leads, graph, data, &objects);
   return leads;
 }
 
@@ -113,7 +113,7 @@ void list_symbol(Leads *leads, const CallGraph *graph, const HostSymbol *symbol,
 
 static Table copy_of_listed(const Table *table) {
   Table copy = {0};
-  EACH(entry, table->entries) *TABLE_ITEM(&copy, entry->key, Listed) = *(const Listed *)entry->value;
+  EACH_REF(entry, table->entries) *TABLE_ITEM(&copy, entry->key, Listed) = *(const Listed *)entry->value;
   return copy;
 }
 
@@ -129,12 +129,12 @@ void merge_leads(Leads *leads, const Leads *more) {
   *leads = copy_of_leads(leads); // others may share its lists
   uint32_t base = leads->node_count;
   leads->node_count += more->node_count;
-  EACH(edge, more->edges) add_lead(leads, base + edge->from, base + edge->to);
-  EACH(entry, more->holdings.entries) {
+  EACH_REF(edge, more->edges) add_lead(leads, base + edge->from, base + edge->to);
+  EACH_REF(entry, more->holdings.entries) {
     const Listed *holding = entry->value;
     add_lead(leads, node_for(leads, &leads->holdings, entry->key, holding->flags), base + holding->node);
   }
-  EACH(entry, more->symbols.entries) {
+  EACH_REF(entry, more->symbols.entries) {
     const Listed *symbol = entry->value;
     add_lead(leads, base + symbol->node, node_for(leads, &leads->symbols, entry->key, symbol->flags));
   }

@@ -10,7 +10,7 @@ static void add_unit(Ownership *ownership, const Unit *unit, uint64_t limit) {
     return;
   bool whole = unit->kind == UNIT_WHOLE;
   // Without -dc the compiler gives a template's instance the linkage of any other kernel.
-  EACH(symbol, symbols)
+  EACH_REF(symbol, symbols)
     if (whole && symbol->kind == DEVICE_KERNEL && symbol->external) symbol->weak = is_template(symbol->name);
   add_to_graph(&ownership->graph, symbols, whole);
   PUSH(ownership->units, *unit);
@@ -26,8 +26,9 @@ static bool is_strong_function(const DeviceSymbol *symbol) {
 // it does not apply to a kernel that uses a variable: a copy for each library would split that state.
 static bool *defined_as_own(const DeviceGraph *graph, const bool *stateful) {
   bool *own = no_nodes(graph);
-  EACH(module, graph->modules) {
-    bool has_strong_function = ANY(symbol, module->symbols, symbol->defined && is_strong_function(symbol));
+  EACH_REF(module, graph->modules) {
+    bool has_strong_function =
+        ANY_REF(symbol, module->symbols, symbol->defined && is_strong_function(symbol));
     for (size_t i = 0; i < module->symbols.count; i++) {
       const DeviceSymbol *symbol = &module->symbols.items[i];
       const DeviceNode *node = module->nodes[i];
@@ -65,10 +66,10 @@ static bool spread_once(const DeviceGraph *graph, bool *own) {
 
 Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   Ownership *ownership = NEW(Ownership);
-  EACH(unit, units) add_unit(ownership, unit, limit);
+  EACH_REF(unit, units) add_unit(ownership, unit, limit);
   ownership->writers = allocate(ownership->units.count, sizeof(ModuleWriters));
   const DeviceGraph *graph = &ownership->graph;
-  EACH(entity, entities) {
+  EACH_REF(entity, entities) {
     DeviceNode *node = entity->constant ? node_named(graph, entity->name) : NULL;
     if (node) node->symbol.read_only = true;
   }
@@ -77,11 +78,11 @@ Ownership *ownership_of_units(Units units, Entities entities, uint64_t limit) {
   bool *own = defined_as_own(graph, with_users(graph, stateful));
   while (spread_once(graph, own)) {
   }
-  bool has_modules = ANY(unit, units, unit->kind == UNIT_MODULE && !is_device_runtime(unit->id));
+  bool has_modules = ANY_REF(unit, units, unit->kind == UNIT_MODULE && !is_device_runtime(unit->id));
 
   ownership->traits = allocate(entities.count, sizeof(EntityTraits));
   bool has_variables =
-      ANY(entity, entities, !entity->kernel && !entity->constant && !is_fixed_device_data(entity->name));
+      ANY_REF(entity, entities, !entity->kernel && !entity->constant && !is_fixed_device_data(entity->name));
   for (size_t i = 0; i < entities.count; i++) {
     const Entity *entity = &entities.items[i];
     const DeviceNode *node = node_named(graph, entity->name);
@@ -113,7 +114,7 @@ static bool writers_in_module(const Ownership *ownership, size_t module, const c
   ModuleWriters *known = &ownership->writers[module];
   if (!known->was_looked_at) {
     size_t variables = 0;
-    EACH(symbol, ownership->graph.modules.items[module].symbols) variables += is_device_data(symbol);
+    EACH_REF(symbol, ownership->graph.modules.items[module].symbols) variables += is_device_data(symbol);
     known->has_all =
         variables > MANY_VARIABLES && find_all_writers(unit->file, unit->codes, &known->by_variable);
     known->was_looked_at = true;

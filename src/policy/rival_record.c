@@ -3,7 +3,7 @@
 Bytes name_table_of(NameSlots entries) {
   NameTable table = {.size = (uint32_t)(entries.count + entries.count / 2 + 1)};
   table.slots = allocate(table.size, sizeof(NameSlot));
-  EACH(entry, entries) *(NameSlot *)place_of_name(table, entry->hash) = *entry;
+  EACH_REF(entry, entries) *(NameSlot *)place_of_name(table, entry->hash) = *entry;
   return bytes_of(table.slots, table.size * sizeof(NameSlot));
 }
 
@@ -32,17 +32,17 @@ static void spread(bool *nodes, uint32_t node_count, Edges edges) {
 
 static bool *nodes_of(const Leads *leads, const Table *listed) {
   bool *nodes = allocate(leads->node_count, sizeof *nodes);
-  EACH(entry, listed->entries) nodes[((const Listed *)entry->value)->node] = true;
+  EACH_REF(entry, listed->entries) nodes[((const Listed *)entry->value)->node] = true;
   return nodes;
 }
 
 // The edges that lie on a path from a holding to a listed symbol.
 static Edges useful_edges(const Leads *leads) {
   bool *after_holding = nodes_of(leads, &leads->holdings), *before_symbol = nodes_of(leads, &leads->symbols);
-  spread(after_holding, leads->node_count, MAP(Edges, edge, leads->edges, *edge));
-  spread(before_symbol, leads->node_count, MAP(Edges, edge, leads->edges, (Lead){edge->to, edge->from}));
-  return FILTER(Edges, edge, leads->edges,
-                after_holding[edge->from] && before_symbol[edge->to] && edge->from != edge->to);
+  spread(after_holding, leads->node_count, MAP_REF(Edges, edge, leads->edges, *edge));
+  spread(before_symbol, leads->node_count, MAP_REF(Edges, edge, leads->edges, (Lead){edge->to, edge->from}));
+  return FILTER_REF(Edges, edge, leads->edges,
+                    after_holding[edge->from] && before_symbol[edge->to] && edge->from != edge->to);
 }
 
 static uint32_t root_of(uint32_t *parents, uint32_t node) {
@@ -61,8 +61,8 @@ static uint32_t *fold_chains(const Leads *leads, Edges edges) {
   uint32_t *parents = allocate(leads->node_count, sizeof *parents);
   // For each node: 0 with no predecessor, SEVERAL, or one more than the number of its only one.
   int64_t *sources = allocate(leads->node_count, sizeof *sources);
-  EACH(entry, leads->holdings.entries) sources[((const Listed *)entry->value)->node] = SEVERAL;
-  EACH(edge, edges) {
+  EACH_REF(entry, leads->holdings.entries) sources[((const Listed *)entry->value)->node] = SEVERAL;
+  EACH_REF(edge, edges) {
     int64_t source = (int64_t)edge->from + 1;
     bool is_only_one = !sources[edge->to] || sources[edge->to] == source;
     sources[edge->to] = is_only_one ? source : SEVERAL;
@@ -86,7 +86,7 @@ static uint32_t number_of(Numbering *numbering, uint32_t node) {
 
 static Bytes table_of(Numbering *numbering, const Table *listed) {
   NameSlots slots = {0};
-  EACH(entry, listed->entries) {
+  EACH_REF(entry, listed->entries) {
     const Listed *item = entry->value;
     PUSH(slots, (NameSlot){hash_of_name(entry->key), number_of(numbering, item->node), item->flags});
   }
@@ -95,9 +95,10 @@ static Bytes table_of(Numbering *numbering, const Table *listed) {
 
 static Edges numbered_edges(Numbering *numbering, Edges edges) {
   Edges all =
-      MAP(Edges, edge, edges, (Lead){number_of(numbering, edge->from), number_of(numbering, edge->to)});
+      MAP_REF(Edges, edge, edges, (Lead){number_of(numbering, edge->from), number_of(numbering, edge->to)});
   SORT(all, by_start);
-  return FILTER(Edges, edge, all, edge->from != edge->to && (edge == all.items || by_start(edge, edge - 1)));
+  return FILTER_REF(Edges, edge, all,
+                    edge->from != edge->to && (edge == all.items || by_start(edge, edge - 1)));
 }
 
 static uint64_t size_of_record(const RivalRecord *record) {
@@ -126,7 +127,7 @@ Bytes rival_record(const Leads *leads, const char *group) {
   put_bytes(&record, holdings);
   for (uint32_t node = 0; node <= numbering.count; node++)
     put_number(&record, COUNT_BEFORE((&(Lead){node, 0}), edges, by_start), 4);
-  EACH(edge, edges) put_number(&record, edge->to, 4);
+  EACH_REF(edge, edges) put_number(&record, edge->to, 4);
   put_number(&record, 0, header.size - record.size);
   return contents_of(record);
 }

@@ -63,7 +63,7 @@ static bool is_never_bound(const HostSymbol *symbol) {
 static void read_choices(Rule *rule) {
   Addresses replaceable = {0};
   rule->choices = allocate(rule->host->symbols.count, sizeof(Choice));
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     if (is_never_bound(symbol)) continue;
     table_add(&rule->by_name, symbol->name, symbol);
     Choice choice = choice_for(rule, symbol);
@@ -123,7 +123,7 @@ static void find_own_entities(Rule *rule) {
 // are rightly shared. Paths to header-only entities therefore stop at such functions.
 static void find_work(Rule *rule) {
   Addresses one_for_all = {0};
-  EACH(symbol, rule->host->symbols)
+  EACH_REF(symbol, rule->host->symbols)
     if (is_preemptible(symbol) && symbol->bind != STB_GLOBAL && !is_in(rule->own, symbol->address))
       PUSH(one_for_all, symbol->address);
   NodeSet barriers = merged(node_set(rule->graph, one_for_all), rule->replaceable);
@@ -137,7 +137,7 @@ static void find_work(Rule *rule) {
 // file, where objects cannot be told apart.
 static Table objects_with_state(const Rule *rule) {
   Table objects = {0};
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     if (!symbol->defined || symbol->bind != STB_GLOBAL || rule->host->binary) continue;
     const Entity *entity = entity_at(rule->graph->entities, symbol->address);
     if (!entity || entity->kernel) continue;
@@ -168,7 +168,7 @@ static const HostSymbol *image_specific_owner(const Rule *rule, const HostSymbol
 static void trace_data(Rule *rule) {
   Addresses functions = {0};
   bool has_candidates = false;
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     if (!is_host_variable(rule, symbol)) continue;
     has_candidates |= is_preemptible(symbol);
     if (symbol->bind != STB_GLOBAL && image_specific_owner(rule, symbol))
@@ -216,7 +216,7 @@ static bool is_toolchains(const char *name) {
 // A file-static variable has no symbol to bind, and each library has its own. If code that uses the image
 // names it, all other code that names it must be bound too, or two functions would see different copies.
 static void add_static_goals(Rule *rule, const Table *stateful_objects) {
-  EACH(symbol, rule->host->local_data) {
+  EACH_REF(symbol, rule->host->local_data) {
     if (!is_host_variable(rule, symbol) || is_toolchains(symbol->name)) continue;
     DataChoice choice = choice_for_object(rule, symbol);
     PrivateData data = {.symbol = symbol,
@@ -247,7 +247,7 @@ static void decide_data(Rule *rule) {
   Table stateful_objects = objects_with_state(rule);
   trace_data(rule);
   add_static_goals(rule, &stateful_objects);
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     Choice choice = rule->choices[index_of(rule, symbol)];
     if (choice == CHOSE_OWN && !is_host_variable(rule, symbol)) {
       add_goal(rule, symbol->address, symbol->name);
@@ -282,7 +282,7 @@ static void bind_entity(Rule *rule, const HostSymbol *symbol, const Entity *enti
 
 static NodeSet reaching_static_data(const Rule *rule) {
   Addresses statics = {0};
-  EACH(symbol, rule->host->local_data)
+  EACH_REF(symbol, rule->host->local_data)
     if (is_host_variable(rule, symbol) && !is_toolchains(symbol->name)) PUSH(statics, symbol->address);
   return reaching(rule->graph, statics, NULL);
 }
@@ -300,7 +300,7 @@ static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
   NodeSet calling = reaching(graph, runtime_addresses(graph, call_traits), &left);
   NodeSet with_statics = reaching_static_data(rule);
   NodeSet handed = reaching(graph, runtime_addresses(graph, TAKES_ENTITY), &left);
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     if (!is_function(symbol) || !is_in(calling, symbol->address) || is_in(bound, symbol->address)) continue;
     bool may_bind_strong = is_in(handed, symbol->address) || !is_in(with_statics, symbol->address);
     bool is_needed = symbol->bind != STB_GLOBAL || rule->request->shares_image ||
@@ -314,7 +314,7 @@ static void bind_for_runtime(Rule *rule, NodeSet bound, unsigned call_traits) {
 
 static void bind_code(Rule *rule, NodeSet bound) {
   NodeSet past_hooks = reaching(rule->graph, rule->goals, NULL);
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     if (is_never_bound(symbol)) continue;
     const Entity *entity = entity_at(rule->graph->entities, symbol->address);
     const Area *area = area_at(rule->host, symbol->address);
@@ -347,7 +347,7 @@ static Leads leads_of(const Rule *rule, NodeSet bound_code) {
   Leads leads = find_leads(
       &(LeadsQuestion){rule->graph, rule->ownership, bound_code, rule->replaceable, rule->private_data});
   NodeSet to_asked = reaching(rule->graph, rule->asked, &rule->replaceable);
-  EACH(entry, rule->result.bound.entries) {
+  EACH_REF(entry, rule->result.bound.entries) {
     const Bound *bound = entry->value;
     const HostSymbol *symbol = bound->symbol;
     unsigned flags = 0;
@@ -361,7 +361,7 @@ static Leads leads_of(const Rule *rule, NodeSet bound_code) {
     if (bound->kind == BOUND_KERNEL) flags |= LISTED_STUB;
     if (is_preemptible(symbol)) list_symbol(&leads, rule->graph, symbol, flags);
   }
-  EACH(symbol, rule->host->symbols) {
+  EACH_REF(symbol, rule->host->symbols) {
     const Entity *entity = is_preemptible(symbol) ? entity_at(rule->graph->entities, symbol->address) : NULL;
     if (entity && !is_own(rule, INDEX_IN(rule->graph->entities, entity)) &&
         !rule->choices[index_of(rule, symbol)])
@@ -372,7 +372,7 @@ static Leads leads_of(const Rule *rule, NodeSet bound_code) {
 
 bool initializer_reaches_device(const CallGraph *graph) {
   Addresses goals = entity_addresses(graph);
-  EACH(call, graph->runtime_calls) PUSH(goals, call->address);
+  EACH_REF(call, graph->runtime_calls) PUSH(goals, call->address);
   NodeSet set = reaching(graph, goals, NULL);
   return ANY(initializer, graph->initializers, is_in(set, initializer));
 }

@@ -123,13 +123,13 @@ static int by_symbol_address(const void *a, const void *b) {
 
 Prover *start_proving(const CallGraph *graph, NodeSet registering) {
   Prover *prover = NEW(Prover);
-  *prover = (Prover){
-      .graph = graph,
-      .runtime = runtime_functions(graph),
-      .uploads = runtime_addresses(graph, UPLOADS),
-      .registering = registering,
-      .functions = FILTER(HostSymbols, symbol, graph->host->symbols, symbol->defined && is_function(symbol)),
-      .naming = node_set(graph, (Addresses){0})};
+  *prover = (Prover){.graph = graph,
+                     .runtime = runtime_functions(graph),
+                     .uploads = runtime_addresses(graph, UPLOADS),
+                     .registering = registering,
+                     .functions = FILTER_REF(HostSymbols, symbol, graph->host->symbols,
+                                             symbol->defined && is_function(symbol)),
+                     .naming = node_set(graph, (Addresses){0})};
   sort_addresses(&prover->uploads);
   SORT(prover->functions, by_symbol_address);
   prover->uploading = reaching(graph, prover->uploads, NULL);

@@ -48,7 +48,7 @@ static uint64_t hash_of_form(const char *file, const Code *code) {
   }
   uint64_t hash = 0;
   Cubin cubin = open_cubin(file, code);
-  EACH(section, cubin.elf->sections)
+  EACH_REF(section, cubin.elf->sections)
     if (section->header.sh_flags & SHF_ALLOC &&
         (section->header.sh_flags & SHF_EXECINSTR ||
          MATCHES_ONE_OF(section->name, ".nv.global.init", ".nv.constant[1-9]*")))
@@ -60,7 +60,7 @@ static uint64_t hash_of_form(const char *file, const Code *code) {
 uint64_t code_hash(const char *file, Codes codes) {
   bool has_cubin = has_form(codes, CODE_CUBIN);
   uint64_t hash = 0;
-  EACH(code, codes)
+  EACH_REF(code, codes)
     if (!has_cubin || code->kind == CODE_CUBIN) hash += hash_of_form(file, code);
   return hash;
 }

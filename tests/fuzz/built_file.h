@@ -6,9 +6,9 @@
 
 static inline BuiltFile inspect_bytes(Bytes bytes) {
   BuiltFile input = read_built_file("input", bytes);
-  EACH(inventory, take_inventories(units_of_file(&input))) {
+  EACH_REF(inventory, take_inventories(units_of_file(&input))) {
     quoted(title_of(inventory->unit));
-    EACH(item, inventory->items) printable(item_as_json(item));
+    EACH_REF(item, inventory->items) printable(item_as_json(item));
   }
   return input;
 }

@@ -52,7 +52,7 @@ static void nvcc_lines(void) {
 static const char *items_of(const char *text) {
   HostLine line = read_host_line(words("g++"), words(text));
   Strings items = {0};
-  EACH(item, line.items)
+  EACH_REF(item, line.items)
     PUSH(items, format("%s=%s", item->name ? item->name : "file", item->value ? item->value : ""));
   return join(items, " ");
 }

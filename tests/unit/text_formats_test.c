@@ -8,7 +8,8 @@ static void linker_scripts(void) {
   LinkerScript script = read_linker_script("/* INPUT(no) */ OUTPUT_FORMAT(elf64) SEARCH_DIR(\"=/d\")\n"
                                            "INPUT(a.o,-l:b.a) GROUP(\"c d\" AS_NEEDED(-le)) EXTERN(f)");
   Strings inputs = {0};
-  EACH(input, script.inputs) PUSH(inputs, format("%s %u %d", input->name, input->group, input->as_needed));
+  EACH_REF(input, script.inputs)
+    PUSH(inputs, format("%s %u %d", input->name, input->group, input->as_needed));
   CHECK_WORDS(inputs, "[a.o 0 0][-l:b.a 0 0][c d 1 0][-le 1 1]");
   CHECK_WORDS(script.folders, "[=/d]");
   CHECK_WORDS(script.undefined, "[f]");
@@ -25,7 +26,7 @@ static void ptx_symbols(void) {
                                            ".visible .const .align 4 .b8 table[16];\n"
                                            ".global .attribute(.managed) .align 4 .u32 own;\n");
   Strings found = {0};
-  EACH(symbol, symbols)
+  EACH_REF(symbol, symbols)
     PUSH(found, format("%s %d%d%d", symbol->name, symbol->kind, symbol->defined, symbol->external));
   CHECK_WORDS(found, "[needed 101][kernel 011][table 311][own 210]");
 }

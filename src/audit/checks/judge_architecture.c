@@ -12,17 +12,17 @@ typedef struct {
 } Tally;
 
 static bool has_code(const Unit *unit, unsigned gpu, CodeKind kind) {
-  return ANY(code, unit->codes, code->kind == kind && code_runs_on(code, gpu));
+  return ANY_REF(code, unit->codes, code->kind == kind && code_runs_on(code, gpu));
 }
 
 static bool runs(const Unit *unit, unsigned gpu) {
-  return ANY(code, unit->codes, code->kind != CODE_LTO && code_runs_on(code, gpu));
+  return ANY_REF(code, unit->codes, code->kind != CODE_LTO && code_runs_on(code, gpu));
 }
 
 // A unit with no kernel and no variable is never loaded, so it needs no code for the GPU. Finding that out
 // takes unpacking it, which is skipped once the verdict is sure.
 static void count_as_lacking(Tally *tally, const Unit *unit) {
-  bool specialized = ALL(code, unit->codes, code->arch.suffix != 0);
+  bool specialized = ALL_REF(code, unit->codes, code->arch.suffix != 0);
   bool is_verdict_sure = tally->lacking.count && !tally->specialized;
   if (!unit->codes.count || (!is_verdict_sure && holds_nothing(unit))) return;
   PUSH_ALL(tally->lacking, unit->codes);
@@ -33,7 +33,7 @@ static void count_as_lacking(Tally *tally, const Unit *unit) {
 // Where the image has no code for the GPU, the driver links the modules itself.
 static void tally_image(Tally *tally, const Unit *image, Calls received) {
   bool linked = runs(image, tally->gpu), usable = true;
-  EACH(call, received) {
+  EACH_REF(call, received) {
     const Unit *module = call->module;
     if (runs(module, tally->gpu) || (linked && has_code(module, tally->gpu, CODE_LTO))) continue;
     usable = false;
@@ -45,7 +45,7 @@ static void tally_image(Tally *tally, const Unit *image, Calls received) {
 
 void judge_architecture(Findings *findings, const char *name, Units units, Calls received, unsigned gpu) {
   Tally tally = {.gpu = gpu, .specialized = true};
-  EACH(unit, units) {
+  EACH_REF(unit, units) {
     if (unit->kind == UNIT_IMAGE)
       tally_image(&tally, unit, received);
     else if (unit->kind == UNIT_WHOLE && runs(unit, gpu))
@@ -67,7 +67,7 @@ void judge_architecture(Findings *findings, const char *name, Units units, Calls
 // GPU.
 void judge_joined_architecture(Findings *findings, const Loaded *file, unsigned gpu) {
   Units units = {0};
-  EACH(unit, file->binary->code.units) {
+  EACH_REF(unit, file->binary->code.units) {
     if (unit->kind == UNIT_IMAGE || is_device_runtime(unit->id)) continue;
     PUSH(units, *unit);
     LAST(units).kind = UNIT_WHOLE;

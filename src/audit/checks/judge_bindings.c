@@ -38,7 +38,7 @@ static const Ways *ways_of(Judge *judge, Loaded *file) {
   if (!ways->image.graph) {
     const CallGraph *graph = graph_of(file);
     Addresses per_launch = runtime_addresses(graph, TAKES_ENTITY);
-    EACH(call, graph->runtime_calls)
+    EACH_REF(call, graph->runtime_calls)
       if (ends_with(call->name, "CallConfiguration")) PUSH(per_launch, call->address);
     *ways = (Ways){reaching(graph, entity_addresses(graph), NULL), reaching(graph, per_launch, NULL),
                    reaching(graph, runtime_addresses(graph, PREPARES_KERNEL), NULL)};
@@ -52,7 +52,7 @@ static bool *ambiguous_variables(Loaded *file) {
   const Ownership *ownership = ownership_of(file);
   bool *ambiguous = no_nodes(&ownership->graph);
   Table seen = {0}, repeated = {0};
-  EACH(entity, entities_of(file))
+  EACH_REF(entity, entities_of(file))
     if (!entity->kernel && !table_add(&seen, entity->name, NULL)) table_add(&repeated, entity->name, NULL);
   EACH(node, ownership->graph.nodes)
     ambiguous[node->number] =

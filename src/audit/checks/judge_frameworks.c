@@ -34,17 +34,17 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
   NodeSet at_start = run_at_start(graph, usage);
   // The device variables that only such stored functions reach. Those functions are the framework's start-up.
   Addresses handed_on = {0};
-  EACH(entity, graph->entities)
+  EACH_REF(entity, graph->entities)
     if (!entity->kernel && is_in(usage->live, entity->address) && !is_in(usage->called, entity->address) &&
         !is_in(at_start, entity->address))
       PUSH(handed_on, entity->address);
   NodeSet set_up = reaching(graph, handed_on, &usage->interposed);
   // The registry is a symbol that the initializers name on the way there, and that lies in another file.
   bool uses_registry =
-      ANY(symbol, graph->host->symbols,
-          symbol->defined && symbol->bind == STB_GLOBAL && is_in(usage->interposed, symbol->address) &&
-              is_named_in(graph, symbol->address, set_up, at_start));
-  EACH(symbol, graph->host->symbols) {
+      ANY_REF(symbol, graph->host->symbols,
+              symbol->defined && symbol->bind == STB_GLOBAL && is_in(usage->interposed, symbol->address) &&
+                  is_named_in(graph, symbol->address, set_up, at_start));
+  EACH_REF(symbol, graph->host->symbols) {
     bool is_host_data =
         symbol->defined && is_variable(graph->host, symbol) && !entity_at(graph->entities, symbol->address);
     if (!uses_registry || !is_host_data) continue;
@@ -62,8 +62,9 @@ static void judge_file(Findings *findings, Usages *usages, Loaded *file) {
 void judge_frameworks(Findings *findings, Usages *usages) {
   EACH(file, usages->process->files) {
     if (!file->bindings || !holds_device_code(file->binary)) continue;
-    bool has_sibling = file->repointed.entries.count || ANY(entry, record_of(file)->symbols.entries,
-                                                            other_holder(usages->process, file, entry->key));
+    bool has_sibling =
+        file->repointed.entries.count ||
+        ANY_REF(entry, record_of(file)->symbols.entries, other_holder(usages->process, file, entry->key));
     if (has_sibling) judge_file(findings, usages, file);
   }
 }

@@ -43,14 +43,14 @@ static Table users_of_variables(const Process *process) {
 }
 
 static bool span_images(Users users) {
-  return ANY(user, users, have_other_images(user->file, users.items[0].file));
+  return ANY_REF(user, users, have_other_images(user->file, users.items[0].file));
 }
 
 static bool has_something_to_guard(Loaded *file) {
   Entities entities = entities_of(file);
   if (file->runtime == RUNTIME_STATIC && entities.count) return true; // its calls are not among the symbols
-  return ANY(entity, entities, !entity->kernel) ||
-         ANY(symbol, file->binary->symbols, traits_of_call(symbol->name) & PREPARES_KERNEL);
+  return ANY_REF(entity, entities, !entity->kernel) ||
+         ANY_REF(symbol, file->binary->symbols, traits_of_call(symbol->name) & PREPARES_KERNEL);
 }
 
 // Whether the file's copy gets its value even if the file skips its own upload.
@@ -118,8 +118,8 @@ static bool is_guarded_elsewhere(Judge *judge, Loaded *file, size_t index) {
     if (i == index || (ownership->traits[i].node && using[ownership->traits[i].node->number]))
       PUSH(goals, entities_of(file).items[i].address);
   NodeSet leading = reaching(graph_of(file), goals, &usage->interposed);
-  return ANY(guarded, data_uses_of(judge, file)->guarded,
-             !guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work));
+  return ANY_REF(guarded, data_uses_of(judge, file)->guarded,
+                 !guarded->guard && is_in(usage->live, guarded->function) && is_in(leading, guarded->work));
 }
 
 // A flag that lies in neither file is shared in any build. So if both files behave as nvcc's would, sharing
@@ -130,16 +130,16 @@ static bool may_share_outside_flag(Loaded *file, Loaded *other) {
 }
 
 static void judge_flags_elsewhere(Judge *judge) {
-  EACH(entry, holders_of_variables(judge->usages->process).entries) {
+  EACH_REF(entry, holders_of_variables(judge->usages->process).entries) {
     const Holders *all = entry->value;
     if (all->count < 2) continue;
     Holders guarded =
-        FILTER(Holders, holder, *all, is_guarded_elsewhere(judge, holder->file, holder->entity));
+        FILTER_REF(Holders, holder, *all, is_guarded_elsewhere(judge, holder->file, holder->entity));
     if (guarded.count < 2) continue;
-    Strings names = MAP(Strings, holder, guarded, holder->file->name);
+    Strings names = MAP_REF(Strings, holder, guarded, holder->file->name);
     bool is_fault =
-        ANY(holder, guarded,
-            holder != guarded.items && !may_share_outside_flag(holder->file, guarded.items[0].file));
+        ANY_REF(holder, guarded,
+                holder != guarded.items && !may_share_outside_flag(holder->file, guarded.items[0].file));
     EACH(name, names)
       add_finding(judge->findings, is_fault ? SHARED_GUARD : SHARED_FLAG,
                   format("a flag behind a pointer guards the set-up of a device variable in each of %s",
@@ -152,10 +152,10 @@ static void judge_flags_elsewhere(Judge *judge) {
 // slow, so the largest file is traced last, and only if another has the guard.
 static Users guarded_users(Judge *judge, Users users) {
   const Definition *largest = users.items;
-  EACH(user, users)
+  EACH_REF(user, users)
     if (tracing_cost(user->file) > tracing_cost(largest->file)) largest = user;
-  bool worthwhile = ANY(user, users, user != largest && is_guarded(judge, *user));
-  return FILTER(Users, user, users, worthwhile && is_guarded(judge, *user));
+  bool worthwhile = ANY_REF(user, users, user != largest && is_guarded(judge, *user));
+  return FILTER_REF(Users, user, users, worthwhile && is_guarded(judge, *user));
 }
 
 // Whether the flag guards a kernel or variable that `other` holds too. If it does not, the files may well
@@ -172,16 +172,17 @@ static bool guards_rivals(Judge *judge, Definition user, Loaded *other) {
 void judge_guards(Findings *findings, Usages *usages) {
   Judge judge = {findings, usages, allocate(usages->process->files.count, sizeof(DataUses))};
   judge_flags_elsewhere(&judge);
-  EACH(entry, users_of_variables(usages->process).entries) {
+  EACH_REF(entry, users_of_variables(usages->process).entries) {
     Users users = *(Users *)entry->value;
     if (!span_images(users)) continue;
     Users guarded = guarded_users(&judge, users);
     if (!span_images(guarded)) continue;
-    Strings names = MAP(Strings, user, guarded, user->file->name);
+    Strings names = MAP_REF(Strings, user, guarded, user->file->name);
     const char *message =
         format("host data guards the device state of each of %s, and is shared", list_briefly(names));
-    bool is_fault = ANY(user, guarded, ANY(other, guarded, guards_rivals(&judge, *user, other->file)));
-    EACH(user, guarded)
+    bool is_fault =
+        ANY_REF(user, guarded, ANY_REF(other, guarded, guards_rivals(&judge, *user, other->file)));
+    EACH_REF(user, guarded)
       add_finding(findings, is_fault ? SHARED_GUARD : SHARED_FLAG, message, user->file->name, NULL,
                   user->file->binary->symbols.items[user->symbol].name);
   }

@@ -25,7 +25,7 @@ typedef struct {
 // The unit's machine code for `arch`, or with NULL for its oldest architecture.
 static const Code *cubin_for(const Unit *unit, const Arch *arch) {
   const Code *best = NULL;
-  EACH(code, unit->codes)
+  EACH_REF(code, unit->codes)
     if (is_readable_cubin(code) && (!best || code->arch.number < best->arch.number) &&
         (!arch || same_arch(code->arch, *arch)))
       best = code;
@@ -53,7 +53,7 @@ static const char *compare_module(const Comparison *comparison, const Call *call
   IndexedCubin module = index_cubin(call->module->file, code);
   DeviceSymbols symbols = read_cubin_symbols(module.cubin);
   const char *lost = NULL;
-  EACH(symbol, symbols) {
+  EACH_REF(symbol, symbols) {
     if (!table_has(&module.symbols, symbol->name)) continue;
     unsigned *verdict = table_get(verdicts, symbol->name);
     bool is_code = symbol->kind == DEVICE_KERNEL || symbol->kind == DEVICE_FUNCTION;
@@ -70,8 +70,8 @@ static const char *compare_module(const Comparison *comparison, const Call *call
 
 static void compare_modules(Comparison *comparison) {
   Table verdicts = {0};
-  EACH(entry, comparison->image.symbols.entries) table_add(&verdicts, entry->key, NEW(unsigned));
-  EACH(call, comparison->file->received) {
+  EACH_REF(entry, comparison->image.symbols.entries) table_add(&verdicts, entry->key, NEW(unsigned));
+  EACH_REF(call, comparison->file->received) {
     if (call->module->sealed || is_device_runtime(call->module->id)) continue;
     if (call->caller != comparison->file && contains(call->caller->binary->code.linked, call->module->id))
       continue;
@@ -90,7 +90,7 @@ static void compare_modules(Comparison *comparison) {
     if (lost) report_stale(comparison, lost);
   }
   // The link keeps any one copy of a weak symbol, so it is stale only if it matches none.
-  EACH(entry, verdicts.entries) {
+  EACH_REF(entry, verdicts.entries) {
     const Symbol *symbol = table_get(&comparison->image.symbols, entry->key);
     if (*(unsigned *)entry->value == DIFFERS && (comparison->whole || symbol->bind != STB_WEAK))
       report_stale(comparison, copy_of_text(entry->key));
@@ -98,14 +98,14 @@ static void compare_modules(Comparison *comparison) {
 }
 
 static bool links_into(const Unit *module, const Unit *image) {
-  return !module->codes.count || ANY(target, image->codes, any_links_for(module->codes, target->arch));
+  return !module->codes.count || ANY_REF(target, image->codes, any_links_for(module->codes, target->arch));
 }
 
 // The file's only image. NULL if it has several, or a sealed archive: then nothing says which image a module
 // belongs to.
 static const Unit *sole_image(const Loaded *file) {
   const Unit *image = NULL;
-  EACH(unit, file->binary->code.units) {
+  EACH_REF(unit, file->binary->code.units) {
     if (unit->sealed || (image && unit->kind == UNIT_IMAGE)) return NULL;
     if (unit->kind == UNIT_IMAGE) image = unit;
   }
@@ -116,7 +116,7 @@ static const Unit *sole_image(const Loaded *file) {
 // the modules with those digests.
 static void judge_parts(Findings *findings, const Loaded *file, bool open_ended) {
   Table hashes = read_parts_record(file->binary->elf);
-  EACH(call, file->received) {
+  EACH_REF(call, file->received) {
     if (call->module->sealed || (open_ended && call->caller != file)) continue;
     const char *hash = table_get(&hashes, call->module->id);
     if (hash && call->module->fatbin.size && !is_hash_of(hash, call->module->fatbin))
@@ -133,7 +133,7 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
   }
   const Unit *image = sole_image(file);
   if (!image || !file->received.count || is_part_of_joined_image(file) || is_from_nvidia(file->name)) return;
-  EACH(call, file->received) {
+  EACH_REF(call, file->received) {
     if (open_ended && call->caller != file) return; // the build may be about to relink the caller
     if (!links_into(call->module, image) && !holds_nothing(call->module))
       add_finding(findings, EMPTY_DEVICE_LINK,
@@ -158,14 +158,14 @@ void judge_image(Findings *findings, const Loaded *file, bool open_ended) {
 }
 
 static bool has_module(const Loaded *library, const Import *import) {
-  return ANY(unit, library->binary->code.units,
-             unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
-                 is_import_of(import, unit->file, unit->id, unit->codes));
+  return ANY_REF(unit, library->binary->code.units,
+                 unit->kind == UNIT_MODULE && same(module_source(unit->id), module_source(import->id)) &&
+                     is_import_of(import, unit->file, unit->id, unit->codes));
 }
 
 // A file keeps its copy of imported code when the library is replaced, unlike a caller of host code.
 void judge_imports(Findings *findings, const Process *process, const Loaded *file) {
-  EACH(import, read_imports(file->binary->elf))
+  EACH_REF(import, read_imports(file->binary->elf))
     EACH(library, process->files) {
       if (!same(import->library, library->binary->dynamic.name) || has_module(library, import)) continue;
       add_finding(

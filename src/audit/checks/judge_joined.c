@@ -42,7 +42,7 @@ static void judge_record(Findings *findings, const Loaded *file) {
   EACH(joined, file->joined)
     for (size_t i = 0; i < joined->module_count; i++)
       table_add(&hashes, joined->modules[i].id, &joined->modules[i].bytes_hash);
-  EACH(call, file->received) {
+  EACH_REF(call, file->received) {
     const uint64_t *hash = call->module->sealed ? NULL : table_get(&hashes, call->module->id);
     if (hash && *hash != bytes_hash(call->module->fatbin))
       add_finding(findings, STALE_DEVICE_LINK,
@@ -59,7 +59,7 @@ void judge_joined(Findings *findings, const Process *process, bool open_ended) {
     judge_record(findings, file);
   }
   Table keys = {0};
-  EACH(group, place_joined_files(process)) {
+  EACH_REF(group, place_joined_files(process)) {
     EACH_IMAGE(image, group->set) {
       table_add(&keys, number_key(image->key), NULL);
       judge_joined_limits(findings, process, image);

@@ -8,13 +8,13 @@
 // symbols.
 static void judge_ptx_alone(Findings *findings, const Loaded *file) {
   bool has_image = false;
-  EACH(unit, file->binary->code.units) {
+  EACH_REF(unit, file->binary->code.units) {
     if (unit->kind == UNIT_IMAGE && unit->codes.count) return;
     has_image |= unit->kind == UNIT_IMAGE;
   }
   if (!has_image || file->joined.count || section_named(file->binary->elf, COPIES_SECTION)) return;
-  Modules modules = MAP(Modules, call, file->received, (const Module *)call->module);
-  EACH(each, unresolved_in_use(modules))
+  Modules modules = MAP_REF(Modules, call, file->received, (const Module *)call->module);
+  EACH_REF(each, unresolved_in_use(modules))
     add_finding(findings, UNRESOLVED_PTX,
                 format("%s of %s needs device symbols that its device link lacks",
                        module_source(each->user->id), file->name),
@@ -23,8 +23,8 @@ static void judge_ptx_alone(Findings *findings, const Loaded *file) {
 
 static bool has_any_unknown_stack(Units units) {
   bool found = false;
-  EACH(unit, units)
-    EACH(code, unit->codes) {
+  EACH_REF(unit, units)
+    EACH_REF(code, unit->codes) {
       if (found || unit->kind != UNIT_IMAGE || !is_readable_cubin(code) ||
           (code->packing && code->size > UNPACKING_LIMIT))
         continue;
@@ -39,13 +39,13 @@ void judge_limits(Findings *findings, const Loaded *file, const Criteria *criter
   if (!criteria->open_ended) judge_ptx_alone(findings, file);
   if (criteria->faults_only) return;
   Units units = file->binary->code.units;
-  EACH(unit, units)
+  EACH_REF(unit, units)
     if (unit->kind == UNIT_MODULE && has_lost_setmaxnreg(unit))
       add_finding(findings, LOST_SETMAXNREG,
                   format("ptxas dropped setmaxnreg from %s of %s", module_source(unit->id), file->name),
                   file->name, NULL, NULL);
   KernelCosts costs = has_any_unknown_stack(units) ? kernel_costs_in(units) : (KernelCosts){0};
-  EACH(cost, costs)
+  EACH_REF(cost, costs)
     if (cost->stack_cause)
       add_finding(
           findings, UNKNOWN_STACK_SIZE,
@@ -56,7 +56,7 @@ void judge_limits(Findings *findings, const Loaded *file, const Criteria *criter
 static const Module *code_of(const Process *process, const JoinedModule *module) {
   EACH(file, process->files)
     EACH(joined, file->joined)
-      EACH(unit, file->binary->code.units)
+      EACH_REF(unit, file->binary->code.units)
         if (joined == module->file && same(unit->id, module->id)) return unit;
   return NULL;
 }

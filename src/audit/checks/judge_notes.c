@@ -42,7 +42,7 @@ void add_notes(Findings *findings, const Process *process) {
       add_finding(findings, LEGACY_DRIVER_API, format("%s uses legacy entry points of the driver", name),
                   name, NULL, call);
   }
-  EACH(library, process->missing)
+  EACH_REF(library, process->missing)
     add_finding(findings, LIBRARY_NOT_FOUND, missing_library_text(process, library->name),
                 library->needed_by->name, NULL, NULL);
 }

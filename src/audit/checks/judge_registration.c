@@ -29,11 +29,11 @@ static void add_symbols(Table *slots, const Loaded *file) {
 static Table slots_of(const Loaded *file) {
   Table slots = {0};
   EACH(id, file->binary->code.linked) TABLE_ITEM(&slots, id, Slot)->expected++;
-  EACH(call, file->received) {
+  EACH_REF(call, file->received) {
     Slot *slot = table_get(&slots, call->module->id);
     if (slot) PUSH(slot->arrived, *call);
   }
-  EACH(call, file->made) {
+  EACH_REF(call, file->made) {
     Slot *slot = table_get(&slots, call->module->id);
     if (slot && call->receiver != file) slot->diverted = call;
   }
@@ -53,7 +53,7 @@ static void judge_overrun(Findings *findings, const Loaded *file, const char *id
                           const Table *slots) {
   Finding *duplicate = NULL;
   size_t others = 0;
-  EACH(call, slot->arrived) {
+  EACH_REF(call, slot->arrived) {
     if (call->caller != file && table_has(&slots[call->caller->order], id))
       report_diverted(findings, call->caller, file, id);
     else if (++others > slot->expected)
@@ -61,20 +61,20 @@ static void judge_overrun(Findings *findings, const Loaded *file, const char *id
                               format("several files call the device link of %s for one module", file->name),
                               file->name, NULL, registrar_of(id));
   }
-  EACH(call, slot->arrived)
+  EACH_REF(call, slot->arrived)
     if (duplicate) table_add(&duplicate->files, call->caller->name, NULL);
 }
 
 // An image that never registers does no harm if the modules that wait for it have nothing to register.
 static bool is_awaited(const Loaded *file) {
-  return ANY(call, file->received, !call->module->sealed && !holds_nothing(call->module));
+  return ANY_REF(call, file->received, !call->module->sealed && !holds_nothing(call->module));
 }
 
 // An edit can change a module's id. This finds what the module `id` has probably become: one from a source of
 // the same name, whose call no device link answers.
 static const Call *successor_of(const Process *process, const char *id) {
   EACH(file, process->files)
-    EACH(call, file->made)
+    EACH_REF(call, file->made)
       if (!call->receiver && same(module_source(call->module->id), module_source(id))) return call;
   return NULL;
 }
@@ -90,7 +90,7 @@ static void report_outdated(Findings *findings, const Loaded *link, const Call *
 static void judge_shortfall(Findings *findings, const Process *process, const Loaded *file,
                             const Table *slots, bool open_ended) {
   int awaited = -1; // not yet known
-  EACH(entry, slots->entries) {
+  EACH_REF(entry, slots->entries) {
     const Slot *slot = entry->value;
     if (slot->arrived.count >= slot->expected) continue;
     if (awaited < 0) awaited = is_awaited(file);
@@ -148,7 +148,7 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
   EACH(file, process->files) slots[file->order] = slots_of(file);
   EACH(file, process->files) {
     const Table *own = &slots[file->order];
-    EACH(entry, own->entries) {
+    EACH_REF(entry, own->entries) {
       const Slot *slot = entry->value;
       if (slot->arrived.count > slot->expected) judge_overrun(findings, file, entry->key, slot, slots);
     }
@@ -157,5 +157,5 @@ void judge_registration(Findings *findings, const Process *process, bool open_en
   }
   if (open_ended) return;
   EACH(file, process->files)
-    EACH(call, file->made) judge_unanswered(findings, call);
+    EACH_REF(call, file->made) judge_unanswered(findings, call);
 }

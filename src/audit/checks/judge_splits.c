@@ -78,14 +78,14 @@ void judge_splits(Findings *findings, const Process *process) {
   EACH(file, process->files) {
     if (has_fixed_position(file->binary)) judge_kernel_addresses(findings, file);
     if (!file->bindings || file->binary->dynamic.program) continue;
-    EACH(entry, record_of(file)->symbols.entries) {
+    EACH_REF(entry, record_of(file)->symbols.entries) {
       Files *holders = TABLE_ITEM(&libraries, entry->key, Files);
       PUSH(*holders, file);
     }
   }
   EACH(other, process->files) {
     Symbols symbols = libraries.entries.count ? definitions_in(other) : (Symbols){0};
-    EACH(symbol, symbols) {
+    EACH_REF(symbol, symbols) {
       bool is_visible = symbol->defined && symbol->bind != STB_LOCAL && symbol->visibility != STV_HIDDEN;
       const Files *holders = is_visible ? table_get(&libraries, symbol->name) : NULL;
       if (!holders) continue;

@@ -31,9 +31,9 @@ static References doubtful_references(const Process *process) {
 // The names among the references that some file exports, in whatever scope.
 static Table exported_names(const Process *process, References references) {
   Table wanted = {0}, exported = {0};
-  EACH(reference, references) table_add(&wanted, symbol_of(*reference)->name, NULL);
+  EACH_REF(reference, references) table_add(&wanted, symbol_of(*reference)->name, NULL);
   EACH(file, process->files)
-    EACH(symbol, file->binary->symbols)
+    EACH_REF(symbol, file->binary->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL && table_has(&wanted, symbol->name))
         table_add(&exported, symbol->name, NULL);
   return exported;
@@ -49,7 +49,7 @@ static Table holders_of_entities(const Process *process) {
     // Without -rdc a variable is local to its source. A program that was not named may well have a host
     // variable of the same name.
     bool counts_variables = file->made.count || has_program(process);
-    EACH(entity, entities_of(file))
+    EACH_REF(entity, entities_of(file))
       if (entity->kernel || counts_variables) table_add(&holders, entity->name, file);
   }
   return holders;
@@ -105,11 +105,11 @@ static void report_hidden(Findings *findings, Definition reference, const Loaded
 
 void judge_unresolved(Findings *findings, const Process *process) {
   // A library that cannot be found may define anything.
-  bool lacks_runtime = ANY(library, process->missing, is_shared_runtime(library->name));
+  bool lacks_runtime = ANY_REF(library, process->missing, is_shared_runtime(library->name));
   References references = is_complete_process(process) ? doubtful_references(process) : (References){0};
   if (!references.count) return;
   Table exported = exported_names(process, references), holders = holders_of_entities(process);
-  EACH(reference, references) {
+  EACH_REF(reference, references) {
     const char *name = symbol_of(*reference)->name;
     bool is_exported = table_has(&exported, name);
     if (is_function_of_some_runtime(name, reference->file->binary->versions[reference->symbol])) {

@@ -73,18 +73,18 @@ static void judge_copies(Findings *findings, Usages *usages, const char *name, H
 }
 
 static void note_copies(Findings *findings, const char *name, Holders holders) {
-  Strings names = MAP(Strings, holder, holders, holder->file->name);
+  Strings names = MAP_REF(Strings, holder, holders, holder->file->name);
   const char *message = format("%s each have their own copy of a device variable", list_briefly(names));
   EACH(file, names) add_finding(findings, PRIVATE_VARIABLE, message, file, NULL, name);
 }
 
 void judge_variables(Findings *findings, Usages *usages, const Criteria *criteria) {
   Table variables = holders_of_variables(usages->process);
-  EACH(entry, variables.entries) {
+  EACH_REF(entry, variables.entries) {
     Holders all = *(Holders *)entry->value, holders = {0};
     if (all.count < 2) continue;
     // Without -dc a variable is its source's own, whatever its name.
-    EACH(holder, all)
+    EACH_REF(holder, all)
       if (traits_of(*holder).node && traits_of(*holder).relocatable) PUSH(holders, *holder);
     if (holders.count < 2) continue;
     judge_copies(findings, usages, entry->key, holders);

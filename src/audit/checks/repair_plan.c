@@ -5,7 +5,7 @@
 static Table complete_modules(const Binary *binary) {
   Table linked = {0}, complete = {0};
   EACH(id, binary->code.linked) table_add(&linked, id, NULL);
-  EACH(unit, binary->code.units)
+  EACH_REF(unit, binary->code.units)
     if (unit->kind == UNIT_MODULE && table_has(&linked, unit->id)) table_add(&complete, unit->id, NULL);
   return complete;
 }

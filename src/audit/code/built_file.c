@@ -88,7 +88,7 @@ BuiltFile read_built_file(const char *path, Bytes bytes) {
   } else if (kind == KIND_ARCHIVE) {
     input.kind = "archive";
     Archive *archive = read_archive(path, bytes);
-    EACH(member, archive->members)
+    EACH_REF(member, archive->members)
       PUSH(input.pieces, object_piece(member_title(archive, member), member_bytes(member)));
   } else if (kind == KIND_FATBIN) {
     input.kind = "fatbin";
@@ -107,6 +107,6 @@ BuiltFile read_built_file(const char *path, Bytes bytes) {
 
 Units units_of_file(const BuiltFile *file) {
   Units units = {0};
-  EACH(piece, file->pieces) PUSH_ALL(units, piece->code.units);
+  EACH_REF(piece, file->pieces) PUSH_ALL(units, piece->code.units);
   return units;
 }

@@ -19,7 +19,7 @@ static unsigned fitness(const Code *code, Arch arch) {
 
 static const Code *best_code(const Unit *module, Arch arch) {
   const Code *best = NULL;
-  EACH(code, module->codes)
+  EACH_REF(code, module->codes)
     if (fitness(code, arch) > (best ? fitness(best, arch) : 0)) best = code;
   return best;
 }
@@ -31,8 +31,8 @@ static CubinContents read_ptx_contents(const char *file, const Code *code) {
   Table calls = read_ptx_calls(text), by_name = {0};
   release(text);
   contents.resources = allocate(contents.symbols.count, sizeof(Resources));
-  EACH(symbol, contents.symbols) table_add(&by_name, symbol->name, symbol);
-  EACH(caller, contents.symbols) {
+  EACH_REF(symbol, contents.symbols) table_add(&by_name, symbol->name, symbol);
+  EACH_REF(caller, contents.symbols) {
     const Strings *callees = table_get(&calls, caller->name);
     if (!callees) continue;
     Resources *resources = &contents.resources[INDEX_IN(contents.symbols, caller)];

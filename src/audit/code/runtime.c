@@ -17,7 +17,7 @@ RuntimeKind runtime_of(const Binary *binary) {
   bool built_in = false;
   if (loads_driver) visit_strings(binary, STATIC_RUNTIME_MARK, note_sighting, &built_in);
   if (built_in) return RUNTIME_STATIC;
-  EACH(symbol, binary->symbols)
+  EACH_REF(symbol, binary->symbols)
     if (!symbol->defined && is_runtime_call(symbol->name)) return RUNTIME_SHARED;
   return RUNTIME_NONE;
 }

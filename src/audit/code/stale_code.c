@@ -10,7 +10,7 @@ static Bytes symbol_bytes(const IndexedCubin *cubin, const Symbol *symbol) {
 
 IndexedCubin index_cubin(const char *file, const Code *code) {
   IndexedCubin indexed = {.cubin = open_cubin(file, code)};
-  EACH(symbol, indexed.cubin.symbols) {
+  EACH_REF(symbol, indexed.cubin.symbols) {
     const char *section = section_of(indexed.cubin.elf, symbol)->name;
     if (symbol->type != STT_SECTION && symbol->size &&
         (symbol->bind != STB_LOCAL || symbol->type == STT_FUNC) &&
@@ -25,7 +25,7 @@ IndexedCubin index_cubin(const char *file, const Code *code) {
 static void take_relocated(unsigned char *copy, Bytes linked, const IndexedCubin *module,
                            const Symbol *symbol) {
   size_t width = symbol->type == STT_FUNC ? INSTRUCTION_SIZE : 8;
-  EACH(table, module->cubin.elf->sections)
+  EACH_REF(table, module->cubin.elf->sections)
     for (size_t i = 0; table->header.sh_info == symbol->section && i < relocation_count(table); i++) {
       uint64_t place = relocation_at(table, i).offset - symbol->value;
       if (place < linked.size)

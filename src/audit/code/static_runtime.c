@@ -25,7 +25,7 @@ static Addresses entry_points_in(const CallGraph *graph) {
 static NodeSet leading_to_interest(const CallGraph *graph, Addresses entry_points) {
   Addresses goals = entity_addresses(graph), users = {0};
   PUSH_ALL(goals, entry_points);
-  EACH(symbol, graph->host->symbols)
+  EACH_REF(symbol, graph->host->symbols)
     if (symbol->defined) PUSH(goals, symbol->address);
   EACH(goal, goals) PUSH_ALL(users, users_of(graph, goal));
   return reaching(graph, users, NULL);
@@ -90,7 +90,7 @@ static void apply_match(const KnownRuntime *runtime, Match match, CallGraph *gra
   // The last one's size has not been compared.
   for (size_t i = match.first; i < match.last; i++)
     if (runtime->is_inert[i]) PUSH(graph->passed_over, known.items[i] + match.shift);
-  EACH(call, runtime->graph->runtime_calls)
+  EACH_REF(call, runtime->graph->runtime_calls)
     if (has_address(graph->passed_over, call->address + match.shift))
       PUSH(graph->passed_over_calls, (RuntimeCall){call->name, call->address + match.shift});
 }

@@ -47,7 +47,7 @@ static void visit_cubin(Comparison *comparison, const Unit *unit, const Code *co
   Cubin cubin = open_cubin(unit->file, code);
   unsigned target = target_of(unit, code);
   const Digest *identities = section_identities(cubin, unit->id);
-  EACH(section, cubin.elf->sections) {
+  EACH_REF(section, cubin.elf->sections) {
     const char *name = after(section->name, ".text.");
     const DeviceNode *node = name ? node_named(comparison->graph, name) : NULL;
     if (node) visit(comparison, node->number, (Form){target, identities[section_index(cubin.elf, section)]});
@@ -62,8 +62,8 @@ static bool is_compared(const Unit *unit, const Code *code) {
 
 static void visit_units(Comparison *comparison, Units units, Visit *visit) {
   uint64_t total = 0;
-  EACH(unit, units)
-    EACH(code, unit->codes) {
+  EACH_REF(unit, units)
+    EACH_REF(code, unit->codes) {
       if (!is_compared(unit, code)) continue;
       total += code->size;
       if (total > READING_LIMIT) continue;

@@ -16,11 +16,11 @@ static void add_module(KernelCode *code, const Unit *module, const char *library
   PUSH(code->modules, (NamedModule){module, {module_source(module->id), library}});
 }
 
-static Units images_among(Units units) { return FILTER(Units, unit, units, unit->kind == UNIT_IMAGE); }
+static Units images_among(Units units) { return FILTER_REF(Units, unit, units, unit->kind == UNIT_IMAGE); }
 
 KernelCode kernel_code_in(const char *path, Units units) {
   KernelCode code = {.file = path, .images = images_among(units)};
-  EACH(unit, units) {
+  EACH_REF(unit, units) {
     if (unit->kind == UNIT_WHOLE) PUSH(code.whole, *unit);
     if (unit->kind == UNIT_MODULE) add_module(&code, unit, NULL);
   }
@@ -32,10 +32,10 @@ KernelCode kernel_code_in(const char *path, Units units) {
 static void add_imported_modules(KernelCode *code, const ElfFile *elf) {
   Imports imports = read_imports(elf);
   bool *is_matched = allocate(imports.count, sizeof *is_matched);
-  EACH(copy, units_in_fatbins(elf->name, elf->bytes, section_bytes(elf, COPIES_SECTION))) {
-    const Import *import =
-        FIND(each, imports,
-             !is_matched[INDEX_IN(imports, each)] && is_import_of(each, elf->name, each->id, copy->codes));
+  EACH_REF(copy, units_in_fatbins(elf->name, elf->bytes, section_bytes(elf, COPIES_SECTION))) {
+    const Import *import = FIND_REF(each, imports,
+                                    !is_matched[INDEX_IN(imports, each)] &&
+                                        is_import_of(each, elf->name, each->id, copy->codes));
     if (import) is_matched[INDEX_IN(imports, import)] = true;
     copy->kind = UNIT_MODULE;
     copy->id = import ? import->id : "copy";
@@ -59,7 +59,7 @@ static void add_imported_constants(KernelCode *code, const JoinedFile *record) {
 
 // The device link of a program may cover modules that lie in its libraries.
 static void add_modules_of_image(KernelCode *code, const Loaded *file, const Loaded *holder) {
-  EACH(call, holder->received)
+  EACH_REF(call, holder->received)
     if (call->caller != file) add_module(code, call->module, call->caller->binary->dynamic.name);
   if (holder != file) add_imported_modules(code, holder->binary->elf);
 }
@@ -85,7 +85,7 @@ static bool is_joined_with(const JoinedFile *record, const JoinedModule *module)
 static void add_joined_modules(KernelCode *code, const JoinedFile *record, const Loaded *other) {
   EACH(theirs, other->joined)
     EACH_MODULE(module, theirs) {
-      const Unit *unit = FIND(each, other->binary->code.units, same(each->id, module->id));
+      const Unit *unit = FIND_REF(each, other->binary->code.units, same(each->id, module->id));
       if (unit && is_joined_with(record, module)) add_module(code, unit, other->binary->dynamic.name);
     }
   if (ANY(theirs, other->joined, theirs->image == record->image))

@@ -18,9 +18,9 @@ static const char *ordinary_name(const char *name) {
 // name.
 static void choose_kernel_versions(const KernelCode *code, CubinContents *running) {
   Table kernels = {0};
-  EACH(symbol, running->symbols)
+  EACH_REF(symbol, running->symbols)
     if (symbol->kind == DEVICE_KERNEL) table_add(&kernels, symbol->name, symbol);
-  EACH(entry, kernels.entries) {
+  EACH_REF(entry, kernels.entries) {
     const char *name = ordinary_name(entry->key);
     DeviceSymbol *optimized = entry->value, *ordinary = name ? table_get(&kernels, name) : NULL;
     if (!ordinary) continue;
@@ -34,7 +34,7 @@ static void choose_kernel_versions(const KernelCode *code, CubinContents *runnin
 // Where ptxas sees the whole program, as after -dlto, it puts a copy of each function that was not inlined
 // into its kernel's code, and names the copy $KERNEL$FUNCTION.
 static void index_running_code(Comparison *comparison) {
-  EACH(symbol, comparison->running->symbols) {
+  EACH_REF(symbol, comparison->running->symbols) {
     table_add(&comparison->symbols, symbol->name, symbol);
     Strings parts = *symbol->name == '$' ? split(symbol->name, '$') : (Strings){0};
     if (symbol->kind != DEVICE_FUNCTION || parts.count < 2) continue;
@@ -65,7 +65,7 @@ static bool crosses_sources(const DeviceGraph *graph, const DeviceNode *caller, 
   if (!symbol->defined) return true;
   if (callee->module == caller->module) return false;
   DeviceSymbols callers_own = graph->modules.items[caller->module].symbols;
-  return !symbol->weak || !ANY(own, callers_own, own->defined && same(own->name, symbol->name));
+  return !symbol->weak || !ANY_REF(own, callers_own, own->defined && same(own->name, symbol->name));
 }
 
 static void find_crossings(const Comparison *comparison, const DeviceNode *kernel, KernelSurvey *survey) {
@@ -117,7 +117,7 @@ static KernelSurveys survey_code(const KernelCode *code, const DryLink *compiled
   KernelCosts costs = {0};
   add_kernel_costs(&costs, running, arch, &compiled->sources);
   KernelSurveys surveys = {0};
-  EACH(cost, costs) {
+  EACH_REF(cost, costs) {
     const DeviceNode *kernel = node_named(&compiled->sources.graph, cost->kernel.name);
     if (lists_own_alone && !is_own_kernel(code, kernel)) continue;
     KernelSurvey survey = {.file = code->file,
@@ -136,8 +136,8 @@ static KernelSurveys survey_code(const KernelCode *code, const DryLink *compiled
 // `modules` are those that the `units` were linked from.
 static void survey_linked(KernelSurveys *surveys, const KernelCode *code, Units units, NamedModules modules) {
   Table links = {0}; // by architecture, since a link in parts has many images for each
-  EACH(unit, units)
-    EACH(cubin, unit->codes) {
+  EACH_REF(unit, units)
+    EACH_REF(cubin, unit->codes) {
       if (!is_readable_cubin(cubin)) continue;
       DryLink *compiled = TABLE_ITEM(&links, code_name(CODE_CUBIN, cubin->arch), DryLink);
       if (!compiled->has_figures) *compiled = link_dry(modules, cubin->arch);
@@ -161,7 +161,7 @@ static void survey_unlinked_form(KernelSurveys *surveys, const KernelCode *code,
   Table with_figures = {0};
   for (size_t i = 0; i < running.code.symbols.count; i++)
     if (running.has_figures[i]) table_add(&with_figures, running.code.symbols.items[i].name, NULL);
-  EACH(survey, survey_code(code, &compiled, &running.code, form->arch, true)) {
+  EACH_REF(survey, survey_code(code, &compiled, &running.code, form->arch, true)) {
     bool has_figures = table_has(&with_figures, survey->cost.kernel.name);
     survey->form = has_figures ? CODE_CUBIN : form->kind;
     survey->basis = has_figures ? FIGURES_ESTIMATED : FIGURES_UNKNOWN;
@@ -178,7 +178,8 @@ static Codes forms_to_link(const KernelCode *code) {
   }
   CodeKind kind = has_form(all, CODE_CUBIN) ? CODE_CUBIN : CODE_PTX;
   Table seen = {0};
-  return FILTER(Codes, form, all, form->kind == kind && table_add(&seen, code_name(kind, form->arch), NULL));
+  return FILTER_REF(Codes, form, all,
+                    form->kind == kind && table_add(&seen, code_name(kind, form->arch), NULL));
 }
 
 static int table_order(const void *a, const void *b) {
@@ -199,12 +200,12 @@ static bool is_new(Table *seen, const KernelCost *cost) {
 KernelSurveys survey_kernels(const KernelCode *code) {
   KernelSurveys all = {0};
   survey_linked(&all, code, code->whole, (NamedModules){0});
-  if (ANY(image, code->images, has_form(image->codes, CODE_CUBIN)))
+  if (ANY_REF(image, code->images, has_form(image->codes, CODE_CUBIN)))
     survey_linked(&all, code, code->images, code->modules);
   else
-    EACH(form, forms_to_link(code)) survey_unlinked_form(&all, code, form);
+    EACH_REF(form, forms_to_link(code)) survey_unlinked_form(&all, code, form);
   Table seen = {0};
-  KernelSurveys distinct = FILTER(KernelSurveys, survey, all, is_new(&seen, &survey->cost));
+  KernelSurveys distinct = FILTER_REF(KernelSurveys, survey, all, is_new(&seen, &survey->cost));
   SORT(distinct, table_order);
   return distinct;
 }

@@ -27,7 +27,7 @@ static void add_driver_name(const char *text, void *table) {
 
 // Finds the addresses that a call of an import names: its PLT entry, or with -fno-plt its GOT slot.
 static void find_way_to(const HostCode *host, size_t symbol, uint64_t *first, uint64_t *last) {
-  EACH(relocation, host->binary->relocations)
+  EACH_REF(relocation, host->binary->relocations)
     if (relocation->symbol == symbol) *first = *last = relocation->offset;
   for (size_t i = 0; i < host->stub_starts.count; i++) {
     if (host->stub_targets.items[i] != address_of_symbol(host->binary, symbol)) continue;
@@ -58,9 +58,9 @@ static void add_dlsym_arguments(Strings *names, Loaded *file, size_t dlsym) {
 // cuGetProcAddress takes the plain names, and picks the version itself.
 static bool uses_get_proc_address(const Binary *binary, const Table *strings) {
   return table_has(strings, "cuGetProcAddress") || table_has(strings, "cuGetProcAddress_v2") ||
-         ANY(symbol, binary->symbols,
-             starts_with(symbol->name, "cuGetProcAddress") ||
-                 starts_with(symbol->name, "cudaGetDriverEntryPoint"));
+         ANY_REF(symbol, binary->symbols,
+                 starts_with(symbol->name, "cuGetProcAddress") ||
+                     starts_with(symbol->name, "cudaGetDriverEntryPoint"));
 }
 
 // Adds the legacy names among the file's strings, which can only be meant for dlsym. Returns false if the
@@ -71,7 +71,7 @@ static bool add_legacy_strings(Strings *names, const Binary *binary) {
   if (!strings.entries.count) return true;
   if (uses_get_proc_address(binary, &strings)) return false;
   bool is_clear = true;
-  EACH(string, strings.entries) {
+  EACH_REF(string, strings.entries) {
     if (!is_legacy(string->key)) continue;
     const char *current = format("%s_v2", string->key);
     if (table_has(&strings, current) || import_named(binary, current))
@@ -85,7 +85,7 @@ static bool add_legacy_strings(Strings *names, const Binary *binary) {
 Strings legacy_driver_calls(Loaded *file) {
   const Binary *binary = file->binary;
   Strings names = {0};
-  EACH(symbol, binary->symbols)
+  EACH_REF(symbol, binary->symbols)
     if (!symbol->defined) add_if_legacy(&names, symbol->name);
   size_t dlsym = import_named(binary, "dlsym");
   if (!dlsym || is_from_nvidia(binary->path)) return names;

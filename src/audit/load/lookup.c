@@ -61,14 +61,14 @@ static bool has_version(Definition definition, const char *wanted) {
 // and 0 for a file outside it.
 static Definition look_up(const Definitions *all, const char *version, const size_t *places) {
   Definition best = {0};
-  EACH(candidate, *all) {
+  EACH_REF(candidate, *all) {
     size_t place = places[candidate->file->order];
     if (place && has_version(*candidate, version) && (!best.file || place < places[best.file->order]))
       best = *candidate;
   }
   // The loader keeps one definition of an STB_GNU_UNIQUE symbol for the whole process, whatever the scope.
   if (best.file && symbol_of(best)->bind == STB_GNU_UNIQUE)
-    EACH(candidate, *all)
+    EACH_REF(candidate, *all)
       if (symbol_of(*candidate)->bind == STB_GNU_UNIQUE) return *candidate;
   return best;
 }
@@ -107,7 +107,7 @@ static Table bound_registrars(Loaded *file) {
 static void route_calls(Loaded *file) {
   Table registrars = bound_registrars(file);
   file->home = file;
-  EACH(unit, file->binary->code.units) {
+  EACH_REF(unit, file->binary->code.units) {
     if (unit->kind != UNIT_MODULE) continue;
     void **place = table_place(&registrars, unit->id);
     const Definition *registrar = *place;

@@ -78,7 +78,7 @@ bool have_other_runtimes(const Loaded *a, const Loaded *b) {
 }
 
 bool is_complete_process(const Process *process) {
-  return ALL(library, process->missing, is_from_nvidia(library->name));
+  return ALL_REF(library, process->missing, is_from_nvidia(library->name));
 }
 
 bool is_part_of_joined_image(const Loaded *file) {
@@ -98,7 +98,7 @@ static Table files_by_group(const Process *process) {
 
 JoinedGroups place_joined_files(const Process *process) {
   JoinedGroups groups = {0};
-  EACH(group, files_by_group(process).entries) {
+  EACH_REF(group, files_by_group(process).entries) {
     JoinedFiles files = *(JoinedFiles *)group->value;
     const JoinedSet *set = join_files(files);
     EACH(file, files) file->uses_optimized = can_use_optimized(set, file);

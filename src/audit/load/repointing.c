@@ -20,7 +20,7 @@ static const RivalRecord *next_record_in(void *files, size_t file, size_t *posit
 static const Symbol *exported_symbol(View *view, const char *name) {
   if (!view->exports) {
     view->exports = NEW(Table);
-    EACH(symbol, view->file->binary->symbols)
+    EACH_REF(symbol, view->file->binary->symbols)
       if ((symbol->defined || symbol->value) && symbol->bind != STB_LOCAL)
         table_add(view->exports, symbol->name, symbol);
   }

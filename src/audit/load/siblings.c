@@ -8,7 +8,7 @@
 const VariableCopy *copy_in(Loaded *file, const char *variable) {
   if (!file->copies) {
     file->copies = NEW(Table);
-    EACH(copy, read_following_record(file->binary->elf)) table_add(file->copies, copy->name, copy);
+    EACH_REF(copy, read_following_record(file->binary->elf)) table_add(file->copies, copy->name, copy);
   }
   return table_get(file->copies, variable);
 }
@@ -22,8 +22,9 @@ static const Loaded *holder_of_anchor(const Loaded *file, const char *anchor) {
 }
 
 bool have_a_common_module(const Loaded *a, const Loaded *b) {
-  return ANY(x, a->made,
-             !is_device_runtime(x->module->id) && ANY(y, b->made, same(x->module->id, y->module->id)));
+  return ANY_REF(x, a->made,
+                 !is_device_runtime(x->module->id) &&
+                     ANY_REF(y, b->made, same(x->module->id, y->module->id)));
 }
 
 // Whether an earlier release linked the file. That had an anchor for each variable, and not for each module.
@@ -60,7 +61,7 @@ bool behave_as_under_nvcc(Loaded *file, Loaded *other) {
     return false;
   copy_in(file, ""); // fills in `copies`
   return !have_a_common_module(file, other) ||
-         ANY(entry, file->copies->entries, is_kept_apart(file, other, entry->value));
+         ANY_REF(entry, file->copies->entries, is_kept_apart(file, other, entry->value));
 }
 
 // With -dc, a static name carries its module's id. Without -dc it does not, so two files may have unrelated
@@ -68,12 +69,12 @@ bool behave_as_under_nvcc(Loaded *file, Loaded *other) {
 static bool is_only_a_namesake(const Ownership *ownership, const DeviceNode *node, const Loaded *other) {
   const Unit *unit = &ownership->units.items[node->module];
   return unit->kind == UNIT_WHOLE && !node->symbol.external &&
-         !ANY(theirs, other->binary->code.units, same_bytes(theirs->fatbin, unit->fatbin));
+         !ANY_REF(theirs, other->binary->code.units, same_bytes(theirs->fatbin, unit->fatbin));
 }
 
 NodeSet leading_to_common_entities(Loaded *file, Loaded *other) {
   Table theirs = {0};
-  EACH(entity, entities_of(other))
+  EACH_REF(entity, entities_of(other))
     if (!is_fixed_device_data(entity->name)) table_add(&theirs, entity->name, NULL);
   Entities entities = entities_of(file);
   const Ownership *ownership = ownership_of(file);
@@ -83,7 +84,7 @@ NodeSet leading_to_common_entities(Loaded *file, Loaded *other) {
         table_has(&theirs, node->symbol.name) && !is_only_a_namesake(ownership, node, other);
   with_users(&ownership->graph, using_common);
   Addresses goals = {0};
-  EACH(entity, entities) {
+  EACH_REF(entity, entities) {
     const DeviceNode *node = ownership->traits[INDEX_IN(entities, entity)].node;
     if (node ? using_common[node->number] : table_has(&theirs, entity->name)) PUSH(goals, entity->address);
   }

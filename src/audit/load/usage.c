@@ -14,11 +14,11 @@ static void list_exporters(Usages *usages) {
   usages->program_looks_up = import_named(program->binary, "dlsym") && program->runtime != RUNTIME_STATIC;
   EACH(file, usages->process->files)
     if (!file->bindings && !is_from_nvidia(file->name))
-      EACH(symbol, file->binary->symbols)
+      EACH_REF(symbol, file->binary->symbols)
         if (!symbol->defined) table_add(&usages->other_imports, symbol->name, NULL);
   EACH(file, usages->process->files)
     if (holds_device_code(file->binary))
-      EACH(symbol, file->binary->symbols)
+      EACH_REF(symbol, file->binary->symbols)
         if (symbol->defined) table_add(&usages->first_exporters, symbol->name, file);
 }
 
@@ -48,15 +48,15 @@ static Addresses roots_of(const Usages *usages, const Loaded *file) {
   if (has_fixed_position(binary)) return graph->host->starts;
   if (binary->dynamic.program) PUSH(roots, binary->elf->header.e_entry);
   bool has_c_names =
-      ANY(symbol, graph->host->symbols, symbol->defined && is_function(symbol) && *symbol->name != '_');
+      ANY_REF(symbol, graph->host->symbols, symbol->defined && is_function(symbol) && *symbol->name != '_');
   // An exported stub or shadow is in use only if something names it.
-  EACH(symbol, graph->host->symbols)
+  EACH_REF(symbol, graph->host->symbols)
     if (symbol->defined && !binary->dynamic.program && !entity_at(graph->entities, symbol->address) &&
         is_entry_point(usages, file, symbol, has_c_names))
       PUSH(roots, symbol->address);
   EACH(symbol, usages->bound_to[file->order]) PUSH(roots, graph->host->symbols.items[symbol].address);
   // Files that do not use CUDA have no `bindings`, so their imports are matched by name.
-  EACH(symbol, graph->host->symbols)
+  EACH_REF(symbol, graph->host->symbols)
     if (symbol->defined && table_has(&usages->other_imports, symbol->name) &&
         table_get(&usages->first_exporters, symbol->name) == file)
       PUSH(roots, symbol->address);

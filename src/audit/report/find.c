@@ -71,10 +71,10 @@ static Answer answer_for(const Item *item, const char *name) {
 }
 
 static bool is_in_an_image(Inventories inventories, const Item *wanted, bool *has_image) {
-  EACH(inventory, inventories) {
+  EACH_REF(inventory, inventories) {
     if (inventory->unit->kind != UNIT_IMAGE || !inventory->readable) continue;
     *has_image = true;
-    EACH(item, inventory->items)
+    EACH_REF(item, inventory->items)
       if (same(item->symbol.name, wanted->symbol.name)) return true;
   }
   return false;
@@ -86,8 +86,8 @@ typedef VECTOR(Match) Matches;
 // it, which means that the device link has dropped it.
 static Matches find_matches(const char *path, Inventories inventories, const char *name) {
   Matches matches = {0};
-  EACH(inventory, inventories)
-    EACH(item, inventory->items) {
+  EACH_REF(inventory, inventories)
+    EACH_REF(item, inventory->items) {
       if (!is_called(item, name)) continue;
       Match match = {answer_for(item, name), item, inventory->unit};
       bool has_image = false;
@@ -104,7 +104,7 @@ static void print_json(const char *path, const char *name, Answer best, Matches 
       "{\n  \"version\": %d,\n  \"file\": %s,\n  \"name\": %s,\n  \"answer\": \"%s\",\n  \"message\": %s,\n",
       JSON_VERSION, quoted(path), quoted(name), answers[best].id, quoted(answers[best].advice));
   Strings items = {0};
-  EACH(match, matches)
+  EACH_REF(match, matches)
     PUSH(items,
          format("\n    {%s, \"answer\": \"%s\", \"file\": %s, \"unit\": %s}", item_as_json(match->item),
                 answers[match->answer].id, quoted(match->unit->file), quoted(title_of(match->unit))));
@@ -114,9 +114,9 @@ static void print_json(const char *path, const char *name, Answer best, Matches 
 bool find_name(const char *path, Inventories inventories, const char *name, bool json) {
   Matches matches = find_matches(path, inventories, name);
   Answer best = ABSENT;
-  EACH(match, matches)
+  EACH_REF(match, matches)
     if (match->answer < best) best = match->answer;
-  EACH(inventory, inventories)
+  EACH_REF(inventory, inventories)
     if (best == ABSENT && !inventory->readable && inventory->unit->kind != UNIT_MODULE)
       fail("%s: holds code that only NVIDIA's tools read, such as -dlto's; look at the linked file", path);
   if (json) {
@@ -124,7 +124,7 @@ bool find_name(const char *path, Inventories inventories, const char *name, bool
     return best == FOUND;
   }
   printf("%s: %s: %s: %s\n", program_name, printable(name), answers[best].id, answers[best].advice);
-  EACH(match, matches) {
+  EACH_REF(match, matches) {
     const Item *item = match->item;
     const char *readable = same(item->readable, item->symbol.name) ? "" : format(" (%s)", item->readable);
     printf("  %-9s %s\n", kind_of(&item->symbol),

@@ -42,9 +42,9 @@ static bool is_blamed(const Findings *findings, const Loaded *file, const char *
 static void print_file(const Loaded *file, const Findings *findings) {
   size_t n = file->order, whole = 0;
   Codes linked = {0}, unlinked = {0};
-  EACH(unit, file->binary->code.units) {
+  EACH_REF(unit, file->binary->code.units) {
     whole += unit->kind == UNIT_WHOLE;
-    EACH(code, unit->codes) {
+    EACH_REF(code, unit->codes) {
       if (unit->kind == UNIT_IMAGE) PUSH(linked, *code);
       if (unit->kind == UNIT_WHOLE) PUSH(unlinked, *code);
     }

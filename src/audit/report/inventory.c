@@ -9,20 +9,20 @@ static Inventory take_inventory(const Unit *unit) {
   DeviceSymbols symbols;
   inventory.readable = read_code_symbols(unit->file, unit->codes, ALL_FORMS, &symbols);
   Table seen = {0};
-  EACH(symbol, symbols)
+  EACH_REF(symbol, symbols)
     if (symbol->kind != DEVICE_SHARED && table_add(&seen, symbol->name, NULL))
       PUSH(inventory.items, (Item){*symbol, readable_device_name(symbol->name), false});
   return inventory;
 }
 
 Inventories take_inventories(Units units) {
-  Inventories inventories = MAP(Inventories, unit, units, take_inventory(unit));
+  Inventories inventories = MAP_REF(Inventories, unit, units, take_inventory(unit));
   Table device_runtime = {0};
-  EACH(inventory, inventories)
+  EACH_REF(inventory, inventories)
     if (is_device_runtime(inventory->unit->id))
-      EACH(item, inventory->items) table_add(&device_runtime, item->symbol.name, NULL);
-  EACH(inventory, inventories)
-    EACH(item, inventory->items)
+      EACH_REF(item, inventory->items) table_add(&device_runtime, item->symbol.name, NULL);
+  EACH_REF(inventory, inventories)
+    EACH_REF(item, inventory->items)
       item->listed = is_users_symbol(&item->symbol) && !table_has(&device_runtime, item->symbol.name);
   return inventories;
 }

@@ -19,11 +19,11 @@ static const char *lasting_name(const KernelSurvey *kernel) {
 // A kernel's name -> Change
 static Table pair_kernels(KernelSurveys before, KernelSurveys now) {
   Table changes = {0};
-  EACH(kernel, now) {
+  EACH_REF(kernel, now) {
     Change *change = TABLE_ITEM(&changes, lasting_name(kernel), Change);
     if (!change->now) change->now = kernel;
   }
-  EACH(kernel, before) {
+  EACH_REF(kernel, before) {
     Change *change = TABLE_ITEM(&changes, lasting_name(kernel), Change);
     if (!change->before) change->before = kernel;
   }
@@ -75,7 +75,7 @@ bool print_kernel_changes(KernelSurveys before, KernelSurveys now, bool as_json)
   Table pairs = pair_kernels(before, now);
   Strings items = {0};
   size_t changed = 0, grown = 0;
-  EACH(pair, pairs.entries) {
+  EACH_REF(pair, pairs.entries) {
     Change change = *(Change *)pair->value;
     if (!differs(change)) continue;
     changed++;

@@ -21,22 +21,22 @@ static void print_row(const KernelSurvey *kernel) {
     if (which == STACK && cost->stack_cause) print_detail("unknown", stack_cause_text(cost));
   }
   Table printed = {0};
-  EACH(call, kernel->crossings) {
+  EACH_REF(call, kernel->crossings) {
     const char *title = crossing_title(call);
     if (table_add(&printed, format("%s %s", title, call->callee.name), NULL))
       print_detail(title, link_text(call->callee));
   }
-  EACH(constant, kernel->addressed_constants)
+  EACH_REF(constant, kernel->addressed_constants)
     print_detail(kernel->always_reads_by_address ? "read by address" : "read by address if opened late",
                  link_text(*constant));
 }
 
 static bool has_crossing(KernelSurveys kernels, const char *title) {
-  return ANY(kernel, kernels, ANY(call, kernel->crossings, same(crossing_title(call), title)));
+  return ANY_REF(kernel, kernels, ANY_REF(call, kernel->crossings, same(crossing_title(call), title)));
 }
 
 static void print_advice(KernelSurveys kernels) {
-  if (ANY(kernel, kernels, kernel->basis == FIGURES_UNKNOWN))
+  if (ANY_REF(kernel, kernels, kernel->basis == FIGURES_UNKNOWN))
     puts("A kernel's figures are unknown if some of its code is undefined, or is PTX that the driver "
          "compiles.");
   if (has_crossing(kernels, "calls across sources"))
@@ -45,7 +45,7 @@ static void print_advice(KernelSurveys kernels) {
     puts("A call across libraries can be inlined if both are compiled and linked with -dlto.");
   if (has_crossing(kernels, "undefined"))
     puts("No file here defines an undefined function. If a program or a plugin does, name that file too.");
-  if (ANY(kernel, kernels, kernel->addressed_constants.count))
+  if (ANY_REF(kernel, kernels, kernel->addressed_constants.count))
     puts("A __constant__ that is read by address costs a load from global memory.");
 }
 
@@ -56,7 +56,7 @@ static const char *heading_of(const KernelSurvey *kernel) {
 
 void print_kernel_table(const char *path, KernelSurveys kernels) {
   const char *heading = "";
-  EACH(kernel, kernels) {
+  EACH_REF(kernel, kernels) {
     if (!same(heading, heading_of(kernel))) {
       heading = heading_of(kernel);
       printf("%s\nregisters   stack  shared  constant  kernel\n", heading);
@@ -70,7 +70,7 @@ void print_kernel_table(const char *path, KernelSurveys kernels) {
 // JSON
 
 static const char *links_as_json(Chain links) {
-  return format("[%s]", join(MAP(Strings, link, links, link_as_json(*link)), ", "));
+  return format("[%s]", join(MAP_REF(Strings, link, links, link_as_json(*link)), ", "));
 }
 
 static const char *crossing_as_json(const Crossing *call) {
@@ -87,7 +87,7 @@ static void print_kernel_as_json(const KernelSurvey *kernel) {
   static const char *const bases[] = {
       [FIGURES_LINKED] = "linked", [FIGURES_ESTIMATED] = "estimated", [FIGURES_UNKNOWN] = "unknown"};
   const KernelCost *cost = &kernel->cost;
-  Strings chains = {0}, crossings = MAP(Strings, call, kernel->crossings, crossing_as_json(call));
+  Strings chains = {0}, crossings = MAP_REF(Strings, call, kernel->crossings, crossing_as_json(call));
   for (Figure which = 0; which < FIGURES; which++)
     PUSH(chains,
          format("\"%s\": %s", figure_names[which], links_as_json(below_kernel(chain_for(kernel, which)))));
@@ -102,7 +102,7 @@ static void print_kernel_as_json(const KernelSurvey *kernel) {
 
 void print_kernels_as_json(const char *path, KernelSurveys kernels) {
   printf("{\n  \"version\": %d,\n  \"file\": %s,\n  \"kernels\": [", JSON_VERSION, quoted(path));
-  EACH(kernel, kernels) {
+  EACH_REF(kernel, kernels) {
     puts(kernel == kernels.items ? "" : ",");
     print_kernel_as_json(kernel);
   }
@@ -139,7 +139,7 @@ static void draw_calls(Table *drawn, const KernelSurvey *kernel) {
     for (size_t i = 1; i < chain.count; i++)
       draw_edge(drawn, kernel, chain.items[i - 1], chain.items[i], format("label=%s", figure_names[which]));
   }
-  EACH(call, kernel->crossings)
+  EACH_REF(call, kernel->crossings)
     draw_edge(drawn, kernel, call->caller, call->callee,
               format("label=\"%s\", %s", without_prefix(crossing_title(call), "calls "),
                      call->is_inlined ? "style=dashed" : "color=red, fontcolor=red"));
@@ -151,10 +151,10 @@ void print_kernel_graph(KernelSurveys kernels) {
        "  rankdir=LR;\n"
        "  node [fontname=Helvetica, fontsize=11];\n"
        "  edge [fontname=Helvetica, fontsize=9];");
-  EACH(kernel, kernels)
+  EACH_REF(kernel, kernels)
     draw_node(&drawn, kernel, kernel->cost.kernel,
               format("%s: %s registers, stack %s, shared %s", arch_of(kernel), figure_text(kernel, REGISTERS),
                      figure_text(kernel, STACK), figure_text(kernel, SHARED)));
-  EACH(kernel, kernels) draw_calls(&drawn, kernel);
+  EACH_REF(kernel, kernels) draw_calls(&drawn, kernel);
   puts("}");
 }

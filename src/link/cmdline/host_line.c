@@ -109,7 +109,7 @@ static bool prevents_linking(const Item *item) {
                         "dumpmachine", "dumpspecs");
 }
 
-bool does_not_link(const HostLine *line) { return ANY(item, line->items, prevents_linking(item)); }
+bool does_not_link(const HostLine *line) { return ANY_REF(item, line->items, prevents_linking(item)); }
 
 HostLine read_host_line(Strings driver, Strings texts) {
   HostLine line = {.driver = driver};
@@ -131,7 +131,7 @@ void remove_item(HostLine *line, const Item *item) {
 
 const Item *find_item(const HostLine *line, const char *name) {
   const Item *last = NULL;
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (IS_OPTION(item, name)) last = item;
   return last;
 }
@@ -166,6 +166,6 @@ void add_item_words(const HostLine *line, Strings *arguments, const Item *item) 
 
 Strings host_arguments(const HostLine *line) {
   Strings arguments = {0};
-  EACH(item, line->items) add_item_words(line, &arguments, item);
+  EACH_REF(item, line->items) add_item_words(line, &arguments, item);
   return arguments;
 }

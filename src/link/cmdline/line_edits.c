@@ -31,7 +31,7 @@ bool is_left_out(const LineEdits *edits, const Item *item) {
 Strings edited_host_arguments(const LineEdits *edits) {
   const HostLine *line = edits->line;
   Strings arguments = {0};
-  EACH(item, line->items) {
+  EACH_REF(item, line->items) {
     const ItemEdit *edit = &edits->items[INDEX_IN(line->items, item)];
     add_linker_words(line, &arguments, edit->before);
     if (edit->is_always_needed) add_linker_words(line, &arguments, STRINGS("--push-state", "--no-as-needed"));

@@ -71,7 +71,7 @@ static void add_variable(NvccLine *line, const char *name) {
 // -x makes every file a source, whatever its suffix, except for objects and libraries.
 static NvccLine with_files_as_sources(const NvccLine *line) {
   NvccLine result = {0};
-  EACH(given, line->arguments) {
+  EACH_REF(given, line->arguments) {
     Argument argument = *given;
     if (argument.kind == ARGUMENT_FILE && !MATCHES_ONE_OF(argument.value, "*.o", "*.a", "*.so", "*.so.*"))
       argument.kind = ARGUMENT_SOURCE;
@@ -97,12 +97,12 @@ static bool is_option_with(const Argument *argument, unsigned properties) {
 }
 
 bool has_option(const NvccLine *line, const char *name) {
-  return ANY(argument, line->arguments, is_option(argument, name));
+  return ANY_REF(argument, line->arguments, is_option(argument, name));
 }
 
 Strings option_values(const NvccLine *line, const char *name) {
   Strings values = {0};
-  EACH(argument, line->arguments)
+  EACH_REF(argument, line->arguments)
     if (is_option(argument, name)) PUSH(values, argument->value);
   return values;
 }
@@ -133,25 +133,25 @@ size_t thread_limit(const NvccLine *line) {
 }
 
 bool has_property(const NvccLine *line, unsigned property) {
-  return ANY(argument, line->arguments, is_option_with(argument, property));
+  return ANY_REF(argument, line->arguments, is_option_with(argument, property));
 }
 
 NvccLine without_option(const NvccLine *line, const char *name) {
   NvccLine rest = {0};
-  EACH(argument, line->arguments)
+  EACH_REF(argument, line->arguments)
     if (!is_option(argument, name)) PUSH(rest.arguments, *argument);
   return rest;
 }
 
 bool needs_nvcc_itself(const NvccLine *line) {
-  return ANY(argument, line->arguments,
-             argument->kind == ARGUMENT_OPTION &&
-                 (!argument->option || argument->option->properties & NVCC_ALONE));
+  return ANY_REF(argument, line->arguments,
+                 argument->kind == ARGUMENT_OPTION &&
+                     (!argument->option || argument->option->properties & NVCC_ALONE));
 }
 
 Strings files_of_kind(const NvccLine *line, ArgumentKind kind) {
   Strings files = {0};
-  EACH(argument, line->arguments)
+  EACH_REF(argument, line->arguments)
     if (argument->kind == kind) PUSH(files, argument->value);
   return files;
 }
@@ -183,7 +183,7 @@ const char *kept_path(const NvccLine *line, const char *name) {
 
 Strings nvcc_flags(const NvccLine *line, unsigned without) {
   Strings flags = {0};
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     if (argument->kind == ARGUMENT_HOST_FLAG && !(without & FOR_HOST))
       ADD(&flags, "-Xcompiler", replace_all(argument->words.items[0], ",", "\\,"));
     if (argument->kind == ARGUMENT_OPTION && !is_option_with(argument, without | INTERPRETED))
@@ -211,7 +211,7 @@ static void add_compile_words(Strings *flags, Strings words) {
 
 Strings host_compile_flags(const NvccLine *line) {
   Strings flags = {0};
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     if (argument->kind == ARGUMENT_HOST_FLAG) add_compile_words(&flags, argument->words);
     if (is_option(argument, "--compiler-options"))
       add_compile_words(&flags, forwarded_words(argument->value));
@@ -223,7 +223,7 @@ enum { DEVICE_CODE_FLAG = NAMES_ARCH | SHAPES_IMAGE };
 
 Strings device_code_flags(const NvccLine *line, unsigned without) {
   Strings flags = {0};
-  EACH(argument, line->arguments)
+  EACH_REF(argument, line->arguments)
     if (is_option_with(argument, DEVICE_CODE_FLAG) && !is_option_with(argument, without))
       add_all(&flags, argument->words);
   return flags;
@@ -231,7 +231,7 @@ Strings device_code_flags(const NvccLine *line, unsigned without) {
 
 NvccLine without_device_code_flags(const NvccLine *line) {
   NvccLine rest = {0};
-  EACH(argument, line->arguments)
+  EACH_REF(argument, line->arguments)
     if (!is_option_with(argument, DEVICE_CODE_FLAG | HOW_TO_RUN) && !is_option(argument, "--keep") &&
         !is_option(argument, "--save-temps"))
       PUSH(rest.arguments, *argument);
@@ -242,7 +242,7 @@ NvccLine with_device_code_flags(const NvccLine *line, Strings flags) {
   NvccLine result = {0}, more = {0};
   PUSH_ALL(result.arguments, line->arguments);
   add_words(&more, flags, 0);
-  EACH(argument, more.arguments)
+  EACH_REF(argument, more.arguments)
     if (is_option_with(argument, DEVICE_CODE_FLAG) &&
         !(argument->value && strpbrk(argument->value, "`$|;&<>\n")))
       PUSH(result.arguments, *argument);

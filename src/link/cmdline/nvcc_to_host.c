@@ -11,8 +11,8 @@ Strings host_compiler(const NvccLine *line) {
 }
 
 bool has_host_syntax(const NvccLine *line) {
-  return ANY(argument, line->arguments,
-             argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG);
+  return ANY_REF(argument, line->arguments,
+                 argument->kind == ARGUMENT_HOST_FLAG || argument->kind == ARGUMENT_LINKER_FLAG);
 }
 
 typedef struct {
@@ -121,7 +121,7 @@ static void add_option(Pieces *pieces, const char *name, const char *value) {
 
 Strings host_words(const NvccLine *line) {
   Pieces pieces = {0};
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     if (argument->kind == ARGUMENT_FILE)
       ADD(pieces.in_place && !ends_with(argument->value, ".o") ? &pieces.ordered : &pieces.files,
           argument->value);

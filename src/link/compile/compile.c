@@ -245,7 +245,7 @@ void compile_sources_for_link(Toolkit *toolkit, const Settings *settings, NvccLi
                               const char *link_output) {
   Table kept = {0};
   NvccLine with_objects = {0};
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     if (argument->kind != ARGUMENT_SOURCE) {
       PUSH(with_objects.arguments, *argument);
       continue;

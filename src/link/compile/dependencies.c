@@ -20,11 +20,11 @@ bool write_dependencies(const CompileSteps *steps, const NvccLine *line, const c
                         const char *target) {
   Table files = {0};
   table_add(&files, source, NULL);
-  EACH(step, steps->steps)
+  EACH_REF(step, steps->steps)
     if (step->kind == PREPROCESS)
       add_headers(&files, file_text(step->output), has_option(line, "--generate-dependencies-with-compile"));
   Strings names = {0}, rules = {0};
-  EACH(file, files.entries) {
+  EACH_REF(file, files.entries) {
     if (strpbrk(file->key, "\\$#:\t\"")) return false;
     PUSH(names, replace_all(file->key, " ", "\\ "));
     if (names.count > 1 && has_option(line, "--generate-dependency-targets"))

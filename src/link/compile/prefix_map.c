@@ -5,7 +5,7 @@
 
 PrefixMaps prefix_maps_of(const NvccLine *line) {
   PrefixMaps maps = {0};
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     bool is_forwarded = argument->option && same(argument->option->name, "--compiler-options");
     Strings words = is_forwarded ? forwarded_words(argument->value) : argument->words;
     EACH(word, words) {

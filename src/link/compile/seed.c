@@ -48,7 +48,7 @@ static const char *without_checkout(const char *word) {
 }
 
 static const char *portable(PrefixMaps maps, const char *word) {
-  EACH(map, maps) word = replace_all(word, map->from, map->to);
+  EACH_REF(map, maps) word = replace_all(word, map->from, map->to);
   return without_checkout(word);
 }
 
@@ -66,7 +66,7 @@ const char *seed_option(const NvccLine *line, const char *source, const char *id
   Scan scan = {0};
   Strings first = {0};
   digest_text(&scan.digest, portable(maps, identity));
-  EACH(argument, line->arguments) {
+  EACH_REF(argument, line->arguments) {
     const NvccOption *option = argument->option;
     Strings values = option && argument->value ? split_nvcc_list(argument->value) : (Strings){0};
     if (option && IS_ONE_OF(option->name, "--include-path", "--system-include"))

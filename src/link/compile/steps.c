@@ -3,7 +3,7 @@
 #include "base/spawn.h"
 
 const CompileStep *step_of_kind(const CompileSteps *steps, StepKind kind) {
-  return FIND(step, steps->steps, step->kind == kind);
+  return FIND_REF(step, steps->steps, step->kind == kind);
 }
 
 // With no output for a step that is not known.
@@ -31,7 +31,7 @@ static CompileStep classify(const DryStep *step, const char *object) {
 
 static bool has_usual_shape(const CompileSteps *steps) {
   size_t counts[HOST_COMPILE + 1] = {0};
-  EACH(step, steps->steps) {
+  EACH_REF(step, steps->steps) {
     if (!step->output) return false;
     counts[step->kind]++;
   }
@@ -47,13 +47,13 @@ CompileSteps read_compile_steps(Strings nvcc_argv, const char *object) {
   PUSH(query.argv, nvcc_argv.items[0]);
   // With threads, nvcc would have a shell collect each step's messages.
   NvccLine line = read_nvcc_line(strings_from(nvcc_argv, 1));
-  EACH(argument, line.arguments)
+  EACH_REF(argument, line.arguments)
     if (!argument->option || !same(argument->option->name, "--threads"))
       add_all(&query.argv, argument->words);
   PUSH(query.argv, "--dryrun");
   DryRun run = read_dry_run(capture_command(&query));
   CompileSteps steps = {
       .environment = run.environment, .temporaries = run.temporaries, .warnings = run.warnings};
-  EACH(step, run.steps) PUSH(steps.steps, classify(step, object));
+  EACH_REF(step, run.steps) PUSH(steps.steps, classify(step, object));
   return !query.status && has_usual_shape(&steps) ? steps : (CompileSteps){0};
 }

@@ -315,7 +315,7 @@ static bool has_self_contained_host_step(Run *run) {
 static void run_tasks(Run *run) {
   const char *guess_file = run->guessed_id.size ? temporary(run, "guessed_id") : NULL;
   if (guess_file) write_file(guess_file, run->guessed_id);
-  EACH(step, run->steps->steps) PUSH(run->tasks, new_task(run, step));
+  EACH_REF(step, run->steps->steps) PUSH(run->tasks, new_task(run, step));
   EACH(task, run->tasks) connect_task(task, guess_file);
   Jobs jobs = {0};
   add_jobs(&jobs, run, PREPROCESS, DEVICE_FRONT_END);

@@ -51,7 +51,7 @@ static bool bears_on_inputs(const Item *item) {
 
 static Strings options_of(const HostLine *line) {
   Strings options = {0};
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (item->name && !item->for_linker && !IS_ONE_OF(item->name, "l", "o", "x", "u", "v", "offload-link"))
       add_all(&options, item->words);
   ADD(&options, "-Wl," MARKER, "-o", "/dev/null");
@@ -62,10 +62,10 @@ static void read_link_command(DriverAnswer *answer, const HostLine *line, String
   HostLine link = read_host_line(STRINGS("ld"), strings_from(command, 1));
   HostLine *side = &answer->before;
   answer->linker = find_item(&link, "fuse-ld") ? linker_name(&link) : command.items[0];
-  EACH(item, link.items) {
+  EACH_REF(item, link.items) {
     if (IS_OPTION(item, after(MARKER, "--"))) {
       side = &answer->after;
-      EACH(own, line->items)
+      EACH_REF(own, line->items)
         if (own->for_linker && IS_OPTION(own, "L")) PUSH(answer->folders, own->value);
     } else if (IS_OPTION(item, "L")) {
       PUSH(answer->folders, item->value);
@@ -82,7 +82,7 @@ DriverAnswer ask_driver(const HostLine *line) {
   const char *text = dry_run(line->driver, options_of(line), NULL), *compiler = strstr(text, "COLLECT_GCC=");
   if (compiler) answer.compiler = text_before(strchr(compiler, '=') + 1, "\n");
   answer.runs_nvcc = strstr(text, "#$ _HERE_=") || strstr(text, "nvcc fatal");
-  EACH(command, commands_in(text))
+  EACH_REF(command, commands_in(text))
     if (contains(*command, MARKER)) read_link_command(&answer, line, *command);
   return answer;
 }

@@ -31,13 +31,13 @@ static Entities entities_in(const Object *object) {
 
 static void search_object(Search *search, const Object *object) {
   if (!object->has_device_code || object->opaque) return;
-  EACH(entity, entities_in(object)) {
+  EACH_REF(entity, entities_in(object)) {
     const char *key = spelling_key(entity->name);
     if (!table_has(search->unresolved, key)) continue;
     Holding *holding = TABLE_ITEM(&search->holdings, key, Holding);
     if (!holding->holder) *holding = (Holding){object, *entity};
   }
-  EACH(symbol, object->symbols)
+  EACH_REF(symbol, object->symbols)
     if (!symbol->defined && symbol->visibility == STV_HIDDEN)
       table_add(&search->hidden_users, spelling_key(symbol->name), object);
 }
@@ -54,8 +54,8 @@ static void search_file(Search *search, const InputFile *file) {
 
 // Whether other objects can name it; for a library, whether that exports it.
 static bool is_global(const Holding *holding) {
-  return ANY(symbol, holding->holder->symbols,
-             symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, holding->entity.name));
+  return ANY_REF(symbol, holding->holder->symbols,
+                 symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, holding->entity.name));
 }
 
 static const char *title_of(const Holding *holding) {
@@ -130,9 +130,9 @@ static const char *cause_of(const Search *search, const char *key, const Unresol
 Strings hidden_kernel_causes(const Table *unresolved, const Inputs *inputs, InputObjects libraries,
                              bool has_cuda_sources) {
   Search search = {.unresolved = unresolved, .libraries = libraries, .has_cuda_sources = has_cuda_sources};
-  EACH(entry, inputs->files.entries)
+  EACH_REF(entry, inputs->files.entries)
     if (entry->value) search_file(&search, entry->value);
   Strings causes = {0};
-  EACH(entry, unresolved->entries) ADD(&causes, cause_of(&search, entry->key, entry->value));
+  EACH_REF(entry, unresolved->entries) ADD(&causes, cause_of(&search, entry->key, entry->value));
   return causes;
 }

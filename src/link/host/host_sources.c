@@ -16,12 +16,12 @@ static bool is_source(const Item *item, const char *language) {
 }
 
 bool has_sources(const HostLine *line) {
-  return ANY(item, line->items, names_language(item) || is_source(item, "none"));
+  return ANY_REF(item, line->items, names_language(item) || is_source(item, "none"));
 }
 
 // The driver makes this check itself, but cudasep shows it only a temporary output.
 void refuse_source_as_output(const HostLine *line, const char *output) {
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (!item->name && is_file(output) && is_same_file(item->value, output))
       fail("%s: is both an input and the output; take it off the line, or name another output", output);
 }
@@ -30,7 +30,7 @@ static const char *compile_source(const HostLine *line, const char *source, cons
   const char *object = scratch_alias(format("%s.o", without_suffix(base_name(source))));
   Command compile = {0};
   add_all(&compile.argv, line->driver);
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (item->name && !item->for_linker &&
         !IS_ONE_OF(item->name, "o", "x", "l", "L", "shared", "rdynamic", "pie", "no-pie", "fuse-ld") &&
         !MATCHES_ONE_OF(item->name, "static*", "nostdlib*", "s", "[uzT]"))
@@ -49,12 +49,12 @@ static Strings compile_as_driver_would(const HostLine *line, size_t source_count
   Commands commands = commands_of_driver(line->driver, arguments);
   if (!commands.count || !is_linker_name(LAST(commands).items[0])) return objects;
   Strings link = commands.items[--commands.count];
-  EACH(command, commands) {
+  EACH_REF(command, commands) {
     const char *output = value_after(*command, "-o");
     if (output && contains(link, output)) PUSH(objects, output);
   }
   if (objects.count != source_count) return (Strings){0};
-  EACH(command, commands) run_or_exit((Command){.argv = *command});
+  EACH_REF(command, commands) run_or_exit((Command){.argv = *command});
   return objects;
 }
 
@@ -62,7 +62,7 @@ static Strings compile_as_driver_would(const HostLine *line, size_t source_count
 static Strings arguments_with(const HostLine *line, bool compiled_sources, Strings objects) {
   HostLine copy = {.driver = line->driver, .is_ld = line->is_ld};
   const char *language = "none";
-  EACH(item, line->items) {
+  EACH_REF(item, line->items) {
     if (names_language(item)) {
       language = item->value;
     } else if (!is_source(item, language)) {
@@ -80,7 +80,7 @@ Strings without_sources(const HostLine *line) { return arguments_with(line, fals
 Strings with_sources_compiled(const HostLine *line) {
   size_t count = 0;
   const char *language = "none";
-  EACH(item, line->items) {
+  EACH_REF(item, line->items) {
     if (names_language(item)) language = item->value;
     count += is_source(item, language);
   }

@@ -22,7 +22,7 @@ NvccScriptLink read_nvcc_script_link(Strings command) {
   const char *folder = word_with_prefix(run.environment, "_HERE_="), *stub_object = "";
   NvccScriptLink link = {.nvcc = folder ? path_in(folder, "nvcc") : NULL};
   Strings last = {0};
-  EACH(step, run.steps) {
+  EACH_REF(step, run.steps) {
     if (same(step->tool, "fatbinary")) continue;
     if (last.count) return (NvccScriptLink){0}; // it was no link
     if (same(step->tool, "nvlink"))

@@ -9,8 +9,8 @@ bool depends_on_output_name(const HostLine *line) {
   if (find_item(line, "version-script") && !find_item(line, "soname") &&
       MATCHES_ONE_OF(linker_name(line), "*gold*", "*lld*", "*mold*"))
     return true;
-  return ANY(item, line->items,
-             IS_OPTION(item, "Map", "M", "print-map", "dependency-file", "gsplit-dwarf", "save-temps"));
+  return ANY_REF(item, line->items,
+                 IS_OPTION(item, "Map", "M", "print-map", "dependency-file", "gsplit-dwarf", "save-temps"));
 }
 
 bool has_leaked_its_name(const char *staged) {
@@ -19,9 +19,9 @@ bool has_leaked_its_name(const char *staged) {
   if (file_kind(bytes) != KIND_ELF || elf_machine(bytes) == OTHER_MACHINE) return false;
   const char *folder = base_name(folder_of(staged));
   const ElfFile *file = read_elf(staged, bytes);
-  return ANY(section, file->sections,
-             section->bytes.size && !(section->header.sh_flags & SHF_EXECINSTR) &&
-                 !strstr(section->name, "fatbin") && bytes_contain(section->bytes, folder));
+  return ANY_REF(section, file->sections,
+                 section->bytes.size && !(section->header.sh_flags & SHF_EXECINSTR) &&
+                     !strstr(section->name, "fatbin") && bytes_contain(section->bytes, folder));
 }
 
 // A temporary file's path is SCRATCH/NUMBER-NAME, or SCRATCH/NUMBER-d/NAME. A linker may have respelled
@@ -40,7 +40,7 @@ static const char *as_prerequisite(const char *path) {
 // their base names.
 static Bytes with_lasting_names(const char *text, const Table *copies, bool for_make) {
   Table by_key = {0};
-  EACH(copy, copies->entries) table_add(&by_key, key_of(copy->key), copy);
+  EACH_REF(copy, copies->entries) table_add(&by_key, key_of(copy->key), copy);
   Buffer result = {0};
   const char *folder = base_name(scratch_folder());
   for (const char *found; (found = strstr(text, folder));) {
@@ -84,7 +84,7 @@ void correct_dependency_file(const HostLine *line, const LineEdits *edits, const
   const char *colon = strstr(text, ": ");
   // An input that cudasep took off the line has still shaped the output, so it is added as a prerequisite.
   Strings more = {0}, targets = {0};
-  EACH(operand, inputs->operands) {
+  EACH_REF(operand, inputs->operands) {
     const char *path = as_prerequisite(operand->file->path);
     if (!is_left_out(edits, operand->item) || !colon || strstr(text, format("\n%s:\n", path))) continue;
     ADD(&more, " ", path);

@@ -8,7 +8,7 @@ static Bytes cubin_that_exports(const Module *module, const Code *code, const Ta
   enum { SHT_SECOND_SYMTAB = 0x70000085 }; // from sm_100 on
   Cubin cubin = open_cubin(module->file, code);
   Buffer copy = {0};
-  EACH(table, cubin.elf->sections) {
+  EACH_REF(table, cubin.elf->sections) {
     if (table->header.sh_type != SHT_SYMTAB && table->header.sh_type != SHT_SECOND_SYMTAB) continue;
     Bytes strings = cubin.elf->sections.items[table->header.sh_link].bytes;
     for (size_t at = 0; at + sizeof(Elf64_Sym) <= table->bytes.size; at += sizeof(Elf64_Sym)) {
@@ -57,7 +57,7 @@ static Table names_to_export(const Module *module, const Table *functions) {
   Table names = {0};
   bool may_be_inlined = has_form(module->codes, CODE_LTO);
   if (is_partly_linked(module->object) || !(may_be_inlined || functions->entries.count)) return names;
-  EACH(symbol, users_symbols(module)) {
+  EACH_REF(symbol, users_symbols(module)) {
     bool is_named = is_device_data(symbol) ? may_be_inlined && is_shared_with_optimized(symbol->name)
                                            : table_has(functions, symbol->name);
     if (is_named && symbol->defined && !symbol->external) table_add(&names, symbol->name, NULL);

@@ -91,9 +91,9 @@ static void define_forwarders(const Plan *plan, unsigned release, Strings *sourc
     if (MATCHES_ONE_OF(name, "cudaMemcpy*Symbol")) table_add(&names, format("%s_ptds", name), NULL);
   }
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (!symbol->defined && is_runtime_call(symbol->name)) table_add(&names, symbol->name, NULL);
-  EACH(name, names.entries)
+  EACH_REF(name, names.entries)
     if (traits_of_call(name->key) & TAKES_ENTITY && is_identifier(name->key))
       PUSH(*source, forwarder_for(name->key, release));
   Strings others = STRINGS("__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
@@ -111,14 +111,14 @@ static bool has_mark(const DeviceSymbol *symbol) {
 static void define_marks(const Plan *plan, Strings *source) {
   Table defined = {0}, needed = {0};
   EACH(module, plan->modules)
-    EACH(symbol, users_symbols(module))
+    EACH_REF(symbol, users_symbols(module))
       if ((symbol->defined || !symbol->weak) && has_mark(symbol))
         table_add(symbol->defined ? &defined : &needed, symbol->name, NULL);
-  EACH(name, defined.entries)
+  EACH_REF(name, defined.entries)
     PUSH(*source, format("__attribute__((weak, visibility(\"default\"))) const char " DEVICE_MARK "%s = 0;\n",
                          name->key));
   // Where the libraries are in sight, this link keeps them by itself.
-  EACH(name, needed.entries)
+  EACH_REF(name, needed.entries)
     if (!table_has(&defined, name->key) &&
         !(plan->request.sees_host_link && supplier_of(&plan->suppliers, name->key)))
       PUSH(*source, format("__asm__(\".globl " DEVICE_MARK "%s\");\n", name->key));

@@ -24,11 +24,11 @@ typedef VECTOR(Target) Targets;
 
 static bool can_be_optimized(const Module *module) {
   return has_form(module->codes, CODE_LTO) && !is_device_runtime(module->id) &&
-         !is_partly_linked(module->object) && !ANY(code, module->codes, code->debug);
+         !is_partly_linked(module->object) && !ANY_REF(code, module->codes, code->debug);
 }
 
 static bool has_code_for_optimizer(const Module *module, Arch arch) {
-  return ANY(code, module->codes, code->kind == CODE_LTO && code_links_for(code, arch)) &&
+  return ANY_REF(code, module->codes, code->kind == CODE_LTO && code_links_for(code, arch)) &&
          ptx_in_fatbin(module->fatbin.data, arch.number).text;
 }
 
@@ -36,8 +36,9 @@ static bool has_code_for_optimizer(const Module *module, Arch arch) {
 static Targets targets_for(Modules own, Modules inputs) {
   Targets targets = {0};
   EACH(module, own)
-    EACH(code, module->codes) {
-      if (!can_be_optimized(module) || ANY(target, targets, same_arch(target->arch, code->arch))) continue;
+    EACH_REF(code, module->codes) {
+      if (!can_be_optimized(module) || ANY_REF(target, targets, same_arch(target->arch, code->arch)))
+        continue;
       const Module *lacking = FIND(input, inputs, !has_code_for_optimizer(input, code->arch));
       if (lacking) {
         explain("inlining nothing across sources: %s has no code for -dlto for %s", lacking->file,
@@ -58,10 +59,12 @@ static void choose_kernels(Target *target, Modules all, size_t own_count) {
   EACH_POINTER(const PtxModule, module, target->ordinary.modules) {
     if (module->number >= own_count || !can_be_optimized(all.items[module->number])) continue;
     Strings kernels = FILTER(Strings, kernel, gaining, map_get(&module->names, joined_hash(kernel)));
-    PtxEntry entry = kernels.count ? ptx_in_fatbin(all.items[module->number]->fatbin.data, target->arch.number)
-                                   : (PtxEntry){0};
+    PtxEntry entry = kernels.count
+                         ? ptx_in_fatbin(all.items[module->number]->fatbin.data, target->arch.number)
+                         : (PtxEntry){0};
     if (!target->model.text) target->model = entry;
-    if (kernels.count && same(options_of(entry), options_of(target->model))) add_all(&target->kernels, kernels);
+    if (kernels.count && same(options_of(entry), options_of(target->model)))
+      add_all(&target->kernels, kernels);
   }
   target->kernels = unique(target->kernels);
 }
@@ -70,9 +73,10 @@ static void choose_kernels(Target *target, Modules all, size_t own_count) {
 static Job *optimizer_job(Target *target, Strings files, const DeviceLink *link, const Recipe *recipe) {
   Job *job = NEW(Job);
   target->optimized_path = scratch_path("optimized.ptx");
-  job->command = (Command){.argv = STRINGS("nvlink", format("--arch=%s", code_name(CODE_CUBIN, target->arch)), "-dlto",
-                                           "-r", "-force-partial-lto", "-emit-ptx", "-o", target->optimized_path),
-                           .captures = CAPTURE_ERRORS};
+  job->command =
+      (Command){.argv = STRINGS("nvlink", format("--arch=%s", code_name(CODE_CUBIN, target->arch)), "-dlto",
+                                "-r", "-force-partial-lto", "-emit-ptx", "-o", target->optimized_path),
+                .captures = CAPTURE_ERRORS};
   add_all(&job->command.environment, recipe->environment);
   add_all(&job->command.argv, files);
   ready_for_lto(job, link->toolkit, recipe, false);
@@ -98,7 +102,8 @@ static bool run_or_warn(Jobs jobs, const DeviceLink *link) {
   run_jobs(jobs, thread_limit(link->nvcc_line), NULL);
   const Job *failed = FIND(job, jobs, job->state == JOB_DONE && job->command.status);
   if (failed)
-    warn("no function is inlined across sources, since %s failed; compile all sources with one toolkit and the "
+    warn("no function is inlined across sources, since %s failed; compile all sources with one toolkit and "
+         "the "
          "same options for -dlto. It said:\n%s",
          failed->command.argv.items[0], failed->command.printed);
   return !failed;
@@ -106,7 +111,7 @@ static bool run_or_warn(Jobs jobs, const DeviceLink *link) {
 
 static Bytes fatbin_for(Targets targets) {
   Buffer entries = {0};
-  EACH(target, targets) {
+  EACH_REF(target, targets) {
     Bytes cubin = map_file(target->cubin_path);
     GrowingText machine_code = {0}, text = {(char *)target->ptx, strlen(target->ptx), 0};
     add_cubin_to_fatbin(&machine_code, cubin.data, cubin.size, target->arch.number);
@@ -118,7 +123,9 @@ static Bytes fatbin_for(Targets targets) {
   return fatbin_of_entries(contents_of(entries));
 }
 
-static int compare_hashes(const void *a, const void *b) { return ORDER(*(const uint64_t *)a, *(const uint64_t *)b); }
+static int compare_hashes(const void *a, const void *b) {
+  return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
 static Bytes record_for(Modules inputs, Strings kernels, Bytes fatbin) {
   VECTOR(uint64_t) hashes = {0};
@@ -141,7 +148,7 @@ static Bytes record_for(Modules inputs, Strings kernels, Bytes fatbin) {
 // A kernel registers before its GPU is known, so only those that every architecture has are launched.
 static Strings common_kernels(Targets targets) {
   Table counts = {0};
-  EACH(target, targets)
+  EACH_REF(target, targets)
     EACH(kernel, target->kernels) ++*TABLE_ITEM(&counts, kernel, size_t);
   Strings first = targets.count ? targets.items[0].kernels : (Strings){0};
   return FILTER(Strings, kernel, first, *TABLE_ITEM(&counts, kernel, size_t) == targets.count);
@@ -153,16 +160,18 @@ Bytes optimize_kernels(OptimizerInputs inputs, const Plan *plan, const DeviceLin
   PUSH_ALL(all, inputs.others);
   Image image = {.modules = FILTER(Modules, module, all, can_be_optimized(module)), .keeps_all = true};
   Targets targets = targets_for(inputs.own, image.modules);
-  EACH(target, targets) choose_kernels(target, all, inputs.own.count);
+  EACH_REF(target, targets) choose_kernels(target, all, inputs.own.count);
   if (!common_kernels(targets).count) return (Bytes){0};
 
   const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
   Strings files = nvlink_inputs(&(Plan){.request = plan->request}, &image, NULL).files;
-  if (!run_or_warn(MAP(Jobs, target, targets, optimizer_job(target, files, link, recipe)), link)) return (Bytes){0};
-  EACH(target, targets)
-    target->ptx = ptx_of_optimized_kernels(&target->ordinary, file_text(target->optimized_path), &target->kernels);
+  if (!run_or_warn(MAP_REF(Jobs, target, targets, optimizer_job(target, files, link, recipe)), link))
+    return (Bytes){0};
+  EACH_REF(target, targets)
+    target->ptx =
+        ptx_of_optimized_kernels(&target->ordinary, file_text(target->optimized_path), &target->kernels);
   Strings kernels = common_kernels(targets);
-  if (!kernels.count || !run_or_warn(MAP(Jobs, target, targets, assembler_job(target, recipe)), link))
+  if (!kernels.count || !run_or_warn(MAP_REF(Jobs, target, targets, assembler_job(target, recipe)), link))
     return (Bytes){0};
   explain("inlining across sources into %zu kernel%s", kernels.count, kernels.count == 1 ? "" : "s");
   return record_for(image.modules, kernels, fatbin_for(targets));

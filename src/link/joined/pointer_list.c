@@ -14,8 +14,8 @@ static const char *text_of_span(Span span) { return copy_text(span.at, span_size
 
 static bool uses_pointers(const Module *module) {
   return !is_partly_linked(module->object) &&
-         ANY(symbol, users_symbols(module),
-             symbol->calls_indirectly || (symbol->address_taken && symbol->kind == DEVICE_FUNCTION));
+         ANY_REF(symbol, users_symbols(module),
+                 symbol->calls_indirectly || (symbol->address_taken && symbol->kind == DEVICE_FUNCTION));
 }
 
 // The list, for one architecture
@@ -88,7 +88,7 @@ static void reserve_registers(GrowingText *out, const PtxProgram *program) {
 // A lower limit would make nvlink refuse the kernel.
 static bool allows_32_registers(Modules modules) {
   EACH(module, modules)
-    EACH(code, module->codes) {
+    EACH_REF(code, module->codes) {
       CubinContents cubin =
           is_readable_cubin(code) ? read_cubin_contents(module->file, code) : (CubinContents){0};
       for (size_t i = 0; i < cubin.symbols.count; i++)
@@ -141,7 +141,7 @@ ListedPointers list_pointers(Modules modules, const DeviceLink *link) {
   Listing listing = {.users = FILTER(Modules, module, modules, uses_pointers(module))};
   uint32_t version = 0;
   EACH(module, listing.users)
-    EACH(code, module->codes)
+    EACH_REF(code, module->codes)
       if (code->kind == CODE_PTX && (code->major << 16 | code->minor) > version)
         version = code->major << 16 | code->minor;
   if (!version) return (ListedPointers){0};
@@ -149,7 +149,7 @@ ListedPointers list_pointers(Modules modules, const DeviceLink *link) {
   Buffer entries = {0};
   Table forms = {0};
   EACH(module, listing.users)
-    EACH(code, module->codes)
+    EACH_REF(code, module->codes)
       if (code->kind <= CODE_CUBIN &&
           table_add(&forms, code_name(code->kind, (Arch){code->arch.number, 0}), NULL))
         add_forms(&listing, code->arch, code->kind == CODE_CUBIN, version, link, &entries);

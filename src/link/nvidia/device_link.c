@@ -31,7 +31,7 @@ static const InputObject *device_runtime_under(const Inputs *inputs, Strings fol
 
 const InputObject *find_device_runtime(const Inputs *inputs, const DeviceLink *link, const char *id) {
   const InputObject *found = device_runtime_under(inputs, inputs->folders, id);
-  EACH(operand, inputs->operands)
+  EACH_REF(operand, inputs->operands)
     if (!found && operand->file->archive) found = device_runtime_in(operand->file, id);
   if (!found) found = device_runtime_under(inputs, toolkit_folders(link->toolkit, link->nvcc_line), id);
   if (!found)
@@ -97,14 +97,14 @@ static ImageLink image_link_for(const Plan *plan, const DeviceLink *link, const 
 }
 
 static const char *with_users_names(const char *messages, const ImageLink *image) {
-  EACH(title, image->inputs.titles.entries)
+  EACH_REF(title, image->inputs.titles.entries)
     if (*messages) messages = replace_all(messages, title->key, title->value);
   return messages;
 }
 
 static void store_new_images(Digest cache_key, ImageLinks images) {
   size_t linked = 0;
-  EACH(image, images) {
+  EACH_REF(image, images) {
     if (image->was_cached || !image->linked.pieces.count) continue;
     image->messages = with_users_names(image->messages, image);
     store_image(cache_key, image);
@@ -184,13 +184,13 @@ Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
   Arch arch;
   if (has_property(link->nvcc_line, NAMES_ARCH)) {
     const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
-    EACH(step, recipe->nvlinks)
+    EACH_REF(step, recipe->nvlinks)
       if (step->arch && parse_arch(step->arch, &arch)) PUSH(targets, arch);
     return targets;
   }
   Table seen = {0};
   EACH(module, plan->modules)
-    EACH(code, module->codes) {
+    EACH_REF(code, module->codes) {
       const char *name = code_name(CODE_CUBIN, code->arch);
       if (!is_device_runtime(module->id) && table_add(&seen, name, NULL) &&
           !missing_architecture(plan->modules, name))
@@ -203,16 +203,16 @@ Archs targets_of_link(const Plan *plan, const DeviceLink *link) {
 static const char *unresolved_in_ptx(const Plan *plan, const Recipe *recipe) {
   if (!recipe->nvlinks.count || links_machine_code(recipe)) return NULL;
   Unresolveds missing = unresolved_in_use(plan->modules);
-  Strings lines = MAP(Strings, each, missing,
-                      format("%s: error: Undefined reference to '%s' in '%s'\n", program_name, each->symbol,
-                             each->user->file));
+  Strings lines = MAP_REF(Strings, each, missing,
+                          format("%s: error: Undefined reference to '%s' in '%s'\n", program_name,
+                                 each->symbol, each->user->file));
   return lines.count ? join(lines, "") : NULL;
 }
 
 static Units linked_units(const FastLink *fast, const DeviceLinkObject *object) {
   Buffer fatbins = {0};
-  EACH(image, fast->images)
-    EACH(piece, image->linked.pieces) put_bytes(&fatbins, *piece);
+  EACH_REF(image, fast->images)
+    EACH_REF(piece, image->linked.pieces) put_bytes(&fatbins, *piece);
   const Section *section = section_named(object->object->elf, IMAGE_SECTION);
   return units_in_fatbins(object->object->name, (Bytes){0},
                           fatbins.size || !section ? contents_of(fatbins) : section->bytes);
@@ -220,7 +220,8 @@ static Units linked_units(const FastLink *fast, const DeviceLinkObject *object) 
 
 static bool may_have_lost_constants(const FastLink *fast, const DeviceLinkObject *object) {
   FastLink fresh = *fast;
-  fresh.images = FILTER(ImageLinks, image, fast->images, !image->was_cached && image->inputs.drops_unnamed);
+  fresh.images =
+      FILTER_REF(ImageLinks, image, fast->images, !image->was_cached && image->inputs.drops_unnamed);
   return fresh.images.count && has_lost_constants(linked_units(&fresh, object));
 }
 
@@ -232,7 +233,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
     add_all(&flags, infer_architectures(plan->modules, plan->former_codes, allows_missing, &problem));
   if (needs_device_lto(plan->modules)) PUSH(flags, "-dlto");
   const Recipe *recipe = recipe_for(link->toolkit, flags);
-  EACH(step, recipe->nvlinks)
+  EACH_REF(step, recipe->nvlinks)
     if (!problem && step->arch && !allows_missing) problem = missing_architecture(plan->modules, step->arch);
   if (problem) return (DeviceLinkResult){.messages = "", .problem = problem};
   static const Command no_tool = {.status = W_EXITCODE(1, 0)};
@@ -256,7 +257,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
   bool is_cached = plan->in_parts && plan->request.settings->incremental && recipe->understood &&
                    recipe_digest(link->toolkit, recipe, &cache_key);
   fast.caches_stub = is_cached;
-  EACH(image, plan->images)
+  EACH_REF(image, plan->images)
     PUSH(fast.images, image_link_for(plan, link, image, is_cached ? &cache_key : NULL));
   EACH(module, plan->modules) explain("device link: %s", module->object->name);
   LinkOutcome outcome = run_tools(link, &fast, flags);
@@ -266,7 +267,7 @@ DeviceLinkResult try_device_link(const Plan *plan, const DeviceLink *link) {
     return try_device_link(&whole, link);
   }
   if (is_cached && outcome.object) store_new_images(cache_key, fast.images);
-  EACH(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
+  EACH_REF(image, fast.images) outcome.messages = with_users_names(outcome.messages, image);
   DeviceLinkResult result = {
       .object = outcome.object, .messages = outcome.messages, .failed = outcome.failed};
   if (!outcome.failed) result.problem = what_was_left_out(plan, link, outcome);

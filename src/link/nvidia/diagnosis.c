@@ -16,7 +16,7 @@ static Table symbols_of_libraries(const Plan *plan) {
   Table holders = {0};
   EACH(library, plan->request.libraries)
     EACH(module, embedded_modules(library->object))
-      EACH(symbol, users_symbols(module))
+      EACH_REF(symbol, users_symbols(module))
         if (symbol->defined) table_add(&holders, symbol->name, library->object->name);
   return holders;
 }
@@ -73,7 +73,7 @@ Strings explain_unknown_stacks(Units linked, const Plan *plan) {
   KernelCosts costs = kernel_costs_in(linked);
   Table causes = {0};
   Strings notes = {0};
-  EACH(cost, costs)
+  EACH_REF(cost, costs)
     if (cost->stack_cause && table_add(&causes, stack_cause_text(cost), NULL))
       PUSH(notes, format("%s, so the stack of %s cannot be known, and 1 KiB for each thread must do; beyond "
                          "that, a launch "

@@ -20,7 +20,7 @@ static Modules modules_of(const Plan *plan, const Object *link) {
 
 static Codes cubins_in(const Object *link) {
   Codes all = image_codes(link), cubins = {0};
-  EACH(code, all)
+  EACH_REF(code, all)
     if (is_readable_cubin(code)) PUSH(cubins, *code);
   return cubins;
 }
@@ -75,7 +75,7 @@ Strings flags_of_earlier_link(const Plan *plan, const Object *link) {
 static Digest identity_of(const Object *link) {
   Codes cubins = cubins_in(link);
   Digest sum = {0};
-  EACH(cubin, cubins) {
+  EACH_REF(cubin, cubins) {
     Digest one = code_identity(link->name, "", (Codes){cubin, 1, 0});
     sum = (Digest){sum.low + one.low, sum.high + one.high};
   }

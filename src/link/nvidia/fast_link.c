@@ -67,14 +67,14 @@ static void add_fatbinary_job(const FastLink *link, Work *work, Lanes lanes) {
   Strings *argv = &job->command.argv;
   EACH(word, link->recipe->fatbinary) {
     if (INDEX_IN(link->recipe->fatbinary, PLACE(word)) == link->recipe->images_at)
-      EACH(lane, lanes)
+      EACH_REF(lane, lanes)
         if (lane->step->image) PUSH(*argv, replace_all(lane->step->image, lane->step->output, lane->cubin));
     if (starts_with(word, EMBED_OPTION))
       PUSH(*argv, format("--create=%s", first->fatbin));
     else
       PUSH(*argv, replace_all(word, INPUTS_PLACEHOLDER " ", work->image->ident));
   }
-  EACH(lane, lanes) PUSH(job->after, lane->nvlink);
+  EACH_REF(lane, lanes) PUSH(job->after, lane->nvlink);
   PUSH(work->jobs, job);
 }
 
@@ -95,7 +95,7 @@ static bool packs_lanes_apart(const Recipe *recipe) {
 static Work work_for(const FastLink *link, ImageLink *image) {
   Work work = {.image = image};
   EACH(module, code_of_image(image->linked.image)) work.input_size += module->fatbin.size;
-  EACH(step, link->recipe->nvlinks) {
+  EACH_REF(step, link->recipe->nvlinks) {
     Lane lane = {.step = step,
                  .listing = intermediate_file(link, OUTPUT_STEM ".reg.c"),
                  .cubin = intermediate_file(link, step->output ? step->output : ""),
@@ -105,7 +105,7 @@ static Work work_for(const FastLink *link, ImageLink *image) {
     PUSH(work.lanes, lane);
   }
   if (!packs_lanes_apart(link->recipe)) add_fatbinary_job(link, &work, work.lanes);
-  EACH(lane, work.lanes)
+  EACH_REF(lane, work.lanes)
     if (lane->step->image && packs_lanes_apart(link->recipe))
       add_fatbinary_job(link, &work, (Lanes){lane, 1, 0});
   return work;
@@ -115,7 +115,7 @@ static Work work_for(const FastLink *link, ImageLink *image) {
 // has an unknown form.
 static bool read_listings(Lanes lanes, Strings *ids) {
   Strings all = {0};
-  EACH(lane, lanes) {
+  EACH_REF(lane, lanes) {
     const char *text = is_file(lane->listing) ? read_text(lane->listing) : "";
     Strings lines = split(text, '\n'), own = {0};
     EACH(line, lines) {
@@ -134,7 +134,7 @@ static bool collect_fatbin(Lanes lanes, LinkedImage *linked) {
   unsigned char *header = allocate(FATBIN_HEADER_SIZE, 1);
   PUSH(linked->pieces, bytes_of(header, FATBIN_HEADER_SIZE));
   uint64_t size = 0;
-  EACH(lane, lanes) {
+  EACH_REF(lane, lanes) {
     if (!lane->fatbinary) continue;
     Bytes fatbin = map_file(lane->fatbin);
     if (file_kind(fatbin) != KIND_FATBIN || fatbin_at(lane->fatbin, fatbin).size != fatbin.size) return false;
@@ -149,7 +149,7 @@ static bool collect_fatbin(Lanes lanes, LinkedImage *linked) {
 // Where fatbinary did not get as far, the cubin's size stands in.
 static void check_size(const FastLink *link, const Work *work, bool failed) {
   ImageSizes sizes = {0};
-  EACH(lane, work->lanes) {
+  EACH_REF(lane, work->lanes) {
     const char *path = !failed && is_file(lane->fatbin) ? lane->fatbin : lane->cubin;
     if (is_file(path) && (failed || lane->fatbinary))
       PUSH(sizes, (ImageSize){lane->step->arch, file_size(path)});
@@ -174,12 +174,12 @@ static const Command *gather_messages(Work *work) {
 
 static const char *all_messages(const FastLink *link) {
   Strings texts = STRINGS(link->recipe->warnings);
-  EACH(image, link->images) ADD(&texts, image->messages);
+  EACH_REF(image, link->images) ADD(&texts, image->messages);
   return join(unique(texts), "");
 }
 
 static LinkedImages linked_images(const FastLink *link) {
-  return MAP(LinkedImages, image, link->images, image->linked);
+  return MAP_REF(LinkedImages, image, link->images, image->linked);
 }
 
 static bool take_stub_from_cache(Job *job) {
@@ -227,7 +227,7 @@ static void show_progress(void *context) {
   enum { PATIENCE = 2 }; // seconds
   Display *display = context;
   size_t done = 0;
-  EACH(work, display->works) done += LAST(work->jobs)->state == JOB_DONE;
+  EACH_REF(work, display->works) done += LAST(work->jobs)->state == JOB_DONE;
   if (time(NULL) - display->start <= PATIENCE) return;
   fprintf(stderr, "\r%s: linking device code: %zu of %zu parts, %jd s\033[K", program_name, done,
           display->works.count, (intmax_t)(time(NULL) - display->start));
@@ -238,7 +238,7 @@ static void show_progress(void *context) {
 static void run_tools(const FastLink *link, Works works, Job *stub) {
   SORT(works, compare_sizes);
   Jobs jobs = {0};
-  EACH(work, works)
+  EACH_REF(work, works)
     for (size_t i = 0; i < work->jobs.count; i++) {
       if (work == works.items && i == work->lanes.count) PUSH(jobs, stub);
       PUSH(jobs, work->jobs.items[i]);
@@ -252,14 +252,14 @@ static void run_tools(const FastLink *link, Works works, Job *stub) {
 
 LinkOutcome fast_link(const FastLink *link) {
   Works works = {0};
-  EACH(image, link->images)
+  EACH_REF(image, link->images)
     if (!image->linked.pieces.count) PUSH(works, work_for(link, image));
   const char *object = scratch_path("stub.o");
   Job *stub = stub_job(link, object);
   run_tools(link, works, stub);
 
   LinkOutcome outcome = {0}, unknown = {0};
-  EACH(work, works) {
+  EACH_REF(work, works) {
     const Command *failed = gather_messages(work);
     if (!outcome.failed) outcome.failed = failed;
     if (failed || (link->images.count == 1 && !link->is_moved_aside)) check_size(link, work, failed);
@@ -271,7 +271,7 @@ LinkOutcome fast_link(const FastLink *link) {
   // The stub was compiled beside nvlink, for the planned modules. If nvlink has added the device runtime's,
   // it is compiled again.
   bool as_expected = true;
-  EACH(work, works) {
+  EACH_REF(work, works) {
     LinkedImage *linked = &work->image->linked;
     const char *expected = listing_of(linked->ids);
     if (!read_listings(work->lanes, &linked->ids) || !collect_fatbin(work->lanes, linked)) return unknown;

@@ -28,7 +28,7 @@ static Slicing slicing_for(const Image *image) {
   PUSH_ALL(slicing.kept, image->kept);
   EACH(module, image->keeps_all ? image->modules : (Modules){0}) {
     Table seen = {0};
-    EACH(symbol, users_symbols(module))
+    EACH_REF(symbol, users_symbols(module))
       if (symbol->external && is_users_symbol(symbol) && table_add(&seen, symbol->name, NULL))
         PUSH(slicing.kept, (KeptSymbol){module, symbol});
   }
@@ -38,7 +38,7 @@ static Slicing slicing_for(const Image *image) {
 }
 
 static bool must_be_changed(const Slicing *slicing, const Module *module) {
-  return table_has(&slicing->fatbins, module->id) || ANY(kept, slicing->kept, kept->module == module);
+  return table_has(&slicing->fatbins, module->id) || ANY_REF(kept, slicing->kept, kept->module == module);
 }
 
 static const char *write_slice(const Slicing *slicing, const Module *module, SliceKind kind) {
@@ -52,10 +52,10 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
   Bytes fatbin = replaced ? *replaced : module->fatbin;
   draft_add_section(slice, RELOCATABLE_CODE_SECTION, header, code ? code->bytes : fatbin);
   draft_add_section(slice, WRAPPER_SECTION, header, (Bytes){0}); // nvlink only looks whether it is there
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     if (!starts_with(section->name, HOST_REFERENCES) || !slicing->drops_unnamed) continue;
     size_t list = draft_add_section(slice, section->name, header, (Bytes){0});
-    EACH(kept, slicing->kept)
+    EACH_REF(kept, slicing->kept)
       if (kept->module == module && same(section->name, host_reference_section(kept->symbol->kind)))
         draft_append(slice, list, text_with_nul(kept->symbol->name));
     // Host code names nothing in a copy.
@@ -67,7 +67,7 @@ static const char *write_slice(const Slicing *slicing, const Module *module, Sli
 // Whether nvlink, given the archive, would take planned modules and nothing else.
 static bool is_wholly_planned(const InputFile *file, const Plan *plan, const Slicing *slicing,
                               const Table *given) {
-  EACH(entry, file->archive->index)
+  EACH_REF(entry, file->archive->index)
     if (is_registration_symbol(entry->symbol) && !starts_with(entry->symbol, WRAPPER)) return false;
   EACH(input, objects_with_modules(file)) {
     const Object *object = input->object;
@@ -87,7 +87,7 @@ static bool has_modules(const InputFile *file) {
 // Whether nvlink may be given this -l. Adds to `given` the modules that it then finds by itself.
 static bool is_harmless(const Item *library, const Plan *plan, const Slicing *slicing, Table *given) {
   if (library->for_linker || !is_plain_name(library->value) || *library->value == ':') return false;
-  EACH(operand, plan->request.inputs->operands) {
+  EACH_REF(operand, plan->request.inputs->operands) {
     if (operand->item != library) continue;
     if (has_modules(operand->beside) || (operand->file->archive && operand->file->archive->thin))
       return false;
@@ -107,7 +107,7 @@ static void keep_harmless_libraries(NvlinkInputs *inputs, const Plan *plan, cons
                                     const Slicing *slicing, Table *given) {
   EACH(folder, plan->request.inputs->folders)
     if (is_plain_name(folder)) PUSH(inputs->folders, folder);
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (IS_OPTION(item, "l") && is_harmless(item, plan, slicing, given)) PUSH(inputs->libraries, item->value);
 }
 

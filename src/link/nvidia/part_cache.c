@@ -72,7 +72,7 @@ bool recipe_digest(Toolkit *toolkit, const Recipe *recipe, Digest *digest) {
   *digest = digest_of_text(IMAGE_KEY);
   toolkit_release(toolkit);
   digest_text(digest, toolkit->version);
-  EACH(step, recipe->nvlinks) {
+  EACH_REF(step, recipe->nvlinks) {
     if (!digest_command(digest, step->argv)) return false;
     digest_text(digest,
                 step->image ? copy_text(step->image, strlen(step->image) - strlen(step->output)) : "");
@@ -84,7 +84,7 @@ static void digest_module(Digest *key, const Module *module, bool with_reference
   Digest code = module_digest(module);
   digest_bytes(key, bytes_of(&code, sizeof code));
   digest_text(key, module->id);
-  EACH(section, module->object->elf->sections)
+  EACH_REF(section, module->object->elf->sections)
     if (with_references && starts_with(section->name, HOST_REFERENCES)) digest_bytes(key, section->bytes);
 }
 
@@ -93,7 +93,7 @@ static Digest image_key(Digest key, const Image *image) {
   EACH(module, image->modules) digest_module(&key, module, !image->keeps_all);
   digest_text(&key, image->keeps_copies_whole ? "whole copies" : "copies");
   EACH(copy, image->copies) digest_module(&key, copy, false);
-  EACH(kept, image->kept) digest_text(&key, kept->symbol->name);
+  EACH_REF(kept, image->kept) digest_text(&key, kept->symbol->name);
   return key;
 }
 

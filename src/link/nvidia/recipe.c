@@ -54,7 +54,7 @@ Recipe read_recipe(const char *text) {
   Strings words = libraries ? split_words(libraries, WORDS_SHELL, NULL) : (Strings){0};
   EACH(word, words)
     if (starts_with(word, "-L")) PUSH(recipe.folders, word + 2);
-  EACH(step, run.steps) recipe.understood &= read_step(&recipe, step);
+  EACH_REF(step, run.steps) recipe.understood &= read_step(&recipe, step);
   recipe.understood &= recipe.stub.count > 0;
   return recipe;
 }
@@ -133,7 +133,7 @@ Strings device_link_flags(const NvccLine *line) {
   return flags;
 }
 
-bool links_machine_code(const Recipe *recipe) { return ANY(step, recipe->nvlinks, step->image); }
+bool links_machine_code(const Recipe *recipe) { return ANY_REF(step, recipe->nvlinks, step->image); }
 
 bool optimizes_at_link(const NvlinkStep *step) { return word_with_prefix(step->argv, "-nvvmpath="); }
 

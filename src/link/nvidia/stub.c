@@ -54,7 +54,7 @@ const char *c_string(const char *text) {
 
 // A copy's code lies in this object, under a wrapper of its own.
 void define_copies(const Plan *plan, Strings *source) {
-  EACH(copy, plan->copied.entries) {
+  EACH_REF(copy, plan->copied.entries) {
     const Module *module = copy->value;
     PUSH(*source, included_bytes(COPIES_SECTION, format("code%s", module->id), 8, module->fatbin));
     PUSH(*source, format("static const Wrapper copy%s = {WRAPPER_MAGIC_NUMBER, MODULE_WRAPPER, code%s};\n",
@@ -65,7 +65,7 @@ void define_copies(const Plan *plan, Strings *source) {
 // Defines may_register(); see runtime/fresh_copies.h.
 static const char *freshness_source(const Plan *plan) {
   Strings rows = {0};
-  EACH(copy, plan->copied.entries) {
+  EACH_REF(copy, plan->copied.entries) {
     const Module *module = copy->value;
     if (has_form(module->codes, CODE_LTO) && is_shared_library(module->object) &&
         !is_device_runtime(module->id))
@@ -112,11 +112,11 @@ static Offers offered_variables(LinkedImages images) {
   Offers offers = {0};
   Table seen = {0};
   bool has_state = false;
-  EACH(linked, images)
+  EACH_REF(linked, images)
     EACH(module, linked->image->modules) {
       DeviceSymbols symbols = {0};
       if (!is_device_runtime(module->id)) read_unit_symbols(module, UINT64_MAX, &symbols);
-      EACH(symbol, symbols) {
+      EACH_REF(symbol, symbols) {
         if (!symbol->defined || !is_device_data(symbol) || symbol->managed ||
             is_fixed_device_data(symbol->name))
           continue;
@@ -130,9 +130,9 @@ static Offers offered_variables(LinkedImages images) {
 static const char *offer_source(Offers offers) {
   if (!offers.count) return "#define OFFER 0\n";
   Strings rows =
-      MAP(Strings, offer, offers,
-          format("{%s, %ju, %d, %zu}", c_string(offer->symbol->name), (uintmax_t)offer->symbol->size,
-                 offer->symbol->kind == DEVICE_CONSTANT, offer->image));
+      MAP_REF(Strings, offer, offers,
+              format("{%s, %ju, %d, %zu}", c_string(offer->symbol->name), (uintmax_t)offer->symbol->size,
+                     offer->symbol->kind == DEVICE_CONSTANT, offer->image));
   return format(
       "static const OfferedVariable offered[] __attribute__((used)) = {%s};\nstatic char shadows[%zu];\n"
       "static const OfferedVariables offer __attribute__((used)) = {__cudaRegisterFatBinary, %zu, "
@@ -231,12 +231,12 @@ bool embed_images(DeviceLinkObject *stub, LinkedImages images) {
   for (size_t n = 0; n < images.count; n++) {
     draft_append(stub->draft, index, bytes_of("\0\0\0\0\0\0\0", -draft_section_size(stub->draft, index) % 8));
     starts[n] = draft_section_size(stub->draft, index);
-    EACH(piece, images.items[n].pieces) draft_append(stub->draft, index, *piece);
+    EACH_REF(piece, images.items[n].pieces) draft_append(stub->draft, index, *piece);
   }
   if (images.count == 1) return true;
   Relocations relocations = read_relocations(file, table);
   draft_set_contents(stub->draft, section_index(file, table), (Bytes){0});
-  EACH(relocation, relocations) {
+  EACH_REF(relocation, relocations) {
     if (relocation->offset % WRAPPER_SIZE == WRAPPER_DATA_FIELD &&
         relocation->offset / WRAPPER_SIZE < images.count)
       relocation->addend += (int64_t)starts[relocation->offset / WRAPPER_SIZE];
@@ -247,14 +247,14 @@ bool embed_images(DeviceLinkObject *stub, LinkedImages images) {
 
 static Table variables_of_image(const LinkedImage *linked) {
   Buffer fatbin = {0};
-  EACH(piece, linked->pieces) put_bytes(&fatbin, *piece);
+  EACH_REF(piece, linked->pieces) put_bytes(&fatbin, *piece);
   Codes cubins =
-      FILTER(Codes, code, read_fatbin("the new image", contents_of(fatbin)), is_readable_cubin(code));
+      FILTER_REF(Codes, code, read_fatbin("the new image", contents_of(fatbin)), is_readable_cubin(code));
   Table names = {0};
-  EACH(code, cubins) {
+  EACH_REF(code, cubins) {
     Cubin cubin = open_cubin("the new image", code);
     table_add(&names, "", NULL); // it has machine code
-    EACH(symbol, cubin.symbols)
+    EACH_REF(symbol, cubin.symbols)
       if (symbol->defined && symbol->type != STT_FUNC) table_add(&names, format("%s", symbol->name), NULL);
     close_cubin(cubin);
   }
@@ -262,13 +262,13 @@ static Table variables_of_image(const LinkedImage *linked) {
 }
 
 void withdraw_dropped_offers(DeviceLinkObject *stub, LinkedImages images) {
-  const Symbol *table = FIND(symbol, stub->object->symbols, same(symbol->name, "offered"));
+  const Symbol *table = FIND_REF(symbol, stub->object->symbols, same(symbol->name, "offered"));
   if (!table) return;
   Buffer contents = {0};
   put_bytes(&contents, draft_contents(stub->draft, table->section));
   Offers offers = offered_variables(images);
   Table *kept = allocate(images.count, sizeof *kept);
-  EACH(offer, offers) {
+  EACH_REF(offer, offers) {
     Table *names = &kept[offer->image];
     if (!names->entries.count) *names = variables_of_image(&images.items[offer->image]);
     if (!names->entries.count || table_has(names, offer->symbol->name)) continue;

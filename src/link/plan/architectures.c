@@ -18,7 +18,7 @@ const char *missing_architecture(Modules modules, const char *target) {
 }
 
 bool needs_device_lto(Modules modules) {
-  return ANY(module, modules, module->codes.count && ALL(code, module->codes, code->kind == CODE_LTO));
+  return ANY(module, modules, module->codes.count && ALL_REF(code, module->codes, code->kind == CODE_LTO));
 }
 
 bool has_lto_code(Modules modules) {
@@ -32,9 +32,9 @@ static int compare_codes(const void *a, const void *b) {
 // Each architecture once, oldest first.
 static Codes distinct(Codes codes, bool ptx) {
   Codes found = {0};
-  EACH(code, codes)
+  EACH_REF(code, codes)
     if ((code->kind == CODE_PTX) == ptx && is_known_form(code) &&
-        !ANY(other, found, same_arch(code->arch, other->arch)))
+        !ANY_REF(other, found, same_arch(code->arch, other->arch)))
       PUSH(found, *code);
   SORT(found, compare_codes);
   return found;
@@ -45,12 +45,13 @@ static const char *target_name(const Code *code) {
 }
 
 static bool any_suits(Modules modules, Codes candidates) {
-  return ANY(code, candidates, !first_without(modules, code->arch));
+  return ANY_REF(code, candidates, !first_without(modules, code->arch));
 }
 
 static Strings flags_for(Codes codes, bool debug) {
-  Strings flags = MAP(Strings, code, codes,
-                      format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), target_name(code)));
+  Strings flags =
+      MAP_REF(Strings, code, codes,
+              format("-gencode=arch=%s,code=%s", code_name(CODE_PTX, code->arch), target_name(code)));
   explain("no architecture is named, so the inputs' own are used: %s", join(flags, " "));
   if (debug) PUSH(flags, "-G");
   return flags;
@@ -58,7 +59,7 @@ static Strings flags_for(Codes codes, bool debug) {
 
 static Codes those_that_suit(Modules modules, Codes candidates, bool allows_missing) {
   Codes suiting = {0};
-  EACH(code, candidates) {
+  EACH_REF(code, candidates) {
     const Module *lacking = allows_missing ? NULL : first_without(modules, code->arch);
     if (lacking)
       warn("%s is left out of the device link: %s has only %s", target_name(code), lacking->object->name,
@@ -73,7 +74,7 @@ static Codes those_that_suit(Modules modules, Codes candidates, bool allows_miss
 static Codes codes_of_own_modules(Modules modules) {
   Codes loose = {0}, all = {0};
   EACH(module, modules)
-    EACH(code, module->codes) {
+    EACH_REF(code, module->codes) {
       if (is_device_runtime(module->id)) continue;
       PUSH(all, *code);
       if (!ends_with(module->object->name, ")")) PUSH(loose, *code);
@@ -84,7 +85,7 @@ static Codes codes_of_own_modules(Modules modules) {
 Strings infer_architectures(Modules modules, Codes earlier, bool allows_missing, const char **problem) {
   Codes own = codes_of_own_modules(modules), all = {0};
   EACH(module, modules) PUSH_ALL(all, module->codes);
-  bool debug = ANY(code, own, code->debug);
+  bool debug = ANY_REF(code, own, code->debug);
   if (any_suits(modules, distinct(earlier, false))) return flags_for(distinct(earlier, false), debug);
   const Codes choices[] = {distinct(own, false), distinct(own, true), distinct(all, false),
                            distinct(all, true)};

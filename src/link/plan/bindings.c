@@ -14,7 +14,7 @@ static Units units_of(Objects objects) {
   Units all = {0};
   EACH(object, objects) {
     Units units = object->elf && object->has_device_code ? read_device_code(object->elf).units : (Units){0};
-    EACH(unit, units) {
+    EACH_REF(unit, units) {
       const Module *module = find_module(object->modules, unit->id);
       if (module) unit->summary = module->summary;
       PUSH(all, *unit);
@@ -114,7 +114,7 @@ bool add_bindings_of_linked_file(Bindings *bindings, const ElfFile *linked, cons
                              &question->request);
   bindings->bound = copy_of_table(&bindings->bound); // it is shared with the device stage's value
   bool is_news = add_setters(&bindings->following, &more.following);
-  EACH(entry, more.bound.entries) {
+  EACH_REF(entry, more.bound.entries) {
     const Bound *bound = entry->value;
     if (binary->referenced[bound->symbol - graph->host->symbols.items])
       is_news |= table_add(&bindings->bound, entry->key, bound);

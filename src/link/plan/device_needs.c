@@ -19,7 +19,7 @@ typedef struct {
 } Search;
 
 static void add_symbols(Needs *needs, DeviceSymbols symbols) {
-  EACH(symbol, symbols) {
+  EACH_REF(symbol, symbols) {
     if (symbol->defined && symbol->external) table_add(&needs->defined, symbol->name, NULL);
     if (!symbol->defined && !symbol->weak && symbol->kind != DEVICE_SHARED)
       PUSH(needs->referred, symbol->name);
@@ -34,7 +34,7 @@ static const Candidate *provider_of(Search *search, const char *name) {
     if (!candidate->input && is_supplied_by_toolkit(name)) break;
     DeviceSymbols *symbols = &search->symbols[search->read];
     search->met_unreadable |= !read_module_symbols(candidate->module, symbols) && candidate->input;
-    EACH(symbol, *symbols)
+    EACH_REF(symbol, *symbols)
       if (symbol->defined && symbol->external) table_add(&search->providers, symbol->name, candidate);
   }
   return table_get(&search->providers, name);

@@ -9,11 +9,11 @@
 #include "link/plan/record.h"
 
 static bool has_absolute_addresses(const Object *link) {
-  EACH(section, link->elf->sections) {
+  EACH_REF(section, link->elf->sections) {
     if (!MATCHES_ONE_OF(section->name, ".rela.text*", ".crel.text*") ||
         link->elf->header.e_machine != EM_X86_64)
       continue;
-    EACH(relocation, read_relocations(link->elf, section))
+    EACH_REF(relocation, read_relocations(link->elf, section))
       if (relocation->type == R_X86_64_32 || relocation->type == R_X86_64_32S) return true;
   }
   return false;
@@ -28,7 +28,7 @@ static const char *flaw_with_module(const Plan *plan, Codes image, const Recorde
   const Module *module = find_module(host->object->modules, id);
   if (recorded && !is_hash_of(recorded->hash, module->fatbin))
     return format("it is stale: %s has changed since", host->object->name);
-  EACH(code, image)
+  EACH_REF(code, image)
     if (code->kind == CODE_CUBIN && !plan->request.settings->allows_missing_arch &&
         !any_links_for(module->codes, code->arch))
       return format("it is for %s, for which %s has no code", code_name(CODE_CUBIN, code->arch),
@@ -37,7 +37,7 @@ static const char *flaw_with_module(const Plan *plan, Codes image, const Recorde
 }
 
 static bool has_old_copy(const Plan *plan, const Object *link) {
-  EACH(import, read_imports(link->elf))
+  EACH_REF(import, read_imports(link->elf))
     EACH(library, plan->request.libraries) {
       if (!same(import->library, library_name(library->object))) continue;
       const Module *module = find_module(embedded_modules(library->object), import->id);

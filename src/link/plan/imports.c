@@ -26,7 +26,7 @@ static bool is_written_in_library(const Object *library, const DeviceNode *varia
     DeviceSymbols symbols = {0};
     if (is_device_runtime(module->id)) continue;
     if (!read_module_symbols(module, &symbols) && !is_fixed_device_data(variable->symbol.name)) return true;
-    EACH(symbol, symbols)
+    EACH_REF(symbol, symbols)
       if (symbol->defined && !symbol->read_only && same(symbol->name, variable->symbol.name)) return true;
   }
   return false;
@@ -47,7 +47,7 @@ static bool has_become_constant(const Object *library, const char *variable) {
   DeviceGraph graph = {0};
   add_modules_to_graph(&graph, modules);
   bool *used = no_nodes(&graph);
-  EACH(symbol, linked) {
+  EACH_REF(symbol, linked) {
     const DeviceNode *node = node_named(&graph, symbol->name);
     if (same(symbol->name, variable)) return false;
     if (node && symbol->kind == DEVICE_KERNEL) used[node->number] = true;

@@ -15,17 +15,17 @@ static void load(Closure *closure, const InputObject *library) {
 }
 
 static void load_definers(Closure *closure, const Object *user) {
-  EACH(symbol, user->symbols)
+  EACH_REF(symbol, user->symbols)
     if (!symbol->defined && symbol->bind == STB_GLOBAL)
       load(closure, table_get(&closure->definers, symbol->name));
 }
 
 static void list_definers(Closure *closure) {
   EACH(input, closure->plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL) table_add(&closure->definers, symbol->name, NULL);
   EACH(library, closure->plan->selection.libraries)
-    EACH(symbol, library->object->symbols)
+    EACH_REF(symbol, library->object->symbols)
       if (symbol->defined) table_add(&closure->definers, symbol->name, library);
 }
 
@@ -33,10 +33,10 @@ static InputObjects loaded_libraries(const Plan *plan) {
   Closure closure = {.plan = plan};
   InputObjects all = plan->request.libraries;
   list_definers(&closure);
-  EACH(operand, plan->request.inputs->operands)
+  EACH_REF(operand, plan->request.inputs->operands)
     if (!operand->as_needed) load(&closure, shared_library_in(operand->file));
   EACH(input, plan->selection.objects) load_definers(&closure, input->object);
-  EACH(name, undefined_device_symbols(plan->modules).entries) {
+  EACH_REF(name, undefined_device_symbols(plan->modules).entries) {
     const JoinedSymbol *supplier = supplier_of(&plan->suppliers, name->key);
     if (supplier)
       load(&closure, FIND(library, all, same(library->object->name, supplier->module->file->name)));
@@ -51,8 +51,9 @@ static InputObjects loaded_libraries(const Plan *plan) {
 }
 
 void leave_out_dropped_libraries(Plan *plan) {
-  bool may_drop = ANY(operand, plan->request.inputs->operands,
-                      operand->as_needed && ANY(file, plan->joined, same(file->name, operand->file->path)));
+  bool may_drop =
+      ANY_REF(operand, plan->request.inputs->operands,
+              operand->as_needed && ANY(file, plan->joined, same(file->name, operand->file->path)));
   if (!may_drop || plan->request.settings->stores_image || !plan->request.sees_host_link) return;
   InputObjects loaded = loaded_libraries(plan);
   plan->joined =

@@ -29,7 +29,7 @@ InputObjects libraries_to_import_from(const Plan *plan) {
 static Plan keeping(const Plan *plan, bool copies_too) {
   Plan copy = *plan;
   copy.images = (Images){0};
-  EACH(given, plan->images) {
+  EACH_REF(given, plan->images) {
     Image image = *given;
     image.keeps_all = true;
     image.keeps_copies_whole |= copies_too;
@@ -64,7 +64,7 @@ bool involves_device_code(const Plan *plan) {
 
 bool defines_host_symbol(const Plan *plan, const char *name) {
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL && same(symbol->name, name)) return true;
   return false;
 }

@@ -24,7 +24,7 @@ static void note_host(Plan *plan, const InputObject *input, const Module *module
 // registrar.
 static void select_objects(Plan *plan) {
   Seeds seeds = {0};
-  EACH(id, plan->wanted.entries) {
+  EACH_REF(id, plan->wanted.entries) {
     if (table_has(&plan->copied, id->key) || table_has(&plan->taken_over, id->key)) continue;
     PUSH(seeds, (Seed){format(WRAPPER "%s", id->key),
                        table_has(&plan->remote_modules, id->key) ? SEED_UNDEFINED : SEED_UNDEFINED_HIDDEN});
@@ -41,7 +41,7 @@ static void select_objects(Plan *plan) {
 
 // Whether the archive has a device-link object among its members.
 static bool is_prelinked(const InputFile *file) {
-  return ANY(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
+  return ANY_REF(entry, file->archive->index, starts_with(entry->symbol, REGISTRAR));
 }
 
 static void add_candidates(const Plan *plan, Candidates *candidates, InputObjects objects, bool off_line) {
@@ -57,15 +57,15 @@ static void add_candidates(const Plan *plan, Candidates *candidates, InputObject
 // Best first: the line's archives, then archives beside its shared libraries, then what is off the line.
 static Candidates all_candidates(const Plan *plan) {
   Candidates candidates = {0}, open = {0};
-  EACH(operand, plan->request.inputs->operands)
+  EACH_REF(operand, plan->request.inputs->operands)
     if (operand->file->archive || operand->lazy || operand->file->objects[0]->object->detached.count)
       add_candidates(plan, &candidates, objects_with_modules(operand->file), false);
-  EACH(operand, plan->request.inputs->operands)
+  EACH_REF(operand, plan->request.inputs->operands)
     if (operand->beside && operand->beside->archive)
       add_candidates(plan, &candidates, objects_with_modules(operand->beside), true);
   PUSH_ALL(candidates, plan->elsewhere);
   Table seen = {0};
-  EACH(candidate, candidates)
+  EACH_REF(candidate, candidates)
     if (!table_has(&plan->wanted, candidate->module->id) && table_add(&seen, candidate->module->id, NULL))
       PUSH(open, *candidate);
   return open;
@@ -96,7 +96,7 @@ static void accept_candidate(Plan *plan, const Candidate *candidate) {
     // The archive's own device link counts on all of its modules, so all of them move to this one.
     Candidates siblings = {0};
     add_candidates(plan, &siblings, objects_with_modules(candidate->input->file), false);
-    EACH(sibling, siblings) want_module(plan, sibling->module->id);
+    EACH_REF(sibling, siblings) want_module(plan, sibling->module->id);
   }
 }
 
@@ -108,7 +108,7 @@ static void want_unused_members(Plan *plan) {
   Candidates candidates = all_candidates(plan);
   const InputFile *file = NULL;
   bool prelinked = false;
-  EACH(candidate, candidates) {
+  EACH_REF(candidate, candidates) {
     if (!candidate->input || !candidate->input->member) continue;
     if (candidate->input->file != file) {
       file = candidate->input->file;
@@ -126,9 +126,9 @@ static void list_modules(Plan *plan) {
     EACH(module, input->object->modules)
       if (table_has(&plan->wanted, module->id) && table_get(&plan->hosts, module->id) == input)
         PUSH(plan->modules, module);
-  EACH(id, plan->wanted.entries)
+  EACH_REF(id, plan->wanted.entries)
     if (is_remote(plan, id->key)) PUSH(plan->modules, table_get(&plan->remote_modules, id->key));
-  EACH(copy, plan->copied.entries)
+  EACH_REF(copy, plan->copied.entries)
     if (!table_has(&plan->hosts, copy->key)) PUSH(plan->modules, copy->value);
 }
 
@@ -143,7 +143,7 @@ static Candidates needed_candidates(Plan *plan) {
   Candidates candidates = all_candidates(plan), fallbacks = {0}, needed;
   add_candidates(plan, &fallbacks, plan->request.fallbacks, true);
   size_t without_fallbacks = candidates.count;
-  EACH(fallback, fallbacks)
+  EACH_REF(fallback, fallbacks)
     if (!table_has(&plan->wanted, fallback->module->id)) PUSH(candidates, *fallback);
   Candidates with_libraries = {0};
   PUSH_ALL(with_libraries, candidates);
@@ -157,7 +157,7 @@ static Candidates needed_candidates(Plan *plan) {
     candidates.count = without_fallbacks;
   }
   needed = (Candidates){0};
-  EACH(candidate, candidates)
+  EACH_REF(candidate, candidates)
     if (!candidate->off_line) PUSH(needed, *candidate);
   return needed.count ? needed : candidates;
 }
@@ -169,14 +169,14 @@ static bool plan_round(Plan *plan) {
   size_t wanted_before = plan->wanted.entries.count;
   note_waiting_libraries(plan);
   if (drop_unfit_links(plan)) return true;
-  EACH(host, plan->hosts.entries)
+  EACH_REF(host, plan->hosts.entries)
     if (!table_has(&plan->covered, host->key)) want_module(plan, host->key);
   if (plan->request.takes_all && !has_loose_device_link(plan)) want_unused_members(plan);
   if (plan->wanted.entries.count != wanted_before) return true;
   list_modules(plan);
   if (!plan->modules.count) return false;
   Candidates needed = needed_candidates(plan);
-  EACH(candidate, needed) accept_candidate(plan, candidate);
+  EACH_REF(candidate, needed) accept_candidate(plan, candidate);
   return needed.count;
 }
 
@@ -237,9 +237,9 @@ static void divide_into_images(Plan *plan) {
 
 static bool has_second_names(const Object *library) {
   return library->has_device_code &&
-         ANY(symbol, library->symbols,
-             symbol->type == STT_FUNC &&
-                 (public_name(symbol->name) != symbol->name || starts_with(symbol->name, CALL_PREFIX)));
+         ANY_REF(symbol, library->symbols,
+                 symbol->type == STT_FUNC &&
+                     (public_name(symbol->name) != symbol->name || starts_with(symbol->name, CALL_PREFIX)));
 }
 
 Plan make_plan(PlanRequest request) {

@@ -10,7 +10,7 @@ static Modules waiting_modules(const Object *library) {
   Table called = {0};
   Modules waiting = {0};
   if (library->modules.count)
-    EACH(symbol, library->symbols)
+    EACH_REF(symbol, library->symbols)
       if (!symbol->defined && starts_with(symbol->name, REGISTRAR))
         table_add(&called, registrar_id(symbol->name), NULL);
   EACH(module, library->modules)
@@ -54,7 +54,7 @@ typedef enum { NOT_OFFERED, OFFERED_WHOLE, OFFERED_WITHOUT_HOST_CODE } Offered;
 static Table modules_offered(const Plan *plan) {
   static const Offered whole = OFFERED_WHOLE, without_host_code = OFFERED_WITHOUT_HOST_CODE;
   Table archived = {0}, offered = {0};
-  EACH(operand, plan->request.inputs->operands) {
+  EACH_REF(operand, plan->request.inputs->operands) {
     InputObjects objects = operand->file->archive ? objects_with_modules(operand->file) : (InputObjects){0};
     EACH(input, objects) {
       EACH(module, input->object->modules) table_add(&archived, module->id, &whole);
@@ -65,7 +65,7 @@ static Table modules_offered(const Plan *plan) {
     EACH(id, link->object->registered)
       table_add(&offered, id, table_has(&archived, id) ? table_get(&archived, id) : &without_host_code);
   if (plan->request.takes_all)
-    EACH(entry, archived.entries) table_add(&offered, entry->key, entry->value);
+    EACH_REF(entry, archived.entries) table_add(&offered, entry->key, entry->value);
   return offered;
 }
 
@@ -86,11 +86,11 @@ void note_unused_archives(Plan *plan) {
   EACH(input, plan->selection.objects) {
     if (input->member) continue;
     bool has_code =
-        ANY(symbol, input->object->symbols,
-            symbol->defined && symbol->bind == STB_GLOBAL && !is_registration_symbol(symbol->name));
+        ANY_REF(symbol, input->object->symbols,
+                symbol->defined && symbol->bind == STB_GLOBAL && !is_registration_symbol(symbol->name));
     if (has_code) return;
   }
-  EACH(host, plan->hosts.entries)
+  EACH_REF(host, plan->hosts.entries)
     if (((const InputObject *)host->value)->member) table_add(&plan->archived_only, host->key, NULL);
 }
 
@@ -98,7 +98,7 @@ void note_unused_archives(Plan *plan) {
 static Table takeover_hooks(const Object *library) {
   Table hooks = {0};
   if (library->has_device_code)
-    EACH(symbol, library->symbols)
+    EACH_REF(symbol, library->symbols)
       if (!symbol->defined && takeover_id(symbol->name))
         table_add(&hooks, takeover_id(symbol->name), symbol->name);
   return hooks;
@@ -108,14 +108,14 @@ static Table takeover_hooks(const Object *library) {
 // modules, and its host code must not pull their objects in. If the output is a library and has those objects
 // to hand, it stays private and uses its own copies instead.
 static bool can_take_over(const Plan *plan, const Table *offered, const Table *hooks) {
-  EACH(hook, hooks->entries) {
+  EACH_REF(hook, hooks->entries) {
     const Offered *how = table_get(offered, hook->key);
     if (!how || table_has(&plan->taken_over, hook->key) ||
         (*how == OFFERED_WHOLE && !plan->request.is_program))
       return false;
   }
   Table pulled = modules_that_host_code_pulls(plan);
-  return !ANY(hook, hooks->entries, table_has(&pulled, hook->key));
+  return !ANY_REF(hook, hooks->entries, table_has(&pulled, hook->key));
 }
 
 void note_takeovers(Plan *plan) {

@@ -45,7 +45,7 @@ const InputObject *shared_library_in(const InputFile *file) {
 }
 
 InputObjects loose_device_links(const Inputs *inputs) {
-  InputObjects loose = MAP(InputObjects, operand, inputs->operands, lone_object(operand->file));
+  InputObjects loose = MAP_REF(InputObjects, operand, inputs->operands, lone_object(operand->file));
   return FILTER(InputObjects, input, loose, input && input->object->only_a_device_link);
 }
 
@@ -119,7 +119,7 @@ static void make_index(const InputFile *file, Archive *archive) {
   for (size_t i = 0; i < archive->members.count; i++) {
     const InputObject *input = member_object(file, i);
     if (!input) continue;
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (symbol->defined && symbol->bind != STB_LOCAL) PUSH(archive->index, (IndexEntry){symbol->name, i});
   }
 }
@@ -136,7 +136,7 @@ static Bytes first_object_in(const char *path, Bytes bytes) {
 }
 
 static void find_machine(Inputs *inputs, const HostLine *line) {
-  EACH(item, line->items) {
+  EACH_REF(item, line->items) {
     if (inputs->machine) return;
     uint16_t machine = !item->name && is_file(item->value)
                            ? elf_machine(first_object_in(item->value, map_file(item->value)))
@@ -255,7 +255,7 @@ static void add_script(Reader *reader, Operand operand, const char *path, unsign
   LinkerScript script = read_linker_script(read_text(path));
   add_all(reader->has_later_folders ? &reader->folders : &reader->script_folders, script.folders);
   add_all(&reader->inputs->undefined, script.undefined);
-  EACH(entry, script.inputs) {
+  EACH_REF(entry, script.inputs) {
     Operand inner = operand;
     inner.from_script = true;
     inner.as_needed |= entry->as_needed;
@@ -286,7 +286,7 @@ static bool glance_at(Reader *reader, const char *path) {
   bool is_plain = kind == KIND_ARCHIVE || kind == KIND_BITCODE || is_relocatable(bytes);
   if (kind == KIND_ARCHIVE) {
     Archive *archive = read_archive(path, bytes);
-    reader->saw_device_code |= ANY(member, archive->members, may_hold_device_code(member_bytes(member)));
+    reader->saw_device_code |= ANY_REF(member, archive->members, may_hold_device_code(member_bytes(member)));
   } else if (is_plain) {
     reader->saw_device_code |= may_hold_device_code(bytes);
   }
@@ -369,7 +369,7 @@ static void read_global_options(Reader *reader) {
   reader->inputs->resolves_backwards =
       MATCHES_ONE_OF(base_name(linker_name(reader->line)), "*lld*", "*mold*");
   for (int for_linker = 0; for_linker < 2; for_linker++)
-    EACH(item, reader->line->items) {
+    EACH_REF(item, reader->line->items) {
       if (!item->name || item->for_linker != for_linker) continue;
       if (same(item->name, "L")) PUSH(reader->inputs->folders, under_sysroot(reader, item->value));
       if (same(item->name, "L") && (!for_linker || reader->line->is_ld))
@@ -383,7 +383,7 @@ static Inputs *read_items(Reader *reader) {
   find_machine(reader->inputs, line);
   read_global_options(reader);
   if (!makes_shared_library(line)) PUSH(reader->inputs->undefined, "main");
-  EACH(item, line->items) {
+  EACH_REF(item, line->items) {
     reader->state.operand.item = item;
     reader->state.operand.in_group = reader->open_groups.count;
     if (!item->name) {

@@ -53,10 +53,10 @@ Libraries libraries_with_dependencies(const Inputs *inputs, const HostLine *line
   bool lacks_one = false;
   Table seen = {0};
   Strings folders = {0};
-  EACH(item, line->items)
+  EACH_REF(item, line->items)
     if (IS_OPTION(item, "rpath-link", "rpath")) add_all(&folders, split(item->value, ':'));
   add_all(&folders, inputs->folders);
-  EACH(operand, inputs->operands) add_once(&libraries, &seen, shared_library_in(operand->file));
+  EACH_REF(operand, inputs->operands) add_once(&libraries, &seen, shared_library_in(operand->file));
   for (size_t i = 0; i < libraries.count; i++) {
     Strings needed = read_dynamic(libraries.items[i]->object->elf).needed;
     // A library that needs the output itself is the hub of its group. Its other dependencies may not have

@@ -104,7 +104,7 @@ static void take_object(Selector *selector, const InputObject *input, size_t ope
   // A device-link object has undefined hidden symbols whose only purpose is to set visibility, and a host
   // link redoes those. They must not pull members in, except for the references to modules' wrappers.
   bool is_link = input->object->only_a_device_link;
-  EACH(symbol, input->object->symbols) {
+  EACH_REF(symbol, input->object->symbols) {
     bool sets_visibility = is_link && !symbol->defined && symbol->visibility != STV_DEFAULT;
     if (symbol->bind == STB_LOCAL || (sets_visibility && !starts_with(symbol->name, WRAPPER))) continue;
     Symbol plain = *symbol;
@@ -130,7 +130,7 @@ static bool is_tentative(const Selector *selector, const char *name) {
 
 // -u alone takes members from archives, but makes no shared library needed.
 static bool supplies_missing(const Selector *selector, const Object *object) {
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     const Resolution *state = is_exported(symbol) ? table_get(&selector->symbols, symbol->name) : NULL;
     if (!state) continue;
     if (is_missing(selector, symbol->name) && (state->referred || !is_shared_library(object))) return true;
@@ -143,7 +143,7 @@ static void take_library(Selector *selector, const InputObject *input, bool as_n
   if (is_taken(&selector->result, input) || !selector->resolving) return;
   if (as_needed && !supplies_missing(selector, input->object)) return;
   mark_taken(&selector->result, input, 0);
-  EACH(symbol, input->object->symbols) {
+  EACH_REF(symbol, input->object->symbols) {
     if (is_exported(symbol)) {
       Resolution *state = resolution_of(selector, symbol->name);
       state->in_library = true;
@@ -158,7 +158,7 @@ static bool completes_tentative(const Selector *selector, const InputFile *file,
   const InputObject *input =
       is_tentative(selector, entry->symbol) ? member_object(file, entry->member) : NULL;
   if (!input) return false;
-  EACH(symbol, input->object->symbols)
+  EACH_REF(symbol, input->object->symbols)
     if (same(symbol->name, entry->symbol)) return is_real_data(symbol);
   return false;
 }
@@ -217,7 +217,7 @@ static void search_archive(Selector *selector, const InputFile *file, size_t ope
   ArchiveSearch *search = table_get(&selector->searches, file->path);
   if (is_new || selector->needs.count - search->needs_seen > size) {
     search->needs_seen = selector->needs.count;
-    EACH(entry, archive->index) try_entry(selector, file, entry, operand);
+    EACH_REF(entry, archive->index) try_entry(selector, file, entry, operand);
   }
   // A step stands for the moment at which ld would reach an entry: the number of the pass times the size of
   // the index, plus the entry's position.
@@ -272,7 +272,7 @@ static void visit_run(Selector *selector, Group run, size_t group_count) {
 }
 
 static void survey_operands(Selector *selector) {
-  EACH(operand, selector->inputs->operands) {
+  EACH_REF(operand, selector->inputs->operands) {
     selector->resolving |= operand->file->archive || operand->lazy;
     if (shared_library_in(operand->file)) PUSH(selector->result.libraries, lone_object(operand->file));
   }
@@ -285,12 +285,12 @@ Selection select_objects_as_ld(const Inputs *inputs, Seeds seeds, InputObjects l
   survey_operands(&selector);
   EACH(name, inputs->undefined) resolution_of(&selector, name)->wanted = true;
   EACH(pattern, inputs->undefined_patterns)
-    EACH(operand, inputs->operands)
+    EACH_REF(operand, inputs->operands)
       for (size_t i = 0; operand->file->archive && i < operand->file->archive->index.count; i++) {
         const char *name = operand->file->archive->index.items[i].symbol;
         if (MATCHES_ONE_OF(name, pattern)) resolution_of(&selector, name)->wanted = true;
       }
-  EACH(seed, seeds)
+  EACH_REF(seed, seeds)
     *resolution_of(&selector, seed->name) = (Resolution){.name = seed->name,
                                                          .referred = true,
                                                          .wanted = true,

@@ -115,7 +115,7 @@ void put_copies_on_line(const Substitution *work, Strings *head) {
   EACH(input, plan->leading)
     if (!is_set_aside(plan, input)) PUSH(*head, file_for(work->drafts, input, work->copies));
   const Operand *first = plan->request.inputs->operands.items;
-  EACH(operand, plan->request.inputs->operands) {
+  EACH_REF(operand, plan->request.inputs->operands) {
     if (operand[1].item == operand->item) continue; // a zeroed operand follows the last
     change_item(work, first, operand + 1);
     first = operand + 1;

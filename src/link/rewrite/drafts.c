@@ -24,7 +24,7 @@ const ElfDraft *find_draft(const Drafts *drafts, const InputObject *input) {
 // would compile the latter again, and so lose the edits and any device code. Renaming its sections hides it.
 static ElfDraft *first_draft(const Object *object) {
   ElfDraft *draft = draft_copy(object->elf);
-  EACH(section, object->elf->sections)
+  EACH_REF(section, object->elf->sections)
     if (is_for_host_lto(section) && !object->opaque)
       draft_rename_section(draft, section_index(object->elf, section), ".cudasep.unused");
   return draft;

@@ -25,7 +25,7 @@ void edit_registration(Drafts *drafts, const InputObject *input, const Plan *pla
   // A module's object needs an edit only for a prefix. Its device link refers to its symbols as hidden, and
   // the linker gives a symbol the strictest visibility of any mention.
   if (!object->registered.count && !(object->modules.count && *settings->prefix)) return;
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     const char *id =
         starts_with(symbol->name, WRAPPER) ? wrapper_id(symbol->name) : after(symbol->name, REGISTRAR);
     if (!id || symbol->bind == STB_LOCAL) continue;
@@ -56,7 +56,7 @@ static void withdraw_decisions(Drafts *drafts, const InputObject *input) {
   remove_record(file, draft_of(drafts, input), BINDINGS_RECORD);
   remove_record(file, draft_of(drafts, input), SHARED_RECORD);
   remove_record(file, draft_of(drafts, input), FOLLOWING_RECORD);
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     bool has_relocations =
         section->header.sh_type == SHT_RELA && section->header.sh_info < file->sections.count;
     const char *name = has_relocations ? file->sections.items[section->header.sh_info].name : section->name;
@@ -64,7 +64,7 @@ static void withdraw_decisions(Drafts *drafts, const InputObject *input) {
                                                      ".fini_array.*9[89]", ".init_array.*101"))
       draft_set_contents(draft_of(drafts, input), section_index(file, section), (Bytes){0});
   }
-  EACH(symbol, input->object->symbols) {
+  EACH_REF(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
     if (symbol->defined && is_anchor(symbol->name)) {
       draft_rename_symbol(draft_of(drafts, input), index, format("%s_withdrawn", symbol->name));
@@ -83,7 +83,7 @@ void edit_for_host_link(Drafts *drafts, const InputObject *input, bool registers
   if (!object->has_device_code || !object->elf) return;
   if (object->only_a_device_link && has_record(object->elf, MODULES_RECORD))
     withdraw_decisions(drafts, input);
-  EACH(section, object->elf->sections)
+  EACH_REF(section, object->elf->sections)
     if (object->modules.count && is_for_host_lto(section)) draft_of(drafts, input); // which hides that code
   if (registers_first && registers_late(object)) {
     explain("%s: moving registration ahead of static initializers, in a copy", object->name);

@@ -19,7 +19,7 @@ Table symbols_to_export(const Plan *plan) {
   Strings names = {0};
   if (!plan->request.settings->exports.count) return chosen;
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (may_be_exported(symbol)) PUSH(names, symbol->name);
   Strings readable = demangle_all(names);
   EACH(pattern, plan->request.settings->exports) {
@@ -38,7 +38,7 @@ Strings unhide(Drafts *drafts, const Plan *plan, const Table *symbols) {
   Strings functions = {0};
   if (!symbols->entries.count) return functions;
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols) {
+    EACH_REF(symbol, input->object->symbols) {
       if (input->object->opaque || symbol->visibility != STV_HIDDEN || symbol->bind == STB_LOCAL ||
           !table_has(symbols, symbol->name))
         continue;
@@ -60,7 +60,7 @@ void restore_visibility(const char *path, Strings unhidden) {
   Table names = set_of_keys(unhidden);
   const ElfFile *file = read_elf(path, map_file(path));
   Symbols symbols = read_symbols(file, SHT_DYNSYM);
-  EACH(symbol, symbols) {
+  EACH_REF(symbol, symbols) {
     if (symbol->visibility != STV_PROTECTED || !table_has(&names, symbol->name)) continue;
     uint64_t entry =
         section_of_type(file, SHT_DYNSYM)->header.sh_offset + INDEX_IN(symbols, symbol) * sizeof(Elf64_Sym);

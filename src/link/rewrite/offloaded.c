@@ -10,7 +10,7 @@
 #include "policy/joining.h"
 
 const char *obstacle_to_adopting(const Object *object) {
-  EACH(entry, read_offload_entries(offload_table(object->elf)))
+  EACH_REF(entry, read_offload_entries(offload_table(object->elf)))
     if (!entry->is_plain) return "a managed variable, a texture reference or a surface reference";
   return processor_for(object->elf->header.e_machine) ? read_offloaded_code(object->elf).obstacle
                                                       : "host code for an unknown processor";
@@ -19,7 +19,7 @@ const char *obstacle_to_adopting(const Object *object) {
 // Offset in the table -> Relocation
 static Table pointers_in(const ElfFile *file, const Section *table) {
   Table pointers = {0};
-  EACH(relocation, relocations_of(file, section_index(file, table)))
+  EACH_REF(relocation, relocations_of(file, section_index(file, table)))
     table_add(&pointers, number_key(relocation->offset), relocation);
   return pointers;
 }
@@ -52,7 +52,7 @@ static void register_entries(Emitter *emitter, const Object *object, const char 
   Table pointers = pointers_in(object->elf, table);
   size_t for_kernel = import(emitter->draft, "__cudaRegisterFunction"),
          for_variable = import(emitter->draft, "__cudaRegisterVar");
-  EACH(entry, entries) {
+  EACH_REF(entry, entries) {
     CallArgument name = address_in(emitter->draft, object, id, &pointers, entry->name_at);
     CallArgument arguments[MOST_CALL_ARGUMENTS] = {
         {PASS_FIRST_PARAMETER, 0, 0},
@@ -134,7 +134,7 @@ void adopt_offloaded_code(Inputs *inputs, const InputObject *input) {
   const Object *object = input->object;
   Unit unit = offloaded_unit(object->elf);
   ElfDraft *draft = draft_copy(object->elf);
-  EACH(section, object->elf->sections) {
+  EACH_REF(section, object->elf->sections) {
     if (!same(section->name, OFFLOAD_SECTION)) continue;
     size_t index = section_index(object->elf, section);
     draft_rename_section(draft, index, ".cudasep.unused");

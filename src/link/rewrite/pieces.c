@@ -75,7 +75,7 @@ static unsigned access_by(uint16_t machine, uint32_t type) {
 
 unsigned thread_access_in(const ElfFile *file) {
   unsigned access = 0;
-  EACH(table, file->sections)
+  EACH_REF(table, file->sections)
     for (size_t i = 0; i < relocation_count(table); i++)
       access |= access_by(file->header.e_machine, relocation_at(table, i).type);
   return access;
@@ -125,7 +125,7 @@ const char *joining_prefix(const Carrier *carrier) { return private_name(carrier
 // The stub defines the piece's data, as static symbols.
 static void add_piece_to_stub(const Carrier *carrier, const char *name, const Object *stub) {
   Table supplied = {0};
-  EACH(symbol, stub->symbols)
+  EACH_REF(symbol, stub->symbols)
     if (IS_ONE_OF(symbol->name, "cudasep_member", "cudasep_code_digest", "cudasep_library"))
       *TABLE_ITEM(&supplied, symbol->name, size_t) = INDEX_IN(stub->symbols, symbol);
   add_piece(carrier, name, &supplied);

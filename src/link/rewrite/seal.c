@@ -14,7 +14,7 @@ static const char *sealed_name(const char *prefix, const char *name) {
 static Table names_to_seal(const Plan *plan, const Bindings *bindings) {
   Table names = {0};
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols)
+    EACH_REF(symbol, input->object->symbols)
       if (symbol->section && symbol->bind != STB_LOCAL && !is_registration_symbol(symbol->name) &&
           !is_allocator(symbol->name) &&
           (symbol->bind == STB_GLOBAL || table_has(&bindings->bound, symbol->name) ||
@@ -28,10 +28,10 @@ static void rename_signatures(Drafts *drafts, const InputObject *input, const ch
                               const Table *sealed) {
   const Object *object = input->object;
   bool *changed = allocate(object->elf->sections.count, sizeof *changed);
-  EACH(symbol, object->symbols)
+  EACH_REF(symbol, object->symbols)
     if (symbol->section && symbol->bind != STB_LOCAL && table_has(sealed, symbol->name))
       changed[symbol->section] = true;
-  EACH(group, object->elf->sections) {
+  EACH_REF(group, object->elf->sections) {
     size_t signature = group->header.sh_info;
     if (!is_comdat_group(group) || signature >= object->symbols.count) continue;
     if (ANY(member, group_members(object->elf, group), changed[member]))
@@ -42,7 +42,7 @@ static void rename_signatures(Drafts *drafts, const InputObject *input, const ch
 
 static void seal_symbols(Drafts *drafts, const InputObject *input, const char *prefix, const Table *sealed,
                          const Table *exports) {
-  EACH(symbol, input->object->symbols) {
+  EACH_REF(symbol, input->object->symbols) {
     size_t index = INDEX_IN(input->object->symbols, symbol);
     // The archive's variables are not those of the file that links it.
     if (starts_with(symbol->name, FOLLOWER_PREFIX) || same(symbol->name, BEFORE_USE))
@@ -61,7 +61,7 @@ static void seal_symbols(Drafts *drafts, const InputObject *input, const char *p
 
 static void hide_from_nvlink(Drafts *drafts, const InputObject *input) {
   const ElfFile *file = input->object->elf;
-  EACH(section, file->sections) {
+  EACH_REF(section, file->sections) {
     if (same(section->name, RELOCATABLE_CODE_SECTION))
       draft_rename_section(draft_of(drafts, input), section_index(file, section), SEALED_CODE_SECTION);
     if (same(section->name, MODULE_ID_SECTION))

@@ -12,7 +12,7 @@ static bool has_module_of(const Plan *plan, const Object *library) {
 }
 
 static void note_overrides_in(Table *overrides, const Object *object, const Table *calls) {
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     const Symbol *call = symbol->defined && symbol->bind != STB_LOCAL ? table_get(calls, symbol->name) : NULL;
     if (call) table_add(overrides, call->name, symbol->name);
   }
@@ -31,7 +31,7 @@ const char *let_overrides_win(const Plan *plan, const Object *program) {
   }
   if (!overrides.entries.count) return NULL;
   ElfDraft *draft = new_object_for(plan);
-  EACH(entry, overrides.entries) {
+  EACH_REF(entry, overrides.entries) {
     explain("letting the override of %s win inside its library too", demangle(entry->value));
     Jump jump = {.name = entry->key,
                  .target = draft_add_reference(draft, entry->value, STB_WEAK, STT_FUNC, STV_DEFAULT)};
@@ -42,15 +42,15 @@ const char *let_overrides_win(const Plan *plan, const Object *program) {
 
 bool use_second_kernel_names(Drafts *drafts, const Plan *plan, const Object *program) {
   Table made_up = {0}, renamed = {0};
-  EACH(symbol, program->symbols)
+  EACH_REF(symbol, program->symbols)
     if (!symbol->defined && symbol->value) table_add(&made_up, symbol->name, NULL);
   EACH(library, plan->selection.libraries)
-    EACH(symbol, library->object->symbols)
+    EACH_REF(symbol, library->object->symbols)
       if (public_name(symbol->name) != symbol->name && table_has(&made_up, public_name(symbol->name)))
         table_add(&renamed, public_name(symbol->name), symbol->name);
   bool changed = false;
   EACH(input, plan->selection.objects)
-    EACH(symbol, input->object->symbols) {
+    EACH_REF(symbol, input->object->symbols) {
       const char *name = symbol->defined || input->object->opaque ? NULL : table_get(&renamed, symbol->name);
       if (name) draft_rename_symbol(draft_of(drafts, input), INDEX_IN(input->object->symbols, symbol), name);
       changed |= name != NULL;

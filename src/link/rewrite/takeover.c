@@ -22,10 +22,10 @@ static void add_gate(ElfDraft *draft, const Object *link, const Symbol *registra
 void add_takeover_hooks(Drafts *drafts, const InputObject *link) {
   const Object *object = link->object;
   uint16_t machine = object->elf->header.e_machine;
-  EACH(symbol, object->symbols)
+  EACH_REF(symbol, object->symbols)
     if (takeover_id(symbol->name) || (machine != EM_X86_64 && machine != EM_AARCH64)) return;
   const char *prefix = takeover_prefix(object->registered);
-  EACH(symbol, object->symbols) {
+  EACH_REF(symbol, object->symbols) {
     const char *id = symbol->defined && symbol->bind != STB_LOCAL ? after(symbol->name, REGISTRAR) : NULL;
     if (id && !is_device_runtime(id))
       add_gate(draft_of(drafts, link), object, symbol, format("%s%s", prefix, id));
@@ -33,7 +33,7 @@ void add_takeover_hooks(Drafts *drafts, const InputObject *link) {
 }
 
 void answer_takeover_hooks(Drafts *drafts, const InputObject *link, const Plan *plan, Strings *exports) {
-  EACH(symbol, link->object->symbols) {
+  EACH_REF(symbol, link->object->symbols) {
     const char *id = symbol->defined ? after(symbol->name, REGISTRAR) : NULL;
     const char *hook = id ? table_get(&plan->taken_over, id) : NULL;
     if (!hook) continue;
