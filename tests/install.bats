@@ -23,7 +23,7 @@ builds_a_template() {
   git clone -q "$ROOT" clone
   make -C clone dist
   tar -xf clone/cudasep-*.tar.gz
-  CFLAGS=-O0 cudasep-*/install.sh --prefix prefix
+  env CFLAGS=-O0 cudasep-*/install.sh --prefix prefix
   rm -rf clone cudasep-*
   builds_a_template prefix
 }

@@ -12,10 +12,28 @@ from pathlib import Path
 from cudasep_wheel import RELEASE, ROOT, core_metadata, pack_wheel
 
 # Named one by one, since a checkout may also hold environments and builds.
-SOURCES = (
-    "CHANGELOG.md CMakeLists.txt CONTRIBUTING.md LICENSE Makefile README.md VERSION install.sh pyproject.toml "
-    "bench docs examples integrations man mk packaging scripts src templates tests"
-).split()
+SOURCES = [
+    "CHANGELOG.md",
+    "CMakeLists.txt",
+    "CONTRIBUTING.md",
+    "LICENSE",
+    "Makefile",
+    "README.md",
+    "VERSION",
+    "install.sh",
+    "pyproject.toml",
+    "bench",
+    "docs",
+    "examples",
+    "integrations",
+    "man",
+    "mk",
+    "packaging",
+    "scripts",
+    "src",
+    "templates",
+    "tests",
+]
 BUILT_FOLDERS = {"build", "__pycache__"}
 
 
@@ -26,7 +44,9 @@ def build_wheel(
 ) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         if subprocess.call(["sh", ROOT / "mk/cudasep/build-tools", "make", scratch]) != 0:
-            sys.exit("cudasep: the programs could not be built. That needs GNU Make, and a C and C++ compiler.")
+            sys.exit(
+                "cudasep: the programs could not be built. That needs GNU Make, and a C and C++ compiler."
+            )
         return pack_wheel(Path(scratch) / "build/bin", Path(wheel_directory)).name
 
 

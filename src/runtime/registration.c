@@ -33,5 +33,6 @@ void call_in(Image *image, unsigned slot, Callback callback, const Wrapper *modu
   atexit(unregister_latest_image);
   for (unsigned i = 0; i < image->callers; i++) image->callbacks[i](image->handle);
   register_offer(image);
+  if (image->register_more) image->register_more(image->handle);
   __cudaRegisterFatBinaryEnd(image->handle);
 }

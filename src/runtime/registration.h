@@ -14,7 +14,8 @@ typedef struct Image {
   const OfferedVariables *offer; // or NULL
   unsigned arrived;
   void **handle;
-  struct Image *earlier; // the one that registered before it
+  void (*register_more)(void **handle); // or NULL
+  struct Image *earlier;                // the one that registered before it
 } Image;
 
 typedef struct {

@@ -151,7 +151,9 @@ class Builder:
     def one_library(self) -> str:
         objects = dict.fromkeys(it for name in LIBRARIES for it in self.objects(name, tuple(CALLS), False))
         flags = [f"-arch={self.options.arch}", "-cudart", "shared", "-Xcompiler=-fPIC", "-shared"]
-        return self.made("libone.so", "nvcc", *flags, *objects)
+        # Beside a host object nvlink drops nothing. Otherwise it would merge the libraries' equal constants.
+        host = self.made("host.o", "cc", "-x", "c", "-c", "/dev/null")
+        return self.made("libone.so", "nvcc", *flags, *objects, host)
 
     def output(self, command: list[str], work: Path, settings: dict[str, str]) -> str:
         """Anything but the results shows after a line break."""

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Libraries that are opened after the first launch, and read the core's state by address. With a GPU, each is
 # compared with one program that nvcc links. tests/generated/joined.py tries the ways to launch and to write.
+# shellcheck disable=SC2030,SC2031 # a test's role is meant for that test alone
 load fixture
 
 CORE='__constant__ int scale = 1;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # cudasep_ptx(), for kernels that are compiled at run time. linkable/user.c links one with the driver. With no
 # GPU it only prints the text, which nvlink then links.
+# shellcheck disable=SC2030,SC2031 # a test's role is meant for that test alone
 load fixture
 
 SOURCES=$ROOT/tests/joined/linkable

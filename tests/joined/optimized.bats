@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Inlining across libraries with -dlto. A launch shows by its kernel's name which version it runs.
+# shellcheck disable=SC2030,SC2031 # a test's role is meant for that test alone
 load fixture
 
 CORE='__constant__ int gain = 2;
@@ -57,7 +58,7 @@ runs() {
   module plugin.o -dlto <<< "$PLUGIN"
   cudasep-link g++ -shared plugin.o -L. -lcore "${CUDART_SHARED[@]}" -o libplugin.so
   echo '#include <cstdio>
-extern "C" int run_plugin(); int main() { std::printf("%d\n", run_plugin()); }' | g++ -x c++ - -c -o caller.o
+extern "C" int run_plugin(); int main() { std::printf("%d", run_plugin()); }' | g++ -x c++ - -c -o caller.o
   cudasep-cc -cudart shared -dlto caller.o -L. -lplugin -lcore -o main
   runs optimized 204 ./main
   assert_equal "$(reached ./main)" main

@@ -10,7 +10,7 @@ linked_by() {
 }
 
 @test "libraries of both releases share a variable, early and late, whichever leads" {
-  git -C "$ROOT" cat-file -e $THIRD_RELEASE 2> /dev/null || skip "needs the repository's history"
+  git -C "$ROOT" cat-file -e "$THIRD_RELEASE" 2> /dev/null || skip "needs the repository's history"
   for releases in "third third third" "third today today" "third third today" "today third third" "today today third"; do
     read -r core a b <<< "$releases"
     linked_by "$core" core core.o
@@ -22,7 +22,7 @@ linked_by() {
 }
 
 @test "a new plugin reads an earlier core's constant and calls its virtual function, and the reverse" {
-  git -C "$ROOT" cat-file -e $THIRD_RELEASE 2> /dev/null || skip "needs the repository's history"
+  git -C "$ROOT" cat-file -e "$THIRD_RELEASE" 2> /dev/null || skip "needs the repository's history"
   local common="$RESULT"'
 struct Shape { __device__ virtual int area() = 0; };
 extern __device__ Shape *shape;

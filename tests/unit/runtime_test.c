@@ -4,13 +4,13 @@
 #include "base/vector.h"
 #include "check.h"
 #include "runtime/bound/linked_cubin.h"
+#include "runtime/bound/translations.h"
 #include "runtime/joined/between_loads.h"
+#include "runtime/joined/link_cache.h"
 #include "runtime/loaded_files.h"
 #include "runtime/registration.h"
 #include <glob.h>
 #include <stdlib.h>
-#include "runtime/joined/link_cache.h"
-#include "runtime/bound/translations.h"
 
 static Strings calls;
 static __attribute__((used)) int marked_data = 9;
@@ -44,7 +44,7 @@ static void an_image_registers_once_all_its_modules_have_called(void) {
   static Callback callbacks[2];
   static char shadows[2];
   static const OfferedVariables offer = {NULL, 2, variables, shadows};
-  static Image image = {&linked, modules, fatbins, callbacks, 2, 2, 0, &offer, 0, NULL, NULL};
+  static Image image = {&linked, modules, fatbins, callbacks, 2, 2, 0, &offer, 0, NULL, NULL, NULL};
   calls = (Strings){0};
   call_in(&image, 1, second_callback, &b);
   call_in(&image, 1, second_callback, &b);
@@ -112,15 +112,16 @@ typedef struct {
 } TinyCubin;
 
 static TinyCubin tiny_cubin(void) {
-  return (TinyCubin){.header = {.e_shoff = offsetof(TinyCubin, sections), .e_shnum = 4},
-                     .sections = {{0},
-                                  {.sh_type = SHT_SYMTAB,
-                                   .sh_offset = offsetof(TinyCubin, symbols),
-                                   .sh_size = 3 * sizeof(Elf64_Sym),
-                                   .sh_link = 2},
-                                  {.sh_offset = offsetof(TinyCubin, names)}},
-                     .symbols = {{0}, {1, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, 3, 0, 1}, {7, STT_OBJECT, 0, 3, 0, 4}},
-                     .names = "\0other\0count"};
+  return (TinyCubin){
+      .header = {.e_shoff = offsetof(TinyCubin, sections), .e_shnum = 4},
+      .sections = {{0},
+                   {.sh_type = SHT_SYMTAB,
+                    .sh_offset = offsetof(TinyCubin, symbols),
+                    .sh_size = 3 * sizeof(Elf64_Sym),
+                    .sh_link = 2},
+                   {.sh_offset = offsetof(TinyCubin, names)}},
+      .symbols = {{0}, {1, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, 3, 0, 1}, {7, STT_OBJECT, 0, 3, 0, 4}},
+      .names = "\0other\0count"};
 }
 
 static void a_bound_variable_becomes_an_undefined_one(void) {

@@ -4,7 +4,8 @@
 #include "device/object.h"
 #include "runtime/ptx/program.h"
 
-PtxProgram ptx_program_of(Modules modules, unsigned architecture); // a PtxModule's number is its place among them
+PtxProgram ptx_program_of(Modules modules,
+                          unsigned architecture); // a PtxModule's number is its place among them
 
 // The kernels of the first `own_count` modules that reach a function of another module.
 Strings kernels_with_outside_calls(const PtxProgram *ordinary, size_t own_count);

@@ -57,6 +57,7 @@ static void choose_kernels(Target *target, Modules all, size_t own_count) {
   target->ordinary = ptx_program_of(all, target->arch.number);
   Strings gaining = kernels_with_outside_calls(&target->ordinary, own_count);
   EACH_POINTER(const PtxModule, module, target->ordinary.modules) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the numbers are places in `all`
     if (module->number >= own_count || !can_be_optimized(all.items[module->number])) continue;
     Strings kernels = FILTER(Strings, kernel, gaining, map_get(&module->names, joined_hash(kernel)));
     PtxEntry entry = kernels.count

@@ -153,8 +153,7 @@ static bool pin_variables(Binding *binding, const Needs *needs, unsigned char *c
 // The image registers once, so it is linked for every GPU of the machine. Only the current one must succeed.
 static bool link_binding(JoinedImage *image, Binding *binding, GrowingText *fatbin) {
   Map own_modules = {0};
-  BoundCodeRequest request = {
-                              .image = image,
+  BoundCodeRequest request = {.image = image,
                               .own_modules = &own_modules,
                               .foreign_variables = &binding->homes,
                               .exchanges_pointers = image->base && image->base->flags & MODULE_USES_POINTERS,

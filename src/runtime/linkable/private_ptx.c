@@ -32,23 +32,36 @@
 
 extern const PrivateLibrary cudasep_library __attribute__((visibility("hidden")));
 
-// A static runtime exports nothing, so its functions are named here, for the linker to find.
-#define RUNTIME_FUNCTIONS(EACH_ONE)                                                                          \
-  EACH_ONE(__cudaInitModule)                                                                                 \
-  EACH_ONE(__cudaRegisterManagedVar) EACH_ONE(__cudaRegisterVar) EACH_ONE(cudaDeviceGetAttribute)            \
-      EACH_ONE(cudaFree) EACH_ONE(cudaGetDevice) EACH_ONE(cudaGetLastError) EACH_ONE(cudaGetSymbolAddress)   \
-          EACH_ONE(cudaMemcpyAsync) EACH_ONE(cudaPeekAtLastError) EACH_ONE(cudaStreamCreateWithFlags)        \
-              EACH_ONE(cudaStreamDestroy) EACH_ONE(cudaStreamSynchronize)                                    \
-                  EACH_ONE(cudaThreadExchangeStreamCaptureMode)
-#define DECLARATION(name) void name(void);
-#define ROW(name) {#name, name},
-RUNTIME_FUNCTIONS(DECLARATION) // NOLINT(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier): only their addresses are taken
+void __cudaInitModule(void), __cudaRegisterManagedVar(void), __cudaRegisterVar(void),
+    cudaDeviceGetAttribute(void), cudaFree(void), cudaGetDevice(void), cudaGetLastError(void),
+    cudaGetSymbolAddress(void), cudaMemcpyAsync(void), cudaPeekAtLastError(void),
+    cudaStreamCreateWithFlags(void), cudaStreamDestroy(void), cudaStreamSynchronize(void),
+    cudaThreadExchangeStreamCaptureMode(void);
+// NOLINTEND(bugprone-reserved-identifier)
 
+#define ROW(name)                                                                                            \
+  { #name, name }
+
+// A static runtime exports nothing, so its functions are named here, for the linker to find.
 void *runtime_function(void **cache, const char *name) {
   static const struct {
     const char *name;
     void (*function)(void);
-  } functions[] = {RUNTIME_FUNCTIONS(ROW)};
+  } functions[] = {ROW(__cudaInitModule),
+                   ROW(__cudaRegisterManagedVar),
+                   ROW(__cudaRegisterVar),
+                   ROW(cudaDeviceGetAttribute),
+                   ROW(cudaFree),
+                   ROW(cudaGetDevice),
+                   ROW(cudaGetLastError),
+                   ROW(cudaGetSymbolAddress),
+                   ROW(cudaMemcpyAsync),
+                   ROW(cudaPeekAtLastError),
+                   ROW(cudaStreamCreateWithFlags),
+                   ROW(cudaStreamDestroy),
+                   ROW(cudaStreamSynchronize),
+                   ROW(cudaThreadExchangeStreamCaptureMode)};
   (void)cache;
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
     if (!strcmp(functions[i].name, name)) return (void *)functions[i].function;
@@ -61,29 +74,53 @@ static const char *own_name(void) {
   return own.dli_fname;
 }
 
+static JoinedFile own_file;
+
 // A function's static variable has no shadow in host code, so each variable gets one here.
-static void *locate_in_own_image(void *shadows, const JoinedVariable *variable) {
-  void **handle = *cudasep_library.handle, **shadow = map_get(shadows, joined_hash(variable->name));
-  bool is_managed = variable->flags & VARIABLE_IS_MANAGED;
-  if (!shadow) {
-    map_put(shadows, joined_hash(variable->name), shadow = CREATE(void *));
-    VariableRegistrar *registrar =
-        runtime_function(NULL, is_managed ? "__cudaRegisterManagedVar" : "__cudaRegisterVar");
-    registrar(handle, shadow, variable->name, variable->name, 0, variable->size,
-              (variable->flags & VARIABLE_IS_CONSTANT) != 0, 0);
-  }
-  if (is_managed) RUNTIME(__cudaInitModule, void **)(handle);
-  return is_managed ? *shadow : address_of_shadow(shadow);
+static void **shadow_for(const JoinedVariable *variable) {
+  static Map shadows;
+  void **shadow = map_get(&shadows, joined_hash(variable->name));
+  if (shadow) return shadow;
+  shadow = CREATE(void *);
+  map_put(&shadows, joined_hash(variable->name), shadow);
+  bool is_managed = variable->flags & VARIABLE_IS_MANAGED,
+       is_constant = variable->flags & VARIABLE_IS_CONSTANT;
+  VariableRegistrar *registrar =
+      runtime_function(NULL, is_managed ? "__cudaRegisterManagedVar" : "__cudaRegisterVar");
+  registrar(cudasep_library.image->handle, shadow, variable->name, variable->name, 0, variable->size,
+            is_constant, 0);
+  return shadow;
+}
+
+// The runtime takes a managed variable only while its image registers. Any other can come later.
+static void register_managed_shadows(void **handle) {
+  (void)handle;
+  read_joined_record(&(RecordCursor){cudasep_library.record, cudasep_library.record_end}, &own_file);
+  EACH_MODULE(module, &own_file)
+    EACH_VARIABLE(variable, module)
+      if (variable->flags & VARIABLE_IS_MANAGED) shadow_for(variable);
+}
+
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
+// This runs ahead of the modules' constructors, which register the image.
+__attribute__((constructor(3))) static void await_registration(void) {
+  cudasep_library.image->register_more = register_managed_shadows;
+}
+
+static void *locate_in_own_image(void *unused, const JoinedVariable *variable) {
+  (void)unused;
+  void **shadow = shadow_for(variable);
+  if (!(variable->flags & VARIABLE_IS_MANAGED)) return address_of_shadow(shadow);
+  RUNTIME(__cudaInitModule, void **)(cudasep_library.image->handle);
+  return *shadow;
 }
 
 static char *write_own_text(void) {
-  static JoinedFile file;
-  static Map shadows;
-  if (!file.modules)
-    read_joined_record(&(RecordCursor){cudasep_library.record, cudasep_library.record_end}, &file);
   PointerList modules = {0};
   Map own_modules = {0};
-  EACH_MODULE(module, &file) {
+  EACH_MODULE(module, &own_file) {
     module->fatbin = cudasep_library.modules[modules.count]->fatbin;
     append_pointer(&modules, module);
     if (!(module->flags & MODULE_IS_COPY)) map_put(&own_modules, (uintptr_t)module, module);
@@ -93,8 +130,7 @@ static char *write_own_text(void) {
                                                       .module_count = modules.count,
                                                       .own_modules = &own_modules,
                                                       .lists_pointers = true,
-                                                      .locate = locate_in_own_image,
-                                                      .context = &shadows});
+                                                      .locate = locate_in_own_image});
   carried_free((void *)modules.items);
   map_clear(&own_modules);
   return text;
@@ -106,7 +142,7 @@ static const char *find_or_write_own_text(void) {
   if (!context)
     return refuse_text(own_name(), "CUDA cannot make a context", "",
                        "see that the machine has a GPU and a driver");
-  if (!*cudasep_library.handle)
+  if (!cudasep_library.image->handle)
     return refuse_text(own_name(), "its device code has not registered", "",
                        "`cudasep check` on it names the cure");
   char *text = map_get(&texts, context);

@@ -136,7 +136,7 @@ static unsigned read_weights(PackedBytes *rest, uint8_t weights[256]) {
     return count;
   }
   PackedBytes description = take_packed(rest, header);
-  FseTable table;
+  FseTable table = {0};
   if (!read_fse_table(&description, &table, LONGEST_HUFFMAN_CODE + 2)) return 0;
   BackwardBits bits = backward_bits(description);
   const FseState *states[2];

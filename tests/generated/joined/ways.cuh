@@ -39,7 +39,8 @@ static int launch_captured(Kernel kernel, int *result) {
   return launch_graph(graph);
 }
 
-// The graph lasts until the device is reset, so it may be older than a library or than the kernel's first use.
+// The graph lasts until the device is reset, so it may be older than a library or than the kernel's first
+// use.
 static int launch_updated(const cudaKernelNodeParams *parameters) {
   static cudaGraphExec_t runnable;
   static cudaGraphNode_t node;
@@ -72,13 +73,17 @@ static int launch(Kernel kernel, int *result) {
   case 2:
     TRY(cudaGetFuncBySymbol(&function, (void *)kernel));
     return -driver("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
-  case 3: return launch_captured(kernel, result);
+  case 3:
+    return launch_captured(kernel, result);
   case 4:
     TRY(cudaGraphCreate(&graph, 0));
     TRY(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
     return launch_graph(graph);
-  case 5: return launch_updated(&parameters);
-  default: kernel<<<1, 1>>>(result); return -cudaGetLastError();
+  case 5:
+    return launch_updated(&parameters);
+  default:
+    kernel<<<1, 1>>>(result);
+    return -cudaGetLastError();
   }
 }
 
@@ -100,7 +105,9 @@ static int write_first_int(const void *symbol, int value) {
   case 1:
     TRY(cudaGetSymbolAddress(&address, symbol));
     return -cudaMemcpy(address, &value, sizeof value, cudaMemcpyHostToDevice);
-  case 2: TRY(cudaMemcpyToSymbolAsync(symbol, &value, sizeof value, 0, cudaMemcpyHostToDevice, 0)); break;
+  case 2:
+    TRY(cudaMemcpyToSymbolAsync(symbol, &value, sizeof value, 0, cudaMemcpyHostToDevice, 0));
+    break;
   case 3:
     TRY(cudaGetSymbolAddress(&address, symbol));
     TRY(driver("cuMemsetD32_v2", address, value, size_t{1}));
@@ -111,7 +118,8 @@ static int write_first_int(const void *symbol, int value) {
                                        cudaMemcpyHostToDevice));
     TRY(-launch_graph(graph));
     break;
-  default: return -cudaMemcpyToSymbol(symbol, &value, sizeof value);
+  default:
+    return -cudaMemcpyToSymbol(symbol, &value, sizeof value);
   }
   return -cudaDeviceSynchronize();
 }

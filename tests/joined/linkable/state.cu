@@ -1,7 +1,7 @@
 #include "shared.cuh"
 
 static __constant__ int gain;
-__device__ int calls;
+__managed__ int calls;
 __device__ Shape *shape;
 
 __device__ int times_gain(int value) {
@@ -25,8 +25,4 @@ extern "C" void set_gain(int value) {
   cudaDeviceSynchronize();
 }
 
-extern "C" int read_calls() {
-  int value = -1;
-  cudaMemcpyFromSymbol(&value, calls, sizeof value);
-  return value;
-}
+extern "C" int read_calls() { return calls; }

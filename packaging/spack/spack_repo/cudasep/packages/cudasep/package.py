@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from typing import ClassVar
+
 from spack.package import depends_on, license, requires, version
 from spack_repo.builtin.build_systems.makefile import MakefilePackage
 
@@ -30,9 +32,12 @@ class Cudasep(MakefilePackage):  # type: ignore[misc]
     depends_on("zstd")
 
     # `make test` would fetch nvcc and bats.
-    build_time_test_callbacks: list[str] = []
+    build_time_test_callbacks: ClassVar[list[str]] = []
 
-    sanity_check_is_file = ["bin/cudasep-link", "share/cmake/cudasep/cudasep-config.cmake"]
+    sanity_check_is_file: ClassVar[list[str]] = [
+        "bin/cudasep-link",
+        "share/cmake/cudasep/cudasep-config.cmake",
+    ]
 
     @property
     def install_targets(self) -> list[str]:
