@@ -186,7 +186,7 @@ static const char *linkable_source(const Plan *plan, const Image *image) {
   PUSH(source, included_bytes(EXTRAS_SECTION, "record", 1, record));
   PUSH(source, format("static const Wrapper *const linkable_modules[] = {%s};\n"
                       "static const PrivateLibrary cudasep_library __attribute__((used)) = {\n"
-                      "  record, record_end, linkable_modules, &image0};\n",
+                      "  record, record_end, linkable_modules, &image0.handle, &image0.register_more};\n",
                       join(wrappers, ", ")));
   return join(source, "");
 }

@@ -87,8 +87,8 @@ static void **shadow_for(const JoinedVariable *variable) {
        is_constant = variable->flags & VARIABLE_IS_CONSTANT;
   VariableRegistrar *registrar =
       runtime_function(NULL, is_managed ? "__cudaRegisterManagedVar" : "__cudaRegisterVar");
-  registrar(cudasep_library.image->handle, shadow, variable->name, variable->name, 0, variable->size,
-            is_constant, 0);
+  registrar(*cudasep_library.handle, shadow, variable->name, variable->name, 0, variable->size, is_constant,
+            0);
   return shadow;
 }
 
@@ -106,14 +106,14 @@ static void register_managed_shadows(void **handle) {
 #pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
 // This runs ahead of the modules' constructors, which register the image.
 __attribute__((constructor(3))) static void await_registration(void) {
-  cudasep_library.image->register_more = register_managed_shadows;
+  *cudasep_library.register_more = register_managed_shadows;
 }
 
 static void *locate_in_own_image(void *unused, const JoinedVariable *variable) {
   (void)unused;
   void **shadow = shadow_for(variable);
   if (!(variable->flags & VARIABLE_IS_MANAGED)) return address_of_shadow(shadow);
-  RUNTIME(__cudaInitModule, void **)(cudasep_library.image->handle);
+  RUNTIME(__cudaInitModule, void **)(*cudasep_library.handle);
   return *shadow;
 }
 
@@ -142,7 +142,7 @@ static const char *find_or_write_own_text(void) {
   if (!context)
     return refuse_text(own_name(), "CUDA cannot make a context", "",
                        "see that the machine has a GPU and a driver");
-  if (!cudasep_library.image->handle)
+  if (!*cudasep_library.handle)
     return refuse_text(own_name(), "its device code has not registered", "",
                        "`cudasep check` on it names the cure");
   char *text = map_get(&texts, context);

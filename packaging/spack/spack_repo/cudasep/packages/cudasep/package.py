@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-
 from typing import ClassVar
 
 from spack.package import depends_on, license, requires, version
