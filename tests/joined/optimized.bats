@@ -117,3 +117,21 @@ EXPORT int run_plugin() { return RESULT(set); }'
   library plugin setter.o -dlto -lcore
   gives "0 4" "LINKED libcore.so" ./steps +core +plugin plugin core
 }
+
+# bats test_tags=slow
+@test "other toolkits inline too, with their own tools whatever PATH holds, also for two kinds of GPU" {
+  local toolkit tried=0
+  printf '%s\n' "$CORE" '__device__ int (*hook)(int) = step;' > inlined.cu
+  printf '%s\n' "$PLUGIN" > plugin.cu
+  for toolkit in "$ROOT"/.deps/cuda-{12.0,12.9,13.5}; do
+    [[ -d $toolkit ]] || continue
+    local flags=(--cudasep-nvcc="$toolkit/bin/nvcc" -rdc=true -fPIC -shared -cudart shared -I"$EXAMPLE" -DOFFSET=0
+      -gencode 'arch=compute_80,code=lto_80' -gencode 'arch=compute_90,code=lto_90')
+    cudasep-cc "${flags[@]}" inlined.cu -o libcore.so 2> messages
+    cudasep-cc "${flags[@]}" plugin.cu -L. -lcore -o libplugin.so 2>> messages
+    assert_equal "$(< messages)" ""
+    assert_contains "$(readelf -SW libplugin.so)" .cudasep.optimized
+    tried=$((tried + 1))
+  done
+  ((tried)) || skip "needs other toolkits in .deps"
+}

@@ -75,8 +75,9 @@ static Job *optimizer_job(Target *target, Strings files, const DeviceLink *link,
   Job *job = NEW(Job);
   target->optimized_path = scratch_path("optimized.ptx");
   job->command =
-      (Command){.argv = STRINGS("nvlink", format("--arch=%s", code_name(CODE_CUBIN, target->arch)), "-dlto",
-                                "-r", "-force-partial-lto", "-emit-ptx", "-o", target->optimized_path),
+      (Command){.argv = STRINGS(tool_of_toolkit(recipe, "nvlink"),
+                                format("--arch=%s", code_name(CODE_CUBIN, target->arch)), "-dlto", "-r",
+                                "-force-partial-lto", "-emit-ptx", "-o", target->optimized_path),
                 .captures = CAPTURE_ERRORS};
   add_all(&job->command.environment, recipe->environment);
   add_all(&job->command.argv, files);
@@ -87,7 +88,8 @@ static Job *optimizer_job(Target *target, Strings files, const DeviceLink *link,
 static Job *assembler_job(Target *target, const Recipe *recipe) {
   Job *job = NEW(Job);
   target->cubin_path = scratch_path("optimized.cubin");
-  job->command = (Command){.argv = STRINGS("ptxas", format("-arch=%s", code_name(CODE_CUBIN, target->arch)),
+  job->command = (Command){.argv = STRINGS(tool_of_toolkit(recipe, "ptxas"),
+                                           format("-arch=%s", code_name(CODE_CUBIN, target->arch)),
                                            scratch_file("kernels.ptx", bytes_of_text(target->ptx)), "-o",
                                            target->cubin_path),
                            .environment = recipe->environment,
@@ -106,7 +108,7 @@ static bool run_or_warn(Jobs jobs, const DeviceLink *link) {
     warn("no function is inlined across sources, since %s failed; compile all sources with one toolkit and "
          "the "
          "same options for -dlto. It said:\n%s",
-         failed->command.argv.items[0], failed->command.printed);
+         base_name(failed->command.argv.items[0]), failed->command.printed);
   return !failed;
 }
 

@@ -123,10 +123,10 @@ static void add_forms(Listing *listing, Arch arch, bool is_machine_code, uint32_
   if (is_machine_code) {
     const char *cubin = scratch_path("pointers.cubin"),
                *source = scratch_file("pointers.ptx", bytes_of(text.data, text.size));
-    run_or_exit(
-        (Command){.argv = STRINGS("ptxas", "-c", "-w", "-maxrregcount=32", format("-arch=sm_%u", arch.number),
-                                  source, "-o", cubin),
-                  .environment = recipe_for(link->toolkit, device_link_flags(link->nvcc_line))->environment});
+    const Recipe *recipe = recipe_for(link->toolkit, device_link_flags(link->nvcc_line));
+    run_or_exit((Command){.argv = STRINGS(tool_of_toolkit(recipe, "ptxas"), "-c", "-w", "-maxrregcount=32",
+                                          format("-arch=sm_%u", arch.number), source, "-o", cubin),
+                          .environment = recipe->environment});
     Bytes code = map_file(cubin);
     add_cubin_to_fatbin(&fatbin, code.data, code.size, arch.number);
   } else {

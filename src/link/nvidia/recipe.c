@@ -1,5 +1,6 @@
 #include "link/nvidia/recipe.h"
 
+#include "base/file.h"
 #include "base/scratch.h"
 #include "link/cmdline/words.h"
 
@@ -139,4 +140,10 @@ bool optimizes_at_link(const NvlinkStep *step) { return word_with_prefix(step->a
 
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line) {
   return recipe_for(toolkit, device_link_flags(line))->folders;
+}
+
+const char *tool_of_toolkit(const Recipe *recipe, const char *name) {
+  const char *path = word_with_prefix(recipe->environment, "PATH=");
+  const char *found = path ? find_file(split(path, ':'), name) : NULL;
+  return found ? found : name;
 }

@@ -39,6 +39,8 @@ const Recipe *recipe_for(Toolkit *toolkit, Strings flags);
 // For PTX alone the image is empty, and the driver links the modules.
 bool links_machine_code(const Recipe *recipe);
 bool optimizes_at_link(const NvlinkStep *step); // with -dlto
+const char *tool_of_toolkit(const Recipe *recipe,
+                            const char *name); // as nvcc finds it; PATH may lead to another
 Strings toolkit_folders(Toolkit *toolkit, const NvccLine *line);
 
 // Reads --dryrun's output.
