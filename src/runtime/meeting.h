@@ -94,6 +94,7 @@ typedef struct {
   const void *pointer_list;             // its fat binary, or NULL
   const void *const *exporting_modules; // for each module, the fat binary to link in its place, or NULL
   uint64_t pointer_list_digest[2];
+  const unsigned char *names_of_lists; // see next_pointer_list()
 
   const struct OptimizedKernels *optimized; // see runtime/joined/optimized.h; or NULL
   // The leader stores here what the file's cudasep_ptx() calls. NULL if the file is not linkable.

@@ -46,12 +46,13 @@ typedef struct {
 } Dim3;
 
 typedef struct Entity {
-  const void *host;    // the stub or shadow by which host code names it
-  void *image;         // the fat binary wrapper that it was registered with
-  const char *name;    // its name in the image
-  char *storage;       // a variable's contents, for each context
-  int is_bound;        // to the storage of another image, in one context
-  size_t size;         // of storage
+  const void *host; // the stub or shadow by which host code names it
+  void *image;      // the fat binary wrapper that it was registered with
+  const char *name; // its name in the image
+  char *storage;    // a variable's contents, for each context
+  int is_bound;     // to the storage of another image, in one context
+  size_t size;      // of storage
+  int was_reached;
   int managed;         // storage is kept unreadable, so that host accesses are seen
   struct Entity *next; // in order of registration
 } Entity;
@@ -91,8 +92,15 @@ static Entity *reach(const char *event, const void *host) {
   has_context = 1;
   Entity *entity = entities;
   while (entity && entity->host != host) entity = entity->next;
+  if (entity) entity->was_reached = 1;
   record(event, entity);
   return entity;
+}
+
+static int is_loaded(const void *image) {
+  const Entity *entity = entities;
+  while (entity && !(entity->image == image && entity->was_reached)) entity = entity->next;
+  return entity != NULL;
 }
 
 static Entity *add(void *image, const void *host, const char *name, size_t size) {
@@ -182,7 +190,7 @@ void API(__cudaRegisterFunction)(void *image, const void *stub, const char *name
 void API(__cudaRegisterVar)(void *image, const void *shadow, const char *address, const char *name,
                             int external, size_t size) {
   (void)address;
-  if (external) return;
+  if (external || is_loaded(image)) return; // as CUDA 12's runtime; 13's would still take it
   // An inline variable is registered by each module that has it.
   for (const Entity *entity = entities; entity; entity = entity->next)
     if (entity->image == image && entity->host == shadow) return;

@@ -1,4 +1,5 @@
 // Names, architectures, and the table under everything.
+#include "base/file.h"
 #include "base/table.h"
 #include "check.h"
 #include "device/arch.h"
@@ -36,7 +37,22 @@ static void table_keeps_order_and_first_values(void) {
   CHECK(!table_has(&table, "1000"));
 }
 
+// Pages of the heap would read as zeros afterwards. Those of a mapped file are read again.
+static void only_a_mapped_file_gives_its_pages_back(void) {
+  enum { SIZE = 1 << 18 };
+  unsigned char *heap = memset(allocate(SIZE, 1), 7, SIZE);
+  write_file("pages", bytes_of(heap, SIZE));
+  Bytes mapped = map_file("pages");
+  ((unsigned char *)mapped.data)[SIZE / 2] = 9;
+  inputs_stay_unchanged = true;
+  forget_pages(bytes_of(heap, SIZE));
+  forget_pages(mapped);
+  inputs_stay_unchanged = false;
+  CHECK(heap[SIZE / 2] == 7 && mapped.data[SIZE / 2] == 7);
+}
+
 int main(void) {
+  only_a_mapped_file_gives_its_pages_back();
   names();
   architectures();
   table_keeps_order_and_first_values();

@@ -153,6 +153,10 @@ static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings 
   const Module *list = extras->pointer_list;
   Digest digest = list ? module_digest(list) : (Digest){0};
   const char *list_label = list ? embedded_extra(source, "pointer_list", list->fatbin) : "0";
+  Modules with_list = {0};
+  PUSH_ALL(with_list, modules);
+  if (list) PUSH(with_list, list);
+  PUSH(*source, names_of_pointer_lists(with_list));
   embedded_extra(source, "linked_name", text_with_nul(extras->linked_name));
   if (extras->optimized.size)
     PUSH(*source, included_bytes(OPTIMIZED_SECTION, "optimized", 8, extras->optimized));
@@ -161,7 +165,7 @@ static void define_extras(const Plan *plan, const JoinedExtras *extras, Strings 
   PUSH(*source, format("static const void *const exporting_modules[] = {%s};\n"
                        "__attribute__((used)) static const MemberExtras cudasep_extras = {\n"
                        "  &cudasep_member.base, (const char *)linked_name, %s, exporting_modules,\n"
-                       "  {0x%" PRIx64 "u, 0x%" PRIx64 "u}, (const void *)%s, %s};\n"
+                       "  {0x%" PRIx64 "u, 0x%" PRIx64 "u}, names_of_lists, (const void *)%s, %s};\n"
                        "DEFINE_SIGNED_MARK(EXTRAS_SIGNATURE, 1, cudasep_extras, \"00001\");\n",
                        join(exporting, ", "), list_label, digest.low, digest.high,
                        extras->optimized.size ? "optimized" : "0", is_linkable ? "&write_ptx" : "0"));

@@ -6,6 +6,7 @@
 #include "device/units.h"
 #include "format/cubin.h"
 #include "link/nvidia/runtime_text.h"
+#include "runtime/bound/image_source.h"
 #include "runtime/marks.h"
 
 bool is_beyond_nvcc(const Plan *plan) {
@@ -178,16 +179,36 @@ const char *image_wrappers_source(size_t count) {
   return join(source, "");
 }
 
+const char *names_of_pointer_lists(Modules modules) {
+  Buffer names = {0};
+  Table seen = {0};
+  EACH(module, modules)
+    EACH_REF(symbol, users_symbols(module)) {
+      bool is_list = strstr(symbol->name, "_ZTV") || strstr(symbol->name, POINTER_LIST_NAME);
+      if (!is_list || !symbol->defined || symbol->kind != DEVICE_VARIABLE ||
+          !table_add(&seen, symbol->name, NULL))
+        continue;
+      put_text(&names, symbol->name);
+      put_number(&names, symbol->size, 8);
+    }
+  put_text(&names, "");
+  return included_bytes(EXTRAS_SECTION, "names_of_lists", 1, contents_of(names));
+}
+
 // See runtime/linkable/private_library.h. Such a library has one image.
 static const char *linkable_source(const Plan *plan, const Image *image) {
   Strings source = STRINGS("#include \"runtime/linkable/private_library.h\"\n"), wrappers = {0};
   EACH(module, code_of_image(image)) PUSH(wrappers, wrapper_expression(plan, &source, module->id));
   Bytes record = joined_record(&(JoinedContents){.group = "", .private_name = "", .image = image});
   PUSH(source, included_bytes(EXTRAS_SECTION, "record", 1, record));
-  PUSH(source, format("static const Wrapper *const linkable_modules[] = {%s};\n"
-                      "static const PrivateLibrary cudasep_library __attribute__((used)) = {\n"
-                      "  record, record_end, linkable_modules, &image0.handle, &image0.register_more};\n",
-                      join(wrappers, ", ")));
+  PUSH(source, names_of_pointer_lists(code_of_image(image)));
+  PUSH(
+      source,
+      format(
+          "static const Wrapper *const linkable_modules[] = {%s};\n"
+          "static const PrivateLibrary cudasep_library __attribute__((used)) = {\n"
+          "  record, record_end, names_of_lists, linkable_modules, &image0.handle, &image0.register_more};\n",
+          join(wrappers, ", ")));
   return join(source, "");
 }
 

@@ -51,5 +51,7 @@ void define_copies(const Plan *plan, Strings *source);
 const char *wrapper_expression(const Plan *plan, Strings *source, const char *id); // may add a declaration
 // The registrar of each of `ids` runs `statement`, which sees `callback`, `module` and the id's `number`.
 const char *registrars_source(const Plan *plan, Strings ids, const char *statement);
+// Defines `names_of_lists`, for next_pointer_list() of runtime/joined/record.h.
+const char *names_of_pointer_lists(Modules modules);
 // The array `wrappers`, over the empty image section. The lists `fatbins0` and so on come before it.
 const char *image_wrappers_source(size_t count);

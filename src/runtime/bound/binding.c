@@ -9,6 +9,7 @@
 #include "runtime/joined/images.h"
 #include "runtime/joined/link_cache.h"
 #include "runtime/ptx/entry.h"
+#include "runtime/ptx/writer.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -188,6 +189,22 @@ static void register_pin(void **handle, const Binding *binding, const Need *pin)
   registrar(handle, name_of_need(pin), map_get(&binding->pins, joined_hash(name_of_need(pin))), pin->size);
 }
 
+// Those that the host reads or writes in each context. They must all register before the image is loaded.
+static void register_tables(JoinedImage *image, void **handle, const Needs *needs) {
+  const JoinedVariable tables[] = {
+      {0, 8 * (uint64_t)needs->slot_count, ADDRESSES_NAME, NULL},
+      {VARIABLE_IS_CONSTANT, 8 * (uint64_t)needs->bank_slot_count, BANK_ADDRESSES_NAME, NULL},
+      {0, needs->translation_bits ? VERSION_COUNT * sizeof(Translation) << needs->translation_bits : 0,
+       TRANSLATIONS_NAME, NULL}};
+  for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+    if (tables[i].size) ensure_alias(image, handle, &tables[i]);
+  EACH_NEED(need, needs)
+    if (need->kind != NEED_PIN && need->kind != NEED_FUNCTION && need->kind != NEED_EARLIER_POINTER)
+      ensure_alias(image, handle,
+                   &(JoinedVariable){need->is_constant ? VARIABLE_IS_CONSTANT : 0, need->size,
+                                     name_of_need(need), NULL});
+}
+
 static void register_binding(JoinedImage *image, Binding *binding, const GrowingText *fatbin) {
   const Needs *needs = binding->needs.items[0];
   Wrapper *wrapper = CREATE(Wrapper);
@@ -201,6 +218,7 @@ static void register_binding(JoinedImage *image, Binding *binding, const Growing
   if (needs->needs_output) register_kernel(handle, &binding->output_starter, OUTPUT_STARTER_NAME);
   if (needs->needs_heap) register_kernel(handle, &binding->heap_starter, HEAP_STARTER_NAME);
   register_bound_entities(image, handle, &binding->homes);
+  EACH_POINTER(const Needs, for_one_gpu, binding->needs) register_tables(image, handle, for_one_gpu);
   __cudaRegisterFatBinaryEnd(handle);
 }
 

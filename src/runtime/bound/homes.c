@@ -13,6 +13,7 @@ void *address_of(const Alias *alias) {
   return address_of_shadow(shadow_of(alias));
 }
 
+// The vtables of a file from an earlier release have no alias yet. CUDA 13's runtime still takes one.
 Alias *alias_in(JoinedImage *image, const JoinedVariable *variable) {
   LoadedImage *loaded = image->loaded;
   Alias *alias = map_get(&loaded->aliases, joined_hash(variable->name));
@@ -101,10 +102,7 @@ const JoinedVariable *find_homes(JoinedImage *image, Map *homes, ImageBinder *bi
   for (size_t i = 0; i < image->module_count; i++)
     EACH_VARIABLE(variable, image->modules[i]) {
       bool is_state = variable->flags & VARIABLE_IS_STATE;
-      // A copy of a constant that nothing writes is faster to read.
-      if ((variable->flags & VARIABLE_IS_CONSTANT && !is_state) ||
-          map_get(homes, joined_hash(variable->name)))
-        continue;
+      if (is_copied_freely(variable) || map_get(homes, joined_hash(variable->name))) continue;
       Alias *home = NULL;
       if (is_imported_from_private_library(variable) && !find_offered_home(variable, &home) && is_state)
         return variable;

@@ -33,15 +33,29 @@ Alias *register_alias(JoinedImage *image, void **handle, const JoinedVariable *v
   return alias;
 }
 
-// Any other variable can get its alias when that is needed.
-static void register_managed_aliases(JoinedImage *image, void **handle, const JoinedModule *module) {
+void ensure_alias(JoinedImage *image, void **handle, const JoinedVariable *variable) {
   const LoadedImage *loaded = image->loaded;
-  EACH_VARIABLE(variable, module) {
-    uint64_t name = joined_hash(variable->name);
-    if (variable->flags & VARIABLE_IS_MANAGED && !map_get(&loaded->aliases, name) &&
-        !(loaded->homes && map_get(loaded->homes, name)))
-      register_alias(image, handle, variable);
+  uint64_t name = joined_hash(variable->name);
+  if (!map_get(&loaded->aliases, name) && !(loaded->homes && map_get(loaded->homes, name)))
+    register_alias(image, handle, variable);
+}
+
+// A later image may ask for any of these, and CUDA 12's runtime takes no more once it has loaded the image.
+static void register_aliases(JoinedImage *image, void **handle, const JoinedModule *module) {
+  EACH_VARIABLE(variable, module)
+    if (!is_copied_freely(variable)) ensure_alias(image, handle, variable);
+}
+
+static void register_pointer_lists(JoinedImage *image, void **handle) {
+  Map seen = {0};
+  for (size_t i = 0; i < image->module_count && image->flags & MODULE_USES_POINTERS; i++) {
+    const KnownFile *known = (const KnownFile *)image->modules[i]->file;
+    if (map_get(&seen, (uintptr_t)known)) continue;
+    map_put(&seen, (uintptr_t)known, (void *)known);
+    const unsigned char *names = known->names_of_lists;
+    for (JoinedVariable list; next_pointer_list(&names, &list);) ensure_alias(image, handle, &list);
   }
+  map_clear(&seen);
 }
 
 void register_kernel(void **handle, void *stub, const char *name) {
@@ -75,7 +89,7 @@ void register_bound_entities(JoinedImage *image, void **handle, const Map *homes
     for (const Entity *entity = file->image == image ? ((KnownFile *)file)->entities : NULL; entity;
          entity = entity->next)
       register_bound_entity(loaded, entity);
-  for (size_t i = 0; i < image->module_count; i++) register_managed_aliases(image, handle, image->modules[i]);
+  for (size_t i = 0; i < image->module_count; i++) register_aliases(image, handle, image->modules[i]);
   unlock_loader();
 }
 
@@ -145,8 +159,9 @@ static void **register_part(JoinedImage *image, const Wrapper *wrapper, JoinedMo
   map_clear(&callers);
   for (size_t i = 0; i < caller_count; i++) {
     if (loaded->stored) map_put(&loaded->parts, (uintptr_t)modules[i], handle);
-    register_managed_aliases(image, handle, modules[i]);
+    register_aliases(image, handle, modules[i]);
   }
+  if (!loaded->stored || loaded->stored->is_plain) register_pointer_lists(image, handle);
   __cudaRegisterFatBinaryEnd(handle);
   return handle;
 }
@@ -217,13 +232,28 @@ static void add_optimized_kernels(JoinedImage *image, const StoredImage *stored)
   }
 }
 
+// The key counts a module twice if an unrelated file has brought the same one earlier. The files' own stored
+// image, whose key counts it once, is still the right one.
+static const StoredImage *stored_image_for(const JoinedImage *image) {
+  const StoredImage *stored = map_get(&loader.stored_images, image->key);
+  if (stored) return stored;
+  uint64_t key = image->key;
+  EACH_FILE(file, &loader.set) {
+    if (file->image != image) continue;
+    EACH_MODULE(module, file)
+      if (module->original->file->image != image && module->original->bytes_hash == module->bytes_hash)
+        key -= module->bytes_hash;
+  }
+  return map_get(&loader.stored_images, key);
+}
+
 void register_image(JoinedImage *image) {
   LoadedImage *loaded = CREATE(LoadedImage);
   STORE(image->loaded, loaded);
   MemberBase *first = NULL;
   EACH_FILE(file, &loader.set)
     if (file->image == image && !first) first = ((KnownFile *)file)->member;
-  if (!image->is_bound) loaded->stored = map_get(&loader.stored_images, image->key);
+  if (!image->is_bound) loaded->stored = stored_image_for(image);
   add_optimized_kernels(image, loaded->stored);
   if (image->is_bound) {
     register_modules(image, NULL, &no_image);

@@ -15,5 +15,7 @@ CARRIED void register_latecomers(KnownFile *known, bool may_replace);
 
 // For a bound image, whose caller does not hold the lock.
 CARRIED Alias *register_alias(JoinedImage *image, void **handle, const JoinedVariable *variable);
+CARRIED void ensure_alias(JoinedImage *image, void **handle,
+                          const JoinedVariable *variable); // unless it is foreign
 CARRIED void register_bound_entities(JoinedImage *image, void **handle, const Map *homes);
 CARRIED void register_kernel(void **handle, void *stub, const char *name);

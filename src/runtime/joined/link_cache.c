@@ -30,13 +30,20 @@ static uint64_t checksum_of(const unsigned char *bytes, size_t size) {
   return sum;
 }
 
-// A cubin may not load under an older driver, as on another machine with the same home folder.
-LinkKey key_of_modules(JoinedModule *const *modules, size_t count) {
+static uint64_t hash_of_drivers_version(void) {
+  static uint64_t known;
+  if (LOAD(known)) return LOAD(known);
   unsigned char version[256] = {0};
   int file = open("/proc/driver/nvidia/version", O_RDONLY | O_CLOEXEC);
   ssize_t length = file < 0 ? 0 : read(file, version, sizeof version);
   if (file >= 0) close(file);
-  LinkKey key = {{checksum_of(version, length > 0 ? (size_t)length : 0), count}};
+  STORE(known, checksum_of(version, length > 0 ? (size_t)length : 0));
+  return LOAD(known);
+}
+
+// A cubin may not load under an older driver, as on another machine with the same home folder.
+LinkKey key_of_modules(JoinedModule *const *modules, size_t count) {
+  LinkKey key = {{hash_of_drivers_version(), count}};
   for (size_t i = 0; i < count; i++)
     for (int half = 0; half < 2; half++) key.halves[half] = mixed(key.halves[half], modules[i]->digest[half]);
   return key;

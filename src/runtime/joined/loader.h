@@ -26,8 +26,9 @@ typedef struct {
   void ***handles;    // for each module; NULL for one that registers nowhere
   bool *has_registered, *has_entities;
   bool told;
-  JoinedModule *optimized; // the module of its optimized kernels, while its image has that
-  Map texts;               // a context -> what its cudasep_ptx() returns
+  const unsigned char *names_of_lists; // see next_pointer_list(); NULL for a file of an earlier release
+  JoinedModule *optimized;             // the module of its optimized kernels, while its image has that
+  Map texts;                           // a context -> what its cudasep_ptx() returns
 } KnownFile;
 
 // A shadow of the leader's own for a variable, since a function's static variable has none.

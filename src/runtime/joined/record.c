@@ -78,3 +78,12 @@ bool read_joined_record(RecordCursor *cursor, JoinedFile *file) {
   EACH_MODULE(module, file) read_details(cursor, module);
   return cursor->at;
 }
+
+bool next_pointer_list(const unsigned char **names, JoinedVariable *list) {
+  if (!*names || !**names) return false;
+  *list = (JoinedVariable){.name = (const char *)*names};
+  *names += strlen(list->name) + 1;
+  memcpy(&list->size, *names, sizeof list->size);
+  *names += sizeof list->size;
+  return true;
+}

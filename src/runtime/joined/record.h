@@ -105,6 +105,15 @@ struct JoinedFile {
   unsigned visit;
 };
 
+// A copy of a constant that nothing writes is as good as the original, and faster to read.
+static inline bool is_copied_freely(const JoinedVariable *variable) {
+  return variable->flags & VARIABLE_IS_CONSTANT && !(variable->flags & VARIABLE_IS_STATE);
+}
+
+// The record leaves out vtables and other lists of pointers to functions. A file has those apart: each one's
+// name and 8-byte size, and then an empty name. This takes the next one off `names`, and is false at the end.
+CARRIED bool next_pointer_list(const unsigned char **names, JoinedVariable *list);
+
 typedef struct {
   const unsigned char *at, *end; // `at` is NULL once the bytes have run out
 } RecordCursor;

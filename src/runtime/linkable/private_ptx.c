@@ -92,13 +92,15 @@ static void **shadow_for(const JoinedVariable *variable) {
   return shadow;
 }
 
-// The runtime takes a managed variable only while its image registers. Any other can come later.
-static void register_managed_shadows(void **handle) {
+// The runtime takes no managed variable once it has loaded the image, and CUDA 12's takes none at all.
+static void register_shadows(void **handle) {
   (void)handle;
   read_joined_record(&(RecordCursor){cudasep_library.record, cudasep_library.record_end}, &own_file);
   EACH_MODULE(module, &own_file)
     EACH_VARIABLE(variable, module)
-      if (variable->flags & VARIABLE_IS_MANAGED) shadow_for(variable);
+      if (variable->flags & VARIABLE_IS_STATE) shadow_for(variable);
+  const unsigned char *names = cudasep_library.names_of_lists;
+  for (JoinedVariable list; next_pointer_list(&names, &list);) shadow_for(&list);
 }
 
 #pragma GCC diagnostic ignored "-Wpragmas"
@@ -106,7 +108,7 @@ static void register_managed_shadows(void **handle) {
 #pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
 // This runs ahead of the modules' constructors, which register the image.
 __attribute__((constructor(3))) static void await_registration(void) {
-  *cudasep_library.register_more = register_managed_shadows;
+  *cudasep_library.register_more = register_shadows;
 }
 
 static void *locate_in_own_image(void *unused, const JoinedVariable *variable) {

@@ -76,6 +76,7 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member, const
     known->file.has_extras = true;
     known->file.linked_name = extras->linked_name;
     known->file.optimized = extras->optimized;
+    known->names_of_lists = extras->names_of_lists;
     if (extras->write_ptx) *extras->write_ptx = write_ptx_of_member;
   }
   known->loaded_file =

@@ -70,7 +70,9 @@ PtxEntry ptx_in_fatbin(const void *fatbin, unsigned architecture) {
   }
   if (!start) return (PtxEntry){.options = ""};
   EntryOptions options = {0};
-  if (best.options_place) memcpy(&options, start + best.options_place, sizeof options);
+  if (best.options_place && best.options_place + sizeof options <= best.header_size)
+    memcpy(&options, start + best.options_place, sizeof options);
+  if ((uint64_t)options.offset + options.size > best.header_size) options = (EntryOptions){0};
   return (PtxEntry){.text = text_of_entry(&best, start + best.header_size),
                     .architecture = best.architecture,
                     .version = best.version,

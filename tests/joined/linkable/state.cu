@@ -1,11 +1,13 @@
 #include "shared.cuh"
 
 static __constant__ int gain;
-__managed__ int calls;
+__device__ int calls;
+__managed__ int last_value;
 __device__ Shape *shape;
 
 __device__ int times_gain(int value) {
   atomicAdd(&calls, 1);
+  last_value = value;
   return gain * value;
 }
 
@@ -25,4 +27,8 @@ extern "C" void set_gain(int value) {
   cudaDeviceSynchronize();
 }
 
-extern "C" int read_calls() { return calls; }
+extern "C" int read_calls() {
+  int value = -1;
+  cudaMemcpyFromSymbol(&value, calls, sizeof value);
+  return value;
+}
