@@ -52,6 +52,11 @@ agrees() {
   local way incremental differs=0
   rm -rf "$CUDASEP_CACHE"
   outcome "$NVCC" "$@" > nvcc
+  # With pip's toolkits nvcc cannot link -dlto at all. The other ways must then agree with cudasep's default.
+  if grep -q 'elfLink linker library load error' nvcc; then
+    outcome cudasep-cc "$@" > nvcc
+    assert_equal "$(head -n 1 nvcc)" "status 0" || differs=1
+  fi
   for way in default cold warm; do
     incremental=1
     [[ $way != default ]] || incremental=0
