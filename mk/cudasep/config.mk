@@ -10,7 +10,8 @@ CUDASEP_RUNTIME ?= shared
 CUDASEP_LINKER  ?= $(CXX)
 CUDASEP_PTX     ?= 1
 CUDASEP_LIBDIR  ?= lib
-CUDASEP_NVCC    ?= $(filter %nvcc,$(NVCC))
+# NVCC may also hold a launcher and flags, or cudasep-cc itself.
+CUDASEP_NVCC    ?= $(firstword $(foreach w,$(filter-out -%,$(NVCC)),$(if $(findstring nvcc,$(notdir $w)),$w)))
 PREFIX          ?= /usr/local
 
 cudasep.kinds := SHARED STATIC PLUGINS PROGRAMS IMAGES GROUPS

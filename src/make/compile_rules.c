@@ -49,10 +49,20 @@ static const char *flags_for(const Compiler *compiler, const char *source, const
               file_setting(compiler->build, source, suffix));
 }
 
+// The -O3 of "-Xptxas -O3" is for another tool.
+static bool sets_host_level(const char *flags) {
+  const char *previous = "";
+  EACH(word, words_in(flags)) {
+    bool is_forwarded = IS_ONE_OF(previous, "-Xptxas", "--ptxas-options", "-Xcicc", "-Xnvlink", "-Xlinker");
+    if (!is_forwarded && MATCHES_ONE_OF(word, "-O*", "--optimize*")) return true;
+    previous = word;
+  }
+  return false;
+}
+
 // nvcc warns of a second -O, so the default gives way.
 static const char *optimized(const Build *build, const char *flags) {
-  bool has_level =
-      has_switch(build->project, "CUDASEP_DEBUG") || words_matching(words_in(flags), "-O* --optimize*").count;
+  bool has_level = has_switch(build->project, "CUDASEP_DEBUG") || sets_host_level(flags);
   return LINE(when(!has_level, "-O2"), flags);
 }
 

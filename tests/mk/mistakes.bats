@@ -86,6 +86,7 @@ load project
   refused CUDASEP_ARCHS "no architecture '81'" CUDASEP_ARCHS='80 81'
   refused NVCCFLAGS "CUDASEP_GENCODE" NVCCFLAGS=-arch=sm_80
   refused CUDASEP_NVCC "cannot run /no/nvcc" CUDASEP_NVCC=/no/nvcc
+  refused CUDASEP_NVCC "cannot run /no/nvcc-13" NVCC="ccache /no/nvcc-13 -g"
   refused CUDASEP_BIN "lacks" CUDASEP_BIN=/no/bin
 }
 

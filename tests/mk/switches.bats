@@ -49,6 +49,7 @@ with_gpus() {
   kernel_project
   assert_contains "$(command_for k.cu.o)" " -O2 "
   refute_contains "$(command_for k.cu.o NVCCFLAGS=-O3)" " -O2 "
+  assert_contains "$(command_for k.cu.o NVCCFLAGS='-Xptxas -O3')" " -O2 "
   refute_contains "$(command_for k.cu.o CUDASEP_DEBUG=1)" " -O2 "
   local file
   for file in k.cu.o k.dlink.o; do
