@@ -57,6 +57,15 @@ EXPORT int RUN() { return result_of([](int *result) { fill<<<1, 1>>>(result); })
   cudasep check --local steps libx.so liby.so
 }
 
+@test "a library uses its stored image although a stranger has brought the same module" {
+  stranger x 97
+  cp libx.so libcopy.so
+  cc -x c - -ldl -o both <<< '#include <dlfcn.h>
+int run(const char *file) { return ((int (*)(void))dlsym(dlopen(file, RTLD_NOW), "run_x"))(); }
+int main(void) { int first = run("./libx.so"); __builtin_printf("%d %d", first, run("./libcopy.so")); }'
+  gives "97 97" "libx.so libx.so" ./both
+}
+
 # bats test_tags=slow
 @test "a library can be opened while the driver links, or loads a late image, for another thread" {
   unset CUDA_CACHE_DISABLE
