@@ -39,7 +39,7 @@ static void table_keeps_order_and_first_values(void) {
 
 // Pages of the heap would read as zeros afterwards. Those of a mapped file are read again.
 static void only_a_mapped_file_gives_its_pages_back(void) {
-  enum { SIZE = 1 << 18 };
+  enum { SIZE = 1 << 22 };
   unsigned char *heap = memset(allocate(SIZE, 1), 7, SIZE);
   write_file("pages", bytes_of(heap, SIZE));
   Bytes mapped = map_file("pages");
