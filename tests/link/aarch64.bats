@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Cross-builds for AArch64, run under qemu against the recording runtime.
+# bats file_tags=slow
 load fixture
 
 CROSS=aarch64-linux-gnu
@@ -59,7 +60,6 @@ APART="liba.so libb.so liba.so libb.so libb.so liba.so" # b follows a's upload, 
   assert_equal "$(cross_reached)" "$APART"
 }
 
-# bats test_tags=slow
 @test "cudasep itself, built for AArch64, links and checks" {
   local libraries=$ROOT/.deps/aarch64
   [[ -f $libraries/usr/include/zstd.h ]] || skip "needs zstd, LZ4 and xxHash for AArch64 in .deps/aarch64"

@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # What was stored by the tools of earlier releases links and loads with today's.
 # shellcheck disable=SC2030,SC2031,SC2034 # each test sets its own role, and the helpers read ROUTE
+# bats file_tags=slow
 load fixture
 load releases
 
-# bats test_tags=slow
 @test "objects, device links and libraries" {
   need_history
   first cudasep-cc -dlink a.o common.o -o a.dlink.o
@@ -39,7 +39,6 @@ load releases
   cudasep check main
 }
 
-# bats test_tags=slow
 @test "bound libraries, and a library in parts" {
   need_history second
   second cudasep-cc -cudart shared -shared a.o common.o -o liba.so
@@ -54,7 +53,6 @@ load releases
   cudasep check main
 }
 
-# bats test_tags=slow
 @test "an import is still known to be current, or stale" {
   need_history second
   module core.o <<< '__device__ int triple(int x) { return 3 * x; }'
@@ -114,7 +112,6 @@ int fetch() { return RESULT(read_table); }' > common.cu
   third cudasep-cc -arch="$ARCH" -I"$EXAMPLE" -dc -fPIC a.cu b.cu common.cu
 }
 
-# bats test_tags=slow
 @test "objects, archives and device links of the last release still follow, in its libraries and in today's" {
   need_history third
   following_objects
@@ -128,7 +125,6 @@ int fetch() { return RESULT(read_table); }' > common.cu
   follow
 }
 
-# bats test_tags=slow
 @test "uploads follow between a library of the last release and one of today, either way" {
   need_history third
   following_objects

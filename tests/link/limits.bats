@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The limits of a device link: lifted where unrelated modules only meet, and else explained.
 # shellcheck disable=SC2030,SC2031,SC2153 # run and the helpers set these
+# bats file_tags=slow
 load fixture
 
 # table NAME [STATEMENT]

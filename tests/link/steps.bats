@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # CUDASEP_INCREMENTAL in a compile: nvcc's steps side by side, and through the cache. The control is nvcc whole.
 # shellcheck disable=SC2153 # NVCC is set by the helpers
+# bats file_tags=slow
 load fixture
 
 # write_kernel [KERNEL [HOST]]: with those statements.
@@ -56,7 +57,6 @@ takes_steps() { refute_contains "$(in_steps --cudasep-explain "$@" k.cu 2>&1)" "
   done
 }
 
-# bats test_tags=slow
 @test "so they are with a host flag that writes a file, with -G, and with -dlto" {
   write_kernel
   agrees -arch="$ARCH" -Xcompiler -fstack-usage
@@ -100,7 +100,6 @@ cached_after() {
   agrees -arch="$ARCH" -lineinfo
 }
 
-# bats test_tags=slow
 @test "an edit that changes the module's id, or only moves a line whose number is used, is seen" {
   write_kernel
   in_steps -arch="$ARCH" k.cu
@@ -177,7 +176,6 @@ build_in() (
   cmp first_folder/whole.o second/whole.o
 }
 
-# bats test_tags=slow
 @test "two mapped sources of one name keep their ids apart" {
   mkdir one two
   echo 'static __global__ void k() {} static int start = (k<<<1, 1>>>(), 1);' > one/k.cu
@@ -222,7 +220,6 @@ site_compiler() {
   assert_contains "$output" sign-compare
 }
 
-# bats test_tags=slow
 @test "with clang, a moved lambda has its new place in its name" {
   need clang++
   write_kernel
