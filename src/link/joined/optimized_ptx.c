@@ -5,12 +5,6 @@
 #include "runtime/joined/optimized.h"
 #include "runtime/ptx/entry.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses): a name
-#define EACH_ITEM(item, program)                                                                             \
-  EACH_POINTER(PtxModule, item##_module, (program)->modules)                                                 \
-    EACH_POINTER(PtxItem, item, item##_module->items)
-// NOLINTEND(bugprone-macro-parentheses)
-
 static const char *name_of(const PtxItem *item) { return copy_text(item->name.at, span_size(item->name)); }
 
 PtxProgram ptx_program_of(Modules modules, unsigned architecture) {

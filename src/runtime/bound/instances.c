@@ -68,11 +68,7 @@ static char *locate_variable(Filling *filling, const Need *need) {
 }
 
 static void copy_now(Filling *filling, void *to, const void *from, size_t size) {
-  enum { BY_ADDRESSES = 4 };
-  if (!filling->error)
-    filling->error = RUNTIME(cudaMemcpyAsync, void *, const void *, size_t, int,
-                             void *)(to, from, size, BY_ADDRESSES, filling->stream);
-  if (!filling->error) filling->error = RUNTIME(cudaStreamSynchronize, void *)(filling->stream);
+  if (!filling->error) filling->error = copy_and_wait(to, from, size, filling->stream);
 }
 
 static void write_table(Filling *filling, const char *name, bool is_constant, const void *contents,

@@ -52,12 +52,16 @@ unsigned current_architecture(void) {
   return architecture_of_device(device);
 }
 
-bool copy_from_device(void *to, const void *from, size_t size) {
+int copy_and_wait(void *to, const void *from, size_t size, void *stream) {
   enum { BY_ADDRESSES = 4 };
-  void *stream = create_private_stream();
   int error = RUNTIME(cudaMemcpyAsync, void *, const void *, size_t, int, void *)(to, from, size,
                                                                                   BY_ADDRESSES, stream);
-  if (!error) error = RUNTIME(cudaStreamSynchronize, void *)(stream);
+  return error ? error : RUNTIME(cudaStreamSynchronize, void *)(stream);
+}
+
+bool copy_from_device(void *to, const void *from, size_t size) {
+  void *stream = create_private_stream();
+  int error = copy_and_wait(to, from, size, stream);
   RUNTIME(cudaStreamDestroy, void *)(stream);
   return !error;
 }

@@ -19,6 +19,7 @@ CARRIED bool loads_modules_eagerly(void); // as with CUDA_MODULE_LOADING=EAGER
 
 // It waits for no other stream, and no other waits for it.
 CARRIED void *create_private_stream(void);
+CARRIED int copy_and_wait(void *to, const void *from, size_t size, void *stream); // returns the status
 
 // These wait for no kernel, and leave no error behind for the program.
 CARRIED bool copy_from_device(void *to, const void *from, size_t size);

@@ -17,12 +17,6 @@ typedef struct {
   GrowingText out;
 } TextDraft;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): a name
-#define EACH_ITEM(item, draft)                                                                               \
-  EACH_POINTER(PtxModule, item##_module, (draft)->source.program.modules)                                    \
-    EACH_POINTER(PtxItem, item, item##_module->items)
-// NOLINTEND(bugprone-macro-parentheses)
-
 char *refuse_text(const char *library, const char *cause, const char *subject, const char *cure) {
   fprintf(stderr, "cudasep: cudasep_ptx() of %s fails: %s%s; %s\n", library, cause, subject, cure);
   return NULL;
@@ -57,11 +51,11 @@ static bool learn_pointers(TextDraft *draft) {
     if (!module->ptx && module->module->flags & MODULE_USES_POINTERS &&
         !is_device_runtime_module(module->module))
       return false;
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   if (draft->library->lists_pointers && item->meaning == item && is_list_of_pointers(item) &&
       names_function(item))
     read_pointers(draft, item);
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   EACH_POINTER(const PtxItem, used, item->mentions)
     if (used->kind == PTX_FUNCTION && used->is_definition && !used->address) return false;
   return true;
@@ -84,25 +78,26 @@ static bool must_be_refused(const TextDraft *draft, const PtxItem *function) {
 }
 
 static void label_items(TextDraft *draft) {
-  EACH_ITEM(item, draft) {
+  EACH_ITEM(item, &draft->source.program) {
     const JoinedVariable *variable =
         item->has_one_copy ? map_get(&draft->source.variables, span_hash(item->name)) : NULL;
     item->is_foreign |= variable && variable->flags & VARIABLE_IS_STATE;
     item->has_one_copy = false;
     item->module->is_merged = true;
   }
-  EACH_ITEM(item, draft) item->is_refused = item->kind == PTX_FUNCTION && must_be_refused(draft, item);
+  EACH_ITEM(item, &draft->source.program)
+  item->is_refused = item->kind == PTX_FUNCTION && must_be_refused(draft, item);
 }
 
 static void require_functions(TextDraft *draft) {
   PtxProgram *program = &draft->source.program;
-  EACH_ITEM(item, draft) {
+  EACH_ITEM(item, &draft->source.program) {
     const JoinedModule *module = draft->source.modules[item->module->number].module;
     if (item->kind == PTX_FUNCTION && item->linkage != PTX_LOCAL && item->meaning->is_definition &&
         map_get(draft->library->own_modules, (uintptr_t)module))
       require_item(program, item->meaning, PORTABLE_VERSION);
   }
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   if (program->needs_indirect_calls && item->kind == PTX_FUNCTION && item->address)
     require_item(program, item, PORTABLE_VERSION);
 }
@@ -111,7 +106,7 @@ static const JoinedModule *module_without_ptx(const TextDraft *draft) {
   EACH_SOURCE(module, &draft->source) {
     if (module->ptx || is_device_runtime_module(module->module)) continue;
     if (map_get(draft->library->own_modules, (uintptr_t)module->module)) return module->module;
-    EACH_ITEM(item, draft)
+    EACH_ITEM(item, &draft->source.program)
     if (item->is_needed[PORTABLE_VERSION] && !item->is_definition &&
         defines_name(module->module, span_hash(item->name)))
       return module->module;
@@ -121,7 +116,7 @@ static const JoinedModule *module_without_ptx(const TextDraft *draft) {
 
 // Returns a variable that has no address, or NULL.
 static const JoinedVariable *locate_variables(TextDraft *draft) {
-  EACH_ITEM(item, draft) {
+  EACH_ITEM(item, &draft->source.program) {
     if (!item->is_needed[PORTABLE_VERSION] || !item->is_foreign || item->address) continue;
     const JoinedVariable *variable = map_get(&draft->source.variables, span_hash(item->name));
     item->address = (uintptr_t)draft->library->locate(draft->library->context, variable);
@@ -174,7 +169,7 @@ static void write_variable(TextDraft *draft, PtxItem *variable) {
 
 static void write_translations(TextDraft *draft) {
   PointerList sources = {0};
-  EACH_ITEM(item, draft) {
+  EACH_ITEM(item, &draft->source.program) {
     if (item->kind != PTX_FUNCTION || !item->address) continue;
     PointerSource *source = carried_allocate(1, sizeof *source + VERSION_COUNT * sizeof(uint64_t));
     uint64_t *versions = (uint64_t *)(source + 1);
@@ -201,7 +196,7 @@ static void write_translations(TextDraft *draft) {
 
 static void write_refusal_if_needed(TextDraft *draft) {
   bool is_needed = false;
-  EACH_ITEM(item, draft) is_needed |= item->is_needed[PORTABLE_VERSION] && item->is_refused;
+  EACH_ITEM(item, &draft->source.program) is_needed |= item->is_needed[PORTABLE_VERSION] && item->is_refused;
   if (!is_needed) return;
   GrowingText text = {0};
   append_format(
@@ -217,14 +212,14 @@ static void write_refusal_if_needed(TextDraft *draft) {
 
 static void write_text(TextDraft *draft) {
   write_newest_header(draft);
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION)
     write_merged_item(&draft->writer, item, true, &draft->out);
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   if (item->is_needed[PORTABLE_VERSION] && item->kind > PTX_FUNCTION) write_variable(draft, item);
   if (draft->source.program.needs_indirect_calls) write_translations(draft);
   write_refusal_if_needed(draft);
-  EACH_ITEM(item, draft)
+  EACH_ITEM(item, &draft->source.program)
   if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION && item->is_definition)
     write_merged_item(&draft->writer, item, false, &draft->out);
 }

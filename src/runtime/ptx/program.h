@@ -72,6 +72,13 @@ typedef struct {
   PointerList pointed_to;    // the functions with that flag
 } PtxProgram;
 
+// The items of all its modules.
+// NOLINTBEGIN(bugprone-macro-parentheses): a name
+#define EACH_ITEM(item, program)                                                                             \
+  EACH_POINTER(PtxModule, item##_module, (program)->modules)                                                 \
+    EACH_POINTER(PtxItem, item, item##_module->items)
+// NOLINTEND(bugprone-macro-parentheses)
+
 // `text` must outlast the program.
 CARRIED PtxModule *add_ptx_module(PtxProgram *program, const char *text, size_t number);
 CARRIED void resolve_ptx_names(PtxProgram *program); // once all modules have been added
