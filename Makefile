@@ -110,7 +110,7 @@ $(BUILD)/share:
 $(BUILD)/obj/libcudasep.a: $(call objects,release,$(library) $(commands))
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $^
 
-$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c joined/link_cache.c bound/linked_cubin.c bound/translations.c joined/between_loads.c loaded_files.c))
+$(BUILD)/unit/runtime_test: $(call objects,asan,$(addprefix src/runtime/,registration.c joined/link_cache.c bound/linked_cubin.c bound/translations.c joined/between_loads.c joined/loader.c loaded_files.c))
 $(BUILD)/unit/%_test: $(call objects,asan,tests/unit/%_test.c $(library))
 	$(call step,LINK)$(call link,$(CC) $(sanitize))
 $(BUILD)/unit/%_fuzz: $(call objects,asan,tests/fuzz/%_fuzz.c tests/fuzz/driver.c $(library))

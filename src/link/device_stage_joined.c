@@ -130,8 +130,8 @@ static void add_extra_modules(Image *stored, const JoinedSet *set, const JoinedI
   stored->modules = exporting_modules(stored->modules, &pointers.statics);
   stored->keeps_copies_whole = true;
   if (pointers.list) PUSH(stored->copies, pointers.list);
-  EACH_FILE(file, set) {
-    if (file->image != image || !can_use_optimized(set, file)) continue;
+  EACH_FILE_OF(file, image) {
+    if (!can_use_optimized(set, file)) continue;
     Module *kernels = module_of_optimized_kernels(file);
     kernels->object = stored->modules.items[0]->object;
     PUSH(stored->copies, kernels);

@@ -53,7 +53,7 @@ static void a_late_file_leaves_the_image_in_use(void) {
   const JoinedImage *in_use = core->image;
   JoinedFile *late = add_file(&set, "late", NEEDED, "count");
   place_files(&set, false);
-  CHECK(core->image == in_use && !in_use->is_dissolved);
+  CHECK(core->image == in_use && !set.dissolved.count);
   CHECK(late->image && late->image->is_bound);
 }
 

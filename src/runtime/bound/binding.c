@@ -123,8 +123,7 @@ static unsigned char *link_for_architecture(BoundCodeRequest request, bool expla
 }
 
 static void find_own_modules(const JoinedImage *image, Map *own_modules, bool *has_joined_file) {
-  EACH_FILE(file, &loader.set) {
-    if (file->image != image) continue;
+  EACH_FILE_OF(file, image) {
     *has_joined_file |= !file->is_private;
     JoinedModule *optimized = ((KnownFile *)file)->optimized;
     if (optimized) map_put(own_modules, (uintptr_t)optimized, optimized);

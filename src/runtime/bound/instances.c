@@ -263,19 +263,17 @@ void make_eager(JoinedImage *image) {
 }
 
 void prepare_eager_images(void) {
-  static _Thread_local struct {
-    uint64_t context;
-    unsigned count;
-  } done;
-  unsigned count = LOAD(eager_image_count);
+  static Map prepared; // a context -> the number of eager images that it has been given
+  uintptr_t count = LOAD(eager_image_count);
   uint64_t context = count ? current_context() : 0;
-  if (done.context == context && done.count == count) return;
+  if (!context || (uintptr_t)map_get(&prepared, context) == count) return;
   EACH_IMAGE(image, &loader.set) {
     const LoadedImage *loaded = LOAD(image->loaded);
     if (loaded && LOAD(loaded->is_eager)) prepare_image(image, false);
   }
-  done.context = context;
-  done.count = count;
+  lock_loader();
+  map_put(&prepared, context, (void *)count); // NOLINT(performance-no-int-to-ptr)
+  unlock_loader();
 }
 
 void prepare_opened_images(void) {

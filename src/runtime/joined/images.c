@@ -10,6 +10,7 @@
 
 static void *registrars[3];          // the runtime's functions, in the order of the last three kinds of call
 static JoinedModule *calling_module; // whose callback is running
+static Map calling_variables;        // that module's, by their hashed names
 static void *no_image;               // its address is the handle with which a bound file's callbacks run
 
 void find_registrars(void) {
@@ -85,23 +86,16 @@ void register_bound_entities(JoinedImage *image, void **handle, const Map *homes
   loaded->handles = carried_allocate(2, sizeof(void **));
   loaded->handles[0] = handle;
   loaded->homes = homes;
-  EACH_FILE(file, &loader.set)
-    for (const Entity *entity = file->image == image ? ((KnownFile *)file)->entities : NULL; entity;
-         entity = entity->next)
-      register_bound_entity(loaded, entity);
+  EACH_FILE_OF(file, image)
+  for (const Entity *entity = ((KnownFile *)file)->entities; entity; entity = entity->next)
+    register_bound_entity(loaded, entity);
   for (size_t i = 0; i < image->module_count; i++) register_aliases(image, handle, image->modules[i]);
   unlock_loader();
 }
 
-static const JoinedVariable *variable_named(const JoinedModule *module, const char *name) {
-  EACH_VARIABLE(variable, module)
-    if (!strcmp(variable->name, name)) return variable;
-  return NULL;
-}
-
 // As in the runtime, the first registration of an address stands.
 static void add_entity(KnownFile *known, void *host, const char *name, bool is_kernel) {
-  const JoinedVariable *variable = is_kernel ? NULL : variable_named(calling_module, name);
+  const JoinedVariable *variable = is_kernel ? NULL : map_get(&calling_variables, joined_hash(name));
   if (!is_kernel && !variable) return;
   Entity *entity = CREATE(Entity);
   *entity = (Entity){
@@ -124,24 +118,26 @@ static void collect_entity(ForwardedCall *call) {
     *argument_of(call, 2) = *argument_of(call, 3) = (void *)name_to_launch(known, *argument_of(call, 3));
 }
 
-static bool has_new_callback(const KnownFile *known, size_t module) {
+bool has_new_callback(const KnownFile *known, size_t module) {
   return known->member->callbacks[module] && known->handles[module] && !known->has_registered[module];
 }
 
 static void run_callback(KnownFile *known, size_t module) {
   Member *member = known->file.has_details ? (Member *)known->member : NULL;
   calling_module = &known->file.modules[module];
+  EACH_VARIABLE(variable, calling_module) map_put(&calling_variables, joined_hash(variable->name), variable);
   if (member) member->collect = collect_entity;
   known->member->callbacks[module](known->handles[module]);
   if (member) member->collect = NULL;
+  map_clear(&calling_variables);
   known->has_registered[module] = known->has_entities[module] = true;
 }
 
 // Of a module that several files hold, the image has one, and each file registers its own stubs and shadows.
 static void register_modules(JoinedImage *image, const Map *callers, void **handle) {
-  EACH_FILE(file, &loader.set) {
+  EACH_FILE_OF(file, image) {
     KnownFile *known = (KnownFile *)file;
-    for (size_t i = 0; file->image == image && i < known->member->callers; i++) {
+    for (size_t i = 0; i < known->member->callers; i++) {
       if (callers && !map_get(callers, file->modules[i].code_hash)) continue;
       known->handles[i] = handle;
       if (has_new_callback(known, i)) run_callback(known, i);
@@ -193,7 +189,8 @@ static void register_stored_image(JoinedImage *image, const StoredImage *stored)
   map_clear(&by_hash);
 }
 
-static void register_for_driver(JoinedImage *image, MemberBase *first) {
+static void register_for_driver(JoinedImage *image) {
+  MemberBase *first = ((KnownFile *)image->files.items[0])->member;
   LoadedImage *loaded = image->loaded;
   const void *cached =
       image->has_early_file ? NULL : read_link_cache(key_of_modules(image->modules, image->module_count));
@@ -223,8 +220,7 @@ static JoinedModule *module_of_optimized(JoinedFile *file) {
 // A stored image has those that its link could use, which may not be all that are here now.
 static void add_optimized_kernels(JoinedImage *image, const StoredImage *stored) {
   bool is_possible = !stored || stored->is_plain == (key_of_optimized(&loader.set, image) | 1);
-  EACH_FILE(file, &loader.set) {
-    if (file->image != image) continue;
+  EACH_FILE_OF(file, image) {
     KnownFile *known = (KnownFile *)file;
     file->uses_optimized = is_possible && can_use_optimized(&loader.set, file);
     known->optimized = file->uses_optimized ? module_of_optimized(file) : NULL;
@@ -238,8 +234,7 @@ static const StoredImage *stored_image_for(const JoinedImage *image) {
   const StoredImage *stored = map_get(&loader.stored_images, image->key);
   if (stored) return stored;
   uint64_t key = image->key;
-  EACH_FILE(file, &loader.set) {
-    if (file->image != image) continue;
+  EACH_FILE_OF(file, image) {
     EACH_MODULE(module, file)
       if (module->original->file->image != image && module->original->bytes_hash == module->bytes_hash)
         key -= module->bytes_hash;
@@ -250,9 +245,6 @@ static const StoredImage *stored_image_for(const JoinedImage *image) {
 void register_image(JoinedImage *image) {
   LoadedImage *loaded = CREATE(LoadedImage);
   STORE(image->loaded, loaded);
-  MemberBase *first = NULL;
-  EACH_FILE(file, &loader.set)
-    if (file->image == image && !first) first = ((KnownFile *)file)->member;
   if (!image->is_bound) loaded->stored = stored_image_for(image);
   add_optimized_kernels(image, loaded->stored);
   if (image->is_bound) {
@@ -260,24 +252,21 @@ void register_image(JoinedImage *image) {
     STORE(loader.has_bound_image, 1);
   } else if (loaded->stored) {
     register_stored_image(image, loaded->stored);
-  } else if (first) {
-    register_for_driver(image, first);
+  } else {
+    register_for_driver(image);
   }
-  EACH_FILE(file, &loader.set)
-    if (file->image == image) STORE(((KnownFile *)file)->image, image);
+  EACH_FILE_OF(file, image) STORE(((KnownFile *)file)->image, image);
 }
 
 void unregister_image(JoinedImage *image) {
   LoadedImage *loaded = image->loaded;
   for (void ***handle = loaded ? loaded->handles : NULL; handle && *handle; handle++)
     __cudaUnregisterFatBinary(*handle);
-  EACH_FILE(file, &loader.set) {
+  EACH_FILE_OF(file, image) {
     KnownFile *known = (KnownFile *)file;
-    if (known->image == image) {
-      known->image = NULL;
-      memset(known->handles, 0, file->module_count * sizeof(void **));
-      memset(known->has_registered, 0, file->module_count * sizeof(bool));
-    }
+    known->image = NULL;
+    memset(known->handles, 0, file->module_count * sizeof(void **));
+    memset(known->has_registered, 0, file->module_count * sizeof(bool));
   }
 }
 

@@ -10,6 +10,8 @@ CARRIED void find_registrars(void); // once, and without the lock
 CARRIED void register_image(JoinedImage *image);
 CARRIED void unregister_image(JoinedImage *image);
 
+CARRIED bool has_new_callback(const KnownFile *known, size_t module); // one that has yet to run
+
 // For modules that have called in after their image registered. With `may_replace` the image is made anew.
 CARRIED void register_latecomers(KnownFile *known, bool may_replace);
 

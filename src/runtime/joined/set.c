@@ -79,9 +79,9 @@ void add_joined_file(JoinedSet *set, JoinedFile *file) {
       if (symbol->flags & SYMBOL_DEFINED && !file->is_private) add_definition(set, symbol);
   }
   if (file->soname) map_put(&set->sonames, joined_hash(file->soname), file);
-  JoinedFile **end = &set->files;
-  while (*end) end = &(*end)->next;
-  STORE(*end, file);
+  STORE(*(set->last_file ? &set->last_file->next : &set->files), file);
+  set->last_file = file;
+  if (!set->first_waiting) set->first_waiting = file;
 }
 
 // Each file is entered once.
@@ -192,12 +192,25 @@ static JoinedFile *root_of(JoinedFile *file) {
   return file;
 }
 
+// The image keeps its `next`, so a loop over the images goes on.
+static void unlink_image(JoinedSet *set, JoinedImage *image) {
+  JoinedImage *previous = NULL;
+  for (JoinedImage *other = set->images; other != image; other = other->next) previous = other;
+  STORE(*(previous ? &previous->next : &set->images), image->next);
+  if (set->last_image == image) set->last_image = previous;
+  set->bound_count -= image->is_bound;
+}
+
 void dissolve_image(JoinedSet *set, JoinedImage *image) {
-  image->is_dissolved = true;
+  unlink_image(set, image);
+  append_pointer(&set->dissolved, image);
   for (size_t i = 0; i < image->module_count; i++)
     if (image->modules[i]->holder == image) image->modules[i]->holder = NULL;
-  EACH_FILE(file, set)
-    if (file->image == image) file->image = NULL;
+  EACH_FILE_OF(file, image) {
+    file->image = NULL;
+    file->tied_to = NULL;
+  }
+  set->first_waiting = set->files;
   map_clear(&image->held);
   map_clear(&image->variables);
 }
@@ -333,8 +346,7 @@ static void start_draft(Draft *draft) {
   draft->file = &(JoinedFile){0}; // these have stood together before
   for (size_t i = 0; image->base && i < image->base->module_count; i++)
     if (!image->base->modules[i]->file->is_superseded) take_module(draft, image->base->modules[i]);
-  EACH_FILE(file, draft->set)
-    if (file->image == image) take_file(draft, file);
+  EACH_FILE_OF(file, image) take_file(draft, file);
   draft->file = NULL;
 }
 
@@ -346,6 +358,7 @@ static void end_draft(Draft *draft) {
 // What ties a file to the images that exist already.
 typedef struct {
   TieSearch search;
+  const JoinedImage *draft; // its files are not earlier ones
   JoinedImage *base;
   bool needs_base, shares_state;
   const JoinedFile *unreachable; // a file whose state or pointers a bound image could not use
@@ -359,14 +372,14 @@ static bool exchange_pointers(unsigned a, unsigned b) {
 
 static JoinedImage *last_extension(const JoinedSet *set, JoinedImage *image) {
   EACH_IMAGE(later, set)
-    if (later->base == image && !later->is_dissolved) image = later;
+    if (later->base == image) image = later;
   return image;
 }
 
 static void note_earlier_tie(void *context, JoinedFile *other, TieKind kind, const char *subject) {
   EarlierTies *ties = context;
   const JoinedFile *file = ties->search.file;
-  if (!other->image || other->image->is_dissolved) return;
+  if (!other->image || other->image == ties->draft) return;
   bool crosses = kind != TIED_BY_POINTERS && exchange_pointers(file->flags, other->image->flags);
   bool needs_base = crosses || kind == TIED_BY_OVERRIDE;
   bool is_possible = file->has_details && !other->image->has_early_file;
@@ -400,10 +413,8 @@ static bool has_module_held_earlier(const JoinedFile *file) {
 
 static bool try_to_add(Draft *draft, JoinedFile *file, bool is_first) {
   JoinedImage *image = draft->image;
-  EarlierTies ties = {.search = {draft->set, file, false, note_earlier_tie}};
-  image->is_dissolved = true; // so that its own files do not count as earlier ones
+  EarlierTies ties = {.search = {draft->set, file, false, note_earlier_tie}, .draft = image};
   find_ties(&ties.search);
-  image->is_dissolved = false;
   if (has_stale_import(file)) return false;
   if (ties.unreachable) return give_verdict(file, COMES_LATE, ties.unreachable, ties.subject);
   bool is_bound = ties.base || ties.shares_state || file->imports_state || has_module_held_earlier(file);
@@ -428,6 +439,7 @@ static bool try_to_add(Draft *draft, JoinedFile *file, bool is_first) {
   image->needs_base |= ties.needs_base;
   file->verdict = JOINS;
   file->image = image;
+  append_pointer(&image->files, file);
   return true;
 }
 
@@ -438,21 +450,19 @@ static void finish_image(JoinedSet *set, JoinedImage *image, const char *group) 
     if (!module->holder) module->holder = image;
     if (module->file->image != image) image->key += module->bytes_hash;
   }
-  JoinedImage **end = &set->images;
-  while (*end) end = &(*end)->next;
-  STORE(*end, image);
-  EACH_FILE(file, set) {
-    if (file->image != image) continue;
-    EACH_MODULE(module, file) image->key += module->bytes_hash;
-  }
+  EACH_FILE_OF(file, image)
+  EACH_MODULE(module, file) image->key += module->bytes_hash;
+  STORE(*(set->last_image ? &set->last_image->next : &set->images), image);
+  set->last_image = image;
+  set->bound_count += image->is_bound;
 }
 
 // Makes an image of `first` and of the files that are tied to it and fit.
 static void make_image(JoinedSet *set, JoinedFile *first) {
   Draft draft = {.set = set, .image = CREATE(JoinedImage)};
   if (try_to_add(&draft, first, true)) {
-    EACH_FILE(file, set)
-      if (!file->image && root_of(file) == root_of(first)) try_to_add(&draft, file, false);
+    EACH_FILE_FROM(file, set->first_waiting)
+    if (!file->image && root_of(file) == root_of(first)) try_to_add(&draft, file, false);
     finish_image(set, draft.image, first->group);
   } else {
     map_clear(&draft.image->held);
@@ -465,7 +475,7 @@ static void make_image(JoinedSet *set, JoinedFile *first) {
 
 static bool has_unsearched_file(JoinedSet *set, Map *searched, bool may_replace) {
   bool any = false;
-  EACH_FILE(file, set) {
+  EACH_FILE_FROM(file, set->first_waiting) {
     if (file->image || map_get(searched, (uintptr_t)file)) continue;
     map_put(searched, (uintptr_t)file, file);
     find_ties(&(TieSearch){set, file, may_replace, gather_tied_files});
@@ -474,16 +484,20 @@ static bool has_unsearched_file(JoinedSet *set, Map *searched, bool may_replace)
   return any;
 }
 
-void place_files(JoinedSet *set, bool may_replace) {
-  EACH_IMAGE(image, set)
-    if (may_replace && image->is_bound && !image->is_dissolved) dissolve_image(set, image);
-  EACH_FILE(file, set) file->tied_to = NULL;
+JoinedImage *place_files(JoinedSet *set, bool may_replace) {
+  if (!set->first_waiting) return NULL;
+  for (JoinedImage *image = set->images; may_replace && set->bound_count; image = image->next)
+    if (image->is_bound) dissolve_image(set, image);
+  EACH_FILE_FROM(file, set->first_waiting) file->tied_to = NULL;
   Map searched = {0};
   while (has_unsearched_file(set, &searched, may_replace)) {
   }
   map_clear(&searched);
-  EACH_FILE(file, set)
-    if (!file->image && !file->is_private) make_image(set, file);
-  EACH_FILE(file, set)
-    if (!file->image && file->is_private) make_image(set, file);
+  JoinedImage **first_new = set->last_image ? &set->last_image->next : &set->images;
+  EACH_FILE_FROM(file, set->first_waiting)
+  if (!file->image && !file->is_private) make_image(set, file);
+  EACH_FILE_FROM(file, set->first_waiting)
+  if (!file->image && file->is_private) make_image(set, file);
+  while (set->first_waiting && set->first_waiting->image) set->first_waiting = set->first_waiting->next;
+  return *first_new;
 }

@@ -9,10 +9,12 @@
 // A pointer to a device function may come from any earlier image that uses such pointers. The last of those
 // is the bound image's *base*. The image lists the base's modules too, to have copies of those functions.
 #pragma once
+#include "runtime/growing.h"
 #include "runtime/joined/record.h"
 #include "runtime/map.h"
 
 struct JoinedImage {
+  PointerList files;      // that register with it
   JoinedModule **modules; // originals, in the order of linking
   size_t module_count, capacity;
   Map held;      // an original's address -> itself
@@ -21,8 +23,7 @@ struct JoinedImage {
 
   JoinedImage *base;
   bool is_bound;
-  bool needs_base; // otherwise only pointers tie it, and it may do without
-  bool is_dissolved;
+  bool needs_base;     // otherwise only pointers tie it, and it may do without
   bool has_early_file; // one without details, whose variables are not known
   unsigned flags;      // of all its modules
 
@@ -33,19 +34,22 @@ struct JoinedImage {
 enum { CONSTANT_BANK_SIZE = 1 << 16 };
 
 typedef struct {
-  JoinedFile *files;
-  JoinedImage *images;
-  Map definitions; // a name's hash -> the first JoinedSymbol
-  Map originals;   // a code_hash -> the first JoinedModule
-  Map sonames;     // hashed -> JoinedFile
+  JoinedFile *files, *last_file;
+  JoinedFile *first_waiting; // every file before this one has an image; NULL if all have
+  JoinedImage *images, *last_image;
+  PointerList dissolved; // images that the set has given up, for the loader to unregister
+  size_t bound_count;    // of `images`
+  Map definitions;       // a name's hash -> the first JoinedSymbol
+  Map originals;         // a code_hash -> the first JoinedModule
+  Map sonames;           // hashed -> JoinedFile
   unsigned visit;
 } JoinedSet;
 
 CARRIED void add_joined_file(JoinedSet *set, JoinedFile *file);
 
 // Gives each file an image or a verdict. With `may_replace` no image has been used, so one that a new file is
-// tied to is dissolved, and made anew with that file.
-CARRIED void place_files(JoinedSet *set, bool may_replace);
+// tied to is dissolved, and made anew with that file. Returns the first new image, or NULL.
+CARRIED JoinedImage *place_files(JoinedSet *set, bool may_replace);
 CARRIED void dissolve_image(JoinedSet *set, JoinedImage *image);
 
 CARRIED void append_to_image(JoinedImage *image, JoinedModule *original);
@@ -65,6 +69,8 @@ CARRIED uint64_t variable_key(const JoinedVariable *variable);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): names
 #define EACH_FILE(file, set) for (JoinedFile *file = LOAD((set)->files); file; file = LOAD(file->next))
+#define EACH_FILE_FROM(file, first) for (JoinedFile *file = (first); file; file = file->next)
+#define EACH_FILE_OF(file, image) EACH_POINTER(JoinedFile, file, (image)->files)
 #define EACH_IMAGE(image, set)                                                                               \
   for (JoinedImage *image = LOAD((set)->images); image; image = LOAD(image->next))
 // NOLINTEND(bugprone-macro-parentheses)

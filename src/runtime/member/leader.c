@@ -35,11 +35,15 @@ static void have_modules_call_in(const MemberBase *member) {
     if (member->constructors[i] && !member->callbacks[i]) member->constructors[i]();
 }
 
-static bool has_work(void) {
-  EACH_FILE(file, &loader.set)
-    if (!file->image) return true;
-  return false;
+static bool is_settled(const KnownFile *known) {
+  for (size_t i = 0; known->image && i < known->member->callers; i++)
+    if (!known->member->callbacks[i] || has_new_callback(known, i)) return false;
+  return known->image;
 }
+
+// Opening a library should not cost more for each one that is open already, so the settled ones are skipped.
+static JoinedFile *last_settled;
+static JoinedFile *first_unsettled(void) { return last_settled ? last_settled->next : loader.set.files; }
 
 static void settle_files(void) {
   bool has_context = may_have_context();
@@ -47,22 +51,17 @@ static void settle_files(void) {
   lock_loader();
   // Files of the earlier release can have no bound image, and are promised to join until the first use.
   bool may_replace = !loader.is_used && (!has_context || loader.has_earlier_member);
-  EACH_FILE(file, &loader.set) {
+  EACH_FILE_FROM(file, first_unsettled()) {
     have_modules_call_in(((KnownFile *)file)->member);
     register_latecomers((KnownFile *)file, may_replace);
   }
-  if (has_work()) place_files(&loader.set, may_replace);
-  for (JoinedImage **link = &loader.set.images; *link;) {
-    if ((*link)->is_dissolved) {
-      unregister_image(*link);
-      *link = (*link)->next;
-    } else {
-      link = &(*link)->next;
-    }
-  }
-  EACH_IMAGE(image, &loader.set)
-    if (!image->loaded) register_image(image);
-  EACH_FILE(file, &loader.set) tell_verdict((KnownFile *)file);
+  JoinedImage *first_new = place_files(&loader.set, may_replace);
+  if (loader.set.dissolved.count) last_settled = NULL;
+  EACH_POINTER(JoinedImage, image, loader.set.dissolved) unregister_image(image);
+  loader.set.dissolved.count = 0;
+  for (JoinedImage *image = first_new; image; image = image->next) register_image(image);
+  EACH_FILE_FROM(file, first_unsettled()) tell_verdict((KnownFile *)file);
+  while (first_unsettled() && is_settled((KnownFile *)first_unsettled())) last_settled = first_unsettled();
   unlock_loader();
   prepare_opened_images();
 }

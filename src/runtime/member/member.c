@@ -84,11 +84,12 @@ static int find_leader(LoadedFile *file, size_t size, void *context) {
 
 // The shared runtime is another file. In a program at a fixed position, an entry of the PLT may stand for its
 // function, but that has a dynamic symbol.
-static bool has_static_runtime(const Dl_info *own) {
-  Dl_info runtime = {0};
+static bool has_static_runtime(const LoadedFile *own) {
+  const void *function = (const void *)cudasep_member.base.runtime;
   const Elf64_Sym *symbol = NULL;
-  dladdr1((const void *)cudasep_member.base.runtime, &runtime, (void **)&symbol, RTLD_DL_SYMENT);
-  return runtime.dli_fbase == own->dli_fbase && !(symbol && symbol->st_shndx == SHN_UNDEF);
+  if (!lies_in_file(own, function, 1, PF_X)) return false;
+  dladdr1(function, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT);
+  return !(symbol && symbol->st_shndx == SHN_UNDEF);
 }
 
 #pragma GCC diagnostic ignored "-Wpragmas"
@@ -98,16 +99,14 @@ static bool has_static_runtime(const Dl_info *own) {
 // 100 is ahead of every priority that programs may use.
 __attribute__((constructor(100))) static void start_member(void) {
   LeaderSearch search = {.own.dlpi_name = ""};
-  Dl_info own = {.dli_fname = ""};
-  dladdr(&cudasep_member, &own);
-  if (has_static_runtime(&own)) {
+  dl_iterate_phdr(find_leader, &search);
+  if (has_static_runtime(&search.own)) {
     fprintf(stderr,
             "cudasep: %s shares device code with other libraries and has a static CUDA runtime, so its "
             "kernels cannot run; link it with the shared one (-cudart shared)\n",
-            own.dli_fname);
+            name_of_file(&search.own));
     return;
   }
-  dl_iterate_phdr(find_leader, &search);
   // Images hold this file's code and addresses, so dlclose must leave it in place.
   if (*search.own.dlpi_name) dlopen(search.own.dlpi_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   const Leader *leader = cudasep_member.base.leader;
