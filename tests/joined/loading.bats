@@ -220,3 +220,8 @@ END
   library user user.o -lshapes --cudasep-store-image
   gives 0 "libuser.so libuser.so" ./steps +user user
 }
+
+@test "a joined library gains no thread-local variables" {
+  library core core.o
+  refute_contains "$(readelf -lW libcore.so)" TLS
+}

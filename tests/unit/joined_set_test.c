@@ -57,6 +57,30 @@ static void a_late_file_leaves_the_image_in_use(void) {
   CHECK(late->image && late->image->is_bound);
 }
 
+static void an_early_file_replaces_only_the_image_that_it_is_tied_to(void) {
+  JoinedSet set = {0};
+  JoinedFile *first = add_file(&set, "first", VARIABLE, "one"),
+             *core = add_file(&set, "core", VARIABLE, "count");
+  CHECK(place_files(&set, true) == first->image && !place_files(&set, true));
+  const JoinedImage *kept = first->image, *replaced = core->image;
+  JoinedFile *user = add_file(&set, "user", NEEDED, "count");
+  const JoinedImage *made = place_files(&set, true);
+  CHECK(made == core->image && made == user->image && made->files.count == 2 && !made->next);
+  CHECK(set.dissolved.count == 1 && set.dissolved.items[0] == replaced);
+  CHECK(first->image == kept && set.images == kept && kept->next == made);
+}
+
+static void a_file_waits_for_its_symbol_while_others_come(void) {
+  JoinedSet set = {0};
+  JoinedFile *user = add_file(&set, "user", NEEDED, "count");
+  CHECK(!place_files(&set, false));
+  JoinedFile *stranger = add_file(&set, "stranger", VARIABLE, "other");
+  CHECK(place_files(&set, false) == stranger->image && set.first_waiting == user);
+  JoinedFile *core = add_file(&set, "core", VARIABLE, "count");
+  CHECK(place_files(&set, false) == core->image);
+  CHECK(user->image == core->image && user->verdict == JOINS && !set.first_waiting);
+}
+
 static void the_map_keeps_its_values_as_it_grows(void) {
   static char values[1000];
   Map map = {0};
@@ -68,6 +92,8 @@ static void the_map_keeps_its_values_as_it_grows(void) {
 int main(void) {
   tied_files_share_and_strangers_do_not();
   a_late_file_leaves_the_image_in_use();
+  an_early_file_replaces_only_the_image_that_it_is_tied_to();
+  a_file_waits_for_its_symbol_while_others_come();
   the_map_keeps_its_values_as_it_grows();
   return failures > 0;
 }

@@ -3,13 +3,13 @@
 #include "device/names.h"
 #include "format/cubin.h"
 #include "link/joined/optimized_ptx.h"
+#include "runtime/bound/linked_cubin.h"
 
 static Bytes cubin_that_exports(const Module *module, const Code *code, const Table *names) {
-  enum { SHT_SECOND_SYMTAB = 0x70000085 }; // from sm_100 on
   Cubin cubin = open_cubin(module->file, code);
   Buffer copy = {0};
   EACH_REF(table, cubin.elf->sections) {
-    if (table->header.sh_type != SHT_SYMTAB && table->header.sh_type != SHT_SECOND_SYMTAB) continue;
+    if (!is_cubin_symbol_table(&table->header)) continue;
     Bytes strings = cubin.elf->sections.items[table->header.sh_link].bytes;
     for (size_t at = 0; at + sizeof(Elf64_Sym) <= table->bytes.size; at += sizeof(Elf64_Sym)) {
       const char *name = take_text(&(Bytes[]){bytes_from(strings, little_endian(table->bytes, at, 4))}[0]);

@@ -3,8 +3,6 @@
 #include <elf.h>
 #include <string.h>
 
-// From sm_100 on, a second form of the code has a symbol table of its own.
-enum { SHT_SECOND_SYMTAB = 0x70000085 };
 typedef struct {
   unsigned char *start;
   Elf64_Shdr *sections;
@@ -24,7 +22,7 @@ static const char *name_in(CubinView view, const Elf64_Shdr *table, const Elf64_
 void undefine_variables(unsigned char *cubin, const Map *names) {
   CubinView view = view_of(cubin);
   for (const Elf64_Shdr *table = view.sections; table < view.sections + view.section_count; table++) {
-    if (table->sh_type != SHT_SYMTAB && table->sh_type != SHT_SECOND_SYMTAB) continue;
+    if (!is_cubin_symbol_table(table)) continue;
     Elf64_Sym *symbols = (Elf64_Sym *)(cubin + table->sh_offset);
     for (Elf64_Sym *symbol = symbols; symbol < symbols + table->sh_size / sizeof *symbol; symbol++)
       if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC &&

@@ -79,8 +79,7 @@ static KnownFile *adopt_member(const LoadedFile *file, MemberBase *member, const
     known->names_of_lists = extras->names_of_lists;
     if (extras->write_ptx) *extras->write_ptx = write_ptx_of_member;
   }
-  known->loaded_file =
-      (LoadedFile){file->dlpi_addr, file->dlpi_name, file->dlpi_phdr, .dlpi_phnum = file->dlpi_phnum};
+  known->loaded_file = *file;
   known->member = member;
   size_t module_count = known->file.module_count;
   for (size_t i = 0; i < module_count; i++) known->file.modules[i].fatbin = member->modules[i]->fatbin;
@@ -135,42 +134,44 @@ static void adopt_joined_members(const LoadedFile *file, const Leader *leader) {
   loader.has_earlier_member = true;
 }
 
-static void adopt_private_members(const LoadedFile *file, const Leader *leader) {
-  adopt_marked_members(file, leader, true);
-}
-
-// One kind of visit, which each file gets once. The dynamic loader adds files at the end of its list, so
-// those that have been seen come first, unless a file has been closed since.
-typedef struct {
-  void (*visit)(const LoadedFile *file, const Leader *leader);
+// The dynamic loader adds files at the end of its list, so those that have been seen come first, unless a
+// file has been closed since. It runs one walk at a time, which is what guards this.
+static struct {
   unsigned long long closings;
   size_t seen;
-} Census;
+} census;
 
 typedef struct {
-  Census *census;
-  const Leader *leader;
+  PointerList files; // each a LoadedFile
   size_t position;
-} CensusWalk;
+} NewFiles;
 
-// The dynamic loader runs one walk at a time, which is what guards a Census.
-static int visit_if_new(LoadedFile *file, size_t size, void *context) {
+static int list_if_new(LoadedFile *file, size_t size, void *context) {
   (void)size;
-  CensusWalk *walk = context;
-  Census *census = walk->census;
-  if (census->closings != file->dlpi_subs) census->seen = 0;
-  census->closings = file->dlpi_subs;
-  size_t position = walk->position++;
-  if (position < census->seen) return 0;
-  if (position == census->seen && is_relocated(file)) census->seen++;
-  census->visit(file, walk->leader);
+  NewFiles *list = context;
+  size_t position = list->position++;
+  if (position < census.seen) return 0;
+  if (position == census.seen && is_relocated(file)) census.seen++;
+  LoadedFile *copy = CREATE(LoadedFile);
+  *copy = (LoadedFile){file->dlpi_addr, file->dlpi_name, file->dlpi_phdr, .dlpi_phnum = file->dlpi_phnum};
+  append_pointer(&list->files, copy);
   return 0;
 }
 
-// Private files come last, so that the copies in them are known for copies.
-void adopt_new_files(const Leader *leader) {
-  static Census passes[] = {
-      {.visit = note_file}, {.visit = adopt_joined_members}, {.visit = adopt_private_members}};
-  for (size_t i = 0; i < sizeof passes / sizeof *passes; i++)
-    dl_iterate_phdr(visit_if_new, &(CensusWalk){&passes[i], leader, 0});
+// Runs as the first step of a walk, so that no file is closed meanwhile.
+static int take_census(LoadedFile *first, size_t size, void *leader) {
+  (void)size;
+  if (census.closings != first->dlpi_subs) census.seen = 0;
+  census.closings = first->dlpi_subs;
+  NewFiles list = {0};
+  dl_iterate_phdr(list_if_new, &list);
+  EACH_POINTER(const LoadedFile, file, list.files) note_file(file, leader);
+  EACH_POINTER(const LoadedFile, file, list.files) adopt_joined_members(file, leader);
+  // Private files come last, so that the copies in them are known for copies.
+  EACH_POINTER(const LoadedFile, file, list.files) adopt_marked_members(file, leader, true);
+  EACH_POINTER(LoadedFile, file, list.files) carried_free(file);
+  carried_free((void *)list.files.items);
+  return 1;
 }
+
+void adopt_new_files(const Leader *leader) { dl_iterate_phdr(take_census, (void *)leader); }

@@ -61,6 +61,7 @@ static void fill_in_note(const LoadedFile *file) {
 
 typedef struct {
   const Leader *leader, *earlier_leader;
+  const struct link_map *own_map;
   LoadedFile own;
   bool is_settled; // an earlier release's member would have found this leader
 } LeaderSearch;
@@ -68,7 +69,7 @@ typedef struct {
 static int find_leader(LoadedFile *file, size_t size, void *context) {
   (void)size;
   LeaderSearch *search = context;
-  if (lies_in_file(file, &cudasep_member, sizeof cudasep_member, PF_W)) search->own = *file;
+  if (file->dlpi_name == search->own_map->l_name) search->own = *file;
   if (search->is_settled) return 0;
   size_t position = 0;
   unsigned kind;
@@ -99,6 +100,7 @@ static bool has_static_runtime(const LoadedFile *own) {
 // 100 is ahead of every priority that programs may use.
 __attribute__((constructor(100))) static void start_member(void) {
   LeaderSearch search = {.own.dlpi_name = ""};
+  dladdr1(&cudasep_member, &(Dl_info){0}, (void **)&search.own_map, RTLD_DL_LINKMAP);
   dl_iterate_phdr(find_leader, &search);
   if (has_static_runtime(&search.own)) {
     fprintf(stderr,
