@@ -98,6 +98,7 @@ struct JoinedFile {
   JoinedFile *tied_to; // leads to the one file that stands for all that are tied
   JoinedImage *image;  // that it registers with; NULL while it has none
   bool uses_optimized; // its image has its optimized kernels
+  bool repeats_name;   // an earlier file has its soname or its linked name
   bool is_superseded;  // a later file is a new build of the same library
   JoinVerdict verdict;
   const JoinedFile *other; // with which it clashes, or whose state it cannot reach

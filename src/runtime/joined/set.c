@@ -68,6 +68,12 @@ bool is_new_build_of(const JoinedSet *set, const JoinedFile *file, const JoinedF
   return false;
 }
 
+static void add_name(Map *names, const char *name, JoinedFile *file) {
+  if (!name || !*name) return;
+  file->repeats_name |= map_get(names, joined_hash(name)) != NULL;
+  map_put(names, joined_hash(name), file);
+}
+
 void add_joined_file(JoinedSet *set, JoinedFile *file) {
   file->next = NULL;
   file->image = NULL;
@@ -78,7 +84,9 @@ void add_joined_file(JoinedSet *set, JoinedFile *file) {
     EACH_SYMBOL(symbol, module)
       if (symbol->flags & SYMBOL_DEFINED && !file->is_private) add_definition(set, symbol);
   }
-  if (file->soname) map_put(&set->sonames, joined_hash(file->soname), file);
+  file->repeats_name = false;
+  add_name(&set->sonames, file->soname, file);
+  add_name(&set->linked_names, file->linked_name, file);
   STORE(*(set->last_file ? &set->last_file->next : &set->files), file);
   set->last_file = file;
   if (!set->first_waiting) set->first_waiting = file;

@@ -37,11 +37,11 @@ typedef struct {
   JoinedFile *files, *last_file;
   JoinedFile *first_waiting; // every file before this one has an image; NULL if all have
   JoinedImage *images, *last_image;
-  PointerList dissolved; // images that the set has given up, for the loader to unregister
-  size_t bound_count;    // of `images`
-  Map definitions;       // a name's hash -> the first JoinedSymbol
-  Map originals;         // a code_hash -> the first JoinedModule
-  Map sonames;           // hashed -> JoinedFile
+  PointerList dissolved;     // images that the set has given up, for the loader to unregister
+  size_t bound_count;        // of `images`
+  Map definitions;           // a name's hash -> the first JoinedSymbol
+  Map originals;             // a code_hash -> the first JoinedModule
+  Map sonames, linked_names; // hashed -> the last JoinedFile
   unsigned visit;
 } JoinedSet;
 
