@@ -17,6 +17,7 @@ __constant__ float GAINS, coefficients[32], table[1024];
 __constant__ float initialized[16] = {.1f, .2f, .3f, .4f, .5f, .6f, .7f, .8f,
                                       .9f, .8f, .7f, .6f, .5f, .4f, .3f, .2f};
 __constant__ double wide_coefficients[16];
+__constant__ float3 quadratics[64];
 __constant__ int degree;
 __constant__ Parameters parameters;
 __device__ float samples[1024], gain;
@@ -61,6 +62,12 @@ __device__ float structure(float x) {
   return p.mode > 3 ? fmaf(fmaf(x, p.a, p.b), p.c, p.d) * p.e + p.f : x;
 }
 
+__device__ float structures(float x) {
+  float sum = 0;
+  for (int i = 0; i < degree; i++) sum += (quadratics[i].x * x + quadratics[i].y) * x + quadratics[i].z;
+  return sum * 1e-4f;
+}
+
 __device__ float many_constants_once(float x) { return many_constants(x); }
 __device__ float polynomial_once(float x) { return polynomial(x); }
 __device__ float structure_once(float x) { return structure(x); }
@@ -81,6 +88,32 @@ __device__ float shared_memory(float x) {
   __syncthreads();
   return x;
 }
+
+// One step of a tiled product of matrices.
+__device__ float shared_tile(float x) {
+  __shared__ float left[16][16], right[16][16];
+  int row = threadIdx.x / 16, column = threadIdx.x % 16;
+  left[row][column] = x;
+  right[row][column] = column / 256.f;
+  __syncthreads();
+  x = 1;
+  for (int i = 0; i < 16; i++) x += left[row][i] * right[i][column];
+  __syncthreads();
+  return x;
+}
+
+__device__ float block_sum(float x) {
+  __shared__ float of_warps[8];
+  for (int distance = 16; distance; distance /= 2) x += __shfl_down_sync(~0u, x, distance);
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = x;
+  __syncthreads();
+  x = 0;
+  for (float part : of_warps) x += part;
+  __syncthreads();
+  return x / 256;
+}
+
+__device__ float wide_division(float x) { return (((long long)x + 3) << 40) / ((long long)degree << 34 | 1); }
 
 __device__ float math_library(float x) {
   return sin((double)x) * exp(-(double)g1) + pow((double)g2, x * 1e-3);
@@ -110,7 +143,7 @@ __global__ void first_launch() {}
 extern "C" void start() {
   const int terms = 64;
   const Parameters chosen = {.3f, .4f, .5f, .6f, .7f, .8f, 5, 1};
-  fill_floats(GAINS, coefficients, table, samples, gain);
+  fill_floats(GAINS, coefficients, table, quadratics, samples, gain);
   fill<double>(wide_coefficients);
   cudaMemcpyToSymbol(degree, &terms, sizeof terms);
   cudaMemcpyToSymbol(parameters, &chosen, sizeof chosen);

@@ -16,10 +16,14 @@
   DO(stencil, 1) \
   DO(structure, 512) \
   DO(structure_once, 1) \
+  DO(structures, 32) \
   DO(device_variable, 1024) \
   DO(device_table, 256) \
   DO(counter, 1024) \
   DO(shared_memory, 256) \
+  DO(shared_tile, 32) \
+  DO(block_sum, 128) \
+  DO(wide_division, 32) \
   DO(math_library, 32) \
   DO(recursion, 32) \
   DO(never_inlined, 512)

@@ -47,6 +47,42 @@ runs() {
   cudasep check --local steps libplugin.so
 }
 
+# with_tables SHARED-DECLARATIONS: a plugin whose kernel fills `tile` with a core's sum over a table. Prints its PTX.
+with_tables() {
+  module tables.o -dlto << 'END' || return
+__constant__ struct { int count, pad[3], digits[64]; } table;
+__device__ int number(int lead) { for (int i = 0; i < table.count; i++) lead = 2 * lead + table.digits[i]; return lead % 1000; }
+__device__ int through_flag(int value) { __shared__ int flag[2]; flag[threadIdx.x] = value; __syncthreads(); return *flag; }
+extern "C" int run_core() { int given[] = {5, 0, 0, 0, 1, 0, 1, 1, 0}; return cudaMemcpyToSymbol(table, given, sizeof given); }
+END
+  module plugin.o -dlto <<< "$RESULT
+__device__ int number(int lead), through_flag(int value);
+__global__ void iterate(int *result) {
+  $1
+  for (int i = 0; i < 3 * blockDim.x; i++) tile[threadIdx.x + i + 1] = number(i ? tile[i] : 0);
+  __syncthreads();
+  *result = ${2-}(tile[3]);
+}
+EXPORT int run_plugin() { return RESULT(iterate); }" || return
+  library core tables.o && library plugin plugin.o -lcore --cudasep-store-image || return
+  runs optimized "0 254" ./steps +plugin +core core plugin || return
+  runs optimized "0 254" ./steps +core core +plugin plugin || return
+  objcopy -O binary -j .cudasep.optimized libplugin.so optimized && tr -d '\0' < optimized
+}
+
+@test "optimized code aligns shared arrays, and names a table where it reads it, for faster loads" {
+  run -0 with_tables '__shared__ int tile[64];'
+  assert_contains "$output" ".shared .align 16 .b8 _ZZ7iteratePiE4tile[256]"
+  grep -A 1 'mov.u64 %rd[0-9]*, table;' <<< "$output" | grep -q 'add.s64 \(%rd[0-9]*\), \1, '
+  run -0 with_tables '__shared__ int tile[65];'
+  assert_contains "$output" ".shared .align 16 .b8 _ZZ7iteratePiE4tile[260]"
+}
+
+@test "a kernel that fills its shared memory to the last byte still fits" {
+  run -0 with_tables '__shared__ int tile[12284]; __shared__ volatile int rest[2]; rest[threadIdx.x] = 0;' through_flag
+  assert_contains "$output" ".shared .align 4 .b8 _ZZ7iteratePiE4tile[49136]"
+}
+
 @test "a compile with -dlto leaves no file but the object" {
   mkdir empty
   cudasep-cc -arch="$ARCH" -dlto -dc "$COUNTER/core.cu" -o empty/core.o

@@ -3,6 +3,7 @@
 #include "device/names.h"
 #include "format/cubin.h"
 #include "link/joined/optimized_ptx.h"
+#include "link/joined/spans.h"
 #include "runtime/bound/linked_cubin.h"
 
 static Bytes cubin_that_exports(const Module *module, const Code *code, const Table *names) {
@@ -29,7 +30,7 @@ static Bytes ptx_that_exports(const Module *module, const Code *code, const Tabl
   Buffer copy = {0};
   EACH_POINTER(const PtxItem, item, add_ptx_module(&(PtxProgram){0}, text, 0)->items) {
     if (item->kind >= PTX_DIRECTIVE || item->linkage != PTX_LOCAL ||
-        !table_has(names, copy_text(item->name.at, span_size(item->name))))
+        !table_has(names, text_of_span(item->name)))
       continue;
     put_bytes(&copy, bytes_of(rest, (size_t)(item->head.at - rest)));
     PUT_LITERAL(&copy, ".visible ");

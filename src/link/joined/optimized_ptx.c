@@ -2,10 +2,11 @@
 
 #include "device/names.h"
 #include "format/demangle.h"
+#include "link/joined/ptx_hints.h"
 #include "runtime/joined/optimized.h"
 #include "runtime/ptx/entry.h"
 
-static const char *name_of(const PtxItem *item) { return copy_text(item->name.at, span_size(item->name)); }
+static const char *name_of(const PtxItem *item) { return text_of_span(item->name); }
 
 PtxProgram ptx_program_of(Modules modules, unsigned architecture) {
   PtxProgram program = {0};
@@ -140,23 +141,62 @@ static void mark_functions_behind_pointers(PtxProgram *program) {
     if (used->kind == PTX_FUNCTION && !(is_variable(item) && is_borrowed(item))) used->is_pointed_to = true;
 }
 
+// The linker sorts a kernel's own __shared__ variables by alignment, so aligning them adds no padding. But it
+// puts those that are declared outside the kernel first, and after one of odd size it would pad.
+static bool is_odd_shared_memory(const PtxItem *item) {
+  return item->kind == PTX_SHARED ? item->is_definition && !declares_shared_blocks(item->head)
+                                  : item->kind == PTX_FUNCTION && item->declares_shared_memory;
+}
+
+static bool has_only_own_shared_memory(const Ordinary *index, PtxItem *kernel) {
+  Reach reach = {.index = index};
+  reach_item(&reach, kernel);
+  EACH_POINTER(const PtxItem, item, reach.items)
+    if (item != kernel && (item->kind == PTX_SHARED ? item->is_definition : item->declares_shared_memory))
+      return false;
+  return true;
+}
+
 // Writing
 
-static void put_span(Buffer *text, Span span) { put_bytes(text, bytes_of(span.at, span_size(span))); }
-
-static void write_item(Buffer *text, const PtxItem *item) {
+static void write_item(Buffer *text, const PtxItem *item, bool aligns_shared) {
   const PtxItem *meaning = item->meaning;
   if (is_borrowed(meaning) && !item->is_first) return;
   if (is_borrowed(meaning) || !meaning->is_definition) PUT_LITERAL(text, ".extern ");
   if (item->kind == PTX_KERNEL) PUT_LITERAL(text, ".weak ");
-  put_span(text, (Span){item->head.at, item->name.end});
-  if (item->kind == PTX_KERNEL) PUT_LITERAL(text, OPTIMIZED_SUFFIX);
-  put_span(text, (Span){item->name.end, item->head.end});
+  if (item->kind == PTX_SHARED && aligns_shared) {
+    put_aligned_declaration(text, item->head);
+  } else {
+    put_span(text, (Span){item->head.at, item->name.end});
+    if (item->kind == PTX_KERNEL) PUT_LITERAL(text, OPTIMIZED_SUFFIX);
+    put_span(text, (Span){item->name.end, item->head.end});
+  }
   bool has_body = item->body.at && !is_borrowed(meaning);
-  if (has_body && item->kind > PTX_FUNCTION) PUT_LITERAL(text, "=");
-  if (has_body) put_span(text, item->body);
+  if (has_body && item->kind <= PTX_FUNCTION) put_hinted_body(text, item, aligns_shared);
+  if (has_body && item->kind > PTX_FUNCTION) {
+    PUT_LITERAL(text, "=");
+    put_span(text, item->body);
+  }
   if (!has_body || item->kind > PTX_FUNCTION) PUT_LITERAL(text, ";");
   PUT_LITERAL(text, "\n");
+}
+
+static const char *text_of_needed_items(const Ordinary *index, const PtxModule *module) {
+  bool aligns_all = true;
+  EACH_POINTER(const PtxItem, item, module->items)
+    aligns_all &= !(item->is_needed[NEAR_VERSION] && is_odd_shared_memory(item));
+  Buffer text = {0};
+  put_span(&text, module->header);
+  EACH_POINTER(PtxItem, item, module->items) {
+    if (item->kind < PTX_DIRECTIVE && item->meaning->is_needed[NEAR_VERSION])
+      write_item(&text, item,
+                 aligns_all || (item->kind == PTX_KERNEL && has_only_own_shared_memory(index, item)));
+    if (item->kind < PTX_DIRECTIVE || item->calls.count) continue;
+    put_span(&text, item->head);
+    PUT_LITERAL(&text, "\n");
+  }
+  put_number(&text, 0, 1);
+  return (const char *)text.data;
 }
 
 // In a partial link the optimizer keeps every external symbol. Had it not, it would have taken the code that
@@ -187,14 +227,5 @@ const char *ptx_of_optimized_kernels(const PtxProgram *ordinary, const char *opt
       PUSH(taken, kernel);
   }
   *kernels = taken;
-  Buffer text = {0};
-  put_span(&text, module->header);
-  EACH_POINTER(const PtxItem, item, module->items) {
-    if (item->kind < PTX_DIRECTIVE && item->meaning->is_needed[NEAR_VERSION]) write_item(&text, item);
-    if (item->kind < PTX_DIRECTIVE || item->calls.count) continue;
-    put_span(&text, item->head);
-    PUT_LITERAL(&text, "\n");
-  }
-  put_number(&text, 0, 1);
-  return (const char *)text.data;
+  return text_of_needed_items(&index, module);
 }

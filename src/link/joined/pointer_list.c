@@ -5,12 +5,11 @@
 #include "device/names.h"
 #include "format/cubin.h"
 #include "link/joined/optimized_ptx.h"
+#include "link/joined/spans.h"
 #include "link/nvidia/recipe.h"
 #include "runtime/bound/image_source.h"
 #include "runtime/ptx/entry.h"
 #include "runtime/ptx/writer.h"
-
-static const char *text_of_span(Span span) { return copy_text(span.at, span_size(span)); }
 
 static bool uses_pointers(const Module *module) {
   return !is_partly_linked(module->object) &&
