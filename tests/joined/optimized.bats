@@ -83,6 +83,18 @@ EXPORT int run_plugin() { return RESULT(iterate); }" || return
   assert_contains "$output" ".shared .align 4 .b8 _ZZ7iteratePiE4tile[49136]"
 }
 
+@test "the optimizer gets threads, and the library does not depend on their number" {
+  local threads
+  need_splitting
+  build_both
+  for threads in 2 3; do
+    cudasep-cc -v -t $threads -cudart shared -shared plugin.o -L. -lcore -o libplugin.so 2> log
+    assert_equal "$(grep -c -- '/\(nvlink\|ptxas\) .* -split-compile [0-9]$' log)" 2
+    mv libplugin.so $threads.so
+  done
+  cmp 2.so 3.so
+}
+
 @test "a compile with -dlto leaves no file but the object" {
   mkdir empty
   cudasep-cc -arch="$ARCH" -dlto -dc "$COUNTER/core.cu" -o empty/core.o

@@ -145,3 +145,8 @@ fake_nvlink() {
 [[ $1 != --dryrun ]] || { "$REAL_NVCC" "$@" 2>&1 | sed "s|^#\$ PATH=|&$FAKE_TOOLS:|" >&2; exit; }
 END
 }
+
+need_splitting() {
+  [[ $CUDA_RELEASE != 12.[0-5] ]] || skip "needs CUDA 12.6"
+  ((${ARCH#sm_} < 100)) || skip "not every toolkit splits for $ARCH"
+}

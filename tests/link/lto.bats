@@ -12,11 +12,6 @@ need_pips_layout() {
   [[ ! -e $(dirname "$(realpath "$NVCC")")/../nvvm/lib64 ]] || skip "needs a toolkit without nvvm/lib64"
 }
 
-need_splitting() {
-  [[ $CUDA_RELEASE != 12.[0-5] ]] || skip "needs CUDA 12.6"
-  ((${ARCH#sm_} < 100)) || skip "not every toolkit splits for $ARCH"
-}
-
 # is_optimized FILE: its image has a's kernel, and the function of common.cu has been inlined.
 is_optimized() {
   image_of "$1" > /dev/null

@@ -2,8 +2,8 @@
 
 #include "device/names.h"
 #include "format/demangle.h"
-#include "link/joined/ptx_hints.h"
-#include "runtime/joined/optimized.h"
+#include "link/joined/optimized_text.h"
+#include "link/joined/spans.h"
 #include "runtime/ptx/entry.h"
 
 static const char *name_of(const PtxItem *item) { return text_of_span(item->name); }
@@ -85,8 +85,7 @@ static bool is_variable(const PtxItem *item) {
   return item->kind == PTX_GLOBAL || item->kind == PTX_CONSTANT;
 }
 
-// Whether the module declares the item, and leaves its definition to an ordinary module.
-static bool is_borrowed(const PtxItem *item) {
+bool is_borrowed(const PtxItem *item) {
   return item->is_definition &&
          (item->is_pointed_to || (is_variable(item) && is_shared_with_optimized(name_of(item))));
 }
@@ -122,8 +121,15 @@ static void reach_item(Reach *reach, PtxItem *item) {
   }
 }
 
+static bool is_self_contained(const PtxItem *kernel, const Reach *reach) {
+  EACH_POINTER(const PtxItem, item, reach->items)
+    if (item != kernel && (item->kind == PTX_SHARED ? item->is_definition : item->declares_shared_memory))
+      return false;
+  return true;
+}
+
 // Marks what the kernel needs, unless it must stay ordinary. Returns why, or NULL.
-static const char *take_kernel(const Ordinary *index, PtxItem *kernel) {
+static const char *take_kernel(const Ordinary *index, PtxItem *kernel, Map *self_contained) {
   if (!kernel || !kernel->is_definition) return "the optimizer has left it out";
   Reach reach = {.index = index};
   reach_item(&reach, kernel);
@@ -131,6 +137,7 @@ static const char *take_kernel(const Ordinary *index, PtxItem *kernel) {
     reach.obstacle = "it may share __shared__ memory with a function that is not inlined";
   if (reach.obstacle) return reach.obstacle;
   EACH_POINTER(PtxItem, item, reach.items) item->is_needed[NEAR_VERSION] = true;
+  if (is_self_contained(kernel, &reach)) map_put(self_contained, (uintptr_t)kernel, kernel);
   return NULL;
 }
 
@@ -139,64 +146,6 @@ static void mark_functions_behind_pointers(PtxProgram *program) {
   EACH_ITEM(item, program)
   EACH_POINTER(PtxItem, used, item->mentions)
     if (used->kind == PTX_FUNCTION && !(is_variable(item) && is_borrowed(item))) used->is_pointed_to = true;
-}
-
-// The linker sorts a kernel's own __shared__ variables by alignment, so aligning them adds no padding. But it
-// puts those that are declared outside the kernel first, and after one of odd size it would pad.
-static bool is_odd_shared_memory(const PtxItem *item) {
-  return item->kind == PTX_SHARED ? item->is_definition && !declares_shared_blocks(item->head)
-                                  : item->kind == PTX_FUNCTION && item->declares_shared_memory;
-}
-
-static bool has_only_own_shared_memory(const Ordinary *index, PtxItem *kernel) {
-  Reach reach = {.index = index};
-  reach_item(&reach, kernel);
-  EACH_POINTER(const PtxItem, item, reach.items)
-    if (item != kernel && (item->kind == PTX_SHARED ? item->is_definition : item->declares_shared_memory))
-      return false;
-  return true;
-}
-
-// Writing
-
-static void write_item(Buffer *text, const PtxItem *item, bool aligns_shared) {
-  const PtxItem *meaning = item->meaning;
-  if (is_borrowed(meaning) && !item->is_first) return;
-  if (is_borrowed(meaning) || !meaning->is_definition) PUT_LITERAL(text, ".extern ");
-  if (item->kind == PTX_KERNEL) PUT_LITERAL(text, ".weak ");
-  if (item->kind == PTX_SHARED && aligns_shared) {
-    put_aligned_declaration(text, item->head);
-  } else {
-    put_span(text, (Span){item->head.at, item->name.end});
-    if (item->kind == PTX_KERNEL) PUT_LITERAL(text, OPTIMIZED_SUFFIX);
-    put_span(text, (Span){item->name.end, item->head.end});
-  }
-  bool has_body = item->body.at && !is_borrowed(meaning);
-  if (has_body && item->kind <= PTX_FUNCTION) put_hinted_body(text, item, aligns_shared);
-  if (has_body && item->kind > PTX_FUNCTION) {
-    PUT_LITERAL(text, "=");
-    put_span(text, item->body);
-  }
-  if (!has_body || item->kind > PTX_FUNCTION) PUT_LITERAL(text, ";");
-  PUT_LITERAL(text, "\n");
-}
-
-static const char *text_of_needed_items(const Ordinary *index, const PtxModule *module) {
-  bool aligns_all = true;
-  EACH_POINTER(const PtxItem, item, module->items)
-    aligns_all &= !(item->is_needed[NEAR_VERSION] && is_odd_shared_memory(item));
-  Buffer text = {0};
-  put_span(&text, module->header);
-  EACH_POINTER(PtxItem, item, module->items) {
-    if (item->kind < PTX_DIRECTIVE && item->meaning->is_needed[NEAR_VERSION])
-      write_item(&text, item,
-                 aligns_all || (item->kind == PTX_KERNEL && has_only_own_shared_memory(index, item)));
-    if (item->kind < PTX_DIRECTIVE || item->calls.count) continue;
-    put_span(&text, item->head);
-    PUT_LITERAL(&text, "\n");
-  }
-  put_number(&text, 0, 1);
-  return (const char *)text.data;
 }
 
 // In a partial link the optimizer keeps every external symbol. Had it not, it would have taken the code that
@@ -218,14 +167,16 @@ const char *ptx_of_optimized_kernels(const PtxProgram *ordinary, const char *opt
   mark_functions_behind_pointers(&program);
   bool is_sound = has_kept_linkage(&index, &program);
   Strings taken = {0};
+  Map self_contained = {0};
   EACH(kernel, *kernels) {
-    const char *obstacle = is_sound ? take_kernel(&index, map_get(&module->names, joined_hash(kernel)))
-                                    : "this toolkit's optimizer takes a partial link for a whole program";
+    const char *obstacle =
+        is_sound ? take_kernel(&index, map_get(&module->names, joined_hash(kernel)), &self_contained)
+                 : "this toolkit's optimizer takes a partial link for a whole program";
     if (obstacle)
       explain("inlining nothing into %s: %s", readable_device_name(kernel), obstacle);
     else
       PUSH(taken, kernel);
   }
   *kernels = taken;
-  return text_of_needed_items(&index, module);
+  return text_of_needed_items(module, &self_contained);
 }

@@ -16,3 +16,6 @@ const char *ptx_of_optimized_kernels(const PtxProgram *ordinary, const char *opt
 
 // Whether the optimized kernels name this static variable of an ordinary module, which must then export it.
 bool is_shared_with_optimized(const char *variable);
+
+// Whether the module declares the item, and leaves its definition to an ordinary module.
+bool is_borrowed(const PtxItem *item);

@@ -81,11 +81,12 @@ static Job *optimizer_job(Target *target, Strings files, const DeviceLink *link,
                 .captures = CAPTURE_ERRORS};
   add_all(&job->command.environment, recipe->environment);
   add_all(&job->command.argv, files);
-  ready_for_lto(job, link->toolkit, recipe, false);
+  set_nvvm_path(&job->command.argv, recipe);
+  give_threads(job, link->toolkit);
   return job;
 }
 
-static Job *assembler_job(Target *target, const Recipe *recipe) {
+static Job *assembler_job(Target *target, const DeviceLink *link, const Recipe *recipe) {
   Job *job = NEW(Job);
   target->cubin_path = scratch_path("optimized.cubin");
   job->command = (Command){.argv = STRINGS(tool_of_toolkit(recipe, "ptxas"),
@@ -97,6 +98,7 @@ static Job *assembler_job(Target *target, const Recipe *recipe) {
   Strings options = split_words(options_of(target->model), WORDS_SHELL, NULL);
   add_all(&job->command.argv, options);
   if (!contains(options, "--compile-only")) PUSH(job->command.argv, "--compile-only");
+  give_threads(job, link->toolkit);
   return job;
 }
 
@@ -174,7 +176,8 @@ Bytes optimize_kernels(OptimizerInputs inputs, const Plan *plan, const DeviceLin
     target->ptx =
         ptx_of_optimized_kernels(&target->ordinary, file_text(target->optimized_path), &target->kernels);
   Strings kernels = common_kernels(targets);
-  if (!kernels.count || !run_or_warn(MAP_REF(Jobs, target, targets, assembler_job(target, recipe)), link))
+  if (!kernels.count ||
+      !run_or_warn(MAP_REF(Jobs, target, targets, assembler_job(target, link, recipe)), link))
     return (Bytes){0};
   explain("inlining across sources into %zu kernel%s", kernels.count, kernels.count == 1 ? "" : "s");
   return record_for(image.modules, kernels, fatbin_for(targets));

@@ -55,7 +55,10 @@ static Job *nvlink_job(const FastLink *link, const Work *work, const Lane *lane)
     else
       PUSH(*argv, word == lane->step->output ? lane->cubin : word);
   }
-  if (optimizes_at_link(lane->step)) ready_for_lto(job, link->toolkit, link->recipe, link->splits_lto);
+  if (optimizes_at_link(lane->step)) {
+    set_nvvm_path(&job->command.argv, link->recipe);
+    if (link->splits_lto) give_threads(job, link->toolkit);
+  }
   return job;
 }
 

@@ -64,7 +64,7 @@ static const char *stand_in_for_nvvm(const Recipe *recipe) {
   return stand_in;
 }
 
-static void set_nvvm_path(Strings *argv, const Recipe *recipe) {
+void set_nvvm_path(Strings *argv, const Recipe *recipe) {
   const char *stand_in = stand_in_for_nvvm(recipe);
   const char *folder = stand_in ? stand_in : own_nvvm_folder(recipe);
   if (!folder) return;
@@ -75,17 +75,17 @@ static void set_nvvm_path(Strings *argv, const Recipe *recipe) {
     *argv = MAP(Strings, word, *argv, starts_with(word, NVVM_OPTION) ? option : word);
 }
 
-static bool add_threads(Job *nvlink) {
-  size_t threads = nvlink->threads && nvlink->threads < FEWEST_THREADS ? FEWEST_THREADS : nvlink->threads;
-  ADD(&nvlink->command.argv, SPLIT_OPTION, format("%zu", threads));
+static bool add_threads(Job *job) {
+  size_t threads = job->threads && job->threads < FEWEST_THREADS ? FEWEST_THREADS : job->threads;
+  ADD(&job->command.argv, SPLIT_OPTION, format("%zu", threads));
   return true;
 }
 
 // A note in the cubin may list the tools' options. The number of threads there is the only
 // trace of the machine's load, so it is overwritten with 0.
-static void forget_threads(Job *nvlink) {
-  const char *path = value_after(nvlink->command.argv, "-o");
-  Bytes output = path && is_file(path) && !nvlink->command.status ? map_file(path) : (Bytes){0};
+static void forget_threads(Job *job) {
+  const char *path = value_after(job->command.argv, "-o");
+  Bytes output = path && is_file(path) && !job->command.status ? map_file(path) : (Bytes){0};
   if (file_kind(output) != KIND_CUBIN) return;
   const Section *note = section_named(read_elf(path, output), ".note.nv.tkinfo");
   for (uint64_t at = 0; note && at < note->bytes.size; at++) {
@@ -101,18 +101,18 @@ static void forget_threads(Job *nvlink) {
 static bool splits_reliably(unsigned release, Strings argv) {
   if (release < 1206) return false;
   const char *target = word_with_prefix(argv, "--arch=");
+  if (!target) target = word_with_prefix(argv, "-arch=");
   Arch arch;
   bool is_before_sm_100 = target && parse_arch(target, &arch) && arch.number < 100;
   return is_before_sm_100 || release == 1209 || release == 1300 || release >= 1305;
 }
 
-void ready_for_lto(Job *nvlink, Toolkit *toolkit, const Recipe *recipe, bool splits) {
-  set_nvvm_path(&nvlink->command.argv, recipe);
-  bool user_has_chosen = ANY(word, nvlink->command.argv, strstr(word, SPLIT_OPTION));
-  if (!splits || user_has_chosen || !splits_reliably(toolkit_release(toolkit), nvlink->command.argv)) return;
-  nvlink->most_threads = MOST_THREADS;
-  nvlink->prepare = add_threads;
-  nvlink->conclude = forget_threads;
+void give_threads(Job *job, Toolkit *toolkit) {
+  bool user_has_chosen = ANY(word, job->command.argv, strstr(word, SPLIT_OPTION));
+  if (user_has_chosen || !splits_reliably(toolkit_release(toolkit), job->command.argv)) return;
+  job->most_threads = MOST_THREADS;
+  job->prepare = add_threads;
+  job->conclude = forget_threads;
 }
 
 // nvcc derives -nvvmpath from the folder of libdevice, which its profile sets. So nvcc runs without the

@@ -9,11 +9,14 @@
 #include "base/jobs.h"
 #include "link/nvidia/recipe.h"
 
-// Readies a job whose command is nvlink with -dlto: the command gets a -nvvmpath that works, in place of any
-// that it has. With `splits` it also gets threads, unless it has a -split-compile option already or the
-// toolkit cannot be trusted with them. That takes the job's `prepare`, `conclude` and `most_threads`.
-// `recipe` is any of this toolkit's.
-void ready_for_lto(Job *nvlink, Toolkit *toolkit, const Recipe *recipe, bool splits);
+// For a job whose command is nvlink or ptxas. It gets no threads if it has a -split-compile option already,
+// or if the toolkit cannot be trusted with them. This takes the job's `prepare`, `conclude` and
+// `most_threads`.
+void give_threads(Job *job, Toolkit *toolkit);
+
+// A command of nvlink with -dlto gets a -nvvmpath that works, in place of any that it has. `recipe` is any of
+// this toolkit's.
+void set_nvvm_path(Strings *argv, const Recipe *recipe);
 
 // The start of an nvcc command that can link with -dlto. If it is more than nvcc's path, it depends on
 // temporary files.
