@@ -74,7 +74,7 @@ static Span take_operand(Span *operands) {
 
 static Span only_token_of(Span operand) {
   Span token = take_token(&operand);
-  return span_size(take_token(&operand)) ? (Span){0} : token;
+  return span_size(take_token(&operand)) ? (Span){token.at, token.at} : token;
 }
 
 // It counts a store's address as written too, which only means that such a register is left alone.
