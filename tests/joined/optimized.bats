@@ -67,7 +67,8 @@ EXPORT int run_plugin() { return RESULT(iterate); }" || return
   library core tables.o && library plugin plugin.o -lcore --cudasep-store-image || return
   runs optimized "0 254" ./steps +plugin +core core plugin || return
   runs optimized "0 254" ./steps +core core +plugin plugin || return
-  objcopy -O binary -j .cudasep.optimized libplugin.so optimized && tr -d '\0' < optimized
+  objcopy -O binary -j .cudasep.optimized libplugin.so optimized || return
+  tr -d '\0' < optimized
 }
 
 @test "optimized code aligns shared arrays, and names a table where it reads it, for faster loads" {

@@ -2,7 +2,7 @@
 
 #include "device/names.h"
 #include "format/cubin.h"
-#include "link/joined/optimized_ptx.h"
+#include "link/joined/borrowing.h"
 #include "link/joined/spans.h"
 #include "runtime/bound/linked_cubin.h"
 

@@ -2,6 +2,7 @@
 
 #include "device/names.h"
 #include "format/demangle.h"
+#include "link/joined/borrowing.h"
 #include "link/joined/optimized_text.h"
 #include "link/joined/spans.h"
 #include "runtime/ptx/entry.h"
@@ -35,10 +36,6 @@ Strings kernels_with_outside_calls(const PtxProgram *ordinary, size_t own_count)
       calls_other_module(item, &(Map){0}))
     PUSH(kernels, name_of(item));
   return unique(kernels);
-}
-
-bool is_shared_with_optimized(const char *variable) {
-  return !is_fixed_device_data(variable) || strstr(variable, "_ZTV");
 }
 
 // What each kernel needs
@@ -81,15 +78,6 @@ static bool have_same_head(const PtxItem *a, const PtxItem *b) {
   }
 }
 
-static bool is_variable(const PtxItem *item) {
-  return item->kind == PTX_GLOBAL || item->kind == PTX_CONSTANT;
-}
-
-bool is_borrowed(const PtxItem *item) {
-  return item->is_definition &&
-         (item->is_pointed_to || (is_variable(item) && is_shared_with_optimized(name_of(item))));
-}
-
 // The items that one kernel reaches.
 typedef struct {
   const Ordinary *index;
@@ -105,7 +93,7 @@ static void reach_item(Reach *reach, PtxItem *item) {
   append_pointer(&reach->items, item);
   const PtxItem *twin = is_borrowed(item) ? ordinary_twin(reach->index, item) : NULL;
   if (is_borrowed(item) &&
-      (!twin || (is_variable(item) ? !have_same_head(item, twin) : twin->linkage == PTX_LOCAL)))
+      (!twin || (is_ptx_variable(item) ? !have_same_head(item, twin) : twin->linkage == PTX_LOCAL)))
     reach->obstacle = format("it could not share %s with the ordinary code", demangle(name_of(item)));
   reach->leaves_module |=
       item->calls_indirectly || item->is_pointed_to ||
@@ -145,7 +133,8 @@ static const char *take_kernel(const Ordinary *index, PtxItem *kernel, Map *self
 static void mark_functions_behind_pointers(PtxProgram *program) {
   EACH_ITEM(item, program)
   EACH_POINTER(PtxItem, used, item->mentions)
-    if (used->kind == PTX_FUNCTION && !(is_variable(item) && is_borrowed(item))) used->is_pointed_to = true;
+    if (used->kind == PTX_FUNCTION && !(is_ptx_variable(item) && is_borrowed(item)))
+      used->is_pointed_to = true;
 }
 
 // In a partial link the optimizer keeps every external symbol. Had it not, it would have taken the code that
@@ -154,7 +143,8 @@ static bool has_kept_linkage(const Ordinary *index, const PtxProgram *program) {
   EACH_ITEM(item, program) {
     const PtxItem *twin =
         item->kind < PTX_DIRECTIVE && item->is_definition ? ordinary_twin(index, item) : NULL;
-    if (twin && is_variable(item) && twin->linkage != PTX_LOCAL && item->linkage == PTX_LOCAL) return false;
+    if (twin && is_ptx_variable(item) && twin->linkage != PTX_LOCAL && item->linkage == PTX_LOCAL)
+      return false;
   }
   return true;
 }

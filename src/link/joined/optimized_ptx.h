@@ -13,9 +13,3 @@ Strings kernels_with_outside_calls(const PtxProgram *ordinary, size_t own_count)
 // `optimized` is the optimizer's output for modules of `ordinary`. Returns the module's text. A kernel that
 // could not share the ordinary modules' state is taken off `kernels`.
 const char *ptx_of_optimized_kernels(const PtxProgram *ordinary, const char *optimized, Strings *kernels);
-
-// Whether the optimized kernels name this static variable of an ordinary module, which must then export it.
-bool is_shared_with_optimized(const char *variable);
-
-// Whether the module declares the item, and leaves its definition to an ordinary module.
-bool is_borrowed(const PtxItem *item);

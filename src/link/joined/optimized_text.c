@@ -1,6 +1,6 @@
 #include "link/joined/optimized_text.h"
 
-#include "link/joined/optimized_ptx.h"
+#include "link/joined/borrowing.h"
 #include "link/joined/ptx_hints.h"
 #include "runtime/joined/optimized.h"
 
