@@ -6,7 +6,7 @@ bench=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 PATH=$(realpath "${CUDASEP_BIN:-$bench/../build/bin}"):$PATH
 RUNS=${RUNS:-11}
 # shellcheck disable=SC2034 # for the benchmarks
-libraries=$(nvcc --dryrun none.o 2>&1 | sed -n 's/^#\$ LIBRARIES=.*-L\([^"]*\).*/\1/p')
+libraries=$(nvcc --dryrun none.o 2>&1 | sed -n 's/^#\$ LIBRARIES=.*[" ]-L\([^"]*\).*/\1/p')
 declare -A micros
 
 # run_parts "DEFAULT PARTS" FOLDER [PART]...

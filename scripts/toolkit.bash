@@ -12,7 +12,7 @@ use_toolkit() {
   [[ -z ${CUDASEP_NVCC-} ]] || CUDASEP_NVCC=$NVCC
   CUDA_RELEASE=$("$NVCC" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
   CUDA_MAJOR=${CUDA_RELEASE%.*}
-  CUDA_LIB=$(realpath "$("$NVCC" --dryrun none.o 2>&1 | sed -n 's/^#\$ LIBRARIES=.*-L\([^"]*\).*/\1/p')")
+  CUDA_LIB=$(realpath "$("$NVCC" --dryrun none.o 2>&1 | sed -n 's/^#\$ LIBRARIES=.*[" ]-L\([^"]*\).*/\1/p')")
   CUDART_SHARED=("-L$CUDA_LIB" "-Wl,-rpath,$CUDA_LIB" -lcudadevrt -lcudart)
   CUDART_STATIC=("-L$CUDA_LIB" -lcudadevrt -lcudart_static -lrt -lpthread -ldl)
 }
