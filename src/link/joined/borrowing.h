@@ -3,8 +3,6 @@
 #pragma once
 #include "runtime/ptx/program.h"
 
-bool is_ptx_variable(const PtxItem *item); // in global or constant memory
-
 // Whether the optimized kernels name this static variable of an ordinary module, which must then export it.
 bool is_shared_with_optimized(const char *variable);
 

@@ -32,9 +32,9 @@ static bool calls_other_module(const PtxItem *code, Map *visited) {
 Strings kernels_with_outside_calls(const PtxProgram *ordinary, size_t own_count) {
   Strings kernels = {0};
   EACH_ITEM(item, ordinary)
-  if (item->kind == PTX_KERNEL && item->is_definition && item->module->number < own_count &&
-      calls_other_module(item, &(Map){0}))
-    PUSH(kernels, name_of(item));
+    if (item->kind == PTX_KERNEL && item->is_definition && item->module->number < own_count &&
+        calls_other_module(item, &(Map){0}))
+      PUSH(kernels, name_of(item));
   return unique(kernels);
 }
 
@@ -132,9 +132,9 @@ static const char *take_kernel(const Ordinary *index, PtxItem *kernel, Map *self
 // A function that only a vtable points to can be copied, since the vtable itself is borrowed.
 static void mark_functions_behind_pointers(PtxProgram *program) {
   EACH_ITEM(item, program)
-  EACH_POINTER(PtxItem, used, item->mentions)
-    if (used->kind == PTX_FUNCTION && !(is_ptx_variable(item) && is_borrowed(item)))
-      used->is_pointed_to = true;
+    EACH_POINTER(PtxItem, used, item->mentions)
+      if (used->kind == PTX_FUNCTION && !(is_ptx_variable(item) && is_borrowed(item)))
+        used->is_pointed_to = true;
 }
 
 // In a partial link the optimizer keeps every external symbol. Had it not, it would have taken the code that

@@ -37,16 +37,17 @@ static void list_function(GrowingText *out, const PtxItem *function) {
 // Adds the static ones among them to `statics`.
 static void list_functions(GrowingText *out, const PtxProgram *program, Table *statics) {
   Table listed = {0};
-  for (int is_for_vtables = 1; is_for_vtables >= 0; is_for_vtables--) EACH_ITEM(item, program)
-  EACH_POINTER(const PtxItem, used, item->mentions) {
-    if (used->kind != PTX_FUNCTION || is_plain_vtable(item) != is_for_vtables) continue;
-    const char *name = text_of_span(used->name);
-    if (!table_add(&listed, name, NULL) || is_for_vtables || is_supplied_by_toolkit(name) ||
-        (used->linkage == PTX_LOCAL && !has_unique_name(name)))
-      continue;
-    if (used->linkage == PTX_LOCAL) table_add(statics, name, NULL);
-    list_function(out, used);
-  }
+  for (int is_for_vtables = 1; is_for_vtables >= 0; is_for_vtables--)
+    EACH_ITEM(item, program)
+      EACH_POINTER(const PtxItem, used, item->mentions) {
+        if (used->kind != PTX_FUNCTION || is_plain_vtable(item) != is_for_vtables) continue;
+        const char *name = text_of_span(used->name);
+        if (!table_add(&listed, name, NULL) || is_for_vtables || is_supplied_by_toolkit(name) ||
+            (used->linkage == PTX_LOCAL && !has_unique_name(name)))
+          continue;
+        if (used->linkage == PTX_LOCAL) table_add(statics, name, NULL);
+        list_function(out, used);
+      }
 }
 
 // nvlink gives a kernel the registers of each function that has the prototype of one of its indirect calls.
@@ -72,12 +73,12 @@ static void add_function_with_32_registers(GrowingText *out, Span prototype, con
 static void reserve_registers(GrowingText *out, const PtxProgram *program) {
   Table seen = {0};
   EACH_ITEM(item, program)
-  EACH_STATEMENT(statement, item->calls_indirectly ? item->body : (Span){0}) {
-    PtxInstruction instruction = instruction_of(statement);
-    if (!span_is(instruction.opcode, ".callprototype") || span_has(statement, "[]")) continue;
-    const char *name = format("__cudasep_reserve_%s", digest_name(digest_of_text(text_of_span(statement))));
-    if (table_add(&seen, name, NULL)) add_function_with_32_registers(out, instruction.operands, name);
-  }
+    EACH_STATEMENT(statement, item->calls_indirectly ? item->body : (Span){0}) {
+      PtxInstruction instruction = instruction_of(statement);
+      if (!span_is(instruction.opcode, ".callprototype") || span_has(statement, "[]")) continue;
+      const char *name = format("__cudasep_reserve_%s", digest_name(digest_of_text(text_of_span(statement))));
+      if (table_add(&seen, name, NULL)) add_function_with_32_registers(out, instruction.operands, name);
+    }
 }
 
 // A lower limit would make nvlink refuse the kernel.

@@ -2,7 +2,7 @@
 
 static void label_variables(ImageSource *source, const PtxModule *module) {
   EACH_POINTER(PtxItem, item, module->items) {
-    if (item->kind != PTX_GLOBAL && item->kind != PTX_CONSTANT) continue;
+    if (!is_ptx_variable(item)) continue;
     item->has_one_copy = map_get(&source->variables, span_hash(item->name));
     item->is_foreign = map_get(source->foreign_variables, span_hash(item->name));
   }

@@ -87,8 +87,8 @@ void register_bound_entities(JoinedImage *image, void **handle, const Map *homes
   loaded->handles[0] = handle;
   loaded->homes = homes;
   EACH_FILE_OF(file, image)
-  for (const Entity *entity = ((KnownFile *)file)->entities; entity; entity = entity->next)
-    register_bound_entity(loaded, entity);
+    for (const Entity *entity = ((KnownFile *)file)->entities; entity; entity = entity->next)
+      register_bound_entity(loaded, entity);
   for (size_t i = 0; i < image->module_count; i++) register_aliases(image, handle, image->modules[i]);
   unlock_loader();
 }

@@ -47,6 +47,6 @@ bool has_optimized_kernel(const JoinedFile *file, uint64_t name) {
 uint64_t key_of_optimized(const JoinedSet *set, const JoinedImage *image) {
   uint64_t key = 0;
   EACH_FILE_OF(file, image)
-  if (can_use_optimized(set, file)) key += file->optimized->digest[0];
+    if (can_use_optimized(set, file)) key += file->optimized->digest[0];
   return key;
 }

@@ -459,7 +459,7 @@ static void finish_image(JoinedSet *set, JoinedImage *image, const char *group) 
     if (module->file->image != image) image->key += module->bytes_hash;
   }
   EACH_FILE_OF(file, image)
-  EACH_MODULE(module, file) image->key += module->bytes_hash;
+    EACH_MODULE(module, file) image->key += module->bytes_hash;
   STORE(*(set->last_image ? &set->last_image->next : &set->images), image);
   set->last_image = image;
   set->bound_count += image->is_bound;
@@ -470,7 +470,7 @@ static void make_image(JoinedSet *set, JoinedFile *first) {
   Draft draft = {.set = set, .image = CREATE(JoinedImage)};
   if (try_to_add(&draft, first, true)) {
     EACH_FILE_FROM(file, set->first_waiting)
-    if (!file->image && root_of(file) == root_of(first)) try_to_add(&draft, file, false);
+      if (!file->image && root_of(file) == root_of(first)) try_to_add(&draft, file, false);
     finish_image(set, draft.image, first->group);
   } else {
     map_clear(&draft.image->held);
@@ -503,9 +503,9 @@ JoinedImage *place_files(JoinedSet *set, bool may_replace) {
   map_clear(&searched);
   JoinedImage **first_new = set->last_image ? &set->last_image->next : &set->images;
   EACH_FILE_FROM(file, set->first_waiting)
-  if (!file->image && !file->is_private) make_image(set, file);
+    if (!file->image && !file->is_private) make_image(set, file);
   EACH_FILE_FROM(file, set->first_waiting)
-  if (!file->image && file->is_private) make_image(set, file);
+    if (!file->image && file->is_private) make_image(set, file);
   while (set->first_waiting && set->first_waiting->image) set->first_waiting = set->first_waiting->next;
   return *first_new;
 }

@@ -52,12 +52,12 @@ static bool learn_pointers(TextDraft *draft) {
         !is_device_runtime_module(module->module))
       return false;
   EACH_ITEM(item, &draft->source.program)
-  if (draft->library->lists_pointers && item->meaning == item && is_list_of_pointers(item) &&
-      names_function(item))
-    read_pointers(draft, item);
+    if (draft->library->lists_pointers && item->meaning == item && is_list_of_pointers(item) &&
+        names_function(item))
+      read_pointers(draft, item);
   EACH_ITEM(item, &draft->source.program)
-  EACH_POINTER(const PtxItem, used, item->mentions)
-    if (used->kind == PTX_FUNCTION && used->is_definition && !used->address) return false;
+    EACH_POINTER(const PtxItem, used, item->mentions)
+      if (used->kind == PTX_FUNCTION && used->is_definition && !used->address) return false;
   return true;
 }
 
@@ -71,7 +71,7 @@ static bool is_pointer_of_unknown_meaning(const TextDraft *draft, const PtxItem 
 // The text has no kernels, and cannot use a variable that the library has yet to be given.
 static bool must_be_refused(const TextDraft *draft, const PtxItem *function) {
   EACH_POINTER(const PtxItem, used, function->mentions) {
-    bool is_missing = !used->is_definition && (used->kind == PTX_GLOBAL || used->kind == PTX_CONSTANT);
+    bool is_missing = !used->is_definition && is_ptx_variable(used);
     if (used->kind == PTX_KERNEL || is_missing || is_pointer_of_unknown_meaning(draft, used)) return true;
   }
   return function->calls_indirectly && !draft->knows_pointers;
@@ -86,7 +86,7 @@ static void label_items(TextDraft *draft) {
     item->module->is_merged = true;
   }
   EACH_ITEM(item, &draft->source.program)
-  item->is_refused = item->kind == PTX_FUNCTION && must_be_refused(draft, item);
+    item->is_refused = item->kind == PTX_FUNCTION && must_be_refused(draft, item);
 }
 
 static void require_functions(TextDraft *draft) {
@@ -98,8 +98,8 @@ static void require_functions(TextDraft *draft) {
       require_item(program, item->meaning, PORTABLE_VERSION);
   }
   EACH_ITEM(item, &draft->source.program)
-  if (program->needs_indirect_calls && item->kind == PTX_FUNCTION && item->address)
-    require_item(program, item, PORTABLE_VERSION);
+    if (program->needs_indirect_calls && item->kind == PTX_FUNCTION && item->address)
+      require_item(program, item, PORTABLE_VERSION);
 }
 
 static const JoinedModule *module_without_ptx(const TextDraft *draft) {
@@ -107,9 +107,9 @@ static const JoinedModule *module_without_ptx(const TextDraft *draft) {
     if (module->ptx || is_device_runtime_module(module->module)) continue;
     if (map_get(draft->library->own_modules, (uintptr_t)module->module)) return module->module;
     EACH_ITEM(item, &draft->source.program)
-    if (item->is_needed[PORTABLE_VERSION] && !item->is_definition &&
-        defines_name(module->module, span_hash(item->name)))
-      return module->module;
+      if (item->is_needed[PORTABLE_VERSION] && !item->is_definition &&
+          defines_name(module->module, span_hash(item->name)))
+        return module->module;
   }
   return NULL;
 }
@@ -213,15 +213,15 @@ static void write_refusal_if_needed(TextDraft *draft) {
 static void write_text(TextDraft *draft) {
   write_newest_header(draft);
   EACH_ITEM(item, &draft->source.program)
-  if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION)
-    write_merged_item(&draft->writer, item, true, &draft->out);
+    if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION)
+      write_merged_item(&draft->writer, item, true, &draft->out);
   EACH_ITEM(item, &draft->source.program)
-  if (item->is_needed[PORTABLE_VERSION] && item->kind > PTX_FUNCTION) write_variable(draft, item);
+    if (item->is_needed[PORTABLE_VERSION] && item->kind > PTX_FUNCTION) write_variable(draft, item);
   if (draft->source.program.needs_indirect_calls) write_translations(draft);
   write_refusal_if_needed(draft);
   EACH_ITEM(item, &draft->source.program)
-  if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION && item->is_definition)
-    write_merged_item(&draft->writer, item, false, &draft->out);
+    if (item->is_needed[PORTABLE_VERSION] && item->kind == PTX_FUNCTION && item->is_definition)
+      write_merged_item(&draft->writer, item, false, &draft->out);
 }
 
 char *write_linkable_text(const LinkableLibrary *library) {

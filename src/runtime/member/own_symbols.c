@@ -103,10 +103,11 @@ static void find_namesakes(Restoring *restoring, PointerList *files) {
         map_put(&listed, (uintptr_t)file, file);
       }
     }
-  EACH_FILE_FROM(file, restoring->known->file.repeats_name ? loader.set.files : NULL)
-  if (file != &restoring->known->file && !map_get(&listed, (uintptr_t)file) && !file->is_private &&
-      have_same_name(file, &restoring->known->file))
-    append_pointer(files, file);
+  if (restoring->known->file.repeats_name)
+    EACH_FILE(file, &loader.set)
+      if (file != &restoring->known->file && !map_get(&listed, (uintptr_t)file) && !file->is_private &&
+          have_same_name(file, &restoring->known->file))
+        append_pointer(files, file);
   map_clear(&listed);
 }
 

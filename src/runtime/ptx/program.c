@@ -244,7 +244,7 @@ void free_ptx_program(PtxProgram *program) {
 // Needs
 
 bool is_addressed(const PtxItem *variable, PtxVersion version) {
-  if (variable->kind != PTX_GLOBAL && variable->kind != PTX_CONSTANT) return false;
+  if (!is_ptx_variable(variable)) return false;
   return variable->is_foreign ||
          (version == PORTABLE_VERSION && (variable->has_one_copy || !variable->is_definition));
 }

@@ -54,6 +54,11 @@ typedef struct PtxItem {
   int hidden_from;    // the depth of the block that declares the same name; 0 for none
 } PtxItem;
 
+// In global or constant memory.
+static inline bool is_ptx_variable(const PtxItem *item) {
+  return item->kind == PTX_GLOBAL || item->kind == PTX_CONSTANT;
+}
+
 struct PtxModule {
   size_t number;
   Span header; // .version, .target and .address_size
